@@ -1,0 +1,63 @@
+"""What a check returns. Paths are absolute; rows and columns count characters from 1."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+
+class Position(Struct, frozen=True, order=True, array_like=True):
+    row: int
+    column: int
+
+
+class Step(Struct, frozen=True, order=True, array_like=True):
+    """A stretch of source, and what happens there."""
+
+    path: str
+    start: Position
+    end: Position
+    message: str
+
+
+class Edit(Struct, frozen=True, order=True, array_like=True):
+    """Replaces a range. Line ends in `content` are line feeds; the writer turns them into the file's own."""
+
+    start: Position
+    end: Position
+    content: str
+
+
+class Fix(Struct, frozen=True, array_like=True):
+    """Edits to one file, which is the hazard's and so not always the finding's."""
+
+    applicability: Literal["safe", "unsafe"]
+    message: str
+    path: str
+    edits: tuple[Edit, ...]
+    host_zone_to_utc: bool = False
+
+
+class Finding(Struct, frozen=True, array_like=True):
+    code: str
+    message: str
+    path: str
+    start: Position
+    end: Position
+    trace: tuple[Step, ...] = ()
+    """From the workflow class to the hazard, which is the last step. Empty for DET9xx."""
+    help: str = ""
+    """What to do, and why there is no safe fix where there is none. May span lines and hold indented code."""
+    fix: Fix | None = None
+
+    @property
+    def row(self) -> int:
+        return self.start.row
+
+
+class Report(Struct, frozen=True, array_like=True):
+    findings: tuple[Finding, ...]
+    """Sorted by path, position and code."""
+    workflows: int
+    files: int
+    unresolved: tuple[Step, ...] = ()
+    """Calls in workflow code that could be neither followed nor looked up."""

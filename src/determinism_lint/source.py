@@ -1,0 +1,45 @@
+"""A file's text, as the analyzer sees it: decoded, with line feeds, and addressed by offset or position."""
+
+import tokenize
+from bisect import bisect_right
+from functools import cached_property
+from io import BytesIO
+from itertools import accumulate
+
+from determinism_lint.errors import UnreadableSourceError
+from determinism_lint.findings import Position
+
+
+def decode(data: bytes) -> tuple[str, str]:
+    """The text, with its own line ends, and the encoding that turns it back into `data`."""
+    try:
+        encoding, _ = tokenize.detect_encoding(BytesIO(data).readline)
+        return data.decode(encoding), encoding
+    except UnicodeDecodeError as error:
+        reason = f"byte 0x{error.object[error.start]:02x} is not valid {error.encoding}"
+        raise UnreadableSourceError(reason, data.count(b"\n", 0, error.start) + 1) from error
+    except (SyntaxError, LookupError) as error:
+        raise UnreadableSourceError(str(error)) from error
+
+
+class Source:
+    def __init__(self, text: str) -> None:
+        self.text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return list(accumulate((len(line) + 1 for line in self.lines), initial=0))
+
+    def row(self, offset: int) -> int:
+        return bisect_right(self._line_starts, offset)
+
+    def position(self, offset: int) -> Position:
+        row = self.row(offset)
+        return Position(row, offset - self._line_starts[row - 1] + 1)
+
+    def offset(self, position: Position) -> int:
+        return self._line_starts[position.row - 1] + position.column - 1
