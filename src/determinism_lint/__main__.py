@@ -1,0 +1,4 @@
+from determinism_lint.cli import main
+
+if __name__ == "__main__":
+    main(prog_name="determinism-lint")

@@ -1,0 +1,1 @@
+"""Adapters for flake8, ruff and editors."""

@@ -1,0 +1,90 @@
+"""Finds the Python files that a run covers."""
+
+import os
+import stat
+from collections.abc import Callable, Iterable, Iterator
+
+from determinism_lint.errors import UsageError
+from determinism_lint.project import gitignore, globs
+from determinism_lint.project.settings import DEFAULT_EXCLUDE, Settings, SettingsFinder
+
+_ENVIRONMENT_MARKERS = frozenset({"pyvenv.cfg", "conda-meta"})
+
+
+def discover(paths: Iterable[str], finder: SettingsFinder) -> list[str]:
+    """Sorted absolute paths. A file that several paths or links lead to is listed once."""
+    by_real_path: dict[str, str] = {}
+    named_or_linked: list[str] = []
+    for given in paths:
+        try:
+            is_folder = stat.S_ISDIR(os.stat(given).st_mode)
+        except OSError as error:
+            raise UsageError(f"{given}: {error.strerror}") from error
+        path = os.path.abspath(given)
+        settings = finder.for_path(path)
+        if settings.force_exclude and is_excluded(path, settings):
+            continue
+        if not is_folder:
+            named_or_linked.append(path)
+            continue
+        real_prefix, prefix_length = os.path.join(os.path.realpath(path), ""), len(os.path.join(path, ""))
+        for entry in _walk(path, lambda folder: finder.for_folder(folder).exclude, _refuse_folder):
+            if entry.is_symlink():
+                named_or_linked.append(entry.path)
+            else:
+                by_real_path.setdefault(real_prefix + entry.path[prefix_length:], entry.path)
+    for path in sorted(named_or_linked, key=lambda path: (os.path.islink(path), path)):
+        by_real_path.setdefault(os.path.realpath(path), path)
+    return sorted(by_real_path.values())
+
+
+def project_files(root: str) -> list[str]:
+    """Every readable part of a project, whatever its settings exclude."""
+    return sorted(entry.path for entry in _walk(os.path.abspath(root), lambda _: DEFAULT_EXCLUDE, lambda _: None))
+
+
+def is_excluded(path: str, settings: Settings) -> bool:
+    """Whether the settings exclude a path, or a folder between it and their root."""
+    excluded = globs.matcher(settings.exclude)
+    while not os.path.join(settings.root, "").startswith(os.path.join(path, "")):
+        parent, name = os.path.split(path)
+        if not name:
+            break
+        if excluded(path, name):
+            return True
+        path = parent
+    return False
+
+
+def _refuse_folder(error: OSError) -> None:
+    raise UsageError(f"{error.filename}: {error.strerror}; make the folder readable or add it to `extend-exclude`")
+
+
+def _walk(
+    top: str, exclude_in: Callable[[str], tuple[str, ...]], on_error: Callable[[OSError], None]
+) -> Iterator[os.DirEntry[str]]:
+    """Like git and ruff, it enters no link to a folder, so no loop can hold it."""
+    pending = [(top, gitignore.inherited_by(top))]
+    while pending:
+        folder, ignores = pending.pop()
+        try:
+            with os.scandir(folder) as listing:
+                entries = {entry.name: entry for entry in listing}
+        except OSError as error:
+            on_error(error)
+            continue
+        if folder != top and not _ENVIRONMENT_MARKERS.isdisjoint(entries):
+            continue
+        if ".gitignore" in entries or ".git" in entries:
+            ignores = gitignore.entering(folder, ignores, is_repository=".git" in entries)
+        excluded = globs.matcher(exclude_in(folder))
+        for name, entry in entries.items():
+            is_folder = entry.is_dir(follow_symlinks=False)
+            if not (is_folder or name.endswith(".py")) or excluded(entry.path, name):
+                continue
+            if ignores and gitignore.is_ignored(ignores, entry.path, name, is_folder=is_folder):
+                continue
+            if is_folder:
+                pending.append((entry.path, ignores))
+            elif entry.is_file(follow_symlinks=False) or os.path.isfile(entry.path):
+                yield entry

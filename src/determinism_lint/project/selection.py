@@ -1,0 +1,40 @@
+"""Which rules `select`, `extend-select` and `ignore` leave on."""
+
+from collections.abc import Iterable, Sequence
+
+from determinism_lint.errors import UsageError
+
+
+def all_codes() -> frozenset[str]:
+    from determinism_lint.rules import RULES
+
+    return frozenset(RULES)
+
+
+def expand(selectors: Iterable[str], origin: str) -> frozenset[str]:
+    """The codes that some codes, prefixes or `ALL` stand for."""
+    codes: set[str] = set()
+    for selector in selectors:
+        prefix = _prefix(selector)
+        matching = [code for code in all_codes() if code.startswith(prefix)]
+        if not matching or not (selector == "ALL" or selector.startswith("DET")):
+            raise UsageError(f"{origin}: unknown rule code `{selector}` (`determinism-lint rule` lists them)")
+        codes.update(matching)
+    return frozenset(codes)
+
+
+def apply_selection(
+    disabled: frozenset[str], select: Sequence[str] | None, extend: Sequence[str], ignore: Sequence[str], origin: str
+) -> frozenset[str]:
+    """The codes that are off after one more layer. As in ruff, the longer prefix wins, and `ignore` wins a tie."""
+    if select is not None:
+        disabled = all_codes()
+    steps = [(selector, False) for selector in (*(select or ()), *extend)] + [(selector, True) for selector in ignore]
+    for selector, switches_off in sorted(steps, key=lambda step: len(_prefix(step[0]))):
+        codes = expand([selector], origin)
+        disabled = disabled | codes if switches_off else disabled - codes
+    return disabled
+
+
+def _prefix(selector: str) -> str:
+    return "" if selector == "ALL" else selector

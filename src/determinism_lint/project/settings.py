@@ -1,0 +1,161 @@
+"""The settings that apply to a file."""
+
+import os
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from determinism_lint.errors import UsageError
+from determinism_lint.project import globs
+from determinism_lint.project.selection import all_codes, apply_selection, expand
+from determinism_lint.project.settings_file import Options, read_config, read_pyproject
+
+DEFAULT_EXCLUDE = (
+    ".bzr",
+    ".determinism_lint_cache",
+    ".direnv",
+    ".eggs",
+    ".git",
+    ".git-rewrite",
+    ".hg",
+    ".ipynb_checkpoints",
+    ".mypy_cache",
+    ".nox",
+    ".pants.d",
+    ".pyenv",
+    ".pytest_cache",
+    ".pytype",
+    ".ruff_cache",
+    ".svn",
+    ".tox",
+    ".venv",
+    ".vscode",
+    "__pycache__",
+    "__pypackages__",
+    "_build",
+    "buck-out",
+    "dist",
+    "node_modules",
+    "site-packages",
+    "venv",
+)
+_COMMAND_LINE = "command line"
+
+
+class FileIgnore(Struct, frozen=True):
+    patterns: tuple[str, ...]
+    negated: bool
+    codes: tuple[str, ...]
+
+
+class Settings(Struct, frozen=True):
+    """Part of the cache's key, so it holds tuples, whose order is stable, and no sets."""
+
+    root: str
+    """The folder that relative settings start from."""
+    src: tuple[str, ...] = ()
+    workflow_decorators: tuple[str, ...] = ()
+    workflow_bases: tuple[str, ...] = ()
+    activity_decorators: tuple[str, ...] = ()
+    catalogs: tuple[str, ...] = ()
+    follow_packages: tuple[str, ...] = ()
+    disabled: tuple[str, ...] = ()
+    per_file_ignores: tuple[FileIgnore, ...] = ()
+    exclude: tuple[str, ...] = DEFAULT_EXCLUDE
+    force_exclude: bool = False
+
+    def codes_for(self, path: str) -> frozenset[str]:
+        codes = all_codes().difference(self.disabled)
+        for ignore in self.per_file_ignores:
+            if globs.matcher(ignore.patterns)(path, os.path.basename(path)) != ignore.negated:
+                codes = codes.difference(ignore.codes)
+        return codes
+
+
+class SettingsFinder:
+    """Finds the nearest settings file and lays the command line's options over it."""
+
+    def __init__(
+        self,
+        overrides: Options | None = None,
+        *,
+        config: str | None = None,
+        isolated: bool = False,
+        working_folder: str = ".",
+    ) -> None:
+        self._overrides = overrides or Options()
+        self._working_folder = os.path.abspath(working_folder)
+        self._searches = config is None and not isolated
+        self._by_folder: dict[str, Settings] = {}
+        if config is None:
+            self._fallback = self._resolve(Options(), self._working_folder, _COMMAND_LINE)
+        else:
+            self._fallback = self._resolve(read_config(config), os.path.dirname(os.path.abspath(config)), config)
+
+    def for_path(self, path: str) -> Settings:
+        """The settings of a file, given by its absolute path."""
+        return self.for_folder(path.rpartition(os.sep)[0] or os.sep)
+
+    def for_folder(self, folder: str) -> Settings:
+        settings = self._by_folder.get(folder)
+        if settings is None:
+            settings = self._by_folder[folder] = self._search(os.path.abspath(folder))
+        return settings
+
+    def _search(self, folder: str) -> Settings:
+        if not self._searches:
+            return self._fallback
+        pyproject = os.path.join(folder, "pyproject.toml")
+        if os.path.isfile(pyproject) and (options := read_pyproject(pyproject)) is not None:
+            return self._resolve(options, folder, pyproject)
+        parent = os.path.dirname(folder)
+        return self._fallback if parent == folder else self.for_folder(parent)
+
+    def _resolve(self, options: Options, root: str, origin: str) -> Settings:
+        disabled: frozenset[str] = frozenset()
+        exclude: tuple[str, ...] = DEFAULT_EXCLUDE
+        extend_exclude: tuple[str, ...] = ()
+        force_exclude = False
+        for layer, folder, name in ((options, root, origin), (self._overrides, self._working_folder, _COMMAND_LINE)):
+            disabled = apply_selection(disabled, layer.select, layer.extend_select, layer.ignore, name)
+            extend_exclude += _anchored(layer.extend_exclude, folder, name)
+            if layer.exclude is not None:
+                exclude = _anchored(layer.exclude, folder, name)
+            if layer.force_exclude is not None:
+                force_exclude = layer.force_exclude
+        return Settings(
+            root=root,
+            src=tuple(folder for pattern in options.src for folder in _source_folders(pattern, root, origin)),
+            workflow_decorators=options.workflow_decorators,
+            workflow_bases=options.workflow_bases,
+            activity_decorators=options.activity_decorators,
+            catalogs=tuple(os.path.normpath(os.path.join(root, catalog)) for catalog in options.catalogs),
+            follow_packages=options.follow_packages,
+            disabled=tuple(sorted(disabled)),
+            per_file_ignores=tuple(
+                FileIgnore(
+                    patterns=_anchored([pattern.removeprefix("!")], root, origin),
+                    negated=pattern.startswith("!"),
+                    codes=tuple(sorted(expand(selectors, origin))),
+                )
+                for pattern, selectors in options.per_file_ignores.items()
+            ),
+            exclude=exclude + extend_exclude,
+            force_exclude=force_exclude,
+        )
+
+
+def _anchored(patterns: Iterable[str], root: str, origin: str) -> tuple[str, ...]:
+    try:
+        return tuple(anchored for pattern in patterns for anchored in globs.anchor(pattern, root))
+    except ValueError as error:
+        raise UsageError(f"{origin}: {error}") from error
+
+
+def _source_folders(pattern: str, root: str, origin: str) -> list[str]:
+    from glob import glob
+
+    folders = sorted(glob(os.path.join(pattern or ".", ""), root_dir=root, recursive=True))
+    if not folders:
+        raise UsageError(f"{origin}: `src` names `{pattern}`, which is no folder")
+    return [os.path.normpath(os.path.join(root, folder)) for folder in folders]
