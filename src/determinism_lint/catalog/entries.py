@@ -1,0 +1,32 @@
+"""The rows of a catalog file, with their patterns as written."""
+
+from typing import Literal, NamedTuple
+
+# The other rules look at the structure of code, so no name can stand for them.
+BANNABLE_CODES = (
+    *("DET101", "DET102", "DET103", "DET104", "DET105"),
+    *("DET201", "DET202", "DET203", "DET204", "DET205", "DET206"),
+)
+
+
+class Ban(NamedTuple):
+    code: str
+    when: Literal["call", "read"] = "call"
+    unless_argument: tuple[int | str, ...] = ()
+    """Positions and keywords. The ban does not apply to a call that passes one of them, other than as `None`."""
+
+
+class Entries(NamedTuple):
+    bans: list[tuple[str, Ban]]
+    trusted: list[str]
+    same: list[tuple[str, str]]
+    roles: list[tuple[str, str]]
+
+    @classmethod
+    def merged(cls, files: list["Entries"]) -> "Entries":
+        return cls(
+            bans=[row for file in files for row in file.bans],
+            trusted=[row for file in files for row in file.trusted],
+            same=[row for file in files for row in file.same],
+            roles=[row for file in files for row in file.roles],
+        )

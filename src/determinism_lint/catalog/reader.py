@@ -1,0 +1,130 @@
+"""Turns the text of one catalog file into rows, or says on which line it is wrong.
+
+It reads YAML's node tree and constructs no object from it. That is quicker, keeps line numbers, and shows repeated keys.
+"""
+
+import yaml
+from yaml import MappingNode, Node, ScalarNode, SequenceNode
+
+from determinism_lint.catalog.entries import BANNABLE_CODES, Ban, Entries
+from determinism_lint.catalog.patterns import check_pattern, is_name
+from determinism_lint.errors import UsageError
+
+_NULL = "tag:yaml.org,2002:null"
+_FAST_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+def read_entries(path: str, content: bytes, *, built_in: bool) -> Entries:
+    """The patterns of a built-in file are left to the tests, since checking them means expanding them all."""
+    try:
+        # The C parser ends the process on very deep nesting, so it gets only our own files.
+        root = yaml.compose(content, _FAST_LOADER if built_in else yaml.SafeLoader)
+    except yaml.MarkedYAMLError as error:
+        line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
+        fault = ", ".join(filter(None, (error.context, error.problem)))
+        raise UsageError(f"{path}{line}: invalid YAML: {fault}") from None
+    except (yaml.YAMLError, ValueError) as error:
+        raise UsageError(f"{path}: invalid YAML: {str(error).splitlines()[0]}") from None
+    except RecursionError:
+        raise UsageError(f"{path}: invalid YAML: nested too deeply") from None
+    return _Reader(path, check_patterns=not built_in).entries(root)
+
+
+class _Reader:
+    def __init__(self, path: str, *, check_patterns: bool) -> None:
+        self._path = path
+        self._check_patterns = check_patterns
+
+    def entries(self, root: Node | None) -> Entries:
+        sections = self._fields(root, "key", ("ban", "trust", "same", "roles"))
+        return Entries(
+            bans=[
+                self._ban(row, code)
+                for code, rows in self._fields(sections.get("ban"), "code", BANNABLE_CODES).items()
+                for row in self._items(rows)
+            ],
+            trusted=[self._pattern(row) for row in self._items(sections.get("trust"))],
+            same=[(self._pattern(key), self._name(value)) for key, value in self._pairs(sections.get("same"))],
+            roles=[
+                (self._pattern(row), self._text(role))
+                for role, rows in self._pairs(sections.get("roles"))
+                for row in self._items(rows)
+            ],
+        )
+
+    def _ban(self, row: Node, code: str) -> tuple[str, Ban]:
+        if not isinstance(row, MappingNode):
+            return self._pattern(row), Ban(code)
+        fields = self._fields(row, "key", ("name", "when", "unless-argument"))
+        if "name" not in fields:
+            raise self._fault(row, "this ban has no `name`")
+        pattern = self._pattern(fields["name"])
+        arguments = tuple(self._argument(item) for item in self._items(fields.get("unless-argument")))
+        when = self._text(fields["when"]) if "when" in fields else "call"
+        if when == "call":
+            return pattern, Ban(code, "call", arguments)
+        if when != "read":
+            raise self._fault(fields["when"], f"`when` is `call` or `read`, not {when!r}")
+        if arguments:
+            raise self._fault(row, "`unless-argument` does not go with `when: read`")
+        return pattern, Ban(code, "read")
+
+    def _argument(self, node: Node) -> int | str:
+        text = self._text(node)
+        if text.isidentifier():
+            return text
+        if text.isdecimal() and len(text) <= 3:
+            return int(text)
+        raise self._fault(node, f"{text!r} is neither a position from 0 nor a keyword")
+
+    def _pattern(self, node: Node) -> str:
+        pattern = self._text(node)
+        if self._check_patterns:
+            try:
+                check_pattern(pattern)
+            except ValueError as error:
+                raise self._fault(node, f"bad pattern {pattern!r}: {error}") from None
+        return pattern
+
+    def _name(self, node: Node) -> str:
+        name = self._text(node)
+        if not is_name(name):
+            raise self._fault(node, f"expected one name without wildcards or braces, not {name!r}")
+        return name
+
+    def _text(self, node: Node) -> str:
+        if not isinstance(node, ScalarNode):
+            raise self._fault(node, "expected a name (quote a pattern that starts with `{`)")
+        return str(node.value).strip()
+
+    def _items(self, node: Node | None) -> list[Node]:
+        if node is None or node.tag == _NULL:
+            return []
+        if not isinstance(node, SequenceNode):
+            raise self._fault(node, "expected a list")
+        return list(node.value)
+
+    def _pairs(self, node: Node | None) -> list[tuple[Node, Node]]:
+        if node is None or node.tag == _NULL:
+            return []
+        if not isinstance(node, MappingNode):
+            raise self._fault(node, "expected a mapping")
+        seen = set()
+        for key, _ in node.value:
+            text = self._text(key)
+            if text in seen:
+                raise self._fault(key, f"{text!r} is given twice")
+            seen.add(text)
+        return list(node.value)
+
+    def _fields(self, node: Node | None, noun: str, allowed: tuple[str, ...]) -> dict[str, Node]:
+        fields = {}
+        for key, value in self._pairs(node):
+            text = self._text(key)
+            if text not in allowed:
+                raise self._fault(key, f"unknown {noun} {text!r}; expected one of {', '.join(allowed)}")
+            fields[text] = value
+        return fields
+
+    def _fault(self, node: Node, message: str) -> UsageError:
+        return UsageError(f"{self._path}:{node.start_mark.line + 1}: {message}")
