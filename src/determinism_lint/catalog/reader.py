@@ -1,6 +1,6 @@
 """Turns the text of one catalog file into rows, or says on which line it is wrong.
 
-It reads YAML's node tree and constructs no object from it. That is quicker, keeps line numbers, and shows repeated keys.
+It reads YAML's node tree and constructs no object from it. That is quicker, keeps lines, and shows repeated keys.
 """
 
 import yaml

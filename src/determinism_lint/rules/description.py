@@ -1,0 +1,103 @@
+"""A rule's description, read from descriptions/CODE.yaml when it is first needed."""
+
+import os
+from functools import cached_property
+
+_FOLDER = os.path.join(os.path.dirname(__file__), "descriptions")
+_SUFFIX = ".yaml"
+
+_PAGE = """\
+## {code}: {name}
+
+{summary}
+
+### Why
+
+{why}
+
+### Stays quiet on
+
+{quiet}
+
+### Example
+
+```python
+{example}```
+
+### Replacement
+
+```python
+{replacement}```
+
+### Fix safety
+
+{fix_safety}
+"""
+
+
+def described_codes() -> list[str]:
+    return sorted(name.removesuffix(_SUFFIX) for name in os.listdir(_FOLDER) if name.endswith(_SUFFIX))
+
+
+class Rule:
+    """The prose attributes are Markdown without a final line end."""
+
+    def __init__(self, code: str) -> None:
+        self.code = code
+
+    def __repr__(self) -> str:
+        return f"Rule({self.code!r})"
+
+    @property
+    def name(self) -> str:
+        return self._fields["name"]
+
+    @property
+    def summary(self) -> str:
+        """One line."""
+        return self._fields["summary"]
+
+    @property
+    def why(self) -> str:
+        return self._fields["why"].rstrip()
+
+    @property
+    def quiet(self) -> str:
+        return self._fields["quiet"].rstrip()
+
+    @property
+    def example(self) -> str:
+        """A whole module that is reported under this code and no other."""
+        return self._fields["example"]
+
+    @property
+    def replacement(self) -> str:
+        """The same module, with nothing to report."""
+        return self._fields["replacement"]
+
+    @property
+    def fix_safety(self) -> str:
+        return self._fields["fix-safety"].rstrip()
+
+    @property
+    def markdown(self) -> str:
+        """The rule's section of the manual."""
+        return _PAGE.format(
+            code=self.code,
+            name=self.name,
+            summary=self.summary,
+            why=self.why,
+            quiet=self.quiet,
+            example=self.example,
+            replacement=self.replacement,
+            fix_safety=self.fix_safety,
+        )
+
+    @cached_property
+    def _fields(self) -> dict[str, str]:
+        # Imported late: most runs need only the codes.
+        import yaml
+
+        with open(os.path.join(_FOLDER, self.code + _SUFFIX), "rb") as file:
+            fields: dict[str, str] = yaml.load(file, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+        return fields

@@ -1,0 +1,43 @@
+name: network-call
+summary: Workflow code opens or uses a network client.
+why: |
+  The call is sent again on every replay, and its answer may differ. So a payment or a message is repeated, or the run
+  takes another path and is stuck. In an activity, the call is retried by policy and its result is recorded.
+
+  This covers sockets, HTTP, gRPC, e-mail, message brokers, MCP, cloud and LLM clients, and Temporal's own client. A
+  client that is built at import is reported where the workflow uses it.
+quiet: |
+  - The exception, data and settings classes of those libraries, such as `httpx.HTTPError` and `aiohttp.ClientTimeout`.
+  - A client class in an annotation or in `isinstance`.
+  - Agent frameworks whose calls a Mistral or Temporal plugin turns into activities.
+example: |
+  from urllib.request import urlopen
+
+  from mistralai.workflows import workflow
+
+
+  @workflow.define(name="health-check")
+  class HealthCheck:
+      @workflow.entrypoint
+      async def run(self, url: str) -> bool:
+          with urlopen(url) as response:
+              return response.status == 200
+replacement: |
+  from urllib.request import urlopen
+
+  from mistralai.workflows import activity, workflow
+
+
+  @activity()
+  async def is_healthy(url: str) -> bool:
+      with urlopen(url) as response:
+          return response.status == 200
+
+
+  @workflow.define(name="health-check")
+  class HealthCheck:
+      @workflow.entrypoint
+      async def run(self, url: str) -> bool:
+          return await is_healthy(url)
+fix-safety: |
+  No fix: a new activity changes the commands that the workflow issues, and needs a timeout and a retry policy.

@@ -1,0 +1,41 @@
+name: thread
+summary: Workflow code uses a thread or a second event loop.
+why: |
+  The engine can replay only what its own event loop schedules. A thread finishes at a moment that the history does not
+  record, and the workflow API raises inside it. Use asyncio tasks for concurrency, and an activity for blocking work.
+
+  This covers `threading.Thread`, executors, `asyncio.to_thread`, `run_in_executor`, the threads of anyio and trio,
+  `asyncio.run` and `run_until_complete`.
+quiet: |
+  - asyncio's tasks, task groups, locks, queues and `gather`.
+  - `threading.Lock`, `RLock`, `Event` and `local`, which start nothing.
+example: |
+  import asyncio
+  import zlib
+
+  from mistralai.workflows import workflow
+
+
+  @workflow.define(name="checksum")
+  class Checksum:
+      @workflow.entrypoint
+      async def run(self, text: str) -> int:
+          return await asyncio.to_thread(zlib.crc32, text.encode())
+replacement: |
+  import zlib
+
+  from mistralai.workflows import activity, workflow
+
+
+  @activity()
+  async def checksum(text: str) -> int:
+      return zlib.crc32(text.encode())
+
+
+  @workflow.define(name="checksum")
+  class Checksum:
+      @workflow.entrypoint
+      async def run(self, text: str) -> int:
+          return await checksum(text)
+fix-safety: |
+  No fix: quick, pure work can be called directly, and anything else belongs in an activity.
