@@ -1,0 +1,1 @@
+"""LibCST trees, turned into plain summaries that can be cached."""

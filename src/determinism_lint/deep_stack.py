@@ -1,0 +1,37 @@
+"""Room for recursion. LibCST's parser and our own walks go as deep as the code that they read."""
+
+import sys
+import threading
+from collections.abc import Callable
+from typing import TypeVar
+
+Result = TypeVar("Result")
+
+STACK_BYTES = 255 * 2**20  # address space only; Windows refuses 256 MiB
+RECURSION_LIMIT = 100_000
+
+
+def call(function: Callable[[], Result]) -> Result:
+    results: list[Result] = []
+    errors: list[BaseException] = []
+
+    def run() -> None:
+        try:
+            results.append(function())
+        except BaseException as error:
+            errors.append(error)
+
+    thread = threading.Thread(target=run, daemon=True)
+    limit, size = sys.getrecursionlimit(), threading.stack_size(STACK_BYTES)
+    sys.setrecursionlimit(max(limit, RECURSION_LIMIT))
+    try:
+        thread.start()
+        threading.stack_size(size)
+        thread.join()
+    finally:
+        # After Ctrl-C the thread is still deep, and a lower limit would make it fail noisily.
+        if not thread.is_alive():
+            sys.setrecursionlimit(limit)
+    if errors:
+        raise errors[0]
+    return results[0]

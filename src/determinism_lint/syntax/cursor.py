@@ -1,0 +1,34 @@
+"""Finds tokens in the text, in source order. This gives positions at a fraction of the cost of LibCST's own."""
+
+
+class Cursor:
+    """Tokens that nobody asks for are passed over, except strings: a `#` in one would be taken for a comment."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text + "\n"
+        self.offset = 0
+        self.comments: list[int] = []
+
+    def take(self, token: str) -> int:
+        """Move past the next `token` outside comments, and return where it starts."""
+        text = self.text
+        start = text.index(token, self.offset)
+        while (comment := text.find("#", self.offset, start)) >= 0:
+            self.comments.append(comment)
+            self.offset = text.index("\n", comment)
+            if start < self.offset:
+                start = text.index(token, self.offset)
+        self.offset = start + len(token)
+        return start
+
+    def take_word(self, word: str) -> int:
+        """As `take`, but never inside a longer word, such as `i` in `if`."""
+        text = self.text
+        while True:
+            start = self.take(word)
+            if not (text[start - 1].isalpha() or text[self.offset].isalpha()):
+                return start
+
+    def take_rest(self) -> None:
+        self.text += "\0"
+        self.take("\0")

@@ -1,0 +1,319 @@
+"""The summary of one file: a small syntax tree that holds what the analysis reads and nothing else.
+
+`start` and `end` are offsets into `Source.text`. Chains that are deep in LibCST (`elif`, `a + b + c`) are flat here.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import astuple
+
+
+class Node(Struct, tag=True, tag_field="node", array_like=True, eq=False, gc=False):
+    start: int
+    end: int
+
+
+class Name(Node):
+    id: str
+
+
+class Constant(Node):
+    type: str
+    value: str | int | bool | None = None
+    """Left out for long strings and for the types that no rule reads."""
+
+
+class Attribute(Node):
+    value: Expression
+    name: str
+
+
+class Subscript(Node):
+    value: Expression
+    index: Expression
+
+
+class Argument(Node):
+    value: Expression
+    keyword: str | None = None
+    star: str = ""
+
+
+class Call(Node):
+    function: Expression
+    arguments: tuple[Argument, ...]
+
+
+class Await(Node):
+    value: Expression
+
+
+class Yield(Node):
+    value: Expression | None
+    delegates: bool
+
+
+class Not(Node):
+    value: Expression
+
+
+class Logical(Node):
+    operator: Literal["and", "or"]
+    operands: tuple[Expression, ...]
+
+
+class Operation(Node):
+    """Arithmetic from left to right. Operators have the names of their special methods; one operand is unary."""
+
+    operators: tuple[str, ...]
+    operands: tuple[Expression, ...]
+
+
+class Comparison(Node):
+    operators: tuple[str, ...]
+    operands: tuple[Expression, ...]
+
+
+class Conditional(Node):
+    test: Expression
+    then: Expression
+    otherwise: Expression
+
+
+class Starred(Node):
+    value: Expression
+
+
+class Display(Node):
+    kind: Literal["list", "tuple", "set", "slice"]
+    items: tuple[Expression, ...]
+
+
+class DictDisplay(Node):
+    keys: tuple[Expression | None, ...]
+    """None stands for `**`."""
+    values: tuple[Expression, ...]
+
+
+class Clause(Node):
+    target: Expression
+    iterable: Expression
+    conditions: tuple[Expression, ...]
+
+
+class Comprehension(Node):
+    kind: Literal["list", "set", "dict", "generator"]
+    key: Expression | None
+    element: Expression
+    clauses: tuple[Clause, ...]
+
+
+class Formatted(Node):
+    parts: tuple[Expression, ...]
+
+
+class Walrus(Node):
+    target: Expression
+    value: Expression
+
+
+class Parameter(Node):
+    name: str
+    kind: Literal["", "keyword", "*", "**"]
+    annotation: Expression | None
+    default: Expression | None
+
+
+class Function(Node):
+    """A `def`, or a lambda, which has no name."""
+
+    name: str
+    name_start: int
+    parameters: tuple[Parameter, ...]
+    body: tuple[Statement, ...]
+    local_names: tuple[str, ...]
+    has_closures: bool
+    is_generator: bool
+    is_async: bool = False
+    decorators: tuple[Expression, ...] = ()
+    returns: Expression | None = None
+    type_bounds: tuple[Expression, ...] = ()
+
+
+class Class(Node):
+    name: str
+    name_start: int
+    arguments: tuple[Argument, ...]
+    body: tuple[Statement, ...]
+    decorators: tuple[Expression, ...]
+    type_bounds: tuple[Expression, ...]
+
+
+class Evaluate(Node):
+    value: Expression
+
+
+class Assign(Node):
+    targets: tuple[Expression, ...]
+    value: Expression | None
+    annotation: Expression | None = None
+
+
+class AugmentedAssign(Node):
+    target: Expression
+    operator: str
+    value: Expression
+
+
+class Return(Node):
+    value: Expression | None
+
+
+class Simple(Node):
+    keyword: Literal["pass", "break", "continue", "raise", "assert", "del"]
+    values: tuple[Expression, ...] = ()
+
+
+class Declare(Node):
+    keyword: Literal["global", "nonlocal"]
+    names: tuple[str, ...]
+
+
+class Alias(Node):
+    name: str
+    renamed: str | None
+
+
+class Import(Node):
+    module: str | None
+    """None in a plain `import`. Relative names keep their dots."""
+    aliases: tuple[Alias, ...]
+
+
+class Branch(Node):
+    test: Expression
+    body: tuple[Statement, ...]
+
+
+class If(Node):
+    branches: tuple[Branch, ...]
+    otherwise: tuple[Statement, ...]
+
+
+class While(Node):
+    test: Expression
+    body: tuple[Statement, ...]
+    otherwise: tuple[Statement, ...]
+
+
+class For(Node):
+    target: Expression
+    iterable: Expression
+    body: tuple[Statement, ...]
+    otherwise: tuple[Statement, ...]
+
+
+class WithItem(Node):
+    manager: Expression
+    target: Expression | None
+
+
+class With(Node):
+    items: tuple[WithItem, ...]
+    body: tuple[Statement, ...]
+
+
+class Handler(Node):
+    type: Expression | None
+    target: Expression | None
+    body: tuple[Statement, ...]
+
+
+class Try(Node):
+    body: tuple[Statement, ...]
+    handlers: tuple[Handler, ...]
+    otherwise: tuple[Statement, ...]
+    final: tuple[Statement, ...]
+
+
+class Case(Node):
+    compared: tuple[Expression, ...]
+    captures: tuple[Name, ...]
+    guard: Expression | None
+    body: tuple[Statement, ...]
+
+
+class Match(Node):
+    subject: Expression
+    cases: tuple[Case, ...]
+
+
+class Summary(Struct, array_like=True, eq=False):
+    body: tuple[Statement, ...]
+    comments: tuple[int, ...]
+    """Where each comment starts."""
+    logical_lines: tuple[int, ...]
+    """Where each statement, decorator and clause starts that is the first on its line."""
+
+
+Expression = (
+    Name | Constant | Attribute | Subscript | Call | Await | Yield | Not | Logical | Operation | Comparison
+    | Conditional | Starred | Display | DictDisplay | Comprehension | Formatted | Walrus | Function
+)  # fmt: skip
+Statement = (
+    Function | Class | Evaluate | Assign | AugmentedAssign | Return | Simple | Declare | Import
+    | If | While | For | With | Try | Match
+)  # fmt: skip
+
+
+def children(node: Node) -> Iterator[Node]:
+    for field in astuple(node)[2:]:
+        if isinstance(field, Node):
+            yield field
+        elif type(field) is tuple:
+            yield from (item for item in field if isinstance(item, Node))
+
+
+def walk(roots: Iterable[Node]) -> Iterator[Node]:
+    pending = list(roots)
+    while pending:
+        yield (node := pending.pop())
+        pending.extend(children(node))
+
+
+def enclosing(summary: Summary, start: int, end: int) -> list[Node]:
+    """The nodes that hold the stretch, outermost first."""
+    path: list[Node] = []
+    candidates: Iterable[Node] = summary.body
+    while found := next((node for node in candidates if node.start <= start and end <= node.end), None):
+        path.append(found)
+        candidates = children(found)
+    return path
+
+
+def blocks(statement: Statement) -> tuple[tuple[Statement, ...], ...]:
+    """The blocks of a compound statement that belong to the same scope."""
+    if isinstance(statement, If):
+        return *(branch.body for branch in statement.branches), statement.otherwise
+    if isinstance(statement, While | For):
+        return statement.body, statement.otherwise
+    if isinstance(statement, With):
+        return (statement.body,)
+    if isinstance(statement, Try):
+        return statement.body, *(handler.body for handler in statement.handlers), statement.otherwise, statement.final
+    if isinstance(statement, Match):
+        return tuple(case.body for case in statement.cases)
+    return ()
+
+
+def dotted(node: Node | None) -> str | None:
+    """`a.b.c` as text, or None for any other expression."""
+    suffix = ""
+    while type(node) is Attribute:
+        suffix = f".{node.name}{suffix}"
+        node = node.value
+    return node.id + suffix if type(node) is Name else None

@@ -1,0 +1,273 @@
+"""Turns a LibCST module into a summary."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Literal
+
+import libcst as cst
+
+from determinism_lint.syntax import nodes
+from determinism_lint.syntax.expressions import OPERATORS, ExpressionReader
+
+Block = tuple[nodes.Statement, ...]
+
+
+class StatementReader(ExpressionReader):
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        self._logical_lines: list[int] = []
+        self._statement_readers: dict[str, Callable[[Any], nodes.Statement]] = {
+            "Expr": self._evaluate,
+            "Assign": self._assign,
+            "AnnAssign": self._annotated_assign,
+            "AugAssign": self._augmented_assign,
+            "TypeAlias": self._type_alias,
+            "Return": self._return,
+            "Pass": lambda node: self._simple("pass"),
+            "Break": lambda node: self._simple("break"),
+            "Continue": lambda node: self._simple("continue"),
+            "Raise": lambda node: self._simple("raise", node.exc, node.cause and node.cause.item),
+            "Assert": lambda node: self._simple("assert", node.test, node.msg),
+            "Del": lambda node: self._simple("del", node.target),
+            "Global": lambda node: self._declare("global", node),
+            "Nonlocal": lambda node: self._declare("nonlocal", node),
+            **dict.fromkeys(["Import", "ImportFrom", "LazyImport", "LazyImportFrom"], self._import),
+            "FunctionDef": self._function,
+            "ClassDef": self._class,
+            "If": self._if,
+            "While": self._while,
+            "For": self._for,
+            "With": self._with,
+            "Try": self._try,
+            "TryStar": self._try,
+            "Match": self._match,
+        }
+
+    def summary(self, module: cst.Module) -> nodes.Summary:
+        body = self._lines(module.body)
+        self.cursor.take_rest()
+        return nodes.Summary(body, tuple(self.cursor.comments), tuple(self._logical_lines))
+
+    def _lines(self, lines: Sequence[cst.BaseStatement]) -> Block:
+        result: list[nodes.Statement] = []
+        for line in lines:
+            if isinstance(line, cst.SimpleStatementLine):
+                statements = self._statements(line.body)
+                self._logical_lines.append(statements[0].start)
+                result += statements
+            else:
+                result += self._statements([line])
+        return tuple(result)
+
+    def _statements(self, statements: Sequence[cst.CSTNode]) -> Block:
+        return tuple([self._statement_readers[type(each).__name__](each) for each in statements])
+
+    def _header(self, keyword: str, asynchronous: object = None) -> int:
+        start = self.take("async" if asynchronous else keyword)
+        if asynchronous:
+            self.take(keyword)
+        self._logical_lines.append(start)
+        return start
+
+    def _block(self, suite: cst.BaseSuite) -> Block:
+        self.take(":")
+        return self._lines(suite.body) if isinstance(suite, cst.IndentedBlock) else self._statements(suite.body)
+
+    def _clause(self, keyword: str, clause: cst.Else | cst.Finally | None) -> Block:
+        if clause is None:
+            return ()
+        self._header(keyword)
+        return self._block(clause.body)
+
+    def _evaluate(self, node: cst.Expr) -> nodes.Statement:
+        value = self.expression(node.value)
+        return nodes.Evaluate(self.outer_start, self.cursor.offset, value)
+
+    def _assign(self, node: cst.Assign) -> nodes.Statement:
+        first, start = self.target(node.targets[0].target), self.outer_start
+        others = [self.target(each.target) for each in node.targets[1:]]
+        value = self.expression(node.value)
+        return nodes.Assign(start, self.cursor.offset, (first, *others), value)
+
+    def _annotated_assign(self, node: cst.AnnAssign) -> nodes.Statement:
+        target, start = self.target(node.target), self.outer_start
+        annotation, value = self.annotation(node.annotation), self.optional(node.value)
+        return nodes.Assign(start, self.cursor.offset, (target,), value, annotation)
+
+    def _augmented_assign(self, node: cst.AugAssign) -> nodes.Statement:
+        target, start = self.target(node.target), self.outer_start
+        self.take("=")
+        value = self.expression(node.value)
+        operator = OPERATORS[type(node.operator).__name__.removesuffix("Assign")]
+        return nodes.AugmentedAssign(start, self.cursor.offset, target, operator, value)
+
+    def _type_alias(self, node: cst.TypeAlias) -> nodes.Statement:
+        start = self.take("type")
+        target = self.target(node.name)
+        bounds = self._type_bounds(node.type_parameters)
+        value = self.annotation(cst.Annotation(node.value))
+        held = nodes.Display(bounds[0].start, bounds[-1].end, "tuple", bounds) if bounds else None
+        return nodes.Assign(start, self.cursor.offset, (target,), value, held)
+
+    def _type_bounds(self, node: cst.TypeParameters | None) -> tuple[nodes.Expression, ...]:
+        if node is None:
+            return ()
+        bounds = []
+        for each in node.params:
+            self.take_word(each.param.name.value)
+            bounds += [self.optional(getattr(each.param, "bound", None)), self.optional(each.default)]
+        self.take("]")
+        return tuple(bound for bound in bounds if bound)
+
+    def _return(self, node: cst.Return) -> nodes.Statement:
+        start = self.take("return")
+        value = self.optional(node.value)
+        return nodes.Return(start, self.cursor.offset, value)
+
+    def _simple(
+        self, keyword: Literal["pass", "break", "continue", "raise", "assert", "del"], *values: cst.BaseExpression
+    ) -> nodes.Statement:
+        start = self.take(keyword)
+        read = tuple([self.expression(value) for value in values if value])
+        return nodes.Simple(start, self.cursor.offset, keyword, read)
+
+    def _declare(self, keyword: Literal["global", "nonlocal"], node: cst.Global | cst.Nonlocal) -> nodes.Statement:
+        start = self.take(keyword)
+        names = tuple(item.name.value for item in node.names)
+        for name in names:
+            self.take_word(name)
+        self.function.declared.update(names)
+        return nodes.Declare(start, self.cursor.offset, keyword, names)
+
+    def _import(self, node: Any) -> nodes.Statement:
+        is_from = hasattr(node, "module")
+        start = self.take("lazy" if type(node).__name__.startswith("Lazy") else "from" if is_from else "import")
+        module = None
+        if is_from:
+            module = "." * len(node.relative) + (nodes.dotted(self.optional(node.module)) or "")
+            self.take("import")
+        if isinstance(node.names, cst.ImportStar):
+            aliases = [nodes.Alias(self.take("*"), self.cursor.offset, "*", None)]
+        else:
+            aliases = [self._alias(alias) for alias in node.names]
+        if getattr(node, "rpar", None):
+            self.take(")")
+        return nodes.Import(start, self.cursor.offset, module, tuple(aliases))
+
+    def _alias(self, node: cst.ImportAlias) -> nodes.Alias:
+        name = self.expression(node.name)
+        renamed = nodes.dotted(self.expression(node.asname.name)) if node.asname else None
+        alias = nodes.Alias(name.start, self.cursor.offset, nodes.dotted(name) or "", renamed)
+        self.function.bound[renamed or alias.name.partition(".")[0]] = None
+        return alias
+
+    def _definition_head(self, keyword: str, node: cst.FunctionDef | cst.ClassDef) -> tuple[int, int, Any]:
+        """Where the definition starts, where its name starts, and its decorators."""
+        starts, decorators = [], []
+        for decorator in node.decorators:
+            starts.append(self._header("@"))
+            decorators.append(self.expression(decorator.decorator))
+        starts.append(self._header(keyword, getattr(node, "asynchronous", None)))
+        self.function.bound[node.name.value] = None
+        return starts[0], self.take_word(node.name.value), tuple(decorators)
+
+    def _function(self, node: cst.FunctionDef) -> nodes.Statement:
+        start, name_start, decorators = self._definition_head("def", node)
+        bounds = self._type_bounds(node.type_parameters)
+        self.take("(")
+        parameters = self.parameters(node.params)
+        self.take(")")
+        returns = self.annotation(node.returns)
+        outer = self.enter_function(parameters)
+        body = self._block(node.body)
+        own, self.function = self.function, outer
+        return nodes.Function(
+            start, self.cursor.offset, node.name.value, name_start, parameters, body, own.local_names(),
+            own.has_closures, own.is_generator, bool(node.asynchronous), decorators, returns, bounds,
+        )  # fmt: skip
+
+    def _class(self, node: cst.ClassDef) -> nodes.Statement:
+        start, name_start, decorators = self._definition_head("class", node)
+        bounds = self._type_bounds(node.type_parameters)
+        if isinstance(node.lpar, cst.LeftParen):
+            self.take("(")
+        arguments = self.arguments([*node.bases, *node.keywords])
+        outer = self.enter_function(())
+        body = self._block(node.body)
+        self.function = outer
+        return nodes.Class(start, self.cursor.offset, node.name.value, name_start, arguments, body, decorators, bounds)
+
+    def _if(self, node: Any) -> nodes.Statement:
+        branches: list[nodes.Branch] = []
+        while isinstance(node, cst.If):
+            start = self._header("elif" if branches else "if")
+            test, body = self.expression(node.test), self._block(node.body)
+            branches.append(nodes.Branch(start, self.cursor.offset, test, body))
+            node = node.orelse
+        otherwise = self._clause("else", node)
+        return nodes.If(branches[0].start, self.cursor.offset, tuple(branches), otherwise)
+
+    def _while(self, node: cst.While) -> nodes.Statement:
+        start = self._header("while")
+        test, body, otherwise = self.expression(node.test), self._block(node.body), self._clause("else", node.orelse)
+        return nodes.While(start, self.cursor.offset, test, body, otherwise)
+
+    def _for(self, node: cst.For) -> nodes.Statement:
+        start = self._header("for", node.asynchronous)
+        target = self.target(node.target)
+        self.take("in")
+        iterable, body = self.expression(node.iter), self._block(node.body)
+        otherwise = self._clause("else", node.orelse)
+        return nodes.For(start, self.cursor.offset, target, iterable, body, otherwise)
+
+    def _with(self, node: cst.With) -> nodes.Statement:
+        start = self._header("with", node.asynchronous)
+        items = []
+        for item in node.items:
+            manager = self.expression(item.item)
+            target = self.target(item.asname.name) if item.asname else None
+            items.append(nodes.WithItem(manager.start, self.cursor.offset, manager, target))
+        body = self._block(node.body)
+        return nodes.With(start, self.cursor.offset, tuple(items), body)
+
+    def _try(self, node: cst.Try | cst.TryStar) -> nodes.Statement:
+        start = self._header("try")
+        body = self._block(node.body)
+        handlers = []
+        for handler in node.handlers:
+            handler_start = self._header("except")
+            caught = self.optional(handler.type)
+            target = self.target(handler.name.name) if handler.name else None
+            handler_body = self._block(handler.body)
+            handlers.append(nodes.Handler(handler_start, self.cursor.offset, caught, target, handler_body))
+        otherwise, final = self._clause("else", node.orelse), self._clause("finally", node.finalbody)
+        return nodes.Try(start, self.cursor.offset, body, tuple(handlers), otherwise, final)
+
+    def _match(self, node: cst.Match) -> nodes.Statement:
+        start = self._header("match")
+        subject = self.expression(node.subject)
+        cases = []
+        for case in node.cases:
+            case_start = self._header("case")
+            compared: list[nodes.Expression] = []
+            captures: list[nodes.Name] = []
+            self._pattern(case.pattern, compared, captures)
+            guard, body = self.optional(case.guard), self._block(case.body)
+            cases.append(nodes.Case(case_start, self.cursor.offset, tuple(compared), tuple(captures), guard, body))
+        return nodes.Match(start, self.cursor.offset, subject, tuple(cases))
+
+    def _pattern(self, node: cst.CSTNode, compared: list[nodes.Expression], captures: list[nodes.Name]) -> None:
+        if isinstance(node, cst.MatchKeywordElement):
+            self.take_word(node.key.value)
+            self._pattern(node.pattern, compared, captures)
+            return
+        if isinstance(node, cst.MatchValue | cst.MatchSingleton):
+            compared.append(self.expression(node.value))
+            return
+        captured = getattr(node, "name", None) or getattr(node, "rest", None)
+        for child in node.children:
+            if child is captured and isinstance(name := self.target(captured), nodes.Name):
+                captures.append(name)
+            elif isinstance(child, cst.BaseExpression):
+                compared.append(self.expression(child))
+            elif type(child).__name__.startswith("Match"):
+                self._pattern(child, compared, captures)
