@@ -21,7 +21,7 @@ def discover(paths: Iterable[str], finder: SettingsFinder) -> list[str]:
         except OSError as error:
             raise UsageError(f"{given}: {error.strerror}") from error
         path = os.path.abspath(given)
-        settings = finder.for_path(path)
+        settings = finder.for_folder(path) if is_folder else finder.for_path(path)
         if settings.force_exclude and is_excluded(path, settings):
             continue
         if not is_folder:

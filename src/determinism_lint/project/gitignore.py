@@ -37,18 +37,22 @@ def entering(folder: str, outer: Ignores, *, is_repository: bool) -> Ignores:
     return _read(folder, ".gitignore") + outer
 
 
+def repository_of(folder: str) -> str | None:
+    """The top folder of the git repository around `folder`."""
+    while not os.path.exists(os.path.join(folder, ".git")):
+        folder, name = os.path.split(folder)
+        if not name:
+            return None
+    return folder
+
+
 def inherited_by(folder: str) -> Ignores:
     """What the folders above contribute, up to the top of the repository. Outside a repository, nothing."""
-    above = []
-    while not os.path.exists(os.path.join(folder, ".git")):
-        parent = os.path.dirname(folder)
-        if parent == folder:
-            return ()
-        above.append(folder := parent)
-    ignores: Ignores = ()
-    for ancestor in reversed(above):
-        ignores = entering(ancestor, ignores, is_repository=ancestor == folder)
-    return ignores
+    top = repository_of(folder)
+    if top in (None, folder):
+        return ()
+    parent = os.path.dirname(folder)
+    return entering(parent, inherited_by(parent), is_repository=parent == top)
 
 
 def _read(folder: str, name: str) -> Ignores:

@@ -3,12 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 from determinism_lint.errors import UsageError
+from determinism_lint.rules import RULES
 
-
-def all_codes() -> frozenset[str]:
-    from determinism_lint.rules import RULES
-
-    return frozenset(RULES)
+ALL_CODES = frozenset(RULES)
 
 
 def expand(selectors: Iterable[str], origin: str) -> frozenset[str]:
@@ -16,7 +13,7 @@ def expand(selectors: Iterable[str], origin: str) -> frozenset[str]:
     codes: set[str] = set()
     for selector in selectors:
         prefix = _prefix(selector)
-        matching = [code for code in all_codes() if code.startswith(prefix)]
+        matching = [code for code in ALL_CODES if code.startswith(prefix)]
         if not matching or not (selector == "ALL" or selector.startswith("DET")):
             raise UsageError(f"{origin}: unknown rule code `{selector}` (`determinism-lint rule` lists them)")
         codes.update(matching)
@@ -28,7 +25,7 @@ def apply_selection(
 ) -> frozenset[str]:
     """The codes that are off after one more layer. As in ruff, the longer prefix wins, and `ignore` wins a tie."""
     if select is not None:
-        disabled = all_codes()
+        disabled = ALL_CODES
     steps = [(selector, False) for selector in (*(select or ()), *extend)] + [(selector, True) for selector in ignore]
     for selector, switches_off in sorted(steps, key=lambda step: len(_prefix(step[0]))):
         codes = expand([selector], origin)

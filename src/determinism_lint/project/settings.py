@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from determinism_lint.errors import UsageError
 from determinism_lint.project import globs
-from determinism_lint.project.selection import all_codes, apply_selection, expand
+from determinism_lint.project.selection import ALL_CODES, apply_selection, expand
 from determinism_lint.project.settings_file import Options, read_config, read_pyproject
 
 DEFAULT_EXCLUDE = (
@@ -65,7 +65,7 @@ class Settings(Struct, frozen=True):
     force_exclude: bool = False
 
     def codes_for(self, path: str) -> frozenset[str]:
-        codes = all_codes().difference(self.disabled)
+        codes = ALL_CODES.difference(self.disabled)
         for ignore in self.per_file_ignores:
             if globs.matcher(ignore.patterns)(path, os.path.basename(path)) != ignore.negated:
                 codes = codes.difference(ignore.codes)

@@ -2,6 +2,9 @@
 
 import os
 
+from determinism_lint.errors import UsageError
+from determinism_lint.findings import Finding, Step
+
 
 def printable(text: str) -> str:
     """One line in which a control character, such as a terminal's escape, is spelled out instead of obeyed."""
@@ -17,6 +20,15 @@ def relative(path: str) -> str:
 
 def shown_path(path: str) -> str:
     return printable(relative(path))
+
+
+def place(where: Finding | Step) -> str:
+    return f"{shown_path(where.path)}:{where.start.row}:{where.start.column}"
+
+
+def failure(error: Exception) -> str:
+    """One line, for a host that must go on after the checker raised."""
+    return printable(str(error) if isinstance(error, UsageError) else f"internal error: {error!r}")
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

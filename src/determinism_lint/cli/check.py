@@ -1,0 +1,125 @@
+"""`determinism-lint check`."""
+
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any, NamedTuple
+
+import click
+
+from determinism_lint import checker
+from determinism_lint.cli.inputs import Inputs, gather
+from determinism_lint.cli.options import settings_flags
+from determinism_lint.cli.terminal import progress_bar, show, show_lines
+from determinism_lint.findings import Report, Rewrite
+from determinism_lint.project.settings import SettingsFinder
+from determinism_lint.reports import summary
+from determinism_lint.reports.context import Context, Sources
+
+_TEXT_FORMATS = ("full", "concise")
+_FORMATS = (*_TEXT_FORMATS, "json", "sarif", "github", "gitlab")
+
+
+class _Flags(NamedTuple):
+    fix: bool
+    unsafe_fixes: bool
+    diff: bool
+    add_ignore: bool
+    output_format: str
+    statistics: bool
+    show_unresolved: bool
+    exit_zero: bool
+    no_cache: bool
+
+
+@click.command()
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@click.option("--fix", is_flag=True, help="Rewrite what has a safe replacement.")
+@click.option("--unsafe-fixes", is_flag=True, help="Include fixes that may change behaviour or break open runs.")
+@click.option("--diff", is_flag=True, help="Print the rewrite as a patch and write nothing.")
+@click.option("--add-ignore", is_flag=True, help="Silence every present finding with a comment.")
+@click.option("--output-format", type=click.Choice(_FORMATS), default="full", help="The report's format.")
+@click.option("--statistics", is_flag=True, help="Count the findings of each rule instead of listing them.")
+@click.option("--show-unresolved", is_flag=True, help="List calls that could be neither followed nor looked up.")
+@click.option("--exit-zero", is_flag=True, help="Exit with 0 even when findings remain.")
+@click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
+@click.option("--stdin-filename", metavar="PATH", help="Check standard input as if it were this file.")
+@settings_flags
+def check(paths: tuple[str, ...], stdin_filename: str | None, finder: SettingsFinder, **options: Any) -> None:
+    """Check the workflows in files and folders (the default command).
+
+    PATH defaults to the working folder; "-" is standard input.
+    """
+    flags = _Flags(**options)
+    if flags.add_ignore and flags.fix:
+        raise click.UsageError("--add-ignore and --fix exclude each other; run --fix first.")
+    if flags.statistics and flags.output_format not in (*_TEXT_FORMATS, "json"):
+        raise click.UsageError(f"--statistics has no {flags.output_format} format.")
+    action = _preview if flags.diff else _rewrite if flags.fix or flags.add_ignore else _lint
+    failed = action(gather(paths, stdin_filename, finder), finder, flags)
+    sys.exit(1 if failed and not flags.exit_zero else 0)
+
+
+def _lint(inputs: Inputs, finder: SettingsFinder, flags: _Flags) -> bool:
+    report = _run(inputs, finder, flags)
+    _print_report(report, inputs, flags)
+    return bool(report.findings)
+
+
+def _preview(inputs: Inputs, finder: SettingsFinder, flags: _Flags) -> bool:
+    from determinism_lint.cli.rewriting import print_diff
+
+    rewrite = _plan(inputs, finder, flags)
+    print_diff(rewrite.changes, inputs)
+    lines = summary.changes_made(rewrite.changes, silenced=flags.add_ignore, preview=True)
+    show_lines([*lines, summary.closing_line(rewrite.remaining, after_changes=True)], err=True)
+    return bool(rewrite.changes)
+
+
+def _rewrite(inputs: Inputs, finder: SettingsFinder, flags: _Flags) -> bool:
+    from determinism_lint.cli.rewriting import print_source, write_files
+
+    if inputs.stdin is None:
+        rewrite, partial = write_files(lambda files: _plan(Inputs(list(files), {}), finder, flags), inputs.files)
+        report = _run(inputs, finder, flags) if partial else rewrite.remaining
+    else:
+        rewrite = _plan(inputs, finder, flags)
+        print_source(rewrite.changes, inputs.stdin)
+        inputs.buffers.update({change.path: change.after for change in rewrite.changes})
+        report = rewrite.remaining
+    lines = list(summary.changes_made(rewrite.changes, silenced=flags.add_ignore, preview=False))
+    _print_report(report, inputs, flags, changes=lines)
+    return bool(report.findings)
+
+
+def _run(inputs: Inputs, finder: SettingsFinder, flags: _Flags) -> Report:
+    with progress_bar() as advance:
+        return checker.run(
+            inputs.files, finder, buffers=inputs.buffers, use_cache=not flags.no_cache, on_progress=advance
+        )
+
+
+def _plan(inputs: Inputs, finder: SettingsFinder, flags: _Flags) -> Rewrite:
+    files, buffers, use_cache = inputs.files, inputs.buffers, not flags.no_cache
+    if flags.add_ignore:
+        return checker.add_ignores(files, finder, buffers=buffers, use_cache=use_cache)
+    return checker.rewrite(files, finder, unsafe=flags.unsafe_fixes, buffers=buffers, use_cache=use_cache)
+
+
+def _print_report(report: Report, inputs: Inputs, flags: _Flags, changes: Sequence[str] = ()) -> None:
+    context = Context(Sources(inputs.buffers), inputs.files, unsafe_fixes=flags.unsafe_fixes)
+    if flags.statistics:
+        from determinism_lint.reports import statistics
+
+        text = statistics.render(report.findings, context, as_json=flags.output_format == "json")
+    else:
+        text = import_module(f"determinism_lint.reports.{flags.output_format}").render(report.findings, context)
+    stdout_holds_source = inputs.stdin is not None and bool(changes)
+    show(text, err=stdout_holds_source)
+    notes = [
+        *(summary.unresolved_calls(report) if flags.show_unresolved else ()),
+        *changes,
+        *summary.fixes_available(report.findings, context),
+        summary.closing_line(report, after_changes=bool(changes)),
+    ]
+    show_lines(notes, err=stdout_holds_source or flags.output_format not in _TEXT_FORMATS)

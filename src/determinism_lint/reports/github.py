@@ -1,0 +1,33 @@
+"""Workflow commands, which GitHub Actions shows as annotations."""
+
+from collections.abc import Sequence
+
+from determinism_lint.findings import Finding
+from determinism_lint.reports.context import Context
+from determinism_lint.reports.repository import repository_path
+from determinism_lint.reports.text import place, printable
+
+_IN_MESSAGE = str.maketrans({"%": "%25", "\n": "%0A"})
+_IN_PROPERTY = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
+
+
+def render(findings: Sequence[Finding], context: Context) -> str:
+    return "".join(map(_annotation, findings))
+
+
+def _annotation(finding: Finding) -> str:
+    properties = {
+        "title": f"determinism-lint ({finding.code})",
+        "file": printable(repository_path(finding.path)),
+        "line": finding.row,
+        "endLine": finding.end.row,
+    }
+    # GitHub takes columns only within one line.
+    if finding.end.row == finding.row:
+        properties |= {"col": finding.start.column, "endColumn": finding.end.column}
+    # The job's log shows only the message, so the place is repeated there.
+    lines = [f"{place(finding)}: {finding.code} {printable(finding.message)}"]
+    lines += [f"  {place(step)}: {printable(step.message)}" for step in finding.trace]
+    head = ",".join(f"{key}={str(value).translate(_IN_PROPERTY)}" for key, value in properties.items())
+    message = "\n".join(lines).translate(_IN_MESSAGE)
+    return f"::error {head}::{message}\n"

@@ -1,0 +1,47 @@
+"""An array in ruff's shape, plus each finding's trace."""
+
+import json
+from collections.abc import Sequence
+
+from determinism_lint.findings import Finding, Fix, Position
+from determinism_lint.reports.context import Context
+
+
+def render(findings: Sequence[Finding], context: Context) -> str:
+    return dump([_finding(finding) for finding in findings])
+
+
+def dump(document: object) -> str:
+    """Pure ASCII, so control characters and undecodable file names arrive as escapes."""
+    return json.dumps(document, indent=2) + "\n"
+
+
+def _finding(finding: Finding) -> dict[str, object]:
+    return {
+        "code": finding.code,
+        "message": finding.message,
+        "filename": finding.path,
+        "location": _location(finding.start),
+        "end_location": _location(finding.end),
+        "fix": _fix(finding.fix) if finding.fix else None,
+        "trace": [
+            {"filename": step.path, "location": _location(step.start), "message": step.message}
+            for step in finding.trace
+        ],
+    }
+
+
+def _fix(fix: Fix) -> dict[str, object]:
+    return {
+        "applicability": fix.applicability,
+        "message": fix.message,
+        "filename": fix.path,
+        "edits": [
+            {"content": edit.content, "location": _location(edit.start), "end_location": _location(edit.end)}
+            for edit in fix.edits
+        ],
+    }
+
+
+def _location(position: Position) -> dict[str, int]:
+    return {"row": position.row, "column": position.column}

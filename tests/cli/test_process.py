@@ -1,0 +1,90 @@
+"""What only a real process shows: pipes, signals, terminals and imports."""
+
+import os
+import pty
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+
+COMMAND = [sys.executable, "-m", "determinism_lint"]
+
+
+def on_terminal(command, **environment):
+    ours, theirs = pty.openpty()
+    with subprocess.Popen(command, stdout=theirs, stderr=theirs, env=os.environ | {"TERM": "xterm"} | environment):
+        os.close(theirs)
+        output = b""
+        # Linux ends a terminal's output with an error.
+        with suppress(OSError):
+            while chunk := os.read(ours, 65536):
+                output += chunk
+    os.close(ours)
+    return output.decode()
+
+
+def patched(statement, *arguments):
+    return [sys.executable, "-c", f"{statement}\nfrom determinism_lint.cli import main\nmain()", *arguments]
+
+
+def test_a_closed_pipe_ends_quietly(with_helper):
+    reader, writer = os.pipe()
+    os.close(reader)
+    result = subprocess.run(COMMAND, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (result.returncode, result.stderr) == (141, b"")
+
+
+def test_ctrl_c_ends_quietly(write):
+    # A shell's background job starts with the signal ignored.
+    command = patched("import signal; signal.signal(signal.SIGINT, signal.default_int_handler)", "-")
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        # More than a pipe holds, so the command is reading by the time this returns.
+        process.stdin.write(b"\n" * 2_000_000)
+        process.stdin.flush()
+        process.send_signal(signal.SIGINT)
+        _, errors = process.communicate()
+    assert (process.returncode, errors) == (130, b"")
+
+
+def test_colour_is_for_terminals(with_helper):
+    assert "\x1b[31m" in on_terminal(COMMAND)
+    assert "\x1b[31m" not in on_terminal(COMMAND, NO_COLOR="1")
+    assert b"\x1b" not in subprocess.run(COMMAND, capture_output=True).stdout
+
+
+def test_a_diff_on_a_terminal_spells_out_escapes(write, flow):
+    write("order.py", flow("return uuid.uuid4(), '\x1b[2J'"))
+    output = on_terminal([*COMMAND, "--diff"])
+    assert "\\x1b[2J" in output and "\x1b[2J" not in output
+
+
+def test_the_progress_bar_is_for_terminals(with_helper):
+    command = patched("from determinism_lint.cli import terminal; terminal._QUIET_SECONDS = 0", "--no-cache")
+    assert "Checking" in on_terminal(command)
+    assert subprocess.run(command, capture_output=True).stderr == b""
+
+
+def test_an_ascii_terminal_gets_escapes(write, flow):
+    write("é.py", flow("return time.time(), '日本'"))
+    result = subprocess.run(COMMAND, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert (result.returncode, result.stderr) == (1, b"")
+    assert b"\\xe9.py:8:16" in result.stdout
+
+
+def test_a_warm_run_loads_no_heavy_library(with_helper):
+    for path in with_helper.parent.iterdir():
+        os.utime(path, (1e9, 1e9))
+    subprocess.run(COMMAND, capture_output=True)
+    result = subprocess.run([sys.executable, "-X", "importtime", *COMMAND[1:]], capture_output=True, text=True)
+    loaded = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    assert "DET101" in result.stdout and "click" in loaded
+    assert not loaded & {"libcst", "rich", "yaml", "pygls", "asyncio", "determinism_runtime"}
+
+
+def test_the_server_names_its_missing_extra(write):
+    result = subprocess.run(
+        patched("import sys; sys.modules['pygls'] = None", "server"), capture_output=True, text=True
+    )
+    assert result.returncode == 2
+    assert "needs the `lsp` extra" in result.stderr and result.stderr.count("\n") == 1
