@@ -1,0 +1,17 @@
+# It checks the whole project: a change to a helper alone, or a deletion, can break a workflow in another file.
+- id: determinism-lint
+  name: determinism-lint
+  description: Find code that breaks the replay of Mistral and Temporal workflows.
+  entry: determinism-lint check --force-exclude
+  language: python
+  pass_filenames: false
+  always_run: true
+  require_serial: true
+
+- id: determinism-lint-fix
+  name: determinism-lint --fix
+  description: Rewrite clock, UUID and random calls in the workflow code that is being committed.
+  entry: determinism-lint check --fix --force-exclude
+  language: python
+  types: [python]
+  require_serial: true

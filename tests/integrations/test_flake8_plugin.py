@@ -1,0 +1,67 @@
+import pytest
+
+from determinism_lint import checker
+from determinism_lint.integrations.flake8 import Plugin
+
+BOTH = ["order.py:12:20: DET102", "order.py:13:16: DET204"]
+
+
+@pytest.fixture
+def flake8(tool):
+    def flake8(*arguments, **options):
+        result = tool("flake8", "--isolated", *arguments, **options)
+        assert result.stderr == ""
+        return result.stdout.splitlines()
+
+    return flake8
+
+
+def heads(lines):
+    return [" ".join(line.removeprefix("./").split()[:2]) for line in lines]
+
+
+def test_it_follows_helpers_folds_and_leaves_no_cache(flake8, store):
+    lines = flake8("--jobs=2")
+    assert heads(lines) == BOTH
+    assert "pricing.py" in lines[1] and lines[1].endswith("(and 1 more)")
+    assert sorted(path.name for path in store.iterdir()) == ["order.py", "pricing.py"]
+
+
+def test_it_reads_the_lines_that_flake8_gives_it(flake8, store):
+    unsaved = (store / "order.py").read_text().replace("uuid.uuid4()", "uuid.UUID(int=1)")
+    assert heads(flake8("--stdin-display-name=order.py", "-", input=unsaved)) == BOTH[1:]
+    assert heads(flake8("-", input=unsaved)) == ["stdin:13:16: DET204"]
+
+
+def test_a_file_saved_on_windows(flake8, store):
+    path = store / "order.py"
+    path.write_bytes(path.read_text().replace("\n", "\r\n").encode("utf-8-sig"))
+    assert heads(flake8()) == BOTH
+
+
+def test_noqa_is_left_to_flake8_and_our_comment_works(flake8, store):
+    path = store / "order.py"
+    text = path.read_text().replace("uuid4()", "uuid4()  # noqa: DET102")
+    path.write_text(text.replace("price()", "price()  # determinism: ignore[DET204] set once"))
+    assert flake8() == []
+    assert heads(flake8("--disable-noqa")) == BOTH[:1]
+
+
+def test_both_tools_settings_apply(flake8, store):
+    assert heads(flake8("--extend-ignore=DET1")) == BOTH[1:]
+    (store / "pyproject.toml").write_text('[tool.determinism-lint]\nignore = ["DET204"]\n')
+    assert heads(flake8()) == BOTH[:1]
+
+
+def test_a_bad_setting_is_reported_and_flake8_goes_on(flake8, store):
+    (store / "pyproject.toml").write_text("[tool.determinism-lint]\nselct = []\n")
+    (store / "unused.py").write_text("import os\n")
+    lines = flake8("unused.py")
+    assert sorted(heads(lines)) == ["unused.py:1:1: DET901", "unused.py:1:1: F401"]
+    assert "unknown setting `selct`" in "".join(lines)
+
+
+def test_an_internal_error_becomes_a_finding(monkeypatch):
+    monkeypatch.setattr(checker, "run", lambda *_, **__: 1 / 0)
+    ((row, _, message, _),) = Plugin(None, "order.py", []).run()
+    assert row == 1 and message.startswith("DET901") and "ZeroDivisionError" in message
