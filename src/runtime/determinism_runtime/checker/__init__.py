@@ -1,0 +1,1 @@
+"""The replay checker: it records a run, replays it in changed worlds, and reports only what it observed."""

@@ -1,0 +1,52 @@
+"""Imports the file under test as its worker would, and finds its workflow classes."""
+
+import importlib
+import importlib.util
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
+
+from determinism_runtime.errors import EngineError
+
+_RELATIVE_IMPORT = re.compile(rb"^[ \t]*from[ \t]+(\.+)", re.MULTILINE)
+
+
+def import_file(path: Path, import_path: list[str]) -> ModuleType:
+    # A relative import shows a package even where there is no __init__.py.
+    depth = max(map(len, _RELATIVE_IMPORT.findall(path.read_bytes())), default=0)
+    while (path.parents[depth] / "__init__.py").is_file():
+        depth += 1
+    root = path.parents[depth]
+    sys.path[:] = dict.fromkeys([str(root), *sys.path, *import_path, *_project_folders(root)])
+    name = ".".join(path.relative_to(root).with_suffix("").parts).removesuffix(".__init__")
+    if depth or (path.suffix == ".py" and "." not in name and name not in {*sys.modules, *sys.stdlib_module_names}):
+        return importlib.import_module(name)
+    # The name is taken, or is none that `import` can find.
+    spec = importlib.util.spec_from_file_location("_checked", path)
+    if spec is None or spec.loader is None:
+        raise EngineError(f"{path} is not a Python file")
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def _project_folders(root: Path) -> list[str]:
+    """`root` and its ancestors up to the project's top, each with its `src`."""
+    folders = [root, *root.parents]
+    tops = (i for i, folder in enumerate(folders) if (folder / "pyproject.toml").exists() or (folder / ".git").exists())
+    return [str(each) for folder in folders[: next(tops, 1) + 1] for each in (folder, folder / "src")]
+
+
+def find_classes(module: ModuleType, wanted: str | None, name_of: Callable[[type], str | None]) -> list[type]:
+    """The module's workflows, its own first; `wanted` picks one by its class name or its workflow name."""
+    classes = dict.fromkeys(value for value in vars(module).values() if isinstance(value, type) and name_of(value))
+    found = sorted(classes, key=lambda cls: cls.__module__ != module.__name__)
+    if not found:
+        raise EngineError(f"{module.__file__} defines no workflow class at its top level")
+    chosen = [cls for cls in found if wanted in (None, cls.__name__, name_of(cls))]
+    if not chosen:
+        names = ", ".join(cls.__name__ for cls in found)
+        raise EngineError(f"{module.__file__} has no workflow {wanted}; it has: {names}")
+    return chosen

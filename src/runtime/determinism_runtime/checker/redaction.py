@@ -1,0 +1,35 @@
+"""Keeps the values of environment variables out of reports and saved histories."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from determinism_runtime.checker.jobs import Outcome
+from determinism_runtime.events import Event
+
+# A shorter value is hidden only where it is the whole string: "1" is part of too much else.
+_MIN_LENGTH_INSIDE_TEXT = 5
+
+
+class Redactor:
+    def __init__(self, outcomes: Iterable[Outcome]) -> None:
+        self._names = {value: f"${name}" for each in outcomes for name, value in each.variables.items() if value}
+        long = sorted((value for value in self._names if len(value) >= _MIN_LENGTH_INSIDE_TEXT), key=len, reverse=True)
+        self._pattern = re.compile("|".join(map(re.escape, long)) or r"(?!)")
+
+    def text(self, text: str) -> str:
+        return self._names.get(text) or self._pattern.sub(lambda match: self._names[match[0]], text)
+
+    def event(self, event: Event) -> None:
+        event.payload = self._payload(event.payload)
+        event.workflow_id = self.text(event.workflow_id)
+        if event.failure:
+            event.failure.message = self.text(event.failure.message)
+            event.failure.details = self._payload(event.failure.details)
+
+    def _payload(self, payload: Any) -> Any:
+        if isinstance(payload, list):
+            return [self._payload(item) for item in payload]
+        if isinstance(payload, dict):
+            return {self.text(key): self._payload(item) for key, item in payload.items()}
+        return self.text(payload) if isinstance(payload, str) else payload

@@ -1,0 +1,50 @@
+"""Why the engine stopped. Each message is written to be shown as it is."""
+
+from determinism_runtime.sources import raised_at
+
+
+class EngineError(Exception):
+    """The engine cannot go on, or was given something that it cannot use."""
+
+
+class HistoryError(EngineError):
+    """A saved history is corrupt, or of a format that this release does not know."""
+
+
+class LimitExceeded(EngineError):
+    """The workflow outgrew its history, or shows no sign of ending."""
+
+
+class Deadlock(EngineError):
+    """The workflow waits, and nothing that could wake it is pending."""
+
+
+class Nondeterminism(EngineError):
+    """A resumed run issued other commands than its history holds."""
+
+
+class Unsupported(EngineError):
+    """The code uses a part of an SDK that this runtime lacks."""
+
+
+class ReadOnlyError(EngineError):
+    """A query or validator tried to move the workflow on."""
+
+
+class TaskFailed(EngineError):
+    """Workflow code raised an ordinary exception. A real engine retries the task, and the run stays open."""
+
+
+class TaskTimedOut(TaskFailed):
+    """Workflow code did not yield."""
+
+
+class WorkflowFailed(EngineError):
+    """The workflow ended as failed or canceled."""
+
+
+def describe(error: BaseException) -> str:
+    """One line: the error, and the place in the user's code that raised it."""
+    text = str(error) if isinstance(error, EngineError) else f"{type(error).__name__}: {error}"
+    place = raised_at(error)
+    return " ".join(text.split()) + (f" (at {place})" if place else "")

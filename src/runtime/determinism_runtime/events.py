@@ -1,0 +1,125 @@
+"""The records of a history. Their saved form is a public format: see docs/replay.md before changing it."""
+
+from enum import StrEnum, auto
+from typing import Any
+
+import msgspec
+
+
+class EventType(StrEnum):
+    @staticmethod
+    def _generate_next_value_(name: str, start: int, count: int, last_values: list[Any]) -> str:
+        return name
+
+    WORKFLOW_EXECUTION_STARTED = auto()
+    WORKFLOW_EXECUTION_COMPLETED = auto()
+    WORKFLOW_EXECUTION_FAILED = auto()
+    WORKFLOW_EXECUTION_CANCELED = auto()
+    WORKFLOW_EXECUTION_CONTINUED_AS_NEW = auto()
+    WORKFLOW_EXECUTION_CANCEL_REQUESTED = auto()
+    WORKFLOW_EXECUTION_SIGNALED = auto()
+    WORKFLOW_UPDATE_ACCEPTED = auto()
+    WORKFLOW_UPDATE_COMPLETED = auto()
+    WORKFLOW_TASK_COMPLETED = auto()
+    WORKFLOW_TASK_FAILED = auto()
+    WORKFLOW_TASK_TIMED_OUT = auto()
+    ACTIVITY_TASK_SCHEDULED = auto()
+    ACTIVITY_TASK_STARTED = auto()
+    ACTIVITY_TASK_RETRYING = auto()
+    ACTIVITY_TASK_COMPLETED = auto()
+    ACTIVITY_TASK_FAILED = auto()
+    ACTIVITY_TASK_CANCEL_REQUESTED = auto()
+    ACTIVITY_TASK_CANCELED = auto()
+    TIMER_STARTED = auto()
+    TIMER_FIRED = auto()
+    TIMER_CANCELED = auto()
+    CHILD_WORKFLOW_INITIATED = auto()
+    CHILD_WORKFLOW_SIGNALED = auto()
+    CHILD_WORKFLOW_CANCEL_REQUESTED = auto()
+    CHILD_WORKFLOW_COMPLETED = auto()
+    CHILD_WORKFLOW_FAILED = auto()
+    MARKER_RECORDED = auto()
+
+
+#: Commands that start an operation, numbered by `seq`.
+OPENING = {EventType.ACTIVITY_TASK_SCHEDULED, EventType.TIMER_STARTED, EventType.CHILD_WORKFLOW_INITIATED}
+#: How an operation ended.
+RESULTS = {
+    EventType.ACTIVITY_TASK_COMPLETED,
+    EventType.ACTIVITY_TASK_FAILED,
+    EventType.ACTIVITY_TASK_CANCELED,
+    EventType.TIMER_FIRED,
+    EventType.CHILD_WORKFLOW_COMPLETED,
+    EventType.CHILD_WORKFLOW_FAILED,
+}
+#: Commands that end a run.
+CLOSING = {
+    EventType.WORKFLOW_EXECUTION_COMPLETED,
+    EventType.WORKFLOW_EXECUTION_FAILED,
+    EventType.WORKFLOW_EXECUTION_CANCELED,
+    EventType.WORKFLOW_EXECUTION_CONTINUED_AS_NEW,
+}
+#: What the workflow is told. Each one starts a workflow task.
+INPUTS = RESULTS | {
+    EventType.WORKFLOW_EXECUTION_STARTED,
+    EventType.WORKFLOW_EXECUTION_CANCEL_REQUESTED,
+    EventType.WORKFLOW_EXECUTION_SIGNALED,
+    EventType.WORKFLOW_UPDATE_ACCEPTED,
+}
+#: What the workflow asks for. A replay must ask for the same, in the same order.
+COMMANDS = {
+    *OPENING,
+    *CLOSING,
+    EventType.WORKFLOW_UPDATE_COMPLETED,
+    EventType.ACTIVITY_TASK_CANCEL_REQUESTED,
+    EventType.TIMER_CANCELED,
+    EventType.CHILD_WORKFLOW_SIGNALED,
+    EventType.CHILD_WORKFLOW_CANCEL_REQUESTED,
+    EventType.MARKER_RECORDED,
+}
+
+
+class Failure(msgspec.Struct, omit_defaults=True):
+    type: str
+    message: str
+    non_retryable: bool = False
+    details: list[Any] = []
+
+
+class Options(msgspec.Struct, omit_defaults=True, frozen=True):
+    """How an activity or child is run. Replay never compares these. Times are seconds."""
+
+    timeout: float | None = None
+    total_timeout: float | None = None
+    max_attempts: int = 0
+    initial_interval: float = 1
+    backoff: float = 2
+    max_interval: float | None = None
+    non_retryable: tuple[str, ...] = ()
+    outlives_parent: bool = False
+
+
+class Event(msgspec.Struct, omit_defaults=True, gc=False):
+    type: EventType
+    id: int = 0  #: Position in the journal, from 1.
+    run: int = 0  #: The run whose history this belongs to, from 1.
+    time: int = 0  #: Virtual time, in milliseconds since 1970.
+    cause: int = 0  #: The event that the engine answered with this one.
+    step: int = 0  #: The scenario step that this one delivers, from 1.
+    seq: int = 0
+    name: str = ""
+    workflow_id: str = ""
+    local: bool = False
+    seed: int = 0
+    attempt: int = 0
+    payload: Any = None
+    failure: Failure | None = None
+    options: Options = Options()
+    source: str | None = None  #: The line of workflow code that issued a command.
+
+    def is_same_command(self, other: "Event") -> bool:
+        """All that a real engine compares."""
+        return all(getattr(self, key) == getattr(other, key) for key in ("type", "seq", "name", "workflow_id", "local"))
+
+    def has_same_values(self, other: "Event") -> bool:
+        return bool(self.payload == other.payload and self.failure == other.failure)

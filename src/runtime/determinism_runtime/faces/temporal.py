@@ -1,0 +1,219 @@
+"""The modules of `temporalio`."""
+
+import enum
+import logging
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from typing import Any, NoReturn
+
+from determinism_runtime import failures, payloads, workflow
+from determinism_runtime.activities import running_activity
+from determinism_runtime.definitions import define_activity, define_workflow, find_activity, find_workflow, mark_handler
+from determinism_runtime.events import Event, EventType, Options
+from determinism_runtime.faces.missing import namespace, unsupported
+from determinism_runtime.instance import current
+from determinism_runtime.operations import ChildHandle, Operation, start_activity, start_child
+
+ParentClosePolicy = enum.IntEnum("ParentClosePolicy", "UNSPECIFIED TERMINATE ABANDON REQUEST_CANCEL", start=0)
+
+
+@dataclass
+class RetryPolicy:
+    initial_interval: timedelta = timedelta(seconds=1)
+    backoff_coefficient: float = 2.0
+    maximum_interval: timedelta | None = None
+    maximum_attempts: int = 0
+    non_retryable_error_types: Sequence[str] | None = None
+
+
+def _decorator(apply: Callable[..., Any]) -> Callable[..., Any]:
+    """Temporal's decorators work with and without parentheses."""
+
+    def decorate(target: Any = None, *, name: str | None = None, dynamic: bool = False, **options: Any) -> Any:
+        if dynamic:
+            unsupported("dynamic workflows, handlers and activities")
+        return partial(decorate, name=name, **options) if target is None else apply(target, name, **options)
+
+    return decorate
+
+
+def _define(cls: type, name: str | None, failure_exception_types: Any = (), **options: Any) -> type:
+    return define_workflow(cls, name or cls.__name__, tuple(failure_exception_types))
+
+
+def _mark(kind: str, function: Any, name: str | None, **options: Any) -> Any:
+    def validator(check: Any) -> Any:
+        function._handler.validator = check
+        return check
+
+    if kind == "update":
+        function.validator = validator
+    return mark_handler(kind, function, name)
+
+
+def _seconds(duration: timedelta | None) -> float | None:
+    return duration.total_seconds() if duration else None
+
+
+def _start_activity(
+    activity: Any,
+    *arg: Any,
+    args: Sequence[Any] = (),
+    result_type: Any = None,
+    start_to_close_timeout: timedelta | None = None,
+    schedule_to_close_timeout: timedelta | None = None,
+    retry_policy: RetryPolicy | None = None,
+    local: bool = False,
+    **routing: Any,
+) -> Operation:
+    if not (start_to_close_timeout or schedule_to_close_timeout):
+        raise ValueError("Activity must have start_to_close_timeout or schedule_to_close_timeout")
+    retry = retry_policy or RetryPolicy()
+    options = Options(
+        timeout=_seconds(start_to_close_timeout),
+        total_timeout=_seconds(schedule_to_close_timeout),
+        max_attempts=retry.maximum_attempts,
+        initial_interval=retry.initial_interval.total_seconds(),
+        backoff=retry.backoff_coefficient,
+        max_interval=_seconds(retry.maximum_interval),
+        non_retryable=tuple(retry.non_retryable_error_types or ()),
+    )
+    if not isinstance(activity, str):
+        definition = find_activity(activity)
+        activity, result_type = definition.name, payloads.result_hint(definition.function)
+    return start_activity(activity, [*arg, *args], options, result_type or Any, local=local)
+
+
+async def _execute_activity(*args: Any, **options: Any) -> Any:
+    return await _start_activity(*args, **options)
+
+
+async def _start_child(
+    workflow: Any,
+    *arg: Any,
+    args: Sequence[Any] = (),
+    id: str | None = None,
+    parent_close_policy: ParentClosePolicy = ParentClosePolicy.TERMINATE,
+    **routing: Any,
+) -> ChildHandle:
+    outlives_parent = parent_close_policy is ParentClosePolicy.ABANDON
+    return start_child(find_workflow(workflow), [*arg, *args], id, outlives_parent=outlives_parent)
+
+
+async def _execute_child(*args: Any, **options: Any) -> Any:
+    return await (await _start_child(*args, **options))
+
+
+def _continue_as_new(*arg: Any, args: Sequence[Any] = (), workflow: Any = None, **routing: Any) -> NoReturn:
+    definition = find_workflow(workflow) if workflow else current().definition
+    current().continue_as_new(definition.name, [*arg, *args])
+
+
+def _upsert(name: str, values: Any) -> None:
+    current().issue(Event(EventType.MARKER_RECORDED, name=name, payload=payloads.encode(values)))
+
+
+def _info() -> Any:
+    instance = current()
+    started = instance.history.started
+    start_time = datetime.fromtimestamp(started.time / 1000, UTC)
+    members = {
+        "workflow_id": started.workflow_id,
+        "workflow_type": started.name,
+        "run_id": f"{started.seed:032x}",
+        "attempt": 1,
+        "namespace": "default",
+        "task_queue": "default",
+        "start_time": start_time,
+        "workflow_start_time": start_time,
+        "is_continue_as_new_suggested": workflow.should_continue_as_new,
+        "get_current_history_length": lambda: instance.position + 1,
+        "get_current_history_size": lambda: instance.history.sizes[instance.position],
+    }
+    return _Info(members)
+
+
+class _Info:
+    def __init__(self, members: dict[str, Any]) -> None:
+        vars(self).update(members)
+
+    def __getattr__(self, name: str) -> NoReturn:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        unsupported(f"info().{name}")
+
+
+def _activity_info() -> Any:
+    if (info := running_activity.get()) is None:
+        raise RuntimeError("Not in activity context")
+    return _Info(vars(info))
+
+
+def heartbeat(*details: Any) -> None:
+    _activity_info()
+
+
+def _is_replaying() -> bool:
+    return current().recorded is not None
+
+
+_UNSAFE = {
+    "imports_passed_through": nullcontext,
+    "sandbox_unrestricted": nullcontext,
+    "in_sandbox": lambda: False,
+    "is_replaying": _is_replaying,
+    "is_replaying_history_events": _is_replaying,
+}
+_SHARED = ("now", "uuid4", "random", "sleep", "wait_condition", "wait", "as_completed", "in_workflow")
+_WORKFLOW: dict[str, Any] = {
+    **{name: getattr(workflow, name) for name in _SHARED},
+    **{kind: _decorator(partial(_mark, kind)) for kind in ("signal", "query", "update")},
+    **{
+        f"{verb}_{where}activity{form}": partial(function, local=bool(where))
+        for verb, function in (("start", _start_activity), ("execute", _execute_activity))
+        for where in ("", "local_")
+        for form in ("", "_method", "_class")
+    },
+    "defn": _decorator(_define),
+    "run": workflow.entrypoint,
+    "init": partial(mark_handler, "init"),
+    "time": lambda: current().time(),
+    "time_ns": lambda: round(current().time() * 1000) * 1_000_000,
+    "info": _info,
+    "instance": lambda: current().object,
+    "logger": logging.LoggerAdapter(logging.getLogger("temporalio.workflow")),
+    "patched": lambda id: current().patched(id),
+    "deprecate_patch": lambda id: current().patched(id, deprecated=True),
+    "upsert_memo": partial(_upsert, "upsert_memo"),
+    "upsert_search_attributes": partial(_upsert, "upsert_search_attributes"),
+    "all_handlers_finished": lambda: current().running_handlers == 0,
+    "start_child_workflow": _start_child,
+    "execute_child_workflow": _execute_child,
+    "continue_as_new": _continue_as_new,
+    "ParentClosePolicy": ParentClosePolicy,
+    "ActivityHandle": Operation,
+    "ChildWorkflowHandle": ChildHandle,
+    "unsafe": namespace("temporalio.workflow.unsafe", _UNSAFE),
+}
+_EXCEPTIONS = ("FailureError", "ApplicationError", "ActivityError", "ChildWorkflowError", "CancelledError")
+
+MODULES: dict[str, dict[str, Any]] = {
+    "temporalio.workflow": _WORKFLOW,
+    "temporalio.common": {"RetryPolicy": RetryPolicy},
+    "temporalio.activity": {
+        "defn": _decorator(lambda function, name, **options: define_activity(function, name)),
+        "logger": logging.LoggerAdapter(logging.getLogger("temporalio.activity")),
+        "info": _activity_info,
+        "in_activity": lambda: running_activity.get() is not None,
+        "heartbeat": heartbeat,
+    },
+    "temporalio.exceptions": {
+        **{name: getattr(failures, name) for name in _EXCEPTIONS},
+        "TemporalError": failures.FailureError,
+        "TimeoutError": failures.ActivityTimeoutError,
+        "is_cancelled_exception": failures.is_cancellation,
+    },
+}

@@ -1,0 +1,70 @@
+"""The exceptions that workflow code sees, with the SDKs' names. Only these end a workflow as failed."""
+
+import asyncio
+from typing import Any
+
+from determinism_runtime import payloads
+from determinism_runtime.events import Failure
+
+
+class FailureError(Exception):
+    def __init__(self, message: str = "") -> None:
+        super().__init__(message)
+        self.message = message
+
+    @property
+    def cause(self) -> BaseException | None:
+        return self.__cause__
+
+
+class ApplicationError(FailureError):
+    def __init__(
+        self, message: str, *details: Any, type: str | None = None, non_retryable: bool = False, **options: Any
+    ) -> None:
+        super().__init__(f"{type}: {message}" if type else message)
+        self.message = message
+        self.details = details
+        self.type = type
+        self.non_retryable = non_retryable
+
+
+class ActivityError(FailureError):
+    activity_type = ""
+
+
+class ChildWorkflowError(FailureError):
+    pass
+
+
+class CancelledError(FailureError):
+    pass
+
+
+class ActivityTimeoutError(FailureError):
+    pass
+
+
+CANCELED = Failure("CancelledError", "Cancelled")
+TIMED_OUT = Failure("ActivityTimeoutError", "activity timed out")
+
+
+def is_cancellation(error: BaseException) -> bool:
+    if isinstance(error, ActivityError | ChildWorkflowError):
+        return isinstance(error.cause, CancelledError)
+    return isinstance(error, asyncio.CancelledError | CancelledError)
+
+
+def to_failure(error: BaseException) -> Failure:
+    if isinstance(error, ApplicationError):
+        details = payloads.encode(error.details)
+        return Failure(error.type or type(error).__name__, error.message, error.non_retryable, details)
+    return Failure(type(error).__name__, str(error))
+
+
+def to_error(failure: Failure) -> FailureError:
+    if failure == CANCELED:
+        return CancelledError(failure.message)
+    if failure == TIMED_OUT:
+        return ActivityTimeoutError(failure.message)
+    details = payloads.decode(failure.details, Any)
+    return ApplicationError(failure.message, *details, type=failure.type, non_retryable=failure.non_retryable)

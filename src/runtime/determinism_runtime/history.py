@@ -1,0 +1,164 @@
+"""The append-only log: one history per run, kept together in a journal of versioned JSON Lines."""
+
+import codecs
+from pathlib import Path
+from typing import Self
+
+import msgspec
+
+from determinism_runtime.errors import HistoryError, LimitExceeded
+from determinism_runtime.events import CLOSING, OPENING, RESULTS, Event, EventType
+
+FORMAT = "determinism-history"
+VERSION = 1
+MAX_EVENTS = 51_200
+MAX_BYTES = 50 * 1024 * 1024
+# Where a real server starts to suggest continue-as-new.
+LONG_EVENTS = 4_096
+LONG_BYTES = 4 * 1024 * 1024
+
+
+class _Header(msgspec.Struct):
+    format: str
+    version: int
+
+
+_HEADER = msgspec.json.encode(_Header(FORMAT, VERSION)) + b"\n"
+_decode_event = msgspec.json.Decoder(Event).decode
+
+
+def _line(event: Event) -> bytes:
+    return msgspec.json.encode(event) + b"\n"
+
+
+class History:
+    """The events of one run."""
+
+    def __init__(self) -> None:
+        self.events: list[Event] = []
+        self.sizes: list[int] = []  #: Bytes up to and including each event.
+        self.pending: dict[int, Event] = {}  #: The commands that await a result, by `seq`.
+
+    @property
+    def started(self) -> Event:
+        return self.events[0]
+
+    @property
+    def closed(self) -> bool:
+        return bool(self.events) and self.events[-1].type in CLOSING
+
+    def is_long(self, position: int) -> bool:
+        return position >= LONG_EVENTS or self.sizes[position] >= LONG_BYTES
+
+    def append(self, event: Event, size: int) -> None:
+        size += self.sizes[-1] if self.sizes else 0
+        if len(self.events) >= MAX_EVENTS or size > MAX_BYTES:
+            limit = "50 MB" if size > MAX_BYTES else f"{MAX_EVENTS:,} events"
+            raise LimitExceeded(
+                f"the history of {(self.events or [event])[0].name} reached its limit of {limit}: "
+                "the workflow never ends, or needs continue_as_new or smaller payloads"
+            )
+        if self.closed or bool(self.events) == (event.type is EventType.WORKFLOW_EXECUTION_STARTED):
+            raise ValueError(f"{event.type} is out of place")
+        if event.type in OPENING:
+            self.pending[event.seq] = event
+        ends_operation = event.type in RESULTS or event.type is EventType.TIMER_CANCELED
+        if ends_operation and self.pending.pop(event.seq, None) is None:
+            raise ValueError(f"{event.type} ends an operation that is not pending")
+        self.events.append(event)
+        self.sizes.append(size)
+
+
+class Journal:
+    """The histories of one workflow, its children and its continuations, in the order in which things happened."""
+
+    def __init__(self) -> None:
+        self.events: list[Event] = []
+        self.histories: dict[int, History] = {}
+        self.torn = b""  #: A last line that a crash cut short. It is no event, and the next one takes its place.
+        self._path: Path | None = None
+
+    @classmethod
+    def open(cls, path: str | Path) -> Self:
+        """A journal that continues the file, or creates it, and saves each event as it is appended."""
+        path = Path(path)
+        with path.open("a+b") as file:
+            file.seek(0)
+            data = file.read()
+            journal = cls.parse(data, str(path))
+            whole = data.removesuffix(journal.torn)
+            file.truncate(len(whole))
+            if not whole.removeprefix(codecs.BOM_UTF8).strip():
+                file.write(_HEADER)
+            elif not whole.endswith(b"\n"):
+                file.write(b"\n")
+        journal._path = path
+        return journal
+
+    @classmethod
+    def parse(cls, data: bytes, name: str) -> Self:
+        journal = cls()
+        lines = data.removeprefix(codecs.BOM_UTF8).splitlines(keepends=True)
+        filled = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
+        for index, (number, line) in enumerate(filled):
+            try:
+                if index == 0:
+                    _check_header(line, name)
+                else:
+                    event = _decode_event(line)
+                    journal._add(event, _line(event))
+            except (msgspec.DecodeError, ValueError, LimitExceeded) as error:
+                if _is_torn(line, error, is_header=index == 0):
+                    journal.torn = line
+                elif index == 0:
+                    raise HistoryError(
+                        f"{name} is not a history of the reference engine: its first line is no {FORMAT} header "
+                        "(a history exported from a server needs --engine temporal)"
+                    ) from None
+                else:
+                    raise HistoryError(f"{name} is corrupt at line {number}: {error}") from None
+        return journal
+
+    def append(self, event: Event) -> None:
+        event.id = len(self.events) + 1
+        line = _line(event)
+        self._add(event, line)
+        if self._path:
+            with self._path.open("ab") as file:
+                file.write(line)
+
+    def dump(self) -> bytes:
+        return _HEADER + b"".join(map(_line, self.events))
+
+    def _add(self, event: Event, line: bytes) -> None:
+        if event.id != len(self.events) + 1:
+            raise ValueError(f"event {event.id} stands where event {len(self.events) + 1} belongs")
+        if not (0 <= event.cause < event.id and 0 < event.run <= len(self.histories) + 1):
+            raise ValueError(f"event {event.id} refers to an event or run that does not exist")
+        history = self.histories.get(event.run) or History()
+        history.append(event, len(line))
+        self.histories[event.run] = history
+        self.events.append(event)
+
+
+def _check_header(line: bytes, name: str) -> None:
+    header = msgspec.json.decode(line, type=_Header)
+    if header.format != FORMAT or header.version < 1:
+        raise ValueError(header.format)
+    if header.version > VERSION:
+        raise HistoryError(
+            f"{name} is a history of version {header.version}, and this release reads up to version {VERSION}: "
+            "upgrade determinism-lint"
+        )
+
+
+def _is_torn(line: bytes, error: Exception, *, is_header: bool) -> bool:
+    """Only the start of a line that this module wrote counts, so that no other file is ever cut."""
+    if line.endswith((b"\n", b"\r")):
+        return False
+    if is_header:
+        return _HEADER.startswith(line)
+    is_cut_json = isinstance(error, msgspec.DecodeError | UnicodeError) and not isinstance(
+        error, msgspec.ValidationError
+    )
+    return is_cut_json and b'{"type":'.startswith(line[:8])

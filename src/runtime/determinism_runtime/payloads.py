@@ -1,0 +1,96 @@
+"""Values cross into and out of a history as JSON, and get their types back from annotations."""
+
+import dataclasses
+import enum
+import inspect
+import math
+import sys
+import typing
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+
+#: The arguments of a call: by position, or by name.
+Arguments = list[Any] | dict[str, Any]
+
+
+def encode(value: Any) -> Any:
+    if isinstance(value, enum.Enum):
+        return encode(value.value)
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)
+    if value is None or type(value) in (bool, int, float, str):
+        return value
+    if isinstance(value, list | tuple):
+        return [encode(item) for item in value]
+    if isinstance(value, set | frozenset):
+        # A set arrives as a set, so its order is no part of its value.
+        return sorted(map(encode, value), key=repr)
+    if isinstance(value, Mapping):
+        return {str(encode(key)): encode(item) for key, item in value.items()}
+    if is_model(type(value)):
+        return encode(value.model_dump(by_alias=True))
+    if dataclasses.is_dataclass(value):
+        return {field.name: encode(getattr(value, field.name)) for field in dataclasses.fields(value)}
+    if pydantic := sys.modules.get("pydantic"):
+        return pydantic.TypeAdapter(Any).dump_python(value, mode="json")
+    return msgspec.to_builtins(value)
+
+
+def decode(payload: Any, hint: Any) -> Any:
+    # A copy, so that the workflow cannot change the history.
+    data = msgspec.json.encode(payload)
+    if hint is Any:
+        return msgspec.json.decode(data)
+    # Code that uses pydantic gets its validators run, as under the real SDKs. Other code does not need it installed.
+    if "pydantic" in sys.modules:
+        return _adapter(hint).validate_json(data)
+    return msgspec.json.decode(data, type=hint, strict=False)
+
+
+@lru_cache(maxsize=256)
+def _adapter(hint: Any) -> Any:
+    return sys.modules["pydantic"].TypeAdapter(hint)
+
+
+def is_model(hint: Any) -> bool:
+    return isinstance(hint, type) and hasattr(hint, "model_validate")
+
+
+@lru_cache(maxsize=1024)
+def hints(function: Callable[..., Any]) -> dict[str, Any]:
+    try:
+        return typing.get_type_hints(function)
+    except NameError:  # A name that is imported only under TYPE_CHECKING.
+        return {}
+
+
+def result_hint(function: Callable[..., Any]) -> Any:
+    return hints(function).get("return", Any)
+
+
+def call(function: Callable[..., Any], arguments: Arguments | None, **extra: Any) -> Any:
+    """Call `function` with recorded arguments, each converted to its parameter's type."""
+    annotated = function.__init__ if isinstance(function, type) else function  # type: ignore[misc]
+    types = hints(getattr(annotated, "__func__", annotated))
+    if isinstance(arguments, dict):
+        return function(**{name: decode(item, types.get(name, Any)) for name, item in arguments.items()}, **extra)
+    names = iter(inspect.signature(function).parameters)
+    return function(*[decode(item, types.get(next(names, ""), Any)) for item in arguments or ()], **extra)
+
+
+def as_arguments(method: Callable[..., Any], given: Any) -> Arguments:
+    """Read one JSON value as a method's arguments: a mapping by parameter name, a list, or the lone argument itself."""
+    parameters = list(inspect.signature(method).parameters.values())[1:]
+    if len(parameters) != 1 or parameters[0].kind is inspect.Parameter.VAR_KEYWORD:
+        return given if isinstance(given, list | dict) else [] if given is None else [given]
+    lone = parameters[0]
+    hint = hints(method).get(lone.name)
+    fields = getattr(hint, "model_fields", getattr(hint, "__dataclass_fields__", None))
+    if given is None:
+        return [{}] if fields is not None and lone.default is lone.empty else []
+    if isinstance(given, dict) and list(given) == [lone.name] and lone.name not in (fields or ()):
+        return given
+    return [] if given == {} and fields is None and lone.default is not lone.empty else [given]

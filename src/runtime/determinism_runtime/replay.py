@@ -1,0 +1,68 @@
+"""Replay: run the code again on a history's inputs, and hold the commands that it issues against the recorded ones."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from determinism_runtime.errors import TaskFailed
+from determinism_runtime.events import CLOSING, COMMANDS, INPUTS, Event, EventType
+from determinism_runtime.history import History
+from determinism_runtime.instance import Instance
+
+
+@dataclass
+class Replay:
+    recorded: list[Event] = field(default_factory=list)
+    replayed: list[Event] = field(default_factory=list)
+    diverged_at: int | None = None  #: The first other command. A real engine fails here.
+    drifted_at: int | None = None  #: The first same command with other values. A real engine stays silent.
+    error: TaskFailed | None = None  #: Why a task that once completed did not complete again.
+
+
+@dataclass
+class Task:
+    position: int
+    commands: list[Event] = field(default_factory=list)
+    completed: bool = False  #: Only the last task of a history can be unfinished, by a crash or a failure.
+
+
+def tasks(history: History) -> Iterator[Task]:
+    task = Task(0)
+    for position, event in enumerate(history.events):
+        if event.type in INPUTS and position:
+            yield task
+            task = Task(position)
+        elif event.type in COMMANDS:
+            task.commands.append(event)
+        if event.type is EventType.WORKFLOW_TASK_COMPLETED or event.type in CLOSING:
+            task.completed = True
+    yield task
+
+
+def replay(instance: Instance) -> Replay:
+    """Bring a new instance up to the last completed task of its history, or to where it diverges."""
+    result = Replay()
+    for task in tasks(instance.history):
+        result.recorded += task.commands if task.completed else []
+        if not task.completed or result.diverged_at is not None:
+            continue
+        start = len(result.replayed)
+        try:
+            issued = instance.run_task(task.position, task.commands)
+        except TaskFailed as error:
+            result.diverged_at, result.error = start, error
+            continue
+        result.replayed += issued
+        common = common_length(task.commands, issued)
+        if common < max(len(task.commands), len(issued)):
+            result.diverged_at = start + common
+        elif result.drifted_at is None:
+            drifted = (index for index in range(common) if not task.commands[index].has_same_values(issued[index]))
+            result.drifted_at = next((start + index for index in drifted), None)
+    return result
+
+
+def common_length(recorded: list[Event], issued: list[Event]) -> int:
+    for index, (before, now) in enumerate(zip(recorded, issued, strict=False)):
+        if not before.is_same_command(now):
+            return index
+    return min(len(recorded), len(issued))

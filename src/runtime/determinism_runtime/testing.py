@@ -1,0 +1,48 @@
+"""For test suites."""
+
+import inspect
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from determinism_runtime import payloads
+from determinism_runtime.checker.check import check, split_target
+from determinism_runtime.checker.jobs import EngineName
+from determinism_runtime.checker.report import Report
+from determinism_runtime.scenario import load_scenario
+
+
+def assert_deterministic(
+    workflow: type | str | Path,
+    input: Any = None,
+    *,
+    scenario: Mapping[str, Any] | str | Path | None = None,
+    run_activities: bool = False,
+    allow_effects: bool = False,
+    histories: Sequence[str | Path] = (),
+    engine: EngineName = "reference",
+) -> Report:
+    """Fail with the checker's report unless the workflow, a class or `"FILE[:CLASS]"`, replays the same everywhere."""
+    __tracebackhide__ = True
+    class_name: str | None
+    if isinstance(workflow, type):
+        path, class_name = inspect.getfile(workflow), workflow.__name__
+    else:
+        path, class_name = split_target(str(workflow))
+    script = load_scenario(scenario or {})
+    if input is not None:
+        script = msgspec.structs.replace(script, input=payloads.encode(input))
+    report = check(
+        path,
+        class_name,
+        scenario=script,
+        run_activities=run_activities,
+        allow_effects=allow_effects,
+        histories=histories,
+        engine=engine,
+    )
+    if report.verdict != "deterministic":
+        raise AssertionError(report.as_text())
+    return report
