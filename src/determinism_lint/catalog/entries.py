@@ -14,6 +14,8 @@ class Ban(NamedTuple):
     when: Literal["call", "read"] = "call"
     unless_argument: tuple[int | str, ...] = ()
     """Positions and keywords. The ban does not apply to a call that passes one of them, other than as `None`."""
+    if_argument: tuple[int | str, ...] = ()
+    """Where there are any, the ban applies only to a call that passes one of them, other than as `None`."""
 
 
 class Entries(NamedTuple):

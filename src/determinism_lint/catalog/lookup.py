@@ -63,7 +63,7 @@ class Catalog:
         plain = {}
         for name in sorted(filter(_is_importable, names)):
             bans = self.bans(self.canonical(name))
-            if bans and not bans[0].unless_argument:
+            if bans and not (bans[0].unless_argument or bans[0].if_argument):
                 plain[name] = bans[0].code
         return plain
 

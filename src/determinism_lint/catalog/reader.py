@@ -55,18 +55,19 @@ class _Reader:
     def _ban(self, row: Node, code: str) -> tuple[str, Ban]:
         if not isinstance(row, MappingNode):
             return self._pattern(row), Ban(code)
-        fields = self._fields(row, "key", ("name", "when", "unless-argument"))
+        fields = self._fields(row, "key", ("name", "when", "unless-argument", "if-argument"))
         if "name" not in fields:
             raise self._fault(row, "this ban has no `name`")
         pattern = self._pattern(fields["name"])
-        arguments = tuple(self._argument(item) for item in self._items(fields.get("unless-argument")))
+        unless_argument = tuple(map(self._argument, self._items(fields.get("unless-argument"))))
+        if_argument = tuple(map(self._argument, self._items(fields.get("if-argument"))))
         when = self._text(fields["when"]) if "when" in fields else "call"
         if when == "call":
-            return pattern, Ban(code, "call", arguments)
+            return pattern, Ban(code, "call", unless_argument, if_argument)
         if when != "read":
             raise self._fault(fields["when"], f"`when` is `call` or `read`, not {when!r}")
-        if arguments:
-            raise self._fault(row, "`unless-argument` does not go with `when: read`")
+        if unless_argument or if_argument:
+            raise self._fault(row, "a ban with `when: read` cannot depend on arguments")
         return pattern, Ban(code, "read")
 
     def _argument(self, node: Node) -> int | str:

@@ -15,7 +15,7 @@ ban:
     - multiprocessing.shared_memory.{SharedMemory,ShareableList}
     - concurrent.futures.ProcessPoolExecutor{,().submit,().map}
     - asyncio.create_subprocess_{exec,shell}
-    - asyncio.AbstractEventLoop().{subprocess_exec,subprocess_shell,add_signal_handler}
+    - asyncio.get_event_loop().{subprocess_exec,subprocess_shell,add_signal_handler}
   DET206:
     - threading.{Thread,Timer}{,().start}
     - _thread.start_new_thread
@@ -27,11 +27,11 @@ ban:
     - multiprocessing.dummy.Process
     - asyncio.{to_thread,run,Runner,new_event_loop,set_event_loop,run_coroutine_threadsafe,SelectorEventLoop}
     - asyncio.Runner().run
-    - asyncio.AbstractEventLoop().{run_in_executor,run_until_complete,run_forever,set_default_executor}
+    - asyncio.get_event_loop().{run_in_executor,run_until_complete,run_forever,set_default_executor}
     - asyncio.get_event_loop_policy().{new_event_loop,set_event_loop}
 
 same:
-  asyncio.{get_event_loop,get_running_loop,new_event_loop,BaseEventLoop}(): asyncio.AbstractEventLoop()
+  asyncio.{get_running_loop,new_event_loop,AbstractEventLoop,BaseEventLoop}(): asyncio.get_event_loop()
   asyncio.events.AbstractEventLoop: asyncio.AbstractEventLoop
   asyncio.events.get_event_loop: asyncio.get_event_loop
   asyncio.events.get_running_loop: asyncio.get_running_loop

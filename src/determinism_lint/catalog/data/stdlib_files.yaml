@@ -41,6 +41,7 @@ ban:
     - logging.FileHandler
     - logging.handlers.{RotatingFileHandler,TimedRotatingFileHandler,WatchedFileHandler}
     - logging.config.fileConfig
+    - {name: logging.basicConfig, if-argument: [filename]}
     - ssl.SSLContext().{load_cert_chain,load_dh_params}
     - runpy.run_path
     - py_compile.compile

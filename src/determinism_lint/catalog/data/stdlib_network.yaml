@@ -28,7 +28,7 @@ ban:
     - logging.handlers.{SocketHandler,DatagramHandler,SysLogHandler,SMTPHandler,HTTPHandler}
     - multiprocessing.connection.{Client,Listener}
     - asyncio.{open_connection,open_unix_connection,start_server,start_unix_server}
-    - asyncio.AbstractEventLoop().{create_connection,create_unix_connection,create_server,create_unix_server,
+    - asyncio.get_event_loop().{create_connection,create_unix_connection,create_server,create_unix_server,
         create_datagram_endpoint,connect_accepted_socket,connect_read_pipe,connect_write_pipe,getaddrinfo,getnameinfo,
         start_tls,sendfile,sock_*,add_reader,add_writer}
 

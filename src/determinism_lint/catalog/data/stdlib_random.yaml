@@ -1,7 +1,8 @@
 # The standard library's random values and identifiers.
 ban:
   DET102:
-    - uuid.{uuid1,uuid4,uuid6,uuid7,uuid8}
+    - uuid.{uuid1,uuid4,uuid6,uuid7}
+    - {name: uuid.uuid8, unless-argument: [2, c]}
     - email.utils.make_msgid
   DET103:
     - random.{random,uniform,triangular,randint,randrange,randbytes,getrandbits,choice,choices,sample,shuffle,gauss,

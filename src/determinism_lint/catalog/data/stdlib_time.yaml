@@ -22,6 +22,7 @@ ban:
     - {name: datetime.datetime.fromtimestamp, unless-argument: [1, tz]}
     - {name: datetime.datetime().astimezone, unless-argument: [0, tz]}
     - datetime.date.fromtimestamp
+    - email.utils.localtime
 
 same:
   datetime.datetime().now: datetime.datetime.now

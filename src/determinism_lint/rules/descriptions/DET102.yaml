@@ -6,7 +6,8 @@ why: |
   stream whose seed is in the history.
 
   This covers `uuid1`, `uuid4`, `uuid6` to `uuid8`, ULIDs and similar libraries, and the Mistral SDK's models that default
-  to a UUID, such as `TodoListItem` and `CanvasResource`. Give those their `id` or `uri`.
+  to a UUID. Give a `CanvasResource` its `uri`. A `TodoListItem` takes no id, so it is reported only where its `id` is
+  read.
 quiet: |
   - `uuid3`, `uuid5` and `UUID(text)`, which depend only on their arguments.
   - A `default_factory` of a field that the workflow fills in.
