@@ -71,8 +71,11 @@ def define_workflow(cls: C, name: str, failure_types: tuple[type[BaseException],
 
 
 def define_activity(function: F, name: str | None) -> F:
-    definition = ActivityDefinition(name or function.__name__, function)
-    ACTIVITIES[definition.name] = function.__dict__["_activity"] = definition
+    # Temporal also takes a class whose instances are callable.
+    definition = ActivityDefinition(
+        name or function.__name__, function.__call__ if inspect.isclass(function) else function
+    )
+    ACTIVITIES[definition.name] = function._activity = definition  # type: ignore[attr-defined]
     return function
 
 

@@ -60,6 +60,8 @@ class History:
             )
         if self.closed or bool(self.events) == (event.type is EventType.WORKFLOW_EXECUTION_STARTED):
             raise ValueError(f"{event.type} is out of place")
+        if event.type is EventType.TIMER_STARTED and not isinstance(event.payload, int | float):
+            raise ValueError("a timer without a length")
         if event.type in OPENING:
             self.pending[event.seq] = event
         ends_operation = event.type in RESULTS or event.type is EventType.TIMER_CANCELED

@@ -1,8 +1,10 @@
 """Values cross into and out of a history as JSON, and get their types back from annotations."""
 
+import base64
 import dataclasses
 import enum
 import inspect
+import json
 import math
 import sys
 import typing
@@ -15,6 +17,8 @@ import msgspec
 #: The arguments of a call: by position, or by name.
 Arguments = list[Any] | dict[str, Any]
 
+_BYTES = "$bytes"
+
 
 def encode(value: Any) -> Any:
     if isinstance(value, enum.Enum):
@@ -23,6 +27,8 @@ def encode(value: Any) -> Any:
         return str(value)
     if value is None or type(value) in (bool, int, float, str):
         return value
+    if isinstance(value, bytes | bytearray):
+        return {_BYTES: base64.b64encode(value).decode()}
     if isinstance(value, list | tuple):
         return [encode(item) for item in value]
     if isinstance(value, set | frozenset):
@@ -40,14 +46,15 @@ def encode(value: Any) -> Any:
 
 
 def decode(payload: Any, hint: Any) -> Any:
-    # A copy, so that the workflow cannot change the history.
-    data = msgspec.json.encode(payload)
+    # Through text, so that the workflow gets a copy and cannot change the history.
+    text = json.dumps(payload)
+    value = json.loads(text, object_hook=lambda item: base64.b64decode(item[_BYTES]) if _BYTES in item else item)
     if hint is Any:
-        return msgspec.json.decode(data)
+        return value
     # Code that uses pydantic gets its validators run, as under the real SDKs. Other code does not need it installed.
-    if "pydantic" in sys.modules:
-        return _adapter(hint).validate_json(data)
-    return msgspec.json.decode(data, type=hint, strict=False)
+    if "pydantic" not in sys.modules:
+        return msgspec.convert(value, hint, strict=False, str_keys=True)
+    return _adapter(hint).validate_python(value) if _BYTES in text else _adapter(hint).validate_json(text)
 
 
 @lru_cache(maxsize=256)

@@ -29,7 +29,7 @@ class Clock:
         traveller.time_ns = self._reader(time_machine.escape_hatch.time.time_ns)  # type: ignore[method-assign]
         # The rest are the clocks that time_machine leaves alone.
         asctime = time.asctime
-        time.asctime = lambda moment=None: asctime(moment or time.localtime())  # type: ignore[misc]
+        time.asctime = lambda moment=None: asctime(moment or time.localtime())
         time.ctime = lambda seconds=None: asctime(time.localtime(seconds))
         for name in ("monotonic", "perf_counter"):
             read_ns = self._reader(getattr(time, f"{name}_ns"), _BOOT_NS)

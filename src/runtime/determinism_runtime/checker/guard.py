@@ -128,8 +128,11 @@ class Guard:
         return is_effect
 
     def _audit(self, event: str, args: tuple[Any, ...]) -> None:
-        if event == "open" and not isinstance(args[0], int) and args[0] != os.devnull:
-            self._observe_call("file", event, args[0], changing=bool(args[2] & _WRITING))
+        if event == "open" and not isinstance(args[0], int):
+            path, writing = os.fsdecode(args[0]), bool(args[2] & _WRITING)
+            # ZoneInfo opens its file from C, where no frame gives it away.
+            if path != os.devnull and (writing or f"{os.sep}zoneinfo{os.sep}" not in path):
+                self._observe_call("file", event, path, changing=writing)
         elif event == EFFECT_EVENT:
             self.observe(*args)
         elif event in _AUDITED and (event, args[:1]) != ("sqlite3.connect", (":memory:",)):

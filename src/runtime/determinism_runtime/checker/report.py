@@ -3,6 +3,7 @@
 import json
 import linecache
 import os
+import re
 from itertools import zip_longest
 from typing import Any, Literal
 
@@ -88,7 +89,7 @@ class Report(msgspec.Struct):
 
 def displayed(line: str) -> str:
     """With paths relative to the working folder, and nothing that a terminal would obey."""
-    line = line.replace(os.getcwd() + os.sep, "")
+    line = re.sub(rf"(?<![^\s(]){re.escape(os.getcwd() + os.sep)}", "", line)
     return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in line)
 
 
