@@ -1,0 +1,33 @@
+"""Orders placed before noon are delivered the same day. The wall clock decides, which breaks replay."""
+
+from datetime import UTC, datetime
+
+from determinism_runtime import activity, workflow
+
+
+@activity()
+async def take_payment(dish: str) -> None:
+    print(f"charged for {dish}")
+
+
+@activity()
+async def deliver_today(dish: str) -> None:
+    print(f"{dish} goes out today")
+
+
+@activity()
+async def deliver_tomorrow(dish: str) -> None:
+    print(f"{dish} goes out tomorrow")
+
+
+@workflow.define(name="lunch")
+class Lunch:
+    @workflow.entrypoint
+    async def run(self, dish: str) -> str:
+        await take_payment(dish)
+        if datetime.now(UTC).hour < 12:
+            await deliver_today(dish)
+        else:
+            await deliver_tomorrow(dish)
+        await workflow.sleep(600)
+        return "delivered"

@@ -1,0 +1,3 @@
+start: 2030-03-04T11:55:00Z
+input:
+  dish: soup
