@@ -61,3 +61,18 @@ class Report(Struct, frozen=True, array_like=True):
     files: int
     unresolved: tuple[Step, ...] = ()
     """Calls in workflow code that could be neither followed nor looked up."""
+
+
+class Change(Struct, frozen=True):
+    """One file's text, with its own line ends, before and after a rewrite."""
+
+    path: str
+    before: str
+    after: str
+    fixed: tuple[Finding, ...]
+
+
+class Rewrite(Struct, frozen=True):
+    changes: tuple[Change, ...]
+    remaining: Report
+    """The check of the rewritten text."""

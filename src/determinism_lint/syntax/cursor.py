@@ -4,9 +4,9 @@
 class Cursor:
     """Tokens that nobody asks for are passed over, except strings: a `#` in one would be taken for a comment."""
 
-    def __init__(self, text: str) -> None:
-        self.text = text + "\n"
-        self.offset = 0
+    def __init__(self, text: str, offset: int = 0) -> None:
+        self.text = text
+        self.offset = offset
         self.comments: list[int] = []
 
     def take(self, token: str) -> int:
@@ -26,9 +26,9 @@ class Cursor:
         text = self.text
         while True:
             start = self.take(word)
-            if not (text[start - 1].isalpha() or text[self.offset].isalpha()):
+            if not (text[start - 1 : start].isalpha() or text[self.offset : self.offset + 1].isalpha()):
                 return start
 
     def take_rest(self) -> None:
-        self.text += "\0"
+        self.text += "\n\0"
         self.take("\0")

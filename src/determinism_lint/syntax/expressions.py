@@ -34,8 +34,8 @@ class FunctionFacts:
 
 
 class ExpressionReader:
-    def __init__(self, text: str) -> None:
-        self.cursor = Cursor(text)
+    def __init__(self, text: str, offset: int = 0) -> None:
+        self.cursor = Cursor(text, offset)
         self.take = self.cursor.take
         self.take_word = self.cursor.take_word
         self.function = FunctionFacts()

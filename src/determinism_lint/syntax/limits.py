@@ -1,19 +1,13 @@
 """Turns away text that would crash LibCST's parser, which has no depth check of its own."""
 
-import re
-
 from determinism_lint.errors import UnreadableSourceError
+from determinism_lint.syntax.masking import STRING_OR_COMMENT
 
 MAX_CHARACTERS = 5_000_000
 MAX_BRACKETS = 200  # Python's own limit
 MAX_OPERATORS = 5_000
 MAX_ELIFS = 20_000
 
-_STRING_OR_COMMENT = re.compile(
-    r'''"""(?:[^"\\]+|\\.|"(?!""))*+"""|"(?:[^"\\\n]+|\\.)*+"|'''
-    r"""'''(?:[^'\\]+|\\.|'(?!''))*+'''|'(?:[^'\\\n]+|\\.)*+'|#[^\n]*""",
-    re.DOTALL,
-)
 _NESTING_WORDS = ("or ", "and ", "not ", "else ", "await ", "lambda", "\\\n")
 _WITHOUT_WORDS = {code: None for code in range(128) if chr(code).isalnum() or chr(code) in "_ \t"}
 
@@ -47,7 +41,7 @@ def check_limits(text: str) -> None:
 
 def _punctuation(text: str) -> str:
     """One character for each operator, bracket and string. A line end that continues the line is a CR."""
-    text = _STRING_OR_COMMENT.sub(lambda match: "" if match[0][0] == "#" else "$" + "\r" * match[0].count("\n"), text)
+    text = STRING_OR_COMMENT.sub(lambda match: "" if match[0][0] == "#" else "$" + "\r" * match[0].count("\n"), text)
     for word in _NESTING_WORDS:
         text = text.replace(word, "\r" if word == "\\\n" else "|")
     return text.translate(_WITHOUT_WORDS)

@@ -270,6 +270,11 @@ Statement = (
 )  # fmt: skip
 
 
+def name_of(definition: Function | Class) -> Name:
+    """The place to show for a definition."""
+    return Name(definition.name_start, definition.name_start + len(definition.name or "lambda"), definition.name)
+
+
 def children(node: Node) -> Iterator[Node]:
     for field in astuple(node)[2:]:
         if isinstance(field, Node):

@@ -7,18 +7,30 @@ import libcst as cst
 
 from determinism_lint.errors import UnreadableSourceError
 from determinism_lint.syntax.limits import check_limits
-from determinism_lint.syntax.nodes import Summary
+from determinism_lint.syntax.nodes import Function, Summary
 from determinism_lint.syntax.statements import StatementReader
 
 
 def summarise(text: str) -> Summary:
     """Deeply nested text needs the stack of `deep_stack.call`."""
+    return StatementReader(text).summary(_parse(text))
+
+
+def summarise_function(text: str, outlined: Function) -> Function:
+    """Parses one function of a file, without its decorators."""
+    start = text.rfind("\n", 0, outlined.name_start) + 1
+    is_indented = text[start] in " \t"
+    statement = _parse("if 1:\n" * is_indented + text[start : outlined.end]).body[0]
+    definition = statement.body.body[0] if isinstance(statement, cst.If) else statement
+    return StatementReader(text, start).function_definition(cst.ensure_type(definition, cst.FunctionDef))
+
+
+def _parse(text: str) -> cst.Module:
     check_limits(text)
     try:
-        module = cst.parse_module(text)
+        return cst.parse_module(text)
     except (cst.ParserSyntaxError, cst.CSTValidationError, SyntaxError) as error:
         raise _syntax_error(text, error) from error
-    return StatementReader(text).summary(module)
 
 
 def _syntax_error(text: str, error: Exception) -> UnreadableSourceError:

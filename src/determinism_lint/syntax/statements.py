@@ -6,14 +6,15 @@ from typing import Any, Literal
 import libcst as cst
 
 from determinism_lint.syntax import nodes
+from determinism_lint.syntax.bindings import target_names
 from determinism_lint.syntax.expressions import OPERATORS, ExpressionReader
 
 Block = tuple[nodes.Statement, ...]
 
 
 class StatementReader(ExpressionReader):
-    def __init__(self, text: str) -> None:
-        super().__init__(text)
+    def __init__(self, text: str, offset: int = 0) -> None:
+        super().__init__(text, offset)
         self._logical_lines: list[int] = []
         self._statement_readers: dict[str, Callable[[Any], nodes.Statement]] = {
             "Expr": self._evaluate,
@@ -31,7 +32,7 @@ class StatementReader(ExpressionReader):
             "Global": lambda node: self._declare("global", node),
             "Nonlocal": lambda node: self._declare("nonlocal", node),
             **dict.fromkeys(["Import", "ImportFrom", "LazyImport", "LazyImportFrom"], self._import),
-            "FunctionDef": self._function,
+            "FunctionDef": self.function_definition,
             "ClassDef": self._class,
             "If": self._if,
             "While": self._while,
@@ -170,7 +171,7 @@ class StatementReader(ExpressionReader):
         self.function.bound[node.name.value] = None
         return starts[0], self.take_word(node.name.value), tuple(decorators)
 
-    def _function(self, node: cst.FunctionDef) -> nodes.Statement:
+    def function_definition(self, node: cst.FunctionDef) -> nodes.Function:
         start, name_start, decorators = self._definition_head("def", node)
         bounds = self._type_bounds(node.type_parameters)
         self.take("(")
@@ -265,8 +266,8 @@ class StatementReader(ExpressionReader):
             return
         captured = getattr(node, "name", None) or getattr(node, "rest", None)
         for child in node.children:
-            if child is captured and isinstance(name := self.target(captured), nodes.Name):
-                captures.append(name)
+            if child is captured and isinstance(child, cst.Name):
+                captures += target_names(self.target(child))
             elif isinstance(child, cst.BaseExpression):
                 compared.append(self.expression(child))
             elif type(child).__name__.startswith("Match"):

@@ -1,0 +1,72 @@
+"""Marks travel with values. A rule places one where a value is born, and reports it if it arrives where it matters."""
+
+from enum import Enum, auto
+
+from msgspec import Struct
+
+from determinism_lint.project.modules import Module
+from determinism_lint.syntax.nodes import Node
+
+
+class Site(Struct, frozen=True, gc=False):
+    module: Module
+    node: Node
+
+    @property
+    def text(self) -> str:
+        return self.module.text_of(self.node)
+
+
+class Trait(Enum):
+    ORDER = auto()
+    """A sequence in the order of a set."""
+    PICKED = auto()
+    """An element or a string that such an order decided."""
+    IDENTITY = auto()
+    IMPORTED = auto()
+    """Computed from a hazard at import, and not yet read by the workflow."""
+    IMPORT_READ = auto()
+    REPLAYING = auto()
+    GENERATOR = auto()
+    CLOCK = auto()
+    """A reading of the wall clock, possibly shifted."""
+    FROM_CLOCK = auto()
+
+    __hash__ = object.__hash__
+
+
+class Mark(Struct, frozen=True, cache_hash=True, gc=False):
+    trait: Trait
+    site: Site
+    label: str = ""
+    source: tuple[Site, ...] = ()
+    """The way from `site` to the hazard, where that is elsewhere."""
+    code: str = ""
+    """The rule that bans the hazard, for a value from import time."""
+
+    def turned(self, trait: Trait) -> "Mark":
+        return Mark(trait, self.site, self.label, self.source, self.code)
+
+
+Marks = tuple[Mark, ...]
+
+ORDERING = (Trait.ORDER, Trait.PICKED)
+CLOCKS = (Trait.CLOCK, Trait.FROM_CLOCK)
+
+
+def merged(first: Marks, second: Marks) -> Marks:
+    if not first or not second or first == second:
+        return first or second
+    return tuple(dict.fromkeys(first + second))
+
+
+def only(marks: Marks, *traits: Trait) -> Marks:
+    return tuple([mark for mark in marks if mark.trait in traits]) if marks else ()
+
+
+def without(marks: Marks, *traits: Trait) -> Marks:
+    return tuple([mark for mark in marks if mark.trait not in traits]) if marks else ()
+
+
+def picked(marks: Marks) -> Marks:
+    return tuple([mark.turned(Trait.PICKED) if mark.trait is Trait.ORDER else mark for mark in marks]) if marks else ()

@@ -1,0 +1,332 @@
+"""Abstract values: the set of things that an expression may be, and the marks that it carries."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from enum import Enum, auto
+from typing import TYPE_CHECKING, Literal, Union
+
+from msgspec import Struct, field
+
+from determinism_lint.analysis.marks import Marks, Site, merged
+from determinism_lint.project.imports import ModuleName
+from determinism_lint.syntax import nodes
+
+if TYPE_CHECKING:
+    from determinism_lint.analysis.facts import Activation
+    from determinism_lint.analysis.scopes import ProjectClass, Scope
+
+MAX_LIBRARY_NAMES = 16
+MAX_NESTING = 3
+
+
+class Special(Enum):
+    UNKNOWN = auto()
+    MAYBE_NONE = auto()
+    """A None that was stored, and that code out of our sight may have replaced."""
+    DEFAULT = auto()
+    """An argument that the caller leaves out."""
+
+    __hash__ = object.__hash__
+
+
+class Constant(Struct, frozen=True, gc=False):
+    value: str | int | bool | None
+    type: str
+
+
+class Library(Struct, frozen=True, gc=False):
+    """Anything that is known by its name in the catalog."""
+
+    name: str
+    state: Literal["", "shared", "naive", "aware", "clock"] = ""
+
+
+class Package(Struct, frozen=True, gc=False):
+    name: ModuleName
+
+
+class Routine(Struct, frozen=True):
+    node: nodes.Function
+    scope: Scope
+    roles: frozenset[str] = frozenset()
+    receiver: Atom | None = None
+
+
+class Partial(Struct, frozen=True):
+    function: Value
+    positional: tuple[Value, ...]
+    keywords: tuple[tuple[str, Value], ...]
+
+
+class Items(Struct, frozen=True):
+    """A tuple of known length."""
+
+    values: tuple[Value, ...]
+
+
+class Surplus(Struct, frozen=True):
+    """What a call hands to `**kwargs`, or to `*args` where their number is unknown."""
+
+    named: tuple[tuple[str, Value], ...]
+    rest: Value | None
+
+
+class Method(Struct, frozen=True):
+    """A method of a collection, or one that a model inherits from its library."""
+
+    owner: Collection | Instance | ProjectClass
+    name: str
+
+
+class Super(Struct, frozen=True):
+    receiver: Atom
+    after: ProjectClass
+
+
+class Tools(Struct, frozen=True):
+    """The functions that a library object calls when it is used."""
+
+    functions: Value
+
+
+class Typed(Struct, frozen=True):
+    """A value that is known by its annotation, which is looked up only when something is done with the value."""
+
+    annotation: nodes.Expression
+    scope: Scope
+    is_payload: bool = False
+
+
+class TypeAlias(Struct, frozen=True):
+    annotation: nodes.Expression
+    scope: Scope
+
+
+class Value(Struct, frozen=True, cache_hash=True):
+    atoms: tuple[Atom, ...]
+    marks: Marks = ()
+    given: bool = False
+    """The caller passed it in place of a default of None."""
+
+    def marked(self, marks: Marks) -> Value:
+        return Value(self.atoms, merged(self.marks, marks), self.given) if marks else self
+
+    def with_marks(self, marks: Marks) -> Value:
+        return self if marks == self.marks else Value(self.atoms, marks, self.given)
+
+    def with_atoms(self, atoms: Iterable[Atom]) -> Value:
+        return Value(tuple(dict.fromkeys(atoms)), self.marks, self.given)
+
+
+NOTHING = Value(())
+UNKNOWN = Value((Special.UNKNOWN,))
+DEFAULT = Value((Special.DEFAULT,))
+MAYBE_NONE = Value((Special.MAYBE_NONE,))
+NONE = Value((Constant(None, "None"),))
+TRUE = Value((Constant(True, "bool"),))
+FALSE = Value((Constant(False, "bool"),))
+SCALARS = {name: Value((Library(f"builtins.{name}()"),)) for name in ("bool", "int", "float", "str", "bytes")}
+BOOL, INT, STR = SCALARS["bool"], SCALARS["int"], SCALARS["str"]
+NONES = (*NONE.atoms, *MAYBE_NONE.atoms)
+
+
+class Cell:
+    """A value that only grows. Those who read it are run again when it does."""
+
+    __slots__ = ("readers", "value")
+
+    def __init__(self) -> None:
+        self.value = NOTHING
+        self.readers: dict[Activation, None] = {}
+
+
+class Cells(dict[str, Cell]):
+    def __missing__(self, name: str) -> Cell:
+        cell = self[name] = Cell()
+        return cell
+
+
+class HeapObject(Struct, eq=False):
+    """Stands for all the objects that one expression makes in one activation."""
+
+    site: Site
+    creator: Activation
+    named: Cells = field(default_factory=Cells)
+    """Attributes, or the values of a dict's constant keys."""
+    held: Cell = field(default_factory=Cell)
+    """The marks of everything in it, at any depth."""
+
+    def cells(self) -> list[Cell]:
+        return list(self.named.values())
+
+
+Origin = Literal["built", "annotation", "payload"]
+
+
+class Instance(HeapObject, kw_only=True, eq=False):
+    cls: ProjectClass
+    origin: Origin
+    declared: dict[str, Typed] = field(default_factory=dict)
+
+
+CollectionKind = Literal["list", "set", "dict", "keys", "iterator"]
+
+
+class Collection(HeapObject, kw_only=True, eq=False):
+    kind: CollectionKind
+    items: Cell = field(default_factory=Cell)
+    keys: Cell = field(default_factory=Cell)
+    unnamed: Cell = field(default_factory=Cell)
+    declared: Typed | None = None
+    is_single: bool = False
+    was_changed: bool = False
+    is_sorted: bool = False
+    wait: Site | None = None
+    """The `asyncio.wait` that returned this set."""
+
+    def cells(self) -> list[Cell]:
+        return [self.items]
+
+
+Atom = Union[
+    Special, Constant, Library, Package, Routine, Partial, Items, Surplus, Method, Super, Tools, Typed, TypeAlias,
+    Instance, Collection, "ProjectClass",
+]  # fmt: skip
+
+
+def single(atom: Atom) -> Value:
+    return Value((atom,))
+
+
+def join(first: Value, second: Value) -> Value:
+    """Returns `first` itself where `second` adds nothing."""
+    if first is second or second is NOTHING:
+        return first
+    if first is NOTHING:
+        return second
+    atoms = first.atoms
+    if atoms != second.atoms:
+        atoms = tuple(dict.fromkeys(atoms + second.atoms))
+        if len(atoms) > MAX_LIBRARY_NAMES:
+            atoms = _bounded(atoms)
+    marks = merged(first.marks, second.marks)
+    given = (first.given or not first.atoms) and (second.given or not second.atoms) and bool(atoms)
+    if len(atoms) == len(first.atoms) and len(marks) == len(first.marks) and given == first.given:
+        return first
+    return Value(atoms, marks, given)
+
+
+def join_all(values: Iterable[Value]) -> Value:
+    result = NOTHING
+    for value in values:
+        result = join(result, value)
+    return result
+
+
+def _bounded(atoms: tuple[Atom, ...]) -> tuple[Atom, ...]:
+    """Names and tuples can be built from each other without end; all other atoms are finite."""
+    endless = [atom for atom in atoms if type(atom) is Items or (type(atom) is Library and "()" in atom.name)]
+    dropped = set(endless[MAX_LIBRARY_NAMES:])
+    return tuple([atom for atom in atoms if atom not in dropped])
+
+
+def widened(value: Value, keep: tuple[str, ...] = ()) -> Value:
+    """Constants replaced by their types. What is stored may be changed by code that we do not see."""
+    if not any(type(atom) is Constant and atom.type not in keep for atom in value.atoms):
+        return value
+    return value.with_atoms(
+        [
+            SCALARS.get(atom.type, MAYBE_NONE).atoms[0] if type(atom) is Constant and atom.type not in keep else atom
+            for atom in value.atoms
+        ]
+    )
+
+
+def for_call(value: Value) -> Value:
+    """Keeps the constants that decide branches, so that calls which differ in other constants share their work."""
+    return widened(value, keep=("None", "bool"))
+
+
+def items(values: Iterable[Value]) -> Value:
+    parts = [widened(value) for value in values]
+    return single(
+        Items(tuple([UNKNOWN.marked(part.marks) if nesting(part) >= MAX_NESTING else part for part in parts]))
+    )
+
+
+def nesting(value: Value) -> int:
+    deepest = 0
+    for atom in value.atoms:
+        if type(atom) is Items:
+            deepest = max(deepest, 1 + max(map(nesting, atom.values), default=0))
+        elif type(atom) is Partial:
+            parts = (atom.function, *atom.positional, *(each for _, each in atom.keywords))
+            deepest = max(deepest, 1 + max(map(nesting, parts)))
+    return deepest
+
+
+def may_be_none(value: Value) -> bool:
+    return NONES[0] in value.atoms or NONES[1] in value.atoms
+
+
+def not_none(value: Value) -> Value:
+    if not may_be_none(value):
+        return value
+    return value.with_atoms([atom for atom in value.atoms if atom not in NONES])
+
+
+def as_given(value: Value) -> Value:
+    if may_be_none(value) or any(type(atom) is Constant or atom is Special.DEFAULT for atom in value.atoms):
+        return value
+    return Value(value.atoms or UNKNOWN.atoms, value.marks, given=True)
+
+
+def truth(value: Value) -> bool | None:
+    """None where it may be either."""
+    if value.given:
+        may_be_empty = any(type(atom) is Collection or atom in (*INT.atoms, *BOOL.atoms) for atom in value.atoms)
+        return None if may_be_empty else True
+    truths = {
+        bool(atom.value) if type(atom) is Constant and atom.type in ("None", "bool") else None for atom in value.atoms
+    }
+    return truths.pop() if len(truths) == 1 else None
+
+
+def text_constant(value: Value) -> str | None:
+    if len(value.atoms) == 1 and type(atom := value.atoms[0]) is Constant and isinstance(atom.value, str):
+        return atom.value
+    return None
+
+
+def library_names(value: Value) -> list[str]:
+    return [atom.name for atom in value.atoms if type(atom) is Library]
+
+
+class Arguments(Struct):
+    positional: list[Value] = field(default_factory=list)
+    keywords: dict[str, Value] = field(default_factory=dict)
+    spread: Value | None = None
+    """The elements of `*args` whose number is unknown."""
+    keyword_spread: Value | None = None
+
+    def get(self, index: int | None, keyword: str = "") -> Value | None:
+        if index is not None and index < len(self.positional):
+            return self.positional[index]
+        return self.keywords.get(keyword)
+
+    @property
+    def first(self) -> Value:
+        return self.positional[0] if self.positional else self.spread or NOTHING
+
+    @property
+    def is_open(self) -> bool:
+        return self.spread is not None or self.keyword_spread is not None
+
+    def values(self) -> list[Value]:
+        spreads = [each for each in (self.spread, self.keyword_spread) if each is not None]
+        return [*self.positional, *self.keywords.values(), *spreads]
+
+
+def any_arguments() -> Arguments:
+    return Arguments(spread=UNKNOWN, keyword_spread=UNKNOWN)

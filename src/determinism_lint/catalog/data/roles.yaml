@@ -1,0 +1,66 @@
+# The part that names outside the SDKs play in the analysis.
+roles:
+  logging:
+    - builtins.print
+    - "{logging,structlog,loguru,logfire,sentry_sdk,prometheus_client,statsd,opentelemetry}.**"
+    - "{logging,structlog}.{getLogger,get_logger,Logger,LoggerAdapter,BoundLogger}().**"
+    - "{warnings.warn,pprint.pprint,rich.print,traceback.print_*,sys.{stdout,stderr}.{write,flush}}"
+    - temporalio.{workflow,activity}.logger.**
+    - temporalio.workflow.metric_meter().create_*().{add,record,set}
+  # These look at a function or store it, and do not call it in the workflow.
+  keeps-callbacks:
+    - builtins.{isinstance,issubclass,callable,hasattr,type,str,repr,id,hash,setattr,vars,dir}
+    - "{inspect,typing,typing_extensions,dataclasses,atexit,signal,unittest.mock}.**"
+    - "{temporalio.contrib,temporalio.worker,temporalio.client,langgraph,pydantic_ai}.**"
+    - "{langgraph.graph.StateGraph,pydantic_ai.Agent,temporalio.client.Client}().**"
+    - temporalio.workflow.get_external_workflow_handle_for
+    - mistralai.workflows.{Depends,get_workflow_definition,get_workflow_registration_ref}
+  # The order of calls to these is the order in which work runs.
+  schedules:
+    - asyncio.{create_task,ensure_future}
+    - asyncio.TaskGroup().create_task
+    - asyncio.{get_event_loop,get_running_loop}().{create_task,call_soon,call_later}
+    - asyncio.{create_task,ensure_future,Task,Task[],Future,Future[]}().{cancel,set_result,set_exception}
+    - asyncio.Queue().{put,put_nowait}
+  # Each call of a method, and each next(), changes the object.
+  stateful:
+    - itertools.{count,cycle}()
+    - random.Random()
+    - numpy.random.{default_rng,RandomState,Generator}()
+    - "{asyncio,queue}.{Queue,LifoQueue,PriorityQueue}()"
+  property:
+    - builtins.property
+    - "{functools.cached_property,abc.abstractproperty}"
+  static: [builtins.staticmethod]
+  class-method: [builtins.classmethod]
+  cached:
+    - functools.{cache,lru_cache,lru_cache()}
+    - "{cachetools.cached,cachetools.func.*_cache,async_lru.alru_cache,aiocache.cached}{,()}"
+  context-manager:
+    - contextlib.{contextmanager,asynccontextmanager}
+  validator:
+    - pydantic{,.v1,.functional_validators}.{field_validator,model_validator,validator,root_validator}{,()}
+  # Decorators and bases that build a constructor from the annotated fields.
+  record:
+    - "{dataclasses,pydantic.dataclasses}.dataclass{,()}"
+    - "{attr,attrs}.{s,attrs,define,frozen,mutable,dataclass}{,()}"
+    - pydantic{,.v1,.main}.{BaseModel,RootModel,BaseSettings}
+    - "{pydantic_settings.BaseSettings,sqlmodel.SQLModel,msgspec.Struct,typing.NamedTuple}"
+  # Class methods that build a model from data.
+  parses:
+    - pydantic{,.v1,.main}.{BaseModel,RootModel}.{model_validate,model_validate_json,parse_obj,parse_raw}
+  utc:
+    - "{datetime.{UTC,timezone.utc},pytz.{UTC,utc},dateutil.tz.UTC}"
+  zone:
+    - "{datetime.{UTC,timezone.utc},pytz.{UTC,utc},dateutil.tz.UTC}"
+    - "{datetime.{timezone,tzinfo},zoneinfo.ZoneInfo,pytz.timezone,dateutil.tz.{tzutc,tzoffset}}()"
+  enumeration:
+    - enum.{Enum,StrEnum,IntEnum,Flag,IntFlag}
+  # Their hash is the same in every process.
+  stable-hash:
+    - builtins.{int,bool,float}()
+    - "{uuid.UUID,uuid.uuid{1,3,4,5},enum.IntEnum,decimal.Decimal,datetime.timedelta}()"
+  # Bases that add no behaviour.
+  plain-base:
+    - "{builtins.object,abc.ABC}"
+    - typing{,_extensions}.{Generic,Protocol}

@@ -1,0 +1,84 @@
+# The workflow SDKs: their spellings, and the part that each name plays.
+same:
+  mistralai.workflows.exports: mistralai.workflows
+  mistralai.workflows.core.workflow.workflow: mistralai.workflows.workflow
+  mistralai.workflows.core.activity.activity: mistralai.workflows.activity
+  mistralai.workflows.core.interactive_workflow.InteractiveWorkflow: mistralai.workflows.InteractiveWorkflow
+  mistralai.workflows.core.execution.workflow_execution.execute_workflow: mistralai.workflows.execute_workflow
+  mistralai_workflows.exports: mistralai_workflows
+  mistralai_workflows.core.workflow.workflow: mistralai_workflows.workflow
+  mistralai_workflows.core.activity.activity: mistralai_workflows.activity
+  "{temporalio,mistralai.workflows,determinism_runtime}.workflow.now()": datetime.datetime()
+  "{temporalio,mistralai.workflows,determinism_runtime}.workflow.uuid4()": uuid.UUID()
+  temporalio.workflow.time(): builtins.float()
+  temporalio.workflow.{info().start_time,info().workflow_start_time}: datetime.datetime()
+
+roles:
+  define:
+    - temporalio.workflow.defn{,()}
+    - "{mistralai.workflows,mistralai_workflows,determinism_runtime}.workflow.define{,()}"
+  entry:
+    - temporalio.workflow.run
+    - "{mistralai.workflows,mistralai_workflows,determinism_runtime}.workflow.entrypoint{,()}"
+  handler:
+    - "{temporalio,mistralai.workflows,mistralai_workflows,determinism_runtime}.workflow.{signal,update}{,()}"
+    - temporalio.workflow.{init,dynamic_config}
+  query:
+    - "{temporalio,mistralai.workflows,mistralai_workflows,determinism_runtime}.workflow.query{,()}"
+  activity:
+    - temporalio.activity.defn{,()}
+    - "{mistralai.workflows,mistralai_workflows,determinism_runtime}.activity{,()}"
+  # Awaiting one of these schedules it. A Temporal activity that is awaited runs inline.
+  scheduled:
+    - "{mistralai.workflows,mistralai_workflows,determinism_runtime}.activity{,()}"
+
+  command:
+    - temporalio.workflow.{execute,start}_{activity,local_activity}{,_class,_method}
+    - temporalio.workflow.{execute,start}_child_workflow
+    - temporalio.workflow.{sleep,continue_as_new,patched,deprecate_patch,upsert_memo,upsert_search_attributes}
+    - temporalio.workflow.signal_with_start_workflow
+    - temporalio.workflow.{get_external_workflow_handle,get_external_workflow_handle_for}().{signal,cancel}
+    - temporalio.workflow.{start_child_workflow(),ChildWorkflowHandle()}.{signal,cancel}
+    - temporalio.workflow.create_nexus_client().{start,execute}_operation
+    - "{mistralai.workflows,mistralai_workflows,determinism_runtime}.workflow.{execute_workflow,sleep,continue_as_new}"
+    - "{mistralai.workflows,mistralai_workflows}.workflow.{add,delete}_search_keys"
+    - "{mistralai.workflows,mistralai_workflows}.{execute_workflow,execute_activities_in_parallel,task,task_from}"
+    - "{mistralai.workflows,mistralai_workflows}.InteractiveWorkflow().wait_for_input"
+    - asyncio.sleep
+  starts-child:
+    - temporalio.workflow.{execute,start}_child_workflow
+    - "{mistralai.workflows,mistralai_workflows,determinism_runtime}{,.workflow}.execute_workflow"
+  # The first argument is the activity or workflow whose result comes back.
+  returns-result:
+    - temporalio.workflow.execute_{activity,local_activity}{,_method}
+    - temporalio.workflow.execute_child_workflow
+  draw:
+    - "{temporalio,mistralai.workflows,determinism_runtime}.workflow.{uuid4,uuid7,random,random().*}"
+    - mistralai.workflows.{task,task_from,InteractiveWorkflow().wait_for_input}
+  generator:
+    - "{temporalio,mistralai.workflows,determinism_runtime}.workflow.random"
+  # These work only inside a workflow, and give a value of that run.
+  context:
+    - "{temporalio,mistralai.workflows,determinism_runtime}.workflow.{now,uuid4,uuid7,random}"
+    - temporalio.workflow.{info,time,time_ns,instance,memo,memo_value,random_seed,new_random,unsafe.is_replaying}
+    - mistralai.workflows.get_execution_id
+  workflow-clock:
+    - "{temporalio,mistralai.workflows,determinism_runtime}.workflow.now"
+  in-workflow:
+    - "{temporalio,determinism_runtime}.workflow.in_workflow"
+  in-sandbox:
+    - temporalio.workflow.unsafe.in_sandbox
+  in-activity:
+    - temporalio.activity.in_activity
+  activity-only:
+    - temporalio.activity.{info,heartbeat,is_cancelled}
+  replaying:
+    - "{temporalio,determinism_runtime}.workflow.unsafe.is_replaying{,_history_events}"
+  registers-query:
+    - temporalio.workflow.set_{query,dynamic_query}_handler
+  # Plain functions among the arguments run in the workflow when the object is used there.
+  holds-tools:
+    - "{mistralai.workflows,mistralai_workflows}.plugins.mistralai{,.agent}.Agent"
+    - agents{,.agent}.Agent{,[]}
+  ordered-wait:
+    - "{temporalio,determinism_runtime}.workflow.{wait,as_completed}"

@@ -1,0 +1,69 @@
+"""The core's front door, which every adapter calls. A run that the cache can answer imports nothing of the analysis."""
+
+from collections.abc import Callable, Mapping, Sequence
+from types import MappingProxyType
+
+from determinism_lint.findings import Report, Rewrite
+from determinism_lint.pipeline.job import Job
+from determinism_lint.project.settings import SettingsFinder
+from determinism_lint.project.workspace import Answers
+
+NO_BUFFERS: Mapping[str, str] = MappingProxyType({})
+STORED_REPORTS = 16
+
+
+def run(
+    files: Sequence[str],
+    finder: SettingsFinder,
+    *,
+    buffers: Mapping[str, str] = NO_BUFFERS,
+    use_cache: bool = True,
+    plan_fixes: bool = True,
+    honour_noqa: bool = True,
+    parallel: bool = True,
+    on_progress: Callable[[int, int], None] | None = None,
+) -> Report:
+    """`buffers` holds text to read in place of the disk. Without `honour_noqa`, the caller applies `noqa` itself."""
+    job = Job(files, finder, buffers, use_cache)
+    identity = job.identity(plan_fixes, honour_noqa)
+    key = f"report {int(identity, 16) % STORED_REPORTS}"
+    stored = job.cache.read(key, tuple[str, Answers, Report])
+    if stored and stored[0] == identity and job.workspace.still_holds(stored[1]):
+        report = stored[2]
+    else:
+        from determinism_lint.pipeline.survey import Survey
+
+        report = Survey(job, parallel, on_progress).report(plan_fixes=plan_fixes, honour_noqa=honour_noqa)
+        job.cache.write(key, (identity, job.workspace.asked, report))
+    job.save_stamps()
+    return report
+
+
+def rewrite(
+    files: Sequence[str],
+    finder: SettingsFinder,
+    *,
+    unsafe: bool,
+    buffers: Mapping[str, str] = NO_BUFFERS,
+    use_cache: bool = True,
+) -> Rewrite:
+    """Fixes the files in memory."""
+    from determinism_lint.pipeline import rewriting
+
+    return rewriting.fix(Job(files, finder, buffers, use_cache), unsafe=unsafe)
+
+
+def add_ignores(
+    files: Sequence[str], finder: SettingsFinder, *, buffers: Mapping[str, str] = NO_BUFFERS, use_cache: bool = True
+) -> Rewrite:
+    """Silences, in memory, what the files are reported for."""
+    from determinism_lint.pipeline import rewriting
+
+    return rewriting.silence(Job(files, finder, buffers, use_cache))
+
+
+def workflow_only_files(files: Sequence[str], finder: SettingsFinder) -> list[str]:
+    from determinism_lint.pipeline.survey import Survey
+
+    outcomes = Survey(Job(files, finder, NO_BUFFERS, use_cache=False), parallel=True).outcomes
+    return [path for path, outcome in outcomes.items() if outcome.is_only_workflow_code]

@@ -1,0 +1,35 @@
+"""What the analysis knows that bears on a fix. One hazard may have evidence from several workflows."""
+
+from msgspec import Struct
+
+
+class Spot(Struct, frozen=True, order=True, array_like=True, gc=False):
+    path: str
+    start: int
+    end: int
+
+
+class CallSpot(Spot, frozen=True):
+    """A use, in workflow code, of the project's function or class of this name."""
+
+    name: str
+
+
+class ClassSpot(Spot, frozen=True):
+    has_activities: bool
+
+
+class Evidence(Struct, array_like=True):
+    spot: Spot
+    code: str
+    subject: str
+    sdk: str
+    api: str
+    """How the file at `api_path` spells the SDK's API."""
+    api_path: str
+    zone: str
+    circumstances: frozenset[str]
+    """The needs of `TimeUse`, and: indirect, in-query, in-thread, seeded, draws."""
+    ties: tuple[Spot, ...]
+    """Clock reads that must be as aware as this one."""
+    meets: tuple[Spot, ...]

@@ -1,0 +1,112 @@
+"""Tells whether anything but workflow code may run a function. Each use of its name has to be explained."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+
+from determinism_lint.fixes.evidence import CallSpot, ClassSpot, Spot
+from determinism_lint.fixes.place import Place
+from determinism_lint.project.modules import Module, Modules
+from determinism_lint.syntax import nodes
+from determinism_lint.syntax.masking import STRING_OR_COMMENT
+
+_IMPORT = re.compile(r"^[ \t]*from +[\w.]+ +import +(?:\([^)]*\)|.*)|^__all__[^\])]*", re.MULTILINE)
+_HANDLER = re.compile(r"\.(?:run|entrypoint|signal|query|update|validator)\b")
+
+
+class Sharing:
+    def __init__(
+        self,
+        modules: Modules,
+        calls: list[CallSpot],
+        classes: list[ClassSpot],
+        project_files: Callable[[str], list[str]],
+    ) -> None:
+        self._modules = modules
+        self._project_files = project_files
+        self._classes = {(each.path, each.start): each for each in classes}
+        self._calls: dict[tuple[str, str], list[CallSpot]] = defaultdict(list)
+        for call in calls:
+            self._calls[call.path, call.name].append(call)
+        self._users: dict[tuple[str, int], list[Place] | None] = {}
+
+    def is_shared(self, place: Place) -> bool:
+        seen, pending = set(), [place]
+        while pending:
+            place = pending.pop()
+            function = next((each for each in place.definitions if isinstance(each, nodes.Function)), None)
+            if function is None or not function.name or function not in place.functions:
+                return True
+            key = place.module.path, function.start
+            if key not in seen:
+                seen.add(key)
+                if key not in self._users:
+                    self._users[key] = self._users_of(place, function)
+                if (users := self._users[key]) is None:
+                    return True
+                pending += users
+        return False
+
+    def files_naming(self, path: str, name: str) -> Iterator[Module]:
+        needle = name.encode("ascii", "ignore") if name.isascii() else b""
+        for each in dict.fromkeys([path, *self._project_files(path)]):
+            if needle in self._modules.workspace.data(each):
+                yield self._modules.load(each, is_whole=False)
+
+    def _users_of(self, place: Place, function: nodes.Function) -> list[Place] | None:
+        """The places in workflow code that use the function. None where there may be others."""
+        module, name = place.module, function.name
+        outer = place.definitions[: place.definitions.index(function)]
+        owner = outer[-1] if outer else None
+        decorators = " ".join(module.text_of(each) for each in function.decorators)
+        workflow = self._classes.get((module.path, owner.start)) if owner else None
+        if "activity" in decorators or ("validator" in decorators and not workflow):
+            return None
+        if workflow:
+            if name.startswith("__") or _HANDLER.search(decorators):
+                # A worker builds the class itself to get at its activities.
+                return None if workflow.has_activities and name.startswith("__") else []
+            is_static = "staticmethod" in decorators or "classmethod" in decorators
+            return self._uses(
+                self.files_naming(module.path, owner.name) if owner and is_static else [module], name, True
+            )
+        if owner and name.startswith("__"):
+            name, owner = owner.name, None
+        users = self._uses(self.files_naming(module.path, name), name, is_attribute=owner is not None)
+        # Without a use by name, it is reached as a value, and so by whoever else holds that value.
+        return users or None
+
+    def _uses(self, modules: Iterator[Module] | list[Module], name: str, is_attribute: bool) -> list[Place] | None:
+        users = []
+        for module in modules:
+            calls = self._calls[module.path, name]
+            for offset in _mentions(module.source.text, name, is_attribute):
+                spot = Spot(module.path, offset, offset + len(name))
+                if any(call.start <= offset < call.end for call in calls):
+                    users.append(Place(module, spot))
+                elif not (calls or module.source.text[offset - 2 : offset] == ": ") or not _is_annotation(
+                    Place(module.whole, spot)
+                ):
+                    return None
+        return users
+
+
+def _mentions(text: str, name: str, is_attribute: bool) -> list[int]:
+    """Outside definitions, plain imports, comments and prose. `patch("app.stamp")` and f-strings count."""
+
+    def hide(match: re.Match[str]) -> str:
+        is_formatted = "f" in text[max(match.start() - 2, 0) : match.start()].lower() and "{" in match[0]
+        is_code = match[0][0] != "#" and (is_formatted or re.fullmatch(r"[\"'][\w.:]+[\"']", match[0]))
+        return match[0] if is_code else " " * len(match[0])
+
+    code = STRING_OR_COMMENT.sub(hide, text)
+    code = _IMPORT.sub(lambda match: match[0] if re.search(rf"\b{name} +as\b", match[0]) else " " * len(match[0]), code)
+    lead = r"(?<=[.\"'])" if is_attribute else r"(?<!\w)(?<!def )(?<!class )"
+    return [match.start() for match in re.finditer(rf"{lead}{name}\b", code)]
+
+
+def _is_annotation(place: Place) -> bool:
+    return any(
+        inner is getattr(outer, "annotation", None) or inner is getattr(outer, "returns", None)
+        for outer, inner in zip(place.path, place.path[1:], strict=False)
+    )

@@ -1,0 +1,1 @@
+"""From a list of files to a report or a rewrite."""

@@ -1,0 +1,43 @@
+"""The files of one check, with their settings and their cache."""
+
+import os
+import sys
+from collections.abc import Mapping, Sequence
+
+from determinism_lint.project.cache import Cache, fingerprint
+from determinism_lint.project.settings import Settings, SettingsFinder
+from determinism_lint.project.workspace import Stamp, Workspace
+
+
+class Job:
+    def __init__(
+        self, files: Sequence[str], finder: SettingsFinder, buffers: Mapping[str, str], use_cache: bool
+    ) -> None:
+        self.files = sorted(set(files))
+        self.finder = finder
+        self.buffers = buffers
+        self.use_cache = use_cache
+        self.settings = {path: finder.for_path(path) for path in self.files}
+        distinct = list({id(each): each for each in self.settings.values()}.values())
+        root = min((each.root for each in distinct), key=len, default=None)
+        self.cache = Cache(root if use_cache else None, writable=not buffers)
+        self.workspace = Workspace(buffers, self.cache.read("stamps", dict[str, Stamp]) or {})
+        self._identities = {id(each): self._settings_identity(each) for each in distinct}
+
+    def with_buffers(self, buffers: Mapping[str, str]) -> "Job":
+        return Job(self.files, self.finder, {**self.buffers, **buffers}, self.use_cache)
+
+    def settings_identity(self, path: str) -> str:
+        return self._identities[id(self.settings[path])]
+
+    def identity(self, *options: object) -> str:
+        return fingerprint(options, "\0".join([path + self.settings_identity(path) for path in self.files]))
+
+    def save_stamps(self) -> None:
+        if self.workspace.has_new_stamps:
+            self.cache.write("stamps", self.workspace.stamps)
+
+    def _settings_identity(self, settings: Settings) -> str:
+        catalogs = [self.workspace.digest(path) for path in settings.catalogs]
+        environment = (os.environ.get("VIRTUAL_ENV"), sys.path) if settings.follow_packages else None
+        return fingerprint(settings, catalogs, environment)

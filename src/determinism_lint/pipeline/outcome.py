@@ -1,0 +1,45 @@
+"""What the analysis of one file's workflows leaves behind. It is plain data, for the cache and for worker processes."""
+
+from msgspec import Struct, field
+
+from determinism_lint.findings import Finding, Position, Step
+from determinism_lint.fixes.evidence import CallSpot, ClassSpot, Evidence, Spot
+from determinism_lint.project.workspace import Answers
+
+
+class Silencer(Struct, frozen=True, array_like=True):
+    path: str
+    offset: int
+    is_own_noqa: bool
+    """A `noqa` on the finding's own line, which flake8 applies itself."""
+
+
+class Candidate(Struct, array_like=True):
+    """A finding before selection, suppression and fixes."""
+
+    finding: Finding
+    hazard: Spot | None = None
+    silencers: tuple[Silencer, ...] = ()
+
+
+class Comment(Struct, array_like=True):
+    """A suppression that names codes of ours."""
+
+    offset: int
+    start: Position
+    end: Position
+    codes: tuple[str, ...]
+    is_in_workflow: bool
+
+
+class Outcome(Struct, array_like=True):
+    answers: Answers = field(default_factory=dict)
+    candidates: list[Candidate] = field(default_factory=list)
+    classes: list[ClassSpot] = field(default_factory=list)
+    evidence: list[Evidence] = field(default_factory=list)
+    calls: list[CallSpot] = field(default_factory=list)
+    comments: list[Comment] = field(default_factory=list)
+    unresolved: list[Step] = field(default_factory=list)
+    was_searched: bool = False
+    """False for a file that was read for its suppressions only."""
+    is_only_workflow_code: bool = False

@@ -1,0 +1,86 @@
+"""Applies fixes or suppressions in memory, and checks the result."""
+
+from collections import defaultdict
+
+from determinism_lint import deep_stack
+from determinism_lint.errors import UnreadableSourceError
+from determinism_lint.findings import Change, Edit, Finding, Rewrite
+from determinism_lint.fixes import edits, ignores
+from determinism_lint.pipeline.job import Job
+from determinism_lint.pipeline.survey import Survey
+from determinism_lint.source import Source
+from determinism_lint.syntax.parsing import summarise
+
+MAX_PASSES = 10
+
+
+class _Draft:
+    """The files as they are after the edits so far."""
+
+    def __init__(self, job: Job) -> None:
+        self.survey = Survey(job)
+        self._job = job
+        self._texts: dict[str, str] = {}
+        self._fixed: dict[str, list[Finding]] = defaultdict(list)
+
+    def apply(self, changes: dict[str, list[Edit]], resolved: list[tuple[str, Finding]]) -> None:
+        for path, own in changes.items():
+            self._texts[path] = edits.apply(self.survey.job.workspace.text(path), own)
+            _check_syntax(path, self._texts[path])
+        for path, finding in resolved:
+            self._fixed[path].append(finding)
+        self.survey = Survey(self._job.with_buffers(self._texts))
+
+    def result(self) -> Rewrite:
+        changes = [
+            Change(path, self._job.workspace.text(path), text, tuple(self._fixed[path]))
+            for path, text in sorted(self._texts.items())
+        ]
+        return Rewrite(tuple(changes), self.survey.report())
+
+
+def fix(job: Job, *, unsafe: bool) -> Rewrite:
+    """Fixes that touch each other, and those that another one uncovers, wait for the next pass."""
+    draft = _Draft(job)
+    for _ in range(MAX_PASSES):
+        changes, resolved = deep_stack.call(lambda: _one_pass(draft.survey, unsafe))
+        if not changes:
+            break
+        draft.apply(changes, resolved)
+    return draft.result()
+
+
+def silence(job: Job) -> Rewrite:
+    draft = _Draft(job)
+    by_path: dict[str, list[Finding]] = defaultdict(list)
+    for candidate in draft.survey.active():
+        if candidate.hazard and candidate.finding.path in job.settings:
+            by_path[candidate.finding.path].append(candidate.finding)
+    load = draft.survey.modules.load
+    changes = deep_stack.call(
+        lambda: {path: ignores.comments(load(path, is_whole=True), own) for path, own in by_path.items()}
+    )
+    if changes:
+        draft.apply(changes, [(path, finding) for path, own in by_path.items() for finding in own])
+    return draft.result()
+
+
+def _one_pass(survey: Survey, unsafe: bool) -> tuple[dict[str, list[Edit]], list[tuple[str, Finding]]]:
+    chosen = edits.Selection()
+    resolved = []
+    for candidate in survey.active():
+        plan = survey.plan(candidate)
+        if not plan or not plan.group or (plan.applicability == "unsafe" and not unsafe):
+            continue
+        if all(each.module.path in survey.job.settings for each in plan.group) and chosen.add(plan.group):
+            resolved.append((plan.group[0].module.path, survey.with_fix(candidate)))
+    return {module.path: survey.planner.edits(module, own) for module, own in chosen.by_module.items()}, resolved
+
+
+def _check_syntax(path: str, text: str) -> None:
+    try:
+        deep_stack.call(lambda: summarise(Source(text).text))
+    except UnreadableSourceError as error:
+        raise RuntimeError(
+            f"a rewrite would break {path}:{error.row} ({error.reason}), so nothing was written"
+        ) from error

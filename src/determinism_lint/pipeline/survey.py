@@ -1,0 +1,148 @@
+"""Gathers the outcomes of a job's files, from the cache where they still hold, and makes one report of them."""
+
+import os
+import re
+from collections.abc import Callable
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from determinism_lint import deep_stack
+from determinism_lint.catalog import load_catalog
+from determinism_lint.findings import Finding, Report
+from determinism_lint.fixes.planner import Plan, Planner
+from determinism_lint.pipeline import workers
+from determinism_lint.pipeline.job import Job
+from determinism_lint.pipeline.outcome import Candidate, Outcome
+from determinism_lint.pipeline.unused_suppressions import unused_suppressions
+from determinism_lint.project.candidates import Candidates
+from determinism_lint.project.discovery import is_excluded
+from determinism_lint.project.imports import ImportResolver
+from determinism_lint.project.modules import Modules
+from determinism_lint.project.settings import Settings
+from determinism_lint.project.summaries import Summaries
+from determinism_lint.project.workspace import Answers
+
+_OUR_SUPPRESSION = re.compile(rb"#[^\n]*(?:noqa|determinism:)[^\n]*DET", re.IGNORECASE)
+
+Triage = dict[str, tuple[str, Answers]]
+"""The files that are of no interest: by path, the settings and the answers that this rests on."""
+
+
+class Survey:
+    def __init__(self, job: Job, parallel: bool = False, on_progress: Callable[[int, int], None] | None = None) -> None:
+        self.job = job
+        self.modules = Modules(job.workspace, Summaries(job.cache))
+        found: dict[str, Outcome] = {}
+        tasks = self._triage(found)
+        for done, (path, outcome) in enumerate(workers.analyse_all(tasks, self.modules, parallel) if tasks else (), 1):
+            found[path] = outcome
+            job.cache.write(f"outcome {path}", (job.settings_identity(path), outcome))
+            if on_progress:
+                on_progress(done, len(tasks))
+        self.outcomes = dict(sorted(found.items()))
+        for outcome in self.outcomes.values():
+            job.workspace.asked.update(outcome.answers)
+
+    def report(self, *, plan_fixes: bool = True, honour_noqa: bool = True) -> Report:
+        findings = unused_suppressions(self.outcomes, self.job.settings, self._is_whole_project)
+        active = self.active(honour_noqa)
+        if plan_fixes and any(outcome.evidence for outcome in self.outcomes.values()):
+            findings += deep_stack.call(lambda: [self.with_fix(candidate) for candidate in active])
+            self.modules.summaries.adopt(deep_stack.call(self.modules.summaries.take_changes))
+        else:
+            findings += [candidate.finding for candidate in active]
+        findings.sort(key=lambda each: (each.path, each.start, each.code, each.trace[-1:], each.message))
+        return Report(
+            tuple(findings),
+            workflows=len({cls for outcome in self.outcomes.values() for cls in outcome.classes}),
+            files=len(self.job.files),
+            unresolved=tuple(sorted({step for outcome in self.outcomes.values() for step in outcome.unresolved})),
+        )
+
+    def active(self, honour_noqa: bool = True) -> list[Candidate]:
+        """Those that are selected and not silenced, each once."""
+        found: dict[object, Candidate] = {}
+        for path, outcome in self.outcomes.items():
+            for candidate in outcome.candidates:
+                candidate = self._placed(candidate)
+                finding = candidate.finding
+                is_silenced = any(honour_noqa or not each.is_own_noqa for each in candidate.silencers)
+                if not is_silenced and finding.code in self.job.settings[path].codes_for(finding.path):
+                    found.setdefault(
+                        (finding.path, finding.start, finding.code, candidate.hazard or finding.message), candidate
+                    )
+        return list(found.values())
+
+    def plan(self, candidate: Candidate) -> Plan | None:
+        return self.planner.plan(candidate.hazard, candidate.finding.code) if candidate.hazard else None
+
+    def with_fix(self, candidate: Candidate) -> Finding:
+        plan, finding = self.plan(candidate), candidate.finding
+        if plan is None:
+            return finding
+        return replace(finding, fix=self.planner.fix(plan), help=f"{finding.help} {plan.explanation}".rstrip())
+
+    @cached_property
+    def planner(self) -> Planner:
+        outcomes = self.outcomes.values()
+        return Planner(
+            self.modules,
+            evidence=[each for outcome in outcomes for each in outcome.evidence],
+            calls=[each for outcome in outcomes for each in outcome.calls],
+            classes=[each for outcome in outcomes for each in outcome.classes],
+            reported={(each.hazard, each.finding.code) for each in self.active() if each.hazard},
+            project_files=self._project_files,
+        )
+
+    def _triage(self, found: dict[str, Outcome]) -> list[workers.Task]:
+        job, workspace = self.job, self.job.workspace
+        known = job.cache.read("triage", Triage) or {}
+        tasks, has_news = [], False
+        for path in job.files:
+            identity, settings = job.settings_identity(path), job.settings[path]
+            if path in known and known[path][0] == identity and workspace.still_holds(known[path][1]):
+                workspace.asked.update(known[path][1])
+                continue
+            with workspace.recording() as answers:
+                may_define = Candidates(workspace, settings, self._resolver(settings)).may_define_workflow(path)
+            data = workspace.data(path)
+            if not may_define and not (b"DET" in data and _OUR_SUPPRESSION.search(data)):
+                known[path], has_news = (identity, answers), True
+                continue
+            stored = job.cache.read(f"outcome {path}", tuple[str, Outcome])
+            if (
+                stored
+                and stored[0] == identity
+                and stored[1].was_searched == may_define
+                and workspace.still_holds(stored[1].answers)
+            ):
+                found[path] = stored[1]
+            else:
+                tasks.append((path, settings, may_define))
+        if has_news:
+            job.cache.write("triage", known)
+        return tasks
+
+    def _resolver(self, settings: Settings) -> ImportResolver:
+        """A new one each time: what it remembers would be missing from the answers that a result rests on."""
+        return ImportResolver(self.job.workspace, settings, lambda name: load_catalog(settings.catalogs).knows(name))
+
+    def _placed(self, candidate: Candidate) -> Candidate:
+        """A broken helper that was not asked for is reported at the workflow that needs it."""
+        finding = candidate.finding
+        if finding.code != "DET901" or not finding.trace:
+            return candidate
+        if finding.path in self.job.settings:
+            return Candidate(replace(finding, trace=()))
+        workflow, name = finding.trace[0], os.path.basename(finding.path)
+        message = finding.message.replace("this file", f"the helper {name}:{finding.row}", 1)
+        return Candidate(replace(finding, message=message, path=workflow.path, start=workflow.start, end=workflow.end))
+
+    def _project_files(self, path: str) -> list[str]:
+        root = self._resolver(self.job.finder.for_path(path)).project_root(os.path.dirname(path))
+        return self.job.workspace.python_files(root)
+
+    def _is_whole_project(self, path: str) -> bool:
+        unchecked = (each for each in self._project_files(path) if each not in self.job.settings)
+        return all(is_excluded(each, self.job.finder.for_path(each)) for each in unchecked)

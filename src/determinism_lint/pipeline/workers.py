@@ -1,0 +1,71 @@
+"""Analyses files, in several processes where that pays."""
+
+import gc
+import os
+import signal
+import sys
+from collections.abc import Iterator
+
+from determinism_lint import deep_stack
+from determinism_lint.pipeline import one_file
+from determinism_lint.pipeline.outcome import Outcome
+from determinism_lint.project.modules import Modules
+from determinism_lint.project.settings import Settings
+
+Task = tuple[str, Settings, bool]
+"""A file, its settings, and whether it may define a workflow."""
+
+# Below this much workflow source, starting the processes costs more than they save.
+MIN_PARALLEL_BYTES = 60_000
+MAX_WORKERS = 4  # each holds its own copy of the helpers
+
+_inherited: list[Modules] = []
+
+
+def analyse_all(tasks: list[Task], modules: Modules, parallel: bool) -> Iterator[tuple[str, Outcome]]:
+    sizes = {path: len(modules.workspace.data(path)) for path, _, _ in tasks}
+    workers = min(len(tasks), MAX_WORKERS, len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1)
+    if parallel and workers > 1 and sum(sizes.values()) - max(sizes.values()) >= MIN_PARALLEL_BYTES:
+        results = _in_processes(sorted(tasks, key=lambda task: -sizes[task[0]]), modules, workers)
+    else:
+        results = (_analyse(task, modules) for task in tasks)
+    for path, outcome, summaries in results:
+        modules.summaries.adopt(summaries)
+        yield path, outcome
+
+
+def _in_processes(tasks: list[Task], modules: Modules, workers: int) -> Iterator[tuple[str, Outcome, dict[str, bytes]]]:
+    """Forked, so that the workers start with the catalog and the files' bytes."""
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    pool = ProcessPoolExecutor(workers, get_context("fork"), _start_worker, (modules,))
+    try:
+        yield from pool.map(_analyse_in_worker, tasks, chunksize=1 + len(tasks) // 200)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start_worker(modules: Modules) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends a worker without a traceback
+    _inherited.append(modules)
+
+
+def _analyse_in_worker(task: Task) -> tuple[str, Outcome, dict[str, bytes]]:
+    return _analyse(task, _inherited[0])
+
+
+def _analyse(task: Task, modules: Modules) -> tuple[str, Outcome, dict[str, bytes]]:
+    path, settings, may_define_workflow = task
+
+    def analyse() -> tuple[str, Outcome, dict[str, bytes]]:
+        return path, one_file.analyse(path, settings, modules, may_define_workflow), modules.summaries.take_changes()
+
+    # Nearly all that the analysis allocates lives until it ends, so collecting on the way only costs time.
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        return deep_stack.call(analyse)
+    finally:
+        if was_enabled:
+            gc.enable()

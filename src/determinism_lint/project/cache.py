@@ -1,0 +1,95 @@
+"""The cache folder. Whatever is wrong with it costs only time: a bad entry is a missing one."""
+
+import os
+import sys
+from contextlib import suppress
+from functools import cache
+from hashlib import blake2b
+from importlib.util import find_spec
+from typing import TypeVar
+
+import msgspec
+
+Stored = TypeVar("Stored")
+
+FOLDER_NAME = ".determinism_lint_cache"
+CHECKSUM_BYTES = 16
+MARKERS = {
+    ".gitignore": "*\n",
+    "CACHEDIR.TAG": "Signature: 8a477f597d28d172789f06886806bc55\n",
+}
+
+
+class Cache:
+    def __init__(self, root: str | None, *, writable: bool = True) -> None:
+        """Without a root, it holds nothing."""
+        self._folder = os.path.join(root, FOLDER_NAME) if root else None
+        self._writable = writable
+        self._is_marked = False
+
+    def read(self, key: str, kind: type[Stored]) -> Stored | None:
+        data = self.read_bytes(key)
+        return msgspec.msgpack.decode(data, type=kind) if data else None
+
+    def write(self, key: str, value: object) -> None:
+        if self._folder and self._writable:
+            with suppress(UnicodeEncodeError):  # a file name that is not text
+                self.write_bytes(key, msgspec.msgpack.encode(value))
+
+    def read_bytes(self, key: str) -> bytes | None:
+        if not self._folder:
+            return None
+        try:
+            with open(_entry(self._folder, key), "rb") as file:
+                checksum, data = file.read(CHECKSUM_BYTES), file.read()
+        except OSError:
+            return None
+        return data if checksum == _checksum(key, data) else None
+
+    def write_bytes(self, key: str, data: bytes) -> None:
+        if not self._folder or not self._writable:
+            return
+        path = _entry(self._folder, key)
+        temporary = f"{path}.{os.urandom(6).hex()}"
+        try:
+            self._mark(self._folder)
+            with open(temporary, "xb") as file:
+                file.write(_checksum(key, data) + data)
+            os.replace(temporary, path)
+        except OSError:
+            with suppress(OSError):
+                os.remove(temporary)
+
+    def _mark(self, folder: str) -> None:
+        if not self._is_marked:
+            os.makedirs(folder, exist_ok=True)
+            for name, text in MARKERS.items():
+                with suppress(FileExistsError), open(os.path.join(folder, name), "x", encoding="ascii") as file:
+                    file.write(text)
+            self._is_marked = True
+
+
+def fingerprint(*parts: object) -> str:
+    return blake2b(ascii(parts).encode(), digest_size=16).hexdigest()
+
+
+def _entry(folder: str, key: str) -> str:
+    return os.path.join(folder, fingerprint(key))
+
+
+def _checksum(key: str, data: bytes) -> bytes:
+    """It covers the linter too, so another version's entry counts as damaged."""
+    checksum = blake2b(fingerprint(linter_identity(), key).encode(), digest_size=CHECKSUM_BYTES)
+    checksum.update(data)
+    return checksum.digest()
+
+
+@cache
+def linter_identity() -> str:
+    """From the installed files, since installs from a git URL share one version number."""
+    parser = find_spec("libcst")
+    paths = [parser.origin] if parser and parser.origin else []
+    for folder, folders, names in os.walk(os.path.dirname(os.path.dirname(__file__))):
+        folders[:] = sorted(name for name in folders if name != "__pycache__")
+        paths += [os.path.join(folder, name) for name in sorted(names)]
+    return fingerprint(sys.version, [(path, (status := os.stat(path)).st_mtime_ns, status.st_size) for path in paths])

@@ -1,0 +1,133 @@
+"""Finds the file behind an import, without any setting and without importing anything."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+
+from msgspec import Struct
+
+from determinism_lint.project.settings import Settings
+from determinism_lint.project.workspace import Workspace
+
+SDK_PACKAGES = frozenset({"temporalio", "mistralai", "mistralai_workflows", "determinism_runtime"})
+# Python has these before it looks at any folder of the project.
+PRELOADED = frozenset({*sys.builtin_module_names, "os", "time", "io", "codecs", "abc", "site", "stat"})
+SUBPROJECT_DEPTH = 4
+
+
+class ModuleName(Struct, frozen=True):
+    dotted: str
+    folder: str
+    """The importing file's folder, or the package that a relative name starts from."""
+    relative: bool = False
+
+    @staticmethod
+    def parse(name: str, importer: str) -> "ModuleName":
+        dotted = name.lstrip(".")
+        folder = os.path.dirname(importer)
+        for _ in range(len(name) - len(dotted) - 1):
+            folder = os.path.dirname(folder)
+        return ModuleName(dotted, folder, dotted != name)
+
+    def child(self, name: str) -> "ModuleName":
+        return ModuleName(f"{self.dotted}.{name}" if self.dotted else name, self.folder, self.relative)
+
+
+class ImportResolver:
+    def __init__(self, workspace: Workspace, settings: Settings, is_known_library: Callable[[str], bool]) -> None:
+        self._workspace = workspace
+        self._settings = settings
+        self._is_known_library = is_known_library
+        self._found: dict[ModuleName, str | None] = {}
+        self._ancestors: dict[str, list[str]] = {}
+        self._subprojects: dict[str, list[str]] = {}
+        self._holders: dict[tuple[str, str], list[str]] = {}
+
+    def find(self, name: ModuleName) -> str | None:
+        """A module's file, a namespace package's folder, or None for a library."""
+        if name not in self._found:
+            self._found[name] = self._find(name)
+        return self._found[name]
+
+    def project_root(self, folder: str) -> str:
+        """The repository; else the outermost folder with a pyproject.toml or the settings' root."""
+        ancestors = self._ancestors_of(folder)
+        if self._is_repository(ancestors[-1]):
+            return ancestors[-1]
+        marked = [each for each in ancestors if self._has(each, "pyproject.toml")]
+        if self._settings.root in ancestors[:-1] and not marked:
+            return self._settings.root
+        return marked[-1] if marked else next((each for each in ancestors if not self._is_package(each)), folder)
+
+    def _find(self, name: ModuleName) -> str | None:
+        parts = name.dotted.split(".") if name.dotted else []
+        roots = [name.folder] if name.relative else self._roots_holding(parts[0], name.folder)
+        bases = [os.path.join(root, *parts) for root in roots]
+        for base in bases:
+            if self._is_package(base):
+                return os.path.join(base, "__init__.py")
+            if parts and self._workspace.is_file(base + ".py"):
+                return base + ".py"
+        return next((base for base in bases if self._workspace.is_folder(base)), None)
+
+    def _roots_holding(self, package: str, folder: str) -> list[str]:
+        if (package, folder) not in self._holders:
+            self._holders[package, folder] = list(self._search_roots(package, folder))
+        return self._holders[package, folder]
+
+    def _search_roots(self, package: str, folder: str) -> Iterator[str]:
+        if package in SDK_PACKAGES or package in PRELOADED:
+            return
+        if package in self._settings.follow_packages:
+            yield from (root for root in self._installed_roots() if self._holds(root, package))
+        ancestors = self._ancestors_of(folder)
+        # A package's own folder is seldom on the path, so `app/secrets.py` does not hide the library.
+        near = [*self._settings.src]
+        for each in ancestors:
+            if not self._is_package(each):
+                near += [each, os.path.join(each, "src")]
+        if self._is_known_library(package):
+            yield from (root for root in near if self._has(root, package + ".py") or self._is_package(root, package))
+            return
+        yield from (root for root in near if self._holds(root, package))
+        yield from (root for root in self._subprojects_of(folder) if self._holds(root, package))
+        yield from (root for root in ancestors if self._is_package(root) and self._holds(root, package))
+
+    def _ancestors_of(self, folder: str) -> list[str]:
+        if folder not in self._ancestors:
+            parent = os.path.dirname(folder)
+            is_last = parent == folder or self._is_repository(folder)
+            self._ancestors[folder] = [folder] if is_last else [folder, *self._ancestors_of(parent)]
+        return self._ancestors[folder]
+
+    def _subprojects_of(self, folder: str) -> list[str]:
+        root = self.project_root(folder)
+        if root not in self._subprojects:
+            found, level = [], [root]
+            for _ in range(SUBPROJECT_DEPTH):
+                level = [each for parent in level for each in self._workspace.folders(parent)]
+                level = [each for each in level if not self._is_package(each) and not self._has(each, "pyvenv.cfg")]
+                found += [each for each in level if self._has(each, "pyproject.toml") or self._has(each, "setup.py")]
+            self._subprojects[root] = [path for each in found for path in (each, os.path.join(each, "src"))]
+        return self._subprojects[root]
+
+    def _installed_roots(self) -> list[str]:
+        """The project's own environment comes first: a pre-commit hook runs in another one."""
+        environments = [os.environ.get("VIRTUAL_ENV"), os.path.join(self._settings.root, ".venv")]
+        roots = []
+        for environment in filter(None, environments):
+            versions = [*self._workspace.folders(os.path.join(environment, "lib")), os.path.join(environment, "Lib")]
+            roots += [os.path.join(version, "site-packages") for version in versions]
+        return roots + [os.path.abspath(each) for each in sys.path]
+
+    def _holds(self, root: str, package: str) -> bool:
+        return self._has(root, package + ".py") or self._workspace.is_folder(os.path.join(root, package))
+
+    def _has(self, folder: str, name: str) -> bool:
+        return self._workspace.is_file(os.path.join(folder, name))
+
+    def _is_package(self, *parts: str) -> bool:
+        return self._workspace.is_file(os.path.join(*parts, "__init__.py"))
+
+    def _is_repository(self, folder: str) -> bool:
+        return self._has(folder, ".git") or self._workspace.is_folder(os.path.join(folder, ".git"))

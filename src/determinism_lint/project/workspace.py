@@ -1,0 +1,151 @@
+"""The one door to the file system. It notes each question and answer, which is what makes a result cacheable."""
+
+import os
+import stat
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from hashlib import blake2b
+
+from msgspec import Struct
+
+from determinism_lint.errors import UnreadableSourceError
+from determinism_lint.project.discovery import project_files
+from determinism_lint.project.settings import DEFAULT_EXCLUDE
+from determinism_lint.source import Source, decode
+
+Answers = dict[str, str]
+"""By question: a letter for the kind of question, then a path."""
+
+# A file system's clock is coarse, so a file this young could change again and keep its stamp.
+SETTLED_NANOSECONDS = 2_500_000_000
+
+
+class Stamp(Struct, frozen=True, array_like=True, gc=False):
+    modified: int
+    changed: int
+    size: int
+    inode: int
+    digest: str
+
+
+class Workspace:
+    def __init__(self, buffers: Mapping[str, str], stamps: dict[str, Stamp]) -> None:
+        self.stamps = stamps
+        self.has_new_stamps = False
+        self.asked: Answers = {}
+        self._buffers = buffers
+        self._answers: Answers = {}
+        self._contents: dict[str, bytes | OSError] = {}
+        self._settled_before = time.time_ns() - SETTLED_NANOSECONDS
+        self._oracles = {"c": self._digest, "k": self._kind, "f": self._folders, "p": self._project_files}
+
+    def still_holds(self, answers: Answers) -> bool:
+        return all(self._answer(question) == answer for question, answer in answers.items())
+
+    @contextmanager
+    def recording(self) -> Iterator[Answers]:
+        outer, self.asked = self.asked, {}
+        try:
+            yield self.asked
+        finally:
+            outer.update(self.asked)
+            self.asked = outer
+
+    def digest(self, path: str) -> str:
+        return self._ask("c" + path)
+
+    def is_file(self, path: str) -> bool:
+        return self._ask("k" + path) == "file"
+
+    def is_folder(self, path: str) -> bool:
+        return self._ask("k" + path) == "folder"
+
+    def folders(self, path: str) -> list[str]:
+        return [os.path.join(path, name) for name in self._ask("f" + path).split("\0") if name]
+
+    def python_files(self, root: str) -> list[str]:
+        return [path for path in self._ask("p" + root).split("\0") if path]
+
+    def data(self, path: str) -> bytes:
+        """For searching. An unreadable file is empty."""
+        self.digest(path)
+        content = self._content(path)
+        return b"" if isinstance(content, OSError) else content
+
+    def read_error(self, path: str) -> OSError | None:
+        self.digest(path)
+        content = self._content(path)
+        return content if isinstance(content, OSError) else None
+
+    def text(self, path: str) -> str:
+        """With the file's own line ends."""
+        if error := self.read_error(path):
+            raise UnreadableSourceError(error.strerror or str(error))
+        return self._buffers[path] if path in self._buffers else decode(self.data(path))[0]
+
+    def source(self, path: str) -> Source:
+        return Source(self.text(path))
+
+    def _ask(self, question: str) -> str:
+        answer = self.asked[question] = self._answer(question)
+        return answer
+
+    def _answer(self, question: str) -> str:
+        answer = self._answers.get(question)
+        if answer is None:
+            answer = self._answers[question] = self._oracles[question[0]](question[1:])
+        return answer
+
+    def _content(self, path: str) -> bytes | OSError:
+        if path not in self._contents:
+            try:
+                if path in self._buffers:
+                    self._contents[path] = self._buffers[path].encode(errors="replace")
+                else:
+                    with open(path, "rb", buffering=0) as file:
+                        self._contents[path] = file.readall()
+            except OSError as error:
+                self._contents[path] = error
+        return self._contents[path]
+
+    def _digest(self, path: str) -> str:
+        if path in self._buffers:
+            return "buffer" + _hash(self._content(path))
+        try:
+            status = os.stat(path)
+        except OSError as error:
+            return _hash(error)
+        known = self.stamps.get(path)
+        identity = status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
+        if known and (known.modified, known.changed, known.size, known.inode) == identity:
+            return known.digest
+        digest = _hash(self._content(path))
+        if max(identity[:2]) < self._settled_before:
+            self.stamps[path] = Stamp(*identity, digest)
+            self.has_new_stamps = True
+        return digest
+
+    def _kind(self, path: str) -> str:
+        if path in self._buffers:
+            return "file"
+        try:
+            mode = os.stat(path).st_mode
+        except (OSError, ValueError):
+            return ""
+        return "folder" if stat.S_ISDIR(mode) else "file" if stat.S_ISREG(mode) else ""
+
+    def _folders(self, path: str) -> str:
+        try:
+            with os.scandir(path) as entries:
+                names = [entry.name for entry in entries if entry.is_dir(follow_symlinks=False)]
+        except OSError:
+            return ""
+        return "\0".join(sorted(name for name in names if name[0] != "." and name not in DEFAULT_EXCLUDE))
+
+    def _project_files(self, root: str) -> str:
+        return "\0".join(project_files(root))
+
+
+def _hash(content: bytes | OSError) -> str:
+    return f"error{content.errno}" if isinstance(content, OSError) else blake2b(content, digest_size=16).hexdigest()
