@@ -313,6 +313,20 @@ def test_continue_as_new_starts_a_fresh_history_when_suggested():
     assert first.started.seed != second.started.seed
 
 
+def test_clean_up_runs_before_the_next_run_starts():
+    @define
+    async def twice(self, again: bool = True):
+        try:
+            if again:
+                workflow.continue_as_new({"again": False})
+        finally:
+            await echo("clean up")
+
+    journal = Journal()
+    run(twice, journal=journal)
+    assert [event.run for event in journal.events if event.type == "ACTIVITY_TASK_COMPLETED"] == [1, 2]
+
+
 def test_continuing_for_ever_is_stopped():
     @define
     async def again(self):

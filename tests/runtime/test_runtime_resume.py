@@ -168,7 +168,7 @@ def without_line(data, number):
         (lambda data: data.replace(b'"id":2,', b'"id":2'), "corrupt at line 3"),
         (lambda data: data.replace(b"TIMER_FIRED", b"TIMER_WIRED"), r"corrupt at line \d+.*TIMER_WIRED"),
         (lambda data: data.replace(b"TIMER_STARTED", b"MARKER_RECORDED"), "ends an operation that is not pending"),
-        (lambda data: data.replace(b'"payload":60', b'"payload":"x"'), "a timer without a length"),
+        (lambda data: data.replace(b'"payload":60.0', b'"payload":"x"'), "a timer without a length"),
         (lambda data: data + b"my notes", r"corrupt at line \d+"),
         (lambda data: b"my notes", "not a history"),
         (lambda data: b'{\n  "events": []\n}', "--engine temporal"),

@@ -26,6 +26,10 @@ class Stop(BaseException):
     """Unwinds workflow code whose run is over."""
 
 
+class _ContinueAsNew(BaseException):
+    """Carries the command to the top, so that `finally` blocks run first."""
+
+
 def in_workflow() -> bool:
     return isinstance(asyncio._get_running_loop(), Instance)
 
@@ -67,7 +71,7 @@ class Instance(WorkflowLoop):
             self._guarded(lambda: self._handle(self.history.events[position]))
         except Stop:
             pass
-        except (Exception, SystemExit) as error:
+        except (Exception, SystemExit, _ContinueAsNew) as error:
             self._fail(error)
         if self.error:
             raise self.error
@@ -120,9 +124,9 @@ class Instance(WorkflowLoop):
         return command.seq
 
     def continue_as_new(self, name: str, arguments: payloads.Arguments) -> NoReturn:
-        payload = payloads.encode(arguments)
-        self.issue(Event(EventType.WORKFLOW_EXECUTION_CONTINUED_AS_NEW, name=name, payload=payload))
-        raise Stop
+        self._require_writable("continue as new")
+        kind = EventType.WORKFLOW_EXECUTION_CONTINUED_AS_NEW
+        raise _ContinueAsNew(Event(kind, name=name, payload=payloads.encode(arguments), source=current_source()))
 
     def patched(self, name: str, *, deprecated: bool = False) -> bool:
         """Whether this run takes the new path: a new task does, a replayed one only if it did before."""
@@ -158,7 +162,7 @@ class Instance(WorkflowLoop):
             del self._timers[id(handle)]
             self.call_soon(callback, *args, context=context)
 
-        self._timers[id(handle)] = self.open(Event(EventType.TIMER_STARTED, payload=round(delay, 3)), fire)
+        self._timers[id(handle)] = self.open(Event(EventType.TIMER_STARTED, payload=round(float(delay), 3)), fire)
         return handle
 
     def _timer_handle_cancelled(self, handle: asyncio.TimerHandle) -> None:
@@ -171,7 +175,7 @@ class Instance(WorkflowLoop):
     def _guarded(self, function: Callable[[], T]) -> T:
         def time_out(where: str | None) -> None:
             self.error = self.error or TaskTimedOut(
-                f"{self.definition.name} did not yield for {self._task_timeout:g} s"
+                f"the workflow {self.definition.name} did not yield for {self._task_timeout:g} s"
                 f"{f' (at {where})' if where else ''}: workflow code must await, and leave long work to activities"
             )
 
@@ -206,7 +210,9 @@ class Instance(WorkflowLoop):
     async def _run_top_level(self, run: Callable[[Event], Awaitable[None]], event: Event) -> None:
         try:
             await run(event)
-        except (Exception, asyncio.CancelledError) as error:
+        except _ContinueAsNew as request:
+            self.issue(request.args[0])
+        except (Exception, asyncio.CancelledError, BaseExceptionGroup) as error:
             if self._cancel_requested and is_cancellation(error):
                 self.issue(Event(EventType.WORKFLOW_EXECUTION_CANCELED, failure=CANCELED, source=raised_at(error)))
             elif self._is_failure(error):

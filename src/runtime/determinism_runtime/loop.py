@@ -85,6 +85,9 @@ class WorkflowLoop(asyncio.AbstractEventLoop):
         self.tasks[task] = None
         task.add_done_callback(self.tasks.pop)
 
+    def get_task_factory(self) -> None:
+        return None
+
     def get_debug(self) -> bool:
         return False
 

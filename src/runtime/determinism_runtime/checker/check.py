@@ -61,18 +61,18 @@ def check(
     try:
         report = session.judge()
     except EngineError as error:
-        raise EngineError(Redactor(session.outcomes).text(str(error))) from None
+        raise EngineError(session.redactor().text(str(error))) from None
     finally:
         if save_history and session.outcomes and (recording := session.outcomes[0].recording):
             journal = Journal.parse(recording, _RECORDED)
             # A deterministic run passed nothing of the environment on: what looks like it is data that replay needs.
             if report is None or report.verdict != "deterministic":
-                redactor = Redactor(session.outcomes)
+                redactor = session.redactor()
                 for event in journal.events:
                     redactor.event(event)
             with open(save_history, "xb") as file:
                 file.write(journal.dump())
-    report.redact(Redactor(session.outcomes))
+    report.redact(session.redactor())
     return report
 
 
@@ -101,6 +101,9 @@ class _Session:
     def __init__(self, job: Job) -> None:
         self.job = job
         self.outcomes: list[Outcome] = []
+
+    def redactor(self) -> Redactor:
+        return Redactor(self.outcomes, self.job.path)
 
     def judge(self) -> Report:
         # The first process records or, given histories, replays them unchanged. It shows which variables are read.

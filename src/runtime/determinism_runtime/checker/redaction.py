@@ -12,8 +12,10 @@ _MIN_LENGTH_INSIDE_TEXT = 5
 
 
 class Redactor:
-    def __init__(self, outcomes: Iterable[Outcome]) -> None:
-        self._names = {value: f"${name}" for each in outcomes for name, value in each.variables.items() if value}
+    def __init__(self, outcomes: Iterable[Outcome], path: str) -> None:
+        variables = [item for outcome in outcomes for item in outcome.variables.items()]
+        # Reports show the file's path anyway, and its places must stay readable.
+        self._names = {value: f"${name}" for name, value in variables if value and not path.startswith(value)}
         long = sorted((value for value in self._names if len(value) >= _MIN_LENGTH_INSIDE_TEXT), key=len, reverse=True)
         self._pattern = re.compile("|".join(map(re.escape, long)) or r"(?!)")
 
