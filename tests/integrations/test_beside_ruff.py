@@ -41,7 +41,7 @@ def test_without_a_workflow_file_ruff_checks_nothing(bans, tool, store):
 def test_suppressions_survive_ruff(tool, store):
     (store / "pyproject.toml").write_text('[tool.ruff.lint]\nextend-select = ["RUF10"]\nexternal = ["DET"]\n')
     order = store / "order.py"
-    long_call = f"dict(first={'1' * 40}, second={'2' * 40}, third=price())"
+    long_call = f"workflow.memo(first={'1' * 40}, second={'2' * 40}, third=price())"
     order.write_text(
         order.read_text().replace("uuid4()", "uuid4()  # noqa: DET102, F401").replace("price()", long_call)
     )

@@ -94,7 +94,7 @@ class SettingsFinder:
 
     def for_path(self, path: str) -> Settings:
         """The settings of a file, given by its absolute path."""
-        return self.for_folder(path.rpartition(os.sep)[0] or os.sep)
+        return self.for_folder(os.path.dirname(path))
 
     def for_folder(self, folder: str) -> Settings:
         settings = self._by_folder.get(folder)

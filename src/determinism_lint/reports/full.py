@@ -1,6 +1,7 @@
 """Each finding with its source, the way from the workflow to the hazard, and help."""
 
 from collections.abc import Iterator, Sequence
+from textwrap import wrap
 
 from click import style
 
@@ -12,6 +13,7 @@ from determinism_lint.reports.frame import code_frame
 from determinism_lint.reports.text import place, printable, shown_path
 
 _MOST_STEPS = 12
+_PROSE_WIDTH = 100
 _LABEL_WIDTH = len("trace: ")
 
 
@@ -28,11 +30,11 @@ def _entry(group: Sequence[Finding], context: Context) -> Iterator[str]:
     yield from code_frame(finding, context.sources, margin=margin, context_rows=1)
     if is_elsewhere:
         yield from code_frame(hazard, context.sources, margin=margin, context_rows=0)
-    # Two steps are the class and the hazard in it, which the frame has shown.
-    if is_elsewhere or len(finding.trace) > 2:
+    # Three steps are the class, a method and the hazard in it, which the frame has shown.
+    if is_elsewhere or len(finding.trace) > 3:
         yield from _labelled("trace", _steps(finding.trace))
     yield from _labelled("also", _steps([other.trace[-1] for other in group[1:] if other.trace]))
-    yield from _labelled("help", [printable(line) for line in finding.help.split("\n")] if finding.help else [])
+    yield from _labelled("help", list(_wrapped(finding.help)) if finding.help else [])
     if fix := finding.fix:
         conditions = ["unsafe"] if fix.applicability == "unsafe" else []
         if fix.path != finding.path:
@@ -49,6 +51,12 @@ def _steps(steps: Sequence[Step]) -> list[str]:
     if hidden > 1:
         lines.insert(half, f"... {hidden:,} more, which `--output-format json` lists")
     return lines
+
+
+def _wrapped(help_text: str) -> Iterator[str]:
+    for line in map(printable, help_text.split("\n")):
+        is_prose = line and not line.startswith(" ")
+        yield from wrap(line, _PROSE_WIDTH, break_long_words=False, break_on_hyphens=False) if is_prose else [line]
 
 
 def _labelled(label: str, lines: Sequence[str]) -> Iterator[str]:

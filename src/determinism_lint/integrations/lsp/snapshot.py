@@ -25,8 +25,6 @@ class Snapshot:
 
     def __init__(self, workspace: Workspace) -> None:
         self._root = workspace.root_path or os.getcwd()
-        # A lone file has no project, and its cache would land wherever the editor was started.
-        self._use_cache = workspace.root_path is not None
         self._codec = workspace.position_codec
         self._paths: dict[str, str] = {}
         self._buffers: dict[str, str] = {}
@@ -57,7 +55,7 @@ class Snapshot:
         """The safe fixes of one file."""
         finder = SettingsFinder(working_folder=self._root)
         paths = _included([self._paths[uri]] if uri in self._paths else [], finder)
-        rewrite = checker.rewrite(paths, finder, unsafe=False, buffers=self._buffers, use_cache=self._use_cache)
+        rewrite = checker.rewrite(paths, finder, unsafe=False, buffers=self._buffers)
         return [
             types.CodeAction(
                 title=f"{NAME}: apply all safe fixes",
@@ -71,9 +69,7 @@ class Snapshot:
         # A new finder each time, so that a saved pyproject.toml counts at once.
         finder = SettingsFinder(working_folder=self._root)
         files = _included(paths, finder)
-        report = checker.run(
-            files, finder, buffers=self._buffers, use_cache=self._use_cache, plan_fixes=plan_fixes, parallel=False
-        )
+        report = checker.run(files, finder, buffers=self._buffers, plan_fixes=plan_fixes, parallel=False)
         return [finding for finding in report.findings if finding.path in files]
 
     def _diagnostic(self, finding: Finding) -> types.Diagnostic:

@@ -1,0 +1,42 @@
+"""Draws the README's picture from a real run on examples/shop: `python scripts/draw_output.py`."""
+
+import os
+import re
+import subprocess
+import sys
+from io import StringIO
+from pathlib import Path
+
+from rich.console import Console
+from rich.terminal_theme import MONOKAI
+from rich.text import Text
+
+ROOT = Path(__file__).parents[1]
+PICTURE = ROOT / "docs" / "output.svg"
+_COLUMNS = 120
+_FINDINGS_SHOWN = 2
+
+
+def render() -> str:
+    run = subprocess.run(
+        [sys.executable, "-m", "determinism_lint", "--no-cache"],
+        cwd=ROOT / "examples" / "shop",
+        env=os.environ | {"FORCE_COLOR": "1", "NO_COLOR": "", "PYTHONIOENCODING": "utf-8"},
+        capture_output=True,
+        encoding="utf-8",
+    )
+    if run.returncode != 1:
+        raise SystemExit(f"expected findings in examples/shop, got:\n{run.stdout}{run.stderr}")
+    # An entry starts with its coloured code, and the summary follows the last blank line.
+    entries, _, summary = run.stdout.rstrip().rpartition("\n\n")
+    findings = re.split(r"\n\n(?=\S*DET\d{3})", entries)
+    console = Console(record=True, width=_COLUMNS, file=StringIO())
+    console.print(Text("$ determinism-lint", style="bold"))
+    console.print(Text.from_ansi("\n\n".join([*findings[:_FINDINGS_SHOWN], "[...]", summary])))
+    picture = console.export_svg(title="examples/shop", theme=MONOKAI, unique_id="output")
+    # Rich links a web font, which the picture should not fetch.
+    return re.sub(r"\s*@font-face \{.*?\}", "", picture, flags=re.DOTALL)
+
+
+if __name__ == "__main__":
+    PICTURE.write_text(render(), encoding="utf-8", newline="\n")
