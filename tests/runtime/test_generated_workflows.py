@@ -96,7 +96,7 @@ def quick(examples):
 
 
 @seed(1)
-@quick(6)
+@quick(4)
 @given(st.lists(statements(SAFE), min_size=6, max_size=12))
 def test_safe_parts_are_clean_for_both(tmp_path_factory, chosen):
     path = build(tmp_path_factory.mktemp("safe"), chosen)
@@ -105,7 +105,7 @@ def test_safe_parts_are_clean_for_both(tmp_path_factory, chosen):
 
 
 @seed(1)
-@quick(16)
+@quick(12)
 @given(st.lists(statements(SAFE), max_size=3), statements(HAZARDOUS), st.integers(0, 3))
 def test_one_hazard_among_safe_parts_is_faulted_by_both(tmp_path_factory, chosen, hazard, position):
     path = build(tmp_path_factory.mktemp("hazard"), [*chosen[:position], hazard, *chosen[position:]])

@@ -25,6 +25,7 @@ def work(job: Job, outcome: Outcome) -> None:
     guard = Guard(outcome, lambda: engine.workflow_time() is not None, allow_effects=job.allow_effects)
     Clock(guard, engine.workflow_time, job.start, job.world.clock_shift_hours).install()
     guard.install()
+    sys.dont_write_bytecode = True  # Nothing is left in the user's folders.
     try:
         with watchdog.limit(max(_IMPORT_SECONDS, job.scenario.task_timeout)):
             guard.loading = True
@@ -42,7 +43,6 @@ def main() -> None:
     # What the user's code prints must not mix with the answer.
     answer = os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-    sys.dont_write_bytecode = True
     watchdog.may_kill_process = True
     outcome = Outcome()
     try:
