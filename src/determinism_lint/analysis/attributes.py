@@ -26,6 +26,7 @@ from determinism_lint.analysis.values import (
     Value,
     any_arguments,
     join,
+    join_all,
     single,
     widened,
 )
@@ -35,9 +36,11 @@ MAX_NAME_STEPS = 12
 
 
 def get_attribute(frame: Frame, owner: Value, name: str, node: nodes.Node) -> Value:
-    result = NOTHING
-    for atom in frame.concrete(owner).atoms:
-        result = join(result, _attribute(frame, atom, name, node))
+    atoms = frame.concrete(owner).atoms
+    if len(atoms) == 1:
+        result = _attribute(frame, atoms[0], name, node)
+    else:
+        result = join_all([_attribute(frame, atom, name, node) for atom in atoms])
     if not owner.marks or (result.atoms and all(type(atom) is Routine for atom in result.atoms)):
         return result
     return result.marked(times.attribute_marks(frame, owner.marks, name, node))

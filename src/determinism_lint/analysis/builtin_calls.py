@@ -111,7 +111,7 @@ def _enumerate(frame: Frame, arguments: Arguments, node: nodes.Node) -> Value:
 
 def _map(keeps_element: bool, frame: Frame, arguments: Arguments, node: nodes.Node) -> Value:
     columns = [containers.elements(frame, each, node) for each in arguments.positional[1:]]
-    plain = [each.with_marks(without(each.marks, Trait.ORDER)) for each in columns]
+    plain = [each.without(Trait.ORDER) for each in columns]
     result = frame.call(arguments.first, Arguments(plain), node)
     order = only(join_all(columns).marks, Trait.ORDER)
     frame.decide_order(order, node)
@@ -129,9 +129,14 @@ def _next(frame: Frame, arguments: Arguments, node: nodes.Node) -> Value:
 
 
 def _summary(result: Value, frame: Frame, arguments: Arguments, node: nodes.Node) -> Value:
-    """`len`, `any` and `sum`, which no order changes."""
+    """`any` and `sum`, which no order changes."""
     marks = without(frame.all_marks(arguments.values()), *containers.HIDDEN_BY_HASHING)
     return result.marked(frame.derived(marks, node))
+
+
+def _length(frame: Frame, arguments: Arguments, node: nodes.Node) -> Value:
+    marks = only(frame.all_marks(arguments.values()), Trait.IMPORTED, Trait.IMPORT_READ, Trait.REPLAYING)
+    return INT.marked(marks)
 
 
 def _number(result: Value, frame: Frame, arguments: Arguments, node: nodes.Node) -> Value:
@@ -297,7 +302,8 @@ MODELS: dict[str, Model] = {
     **_each("map", partial(_map, False)),
     **_each("filter", partial(_map, True)),
     **_each("next anext", _next),
-    **_each("len sum", partial(_summary, INT)),
+    **_each("len", _length),
+    **_each("sum", partial(_summary, INT)),
     **_each("any all bool", partial(_summary, BOOL)),
     **_each("int round ord", partial(_number, INT)),
     **_each("float", partial(_number, SCALARS["float"])),

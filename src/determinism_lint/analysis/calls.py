@@ -13,7 +13,7 @@ from determinism_lint.analysis import (
 )
 from determinism_lint.analysis.facts import Edge
 from determinism_lint.analysis.frame import Frame
-from determinism_lint.analysis.marks import Marks, Trait, merged, only
+from determinism_lint.analysis.marks import ORDERING, Marks, Trait, merged, only
 from determinism_lint.analysis.scopes import ProjectClass
 from determinism_lint.analysis.values import (
     NONES,
@@ -30,7 +30,7 @@ from determinism_lint.analysis.values import (
     TypeAlias,
     Value,
     any_arguments,
-    join,
+    join_all,
     single,
     widened,
 )
@@ -42,10 +42,7 @@ def call(frame: Frame, callee: Value, arguments: Arguments, node: nodes.Node) ->
     if not callee.atoms:
         # The value may only be unknown so far, so nothing that would stay behind is returned.
         return Value((), libraries.call_unknown(frame, callee, arguments, node).marks)
-    result = NOTHING
-    for atom in callee.atoms:
-        result = join(result, _call(frame, callee, atom, arguments, node))
-    return result
+    return join_all([_call(frame, callee, atom, arguments, node) for atom in callee.atoms])
 
 
 def _call(frame: Frame, callee: Value, atom: Atom, arguments: Arguments, node: nodes.Node) -> Value:
@@ -113,6 +110,8 @@ def construct(frame: Frame, cls: ProjectClass, arguments: Arguments, node: nodes
         return records.enumeration_member(frame, cls).marked(frame.derived(frame.all_marks(arguments.values()), node))
     if "typing.TypedDict" in cls.library_bases or "typing_extensions.TypedDict" in cls.library_bases:
         return builtin_calls.MODELS["builtins.dict"](frame, arguments, node)
+    if any(base.endswith(("Error", "Exception")) for base in cls.library_bases):
+        arguments = arguments.without(*ORDERING, Trait.IDENTITY)  # a replay does not compare an error's text
     instance = frame.new_instance(cls, node)
     initialise(frame, instance, arguments, node)
     return single(instance)

@@ -41,7 +41,7 @@ def build(frame: Frame, kind: CollectionKind, node: nodes.Node, content: Value, 
 
 def add(frame: Frame, collection: Collection, value: Value) -> None:
     if collection.kind == "set":
-        value = value.with_marks(without(value.marks, *HIDDEN_BY_HASHING))
+        value = value.without(*HIDDEN_BY_HASHING)
     frame.store(collection, collection.items, value)
 
 
@@ -51,7 +51,7 @@ def put(frame: Frame, collection: Collection, key: Value, value: Value) -> None:
         name = text_constant(key)
         frame.store(collection, collection.unnamed if name is None else collection.named[name], value)
         # A dict's order shows only when it is iterated, so that mark stays with the keys.
-        frame.store(collection, collection.keys, key.with_marks(without(key.marks, *HIDDEN_BY_HASHING)))
+        frame.store(collection, collection.keys, key.without(*HIDDEN_BY_HASHING))
         frame.machine.grow(collection.keys, Value((), only(key.marks, Trait.ORDER)))
 
 
@@ -67,7 +67,7 @@ def update(frame: Frame, collection: Collection, source: Value, node: nodes.Node
                 put(frame, collection, frame.read(atom.keys), rest.marked(source.marks))
         elif type(atom) is Collection or type(atom) is Items:
             pairs = elements(frame, single(atom), node)
-            key, value = unpack(frame, pairs.with_marks(without(pairs.marks, Trait.ORDER)), 2, node)
+            key, value = unpack(frame, pairs.without(Trait.ORDER), 2, node)
             put(frame, collection, key.marked(only(pairs.marks, Trait.ORDER)), value)
         elif atom not in NONES:
             put(frame, collection, UNKNOWN, UNKNOWN.marked(frame.deep_marks(source)))
@@ -101,21 +101,18 @@ def content(frame: Frame, collection: Collection, keys: bool = False, name: str 
                 value = value.with_atoms(
                     [*[each for each in value.atoms if each is not Special.UNKNOWN], *declared.atoms]
                 )
-    return value.with_marks(without(value.marks, *ORDERING)) if collection.is_sorted else value
+    return value.without(*ORDERING) if collection.is_sorted else value
 
 
 def elements(frame: Frame, value: Value, node: nodes.Node) -> Value:
     """What iterating gives. Its ORDER marks are about the iteration, not about one element."""
-    result = NOTHING
-    for atom in frame.concrete(value).atoms:
-        result = join(result, _elements(frame, atom, node))
-    return result.marked(value.marks)
+    return join_all([_elements(frame, atom, node) for atom in frame.concrete(value).atoms]).marked(value.marks)
 
 
 def members(frame: Frame, value: Value, node: nodes.Node) -> Value:
     """The elements, for a use to which their order means nothing."""
     found = elements(frame, value, node)
-    return found.with_marks(without(found.marks, *ORDERING))
+    return found.without(*ORDERING)
 
 
 def one_element(frame: Frame, value: Value, node: nodes.Node) -> Value:

@@ -229,7 +229,7 @@ def enter_loop(frame: Frame, node: nodes.Node, target: nodes.Expression, iterabl
     order = only(found.marks, Trait.ORDER)
     frame.loops.append(Loop(node, order, frozenset([name.id for name in target_names(target)])))
     frame.decide_order(order, nodes.Node(iterable.end if isinstance(node, nodes.For) else node.start, node.end))
-    return found.with_marks(without(found.marks, Trait.ORDER))
+    return found.without(Trait.ORDER)
 
 
 def _comprehension(frame: Frame, node: nodes.Comprehension) -> Value:

@@ -8,7 +8,7 @@ from determinism_lint.analysis.annotations import annotated
 from determinism_lint.analysis.facts import Activation, Phase
 from determinism_lint.analysis.frame import Frame
 from determinism_lint.analysis.machine import Machine
-from determinism_lint.analysis.marks import Trait, without
+from determinism_lint.analysis.marks import Trait
 from determinism_lint.analysis.scopes import ProjectClass
 from determinism_lint.analysis.values import (
     DEFAULT,
@@ -35,18 +35,21 @@ from determinism_lint.analysis.values import (
 )
 from determinism_lint.syntax import nodes
 
-# Each distinct set of arguments is run apart, up to a point. Further calls share a run with those of the same shape.
-EXACT_CONTEXTS = 6
-SHAPED_CONTEXTS = 40
+# Each distinct set of arguments is run apart, up to a point that comes sooner for a long function. Further calls share
+# a run with those of the same shape, and in the end with all others.
+CHARACTERS_FOR_CONTEXTS = 8_000
+MIN_CONTEXTS, MAX_CONTEXTS = 2, 8
+SHAPES_PER_CONTEXT = 4
 
 
 def enter(machine: Machine, routine: Routine, arguments: Arguments, phase: Phase) -> Activation:
     values = _bind(routine, arguments)
     count = machine.contexts[routine.node, phase]
+    limit = min(max(CHARACTERS_FOR_CONTEXTS // (routine.node.end - routine.node.start), MIN_CONTEXTS), MAX_CONTEXTS)
     key: Hashable = (routine.node, routine.scope, phase, values)
-    if key not in machine.activations and count >= EXACT_CONTEXTS:
+    if key not in machine.activations and count >= limit:
         key = (routine.node, routine.scope, phase, "shape", tuple([_shape(value) for value in values]))
-        if key not in machine.activations and count >= SHAPED_CONTEXTS:
+        if key not in machine.activations and count >= limit * SHAPES_PER_CONTEXT:
             key = (routine.node, phase)
     activation = machine.activations.get(key)
     is_new = activation is None
@@ -54,7 +57,7 @@ def enter(machine: Machine, routine: Routine, arguments: Arguments, phase: Phase
         function = routine.scope.module.complete(routine.node)
         if function is None:
             function = routine.node
-            machine.broken[routine.scope.module] = None
+            routine.scope.top.is_broken = True
         activation = machine.activations[key] = Activation(routine.scope, phase, partial(_run, function), function)
         activation.arguments = [Cell() for _ in values]
         machine.contexts[routine.node, phase] += 1
@@ -128,7 +131,7 @@ def _run(function: nodes.Function, frame: Frame) -> Value:
     if frame.alive and (result.atoms or function.returns is None):
         result = join(result, MAYBE_NONE)
     if function.name == "__hash__":
-        result = result.with_marks(without(result.marks, Trait.IDENTITY))
+        result = result.without(Trait.IDENTITY)
     return annotated(result, function.returns, outer)
 
 

@@ -33,6 +33,8 @@ from determinism_lint.syntax import nodes
 
 # Replay does not compare these options, so a setting may go straight into them.
 UNCOMPARED_OPTIONS = ("timeout", "retry_policy", "task_queue", "retry_delay")
+# How a client connects is not in the history.
+CONNECTION_OPTIONS = ("api_key", "base_url", "server_url", "endpoint", "api_version", "credentials")
 CHILD_ID_OPTIONS = ("id", "execution_id")
 SPLITTING = frozenset({"split", "rsplit", "splitlines"})
 NUMERIC_FUNCTIONS = ("math.", "datetime.timedelta", "asyncio.sleep")
@@ -88,7 +90,7 @@ def call_unknown(frame: Frame, callee: Value, arguments: Arguments, node: nodes.
     if method in methods.MUTATING and frame.in_run and frame.is_workflow_state(receiver):
         frame.emit(Write(node, frame.machine.workflow, receiver, "append" if method in methods.APPENDING else "change"))
     if method in ("add", "discard", "remove", "get", "pop", "setdefault") and arguments.positional:
-        key = arguments.first.with_marks(without(arguments.first.marks, *containers.HIDDEN_BY_HASHING))
+        key = arguments.first.without(*containers.HIDDEN_BY_HASHING)
         arguments = Arguments([key, *arguments.positional[1:]], arguments.keywords)
     marks = _pass_on(frame, callee, arguments, node, calls_back=True)
     if method in methods.APPENDING:
@@ -223,7 +225,7 @@ def _argument_marks(frame: Frame, arguments: Arguments, node: nodes.Node) -> Mar
     marks = frame.all_marks([*arguments.positional, arguments.spread or NOTHING, arguments.keyword_spread or NOTHING])
     for keyword, value in arguments.keywords.items():
         own = frame.deep_marks(value)
-        if own and keyword.removesuffix("_seconds").endswith(UNCOMPARED_OPTIONS):
+        if own and keyword.removesuffix("_seconds").endswith(UNCOMPARED_OPTIONS + CONNECTION_OPTIONS):
             own = without(own, Trait.IMPORTED, Trait.IMPORT_READ)
         marks = merged(marks, own)
     return marks

@@ -11,7 +11,7 @@ from determinism_lint.analysis.scopes import ProjectClass, Scope
 from determinism_lint.analysis.values import Cell, Instance, Routine, Value, join
 from determinism_lint.catalog import Catalog
 from determinism_lint.project.imports import ImportResolver
-from determinism_lint.project.modules import Module, Modules
+from determinism_lint.project.modules import Modules
 from determinism_lint.project.settings import Settings
 from determinism_lint.syntax import nodes
 
@@ -40,8 +40,6 @@ class Machine:
         self.catalog = project.catalog
         self.home = Scope(project.modules.load(path, is_whole=True))
         self.scopes = {path: self.home}
-        self.broken: dict[Module, None] = {}
-        """Helpers in which the body of a function that was reached cannot be parsed."""
         self.activations: dict[Hashable, Activation] = {}
         self.contexts: Counter[tuple[nodes.Function, Phase]] = Counter()
         self.classes: dict[tuple[nodes.Class, Scope], ProjectClass] = {}

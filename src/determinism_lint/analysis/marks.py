@@ -31,6 +31,8 @@ class Trait(Enum):
     CLOCK = auto()
     """A reading of the wall clock, possibly shifted."""
     FROM_CLOCK = auto()
+    ELAPSED = auto()
+    """The difference of two readings."""
 
     __hash__ = object.__hash__
 

@@ -68,7 +68,7 @@ def sort_order(frame: Frame, sequence: Value, arguments: Arguments, node: nodes.
     key = arguments.keywords.get("key")
     if key is None:
         return ()
-    ranks = frame.call(key, Arguments([sequence.with_marks(without(sequence.marks, Trait.ORDER, Trait.PICKED))]), node)
+    ranks = frame.call(key, Arguments([sequence.without(Trait.ORDER, Trait.PICKED)]), node)
     ties = only(sequence.marks, Trait.ORDER) if _evidently_ties(node) else ()
     return frame.derived(frame.deep_marks(ranks), node) + ties
 
@@ -131,5 +131,5 @@ def _read_dict(frame: Frame, collection: Collection, name: str, arguments: Argum
     order = only(keys.marks, Trait.ORDER)
     if name == "values":
         return containers.build(frame, "list", node, values.marked(order))
-    pair = items([keys.with_marks(without(keys.marks, Trait.ORDER)), values]).marked(order)
+    pair = items([keys.without(Trait.ORDER), values]).marked(order)
     return containers.build(frame, "keys", node, pair) if name == "items" else pair.with_marks(picked(order))

@@ -54,6 +54,8 @@ def operate(frame: Frame, operator: str, left: Value, right: Value, node: nodes.
     if (collection := _of_collections(frame, operator, left, right, node)) is not None:
         return collection
     marks = frame.derived(merged(left.marks, right.marks), node, None)
+    if operator == "sub":
+        marks = merged(marks, times.elapsed(left, right))
     if operator == "sub" and times.DATETIME in library_names(left) and times.DATETIME not in library_names(right):
         # The unknown operand may be a duration, and then the result is still the reading.
         return join(UNKNOWN, left).marked(marks)

@@ -15,14 +15,14 @@ Link = tuple[Activation, Edge]
 """A caller, and its call."""
 
 
-def explore(starts: Iterable[Activation]) -> dict[Activation, Link | None]:
+def explore(starts: Iterable[Activation], *, into_threads: bool = True) -> dict[Activation, Link | None]:
     """All that is reachable, nearest first, each with the last link of a shortest way to it."""
     found: dict[Activation, Link | None] = dict.fromkeys(starts)
     queue = deque(found)
     while queue:
         caller = queue.popleft()
         for event in caller.events:
-            if type(event) is Edge and event.callee not in found:
+            if type(event) is Edge and event.callee not in found and (into_threads or not event.in_thread):
                 found[event.callee] = caller, event
                 queue.append(event.callee)
     return found

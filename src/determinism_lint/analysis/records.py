@@ -47,7 +47,7 @@ def fields(frame: Frame, cls: ProjectClass) -> dict[str, Field]:
         cls.fields = {
             field.name: field
             for owner in reversed(order if cls.is_record else [])
-            for statement in owner.node.body
+            for statement in owner.body
             if isinstance(statement, nodes.Assign) and (field := _field(statement, owner))
         }
     return cls.fields

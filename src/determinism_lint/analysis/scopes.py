@@ -29,6 +29,8 @@ class Scope:
         self.parent = parent
         self.function = function
         self.activation = activation
+        self.is_broken = False
+        """Set on a module in which a body that was needed cannot be parsed."""
         self.stored = Cells()
         """A running function's captured variables; elsewhere, what was assigned after the definition."""
         self.rebound = Cells()
@@ -55,5 +57,11 @@ class ProjectClass(Scope):
         self.fields: dict[str, Field] | None = None
 
     @cached_property
+    def body(self) -> tuple[nodes.Statement, ...]:
+        complete = self.module.complete(self.node)
+        self.top.is_broken |= complete is None
+        return complete.body if complete else ()
+
+    @cached_property
     def bindings(self) -> Bindings:
-        return Bindings(self.node.body)
+        return Bindings(self.body)

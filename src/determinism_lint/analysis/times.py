@@ -77,8 +77,17 @@ def shifted(frame: Frame, operator: str, left: Value, right: Value, node: nodes.
     return Value(left.atoms, merged(left.marks, frame.derived(right.marks, node, None)))
 
 
+def elapsed(later: Value, earlier: Value) -> Marks:
+    """The other reading may be the workflow's own, which carries no mark."""
+    if _is_duration(earlier):
+        return ()
+    return tuple([mark.turned(Trait.ELAPSED) for mark in only(merged(later.marks, earlier.marks), *CLOCKS)])
+
+
 def meet(frame: Frame, operator: str, left: Value, right: Value, node: nodes.Node) -> None:
     """Two values are compared or combined."""
+    if operator in ("truediv", "floordiv", "mod"):
+        frame.use_time(only(right.marks, Trait.ELAPSED), "divisor", node)
     for own, other in ((left, right), (right, left)):
         if not (clocks := only(own.marks, *CLOCKS)):
             continue
@@ -86,8 +95,6 @@ def meet(frame: Frame, operator: str, left: Value, right: Value, node: nodes.Nod
             frame.use_time(merged(clocks, partners), "meets", node)
         if any(mark.code == "DET101" for mark in only(other.marks, Trait.IMPORT_READ)):
             frame.use_time(clocks, "meets-import", node)
-        if own is right and operator in ("truediv", "floordiv", "mod"):
-            frame.use_time(clocks, "divisor", node)
         if readings := only(own.marks, Trait.CLOCK):
             if _is_only(other, CLOCK):
                 frame.use_time(merged(readings, only(other.marks, Trait.CLOCK)), "ties", node)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal, Union
 
 from msgspec import Struct, field
 
-from determinism_lint.analysis.marks import Marks, Site, merged
+from determinism_lint.analysis.marks import Marks, Site, Trait, merged, without
 from determinism_lint.project.imports import ModuleName
 from determinism_lint.syntax import nodes
 
@@ -115,6 +115,9 @@ class Value(Struct, frozen=True, cache_hash=True):
     def with_marks(self, marks: Marks) -> Value:
         return self if marks == self.marks else Value(self.atoms, marks, self.given)
 
+    def without(self, *traits: Trait) -> Value:
+        return self.with_marks(without(self.marks, *traits)) if self.marks else self
+
     def with_atoms(self, atoms: Iterable[Atom]) -> Value:
         return Value(tuple(dict.fromkeys(atoms)), self.marks, self.given)
 
@@ -208,7 +211,7 @@ def join(first: Value, second: Value) -> Value:
     atoms = first.atoms
     if atoms != second.atoms:
         atoms = tuple(dict.fromkeys(atoms + second.atoms))
-        if len(atoms) > MAX_LIBRARY_NAMES:
+        if len(atoms) > max(len(first.atoms), MAX_LIBRARY_NAMES):
             atoms = _bounded(atoms)
     marks = merged(first.marks, second.marks)
     given = (first.given or not first.atoms) and (second.given or not second.atoms) and bool(atoms)
@@ -218,10 +221,13 @@ def join(first: Value, second: Value) -> Value:
 
 
 def join_all(values: Iterable[Value]) -> Value:
-    result = NOTHING
-    for value in values:
-        result = join(result, value)
-    return result
+    distinct = [value for value in dict.fromkeys(values) if value is not NOTHING]
+    if len(distinct) < 3:
+        return join(distinct[0], distinct[-1]) if distinct else NOTHING
+    atoms = tuple(dict.fromkeys([atom for value in distinct for atom in value.atoms]))
+    marks = tuple(dict.fromkeys([mark for value in distinct for mark in value.marks]))
+    given = bool(atoms) and all(value.given or not value.atoms for value in distinct)
+    return Value(_bounded(atoms) if len(atoms) > MAX_LIBRARY_NAMES else atoms, marks, given)
 
 
 def _bounded(atoms: tuple[Atom, ...]) -> tuple[Atom, ...]:
@@ -322,6 +328,11 @@ class Arguments(Struct):
     @property
     def is_open(self) -> bool:
         return self.spread is not None or self.keyword_spread is not None
+
+    def without(self, *traits: Trait) -> Arguments:
+        positional = [value.without(*traits) for value in self.positional]
+        keywords = {name: value.without(*traits) for name, value in self.keywords.items()}
+        return Arguments(positional, keywords, self.spread, self.keyword_spread)
 
     def values(self) -> list[Value]:
         spreads = [each for each in (self.spread, self.keyword_spread) if each is not None]

@@ -129,15 +129,16 @@ class Planner:
             zones.pop() if len(zones) == 1 else "some" if zones == {"utc", "some"} else "unknown",
             frozenset(awareness).union(*(each.circumstances for each in evidence)),
             is_naive=awareness == {"naive"},
-            is_shared=False,
+            is_guarded=False,
             api=partial(_api, place, evidence),
         )
         replacement, risks = table.rewrite(code, situation)
-        if code in NEEDS_NO_API or not self._sharing.is_shared(place):
+        audience = "workflows" if code in NEEDS_NO_API else self._sharing.audience(place)
+        if audience == "workflows":
             return replacement, risks
-        situation.is_shared = True
+        situation.is_guarded = True
         shared = "other code than workflows may use this function, so the old call stays for use outside a workflow"
-        return table.rewrite(code, situation)[0], [shared, *risks]
+        return table.rewrite(code, situation)[0], [shared, *risks] if audience == "anyone" else risks
 
     def _is_used_elsewhere(self, module: Module, name: str) -> bool:
         """Whether another file imports the name from this one, or patches it here."""

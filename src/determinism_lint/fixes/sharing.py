@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from typing import Literal
 
 from determinism_lint.fixes.evidence import CallSpot, ClassSpot, Spot
 from determinism_lint.fixes.place import Place
@@ -12,6 +13,8 @@ from determinism_lint.syntax.masking import STRING_OR_COMMENT
 
 _IMPORT = re.compile(r"^[ \t]*from +[\w.]+ +import +(?:\([^)]*\)|.*)|^__all__[^\])]*", re.MULTILINE)
 _HANDLER = re.compile(r"\.(?:run|entrypoint|signal|query|update|validator)\b")
+
+Audience = Literal["workflows", "by-hand", "anyone"]
 
 
 class Sharing:
@@ -28,30 +31,44 @@ class Sharing:
         self._calls: dict[tuple[str, str], list[CallSpot]] = defaultdict(list)
         for call in calls:
             self._calls[call.path, call.name].append(call)
+        self._naming: dict[tuple[str, str], list[Module]] = {}
         self._users: dict[tuple[str, int], list[Place] | None] = {}
 
-    def is_shared(self, place: Place) -> bool:
+    def audience(self, place: Place) -> Audience:
+        audience: Audience = "workflows"
         seen, pending = set(), [place]
         while pending:
             place = pending.pop()
             function = next((each for each in place.definitions if isinstance(each, nodes.Function)), None)
             if function is None or not function.name or function not in place.functions:
-                return True
+                return "anyone"
             key = place.module.path, function.start
             if key not in seen:
                 seen.add(key)
                 if key not in self._users:
                     self._users[key] = self._users_of(place, function)
                 if (users := self._users[key]) is None:
-                    return True
+                    return "anyone"
                 pending += users
-        return False
+                audience = "by-hand" if self._is_called_by_hand(place, function) else audience
+        return audience
 
-    def files_naming(self, path: str, name: str) -> Iterator[Module]:
-        needle = name.encode("ascii", "ignore") if name.isascii() else b""
-        for each in dict.fromkeys([path, *self._project_files(path)]):
-            if needle in self._modules.workspace.data(each):
-                yield self._modules.load(each, is_whole=False)
+    def files_naming(self, path: str, name: str) -> list[Module]:
+        if (path, name) not in self._naming:
+            needle, data = name.encode() if name.isascii() else b"", self._modules.workspace.data
+            paths = [each for each in dict.fromkeys([path, *self._project_files(path)]) if needle in data(each)]
+            self._naming[path, name] = [self._modules.load(each, is_whole=False) for each in paths]
+        return self._naming[path, name]
+
+    def _is_called_by_hand(self, place: Place, method: nodes.Function) -> bool:
+        """Whether some file, as a rule a test, builds the workflow class itself and calls this method."""
+        owner = place.definitions[place.definitions.index(method) - 1]
+        if (place.module.path, owner.start) not in self._classes:
+            return False
+        builds = re.compile(rf"\b(?<!class ){owner.name}\(")
+        calls = re.compile("" if method.name == "__init__" else rf"(?<!self)\.{method.name}\(")
+        texts = (module.source.text for module in self.files_naming(place.module.path, owner.name))
+        return any(builds.search(text) and calls.search(text) for text in texts)
 
     def _users_of(self, place: Place, function: nodes.Function) -> list[Place] | None:
         """The places in workflow code that use the function. None where there may be others."""
@@ -76,14 +93,14 @@ class Sharing:
         # Without a use by name, it is reached as a value, and so by whoever else holds that value.
         return users or None
 
-    def _uses(self, modules: Iterator[Module] | list[Module], name: str, is_attribute: bool) -> list[Place] | None:
+    def _uses(self, modules: list[Module], name: str, is_attribute: bool) -> list[Place] | None:
         users = []
         for module in modules:
             calls = self._calls[module.path, name]
             for offset in _mentions(module.source.text, name, is_attribute):
                 spot = Spot(module.path, offset, offset + len(name))
                 if any(call.start <= offset < call.end for call in calls):
-                    users.append(Place(module, spot))
+                    users.append(Place(module.whole, spot))
                 elif not (calls or module.source.text[offset - 2 : offset] == ": ") or not _is_annotation(
                     Place(module.whole, spot)
                 ):

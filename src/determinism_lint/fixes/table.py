@@ -30,7 +30,7 @@ class Situation(Struct):
     circumstances: frozenset[str]
     is_naive: bool
     """Whether a naive reading has to stay naive."""
-    is_shared: bool
+    is_guarded: bool
     api: Callable[[str], Api]
     """By SDK; the empty name stands for the workflow's own."""
 
@@ -188,7 +188,7 @@ def _swap(
     title = f"Replace with `{new}(){suffix}`"
     if not keeps_arguments and place.has_comment(call):
         raise NoFixError("a comment is in the way")
-    if not situation.is_shared:
+    if not situation.is_guarded:
         splices = (
             [Splice(function.start, function.end, new)]
             if keeps_arguments

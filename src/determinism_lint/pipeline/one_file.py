@@ -66,9 +66,8 @@ class _Analysis:
         for activation, action in reach.actions(Act.UNRESOLVED):
             site = activation.site(getattr(action.node, "function", action.node))
             outcome.unresolved.append(_step(site, f"cannot follow {quoted(site)}"))
-        machine = reach.machine
-        helpers = [scope.module for scope in machine.scopes.values()] + [each.whole for each in machine.broken]
-        for module in helpers:
+        for scope in reach.machine.scopes.values():
+            module = scope.module.whole if scope.is_broken else scope.module
             if module.error and module.path != self._module.path:
                 start = _step(*tracer.first)
                 outcome.candidates.append(Candidate(_unreadable(module.path, module.error, start)))

@@ -1,22 +1,24 @@
 """Tells from a file's bytes whether it may define a workflow, so that most files are never parsed."""
 
 import re
+from collections.abc import Iterator
 
-from determinism_lint.project.imports import ImportResolver, ModuleName
+from determinism_lint.project.imports import SDK_PACKAGES, ImportResolver, ModuleName
 from determinism_lint.project.settings import Settings
 from determinism_lint.project.workspace import Workspace
 from determinism_lint.syntax.masking import masked
 
 MAX_IMPORT_HOPS = 4
-_SDK_DECORATOR = re.compile(rb"defn\b|define\b|entrypoint\b|workflow\.run\b")
-_DECORATOR_USE = re.compile(
-    r"^[ \t]*@[\w.]*\b(?:defn|define|entrypoint|run)\b|\.(?:defn|define)\b|\b(?:defn|define)\s*(?:\(|as\b)",
-    re.MULTILINE,
-)
+UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
+COMMON_DECORATORS = frozenset({"dataclass", "dataclasses", "pytest", "runtime_checkable", "final", "total_ordering"})
+# Each starts with a literal, which makes the search many times faster than one pattern with alternatives.
+_DEFINER_USES = [
+    re.compile(r"\.def(?:n|ine)\b(?<!activity\.defn)(?<!attrs\.define)(?<!attr\.define)"),
+    re.compile(r"@(?:[\w.]+\.(?:entrypoint|run)|defn|define)\b"),
+    re.compile(r"workflow import +(?:\([^)]*|.*)\b(?:defn|define|run)\b"),
+]
 _DECORATOR = re.compile(r"^[ \t]*@(\w+)", re.MULTILINE)
-_DECORATED = re.compile(r"^[ \t]*(class|def|async)\b", re.MULTILINE)
-_BASES = re.compile(r"^[ \t]*class +\w+[^(:]*\(([^)]*)", re.MULTILINE)
-_DECORATED_CLASS = re.compile(rb"@[^\n\r]*[\n\r]+[ \t]*class |\)[ \t]*[\n\r]+[ \t]*class ")
+_BASES = re.compile(r"class +\w+[^(:\n]*\(([^)]*)")
 _IMPORT = re.compile(r"^[ \t]*(?:from +([\w.]+) +)?import +(\([^)]*\)|(?:\\\n|.)+)", re.MULTILINE)
 
 
@@ -25,58 +27,64 @@ class Candidates:
         self._workspace = workspace
         self._imports = imports
         self._follows_bases = bool(settings.workflow_bases)
-        listed = (*settings.workflow_decorators, *settings.workflow_bases)
-        self._listed = [name.rpartition(".")[2].encode() for name in listed]
+        self._listed = [name.rpartition(".")[2] for name in (*settings.workflow_decorators, *settings.workflow_bases)]
 
     def may_define_workflow(self, path: str) -> bool:
-        if self._workspace.read_error(path) or self._names_definer(path):
+        if self._workspace.read_error(path):
             return True
-        data = self._workspace.data(path)
-        if not (b"class " in data if self._follows_bases else b"@" in data and _DECORATED_CLASS.search(data)):
-            return False
-        code = self._code(path)
-        wanted = {each[1] for each in _DECORATOR.finditer(code) if _decorates_class(code, each.end())}
-        if self._follows_bases:
-            wanted.update(name for bases in _BASES.findall(code) for name in re.findall(r"(?<![.\w])\w+", bases))
-        return self._imports_definer(path, code, wanted, MAX_IMPORT_HOPS)
-
-    def _names_definer(self, path: str) -> bool:
-        data = self._workspace.data(path)
-        if any(name in data for name in self._listed) or data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        text = self._text(path)
+        if self._names_definer(text):
             return True
-        if b"orkflow" not in data and b"defn" not in data and b".define" not in data:
-            return False
-        return bool(_SDK_DECORATOR.search(data) and _DECORATOR_USE.search(self._code(path)))
+        wanted = set(_class_decorators(text)) - COMMON_DECORATORS
+        return self._imports_definer(path, text, wanted | self._bases(text), MAX_IMPORT_HOPS)
 
-    def _imports_definer(self, path: str, code: str, wanted: set[str], hops: int) -> bool:
+    def _names_definer(self, text: str) -> bool:
+        if any(name in text for name in self._listed):
+            return True
+        if "orkflow" not in text and ".defn" not in text:
+            return False
+        found = [pattern for pattern in _DEFINER_USES if pattern.search(text)]
+        # Masking a broken file can hide code, so there the plain text is believed.
+        return any(pattern.search(masked(text)) for pattern in found) or bool(found and _has_open_string(text))
+
+    def _imports_definer(self, path: str, text: str, wanted: set[str], hops: int) -> bool:
         """Whether one of the names comes from a file of the project that may have made it a workflow decorator."""
-        for package, listing in _IMPORT.findall(code) if wanted and hops else ():
-            for words in (re.findall(r"[\w.*]+", each) for each in listing.split(",")):
+        for package, listing in _IMPORT.findall(text) if wanted and hops else ():
+            for words in (re.findall(r"[\w.*]+", each) for each in re.sub("#.*", "", listing).split(",")):
                 if not words or (words[-1].partition(".")[0] not in wanted and words != ["*"]):
                     continue
                 module = ModuleName.parse(package or words[0], path)
                 source = self._imports.find(module.child(words[0])) or self._imports.find(module)
                 if source and source.endswith(".py") and source != path:
-                    if self._names_definer(source):
+                    inner = self._text(source)
+                    names = (wanted if words == ["*"] else {words[0]}) | self._bases(inner)
+                    if self._names_definer(inner) or self._imports_definer(source, inner, names, hops - 1):
                         return True
-                    inner = self._code(source)
-                    names = wanted if words == ["*"] else {words[0]}
-                    names |= {
-                        name
-                        for bases in _BASES.findall(inner)
-                        for name in re.findall(r"\w+", bases)
-                        if self._follows_bases
-                    }
-                    if self._imports_definer(source, inner, names, hops - 1):
-                        return True
+                elif module.dotted.partition(".")[0] in SDK_PACKAGES:
+                    return True
         return False
 
-    def _code(self, path: str) -> str:
-        return masked(
-            self._workspace.data(path).decode("latin-1").replace("\r\n", "\n").replace("\r", "\n").removeprefix("ï»¿")
-        )
+    def _bases(self, text: str) -> set[str]:
+        listings = _BASES.findall(text) if self._follows_bases else ()
+        return {name for listing in listings for name in re.findall(r"(?<![.\w])\w+", listing)}
+
+    def _text(self, path: str) -> str:
+        """Good enough to search for ASCII names, in whatever encoding the file is."""
+        data = self._workspace.data(path)
+        if data.startswith(UTF16_MARKS):
+            data = data.replace(b"\0", b"")
+        text = data.removeprefix(b"\xef\xbb\xbf").decode("latin-1")
+        return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-def _decorates_class(code: str, position: int) -> bool:
-    decorated = _DECORATED.search(code, position)
-    return decorated is not None and decorated[1] == "class"
+def _class_decorators(text: str) -> Iterator[str]:
+    """The first names of the decorators in the paragraphs that end in a class."""
+    end = 0
+    while (at := text.find("class ", end + 1)) >= 0:
+        start, end = max(text.rfind("\n\n", end, at), end), at
+        if text.find("@", start, at) >= 0 and not text[text.rfind("\n", 0, at) + 1 : at].strip():
+            yield from _DECORATOR.findall(text, start, at)
+
+
+def _has_open_string(text: str) -> bool:
+    return any(quote in masked(text) for quote in "\"'") or text.count('"""') % 2 == 1

@@ -1,6 +1,7 @@
 """Source files as the analysis sees them, each parsed when, and as far as, it is needed."""
 
 from functools import cached_property
+from typing import TypeVar
 
 from determinism_lint.errors import UnreadableSourceError
 from determinism_lint.project.summaries import Parsed, Summaries
@@ -10,11 +11,13 @@ from determinism_lint.syntax import nodes
 from determinism_lint.syntax.bindings import Bindings
 from determinism_lint.syntax.outline import outline
 
+Definition = TypeVar("Definition", nodes.Function, nodes.Class)
+
 EMPTY = nodes.Summary((), (), ())
 
 
 class Module:
-    """A whole module is parsed at once. Any other starts as an outline, without the bodies of its functions."""
+    """A whole module is parsed at once. Any other starts as an outline, without the bodies of its definitions."""
 
     def __init__(self, path: str, is_whole: bool, modules: "Modules") -> None:
         self.path = path
@@ -39,22 +42,30 @@ class Module:
     def whole(self) -> "Module":
         return self._modules.load(self.path, is_whole=True)
 
-    def complete(self, function: nodes.Function) -> nodes.Function | None:
-        """The function with its body, or None where that cannot be parsed."""
-        parsed = self._parsed
-        if function.name_start not in parsed.deferred:
-            return function
-        if function.name_start not in parsed.functions:
-            from determinism_lint.syntax.parsing import summarise_function
-
+    def complete(self, outlined: Definition) -> Definition | None:
+        """The definition with its body, or None where that cannot be parsed. A class's methods stay outlines."""
+        parsed, at = self._parsed, outlined.name_start
+        if at not in parsed.deferred:
+            return outlined
+        found: nodes.Node | None = parsed.definitions.get(at)
+        if found is None:
             try:
-                parsed.functions[function.name_start] = summarise_function(self.source.text, function)
+                found = parsed.definitions[at] = self._parse_definition(outlined)
+                self._modules.summaries.put(self._key, parsed)
             except UnreadableSourceError:
                 # Either the file is broken, or the outline misjudged where the body ends.
-                path = nodes.enclosing(self.whole.summary, function.name_start, function.name_start + 1)
-                return path[-1] if path and isinstance(path[-1], nodes.Function) else None
-            self._modules.summaries.put(self._key, parsed)
-        return parsed.functions[function.name_start]
+                found = next(reversed(nodes.enclosing(self.whole.summary, at, at + 1)), None)
+        return found if isinstance(found, type(outlined)) else None
+
+    def _parse_definition(self, outlined: nodes.Function | nodes.Class) -> nodes.Function | nodes.Class:
+        from determinism_lint.syntax.parsing import summarise_definition
+
+        start = self.source.text.rfind("\n", 0, outlined.name_start) + 1
+        text = self.source.text[start : outlined.end]
+        text, deferred = outline(text, 1) if isinstance(outlined, nodes.Class) else (text, ())
+        definition = summarise_definition(text, start)
+        self._parsed.deferred.update(start + each for each in deferred)
+        return definition
 
     def text_of(self, node: nodes.Node) -> str:
         return self.source.text[node.start : node.end]
@@ -70,7 +81,7 @@ class Module:
 
         text, deferred = (self.source.text, ()) if self._is_whole else outline(self.source.text)
         try:
-            parsed = Parsed(digest, summarise(text), frozenset(deferred))
+            parsed = Parsed(digest, summarise(text), set(deferred))
         except UnreadableSourceError as error:
             summary = EMPTY if self._is_whole else self.whole.summary
             self.error = error if self._is_whole else self.whole.error

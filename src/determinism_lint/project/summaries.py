@@ -10,9 +10,9 @@ from determinism_lint.syntax import nodes
 class Parsed(Struct, array_like=True):
     digest: str
     summary: nodes.Summary
-    deferred: frozenset[int] = frozenset()
-    """Where the names of the functions start whose bodies `summary` leaves out."""
-    functions: dict[int, nodes.Function] = field(default_factory=dict)
+    deferred: set[int] = field(default_factory=set)
+    """Where the names of the definitions start whose bodies were left out."""
+    definitions: dict[int, nodes.Function | nodes.Class] = field(default_factory=dict)
     """Those of them that have been parsed since."""
 
 

@@ -42,7 +42,7 @@ def _writer(module: Module, home: Scope, name: str, reached: set[tuple[Module, s
         not isinstance(each.statement, nodes.Import) for each in module.bindings.visible(name)
     ):
         return None
-    functions = _functions(module.summary.body)
+    functions = _functions(module)
     writing = [each for each in functions if (module, each.name) not in reached and _changes(module, each, name)]
     for function in functions if writing else ():
         if any("activity" in module.text_of(each) for each in function.decorators):
@@ -52,8 +52,10 @@ def _writer(module: Module, home: Scope, name: str, reached: set[tuple[Module, s
     return None
 
 
-def _functions(block: tuple[nodes.Statement, ...]) -> list[nodes.Function]:
-    members = [member for each in block if isinstance(each, nodes.Class) for member in each.body]
+def _functions(module: Module) -> list[nodes.Function]:
+    block = module.summary.body
+    classes = [module.complete(each) for each in block if isinstance(each, nodes.Class)]
+    members = [member for each in classes if each for member in each.body]
     return [each for each in (*block, *members) if isinstance(each, nodes.Function)]
 
 

@@ -1,6 +1,6 @@
 """All the rules that read a workflow's reach."""
 
-from determinism_lint.analysis.reach import Reach
+from determinism_lint.analysis.reach import Reach, explore
 from determinism_lint.rules import (
     banned_name,
     generator_as_number,
@@ -20,4 +20,7 @@ MODULES = (
 
 
 def find_hazards(reach: Reach) -> list[Hazard]:
-    return [hazard for module in MODULES for hazard in module.check(reach)]
+    on_loop = explore(reach.workflow.starts, into_threads=False)
+    hazards = (hazard for module in MODULES for hazard in module.check(reach))
+    # The thread itself is reported. Of what it does, only what it could hand back matters as well.
+    return [hazard for hazard in hazards if hazard.activation in on_loop or hazard.code < "DET205"]

@@ -1,8 +1,9 @@
-"""Tells lazy set-up and memoisation, which give every run the same value, from other writes to shared state."""
+"""The writes to shared state that no run can notice: lazy set-up, memoisation, and logging something once."""
 
 from collections.abc import Callable
 
 from determinism_lint.analysis.facts import Activation, Write
+from determinism_lint.analysis.logs import is_logging, only_logs
 from determinism_lint.syntax import nodes
 from determinism_lint.syntax.bindings import target_names
 
@@ -44,6 +45,49 @@ def is_memoisation(
     guard = max(guards, key=lambda each: each.start)
     return not depends_on_run(
         activation, guard.start, max(guard.end, assignment.end) if _holds(guard, assignment) else function.end
+    )
+
+
+def is_log_once(activation: Activation, write: Write) -> bool:
+    """`if key not in warned: warned.add(key); log(...)`, or the same after an early return."""
+    function, variable = activation.function, nodes.dotted(write.variable)
+    if not function or not variable:
+        return False
+    for node in nodes.walk([function]):
+        for block in (node.body,) if node is function else nodes.blocks(node):
+            at = next((index for index, each in enumerate(block) if _is_statement_of(each, write)), None)
+            if at is None:
+                continue
+            before, after = block[at - 1] if at else node, block[at + 1 :]
+            if not isinstance(before, nodes.If) or not _mentions(before.branches[0].test, {variable}):
+                return False
+            skipped = before.branches[0].body[-1] if at else None
+            if isinstance(skipped, nodes.Return) and after and isinstance(after[-1], nodes.Return):
+                same = nodes.dotted(skipped.value) == nodes.dotted(after[-1].value) and not isinstance(
+                    skipped.value, nodes.Constant
+                )
+                after = after[:-1] if same else after
+            return _logs_and_nothing_else(after, prepares=bool(at))
+    return False
+
+
+def _is_statement_of(statement: nodes.Statement, write: Write) -> bool:
+    return not nodes.blocks(statement) and _holds(statement, write.node)
+
+
+def _logs_and_nothing_else(block: tuple[nodes.Statement, ...], prepares: bool) -> bool:
+    """With `prepares`, the block ends the function, so its locals can only serve the message."""
+    parts = list(nodes.walk(block))
+    if not any(isinstance(each, nodes.Call) and is_logging(each) for each in parts):
+        return False
+    if not prepares:
+        return only_logs(block)
+    return all(
+        (isinstance(each, nodes.Evaluate) and only_logs((each,)))
+        or (isinstance(each, nodes.Assign) and isinstance(each.targets[0], nodes.Name))
+        or isinstance(each, nodes.If)
+        for each in parts
+        if isinstance(each, nodes.Statement | nodes.Await)
     )
 
 

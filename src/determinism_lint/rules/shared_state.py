@@ -9,7 +9,7 @@ from determinism_lint.analysis.scopes import Scope
 from determinism_lint.analysis.values import HeapObject
 from determinism_lint.rules import activity_writes
 from determinism_lint.rules.hazard import Hazard, quoted
-from determinism_lint.rules.memoisation import is_memoisation
+from determinism_lint.rules.memoisation import is_log_once, is_memoisation
 
 ON_SELF = "keep the state on `self`"
 
@@ -26,7 +26,9 @@ def check(reach: Reach) -> Iterator[Hazard]:
                     "DET304", caller, site, f"{quoted(site)} caches a value of one run for the others", ON_SELF
                 )
     for activation, write in reach.events(Write):
-        if _is_shared(write, activation, cached) and not is_memoisation(activation, write, depends_on_run):
+        if not _is_shared(write, activation, cached):
+            continue
+        if not is_memoisation(activation, write, depends_on_run) and not is_log_once(activation, write):
             problem = f"changes {quoted(activation.site(write.variable))}, which all runs on a worker share"
             yield Hazard("DET304", activation, activation.site(write.node), f"the workflow {problem}", ON_SELF)
     yield from activity_writes.check(reach)

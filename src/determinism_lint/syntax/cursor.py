@@ -4,31 +4,32 @@
 class Cursor:
     """Tokens that nobody asks for are passed over, except strings: a `#` in one would be taken for a comment."""
 
-    def __init__(self, text: str, offset: int = 0) -> None:
-        self.text = text
-        self.offset = offset
+    def __init__(self, text: str, base: int = 0) -> None:
+        """`base` is where the text starts in its file. Offsets count from the start of the file."""
+        self._text = text + "\n\0"
+        self._base = self.offset = base
         self.comments: list[int] = []
 
     def take(self, token: str) -> int:
         """Move past the next `token` outside comments, and return where it starts."""
-        text = self.text
-        start = text.index(token, self.offset)
-        while (comment := text.find("#", self.offset, start)) >= 0:
-            self.comments.append(comment)
-            self.offset = text.index("\n", comment)
-            if start < self.offset:
-                start = text.index(token, self.offset)
-        self.offset = start + len(token)
-        return start
+        text, base = self._text, self._base
+        position = self.offset - base
+        start = text.index(token, position)
+        while (comment := text.find("#", position, start)) >= 0:
+            self.comments.append(base + comment)
+            position = text.index("\n", comment)
+            if start < position:
+                start = text.index(token, position)
+        self.offset = base + start + len(token)
+        return base + start
 
     def take_word(self, word: str) -> int:
         """As `take`, but never inside a longer word, such as `i` in `if`."""
-        text = self.text
+        text, base = self._text, self._base
         while True:
             start = self.take(word)
-            if not (text[start - 1 : start].isalpha() or text[self.offset : self.offset + 1].isalpha()):
+            if not (text[start - base - 1].isalpha() or text[self.offset - base].isalpha()):
                 return start
 
     def take_rest(self) -> None:
-        self.text += "\n\0"
         self.take("\0")

@@ -34,8 +34,8 @@ class FunctionFacts:
 
 
 class ExpressionReader:
-    def __init__(self, text: str, offset: int = 0) -> None:
-        self.cursor = Cursor(text, offset)
+    def __init__(self, text: str, base: int = 0) -> None:
+        self.cursor = Cursor(text, base)
         self.take = self.cursor.take
         self.take_word = self.cursor.take_word
         self.function = FunctionFacts()
@@ -360,10 +360,6 @@ class ExpressionReader:
 
 def _quoted_annotation(text: str, end: int) -> nodes.Expression | None:
     try:
-        result = ExpressionReader(text).annotation(cst.Annotation(cst.parse_expression(text)))
+        return ExpressionReader(text, end - len(text)).annotation(cst.Annotation(cst.parse_expression(text)))
     except cst.ParserSyntaxError:
         return None
-    for node in nodes.walk([result] if result else []):
-        node.start += end - len(text)
-        node.end += end - len(text)
-    return result

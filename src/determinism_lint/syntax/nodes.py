@@ -300,7 +300,7 @@ def enclosing(summary: Summary, start: int, end: int) -> list[Node]:
     return path
 
 
-def blocks(statement: Statement) -> tuple[tuple[Statement, ...], ...]:
+def blocks(statement: Node) -> tuple[tuple[Statement, ...], ...]:
     """The blocks of a compound statement that belong to the same scope."""
     if isinstance(statement, If):
         return *(branch.body for branch in statement.branches), statement.otherwise

@@ -1,4 +1,4 @@
-"""Leaves the bodies of a helper's functions unparsed, since a workflow reaches few of them."""
+"""Leaves the bodies of a helper's functions and classes unparsed, since a workflow reaches few of them."""
 
 import re
 from functools import cache
@@ -6,15 +6,16 @@ from functools import cache
 from determinism_lint.syntax.masking import masked
 
 SHORTEST_DEFERRED = 80
-_DEFINITION = re.compile(r"\n([ \t]*)(?:async +)?def +(\w)")
+_DEFINITION = re.compile(r"\n([ \t]*)(?:async +def|def|class) +(\w)")
 _BRACKET_OR_COLON = re.compile(r"[()\[\]{}:]")
 
 
-def outline(text: str) -> tuple[str, tuple[int, ...]]:
-    """Text in which each long body is a string of its length, and where the names of those functions start."""
+def outline(text: str, position: int = 0) -> tuple[str, tuple[int, ...]]:
+    """Text in which each long body after `position` is a string of its length, and where their names start."""
     code = "\n" + masked(text)
     pieces, deferred = [], []
-    kept = position = 0
+    kept = 0
+
     while definition := _DEFINITION.search(code, position):
         start = _body_start(code, definition.end())
         position = end = _body_end(code, start, len(definition[1]))

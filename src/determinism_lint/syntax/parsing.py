@@ -7,7 +7,7 @@ import libcst as cst
 
 from determinism_lint.errors import UnreadableSourceError
 from determinism_lint.syntax.limits import check_limits
-from determinism_lint.syntax.nodes import Function, Summary
+from determinism_lint.syntax.nodes import Class, Function, Summary
 from determinism_lint.syntax.statements import StatementReader
 
 
@@ -16,13 +16,11 @@ def summarise(text: str) -> Summary:
     return StatementReader(text).summary(_parse(text))
 
 
-def summarise_function(text: str, outlined: Function) -> Function:
-    """Parses one function of a file, without its decorators."""
-    start = text.rfind("\n", 0, outlined.name_start) + 1
-    is_indented = text[start] in " \t"
-    statement = _parse("if 1:\n" * is_indented + text[start : outlined.end]).body[0]
+def summarise_definition(text: str, start: int) -> Function | Class:
+    """Parses the lines of one definition, which start at that offset of their file."""
+    statement = _parse("if 1:\n" * (text[0] in " \t") + text).body[0]
     definition = statement.body.body[0] if isinstance(statement, cst.If) else statement
-    return StatementReader(text, start).function_definition(cst.ensure_type(definition, cst.FunctionDef))
+    return StatementReader(text, start).definition(definition)
 
 
 def _parse(text: str) -> cst.Module:

@@ -13,8 +13,8 @@ Block = tuple[nodes.Statement, ...]
 
 
 class StatementReader(ExpressionReader):
-    def __init__(self, text: str, offset: int = 0) -> None:
-        super().__init__(text, offset)
+    def __init__(self, text: str, base: int = 0) -> None:
+        super().__init__(text, base)
         self._logical_lines: list[int] = []
         self._statement_readers: dict[str, Callable[[Any], nodes.Statement]] = {
             "Expr": self._evaluate,
@@ -32,7 +32,7 @@ class StatementReader(ExpressionReader):
             "Global": lambda node: self._declare("global", node),
             "Nonlocal": lambda node: self._declare("nonlocal", node),
             **dict.fromkeys(["Import", "ImportFrom", "LazyImport", "LazyImportFrom"], self._import),
-            "FunctionDef": self.function_definition,
+            "FunctionDef": self._function,
             "ClassDef": self._class,
             "If": self._if,
             "While": self._while,
@@ -47,6 +47,11 @@ class StatementReader(ExpressionReader):
         body = self._lines(module.body)
         self.cursor.take_rest()
         return nodes.Summary(body, tuple(self.cursor.comments), tuple(self._logical_lines))
+
+    def definition(self, node: cst.CSTNode) -> nodes.Function | nodes.Class:
+        if isinstance(node, cst.ClassDef):
+            return self._class(node)
+        return self._function(cst.ensure_type(node, cst.FunctionDef))
 
     def _lines(self, lines: Sequence[cst.BaseStatement]) -> Block:
         result: list[nodes.Statement] = []
@@ -171,7 +176,7 @@ class StatementReader(ExpressionReader):
         self.function.bound[node.name.value] = None
         return starts[0], self.take_word(node.name.value), tuple(decorators)
 
-    def function_definition(self, node: cst.FunctionDef) -> nodes.Function:
+    def _function(self, node: cst.FunctionDef) -> nodes.Function:
         start, name_start, decorators = self._definition_head("def", node)
         bounds = self._type_bounds(node.type_parameters)
         self.take("(")
@@ -186,7 +191,7 @@ class StatementReader(ExpressionReader):
             own.has_closures, own.is_generator, bool(node.asynchronous), decorators, returns, bounds,
         )  # fmt: skip
 
-    def _class(self, node: cst.ClassDef) -> nodes.Statement:
+    def _class(self, node: cst.ClassDef) -> nodes.Class:
         start, name_start, decorators = self._definition_head("class", node)
         bounds = self._type_bounds(node.type_parameters)
         if isinstance(node.lpar, cst.LeftParen):
