@@ -34,6 +34,8 @@ def render() -> str:
     console.print(Text("$ determinism-lint", style="bold"))
     console.print(Text.from_ansi("\n\n".join([*findings[:_FINDINGS_SHOWN], "[...]", summary])))
     picture = console.export_svg(title="examples/shop", theme=MONOKAI, unique_id="output")
+    # Some viewers drop indentation without this.
+    picture = picture.replace("<text ", '<text xml:space="preserve" ')
     # Rich links a web font, which the picture should not fetch.
     return re.sub(r"\s*@font-face \{.*?\}", "", picture, flags=re.DOTALL)
 
