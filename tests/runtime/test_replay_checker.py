@@ -13,6 +13,7 @@ from runtime_support import (
 
 from determinism_runtime import EngineError, Journal, load_scenario, workflow
 from determinism_runtime.checker.check import check
+from determinism_runtime.checker.worlds import CHANGED
 from determinism_runtime.testing import assert_deterministic
 
 
@@ -48,7 +49,7 @@ def test_edits_since_the_recording_get_their_verdicts(folder):
     ("top", "value", "change"),
     [
         ("from datetime import datetime, UTC", "datetime.now(UTC).hour < 12", "clock"),
-        ("from datetime import date", "date.today().weekday() >= 5", "clock"),
+        ("from datetime import datetime, UTC", "datetime.now(UTC).weekday() >= 5", "clock"),
         ("import random", "random.random() < 0.01", "random state"),
         ("import uuid", "uuid.uuid4()", "random state"),
         ("", "workflow.now().astimezone().hour", "time zone"),
@@ -61,6 +62,18 @@ def test_edits_since_the_recording_get_their_verdicts(folder):
 def test_the_change_that_exposes_a_difference_is_named(top, value, change, folder):
     report = check(write_workflow(folder, f"await record({value})", top))
     assert (report.verdict, report.differences[0].exposed_by) == ("drifted", change)
+
+
+def test_from_any_hour_of_the_week_some_world_crosses_the_weekend_and_office_hours():
+    def is_weekend(hour):
+        return hour // 24 % 7 >= 5
+
+    def is_office_hour(hour):
+        return 9 <= hour % 24 < 17
+
+    for hour in range(7 * 24):
+        for asks in (is_weekend, is_office_hour):
+            assert any(asks(hour + world.clock_shift_hours) != asks(hour) for world in CHANGED)
 
 
 def test_the_clock_keeps_pace_in_the_recording_and_not_in_a_replay(folder):

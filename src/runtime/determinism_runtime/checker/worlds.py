@@ -33,9 +33,9 @@ RECORDING = World()
 # The shifts reach another year, a weekend from any weekday, and each quarter of the day in UTC and in local time.
 CHANGED = (
     World("changed", 24 * 400 + 12, 1651, 2, None, True, 1),
-    World("unset", 24 * 45 + 6, 2172, 3, "AAA-12:45", True, 2),
-    World("same", 24 * 215 + 18, 4, 4, "BBB+11", True, 3),
-    World(hash_seed=5, warm=True),
+    World("unset", 24 * 215 + 6, 2172, 3, "AAA-12:45", True, 2),
+    World("same", 24 * 44 + 18, 4, 4, "BBB+11", True, 3),
+    World(clock_shift_hours=24 * 95, hash_seed=5, warm=True),
 )
 
 NAMES = {
