@@ -88,6 +88,7 @@ def _assign_name(frame: Frame, target: nodes.Name, value: Value) -> None:
         scope = frame.scope
         while scope.parent and not (scope.function and name in scope.function.local_names):
             scope = scope.parent
+    frame.let_go([value], target)
     frame.machine.grow((scope.rebound if scope.activation else scope.stored)[name], widened(value))
     if frame.in_run:
         frame.emit(Write(target, scope, target, "store"))

@@ -56,9 +56,12 @@ def set_attribute(frame: Frame, owner: Value, name: str, value: Value, node: nod
             frame.store(target := atom, atom.named[name], value)
         elif isinstance(atom, ProjectClass) or type(atom) is Package:
             if target := atom if isinstance(atom, ProjectClass) else names.package_scope(frame, atom.name):
+                frame.let_go([value], node)
                 frame.machine.grow(target.stored[name], widened(value))
         elif type(atom) is Routine:
             target = None if name.startswith("__") else atom.scope
+        elif type(atom) is Library and atom.state == "shared" and frame.in_run:
+            frame.emit(Write(node, None, node, "change"))
         elif atom not in NONES:
             frame.escape(frame.deep_marks(value), "unknown", node)
         if target and frame.in_run:
@@ -168,6 +171,8 @@ def _of_super(frame: Frame, proxy: Super, name: str, node: nodes.Node) -> Value:
         return UNKNOWN
     instance = None if receiver is cls else receiver
     member = classes.member(frame, cls, name, node, after=proxy.after)
+    if member is None and name == "__init__" and cls.is_record and type(receiver) is Instance:
+        return single(Method(receiver, name))
     if member is None:
         return UNKNOWN if name.startswith("__") else _of_library_bases(frame, cls, f"().{name}")
     return _through(frame, member, cls, instance, node)

@@ -22,7 +22,7 @@ def ban_on_call(frame: Frame, name: str, arguments: Arguments) -> Ban | None:
 def hazard(frame: Frame, name: str, code: str, node: nodes.Node, is_direct: bool = False, zone: Zone = "none") -> Marks:
     """Notes the use, and returns the marks of its result."""
     if frame.phase is Phase.IMPORT and code not in VALUELESS:
-        return (Mark(Trait.IMPORTED, frame.site(node), name, (), code),)
+        return (Mark(Trait.IMPORTED, frame.site(node), name, code=code, from_import=True),)
     if frame.in_run:
         frame.emit(Banned(node, name, code, is_direct, zone))
         if code == "DET101":

@@ -54,6 +54,11 @@ def _chain(frame: Frame, arguments: Arguments, node: nodes.Node) -> Value:
     return containers.build(frame, "iterator", node, containers.elements(frame, join_all(arguments.values()), node))
 
 
+def _regroup(frame: Frame, arguments: Arguments, node: nodes.Node) -> Value:
+    marks = containers.elements(frame, join_all(arguments.positional), node).marks
+    return containers.build(frame, "iterator", node, UNKNOWN.marked(marks))
+
+
 def _dict(frame: Frame, arguments: Arguments, node: nodes.Node) -> Value:
     result = frame.new_collection("dict", node)
     containers.update(frame, result, arguments.first, node)
@@ -88,7 +93,7 @@ def _extreme(frame: Frame, arguments: Arguments, node: nodes.Node) -> Value:
         found = widened(join_all(arguments.positional))
     else:
         found = join(_ranked(frame, arguments.first, arguments, node), arguments.keywords.get("default", NOTHING))
-    frame.use_time(only(found.marks, Trait.CLOCK), "naive", node)
+    frame.let_go([found], node)
     return found.with_marks(picked(found.marks))
 
 
@@ -135,6 +140,7 @@ def _summary(result: Value, frame: Frame, arguments: Arguments, node: nodes.Node
 
 
 def _length(frame: Frame, arguments: Arguments, node: nodes.Node) -> Value:
+    classes.call_special(frame, arguments.first, "__len__", Arguments(), node)
     marks = only(frame.all_marks(arguments.values()), Trait.IMPORTED, Trait.IMPORT_READ, Trait.REPLAYING)
     return INT.marked(marks)
 
@@ -275,6 +281,10 @@ def _as_completed(frame: Frame, arguments: Arguments, node: nodes.Node) -> Value
     return containers.build(frame, "iterator", node, containers.members(frame, arguments.first, node))
 
 
+def _all_tasks(frame: Frame, arguments: Arguments, node: nodes.Node) -> Value:
+    return containers.build(frame, "set", node, single(Library("asyncio.Task()")))
+
+
 def _argument(index: int, frame: Frame, arguments: Arguments, node: nodes.Node) -> Value:
     return arguments.get(index) or UNKNOWN
 
@@ -292,6 +302,8 @@ MODELS: dict[str, Model] = {
     **_each("list tuple collections.deque", partial(_collect, "list")),
     **_each("iter aiter reversed itertools.islice", partial(_collect, "iterator")),
     **_each("itertools.chain", _chain),
+    **_each("itertools.combinations itertools.permutations itertools.product itertools.batched", _regroup),
+    **_each("itertools.pairwise itertools.zip_longest itertools.accumulate", _regroup),
     **_each("dict collections.OrderedDict types.MappingProxyType weakref.WeakValueDictionary", _dict),
     **_each("collections.defaultdict", _default_dict),
     **_each("builtins.dict.fromkeys collections.Counter", _from_keys),
@@ -324,6 +336,7 @@ MODELS: dict[str, Model] = {
     **_each("typing.cast", partial(_argument, 1)),
     **_each("copy.copy copy.deepcopy copy.replace dataclasses.replace attrs.evolve", _copy),
     **_each("importlib.import_module __import__", _import_module),
+    **_each("asyncio.all_tasks", _all_tasks),
     **_each("asyncio.gather", _gather),
     **_each("asyncio.wait asyncio.tasks.wait", _wait),
     **_each("asyncio.as_completed asyncio.tasks.as_completed", _as_completed),

@@ -94,6 +94,9 @@ def _call_routine(frame: Frame, callee: Value, routine: Routine, arguments: Argu
 def _call_method(frame: Frame, method: Method, arguments: Arguments, node: nodes.Node) -> Value:
     if isinstance(method.owner, Collection):
         return methods.call_method(frame, method.owner, method.name, arguments, node)
+    if isinstance(method.owner, Instance) and method.name == "__init__":
+        records.fill(frame, method.owner, arguments, node)
+        return NOTHING
     if isinstance(method.owner, Instance):
         return builtin_calls.copy_of(frame, single(method.owner), node).marked(frame.all_marks(arguments.values()))
     written = containers.keywords_of(frame, arguments.first)

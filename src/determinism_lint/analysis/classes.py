@@ -3,7 +3,7 @@
 from determinism_lint.analysis import names
 from determinism_lint.analysis.frame import Frame
 from determinism_lint.analysis.scopes import ProjectClass
-from determinism_lint.analysis.values import Atom, Library, Routine, Value
+from determinism_lint.analysis.values import Arguments, Atom, Instance, Library, Routine, Value, join_all
 from determinism_lint.syntax import nodes
 
 
@@ -86,6 +86,13 @@ def bound(value: Value, cls: ProjectClass, instance: Atom | None) -> Value:
         if type(atom) is Routine and atom.receiver is None and "static" not in atom.roles:
             atoms[index] = Routine(atom.node, atom.scope, atom.roles, cls if "class-method" in atom.roles else instance)
     return value.with_atoms(atoms)
+
+
+def call_special(frame: Frame, value: Value, name: str, arguments: Arguments, node: nodes.Node) -> Value:
+    """Calls a special method on those of the value's objects that have it."""
+    instances = [atom for atom in value.atoms if type(atom) is Instance]
+    found = [special_method(frame, atom, atom.cls, (name,), node) for atom in instances]
+    return join_all([frame.call(method, arguments, node) for method in found if method])
 
 
 def special_method(

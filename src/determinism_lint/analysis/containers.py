@@ -190,11 +190,7 @@ def has_kind(value: Value, *kinds: CollectionKind) -> bool:
 
 def set_order(frame: Frame, collection: Collection, node: nodes.Node) -> Marks:
     """The mark for a use of this collection's order, if that differs between processes."""
-    if (
-        collection.kind != "set"
-        or (collection.is_single and (collection.wait or not collection.was_changed))
-        or not frame.in_run
-    ):
+    if collection.kind != "set" or (collection.is_single and (collection.wait or not collection.was_changed)):
         return ()
     if collection.wait:
         mark = Mark(Trait.ORDER, frame.site(node), "asyncio.wait", (collection.wait,))

@@ -201,6 +201,7 @@ def _display(frame: Frame, node: nodes.Display) -> Value:
     if node.kind == "slice":
         return INT.marked(join_all(values).marks)
     if node.kind == "tuple" and is_exact:
+        frame.let_go(values, node)
         return items(values)
     collection = frame.new_collection("set" if node.kind == "set" else "list", node)
     collection.is_single = is_exact and len(values) == 1

@@ -139,7 +139,7 @@ class Frame(ABC):
         if marks := self.deep_marks(value):
             self.machine.grow(owner.held, Value((), marks))
             if owner is not self.machine.workflow:
-                self.use_time(only(marks, Trait.CLOCK), "naive", owner.site.node)
+                self.let_go([value], owner.site.node)
 
     def deep_marks(self, value: Value) -> Marks:
         marks = value.marks
@@ -160,17 +160,20 @@ class Frame(ABC):
             marks = merged(marks, self.deep_marks(value))
         return marks
 
-    def new_mark(self, trait: Trait, node: nodes.Node, label: str = "", source: tuple[Site, ...] = ()) -> Marks:
-        if not self.in_run:
+    def new_mark(self, trait: Trait, node: nodes.Node, label: str = "") -> Marks:
+        if self.phase is Phase.DETACHED:
             return ()
-        mark = Mark(trait, self.site(node), label, source)
+        mark = Mark(trait, self.site(node), label, from_import=not self.in_run)
         self.emit(Birth(node, mark))
         return (mark,)
 
     def observed(self, marks: Marks, node: nodes.Node) -> Marks:
         """Values from import time become findings at the place where the workflow first gets hold of them."""
-        if not self.in_run or not only(marks, Trait.IMPORTED):
+        if not self.in_run or not any(mark.from_import for mark in marks):
             return marks
+        for mark in without(marks, Trait.IMPORTED):
+            if mark.from_import:
+                self.emit(Birth(node, mark.turned(Trait.ORDER) if mark.trait is Trait.PICKED else mark))
         result = without(marks, Trait.IMPORTED)
         for mark in only(marks, Trait.IMPORTED):
             read = Mark(Trait.IMPORT_READ, self.site(node), mark.label, (*mark.source, mark.site), mark.code)
@@ -192,6 +195,11 @@ class Frame(ABC):
         if marks and not (self.logging and need == "naive"):
             self.emit(TimeUse(node, marks, need))
 
+    def let_go(self, values: list[Value], node: nodes.Node) -> None:
+        """The values go where not every use can be seen, so a naive time has to stay naive."""
+        for value in values:
+            self.use_time(only(value.marks, Trait.CLOCK), "naive", node)
+
     def escape(self, marks: Marks, sink: Sink, node: nodes.Node) -> None:
         if marks and self.in_run and not self.logging:
             self.emit(Escape(node, self.observed(self.derived(marks, node), node), sink))
@@ -199,7 +207,7 @@ class Frame(ABC):
     def decide_order(self, order: Marks, node: nodes.Node) -> None:
         """What happens within the node happens in the order of a set."""
         if order:
-            self.emit(Decision(node, order, node.start, node.end))
+            self.emit(Decision(node, self.observed(order, node), node.start, node.end))
 
     def note_inner(self, routine: Routine) -> None:
         """A function that is defined in a method of the workflow is workflow code, even if we see no call."""

@@ -37,6 +37,7 @@ UNCOMPARED_OPTIONS = ("timeout", "retry_policy", "task_queue", "retry_delay")
 CONNECTION_OPTIONS = ("api_key", "base_url", "server_url", "endpoint", "api_version", "credentials")
 CHILD_ID_OPTIONS = ("id", "execution_id")
 SPLITTING = frozenset({"split", "rsplit", "splitlines"})
+BUILTIN_METHODS = frozenset(name for kind in (str, bytes, list, dict, set) for name in dir(kind))
 NUMERIC_FUNCTIONS = ("math.", "datetime.timedelta", "asyncio.sleep")
 OTHER_THREAD = ("DET205", "DET206")
 
@@ -80,8 +81,9 @@ def call_library(frame: Frame, callee: Value, atom: Library, arguments: Argument
 
 def call_unknown(frame: Frame, callee: Value, arguments: Arguments, node: nodes.Node) -> Value:
     frame.fallible_calls += 1
-    frame.act(Act.UNRESOLVED, "", node)
     method = _method_name(node)
+    if method not in BUILTIN_METHODS:
+        frame.act(Act.UNRESOLVED, "", node)
     if method == "join":
         return MODELS["builtins.str().join"](frame, arguments, node).marked(callee.marks)
     if method == "cancel":

@@ -3,6 +3,7 @@
 from enum import Enum, auto
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from determinism_lint.project.modules import Module
 from determinism_lint.syntax.nodes import Node
@@ -45,9 +46,10 @@ class Mark(Struct, frozen=True, cache_hash=True, gc=False):
     """The way from `site` to the hazard, where that is elsewhere."""
     code: str = ""
     """The rule that bans the hazard, for a value from import time."""
+    from_import: bool = False
 
     def turned(self, trait: Trait) -> "Mark":
-        return Mark(trait, self.site, self.label, self.source, self.code)
+        return replace(self, trait=trait)
 
 
 Marks = tuple[Mark, ...]

@@ -6,10 +6,12 @@ import re
 import sys
 from functools import partial
 
+from msgspec.structs import replace
+
 from determinism_lint.analysis.annotations import annotated, typed
 from determinism_lint.analysis.facts import GlobalRead, Phase
 from determinism_lint.analysis.frame import Frame
-from determinism_lint.analysis.marks import Mark, Marks, Trait, merged, only
+from determinism_lint.analysis.marks import Marks, Trait, merged, only, without
 from determinism_lint.analysis.scopes import ProjectClass, Scope
 from determinism_lint.analysis.values import (
     MAYBE_NONE,
@@ -193,10 +195,11 @@ def _bound_value(binding: Binding, frame: Frame) -> Value:
 
 def _passing_through(frame: Frame, marks: Marks, name: nodes.Node) -> Marks:
     """Puts the definition on the trace of the hazards that it was computed from."""
-    return tuple(
-        Mark(mark.trait, mark.site, mark.label, (frame.site(name), *mark.source[1 - MAX_SOURCE_STEPS :]), mark.code)
-        for mark in marks
-    )
+    passed = [
+        replace(mark, source=(frame.site(name), *mark.source[1 - MAX_SOURCE_STEPS :]))
+        for mark in only(marks, Trait.IMPORTED)
+    ]
+    return (*passed, *without(marks, Trait.IMPORTED))
 
 
 def _complete(frame: Frame, scope: Scope, name: str, value: Value) -> None:

@@ -16,7 +16,6 @@ from determinism_lint.analysis.values import (
     UNKNOWN,
     Arguments,
     Constant,
-    Instance,
     Items,
     Library,
     Package,
@@ -31,6 +30,10 @@ from determinism_lint.analysis.values import (
 from determinism_lint.syntax import nodes
 
 SET_OPERATORS = ("or", "and", "sub", "xor")
+COMPARISON_METHODS = {
+    "==": "__eq__", "!=": "__eq__", "<": "__lt__", "<=": "__le__", ">": "__gt__", ">=": "__ge__",
+    "in": "__contains__", "not in": "__contains__",
+}  # fmt: skip
 NUMBERS = frozenset({"builtins.int()", "builtins.float()", "builtins.bool()"})
 DURATION = "datetime.timedelta()"
 
@@ -70,6 +73,8 @@ def compare(frame: Frame, operator: str, left: Value, right: Value, node: nodes.
                 only(merged(left.marks, right.marks), Trait.IMPORTED, Trait.IMPORT_READ, Trait.REPLAYING)
             )
         return TRUE if same == (operator == "is") else FALSE
+    owner, other = (right, left) if operator.endswith("in") else (left, right)
+    classes.call_special(frame, owner, COMPARISON_METHODS[operator], Arguments([other]), node)
     if not left.marks and not right.marks and operator not in ("in", "not in"):
         return BOOL
     if operator in ("in", "not in"):
@@ -79,13 +84,9 @@ def compare(frame: Frame, operator: str, left: Value, right: Value, node: nodes.
     used_as_number(frame, right, node)
     times.meet(frame, operator, left, right, node)
     marks = picked(merged(left.marks, right.marks))
-    if operator in ("==", "!=") and not _is_number(left, right):
+    if operator in ("==", "!=") and only(left.marks, Trait.IDENTITY) and only(right.marks, Trait.IDENTITY):
         marks = without(marks, Trait.IDENTITY)
     return BOOL.marked(frame.derived(marks, node, None))
-
-
-def _is_number(*values: Value) -> bool:
-    return any(type(atom) is Constant for value in values for atom in value.atoms)
 
 
 def _are_same(left: Value, right: Value) -> bool | None:
@@ -127,10 +128,9 @@ def _of_objects(frame: Frame, operator: str, left: Value, right: Value, node: no
         return Value(join(left, right).atoms)
     result = NOTHING
     for value, other, method in ((left, right, f"__{operator}__"), (right, left, f"__r{operator}__")):
+        result = join(result, classes.call_special(frame, value, method, Arguments([other]), node))
         for atom in value.atoms:
-            if type(atom) is Instance and (found := classes.special_method(frame, atom, atom.cls, (method,), node)):
-                result = join(result, frame.call(found, Arguments([other]), node))
-            elif type(atom) is Library and not atom.name.startswith("builtins."):
+            if type(atom) is Library and not atom.name.startswith("builtins."):
                 spelled = f"{atom.name}.{method}()"
                 if (name := frame.catalog.canonical(spelled)) != spelled:
                     result = join(result, single(Library(name)))

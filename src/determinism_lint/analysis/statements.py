@@ -21,11 +21,14 @@ from determinism_lint.analysis.values import (
     join,
     single,
     truth,
+    widened,
 )
 from determinism_lint.syntax import nodes
 from determinism_lint.syntax.bindings import bound_name
 
 MAX_LOOP_PASSES = 3
+# Passes multiply with nesting, so a deeper loop runs once, and trusts no constant.
+MAX_REPEATED_LOOPS = 3
 Block = tuple[nodes.Statement, ...]
 
 
@@ -146,7 +149,10 @@ def _repeat(frame: Frame, node: nodes.While | nodes.For, begin: Callable[[], obj
     """Runs the body until the variables that it starts with have settled."""
     loop, outer_control = frame.loops[-1], frame.control
     start = frame.variables
-    for _ in range(MAX_LOOP_PASSES):
+    is_deep = len(frame.loops) > MAX_REPEATED_LOOPS
+    if is_deep:
+        start = {name: widened(value) for name, value in start.items()}
+    for _ in range(1 if is_deep else MAX_LOOP_PASSES):
         frame.variables, frame.alive = dict(start), True
         begin()
         _run_path(frame, node.body, frame.variables, loop.continues)

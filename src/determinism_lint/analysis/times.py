@@ -1,5 +1,7 @@
 """Datetimes: which are naive, and what their uses demand of a rewritten clock read."""
 
+import re
+
 from determinism_lint.analysis import bans
 from determinism_lint.analysis.facts import TimeNeed, Zone
 from determinism_lint.analysis.frame import Frame
@@ -25,6 +27,7 @@ INDIFFERENT = frozenset({
 })  # fmt: skip
 # These take a naive value for the host's local time.
 NEED_AWARE = frozenset({"timestamp", "astimezone"})
+_WITHOUT_OFFSET = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+)?")
 DECIDED_AT_CALL = frozenset({"replace", "strftime"})
 
 
@@ -44,6 +47,10 @@ def call_datetime(frame: Frame, callee: Value, atom: Library, arguments: Argumen
         return NAIVE.marked(marks)
     if atom.name == "datetime.datetime.strptime" and not _may_show_zone(arguments.get(1)):
         return NAIVE.marked(marks)
+    if atom.name == "datetime.datetime.fromisoformat" and _WITHOUT_OFFSET.fullmatch(
+        text_constant(arguments.first) or ""
+    ):
+        return NAIVE
     if method == "replace" and (zone := arguments.keywords.get("tzinfo")):
         return (NAIVE if zone == NONE else AWARE).marked(merged(marks, frame.derived(callee.marks, node, None)))
     if method == "replace":

@@ -283,6 +283,7 @@ def not_none(value: Value) -> Value:
 
 
 def as_given(value: Value) -> Value:
+    value = for_call(value)
     if may_be_none(value) or any(type(atom) is Constant or atom is Special.DEFAULT for atom in value.atoms):
         return value
     return Value(value.atoms or UNKNOWN.atoms, value.marks, given=True)

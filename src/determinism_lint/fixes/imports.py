@@ -1,5 +1,6 @@
 """Adds the imports that replacements need, and removes those that they leave unused."""
 
+import os
 import re
 import sys
 from collections import defaultdict
@@ -31,14 +32,19 @@ class Imports:
         gone = {at for each in replacements for splice in each.splices for at in range(splice.start, splice.end)}
         new_text = " ".join(splice.content for each in replacements for splice in each.splices)
         unused: dict[nodes.Import, list[nodes.Alias]] = defaultdict(list)
+        notes: set[Splice] = set()
         for variable in dict.fromkeys(self._variable_at[at] for at in sorted(gone) if at in self._variable_at):
             if gone.issuperset(self._uses[variable]) and not re.search(rf"(?<![.\w]){variable[1]}\.", new_text):
                 for alias, statement in self._aliases[variable]:
-                    if not self._must_stay(variable, alias, statement):
+                    if self._is_meant_to_stay(variable, alias, statement):
+                        continue
+                    if variable[0] is None and self._is_used_elsewhere(variable[1]):
+                        notes.add(self._note_on(alias))
+                    else:
                         unused[statement].append(alias)
         removals = sorted({each for statement in unused for each in self._remove(statement, unused)})
         lines = sorted({line for each in replacements for line in each.imports})
-        return self._with_additions(removals, lines) if lines else self._tidied(removals)
+        return [*notes, *(self._with_additions(removals, lines) if lines else self._tidied(removals))]
 
     def _index(self) -> None:
         body = self._module.summary.body
@@ -62,13 +68,15 @@ class Imports:
             inner = (*functions, node) if isinstance(node, nodes.Function) else functions
             pending += [(child, node, inner) for child in nodes.children(node)]
 
-    def _must_stay(self, variable: Variable, alias: nodes.Alias, statement: nodes.Import) -> bool:
-        function, name = variable
+    def _is_meant_to_stay(self, variable: Variable, alias: nodes.Alias, statement: nodes.Import) -> bool:
         lines = self._text[self._line_start(statement.start) : self._line_end(statement.end)]
-        if alias.renamed == alias.name or re.search(r"#\s*noqa(?!:)|F401", lines):
-            return True
-        is_exported = name in self._strings and "__all__" in self._text
-        return function is None and (is_exported or self._is_used_elsewhere(name))
+        is_exported = variable[1] in self._strings and "__all__" in self._text
+        return is_exported or alias.renamed == alias.name or re.search(r"#\s*noqa(?!:)|F401", lines) is not None
+
+    def _note_on(self, alias: nodes.Alias) -> Splice:
+        """Keeps other tools from removing an import that another file relies on."""
+        end = self._line_start(alias.end) + len(self._module.source.lines[self._module.source.row(alias.end) - 1])
+        return Splice(end, end, "" if self._text[end - 1] == "\\" else "  # noqa: F401")
 
     def _remove(self, statement: nodes.Import, unused: dict[nodes.Import, list[nodes.Alias]]) -> Iterator[Splice]:
         def is_emptied(each: nodes.Statement) -> bool:
@@ -123,11 +131,14 @@ class Imports:
             body[0].value, nodes.Constant | nodes.Formatted
         )
         count = int(has_docstring)
-        while count < len(body) and isinstance(body[count], nodes.Import):
+        while count < len(body) and self._is_library_import(body[count]):
             count += 1
         if count == 0:
             at = self._above_comments(body[0].start)
-            return [*self._tidied(removals), Splice(at, at, text + "\n\n")]
+            return [
+                *self._tidied(removals),
+                Splice(at, at, text + ("\n" if isinstance(body[0], nodes.Import) else "\n\n")),
+            ]
         at = self._line_end(body[count - 1].end)
         kept = [
             each
@@ -139,6 +150,13 @@ class Imports:
         is_in_place = last is not body[count - 1] and (not above or above.endswith("\n\n"))
         needs_gap = not is_in_place and (not isinstance(last, nodes.Import) or _is_standard(last))
         return [*removals, Splice(at, at, "\n" * needs_gap + text)]
+
+    def _is_library_import(self, statement: nodes.Statement) -> bool:
+        """New imports go after these, and before the project's own, where a sorter would put them."""
+        if not isinstance(statement, nodes.Import):
+            return False
+        package = (statement.module or statement.aliases[0].name).partition(".")[0]
+        return _is_standard(statement) or package not in ("", *self._module.path.split(os.sep))
 
     def _tidied(self, removals: list[Splice]) -> list[Splice]:
         """Where a whole paragraph of imports goes, so does the blank line that set it off."""

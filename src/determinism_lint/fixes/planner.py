@@ -142,10 +142,11 @@ class Planner:
 
     def _is_used_elsewhere(self, module: Module, name: str) -> bool:
         """Whether another file imports the name from this one, or patches it here."""
-        stem = os.path.basename(module.path).removesuffix(".py")
-        pattern = re.compile(rf"\b{stem}(?:(?:\.|, *[\"']){name}\b| import (?:\*|\([^)]*\b{name}\b|.*\b{name}\b))")
+        stem = os.path.basename(module.path.removesuffix(".py").removesuffix(os.sep + "__init__"))
+        by_name = rf"(?:\.|, *[\"']){name}\b| import (?:\([^)]*|.*)\b{name}\b"
+        pattern = re.compile(rf"\b{re.escape(stem)}(?:{by_name}| import \*(?s:.*)\b{name}\b)")
         others = (each for each in self._sharing.files_naming(module.path, stem) if each.path != module.path)
-        return stem == "__init__" or any(pattern.search(each.source.text) for each in others)
+        return any(pattern.search(each.source.text) for each in others)
 
 
 def _api(place: Place, evidence: list[Evidence], wanted: str) -> Api:

@@ -93,13 +93,17 @@ class Sharing:
         # Without a use by name, it is reached as a value, and so by whoever else holds that value.
         return users or None
 
+    def _is_in_workflow(self, spot: Spot) -> bool:
+        return any(each.path == spot.path and each.start <= spot.start < each.end for each in self._classes.values())
+
     def _uses(self, modules: list[Module], name: str, is_attribute: bool) -> list[Place] | None:
         users = []
         for module in modules:
             calls = self._calls[module.path, name]
             for offset in _mentions(module.source.text, name, is_attribute):
                 spot = Spot(module.path, offset, offset + len(name))
-                if any(call.start <= offset < call.end for call in calls):
+                is_own = module.source.text.endswith("self.", 0, offset) and self._is_in_workflow(spot)
+                if is_own or any(call.start <= offset < call.end for call in calls):
                     users.append(Place(module.whole, spot))
                 elif not (calls or module.source.text[offset - 2 : offset] == ": ") or not _is_annotation(
                     Place(module.whole, spot)

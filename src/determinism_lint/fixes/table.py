@@ -202,7 +202,10 @@ def _swap(
         splices = [Splice(function.start, function.start, f"({new}{choice}"), Splice(function.end, function.end, ")")]
     else:
         arguments = place.module.source.text[function.end : call.end] if keeps_arguments else "()"
-        is_bare = isinstance(place.parent, nodes.Assign | nodes.Return | nodes.Evaluate) and place.functions[-1].name
+        is_bare = (
+            isinstance(place.parent, nodes.Assign | nodes.Return | nodes.Evaluate | nodes.Argument)
+            and place.functions[-1].name
+        )
         splices = [Splice(call.start, call.start, f"{'' if is_bare else '('}{new}{arguments}{suffix}{choice}")]
         splices += [] if is_bare else [Splice(call.end, call.end, ")")]
     return Replacement(place.module, tuple(splices), api.imports + guard.imports, f"{title} inside a workflow")

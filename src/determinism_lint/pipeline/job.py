@@ -20,6 +20,8 @@ class Job:
         self.settings = {path: finder.for_path(path) for path in self.files}
         distinct = list({id(each): each for each in self.settings.values()}.values())
         root = min((each.root for each in distinct), key=len, default=None)
+        # What was parsed of the files on disk is worth keeping; results for unsaved text are not.
+        self.summary_cache = Cache(root if use_cache else None)
         self.cache = Cache(root if use_cache else None, writable=not buffers)
         self.workspace = Workspace(buffers, self.cache.read("stamps", dict[str, Stamp]) or {})
         self._identities = {id(each): self._settings_identity(each) for each in distinct}

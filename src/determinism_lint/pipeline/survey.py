@@ -32,7 +32,7 @@ Triage = dict[str, tuple[str, Answers]]
 class Survey:
     def __init__(self, job: Job, parallel: bool = False, on_progress: Callable[[int, int], None] | None = None) -> None:
         self.job = job
-        self.modules = Modules(job.workspace, Summaries(job.cache))
+        self.modules = Modules(job.workspace, Summaries(job.summary_cache))
         found: dict[str, Outcome] = {}
         tasks = self._triage(found)
         for done, (path, outcome) in enumerate(workers.analyse_all(tasks, self.modules, parallel) if tasks else (), 1):

@@ -4,6 +4,7 @@ import msgspec
 from msgspec import Struct, field
 
 from determinism_lint.project.cache import Cache
+from determinism_lint.project.workspace import UNSAVED
 from determinism_lint.syntax import nodes
 
 
@@ -28,7 +29,8 @@ class Summaries:
         return parsed if parsed and parsed.digest == digest else None
 
     def put(self, key: str, parsed: Parsed) -> None:
-        self._changed[key] = parsed
+        if not parsed.digest.startswith(UNSAVED):
+            self._changed[key] = parsed
 
     def take_changes(self) -> dict[str, bytes]:
         changes = {}

@@ -19,6 +19,7 @@ Answers = dict[str, str]
 
 # A file system's clock is coarse, so a file this young could change again and keep its stamp.
 SETTLED_NANOSECONDS = 2_500_000_000
+UNSAVED = "unsaved"
 
 
 class Stamp(Struct, frozen=True, array_like=True, gc=False):
@@ -111,7 +112,7 @@ class Workspace:
 
     def _digest(self, path: str) -> str:
         if path in self._buffers:
-            return "buffer" + _hash(self._content(path))
+            return UNSAVED + _hash(self._content(path))
         try:
             status = os.stat(path)
         except OSError as error:

@@ -22,10 +22,10 @@ roles:
     - asyncio.{get_event_loop,get_running_loop}().{create_task,call_soon,call_later}
     - asyncio.{create_task,ensure_future,Task,Task[],Future,Future[]}().{cancel,set_result,set_exception}
     - asyncio.Queue().{put,put_nowait}
-  # Each call of a method, and each next(), changes the object.
+  # Each call of a method, assignment to an attribute and next() changes the object.
   stateful:
     - itertools.{count,cycle}()
-    - random.Random()
+    - "{random.Random,types.SimpleNamespace,threading.local}()"
     - numpy.random.{default_rng,RandomState,Generator}()
     - "{asyncio,queue}.{Queue,LifoQueue,PriorityQueue}()"
   property:

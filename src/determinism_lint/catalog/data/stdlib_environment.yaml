@@ -19,7 +19,7 @@ ban:
     - platform.{node,uname,platform,system,release,version,machine,processor,architecture,libc_ver,mac_ver,win32_ver,
         freedesktop_os_release,python_version,python_version_tuple,python_build,python_compiler,python_implementation}
     - multiprocessing.{cpu_count,current_process,parent_process}
-    - threading.{get_native_id,active_count,enumerate}
+    - threading.{get_ident,get_native_id,active_count,enumerate}
     - builtins.{input,breakpoint}
     - getpass.{getuser,getpass}
     - pwd.{getpwuid,getpwnam,getpwall}
