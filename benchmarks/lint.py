@@ -42,6 +42,9 @@ class Cost(NamedTuple):
     seconds: float
     mebibytes: float
 
+    def __str__(self) -> str:
+        return f"{self.seconds:6.2f} s {self.mebibytes:4.0f} MiB"
+
 
 def measure(command: list[str], folder: Path) -> Cost:
     start = time.perf_counter()
@@ -93,9 +96,7 @@ def compare(folder: Path, helper: Path, runs: int, with_flake8: bool) -> None:
     print(f"helper: {helper.relative_to(folder)}")
     for name, peer in pairs.items():
         own, other = costs[name], costs[peer].seconds
-        print(
-            f"{name:19}{own.seconds:6.2f} s {own.mebibytes:4.0f} MiB  {own.seconds / other:.2f} x {peer} ({other:.2f} s)"
-        )
+        print(f"{name:19}{own}  {own.seconds / other:.2f} x {peer} ({other:.2f} s)")
 
 
 def scale(scratch: Path, runs: int) -> None:
@@ -106,8 +107,8 @@ def scale(scratch: Path, runs: int) -> None:
         write_project(scratch / name, size)
     costs = medians({name: lambda name=name: measure(COLD, scratch / name) for name in sizes}, runs)
     for name, cost in costs.items():
-        ratios = f"{cost.seconds / costs['base'].seconds:4.1f} x time, {cost.mebibytes / costs['base'].mebibytes:.1f} x memory"
-        print(f"{name:10}{cost.seconds:6.2f} s {cost.mebibytes:4.0f} MiB  {ratios}  {sizes[name]}")
+        time_ratio, memory_ratio = (own / other for own, other in zip(cost, costs["base"], strict=True))
+        print(f"{name:10}{cost}  {time_ratio:4.1f} x time, {memory_ratio:.1f} x memory  {sizes[name]}")
 
 
 def main() -> None:

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from determinism_lint.rules import RULES
+from determinism_lint.descriptions import RULES
 
 PAGE = Path(__file__).parents[1] / "docs" / "rules.md"
 _INTRODUCTION = """\
-<!-- Written by scripts/write_rules_page.py from src/determinism_lint/rules/descriptions/. -->
+<!-- Written by scripts/write_rules_page.py from src/determinism_lint/descriptions/. -->
 
 # Rules
 

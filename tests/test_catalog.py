@@ -10,8 +10,8 @@ import pytest
 from determinism_lint.catalog import Ban, load_catalog
 from determinism_lint.catalog.loader import built_in_entries
 from determinism_lint.catalog.patterns import CALL, ITEM, check_pattern, expand, steps_of, with_step
+from determinism_lint.descriptions import RULES
 from determinism_lint.errors import UsageError
-from determinism_lint.rules import RULES
 
 ENTRIES = built_in_entries()
 PATTERNS = [

@@ -1,5 +1,6 @@
 """Room for recursion. LibCST's parser and our own walks go as deep as the code that they read."""
 
+import gc
 import sys
 import threading
 from collections.abc import Callable
@@ -23,12 +24,17 @@ def call(function: Callable[[], Result]) -> Result:
 
     thread = threading.Thread(target=run, daemon=True)
     limit, size = sys.getrecursionlimit(), threading.stack_size(STACK_BYTES)
+    # Nearly all that such work allocates lives until it ends, so collecting on the way only costs time.
+    collects = gc.isenabled()
+    gc.disable()
     sys.setrecursionlimit(max(limit, RECURSION_LIMIT))
     try:
         thread.start()
         threading.stack_size(size)
         thread.join()
     finally:
+        if collects:
+            gc.enable()
         # After Ctrl-C the thread is still deep, and a lower limit would make it fail noisily.
         if not thread.is_alive():
             sys.setrecursionlimit(limit)

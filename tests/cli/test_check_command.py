@@ -4,7 +4,7 @@ import os
 import pytest
 
 from determinism_lint import checker
-from determinism_lint.rules import RULES
+from determinism_lint.descriptions import RULES
 from determinism_lint.version import __version__
 
 

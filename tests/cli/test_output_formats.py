@@ -4,7 +4,7 @@ from importlib.resources import files
 import jsonschema
 import pytest
 
-from determinism_lint.rules import RULES
+from determinism_lint.descriptions import RULES
 
 FORMATS = ["full", "concise", "json", "sarif", "github", "gitlab"]
 

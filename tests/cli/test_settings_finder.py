@@ -1,10 +1,10 @@
 import msgspec
 import pytest
 
+from determinism_lint.descriptions import RULES
 from determinism_lint.errors import UsageError
 from determinism_lint.project.settings import SettingsFinder
 from determinism_lint.project.settings_file import Options
-from determinism_lint.rules import RULES
 
 ALL = set(RULES)
 CLOCK_FAMILY = {code for code in RULES if code.startswith("DET1")}

@@ -10,7 +10,7 @@ import sys
 import pytest
 from support import FIXTURES, codes, flow, lint, marked, places, write
 
-from determinism_lint.rules import RULES
+from determinism_lint.descriptions import RULES
 
 PROJECTS = sorted(path.name for path in (FIXTURES / "findings").iterdir())
 

@@ -282,6 +282,34 @@ def test_a_shared_helper_gets_only_a_guarded_unsafe_fix(other, tmp_path):
     )
 
 
+@pytest.mark.parametrize(
+    "helper",
+    [
+        "@dataclass\nclass Made:\n    def __post_init__(self):\n        self.at = time.time()\n"
+        "@activity.defn\ndef save(made: Made): ...\n",
+        "@app.get('/')\ndef Made():\n    return time.time()\n",
+    ],
+    ids=["decoded in an activity", "handed to a framework"],
+)
+def test_code_that_others_run_without_naming_it_gets_no_safe_fix(helper, tmp_path):
+    head = "import time, app\nfrom dataclasses import dataclass\nfrom temporalio import activity\n"
+    write(tmp_path, {"flow.py": flow("Made()", head + helper)})
+    assert [finding.fix.applicability for finding in lint(tmp_path).findings] == ["unsafe"]
+
+
+@pytest.mark.parametrize(
+    "helper",
+    [
+        "@functools.cache\ndef token():\n    return uuid.uuid4()",
+        "T = None\ndef token():\n    global T\n    if T is None:\n        T = uuid.uuid4()\n    return T",
+    ],
+)
+def test_a_cached_value_is_left(helper, tmp_path):
+    write(tmp_path, {"flow.py": flow("return token()", f"import functools, uuid\n{helper}")})
+    (finding,) = fix(tmp_path, unsafe=True).remaining.findings
+    assert "the value is cached" in finding.help
+
+
 def test_mistral_helpers_are_guarded_through_temporals_api(tmp_path):
     user = (
         "from mistralai.workflows import workflow\nimport helper\n@workflow.define()\n"

@@ -11,7 +11,7 @@ FORMS = ["faulty", "fixed"]
 
 
 def test_every_rule_about_workflows_has_a_witness():
-    from determinism_lint.rules import RULES
+    from determinism_lint.descriptions import RULES
 
     assert sorted(code for code in RULES if not code.startswith("DET9")) == WITNESS_CODES
 

@@ -1,19 +1,12 @@
 """Sends a call to what is called: a function, a class, an object or a library."""
 
-from determinism_lint.analysis import (
-    bans,
-    builtin_calls,
-    classes,
-    containers,
-    functions,
-    libraries,
-    methods,
-    names,
-    records,
-)
+from determinism_lint.analysis import bans, classes, containers, functions, libraries, methods, names, records
 from determinism_lint.analysis.facts import Edge
 from determinism_lint.analysis.frame import Frame
 from determinism_lint.analysis.marks import ORDERING, Marks, Trait, merged, only
+from determinism_lint.analysis.models import MODELS
+from determinism_lint.analysis.models.objects import copy_of
+from determinism_lint.analysis.roles import activity_result, command
 from determinism_lint.analysis.scopes import ProjectClass
 from determinism_lint.analysis.values import (
     NONES,
@@ -73,8 +66,8 @@ def _call(frame: Frame, callee: Value, atom: Atom, arguments: Arguments, node: n
 def _call_routine(frame: Frame, callee: Value, routine: Routine, arguments: Arguments, node: nodes.Node) -> Value:
     name = routine.node.name
     if "scheduled" in routine.roles:
-        libraries.command(frame, callee, name, arguments, node)
-        return libraries.activity_result(frame, routine, node)
+        command(frame, callee, name, arguments, node)
+        return activity_result(frame, routine, node)
     if frame.machine.project.settings.catalogs:
         for qualified in names.qualified_names(routine.scope, name):
             if names.is_catalogued(frame, qualified):
@@ -98,7 +91,7 @@ def _call_method(frame: Frame, method: Method, arguments: Arguments, node: nodes
         records.fill(frame, method.owner, arguments, node)
         return NOTHING
     if isinstance(method.owner, Instance):
-        return builtin_calls.copy_of(frame, single(method.owner), node).marked(frame.all_marks(arguments.values()))
+        return copy_of(frame, single(method.owner), node).marked(frame.all_marks(arguments.values()))
     written = containers.keywords_of(frame, arguments.first)
     if not written.is_open and written.keywords:
         return construct(frame, method.owner, written, node)
@@ -112,7 +105,7 @@ def construct(frame: Frame, cls: ProjectClass, arguments: Arguments, node: nodes
     if classes.has_role(frame, cls, "enumeration"):
         return records.enumeration_member(frame, cls).marked(frame.derived(frame.all_marks(arguments.values()), node))
     if "typing.TypedDict" in cls.library_bases or "typing_extensions.TypedDict" in cls.library_bases:
-        return builtin_calls.MODELS["builtins.dict"](frame, arguments, node)
+        return MODELS["builtins.dict"](frame, arguments, node)
     if any(base.endswith(("Error", "Exception")) for base in cls.library_bases):
         arguments = arguments.without(*ORDERING, Trait.IDENTITY)  # a replay does not compare an error's text
     instance = frame.new_instance(cls, node)

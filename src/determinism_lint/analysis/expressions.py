@@ -60,6 +60,7 @@ def _constant(frame: Frame, node: nodes.Constant) -> Value:
 
 
 def _subscript(frame: Frame, node: nodes.Subscript) -> Value:
+    frame.fallible_calls += 1
     owner = frame.concrete(frame.evaluate(node.value))
     if any(type(atom) is Library and is_generic(atom.name) for atom in owner.atoms):
         return join(owner, single(TypeAlias(node, frame.scope)))

@@ -85,6 +85,10 @@ class Reach:
         return self.stretch_test(self.actions(Act.COMMAND, Act.SCHEDULE, Act.DRAW))
 
     @cached_property
+    def depends_on_run(self) -> Callable[[Activation, int, int], bool]:
+        return self.stretch_test(self.actions(Act.COMMAND, Act.CONTEXT, Act.DRAW))
+
+    @cached_property
     def state(self) -> set[HeapObject]:
         """The workflow object, and all that it holds."""
         return set(self.objects_in(Value((self.machine.workflow,) if self.machine.workflow else ())))

@@ -1,5 +1,6 @@
 """`determinism-lint check`."""
 
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -57,6 +58,7 @@ def check(paths: tuple[str, ...], stdin_filename: str | None, finder: SettingsFi
         raise click.UsageError(f"--statistics has no {flags.output_format} format.")
     action = _preview if flags.diff else _rewrite if flags.fix or flags.add_ignore else _lint
     failed = action(gather(paths, stdin_filename, finder), finder, flags)
+    gc.freeze()  # spares Python a last walk over everything as it exits
     sys.exit(1 if failed and not flags.exit_zero else 0)
 
 

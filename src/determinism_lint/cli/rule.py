@@ -5,8 +5,8 @@ import sys
 import click
 
 from determinism_lint.cli.terminal import show_lines
+from determinism_lint.descriptions import RULES
 from determinism_lint.errors import UsageError
-from determinism_lint.rules import RULES
 
 
 @click.command()

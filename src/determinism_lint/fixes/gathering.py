@@ -8,6 +8,7 @@ from determinism_lint.analysis.marks import Site, Trait, only
 from determinism_lint.analysis.reach import Reach, explore
 from determinism_lint.fixes.evidence import CallSpot, ClassSpot, Evidence, Spot
 from determinism_lint.rules.hazard import Hazard
+from determinism_lint.rules.shared_state import remembering
 from determinism_lint.syntax import nodes
 
 FIXABLE = frozenset({"DET101", "DET102", "DET103", "DET104", "DET301", "DET302", "DET401"})
@@ -40,6 +41,7 @@ def evidence(reach: Reach, hazards: list[Hazard]) -> Iterator[Evidence]:
     uses = {(activation, use.node, use.name): use for activation, use in reach.events(Banned)}
     in_query = explore(workflow.queries)
     in_thread = explore([edge.callee for _, edge in reach.events(Edge) if edge.in_thread])
+    remembered = explore(remembering(reach))
     seeds = any(use.name == "random.seed" for use in uses.values())
     draws = bool(reach.actions(Act.DRAW, Act.UNNAMED_CHILD))
     for hazard in fixable:
@@ -48,6 +50,7 @@ def evidence(reach: Reach, hazards: list[Hazard]) -> Iterator[Evidence]:
             "indirect": use is not None and not use.is_direct,
             "in-query": hazard.activation in in_query,
             "in-thread": hazard.activation in in_thread,
+            "remembered": hazard.activation in remembered,
             "seeded": seeds,
             "draws": draws,
         }

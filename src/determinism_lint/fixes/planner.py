@@ -23,8 +23,6 @@ from determinism_lint.project.modules import Module, Modules
 Key = tuple[Spot, str]
 """A hazard and its code."""
 
-NEEDS_NO_API = ("DET301", "DET401")
-
 
 class Plan(Struct, frozen=True):
     applicability: Literal["safe", "unsafe"]
@@ -46,6 +44,7 @@ class Planner:
     ) -> None:
         self._modules = modules
         self._reported = reported
+        self._project_files = project_files
         self._sharing = Sharing(modules, calls, classes, project_files)
         self._evidence: dict[Key, list[Evidence]] = defaultdict(list)
         for each in evidence:
@@ -133,7 +132,7 @@ class Planner:
             api=partial(_api, place, evidence),
         )
         replacement, risks = table.rewrite(code, situation)
-        audience = "workflows" if code in NEEDS_NO_API else self._sharing.audience(place)
+        audience = "workflows" if code in table.NEEDS_NO_API else self._sharing.audience(place)
         if audience == "workflows":
             return replacement, risks
         situation.is_guarded = True
@@ -143,10 +142,10 @@ class Planner:
     def _is_used_elsewhere(self, module: Module, name: str) -> bool:
         """Whether another file imports the name from this one, or patches it here."""
         stem = os.path.basename(module.path.removesuffix(".py").removesuffix(os.sep + "__init__"))
-        by_name = rf"(?:\.|, *[\"']){name}\b| import (?:\([^)]*|.*)\b{name}\b"
-        pattern = re.compile(rf"\b{re.escape(stem)}(?:{by_name}| import \*(?s:.*)\b{name}\b)")
-        others = (each for each in self._sharing.files_naming(module.path, stem) if each.path != module.path)
-        return any(pattern.search(each.source.text) for each in others)
+        uses = rf"(?:\.|, *[\"']){name}\b| import (?:\([^)]*|.*)\b{name}\b| import \*(?s:.*)\b{name}\b"
+        pattern = re.compile(rf"{re.escape(stem)}(?<!\w{re.escape(stem)})(?:{uses})".encode())
+        data = self._modules.workspace.data
+        return any(path != module.path and pattern.search(data(path)) for path in self._project_files(module.path))
 
 
 def _api(place: Place, evidence: list[Evidence], wanted: str) -> Api:

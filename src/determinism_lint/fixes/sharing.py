@@ -6,12 +6,12 @@ from collections.abc import Callable
 from typing import Literal
 
 from determinism_lint.fixes.evidence import CallSpot, ClassSpot, Spot
+from determinism_lint.fixes.mentions import Mentions
 from determinism_lint.fixes.place import Place
 from determinism_lint.project.modules import Module, Modules
 from determinism_lint.syntax import nodes
-from determinism_lint.syntax.masking import STRING_OR_COMMENT
 
-_IMPORT = re.compile(r"^[ \t]*from +[\w.]+ +import +(?:\([^)]*\)|.*)|^__all__[^\])]*", re.MULTILINE)
+_PLAIN_DECORATOR = re.compile(r"(?:\w+\.)?(?:staticmethod|classmethod|\w*property|override|\w*contextmanager)$")
 _HANDLER = re.compile(r"\.(?:run|entrypoint|signal|query|update|validator)\b")
 
 Audience = Literal["workflows", "by-hand", "anyone"]
@@ -31,6 +31,9 @@ class Sharing:
         self._calls: dict[tuple[str, str], list[CallSpot]] = defaultdict(list)
         for call in calls:
             self._calls[call.path, call.name].append(call)
+        self._mentions: dict[str, Mentions] = {}
+        self._by_hand: dict[tuple[str, int], bool] = {}
+        self._builders: dict[tuple[str, str], list[str]] = {}
         self._naming: dict[tuple[str, str], list[Module]] = {}
         self._users: dict[tuple[str, int], list[Place] | None] = {}
 
@@ -47,10 +50,11 @@ class Sharing:
                 seen.add(key)
                 if key not in self._users:
                     self._users[key] = self._users_of(place, function)
+                    self._by_hand[key] = self._is_called_by_hand(place, function)
                 if (users := self._users[key]) is None:
                     return "anyone"
                 pending += users
-                audience = "by-hand" if self._is_called_by_hand(place, function) else audience
+                audience = "by-hand" if self._by_hand[key] else audience
         return audience
 
     def files_naming(self, path: str, name: str) -> list[Module]:
@@ -65,10 +69,12 @@ class Sharing:
         owner = place.definitions[place.definitions.index(method) - 1]
         if (place.module.path, owner.start) not in self._classes:
             return False
-        builds = re.compile(rf"\b(?<!class ){owner.name}\(")
-        calls = re.compile("" if method.name == "__init__" else rf"(?<!self)\.{method.name}\(")
-        texts = (module.source.text for module in self.files_naming(place.module.path, owner.name))
-        return any(builds.search(text) and calls.search(text) for text in texts)
+        if (key := (place.module.path, owner.name)) not in self._builders:
+            builds = re.compile(rf"{owner.name}\((?<!\w{owner.name}\()(?<!class {owner.name}\()")
+            texts = (module.source.text for module in self.files_naming(place.module.path, f"{owner.name}("))
+            self._builders[key] = [text for text in texts if builds.search(text)]
+        calls = re.compile("" if method.name == "__init__" else rf"\.{method.name}\((?<!self\.{method.name}\()")
+        return any(calls.search(text) for text in self._builders[key])
 
     def _users_of(self, place: Place, function: nodes.Function) -> list[Place] | None:
         """The places in workflow code that use the function. None where there may be others."""
@@ -77,7 +83,9 @@ class Sharing:
         owner = outer[-1] if outer else None
         decorators = " ".join(module.text_of(each) for each in function.decorators)
         workflow = self._classes.get((module.path, owner.start)) if owner else None
-        if "activity" in decorators or ("validator" in decorators and not workflow):
+        # A decorator may hand the function to a framework, which calls it by no name.
+        is_handed_out = not all(_PLAIN_DECORATOR.match(module.text_of(each)) for each in function.decorators)
+        if "activity" in decorators or (is_handed_out and not workflow):
             return None
         if workflow:
             if name.startswith("__") or _HANDLER.search(decorators):
@@ -100,34 +108,13 @@ class Sharing:
         users = []
         for module in modules:
             calls = self._calls[module.path, name]
-            for offset in _mentions(module.source.text, name, is_attribute):
+            if module.path not in self._mentions:
+                self._mentions[module.path] = Mentions(module.source.text)
+            for offset in self._mentions[module.path].of(name, is_attribute):
                 spot = Spot(module.path, offset, offset + len(name))
                 is_own = module.source.text.endswith("self.", 0, offset) and self._is_in_workflow(spot)
                 if is_own or any(call.start <= offset < call.end for call in calls):
                     users.append(Place(module.whole, spot))
-                elif not (calls or module.source.text[offset - 2 : offset] == ": ") or not _is_annotation(
-                    Place(module.whole, spot)
-                ):
+                else:
                     return None
         return users
-
-
-def _mentions(text: str, name: str, is_attribute: bool) -> list[int]:
-    """Outside definitions, plain imports, comments and prose. `patch("app.stamp")` and f-strings count."""
-
-    def hide(match: re.Match[str]) -> str:
-        is_formatted = "f" in text[max(match.start() - 2, 0) : match.start()].lower() and "{" in match[0]
-        is_code = match[0][0] != "#" and (is_formatted or re.fullmatch(r"[\"'][\w.:]+[\"']", match[0]))
-        return match[0] if is_code else " " * len(match[0])
-
-    code = STRING_OR_COMMENT.sub(hide, text)
-    code = _IMPORT.sub(lambda match: match[0] if re.search(rf"\b{name} +as\b", match[0]) else " " * len(match[0]), code)
-    lead = r"(?<=[.\"'])" if is_attribute else r"(?<!\w)(?<!def )(?<!class )"
-    return [match.start() for match in re.finditer(rf"{lead}{name}\b", code)]
-
-
-def _is_annotation(place: Place) -> bool:
-    return any(
-        inner is getattr(outer, "annotation", None) or inner is getattr(outer, "returns", None)
-        for outer, inner in zip(place.path, place.path[1:], strict=False)
-    )

@@ -16,6 +16,7 @@ OTHER_EPOCH = ("time.monotonic", "time.perf_counter")
 DRAWS = frozenset(f"random.{name}" for name in [*dir(Random), "binomialvariate"] if name[0].islower()) - {
     "random.seed", "random.getstate", "random.setstate",
 }  # fmt: skip
+NEEDS_NO_API = ("DET301", "DET401")
 ORDER_TAKING = frozenset({"list", "tuple", "iter", "enumerate", "join", "extend"})
 
 
@@ -42,6 +43,8 @@ Rewritten = tuple[Replacement, list[str]]
 def rewrite(code: str, situation: Situation) -> Rewritten:
     if "in-thread" in situation.circumstances:
         raise NoFixError("it runs in another thread, where the workflow API raises")
+    if "remembered" in situation.circumstances and code not in NEEDS_NO_API:
+        raise NoFixError("the value is cached, so other runs would get the one of this run")
     if not situation.place.functions:
         raise NoFixError("it is written outside any function, so other code may run it too")
     return _ROWS[code](situation)

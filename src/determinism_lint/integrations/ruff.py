@@ -5,9 +5,9 @@ import os
 from collections.abc import Sequence
 
 from determinism_lint.catalog import load_catalog
+from determinism_lint.descriptions import RULES
 from determinism_lint.project import globs
 from determinism_lint.project.settings import SettingsFinder
-from determinism_lint.rules import RULES
 
 _TEMPLATE = """\
 # Written by `determinism-lint ruff-config`. Run `ruff check --config <this file>` in the same folder.

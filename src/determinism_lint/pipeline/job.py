@@ -8,6 +8,9 @@ from determinism_lint.project.cache import Cache, fingerprint
 from determinism_lint.project.settings import Settings, SettingsFinder
 from determinism_lint.project.workspace import Stamp, Workspace
 
+Task = tuple[str, Settings, bool]
+"""A file to analyse, its settings, and whether it may define a workflow."""
+
 
 class Job:
     def __init__(

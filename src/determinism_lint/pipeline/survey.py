@@ -11,8 +11,7 @@ from determinism_lint import deep_stack
 from determinism_lint.catalog import load_catalog
 from determinism_lint.findings import Finding, Report
 from determinism_lint.fixes.planner import Plan, Planner
-from determinism_lint.pipeline import workers
-from determinism_lint.pipeline.job import Job
+from determinism_lint.pipeline.job import Job, Task
 from determinism_lint.pipeline.outcome import Candidate, Outcome
 from determinism_lint.pipeline.unused_suppressions import unused_suppressions
 from determinism_lint.project.candidates import Candidates
@@ -33,13 +32,16 @@ class Survey:
     def __init__(self, job: Job, parallel: bool = False, on_progress: Callable[[int, int], None] | None = None) -> None:
         self.job = job
         self.modules = Modules(job.workspace, Summaries(job.summary_cache))
+        self._projects: dict[str, list[str]] = {}
         found: dict[str, Outcome] = {}
-        tasks = self._triage(found)
-        for done, (path, outcome) in enumerate(workers.analyse_all(tasks, self.modules, parallel) if tasks else (), 1):
-            found[path] = outcome
-            job.cache.write(f"outcome {path}", (job.settings_identity(path), outcome))
-            if on_progress:
-                on_progress(done, len(tasks))
+        if tasks := self._triage(found):
+            from determinism_lint.pipeline.workers import analyse_all  # most changes need no analysis
+
+            for done, (path, outcome) in enumerate(analyse_all(tasks, self.modules, parallel), 1):
+                found[path] = outcome
+                job.cache.write(f"outcome {path}", (job.settings_identity(path), outcome))
+                if on_progress:
+                    on_progress(done, len(tasks))
         self.outcomes = dict(sorted(found.items()))
         for outcome in self.outcomes.values():
             job.workspace.asked.update(outcome.answers)
@@ -95,7 +97,7 @@ class Survey:
             project_files=self._project_files,
         )
 
-    def _triage(self, found: dict[str, Outcome]) -> list[workers.Task]:
+    def _triage(self, found: dict[str, Outcome]) -> list[Task]:
         job, workspace = self.job, self.job.workspace
         known = job.cache.read("triage", Triage) or {}
         tasks, has_news = [], False
@@ -140,8 +142,11 @@ class Survey:
         return Candidate(replace(finding, message=message, path=workflow.path, start=workflow.start, end=workflow.end))
 
     def _project_files(self, path: str) -> list[str]:
-        root = self._resolver(self.job.finder.for_path(path)).project_root(os.path.dirname(path))
-        return self.job.workspace.python_files(root)
+        folder = os.path.dirname(path)
+        if folder not in self._projects:
+            root = self._resolver(self.job.finder.for_path(path)).project_root(folder)
+            self._projects[folder] = self.job.workspace.python_files(root)
+        return self._projects[folder]
 
     def _is_whole_project(self, path: str) -> bool:
         unchecked = (each for each in self._project_files(path) if each not in self.job.settings)

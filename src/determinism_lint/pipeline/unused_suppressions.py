@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Mapping
 
+from determinism_lint.descriptions import RULES
 from determinism_lint.findings import Finding
 from determinism_lint.pipeline.outcome import Outcome
 from determinism_lint.project.settings import Settings
-from determinism_lint.rules import RULES
 
 
 def unused_suppressions(

@@ -1,6 +1,5 @@
 """Analyses files, in several processes where that pays."""
 
-import gc
 import os
 import signal
 import sys
@@ -8,12 +7,9 @@ from collections.abc import Iterator
 
 from determinism_lint import deep_stack
 from determinism_lint.pipeline import one_file
+from determinism_lint.pipeline.job import Task
 from determinism_lint.pipeline.outcome import Outcome
 from determinism_lint.project.modules import Modules
-from determinism_lint.project.settings import Settings
-
-Task = tuple[str, Settings, bool]
-"""A file, its settings, and whether it may define a workflow."""
 
 # Below this much workflow source, starting the processes costs more than they save.
 MIN_PARALLEL_BYTES = 60_000
@@ -61,11 +57,4 @@ def _analyse(task: Task, modules: Modules) -> tuple[str, Outcome, dict[str, byte
     def analyse() -> tuple[str, Outcome, dict[str, bytes]]:
         return path, one_file.analyse(path, settings, modules, may_define_workflow), modules.summaries.take_changes()
 
-    # Nearly all that the analysis allocates lives until it ends, so collecting on the way only costs time.
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        return deep_stack.call(analyse)
-    finally:
-        if was_enabled:
-            gc.enable()
+    return deep_stack.call(analyse)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from determinism_lint.descriptions import RULES
 from determinism_lint.errors import UsageError
-from determinism_lint.rules import RULES
 
 ALL_CODES = frozenset(RULES)
 

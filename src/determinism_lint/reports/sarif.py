@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import quote
 
+from determinism_lint.descriptions import RULES
 from determinism_lint.findings import Finding, Step
 from determinism_lint.reports.context import Context
 from determinism_lint.reports.json import dump
 from determinism_lint.reports.repository import fingerprinted, repository_path
 from determinism_lint.reports.text import printable
-from determinism_lint.rules import RULES
 from determinism_lint.version import __version__
 
 _LONGEST_DESCRIPTION = 1024  # GitHub's limit

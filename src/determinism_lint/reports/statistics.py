@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from click import style
 
+from determinism_lint.descriptions import RULES
 from determinism_lint.findings import Finding
 from determinism_lint.reports.context import Context
 from determinism_lint.reports.json import dump
-from determinism_lint.rules import RULES
 
 
 def render(findings: Sequence[Finding], context: Context, *, as_json: bool) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from determinism_lint.analysis.facts import Act, Activation, Edge, Phase, Write
+from determinism_lint.analysis.facts import Activation, Edge, Phase, Write
 from determinism_lint.analysis.names import phase_of
 from determinism_lint.analysis.reach import Reach, explore
 from determinism_lint.analysis.scopes import Scope
@@ -15,23 +15,29 @@ ON_SELF = "keep the state on `self`"
 
 
 def check(reach: Reach) -> Iterator[Hazard]:
-    depends_on_run = reach.stretch_test(reach.actions(Act.COMMAND, Act.CONTEXT, Act.DRAW))
     cached: dict[HeapObject, Activation] = {}
     for caller, edge in reach.events(Edge):
         if edge.is_cached and edge.callee.function:
             cached.update(dict.fromkeys(reach.objects_in(edge.callee.result.value), edge.callee))
-            if depends_on_run(edge.callee, edge.callee.function.start, edge.callee.function.end):
+            if reach.depends_on_run(edge.callee, edge.callee.function.start, edge.callee.function.end):
                 site = caller.site(edge.node)
-                yield Hazard(
-                    "DET304", caller, site, f"{quoted(site)} caches a value of one run for the others", ON_SELF
-                )
+                yield Hazard("DET304", caller, site, f"{quoted(site)} caches a value of one run for others", ON_SELF)
     for activation, write in reach.events(Write):
         if not _is_shared(write, activation, cached):
             continue
-        if not is_memoisation(activation, write, depends_on_run) and not is_log_once(activation, write):
+        if not is_memoisation(activation, write, reach.depends_on_run) and not is_log_once(activation, write):
             problem = f"changes {quoted(activation.site(write.variable))}, which all runs on a worker share"
             yield Hazard("DET304", activation, activation.site(write.node), f"the workflow {problem}", ON_SELF)
     yield from activity_writes.check(reach)
+
+
+def remembering(reach: Reach) -> list[Activation]:
+    """The functions that compute a value once for all runs."""
+    return [edge.callee for _, edge in reach.events(Edge) if edge.is_cached] + [
+        activation
+        for activation, write in reach.events(Write)
+        if _is_shared(write, activation, {}) and is_memoisation(activation, write, reach.depends_on_run)
+    ]
 
 
 def _is_shared(write: Write, writer: Activation, cached: dict[HeapObject, Activation]) -> bool:

@@ -30,6 +30,8 @@ class Bindings:
     def visible(self, name: str, before: int | None = None) -> list[Binding]:
         """The last certain binding, and the uncertain ones after it."""
         bindings = self.by_name.get(name, [])
+        if before is None and len(bindings) < 2:
+            return bindings
         if before is not None:
             bindings = [each for each in bindings if each.part.start < before and not _holds(each, before)]
         last = max((index for index, each in enumerate(bindings) if each.is_certain), default=0)

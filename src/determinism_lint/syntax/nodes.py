@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
@@ -293,11 +294,23 @@ def walk(roots: Iterable[Node]) -> Iterator[Node]:
 def enclosing(summary: Summary, start: int, end: int) -> list[Node]:
     """The nodes that hold the stretch, outermost first."""
     path: list[Node] = []
-    candidates: Iterable[Node] = summary.body
-    while found := next((node for node in candidates if node.start <= start and end <= node.end), None):
+    fields: tuple[object, ...] = (summary.body,)
+    while found := next(
+        (node for field in fields for node in _near(field, start) if node.start <= start and end <= node.end), None
+    ):
         path.append(found)
-        candidates = children(found)
+        fields = astuple(found)[2:]
     return path
+
+
+def _near(field: object, offset: int) -> Iterable[Node]:
+    """The nodes of a field that may hold the offset. A block can be long, and is in order."""
+    if type(field) is not tuple:
+        return (field,) if isinstance(field, Node) else ()
+    if field and isinstance(field[0], Statement):
+        after = bisect_right(field, offset, key=lambda node: node.start)
+        return field[max(after - 1, 0) : after]
+    return (each for each in field if isinstance(each, Node))
 
 
 def blocks(statement: Node) -> tuple[tuple[Statement, ...], ...]:

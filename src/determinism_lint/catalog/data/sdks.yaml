@@ -76,6 +76,8 @@ roles:
     - "{temporalio,determinism_runtime}.workflow.unsafe.is_replaying{,_history_events}"
   registers-query:
     - temporalio.workflow.set_{query,dynamic_query}_handler
+  registers-update:
+    - temporalio.workflow.set_{update,dynamic_update}_handler
   # Plain functions among the arguments run in the workflow when the object is used there.
   holds-tools:
     - "{mistralai.workflows,mistralai_workflows}.plugins.mistralai{,.agent}.Agent"

@@ -1,9 +1,9 @@
-"""A rule's description, read from descriptions/CODE.yaml when it is first needed."""
+"""A rule's description, read from CODE.yaml when it is first needed."""
 
 import os
 from functools import cached_property
 
-_FOLDER = os.path.join(os.path.dirname(__file__), "descriptions")
+_FOLDER = os.path.dirname(__file__)
 _SUFFIX = ".yaml"
 
 _PAGE = """\

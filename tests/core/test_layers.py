@@ -1,0 +1,52 @@
+"""Imports run one way through the layers of docs/architecture.md."""
+
+import ast
+from pathlib import Path
+
+import pytest
+
+import determinism_lint
+import determinism_runtime
+
+LINTER = Path(determinism_lint.__file__).parent
+LAYERS = [
+    "descriptions",
+    "syntax",
+    "catalog",
+    "project",
+    "analysis",
+    "rules",
+    "fixes",
+    "pipeline",
+    "checker",
+    "reports",
+    "integrations",
+    "cli",
+]
+
+
+def imported(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def imports_under(folder):
+    paths = folder.rglob("*.py") if folder.is_dir() else [folder.with_suffix(".py")]
+    return {name for path in paths for name in imported(path)}
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_a_layer_imports_only_from_those_below_it(layer):
+    names = imports_under(LINTER / layer)
+    above = tuple(f"determinism_lint.{each}" for each in LAYERS[LAYERS.index(layer) + 1 :])
+    assert sorted(name for name in names if name.startswith(above)) == []
+    assert any(name.startswith("libcst") for name in names) == (layer == "syntax")
+
+
+def test_the_runtime_knows_nothing_of_the_linter():
+    names = imports_under(Path(determinism_runtime.__file__).parent)
+    assert "asyncio" in names
+    assert [name for name in names if name.startswith("determinism_lint")] == []
