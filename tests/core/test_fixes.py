@@ -6,6 +6,7 @@ import pytest
 from fix_harness import fix
 from support import FIXTURES, flow, lint, write
 
+from determinism_lint.analysis import machine
 from determinism_runtime.testing import assert_deterministic
 
 HEAD = """
@@ -168,6 +169,12 @@ def test_a_query_may_read_the_clock_but_gets_no_draw(tmp_path):
     write(tmp_path, {"flow.py": flow("pass", HEAD) + query})
     fix(tmp_path, unsafe=True)
     assert "return workflow.now().timestamp(), uuid.uuid4()" in (tmp_path / "flow.py").read_text()
+
+
+def test_no_fix_is_safe_where_the_analysis_was_cut_short(tmp_path, monkeypatch):
+    monkeypatch.setattr(machine, "MAX_RUNS", 1)
+    write(tmp_path, {"flow.py": flow("self.last\nself.last = time.time()", HEAD)})
+    assert [finding.fix.applicability for finding in lint(tmp_path).findings] == ["unsafe"]
 
 
 def test_a_reading_that_meets_one_from_import_is_left(tmp_path):

@@ -47,7 +47,9 @@ def enter(machine: Machine, routine: Routine, arguments: Arguments, phase: Phase
     count = machine.contexts[routine.node, phase]
     limit = min(max(CHARACTERS_FOR_CONTEXTS // (routine.node.end - routine.node.start), MIN_CONTEXTS), MAX_CONTEXTS)
     key: Hashable = (routine.node, routine.scope, phase, values)
-    if key not in machine.activations and count >= limit:
+    if key not in machine.activations and machine.is_crowded:
+        key = (routine.node, phase)
+    elif key not in machine.activations and count >= limit:
         key = (routine.node, routine.scope, phase, "shape", tuple([_shape(value) for value in values]))
         if key not in machine.activations and count >= limit * SHAPES_PER_CONTEXT:
             key = (routine.node, phase)

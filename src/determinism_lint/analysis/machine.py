@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 # Deeper calls wait in the queue, so a call chain of any length needs no deeper stack.
 MAX_CALL_DEPTH = 48
 MAX_DEPTH = 200
-MAX_RUNS = 40
+# Past this much repeated work, calls share their activations and each is run only a few times more.
+CROWDED_REPEATS = 3_000
+MAX_RUNS, MAX_CROWDED_RUNS = 40, 4
 
 
 class Project:
@@ -56,6 +58,13 @@ class Machine:
         self._queue: deque[Activation] = deque()
         self._queued: set[Activation] = set()
         self._depth = 0
+        self._functions: set[nodes.Function] = set()
+        self._repeats = 0
+        self.is_cut_short = False
+
+    @property
+    def is_crowded(self) -> bool:
+        return self._repeats > CROWDED_REPEATS + len(self._functions)
 
     def module_scope(self, path: str) -> Scope:
         if path not in self.scopes:
@@ -81,7 +90,9 @@ class Machine:
             self.schedule(activation)
 
     def schedule(self, activation: Activation) -> None:
-        if activation not in self._queued and activation.runs < MAX_RUNS:
+        if activation.runs >= (MAX_CROWDED_RUNS if self.is_crowded else MAX_RUNS):
+            self.is_cut_short = True
+        elif activation not in self._queued:
             self._queued.add(activation)
             self._queue.append(activation)
 
@@ -103,6 +114,9 @@ class Machine:
             self._run(activation)
 
     def _run(self, activation: Activation) -> None:
+        if activation.function:
+            self._repeats += activation.function in self._functions
+            self._functions.add(activation.function)
         activation.runs += 1
         activation.events = {}
         self._depth += 1

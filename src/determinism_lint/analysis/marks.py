@@ -54,14 +54,25 @@ class Mark(Struct, frozen=True, cache_hash=True, gc=False):
 
 Marks = tuple[Mark, ...]
 
+MAX_MARKS = 16
 ORDERING = (Trait.ORDER, Trait.PICKED)
 CLOCKS = (Trait.CLOCK, Trait.FROM_CLOCK)
 
 
-def merged(first: Marks, second: Marks) -> Marks:
-    if not first or not second or first == second:
-        return first or second
-    return tuple(dict.fromkeys(first + second))
+def merged(first: Marks, *others: Marks) -> Marks:
+    for other in others:
+        if not first:
+            first = other
+        elif other and other != first:
+            first = _bounded(tuple(dict.fromkeys(first + other)))
+    return first
+
+
+def _bounded(marks: Marks) -> Marks:
+    """Clock readings are all kept: losing sight of one could make its fix look safe."""
+    if len(marks) <= MAX_MARKS:
+        return marks
+    return marks[:MAX_MARKS] + only(marks[MAX_MARKS:], *CLOCKS, Trait.ELAPSED)
 
 
 def only(marks: Marks, *traits: Trait) -> Marks:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from determinism_lint.analysis.facts import Activation
     from determinism_lint.analysis.scopes import ProjectClass, Scope
 
-MAX_LIBRARY_NAMES = 16
+SMALL_FAMILY, LARGE_FAMILY = 3, 16
 MAX_NESTING = 3
 
 
@@ -211,7 +211,7 @@ def join(first: Value, second: Value) -> Value:
     atoms = first.atoms
     if atoms != second.atoms:
         atoms = tuple(dict.fromkeys(atoms + second.atoms))
-        if len(atoms) > max(len(first.atoms), MAX_LIBRARY_NAMES):
+        if len(atoms) > max(len(first.atoms), LARGE_FAMILY):
             atoms = _bounded(atoms)
     marks = merged(first.marks, second.marks)
     given = (first.given or not first.atoms) and (second.given or not second.atoms) and bool(atoms)
@@ -225,16 +225,29 @@ def join_all(values: Iterable[Value]) -> Value:
     if len(distinct) < 3:
         return join(distinct[0], distinct[-1]) if distinct else NOTHING
     atoms = tuple(dict.fromkeys([atom for value in distinct for atom in value.atoms]))
-    marks = tuple(dict.fromkeys([mark for value in distinct for mark in value.marks]))
+    marks = merged((), *[value.marks for value in distinct if value.marks])
     given = bool(atoms) and all(value.given or not value.atoms for value in distinct)
-    return Value(_bounded(atoms) if len(atoms) > MAX_LIBRARY_NAMES else atoms, marks, given)
+    return Value(_bounded(atoms) if len(atoms) > LARGE_FAMILY else atoms, marks, given)
 
 
 def _bounded(atoms: tuple[Atom, ...]) -> tuple[Atom, ...]:
-    """Names and tuples can be built from each other without end; all other atoms are finite."""
-    endless = [atom for atom in atoms if type(atom) is Items or (type(atom) is Library and "()" in atom.name)]
-    dropped = set(endless[MAX_LIBRARY_NAMES:])
-    return tuple([atom for atom in atoms if atom not in dropped])
+    """Keeps the first few of each family, whose members lead to the same code."""
+    room: dict[object, int] = {}
+    kept = []
+    for atom in atoms:
+        family: object
+        if type(atom) is Instance:
+            family, size = atom.cls, SMALL_FAMILY
+        elif type(atom) is Routine:
+            family, size = atom.node, SMALL_FAMILY
+        elif type(atom) is Collection:
+            family, size = atom.kind, SMALL_FAMILY * 2
+        else:
+            family, size = atom if type(atom) is Library and "()" not in atom.name else type(atom), LARGE_FAMILY
+        left = room[family] = room.get(family, size) - 1
+        if left >= 0:
+            kept.append(atom)
+    return tuple(kept)
 
 
 def widened(value: Value, keep: tuple[str, ...] = ()) -> Value:

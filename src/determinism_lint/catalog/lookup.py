@@ -25,6 +25,7 @@ class Catalog:
         self._canonical = lru_cache(_REMEMBERED_NAMES)(self._find_canonical)
         self._verdict = lru_cache(_REMEMBERED_NAMES)(self._find_verdict)
         self._roles_of = lru_cache(_REMEMBERED_NAMES)(self._find_roles)
+        self._continues = lru_cache(_REMEMBERED_NAMES)(self._find_continuation)
         user = self._respelled(user)
         self._layers = [
             (PatternTable((pattern, True) for pattern in entries.trusted), PatternTable(entries.bans))
@@ -45,6 +46,10 @@ class Catalog:
 
     def roles(self, name: str) -> frozenset[str]:
         return self._roles_of(name)
+
+    def continues(self, name: str) -> bool:
+        """Whether there is anything to say about an attribute, an item or the result of this value."""
+        return self._continues(name)
 
     def knows(self, name: str) -> bool:
         """Whether silence about this name means that it is harmless."""
@@ -79,6 +84,11 @@ class Catalog:
             if found := bans.best(steps):
                 return tuple(found)
         return ()
+
+    def _find_continuation(self, name: str) -> bool:
+        steps = steps_of(name)
+        bans = (table for _, table in self._layers)
+        return self._roles.continues(steps) or any(table.continues(steps) for table in (*self._same, *bans))
 
     def _find_roles(self, name: str) -> frozenset[str]:
         return frozenset(self._roles.every(steps_of(name)))

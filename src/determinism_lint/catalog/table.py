@@ -66,13 +66,20 @@ class PatternTable(Generic[Value]):
     def every(self, steps: list[str]) -> list[Value]:
         return [value for node in self._matching(steps) for value in node.values]
 
+    def continues(self, steps: list[str]) -> bool:
+        """Whether a pattern matches some longer name that starts like this."""
+        return any(node.exact or node.wildcards or node.repeats for node in self._reached(steps))
+
     def _matching(self, steps: list[str]) -> list[_Node[Value]]:
+        return [node for node in self._reached(steps) if node.values]
+
+    def _reached(self, steps: list[str]) -> list[_Node[Value]]:
         nodes = [self._trie(package) for package in (*steps[:1], _ANY_PACKAGE) if package in self._rows]
         for step in steps:
             if not nodes:
                 break
             nodes = list(dict.fromkeys(child for node in nodes for child in node.after(step)))
-        return [node for node in nodes if node.values]
+        return nodes
 
     def _trie(self, package: str) -> _Node[Value]:
         if package not in self._tries:

@@ -29,7 +29,7 @@ class Evidence(Struct, array_like=True):
     api_path: str
     zone: str
     circumstances: frozenset[str]
-    """The needs of `TimeUse`, and: indirect, in-query, in-thread, remembered, seeded, draws."""
+    """The needs of `TimeUse`, and: indirect, in-query, in-thread, remembered, cut-short, seeded, draws."""
     ties: tuple[Spot, ...]
     """Clock reads that must be as aware as this one."""
     meets: tuple[Spot, ...]

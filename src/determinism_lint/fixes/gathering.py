@@ -51,6 +51,7 @@ def evidence(reach: Reach, hazards: list[Hazard]) -> Iterator[Evidence]:
             "in-query": hazard.activation in in_query,
             "in-thread": hazard.activation in in_thread,
             "remembered": hazard.activation in remembered,
+            "cut-short": reach.machine.is_cut_short,
             "seeded": seeds,
             "draws": draws,
         }

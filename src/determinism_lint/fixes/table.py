@@ -47,7 +47,10 @@ def rewrite(code: str, situation: Situation) -> Rewritten:
         raise NoFixError("the value is cached, so other runs would get the one of this run")
     if not situation.place.functions:
         raise NoFixError("it is written outside any function, so other code may run it too")
-    return _ROWS[code](situation)
+    replacement, risks = _ROWS[code](situation)
+    if "cut-short" in situation.circumstances:
+        risks.append("the workflow reaches more code than could be followed to the end")
+    return replacement, risks
 
 
 def _clock(situation: Situation) -> Rewritten:
