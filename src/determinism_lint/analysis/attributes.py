@@ -32,7 +32,7 @@ from determinism_lint.analysis.values import (
 )
 from determinism_lint.syntax import nodes
 
-MAX_NAME_STEPS = 8
+FREE_NAME_STEPS, MAX_NAME_STEPS = 2, 8
 
 
 def get_attribute(frame: Frame, owner: Value, name: str, node: nodes.Node) -> Value:
@@ -70,8 +70,10 @@ def set_attribute(frame: Frame, owner: Value, name: str, value: Value, node: nod
 
 def _attribute(frame: Frame, atom: Atom, name: str, node: nodes.Node) -> Value:
     if type(atom) is Library:
-        is_derived = "()" in atom.name[:-2]
-        if atom.name.count(".") > MAX_NAME_STEPS or (is_derived and not frame.catalog.continues(atom.name)):
+        # Past the catalog's knowledge, longer names tell nothing, and a loop could build them without end.
+        steps = atom.name.count(".")
+        is_remote = "()" in atom.name[:-2] or steps > FREE_NAME_STEPS
+        if steps > MAX_NAME_STEPS or (is_remote and not frame.catalog.continues(atom.name)):
             return UNKNOWN
         return single(Library(frame.catalog.canonical(f"{atom.name}.{name}"), atom.state))
     if type(atom) is Instance:

@@ -242,8 +242,10 @@ def _bounded(atoms: tuple[Atom, ...]) -> tuple[Atom, ...]:
             family, size = atom.node, SMALL_FAMILY
         elif type(atom) is Collection:
             family, size = atom.kind, SMALL_FAMILY * 2
+        elif type(atom) is Library and "()" not in atom.name:
+            family, size = atom.name.partition(".")[0], LARGE_FAMILY
         else:
-            family, size = atom if type(atom) is Library and "()" not in atom.name else type(atom), LARGE_FAMILY
+            family, size = type(atom), LARGE_FAMILY
         left = room[family] = room.get(family, size) - 1
         if left >= 0:
             kept.append(atom)

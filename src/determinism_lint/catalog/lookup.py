@@ -87,8 +87,8 @@ class Catalog:
 
     def _find_continuation(self, name: str) -> bool:
         steps = steps_of(name)
-        bans = (table for _, table in self._layers)
-        return self._roles.continues(steps) or any(table.continues(steps) for table in (*self._same, *bans))
+        has_ban = any(bans.continues(steps) for _, bans in self._layers)
+        return has_ban or self._roles.continues(steps) or any(same.continues(steps) for same in self._same)
 
     def _find_roles(self, name: str) -> frozenset[str]:
         return frozenset(self._roles.every(steps_of(name)))
