@@ -26,10 +26,11 @@ class Imports:
         self._aliases: dict[Variable, list[tuple[nodes.Alias, nodes.Import]]] = defaultdict(list)
         self._blocks: dict[nodes.Import, tuple[Block, nodes.Node | None]] = {}
         self._strings: set[object] = set()
-        self._index()
 
     def splices(self, replacements: list[Replacement]) -> list[Splice]:
         gone = {at for each in replacements for splice in each.splices for at in range(splice.start, splice.end)}
+        if gone and not self._uses:
+            self._index()
         new_text = " ".join(splice.content for each in replacements for splice in each.splices)
         unused: dict[nodes.Import, list[nodes.Alias]] = defaultdict(list)
         notes: set[Splice] = set()

@@ -1,5 +1,6 @@
 """Analyses files, in several processes where that pays."""
 
+import gc
 import os
 import signal
 import sys
@@ -44,10 +45,13 @@ def _in_processes(tasks: list[Task], modules: Modules, workers: int) -> Iterator
 
 def _start_worker(modules: Modules) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends a worker without a traceback
+    gc.freeze()
+    gc.disable()
     _inherited.append(modules)
 
 
 def _analyse_in_worker(task: Task) -> tuple[str, Outcome, dict[str, bytes]]:
+    gc.collect(0)  # before a task and not after it, so that no result waits for this
     return _analyse(task, _inherited[0])
 
 
