@@ -403,6 +403,7 @@ def test_a_rules_page_holds_its_whole_description(rule):
 
 
 def test_importing_the_catalog_and_listing_the_rules_needs_no_yaml():
-    program = "import sys, determinism_lint.catalog, determinism_lint.descriptions as r; print(*r.RULES, 'yaml' in sys.modules)"
+    program = "import sys, determinism_lint.catalog, determinism_lint.descriptions as r"
+    program += "; print(*r.RULES, 'yaml' in sys.modules)"
     output = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout
     assert output.split() == [*sorted(RULES), "False"]

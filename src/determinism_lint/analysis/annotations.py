@@ -35,6 +35,7 @@ KINDS: dict[str, CollectionKind] = {
 }
 TRANSPARENT = frozenset({"annotated", "final", "classvar", "awaitable", "required", "notrequired", "initvar"})
 UNINFORMATIVE = frozenset({"Any", "object", "Callable", "Self", "TypeAlias", "Final", "ClassVar"})
+EXACT_VALUES = frozenset(SCALARS.values())
 EXACT_LIBRARIES = ("builtins.", "datetime.", "uuid.", "temporalio.workflow.random", "mistralai.workflows.workflow.")
 
 
@@ -57,7 +58,7 @@ def typed(annotation: nodes.Expression | None, scope: Scope, is_payload: bool = 
 
 def annotated(value: Value, annotation: nodes.Expression | None, scope: Scope, is_payload: bool = False) -> Value:
     """The value, with the annotation in place of what is unknown about it."""
-    if annotation is None:
+    if annotation is None or value in EXACT_VALUES:
         return value
     is_vague = all(atom in NONES for atom in value.atoms) and value.atoms != NONES[:1]
     for atom in value.atoms:

@@ -72,6 +72,8 @@ def lookup(frame: Frame, node: nodes.Name) -> Value:
 
 def defined_in(frame: Frame, scope: Scope, name: str, node: nodes.Node, before: int | None = None) -> Value | None:
     """The value of a name in a scope that is not running, or None where the scope does not bind it."""
+    if before is None and (settled := scope.definitions.get(name)):
+        return frame.read(settled)
     bindings = scope.bindings.visible(name, before)
     is_class = isinstance(scope, ProjectClass)
     if not bindings and not is_class:
@@ -84,6 +86,8 @@ def defined_in(frame: Frame, scope: Scope, name: str, node: nodes.Node, before: 
     for binding in bindings:
         value = join(value, frame.once((binding, scope), scope, phase_of(scope), partial(_bound_value, binding)))
     if bindings and not isinstance(bindings[-1].statement, nodes.Assign | nodes.AugmentedAssign):
+        if before is None and len(bindings) == 1:
+            scope.definitions[name] = frame.machine.activations[bindings[0], scope].result
         return value
     if frame.in_run and not scope.parent:
         frame.emit(GlobalRead(node, scope, name))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from determinism_lint.analysis.values import Cells
+from determinism_lint.analysis.values import Cell, Cells
 from determinism_lint.project.modules import Module
 from determinism_lint.syntax import nodes
 from determinism_lint.syntax.bindings import Bindings
@@ -33,6 +33,8 @@ class Scope:
         """Set on a module in which a body that was needed cannot be parsed."""
         self.stored = Cells()
         """A running function's captured variables; elsewhere, what was assigned after the definition."""
+        self.definitions: dict[str, Cell] = {}
+        """A short cut to the names that one `def`, `class` or import binds."""
         self.rebound = Cells()
         """What inner functions assign through `nonlocal`."""
 

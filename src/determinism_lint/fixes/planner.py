@@ -16,7 +16,7 @@ from determinism_lint.fixes.edits import Replacement, as_edits
 from determinism_lint.fixes.evidence import CallSpot, ClassSpot, Evidence, Spot
 from determinism_lint.fixes.imports import Imports
 from determinism_lint.fixes.place import Place
-from determinism_lint.fixes.sharing import Sharing
+from determinism_lint.fixes.sharing import FilesWith, Sharing
 from determinism_lint.fixes.table import NoFixError
 from determinism_lint.project.modules import Module, Modules
 
@@ -40,12 +40,12 @@ class Planner:
         calls: list[CallSpot],
         classes: list[ClassSpot],
         reported: set[Key],
-        project_files: Callable[[str], list[str]],
+        files_with: FilesWith,
     ) -> None:
         self._modules = modules
         self._reported = reported
-        self._project_files = project_files
-        self._sharing = Sharing(modules, calls, classes, project_files)
+        self._files_with = files_with
+        self._sharing = Sharing(modules, calls, classes, files_with)
         self._evidence: dict[Key, list[Evidence]] = defaultdict(list)
         for each in evidence:
             self._evidence[each.spot, each.code].append(each)
@@ -145,7 +145,9 @@ class Planner:
         uses = rf"(?:\.|, *[\"']){name}\b| import (?:\([^)]*|.*)\b{name}\b| import \*(?s:.*)\b{name}\b"
         pattern = re.compile(rf"{re.escape(stem)}(?<!\w{re.escape(stem)})(?:{uses})".encode())
         data = self._modules.workspace.data
-        return any(path != module.path and pattern.search(data(path)) for path in self._project_files(module.path))
+        leads = f"{stem}.{name}", f"{stem} import", f"{stem},"
+        paths = {path for lead in leads for path in self._files_with(module.path, lead)}
+        return any(pattern.search(data(path)) for path in paths - {module.path})
 
 
 def _api(place: Place, evidence: list[Evidence], wanted: str) -> Api:

@@ -14,6 +14,8 @@ from determinism_lint.syntax import nodes
 _PLAIN_DECORATOR = re.compile(r"(?:\w+\.)?(?:staticmethod|classmethod|\w*property|override|\w*contextmanager)$")
 _HANDLER = re.compile(r"\.(?:run|entrypoint|signal|query|update|validator)\b")
 
+FilesWith = Callable[[str, str], list[str]]
+"""For a file and some text, the files of its project that hold the text."""
 Audience = Literal["workflows", "by-hand", "anyone"]
 
 
@@ -23,10 +25,10 @@ class Sharing:
         modules: Modules,
         calls: list[CallSpot],
         classes: list[ClassSpot],
-        project_files: Callable[[str], list[str]],
+        files_with: FilesWith,
     ) -> None:
         self._modules = modules
-        self._project_files = project_files
+        self._files_with = files_with
         self._classes = {(each.path, each.start): each for each in classes}
         self._calls: dict[tuple[str, str], list[CallSpot]] = defaultdict(list)
         for call in calls:
@@ -34,7 +36,6 @@ class Sharing:
         self._mentions: dict[str, Mentions] = {}
         self._by_hand: dict[tuple[str, int], bool] = {}
         self._builders: dict[tuple[str, str], list[str]] = {}
-        self._naming: dict[tuple[str, str], list[Module]] = {}
         self._users: dict[tuple[str, int], list[Place] | None] = {}
 
     def audience(self, place: Place) -> Audience:
@@ -58,11 +59,8 @@ class Sharing:
         return audience
 
     def files_naming(self, path: str, name: str) -> list[Module]:
-        if (path, name) not in self._naming:
-            needle, data = name.encode() if name.isascii() else b"", self._modules.workspace.data
-            paths = [each for each in dict.fromkeys([path, *self._project_files(path)]) if needle in data(each)]
-            self._naming[path, name] = [self._modules.load(each, is_whole=False) for each in paths]
-        return self._naming[path, name]
+        paths = dict.fromkeys([path, *self._files_with(path, name)])
+        return [self._modules.load(each, is_whole=False) for each in paths]
 
     def _is_called_by_hand(self, place: Place, method: nodes.Function) -> bool:
         """Whether some file, as a rule a test, builds the workflow class itself and calls this method."""

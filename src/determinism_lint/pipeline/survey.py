@@ -18,6 +18,7 @@ from determinism_lint.project.candidates import Candidates
 from determinism_lint.project.discovery import is_excluded
 from determinism_lint.project.imports import ImportResolver
 from determinism_lint.project.modules import Modules
+from determinism_lint.project.search import Search
 from determinism_lint.project.settings import Settings
 from determinism_lint.project.summaries import Summaries
 from determinism_lint.project.workspace import Answers
@@ -32,7 +33,8 @@ class Survey:
     def __init__(self, job: Job, parallel: bool = False, on_progress: Callable[[int, int], None] | None = None) -> None:
         self.job = job
         self.modules = Modules(job.workspace, Summaries(job.summary_cache))
-        self._projects: dict[str, list[str]] = {}
+        self._roots: dict[str, str] = {}
+        self._searches: dict[str, Search] = {}
         found: dict[str, Outcome] = {}
         if tasks := self._triage(found):
             from determinism_lint.pipeline.workers import analyse_all  # most changes need no analysis
@@ -52,6 +54,8 @@ class Survey:
         if plan_fixes and any(outcome.evidence for outcome in self.outcomes.values()):
             findings += deep_stack.call(lambda: [self.with_fix(candidate) for candidate in active])
             self.modules.summaries.adopt(deep_stack.call(self.modules.summaries.take_changes))
+            for search in self._searches.values():
+                search.save()
         else:
             findings += [candidate.finding for candidate in active]
         findings.sort(key=lambda each: (each.path, each.start, each.code, each.trace[-1:], each.message))
@@ -94,7 +98,7 @@ class Survey:
             calls=[each for outcome in outcomes for each in outcome.calls],
             classes=[each for outcome in outcomes for each in outcome.classes],
             reported={(each.hazard, each.finding.code) for each in self.active() if each.hazard},
-            project_files=self._project_files,
+            files_with=self._files_with,
         )
 
     def _triage(self, found: dict[str, Outcome]) -> list[Task]:
@@ -141,13 +145,18 @@ class Survey:
         message = finding.message.replace("this file", f"the helper {name}:{finding.row}", 1)
         return Candidate(replace(finding, message=message, path=workflow.path, start=workflow.start, end=workflow.end))
 
-    def _project_files(self, path: str) -> list[str]:
-        folder = os.path.dirname(path)
-        if folder not in self._projects:
-            root = self._resolver(self.job.finder.for_path(path)).project_root(folder)
-            self._projects[folder] = self.job.workspace.python_files(root)
-        return self._projects[folder]
+    def _root_of(self, path: str) -> str:
+        if path not in self._roots:
+            self._roots[path] = self._resolver(self.job.finder.for_path(path)).project_root(os.path.dirname(path))
+        return self._roots[path]
+
+    def _files_with(self, path: str, text: str) -> list[str]:
+        root = self._root_of(path)
+        if root not in self._searches:
+            self._searches[root] = Search(root, self.job.workspace, self.job.cache)
+        return self._searches[root].files_with(text)
 
     def _is_whole_project(self, path: str) -> bool:
-        unchecked = (each for each in self._project_files(path) if each not in self.job.settings)
+        project = self.job.workspace.python_files(self._root_of(path))
+        unchecked = (each for each in project if each not in self.job.settings)
         return all(is_excluded(each, self.job.finder.for_path(each)) for each in unchecked)

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 
 from determinism_lint import deep_stack
+from determinism_lint.catalog import load_catalog
 from determinism_lint.pipeline import one_file
 from determinism_lint.pipeline.job import Task
 from determinism_lint.pipeline.outcome import Outcome
@@ -36,6 +37,7 @@ def _in_processes(tasks: list[Task], modules: Modules, workers: int) -> Iterator
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import get_context
 
+    load_catalog()
     pool = ProcessPoolExecutor(workers, get_context("fork"), _start_worker, (modules,))
     try:
         yield from pool.map(_analyse_in_worker, tasks, chunksize=1 + len(tasks) // 200)
