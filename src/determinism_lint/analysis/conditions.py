@@ -57,8 +57,10 @@ def decide(frame: Frame, test: Value, node: nodes.Node, end: int, only_logs: boo
 
 def controlled(frame: Frame, value: Value) -> Value:
     """The value as it is assigned or returned under the current conditions."""
-    if not frame.control or any(isinstance(atom, HeapObject | Routine) for atom in value.atoms):
+    if not frame.control:
         return value
+    if any(isinstance(atom, HeapObject | Routine) for atom in value.atoms):
+        return value.marked(only(frame.control, Trait.IMPORT_READ))
     is_flag = all(type(atom) is Constant and atom.type == "bool" for atom in value.atoms)
     marks = frame.control if is_flag else without(frame.control, Trait.FROM_CLOCK)
     return widened(value).marked(marks) if marks else value

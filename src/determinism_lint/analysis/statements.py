@@ -108,7 +108,16 @@ def _decide(frame: Frame, test: Value, head: nodes.Node, statement: nodes.Statem
     blocks = nodes.blocks(statement)
     function = frame.activation.function
     end = function.end if function and any(_jumps(block) for block in blocks) else statement.end
+    if isinstance(statement, nodes.If) and only(test.marks, Trait.IMPORT_READ) and all(map(_only_assigns, blocks)):
+        # What it decides shows in the values that it assigns, and matters only if one of those does.
+        return conditions.decide(frame, test, head, end, only_logs=True) + only(test.marks, Trait.IMPORT_READ)
     return conditions.decide(frame, test, head, end, all(logs.only_logs(block) for block in blocks))
+
+
+def _only_assigns(block: Block) -> bool:
+    others = [each for each in block if not logs.only_logs((each,))]
+    acts = any(isinstance(each, nodes.Call | nodes.Await | nodes.Yield) for each in nodes.walk(others))
+    return not acts and all(isinstance(each, nodes.Assign) for each in others)
 
 
 def _if(frame: Frame, node: nodes.If) -> None:
