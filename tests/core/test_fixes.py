@@ -354,6 +354,21 @@ def test_a_method_that_an_activity_uses_too_gets_no_safe_fix(tmp_path):
     assert len(fix(tmp_path, unsafe=True).changes) == 1
 
 
+def test_a_method_that_the_activity_of_a_subclass_uses_gets_no_safe_fix(tmp_path):
+    method = "\n    def at(self):\n        return time.time()\n"
+    heir = "from temporalio import activity\nfrom flow import Flow\nclass Heir(Flow):\n"
+    heir += "    @activity.defn\n    def act(self):\n        return self.at()\n"
+    write(tmp_path, {"flow.py": flow("return self.at()", "import time") + method, "heir.py": heir})
+    assert [finding.fix.applicability for finding in lint(tmp_path).findings] == ["unsafe"]
+
+
+def test_without_a_repository_the_search_covers_the_working_folder(tmp_path):
+    other = {"tools/report.py": "from helper import stamp\nstamp()\n"}
+    write(tmp_path, {"app/flow.py": USER, "app/helper.py": HELPER, "app/pyproject.toml": "", **other})
+    (tmp_path / ".git").rmdir()
+    assert fix(tmp_path).changes == ()
+
+
 def test_a_file_outside_the_given_paths_is_not_written(tmp_path):
     write(tmp_path, {"flow.py": USER, "helper.py": HELPER})
     assert fix(tmp_path, "flow.py", unsafe=True).changes == ()

@@ -21,6 +21,7 @@ HELPER = (
         "time.time()  # determinism: ignore[DET101] reviewed",
         "# determinism: ignore[DET101]\n# because\ntime.time()",
         "# determinism: ignore[DET101]\nprint(\n    1,\n    time.time(),\n)",
+        "print(\n    1, time.time()\n)  # determinism: ignore[DET101]",
         "print(\n    # determinism: ignore[DET101]\n    time.time(),\n)",
     ],
 )
@@ -38,6 +39,7 @@ def test_silenced(body, tmp_path):
         ("time.time()  # noqa: DET102", ["DET101", "DET902"]),
         ("time.time()  # noqa: DET101, DET102", ["DET902"]),
         ("# determinism: ignore[DET101]\nif arg:\n    time.time()", ["DET902", "DET101"]),
+        ("print(\n    time.time(),  # determinism: ignore[DET101]\n    time.time(),\n)", ["DET101"]),
         ("pass  # determinism: ignore[DET101]\ntime.time()", ["DET902", "DET101"]),
     ],
 )

@@ -29,6 +29,7 @@ class Scope:
         self.parent = parent
         self.function = function
         self.activation = activation
+        self.was_read = False
         self.is_broken = False
         """Set on a module in which a body that was needed cannot be parsed."""
         self.stored = Cells()
@@ -40,6 +41,7 @@ class Scope:
 
     @cached_property
     def bindings(self) -> Bindings:
+        self.was_read = True
         return Bindings(self.function.body) if self.function else self.module.bindings
 
     @property

@@ -85,14 +85,18 @@ class Sharing:
         is_handed_out = not all(_PLAIN_DECORATOR.match(module.text_of(each)) for each in function.decorators)
         if "activity" in decorators or (is_handed_out and not workflow):
             return None
-        if workflow:
-            if name.startswith("__") or _HANDLER.search(decorators):
+        if workflow and owner:
+            naming = self.files_naming(module.path, owner.name)
+            derives = re.compile(rf"class \w+\([^)]*\b{owner.name}\b")
+            heirs = [each for each in naming if derives.search(each.source.text)]
+            if name.startswith("__"):
                 # A worker builds the class itself to get at its activities.
-                return None if workflow.has_activities and name.startswith("__") else []
+                has_activities = workflow.has_activities or any(" @activity" in each.source.text for each in heirs)
+                return None if has_activities else []
+            if _HANDLER.search(decorators):
+                return []
             is_static = "staticmethod" in decorators or "classmethod" in decorators
-            return self._uses(
-                self.files_naming(module.path, owner.name) if owner and is_static else [module], name, True
-            )
+            return self._uses(naming if is_static else [module, *heirs], name, is_attribute=True)
         if owner and name.startswith("__"):
             name, owner = owner.name, None
         users = self._uses(self.files_naming(module.path, name), name, is_attribute=owner is not None)

@@ -68,7 +68,7 @@ class _Analysis:
             outcome.unresolved.append(_step(site, f"cannot follow {quoted(site)}"))
         for scope in reach.machine.scopes.values():
             module = scope.module.whole if scope.is_broken else scope.module
-            if module.error and module.path != self._module.path:
+            if scope.was_read and module.error and module.path != self._module.path:
                 start = _step(*tracer.first)
                 outcome.candidates.append(Candidate(_unreadable(module.path, module.error, start)))
 

@@ -54,9 +54,7 @@ class ImportResolver:
         ancestors = self._ancestors_of(folder)
         if self._is_repository(ancestors[-1]):
             return ancestors[-1]
-        marked = [each for each in ancestors if self._has(each, "pyproject.toml")]
-        if self._settings.root in ancestors[:-1] and not marked:
-            return self._settings.root
+        marked = [each for each in ancestors[:-1] if each == self._settings.root or self._has(each, "pyproject.toml")]
         return marked[-1] if marked else next((each for each in ancestors if not self._is_package(each)), folder)
 
     def _find(self, name: ModuleName) -> str | None:

@@ -1,7 +1,7 @@
 """The comments that silence a finding: `# noqa: DET101` and `# determinism: ignore[DET101]`."""
 
 import re
-from bisect import bisect_left
+from bisect import bisect_right
 from collections.abc import Iterator
 
 from msgspec import Struct
@@ -50,12 +50,15 @@ def _codes(listing: str) -> tuple[str, ...]:
 
 
 def _covered_rows(module: Module, row: int, is_trailing: bool) -> range:
-    """A comment on or above the first line of a statement covers all of it, however a formatter splits it."""
+    """On or above a statement's first line, or after a closing bracket, a comment covers all of the statement.
+
+    So it holds when a formatter splits the line.
+    """
     source, starts = module.source, module.summary.logical_lines
     while not is_trailing and row < len(source.lines) and source.lines[row - 1].lstrip()[:1] in ("#", ""):
         row += 1
-    index = bisect_left(starts, row, key=source.row)
-    is_first_line = index < len(starts) and source.row(starts[index]) == row
-    if not is_first_line:
+    following = bisect_right(starts, row, key=source.row)
+    first_row = source.row(starts[following - 1]) if following else row
+    if row != first_row and not source.lines[row - 1].lstrip().startswith((")", "]", "}")):
         return range(row, row + 1)
-    return range(row, source.row(starts[index + 1]) if index + 1 < len(starts) else len(source.lines) + 1)
+    return range(first_row, source.row(starts[following]) if following < len(starts) else len(source.lines) + 1)
