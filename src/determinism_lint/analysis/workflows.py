@@ -14,12 +14,14 @@ from determinism_lint.analysis.interpreter import Interpreter
 from determinism_lint.analysis.machine import Machine, Project
 from determinism_lint.analysis.scopes import ProjectClass, Scope
 from determinism_lint.analysis.values import (
+    DEFAULT,
     NOTHING,
     Arguments,
     Instance,
     Routine,
     Value,
     any_arguments,
+    join,
     library_names,
     single,
 )
@@ -191,15 +193,27 @@ def _start(workflow: Workflow, frame: Frame, name: str, method: Value, is_handle
 
 def _invoke(function: nodes.Function, method: Value, is_handler: bool, frame: Frame) -> Value:
     place = nodes.name_of(function)
-    arguments = any_arguments()
-    if is_handler:
-        for parameter in function.parameters[1:]:
-            payload = typed(parameter.annotation, frame.scope, is_payload=True)
-            records.receive(frame, payload, parameter)
-            if not parameter.kind and parameter.default is None:
-                arguments.positional.append(payload)
+    arguments = _payloads(frame, function) if is_handler else any_arguments()
     frame.escape(frame.deep_marks(frame.call(method, arguments, place)), "result", place)
     return NOTHING
+
+
+def _payloads(frame: Frame, handler: nodes.Function) -> Arguments:
+    """One for each parameter, so that they stay apart on their way through a wrapper's `*args`."""
+    arguments = Arguments()
+    for parameter in handler.parameters[1:]:
+        payload = typed(parameter.annotation, frame.scope, is_payload=True)
+        records.receive(frame, payload, parameter)
+        payload = join(payload, DEFAULT) if parameter.default else payload
+        if parameter.kind == "*":
+            arguments.spread = payload
+        elif parameter.kind == "**":
+            arguments.keyword_spread = payload
+        elif parameter.kind:
+            arguments.keywords[parameter.name] = payload
+        else:
+            arguments.positional.append(payload)
+    return arguments
 
 
 def _mentioned_attributes(frame: Frame, cls: ProjectClass) -> set[str]:
