@@ -26,8 +26,8 @@ from determinism_lint.analysis.values import (
     Special,
     Surplus,
     Value,
-    as_given,
     for_call,
+    in_place_of,
     join,
     join_all,
     nesting,
@@ -84,9 +84,9 @@ def _bind(routine: Routine, arguments: Arguments) -> tuple[Value, ...]:
         elif parameter.kind == "**":
             value = single(Surplus(tuple(keywords.items()), arguments.keyword_spread))
         elif positional and not parameter.kind:
-            value = _passed(parameter, positional.pop(0))
+            value = in_place_of(parameter.default, positional.pop(0))
         elif parameter.name in keywords:
-            value = _passed(parameter, keywords.pop(parameter.name))
+            value = in_place_of(parameter.default, keywords.pop(parameter.name))
         else:
             spread = join(
                 arguments.keyword_spread or NOTHING, NOTHING if parameter.kind else arguments.spread or NOTHING
@@ -94,11 +94,6 @@ def _bind(routine: Routine, arguments: Arguments) -> tuple[Value, ...]:
             value = join(DEFAULT, spread)
         values.append(value)
     return tuple(values)
-
-
-def _passed(parameter: nodes.Parameter, value: Value) -> Value:
-    is_optional = isinstance(parameter.default, nodes.Constant) and parameter.default.type == "None"
-    return as_given(value) if is_optional else value
 
 
 def _shape(value: Value) -> Hashable:

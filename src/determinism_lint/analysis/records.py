@@ -20,6 +20,7 @@ from determinism_lint.analysis.values import (
     Routine,
     Value,
     as_given,
+    in_place_of,
     join,
     single,
 )
@@ -62,8 +63,7 @@ def fill(frame: Frame, instance: Instance, arguments: Arguments, node: nodes.Nod
         for keyword in (field.name, field.name.lstrip("_"), *field.aliases):
             value = value or arguments.keywords.get(keyword)
         if value is not None:
-            is_optional = isinstance(field.default, nodes.Constant) and field.default.type == "None"
-            passed[field.name] = value = as_given(value) if is_optional else value
+            passed[field.name] = value = in_place_of(field.default, value)
         elif arguments.is_open:
             value = join(arguments.spread or NOTHING, arguments.keyword_spread or NOTHING)
         else:

@@ -107,7 +107,7 @@ class Value(Struct, frozen=True, cache_hash=True):
     atoms: tuple[Atom, ...]
     marks: Marks = ()
     given: bool = False
-    """The caller passed it in place of a default of None."""
+    """The caller passed it in place of a default that stands for "not given"."""
 
     def marked(self, marks: Marks) -> Value:
         return Value(self.atoms, merged(self.marks, marks), self.given) if marks else self
@@ -129,9 +129,11 @@ MAYBE_NONE = Value((Special.MAYBE_NONE,))
 NONE = Value((Constant(None, "None"),))
 TRUE = Value((Constant(True, "bool"),))
 FALSE = Value((Constant(False, "bool"),))
+EMPTY_TEXT = Value((Constant("", "str"),))
 SCALARS = {name: Value((Library(f"builtins.{name}()"),)) for name in ("bool", "int", "float", "str", "bytes")}
 BOOL, INT, STR = SCALARS["bool"], SCALARS["int"], SCALARS["str"]
 NONES = (*NONE.atoms, *MAYBE_NONE.atoms)
+DECIDING = (*NONE.atoms, *TRUE.atoms, *FALSE.atoms, *EMPTY_TEXT.atoms)
 
 
 class Cell:
@@ -252,13 +254,13 @@ def _bounded(atoms: tuple[Atom, ...]) -> tuple[Atom, ...]:
     return tuple(kept)
 
 
-def widened(value: Value, keep: tuple[str, ...] = ()) -> Value:
+def widened(value: Value, keep: tuple[Atom, ...] = ()) -> Value:
     """Constants replaced by their types. What is stored may be changed by code that we do not see."""
-    if not any(type(atom) is Constant and atom.type not in keep for atom in value.atoms):
+    if not any(type(atom) is Constant and atom not in keep for atom in value.atoms):
         return value
     return value.with_atoms(
         [
-            SCALARS.get(atom.type, MAYBE_NONE).atoms[0] if type(atom) is Constant and atom.type not in keep else atom
+            SCALARS.get(atom.type, MAYBE_NONE).atoms[0] if type(atom) is Constant and atom not in keep else atom
             for atom in value.atoms
         ]
     )
@@ -266,7 +268,7 @@ def widened(value: Value, keep: tuple[str, ...] = ()) -> Value:
 
 def for_call(value: Value) -> Value:
     """Keeps the constants that decide branches, so that calls which differ in other constants share their work."""
-    return widened(value, keep=("None", "bool"))
+    return widened(value, keep=DECIDING)
 
 
 def items(values: Iterable[Value]) -> Value:
@@ -302,6 +304,15 @@ def as_given(value: Value) -> Value:
     if may_be_none(value) or any(type(atom) is Constant or atom is Special.DEFAULT for atom in value.atoms):
         return value
     return Value(value.atoms or UNKNOWN.atoms, value.marks, given=True)
+
+
+def in_place_of(default: nodes.Expression | None, value: Value) -> Value:
+    """What a caller passes for a parameter or a field. A default of None or "" stands for "not given"."""
+    if not isinstance(default, nodes.Constant):
+        return value
+    # A value of unknown type is mostly raw data, in which "" stands for "not given" too.
+    is_text = default.value == "" and all(type(atom) in (Library, Constant) for atom in value.atoms)
+    return as_given(value) if default.type == "None" or is_text else value
 
 
 def truth(value: Value) -> bool | None:
