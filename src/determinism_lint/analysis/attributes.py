@@ -8,6 +8,7 @@ from determinism_lint.analysis.facts import Phase, Write
 from determinism_lint.analysis.frame import Frame
 from determinism_lint.analysis.scopes import ProjectClass, Scope
 from determinism_lint.analysis.values import (
+    NONE,
     NONES,
     NOTHING,
     STR,
@@ -144,13 +145,23 @@ def _of_library_bases(frame: Frame, cls: ProjectClass, suffix: str) -> Value:
 
 
 def _through(frame: Frame, member: Value, cls: ProjectClass, instance: Atom | None, node: nodes.Node) -> Value:
-    """Binds methods and runs properties."""
+    """Binds methods, and runs properties and other descriptors."""
+    if descriptors := [atom for atom in member.atoms if _is_descriptor(frame, atom)]:
+        owners = Arguments([NONE if instance is None else single(instance), single(cls)])
+        return classes.call_special(frame, Value(tuple(descriptors)), "__get__", owners, node)
     value = classes.bound(member, cls, instance)
     routines = [atom for atom in value.atoms if type(atom) is Routine]
     properties = [atom for atom in routines if "property" in atom.roles and instance is not None]
     if instance is frame.machine.workflow and frame.in_run:
         frame.machine.seen_routines.update(dict.fromkeys(routines))
     return frame.call(Value(tuple(properties)), Arguments(), node) if properties else value
+
+
+def _is_descriptor(frame: Frame, atom: Atom) -> bool:
+    """A callable one is a decorator, whose `__get__` only binds it."""
+    if type(atom) is not Instance:
+        return False
+    return bool(classes.owner_of(frame, atom.cls, "__get__")) and not classes.owner_of(frame, atom.cls, "__call__")
 
 
 def _of_class(frame: Frame, cls: ProjectClass, name: str, node: nodes.Node) -> Value:

@@ -42,7 +42,7 @@ def checked_read(frame: Frame, value: Value, node: nodes.Node) -> Value:
 
 
 def _applies(ban: Ban, arguments: Arguments) -> bool:
-    if ban.code == "DET201" and arguments.first.atoms and set(arguments.first.atoms) <= IN_MEMORY_FILES:
+    if ban.code == "DET201" and any(each.atoms and set(each.atoms) <= IN_MEMORY_FILES for each in arguments.values()):
         return False
     is_demanded = not ban.if_argument or _passes_any(arguments, ban.if_argument)
     return is_demanded and not _passes_any(arguments, ban.unless_argument)

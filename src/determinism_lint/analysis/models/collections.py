@@ -89,7 +89,7 @@ def _zip(frame: Frame, arguments: Arguments, node: nodes.Node, *leading: Value) 
     columns = [containers.elements(frame, each, node) for each in arguments.positional]
     order = only(join_all(columns).marks, Trait.ORDER)
     # Positions pair up, so each element depends on the order.
-    row = items([*leading, *[each.with_marks(picked(each.marks)) for each in columns]])
+    row = items([each.with_marks(picked(merged(each.marks, order))) for each in (*leading, *columns)])
     return containers.build(frame, "iterator", node, (UNKNOWN if arguments.spread else row).marked(order))
 
 

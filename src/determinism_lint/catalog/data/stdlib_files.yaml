@@ -26,12 +26,11 @@ ban:
     - fileinput.{input,FileInput}
     - linecache.{getline,getlines}
     - fcntl.{fcntl,ioctl,flock,lockf}
-    # `open` also takes a buffer, but is given a path far more often. ZipFile is commonly given either, so only the
-    # methods that always touch the disk have a row.
     - "{gzip,bz2,lzma,compression.zstd}.open"
     - {name: gzip.GzipFile, unless-argument: [3, fileobj]}
     - {name: "tarfile.{open,TarFile,TarFile.open}", unless-argument: [2, fileobj]}
     - tarfile.TarFile().{add,extract,extractall}
+    - zipfile.{ZipFile,is_zipfile}
     - zipfile.ZipFile().{write,extract,extractall}
     - zipapp.create_archive
     - configparser.{ConfigParser,RawConfigParser}().read
