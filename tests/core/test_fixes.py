@@ -106,6 +106,14 @@ UNSAFE = {
         "await workflow.execute_child_workflow('A', workflow.uuid4())",
     ),
     "list of set": ("return list(set(arg))", "return sorted(set(arg))"),
+    "loop over a returned set": (
+        "return [name for name in set(arg).union('ab')]",
+        "return [name for name in sorted(set(arg).union('ab'))]",
+    ),
+    "loop over a call that takes a set": (
+        "return [pair for pair in enumerate(set(arg))]",
+        "return [pair for pair in enumerate(sorted(set(arg)))]",
+    ),
     "joined set": ("return ' '.join({*arg} | {'a'})", "return ' '.join(sorted({*arg} | {'a'}))"),
     "wait": (
         "done, _ = await asyncio.wait(arg)\nreturn done.pop()",
@@ -113,6 +121,7 @@ UNSAFE = {
     ),
 }
 NO_FIX = {
+    "zipped set": ("return [pair for pair in zip(arg, set(arg))]", "no one sequence"),
     "secret": ("return secrets.token_hex(), random.SystemRandom().random()", "only the plain draws"),
     "seeded": ("random.seed(1)\nreturn random.random()", "calls `random.seed`"),
     "spins": ("end = time.time() + 1\nwhile time.time() < end:\n    pass", "never suspends"),

@@ -202,7 +202,9 @@ def set_order(frame: Frame, collection: Collection, node: nodes.Node) -> Marks:
     if frame.counted and any(nodes.dotted(each) in frame.counted for each in nodes.walk([node])):
         return ()
     is_sortable = all(atom is Special.UNKNOWN or atom in STR.atoms or type(atom) is Items for atom in found.atoms)
-    return frame.new_mark(Trait.ORDER, node, "sortable" if is_sortable else "")
+    # In `for x in f(y)` the set is either what `f` returns or what it is given, and the fix must know which.
+    label = "sortable argument" if node is frame.direct_call else "sortable"
+    return frame.new_mark(Trait.ORDER, node, label if is_sortable else "")
 
 
 def _elements(frame: Frame, atom: Atom, node: nodes.Node) -> Value:

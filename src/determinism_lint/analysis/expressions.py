@@ -77,7 +77,9 @@ def _call(frame: Frame, node: nodes.Call) -> Value:
     callee = frame.evaluate(node.function)
     arguments = _arguments(frame, node)
     frame.direct_call = node
-    return _observed(frame, frame.call(callee, arguments, node), node)
+    result = frame.call(callee, arguments, node)
+    frame.direct_call = None
+    return _observed(frame, result, node)
 
 
 def _logged(node: nodes.Expression) -> list[nodes.Expression]:

@@ -17,7 +17,11 @@ DRAWS = frozenset(f"random.{name}" for name in [*dir(Random), "binomialvariate"]
     "random.seed", "random.getstate", "random.setstate",
 }  # fmt: skip
 NEEDS_NO_API = ("DET301", "DET401")
-ORDER_TAKING = frozenset({"list", "tuple", "iter", "enumerate", "join", "extend"})
+# These go through their first argument, and through no other.
+ORDER_TAKING = frozenset({
+    "list", "tuple", "iter", "enumerate", "join", "extend", "deque", "fromkeys", "islice", "batched", "pairwise",
+    "combinations", "permutations",
+})  # fmt: skip
 
 
 class NoFixError(Exception):
@@ -135,24 +139,38 @@ def _wait(situation: Situation) -> Rewritten:
 
 
 def _sort(situation: Situation) -> Rewritten:
-    place, node = situation.place, situation.place.node
-    is_iterated = isinstance(place.parent, nodes.For | nodes.Clause) and place.parent.iterable is node
-    is_spread = isinstance(place.parent, nodes.Argument) and place.parent.star == "*"
-    if isinstance(node, nodes.Starred):
-        node = node.value
-    elif not (is_iterated or is_spread or isinstance(place.parent, nodes.AugmentedAssign)):
-        called = place.module.text_of(node.function).rpartition(".")[2] if isinstance(node, nodes.Call) else ""
-        if not isinstance(node, nodes.Call) or called not in ORDER_TAKING or not node.arguments:
-            raise NoFixError("there is no one sequence here to sort")
-        node = node.function if place.module.text_of(node.function) == "list" else node.arguments[0].value
-    if node is None or situation.subject != "sortable" or place.bindings("sorted") != []:
+    place = situation.place
+    if not situation.subject.startswith("sortable") or place.bindings("sorted") != []:
         raise NoFixError("the elements have no evident order of their own")
+    node = _taken_in_order(place) if situation.subject == "sortable argument" else _iterated(place)
+    if node is None:
+        raise NoFixError("there is no one sequence here to sort")
     if place.module.text_of(node) == "list":
         splices: tuple[Splice, ...] = (Splice(node.start, node.end, "sorted"),)
     else:
         splices = Splice(node.start, node.start, "sorted("), Splice(node.end, node.end, ")")
     risk = "the elements may not be comparable, and open runs may have taken another order"
     return Replacement(place.module, splices, (), "Sort the set"), [risk]
+
+
+def _iterated(place: Place) -> nodes.Node | None:
+    node, parent = place.node, place.parent
+    if isinstance(node, nodes.Starred):
+        return node.value
+    is_iterated = isinstance(parent, nodes.For | nodes.Clause) and parent.iterable is node
+    is_spread = isinstance(parent, nodes.Argument) and parent.star == "*"
+    return node if is_iterated or is_spread or isinstance(parent, nodes.AugmentedAssign) else None
+
+
+def _taken_in_order(place: Place) -> nodes.Node | None:
+    """The argument that is the set, or the `list` that `sorted` can replace."""
+    call = place.node
+    if not isinstance(call, nodes.Call) or not call.arguments or call.arguments[0].star or call.arguments[0].keyword:
+        return None
+    called = place.module.text_of(call.function)
+    if called.rpartition(".")[2] not in ORDER_TAKING:
+        return None
+    return call.function if called == "list" else call.arguments[0].value
 
 
 def _number(situation: Situation) -> Rewritten:
