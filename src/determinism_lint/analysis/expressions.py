@@ -17,6 +17,7 @@ from determinism_lint.analysis.values import (
     STR,
     TRUE,
     UNKNOWN,
+    ZERO,
     Arguments,
     Constant,
     Items,
@@ -56,7 +57,7 @@ def _constant(frame: Frame, node: nodes.Constant) -> Value:
         return NONE
     if node.type == "bool" or (node.type == "str" and node.value is not None):
         return single(Constant(node.value, node.type))
-    return SCALARS.get(node.type, UNKNOWN)
+    return ZERO if node.value == 0 else SCALARS.get(node.type, UNKNOWN)
 
 
 def _subscript(frame: Frame, node: nodes.Subscript) -> Value:

@@ -14,12 +14,14 @@ from determinism_lint.analysis.values import (
     STR,
     TRUE,
     UNKNOWN,
+    ZERO,
     Arguments,
     Constant,
     Items,
     Library,
     Package,
     Routine,
+    Special,
     TypeAlias,
     Value,
     join,
@@ -35,6 +37,7 @@ COMPARISON_METHODS = {
     "in": "__contains__", "not in": "__contains__",
 }  # fmt: skip
 NUMBERS = frozenset({"builtins.int()", "builtins.float()", "builtins.bool()"})
+SENTINEL = Library("builtins.object()")
 DURATION = "datetime.timedelta()"
 
 
@@ -73,6 +76,8 @@ def compare(frame: Frame, operator: str, left: Value, right: Value, node: nodes.
                 only(merged(left.marks, right.marks), Trait.IMPORTED, Trait.IMPORT_READ, Trait.REPLAYING)
             )
         return TRUE if same == (operator == "is") else FALSE
+    if left == right == ZERO:
+        return TRUE if operator in ("==", "<=", ">=") else FALSE
     owner, other = (right, left) if operator.endswith("in") else (left, right)
     classes.call_special(frame, owner, COMPARISON_METHODS[operator], Arguments([other]), node)
     if not left.marks and not right.marks and operator not in ("in", "not in"):
@@ -90,6 +95,8 @@ def compare(frame: Frame, operator: str, left: Value, right: Value, node: nodes.
 
 
 def _are_same(left: Value, right: Value) -> bool | None:
+    if right.atoms == (SENTINEL,) and left.atoms:
+        return None if SENTINEL in left.atoms or Special.UNKNOWN in left.atoms else False
     if len(right.atoms) != 1 or type(expected := right.atoms[0]) is not Constant or not left.atoms:
         return None
     if left.given and right == NONE:

@@ -9,14 +9,20 @@ from determinism_lint.syntax import nodes
 TEXT_METHODS = ("__format__", "__str__", "__repr__")
 
 
-def as_text(frame: Frame, values: list[Value], node: nodes.Node, methods: tuple[str, ...] = TEXT_METHODS) -> Value:
+def as_text(
+    frame: Frame,
+    values: list[Value],
+    node: nodes.Node,
+    methods: tuple[str, ...] = TEXT_METHODS,
+    sorts_keys: bool = False,
+) -> Value:
     marks: Marks = ()
     for value in values:
         marks = merged(marks, frame.deep_marks(value))
         for atom in value.atoms:
             if type(atom) is Collection:
                 marks = merged(marks, containers.set_order(frame, atom, node))
-                marks = merged(marks, only(frame.read(atom.keys).marks, Trait.ORDER))
+                marks = merged(marks, () if sorts_keys else only(frame.read(atom.keys).marks, Trait.ORDER))
             elif type(atom) is Instance and (method := classes.special_method(frame, atom, atom.cls, methods, node)):
                 marks = merged(marks, frame.call(method, Arguments(), node).marks)
             elif len(value.atoms) == 1 and _shows_address(frame, atom):

@@ -129,11 +129,12 @@ MAYBE_NONE = Value((Special.MAYBE_NONE,))
 NONE = Value((Constant(None, "None"),))
 TRUE = Value((Constant(True, "bool"),))
 FALSE = Value((Constant(False, "bool"),))
+ZERO = Value((Constant(0, "int"),))
 EMPTY_TEXT = Value((Constant("", "str"),))
 SCALARS = {name: Value((Library(f"builtins.{name}()"),)) for name in ("bool", "int", "float", "str", "bytes")}
 BOOL, INT, STR = SCALARS["bool"], SCALARS["int"], SCALARS["str"]
 NONES = (*NONE.atoms, *MAYBE_NONE.atoms)
-DECIDING = (*NONE.atoms, *TRUE.atoms, *FALSE.atoms, *EMPTY_TEXT.atoms)
+DECIDING = (*NONE.atoms, *TRUE.atoms, *FALSE.atoms, *ZERO.atoms, *EMPTY_TEXT.atoms)
 
 
 class Cell:
@@ -320,9 +321,7 @@ def truth(value: Value) -> bool | None:
     if value.given:
         may_be_empty = any(type(atom) is Collection or atom in (*INT.atoms, *BOOL.atoms) for atom in value.atoms)
         return None if may_be_empty else True
-    truths = {
-        bool(atom.value) if type(atom) is Constant and atom.type in ("None", "bool") else None for atom in value.atoms
-    }
+    truths = {bool(atom.value) if type(atom) is Constant and atom.type != "str" else None for atom in value.atoms}
     return truths.pop() if len(truths) == 1 else None
 
 

@@ -155,7 +155,7 @@ class ExpressionReader:
         if isinstance(node, cst.Integer):
             small = node.value.isdecimal() and len(node.value) < 10
             return nodes.Constant(start, self.cursor.offset, "int", int(node.value) if small else None)
-        return nodes.Constant(start, self.cursor.offset, "float")
+        return nodes.Constant(start, self.cursor.offset, "float", None if node.value.strip("0.") else 0)
 
     def _string(self, node: cst.SimpleString) -> nodes.Expression:
         start, end = self.take(node.value), self.cursor.offset

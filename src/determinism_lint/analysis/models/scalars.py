@@ -6,7 +6,7 @@ from determinism_lint.analysis import containers, operators, text
 from determinism_lint.analysis.frame import Frame
 from determinism_lint.analysis.marks import Trait, merged, picked
 from determinism_lint.analysis.models.model import Model, each_of
-from determinism_lint.analysis.values import INT, SCALARS, STR, UNKNOWN, Arguments, Value
+from determinism_lint.analysis.values import FALSE, INT, SCALARS, STR, UNKNOWN, Arguments, Value, truth
 from determinism_lint.syntax import nodes
 
 
@@ -18,6 +18,11 @@ def _number(result: Value, frame: Frame, arguments: Arguments, node: nodes.Node)
 
 def _text(special: tuple[str, ...], frame: Frame, arguments: Arguments, node: nodes.Node) -> Value:
     return text.as_text(frame, arguments.values(), node, special)
+
+
+def _json(frame: Frame, arguments: Arguments, node: nodes.Node) -> Value:
+    sorts_keys = truth(arguments.keywords.get("sort_keys", FALSE)) is not False
+    return text.as_text(frame, arguments.values(), node, sorts_keys=sorts_keys)
 
 
 def _join(frame: Frame, arguments: Arguments, node: nodes.Node) -> Value:
@@ -38,7 +43,8 @@ MODELS: dict[str, Model] = {
     **each_of("int round ord", partial(_number, INT)),
     **each_of("float", partial(_number, SCALARS["float"])),
     **each_of("abs", partial(_number, UNKNOWN)),
-    **each_of("str format builtins.str().format json.dumps", partial(_text, text.TEXT_METHODS)),
+    **each_of("str format builtins.str().format", partial(_text, text.TEXT_METHODS)),
+    **each_of("json.dumps", _json),
     **each_of("repr ascii", partial(_text, ("__repr__",))),
     **each_of("builtins.str().join", _join),
     **each_of("id", _id),
