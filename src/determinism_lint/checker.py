@@ -1,10 +1,10 @@
 """The core's front door, which every adapter calls. A run that the cache can answer imports nothing of the analysis."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 
 from determinism_lint.findings import Report, Rewrite
-from determinism_lint.pipeline.job import Job
+from determinism_lint.pipeline.job import Job, Progress
 from determinism_lint.project.settings import SettingsFinder
 from determinism_lint.project.workspace import Answers
 
@@ -21,7 +21,7 @@ def run(
     plan_fixes: bool = True,
     honour_noqa: bool = True,
     parallel: bool = True,
-    on_progress: Callable[[int, int], None] | None = None,
+    on_progress: Progress | None = None,
 ) -> Report:
     """`buffers` holds text to read in place of the disk. Without `honour_noqa`, the caller applies `noqa` itself."""
     job = Job(files, finder, buffers, use_cache)
@@ -46,20 +46,26 @@ def rewrite(
     unsafe: bool,
     buffers: Mapping[str, str] = NO_BUFFERS,
     use_cache: bool = True,
+    on_progress: Progress | None = None,
 ) -> Rewrite:
     """Fixes the files in memory."""
     from determinism_lint.pipeline import rewriting
 
-    return rewriting.fix(Job(files, finder, buffers, use_cache), unsafe=unsafe)
+    return rewriting.fix(Job(files, finder, buffers, use_cache), on_progress, unsafe=unsafe)
 
 
 def add_ignores(
-    files: Sequence[str], finder: SettingsFinder, *, buffers: Mapping[str, str] = NO_BUFFERS, use_cache: bool = True
+    files: Sequence[str],
+    finder: SettingsFinder,
+    *,
+    buffers: Mapping[str, str] = NO_BUFFERS,
+    use_cache: bool = True,
+    on_progress: Progress | None = None,
 ) -> Rewrite:
     """Silences, in memory, what the files are reported for."""
     from determinism_lint.pipeline import rewriting
 
-    return rewriting.silence(Job(files, finder, buffers, use_cache))
+    return rewriting.silence(Job(files, finder, buffers, use_cache), on_progress)
 
 
 def workflow_only_files(files: Sequence[str], finder: SettingsFinder) -> list[str]:

@@ -7,6 +7,8 @@ import subprocess
 import sys
 from contextlib import suppress
 
+import pytest
+
 COMMAND = [sys.executable, "-m", "determinism_lint"]
 
 
@@ -59,8 +61,9 @@ def test_a_diff_on_a_terminal_spells_out_escapes(write, flow):
     assert "\\x1b[2J" in output and "\x1b[2J" not in output
 
 
-def test_the_progress_bar_is_for_terminals(with_helper):
-    command = patched("from determinism_lint.cli import terminal; terminal._QUIET_SECONDS = 0", "--no-cache")
+@pytest.mark.parametrize("flags", [[], ["--fix"], ["--add-ignore"]])
+def test_the_progress_bar_is_for_terminals(with_helper, flags):
+    command = patched("from determinism_lint.cli import terminal; terminal._QUIET_SECONDS = 0", "--no-cache", *flags)
     assert "Checking" in on_terminal(command)
     assert subprocess.run(command, capture_output=True).stderr == b""
 

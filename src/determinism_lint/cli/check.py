@@ -3,6 +3,7 @@
 import gc
 import sys
 from collections.abc import Sequence
+from functools import partial
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -82,8 +83,8 @@ def _rewrite(inputs: Inputs, finder: SettingsFinder, flags: _Flags) -> bool:
     from determinism_lint.cli.rewriting import print_source, write_files
 
     if inputs.stdin is None:
-        rewrite, partial = write_files(lambda files: _plan(Inputs(list(files), {}), finder, flags), inputs.files)
-        report = _run(inputs, finder, flags) if partial else rewrite.remaining
+        rewrite, left_out = write_files(lambda files: _plan(Inputs(list(files), {}), finder, flags), inputs.files)
+        report = _run(inputs, finder, flags) if left_out else rewrite.remaining
     else:
         rewrite = _plan(inputs, finder, flags)
         print_source(rewrite.changes, inputs.stdin)
@@ -103,9 +104,9 @@ def _run(inputs: Inputs, finder: SettingsFinder, flags: _Flags) -> Report:
 
 def _plan(inputs: Inputs, finder: SettingsFinder, flags: _Flags) -> Rewrite:
     files, buffers, use_cache = inputs.files, inputs.buffers, not flags.no_cache
-    if flags.add_ignore:
-        return checker.add_ignores(files, finder, buffers=buffers, use_cache=use_cache)
-    return checker.rewrite(files, finder, unsafe=flags.unsafe_fixes, buffers=buffers, use_cache=use_cache)
+    plan = checker.add_ignores if flags.add_ignore else partial(checker.rewrite, unsafe=flags.unsafe_fixes)
+    with progress_bar() as advance:
+        return plan(files, finder, buffers=buffers, use_cache=use_cache, on_progress=advance)
 
 
 def _print_report(report: Report, inputs: Inputs, flags: _Flags, changes: Sequence[str] = ()) -> None:

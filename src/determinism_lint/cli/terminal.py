@@ -3,10 +3,12 @@
 import os
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 
 import click
+
+from determinism_lint.pipeline.job import Progress
 
 _QUIET_SECONDS = 0.7
 _REDRAW_SECONDS = 0.1
@@ -28,13 +30,13 @@ def warn(message: str) -> None:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[int, int], None] | None]:
-    """A callback for (done, total). The bar appears once a run proves long, and leaves nothing behind."""
+def progress_bar() -> Iterator[Progress | None]:
+    """The bar appears once a run proves long, and leaves nothing behind."""
     if not sys.stderr.isatty():
         yield None
         return
     next_draw = time.monotonic() + _QUIET_SECONDS
-    draw: Callable[[int, int], None] | None = None
+    draw: Progress | None = None
 
     def advance(done: int, total: int) -> None:
         nonlocal draw, next_draw
@@ -48,12 +50,13 @@ def progress_bar() -> Iterator[Callable[[int, int], None] | None]:
 
 
 @contextmanager
-def _bar() -> Iterator[Callable[[int, int], None]]:
+def _bar() -> Iterator[Progress]:
     from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress
+    from rich.progress import BarColumn, MofNCompleteColumn
+    from rich.progress import Progress as Display
 
     # No refresh thread: the checker may fork while the bar is up.
     columns = ("Checking", BarColumn(), MofNCompleteColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True, auto_refresh=False) as bar:
+    with Display(*columns, console=Console(stderr=True), transient=True, auto_refresh=False) as bar:
         task = bar.add_task("")
         yield lambda done, total: bar.update(task, completed=done, total=total, refresh=True)

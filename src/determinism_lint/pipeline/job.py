@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from determinism_lint.project.cache import Cache, fingerprint
 from determinism_lint.project.settings import Settings, SettingsFinder
@@ -10,6 +10,8 @@ from determinism_lint.project.workspace import Stamp, Workspace
 
 Task = tuple[str, Settings, bool]
 """A file to analyse, its settings, and whether it may define a workflow."""
+Progress = Callable[[int, int], None]
+"""Is told how many files are done, and how many there are to analyse."""
 
 
 class Job:

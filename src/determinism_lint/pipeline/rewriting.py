@@ -6,7 +6,7 @@ from determinism_lint import deep_stack
 from determinism_lint.errors import UnreadableSourceError
 from determinism_lint.findings import Change, Edit, Finding, Rewrite
 from determinism_lint.fixes import edits, ignores
-from determinism_lint.pipeline.job import Job
+from determinism_lint.pipeline.job import Job, Progress
 from determinism_lint.pipeline.survey import Survey
 from determinism_lint.source import Source
 from determinism_lint.syntax.parsing import summarise
@@ -17,9 +17,10 @@ MAX_PASSES = 10
 class _Draft:
     """The files as they are after the edits so far."""
 
-    def __init__(self, job: Job) -> None:
-        self.survey = Survey(job)
+    def __init__(self, job: Job, on_progress: Progress | None) -> None:
+        self.survey = Survey(job, on_progress=on_progress)
         self._job = job
+        self._on_progress = on_progress
         self._texts: dict[str, str] = {}
         self._fixed: dict[str, list[Finding]] = defaultdict(list)
 
@@ -29,7 +30,7 @@ class _Draft:
             _check_syntax(path, self._texts[path])
         for path, finding in resolved:
             self._fixed[path].append(finding)
-        self.survey = Survey(self._job.with_buffers(self._texts))
+        self.survey = Survey(self._job.with_buffers(self._texts), on_progress=self._on_progress)
 
     def result(self) -> Rewrite:
         changes = [
@@ -39,9 +40,9 @@ class _Draft:
         return Rewrite(tuple(changes), self.survey.report())
 
 
-def fix(job: Job, *, unsafe: bool) -> Rewrite:
+def fix(job: Job, on_progress: Progress | None, *, unsafe: bool) -> Rewrite:
     """Fixes that touch each other, and those that another one uncovers, wait for the next pass."""
-    draft = _Draft(job)
+    draft = _Draft(job, on_progress)
     for _ in range(MAX_PASSES):
         changes, resolved = deep_stack.call(lambda: _one_pass(draft.survey, unsafe))
         if not changes:
@@ -50,8 +51,8 @@ def fix(job: Job, *, unsafe: bool) -> Rewrite:
     return draft.result()
 
 
-def silence(job: Job) -> Rewrite:
-    draft = _Draft(job)
+def silence(job: Job, on_progress: Progress | None) -> Rewrite:
+    draft = _Draft(job, on_progress)
     by_path: dict[str, list[Finding]] = defaultdict(list)
     for candidate in draft.survey.active():
         if candidate.hazard and candidate.finding.path in job.settings:

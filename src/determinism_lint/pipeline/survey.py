@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Callable
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -11,7 +10,7 @@ from determinism_lint import deep_stack
 from determinism_lint.catalog import load_catalog
 from determinism_lint.findings import Finding, Report
 from determinism_lint.fixes.planner import Plan, Planner
-from determinism_lint.pipeline.job import Job, Task
+from determinism_lint.pipeline.job import Job, Progress, Task
 from determinism_lint.pipeline.outcome import Candidate, Outcome
 from determinism_lint.pipeline.unused_suppressions import unused_suppressions
 from determinism_lint.project.candidates import Candidates
@@ -30,7 +29,7 @@ Triage = dict[str, tuple[str, Answers]]
 
 
 class Survey:
-    def __init__(self, job: Job, parallel: bool = False, on_progress: Callable[[int, int], None] | None = None) -> None:
+    def __init__(self, job: Job, parallel: bool = False, on_progress: Progress | None = None) -> None:
         self.job = job
         self.modules = Modules(job.workspace, Summaries(job.summary_cache))
         self._roots: dict[str, str] = {}
