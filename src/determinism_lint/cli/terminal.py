@@ -3,12 +3,10 @@
 import os
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 
 import click
-
-from determinism_lint.pipeline.job import Progress
 
 _QUIET_SECONDS = 0.7
 _REDRAW_SECONDS = 0.1
@@ -30,13 +28,13 @@ def warn(message: str) -> None:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Progress | None]:
-    """The bar appears once a run proves long, and leaves nothing behind."""
+def progress_bar() -> Iterator[Callable[[int, int], None] | None]:
+    """A callback for (done, total). The bar appears once a run proves long, and leaves nothing behind."""
     if not sys.stderr.isatty():
         yield None
         return
     next_draw = time.monotonic() + _QUIET_SECONDS
-    draw: Progress | None = None
+    draw: Callable[[int, int], None] | None = None
 
     def advance(done: int, total: int) -> None:
         nonlocal draw, next_draw
@@ -50,13 +48,12 @@ def progress_bar() -> Iterator[Progress | None]:
 
 
 @contextmanager
-def _bar() -> Iterator[Progress]:
+def _bar() -> Iterator[Callable[[int, int], None]]:
     from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn
-    from rich.progress import Progress as Display
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress
 
     # No refresh thread: the checker may fork while the bar is up.
     columns = ("Checking", BarColumn(), MofNCompleteColumn())
-    with Display(*columns, console=Console(stderr=True), transient=True, auto_refresh=False) as bar:
+    with Progress(*columns, console=Console(stderr=True), transient=True, auto_refresh=False) as bar:
         task = bar.add_task("")
         yield lambda done, total: bar.update(task, completed=done, total=total, refresh=True)
