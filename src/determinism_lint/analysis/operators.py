@@ -6,6 +6,7 @@ from determinism_lint.analysis.frame import Frame
 from determinism_lint.analysis.marks import ORDERING, Trait, merged, only, picked, without
 from determinism_lint.analysis.scopes import ProjectClass
 from determinism_lint.analysis.values import (
+    BARE_OBJECT,
     BOOL,
     FALSE,
     NONE,
@@ -37,7 +38,6 @@ COMPARISON_METHODS = {
     "in": "__contains__", "not in": "__contains__",
 }  # fmt: skip
 NUMBERS = frozenset({"builtins.int()", "builtins.float()", "builtins.bool()"})
-SENTINEL = Library("builtins.object()")
 DURATION = "datetime.timedelta()"
 
 
@@ -95,8 +95,8 @@ def compare(frame: Frame, operator: str, left: Value, right: Value, node: nodes.
 
 
 def _are_same(left: Value, right: Value) -> bool | None:
-    if right.atoms == (SENTINEL,) and left.atoms:
-        return None if SENTINEL in left.atoms or Special.UNKNOWN in left.atoms else False
+    if right.atoms == (BARE_OBJECT,) and left.atoms:  # a sentinel
+        return None if BARE_OBJECT in left.atoms or Special.UNKNOWN in left.atoms else False
     if len(right.atoms) != 1 or type(expected := right.atoms[0]) is not Constant or not left.atoms:
         return None
     if left.given and right == NONE:

@@ -3,7 +3,7 @@
 from determinism_lint.analysis import classes, containers
 from determinism_lint.analysis.frame import Frame
 from determinism_lint.analysis.marks import Marks, Trait, merged, only, picked
-from determinism_lint.analysis.values import STR, Arguments, Collection, Instance, Library, Routine, Value
+from determinism_lint.analysis.values import BARE_OBJECT, STR, Arguments, Collection, Instance, Routine, Value
 from determinism_lint.syntax import nodes
 
 TEXT_METHODS = ("__format__", "__str__", "__repr__")
@@ -32,7 +32,7 @@ def as_text(
 
 def _shows_address(frame: Frame, atom: object) -> bool:
     if type(atom) is not Instance:
-        return type(atom) is Routine or atom == Library("builtins.object()")
+        return type(atom) is Routine or atom == BARE_OBJECT
     cls = atom.cls
     is_decorated = (
         any(each.node.decorators for each in classes.ancestry(frame, cls)) and atom is not frame.machine.workflow

@@ -133,6 +133,7 @@ ZERO = Value((Constant(0, "int"),))
 EMPTY_TEXT = Value((Constant("", "str"),))
 SCALARS = {name: Value((Library(f"builtins.{name}()"),)) for name in ("bool", "int", "float", "str", "bytes")}
 BOOL, INT, STR = SCALARS["bool"], SCALARS["int"], SCALARS["str"]
+BARE_OBJECT = Library("builtins.object()")
 NONES = (*NONE.atoms, *MAYBE_NONE.atoms)
 DECIDING = (*NONE.atoms, *TRUE.atoms, *FALSE.atoms, *ZERO.atoms, *EMPTY_TEXT.atoms)
 
