@@ -15,6 +15,7 @@ import traceback
 from pathlib import Path
 
 from determinism_lint import checker
+from determinism_lint.errors import OWN_FAULT
 from determinism_lint.project.settings import SettingsFinder
 
 SLOW_SECONDS = 10
@@ -45,7 +46,10 @@ def crashes_in(folder: Path) -> int:
             for path in [each for each in sorted(root.rglob("*.py")) if force(each)]:
                 start = time.perf_counter()
                 try:
-                    checker.rewrite([str(path)], SettingsFinder(isolated=True, working_folder=str(root)), unsafe=True)
+                    finder = SettingsFinder(isolated=True, working_folder=str(root))
+                    for finding in checker.rewrite([str(path)], finder, unsafe=True).remaining.findings:
+                        if OWN_FAULT in finding.message + finding.help:
+                            raise RuntimeError(finding.message, finding.help)
                 except Exception:
                     crashes += 1
                     print(path.relative_to(root), traceback.format_exc(limit=-3), flush=True)

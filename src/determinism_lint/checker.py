@@ -1,12 +1,16 @@
 """The core's front door, which every adapter calls. A run that the cache can answer imports nothing of the analysis."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from types import MappingProxyType
+from typing import TypeVar
 
+from determinism_lint.errors import FileChangedError
 from determinism_lint.findings import Report, Rewrite
 from determinism_lint.pipeline.job import Job, Progress
 from determinism_lint.project.settings import SettingsFinder
 from determinism_lint.project.workspace import Answers
+
+Result = TypeVar("Result")
 
 NO_BUFFERS: Mapping[str, str] = MappingProxyType({})
 STORED_REPORTS = 16
@@ -24,19 +28,22 @@ def run(
     on_progress: Progress | None = None,
 ) -> Report:
     """`buffers` holds text to read in place of the disk. Without `honour_noqa`, the caller applies `noqa` itself."""
-    job = Job(files, finder, buffers, use_cache)
-    identity = job.identity(plan_fixes, honour_noqa)
-    key = f"report {int(identity, 16) % STORED_REPORTS}"
-    stored = job.cache.read(key, tuple[str, Answers, Report])
-    if stored and stored[0] == identity and job.workspace.still_holds(stored[1]):
-        report = stored[2]
-    else:
-        from determinism_lint.pipeline.survey import Survey
 
-        report = Survey(job, parallel, on_progress).report(plan_fixes=plan_fixes, honour_noqa=honour_noqa)
-        job.cache.write(key, (identity, job.workspace.asked, report))
-    job.save_stamps()
-    return report
+    def check(job: Job) -> Report:
+        identity = job.identity(plan_fixes, honour_noqa)
+        key = f"report {int(identity, 16) % STORED_REPORTS}"
+        stored = job.cache.read(key, tuple[str, Answers, Report])
+        if stored and stored[0] == identity and job.workspace.still_holds(stored[1]):
+            report = stored[2]
+        else:
+            from determinism_lint.pipeline.survey import Survey
+
+            report = Survey(job, parallel, on_progress).report(plan_fixes=plan_fixes, honour_noqa=honour_noqa)
+            job.cache.write(key, (identity, job.workspace.asked, report))
+        job.save_stamps()
+        return report
+
+    return _on_steady_files(check, files, finder, buffers, use_cache)
 
 
 def rewrite(
@@ -51,7 +58,9 @@ def rewrite(
     """Fixes the files in memory."""
     from determinism_lint.pipeline import rewriting
 
-    return rewriting.fix(Job(files, finder, buffers, use_cache), on_progress, unsafe=unsafe)
+    return _on_steady_files(
+        lambda job: rewriting.fix(job, on_progress, unsafe=unsafe), files, finder, buffers, use_cache
+    )
 
 
 def add_ignores(
@@ -65,11 +74,25 @@ def add_ignores(
     """Silences, in memory, what the files are reported for."""
     from determinism_lint.pipeline import rewriting
 
-    return rewriting.silence(Job(files, finder, buffers, use_cache), on_progress)
+    return _on_steady_files(lambda job: rewriting.silence(job, on_progress), files, finder, buffers, use_cache)
 
 
 def workflow_only_files(files: Sequence[str], finder: SettingsFinder) -> list[str]:
     from determinism_lint.pipeline.survey import Survey
 
-    outcomes = Survey(Job(files, finder, NO_BUFFERS, use_cache=False), parallel=True).outcomes
+    outcomes = _on_steady_files(lambda job: Survey(job, parallel=True).outcomes, files, finder, NO_BUFFERS, False)
     return [path for path, outcome in outcomes.items() if outcome.is_only_workflow_code]
+
+
+def _on_steady_files(
+    work: Callable[[Job], Result],
+    files: Sequence[str],
+    finder: SettingsFinder,
+    buffers: Mapping[str, str],
+    use_cache: bool,
+) -> Result:
+    """Work that saw two versions of a file is done again, in the way that cannot see two."""
+    try:
+        return work(Job(files, finder, buffers, use_cache))
+    except FileChangedError:
+        return work(Job(files, finder, buffers, use_cache, reads_once=True))

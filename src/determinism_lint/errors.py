@@ -1,4 +1,6 @@
-"""The errors that the linter raises on purpose."""
+"""The errors that the linter raises on purpose, and words for the others."""
+
+import os
 
 
 class UsageError(Exception):
@@ -13,3 +15,19 @@ class UnreadableSourceError(Exception):
         self.reason = reason
         self.row = row
         self.column = column
+
+
+class FileChangedError(Exception):
+    """A file's bytes are no longer those that earlier work of this run rests on."""
+
+
+ENDS_THE_WORK = (UsageError, FileChangedError, KeyboardInterrupt)
+"""Any other error, a panic of the native parser included, concerns only the file at hand."""
+OWN_FAULT = "a fault in the linter"
+
+
+def own_fault(error: BaseException) -> str:
+    from traceback import extract_tb
+
+    frame = extract_tb(error.__traceback__, limit=-1)[0]
+    return f"{OWN_FAULT} ({error!r:.200} at {os.path.basename(frame.filename)}:{frame.lineno})"

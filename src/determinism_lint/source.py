@@ -1,5 +1,6 @@
 """A file's text, as the analyzer sees it: decoded, with line feeds, and addressed by offset or position."""
 
+import codecs
 import tokenize
 from bisect import bisect_right
 from functools import cached_property
@@ -8,6 +9,8 @@ from itertools import accumulate
 
 from determinism_lint.errors import UnreadableSourceError
 from determinism_lint.findings import Position
+
+UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 def decode(data: bytes) -> tuple[str, str]:
@@ -18,8 +21,9 @@ def decode(data: bytes) -> tuple[str, str]:
     except UnicodeDecodeError as error:
         reason = f"byte 0x{error.object[error.start]:02x} is not valid {error.encoding}"
         raise UnreadableSourceError(reason, data.count(b"\n", 0, error.start) + 1) from error
-    except (SyntaxError, LookupError) as error:
-        raise UnreadableSourceError(str(error)) from error
+    except (SyntaxError, LookupError, UnicodeError) as error:
+        reason = "Python cannot read its encoding, UTF-16" if data.startswith(UTF16_MARKS) else str(error)
+        raise UnreadableSourceError(reason) from error
 
 
 class Source:

@@ -60,6 +60,8 @@ def test_folders_above_the_project_exclude_nothing(write, monkeypatch):
         "**/build",
         "a.py/\ngen/",
         "[a-b].py",
+        "*[[:space:]]*\n[[:punct:]]*",
+        "[[:xdigit:]].py",
         "[!a].py\n[[:digit:]]*",
         "?.py  \n# keep.py\n\\#x.py\n\\!y.py",
         "\ufeffbuild/\r\na.py\r\n",

@@ -98,3 +98,29 @@ def test_add_ignore_leaves_only_new_hazards_to_fail(cli, codes, write, flow):
     assert result.exit_code == 0 and result.stdout.startswith("Silenced 1 finding in 1 file.")
     path.write_text(path.read_text() + "        return time.time()\n")
     assert codes() == ["DET101"]
+
+
+@pytest.mark.parametrize("flags", [["--fix"], ["--add-ignore"], ["--diff"]])
+def test_a_link_out_of_the_given_paths_is_not_written_through(cli, write, flow, flags):
+    source = flow("return uuid.uuid4()")
+    target, own = write("project-b/order.py", source), write("project/own.py", source)
+    own.with_name("order.py").symlink_to(target)
+    assert "[*] 1 fixable" in cli("project").stdout
+    result = cli(*flags, "project")
+    assert (result.exit_code, target.read_text()) == (1, source)
+    assert "project/order.py is left as it is: it links to a file outside the given paths" in result.stderr
+    assert "1 finding in 1 file" in result.output and "2 workflows in 2 files: 1 finding left" in result.output
+
+
+def test_a_link_that_is_named_stands_for_its_target(cli, write, flow, tmp_path):
+    target = write("elsewhere/order.py", flow("return uuid.uuid4()"))
+    (tmp_path / "link.py").symlink_to(target)
+    assert cli("--fix", "link.py").exit_code == 0
+    assert "workflow.uuid4()" in target.read_text()
+
+
+def test_a_file_whose_name_is_not_text_is_fixed(cli, write, flow):
+    path = write("caf\udce9.py", flow("return time.time()"))
+    assert cli("--fix").exit_code == 0
+    assert "workflow.now()" in path.read_text()
+    assert '"./caf*.py"' in cli("ruff-config").stdout

@@ -1,4 +1,5 @@
 import json
+import os
 from importlib.resources import files
 
 import jsonschema
@@ -114,3 +115,23 @@ def test_only_the_report_goes_to_standard_output(cli, name):
     result = cli("--output-format", name)
     assert result.stderr == "Found no workflow in 0 files.\n"
     assert result.stdout == "" if name == "github" else json.loads(result.stdout) is not None
+
+
+def test_sarif_doubles_braces(report, write, flow):
+    write("order.py", flow("return list({'{0}', 'b'})"))
+    (run,) = json.loads(report("sarif"))["runs"]
+    assert "{{'{{0}}', 'b'}}" in run["results"][0]["message"]["text"]
+    for rule in run["tool"]["driver"]["rules"]:
+        assert rule["help"]["markdown"].format() == RULES[rule["id"]].markdown
+
+
+def test_paths_on_another_drive(cli, with_helper, monkeypatch):
+    def on_two_drives(*_):
+        raise ValueError("Paths don't have the same drive")
+
+    monkeypatch.setattr(os.path, "commonpath", on_two_drives)
+    monkeypatch.setattr(os.path, "relpath", on_two_drives)
+    check, config = cli().stdout, cli("ruff-config").stdout
+    monkeypatch.undo()
+    assert f"(in {with_helper.with_name('clock.py')}:4)" in check
+    assert f'"{with_helper}"' in config

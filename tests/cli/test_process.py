@@ -91,3 +91,40 @@ def test_the_server_names_its_missing_extra(write):
     )
     assert result.returncode == 2
     assert "needs the `lsp` extra" in result.stderr and result.stderr.count("\n") == 1
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGINT])
+def test_a_signal_during_a_rewrite_leaves_every_file_as_it_was(write, flow, number):
+    source = flow("return uuid.uuid4()")
+    paths = [write(name, source) for name in ("a.py", "b.py", "c.py")]
+    # From the second file on, and so during the undoing too, it arrives while a temporary file exists.
+    interrupt = f"""
+import itertools, os, signal
+signal.signal(signal.SIGHUP, signal.SIG_DFL), signal.signal(signal.SIGINT, signal.default_int_handler)
+calls = itertools.count()
+os.fsync = lambda _: next(calls) and os.kill(os.getpid(), {int(number)})"""
+    result = subprocess.run(patched(interrupt, "--fix", "--no-cache"), capture_output=True)
+    assert (result.returncode, result.stderr) == (130 if number == signal.SIGINT else -number, b"")
+    assert [path.read_text() for path in paths] == [source] * 3
+    assert sorted(os.listdir()) == ["a.py", "b.py", "c.py"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="workers are used on Linux only")
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
+def test_workers_end_with_the_run(write, flow, number):
+    for name in ("a.py", "b.py"):
+        write(name, flow("pass") + "# padding\n" * 7000)
+    stall = """
+import os, signal, time
+from determinism_lint.pipeline import one_file
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
+os.sched_getaffinity = lambda _: {0, 1}
+one_file.analyse = lambda *_: (os.write(1, b"."), time.sleep(600))"""
+    with subprocess.Popen(patched(stall), stdout=subprocess.PIPE, start_new_session=True) as process:
+        try:
+            assert process.stdout.read(2) == b".."
+            process.send_signal(number)
+            assert process.communicate(timeout=20)[0] == b""
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)

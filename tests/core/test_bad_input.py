@@ -6,6 +6,9 @@ import sys
 import pytest
 from support import codes, flow, lint, places, write
 
+from determinism_lint.fixes.planner import Planner
+from determinism_lint.syntax import parsing
+
 CLOCK = "time.time()"
 DEEP = {
     "elif": "if arg == 0:\n    pass\n"
@@ -21,6 +24,7 @@ DEEP = {
     "nested loops": "".join(" " * n + f"for a{n} in arg:\n" + " " * n + f" arg = [arg, a{n}]\n" for n in range(18))
     + " " * 18
     + CLOCK,
+    "adjacent t-strings": f"return (t'a {{arg}} t' Rt'b'\n    T'{{{CLOCK}}}')",
     "newer syntax": f"type Pair[T] = tuple[T, T]\nreturn f'{{ {{'a': {CLOCK}}}['a'] }}'",
 }
 PAST_A_LIMIT = {
@@ -96,7 +100,9 @@ def test_definitions_that_need_each_other_end(tmp_path):
         (flow("pass\nreturn 'open").encode(), 9, "unterminated string"),
         (flow("pass\n  pass").encode(), 9, "unexpected indent"),
         (flow("return 'é'").encode("latin-1"), 8, "0xe9 is not valid utf-8"),
-        (flow("pass").encode("utf-16"), 1, "encoding"),
+        (flow("pass").encode("utf-16"), 1, "UTF-16"),
+        (b"# coding: punycode\n" + flow("pass").encode(), 1, "punycode"),
+        (b"# coding: unicode_escape\n" + flow("return '\\ud800'").encode(), 1, "surrogates"),
         (b"# coding: klingon\n" + flow("pass").encode(), 1, "klingon"),
         (b'"""open\n' + flow("pass").encode(), 1, "unterminated"),
     ],
@@ -133,3 +139,27 @@ def test_follow_packages_reads_an_installed_package_as_source(tmp_path):
     assert codes(lint(tmp_path)) == []
     write(tmp_path, {"pyproject.toml": "[tool.determinism-lint]\nfollow-packages = ['acme']\n"})
     assert codes(lint(tmp_path)) == ["DET101"]
+
+
+@pytest.mark.parametrize("kind", [ZeroDivisionError, BaseException], ids=["error", "native panic"])
+def test_a_fault_in_the_linter_costs_only_the_file_that_meets_it(kind, tmp_path, monkeypatch):
+    summarise = parsing.summarise
+
+    def fail_on_odd(text):
+        if "odd" in text:
+            raise kind("surprise")
+        return summarise(text)
+
+    monkeypatch.setattr(parsing, "summarise", fail_on_odd)
+    write(tmp_path, {"flow.py": flow("odd"), **SOUND})
+    report = lint(tmp_path)
+    assert places(report, tmp_path) == [("flow.py", 1, "DET901"), ("sound.py", 10, "DET101")]
+    assert f"a fault in the linter ({kind.__name__}('surprise') at " in report.findings[0].message
+
+
+def test_a_fault_in_a_fix_costs_only_that_fix(tmp_path, monkeypatch):
+    monkeypatch.setattr(Planner, "fix", lambda *_: 1 / 0)
+    write(tmp_path, SOUND)
+    (finding,) = lint(tmp_path).findings
+    assert (finding.code, finding.fix) == ("DET101", None)
+    assert "a fault in the linter (ZeroDivisionError" in finding.help

@@ -6,8 +6,10 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import codes, flow, lint, write
+from support import codes, flow, inputs, lint, write
 
+from determinism_lint import checker
+from determinism_lint.pipeline import one_file
 from determinism_lint.project import cache, workspace
 
 PROJECT = {
@@ -128,3 +130,51 @@ def test_worker_processes_give_the_same_report(root):
     padding = "# padding\n" * 7000
     write(root, {f"app/flow{number}.py": PROJECT["app/flow.py"] + padding for number in range(3)})
     assert lint(root, parallel=True, use_cache=True) == lint(root, parallel=False)
+
+
+def on_first_analysis(monkeypatch, action):
+    """Acts after the cache has been consulted, in the process that analyses."""
+    analyse, pending = one_file.analyse, [action]
+
+    def act_then_analyse(*arguments):
+        if pending:
+            pending.pop()()
+        return analyse(*arguments)
+
+    monkeypatch.setattr(one_file, "analyse", act_then_analyse)
+
+
+@pytest.mark.parametrize(
+    ("name", "meanwhile"), [("helper.py", "def stamp():\n    return 1\n"), ("own.yaml", "trust: [helper.stamp]")]
+)
+def test_an_edit_during_a_run_leaves_nothing_wrong_in_the_cache(name, meanwhile, root, monkeypatch):
+    write(root, {"pyproject.toml": "[tool.determinism-lint]\ncatalogs = ['own.yaml']\n", "own.yaml": "trust: [a.b]"})
+    original = (root / name).read_text()
+    lint(root, use_cache=True)
+    write(root, {"app/flow.py": PROJECT["app/flow.py"] + "# edited\n"})
+    on_first_analysis(monkeypatch, lambda: write(root, {name: meanwhile}))
+    assert codes(lint(root, use_cache=True)) == ["DET102"]
+    write(root, {name: original})
+    assert codes(lint(root, use_cache=True)) == ["DET101", "DET102"]
+
+
+def test_a_fix_is_planned_on_the_bytes_that_it_edits(root, monkeypatch):
+    lint(root, use_cache=True)
+    innocent = PROJECT["helper.py"].replace("time", "shop")
+    write(root, {"new.py": flow("pass")})
+    on_first_analysis(monkeypatch, lambda: write(root, {"helper.py": innocent}))
+    changes = checker.rewrite(*inputs(root), unsafe=True).changes
+    assert [os.path.basename(change.path) for change in changes] == ["ids.py"]
+
+
+def test_what_a_worker_read_must_be_what_its_parent_reads(root, monkeypatch):
+    write(root, {f"app/flow{number}.py": PROJECT["app/flow.py"] + "# padding\n" * 7000 for number in range(3)})
+    lint(root, use_cache=True)
+    for number in range(3):
+        write(root, {f"app/flow{number}.py": PROJECT["app/flow.py"] + "# other\n" * 9000})
+    moved = "import time\n\n\ndef stamp():\n    pass\n    return time.time()\n"
+    report = lint(root, use_cache=True, on_progress=lambda done, _: done == 1 and write(root, {"helper.py": moved}))
+    rows = {
+        (each.trace[-1].start.row, each.fix.edits[-1].start.row) for each in report.findings if each.code == "DET101"
+    }
+    assert rows in ({(5, 5)}, {(6, 6)})

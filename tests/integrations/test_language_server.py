@@ -141,3 +141,9 @@ async def test_a_bad_setting_is_shown_and_a_mended_one_counts(editor, client, st
     assert await editor.codes() == ["DET102"]
     editor.open("old/order.py", (store / "order.py").read_text())
     assert await editor.codes("old/order.py") == []
+
+
+async def test_a_uri_that_names_localhost(editor, store):
+    editor.uri = lambda name: (store / name).as_uri().replace("file://", "file://localhost")
+    editor.open("order.py")
+    assert await editor.codes() == ["DET102", "DET204", "DET204"]

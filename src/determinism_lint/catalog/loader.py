@@ -1,6 +1,7 @@
 """Reads the built-in catalog files and the user's."""
 
 import os
+from collections.abc import Callable
 from functools import cache, lru_cache
 
 from determinism_lint.catalog.entries import Entries
@@ -10,9 +11,14 @@ from determinism_lint.errors import UsageError
 DATA_FOLDER = os.path.join(os.path.dirname(__file__), "data")
 
 
-def load_catalog(extra_paths: tuple[str, ...] = ()) -> Catalog:
+def _read_bytes(path: str) -> bytes:
+    with open(path, "rb") as file:
+        return file.read()
+
+
+def load_catalog(extra_paths: tuple[str, ...] = (), read: Callable[[str], bytes] = _read_bytes) -> Catalog:
     """Returns the same object for as long as the user's files keep their content."""
-    return _catalog_with(tuple((path, _content(path)) for path in extra_paths))
+    return _catalog_with(tuple((path, _content(path, read)) for path in extra_paths))
 
 
 @lru_cache(maxsize=16)
@@ -23,7 +29,7 @@ def _catalog_with(user_files: tuple[tuple[str, bytes], ...]) -> Catalog:
 @cache
 def built_in_entries() -> Entries:
     paths = [os.path.join(DATA_FOLDER, name) for name in sorted(os.listdir(DATA_FOLDER)) if name.endswith(".yaml")]
-    return _entries(tuple((path, _content(path)) for path in paths), built_in=True)
+    return _entries(tuple((path, _read_bytes(path)) for path in paths), built_in=True)
 
 
 def _entries(files: tuple[tuple[str, bytes], ...], *, built_in: bool) -> Entries:
@@ -33,9 +39,8 @@ def _entries(files: tuple[tuple[str, bytes], ...], *, built_in: bool) -> Entries
     return Entries.merged([read_entries(path, content, built_in=built_in) for path, content in files])
 
 
-def _content(path: str) -> bytes:
+def _content(path: str, read: Callable[[str], bytes]) -> bytes:
     try:
-        with open(path, "rb") as file:
-            return file.read()
+        return read(path)
     except OSError as error:
         raise UsageError(f"{path}: cannot read this catalog: {error.strerror}") from None

@@ -72,7 +72,7 @@ def _lint(inputs: Inputs, finder: SettingsFinder, flags: _Flags) -> bool:
 def _preview(inputs: Inputs, finder: SettingsFinder, flags: _Flags) -> bool:
     from determinism_lint.cli.rewriting import print_diff
 
-    rewrite = _plan(inputs, finder, flags)
+    rewrite = _settled(inputs, finder, flags, write=False)
     print_diff(rewrite.changes, inputs)
     lines = summary.changes_made(rewrite.changes, silenced=flags.add_ignore, preview=True)
     show_lines([*lines, summary.closing_line(rewrite.remaining, after_changes=True)], err=True)
@@ -80,19 +80,25 @@ def _preview(inputs: Inputs, finder: SettingsFinder, flags: _Flags) -> bool:
 
 
 def _rewrite(inputs: Inputs, finder: SettingsFinder, flags: _Flags) -> bool:
-    from determinism_lint.cli.rewriting import print_source, write_files
+    from determinism_lint.cli.rewriting import print_source
 
-    if inputs.stdin is None:
-        rewrite, left_out = write_files(lambda files: _plan(Inputs(list(files), {}), finder, flags), inputs.files)
-        report = _run(inputs, finder, flags) if left_out else rewrite.remaining
-    else:
-        rewrite = _plan(inputs, finder, flags)
+    rewrite = _settled(inputs, finder, flags, write=inputs.stdin is None)
+    if inputs.stdin is not None:
         print_source(rewrite.changes, inputs.stdin)
         inputs.buffers.update({change.path: change.after for change in rewrite.changes})
-        report = rewrite.remaining
     lines = list(summary.changes_made(rewrite.changes, silenced=flags.add_ignore, preview=False))
-    _print_report(report, inputs, flags, changes=lines)
-    return bool(report.findings)
+    _print_report(rewrite.remaining, inputs, flags, changes=lines)
+    return bool(rewrite.remaining.findings)
+
+
+def _settled(inputs: Inputs, finder: SettingsFinder, flags: _Flags, *, write: bool) -> Rewrite:
+    from determinism_lint.cli.rewriting import settle
+
+    rewrite, left_out = settle(lambda writable: _plan(writable, finder, flags), inputs, write=write)
+    if not left_out:
+        return rewrite
+    rewritten = inputs._replace(buffers={change.path: change.after for change in rewrite.changes})
+    return Rewrite(rewrite.changes, _run(rewritten, finder, flags))
 
 
 def _run(inputs: Inputs, finder: SettingsFinder, flags: _Flags) -> Report:
@@ -110,7 +116,9 @@ def _plan(inputs: Inputs, finder: SettingsFinder, flags: _Flags) -> Rewrite:
 
 
 def _print_report(report: Report, inputs: Inputs, flags: _Flags, changes: Sequence[str] = ()) -> None:
-    context = Context(Sources(inputs.buffers), inputs.files, unsafe_fixes=flags.unsafe_fixes)
+    edited = {finding.fix.path for finding in report.findings if finding.fix}.intersection(inputs.files)
+    writable = [path for path in edited if not inputs.links_outside(path)]
+    context = Context(Sources(inputs.buffers), writable, unsafe_fixes=flags.unsafe_fixes)
     if flags.statistics:
         from determinism_lint.reports import statistics
 

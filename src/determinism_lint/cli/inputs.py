@@ -17,11 +17,20 @@ class Inputs(NamedTuple):
     files: list[str]
     buffers: dict[str, str]
     stdin: bytes | None = None
+    given: Sequence[str] = ()
+
+    def links_outside(self, path: str) -> bool:
+        """Whether a link that was found in a folder leads out of all the given paths."""
+        if self.stdin is not None or not os.path.islink(path):
+            return False
+        target = os.path.join(os.path.realpath(path), "")
+        return not any(target.startswith(os.path.join(os.path.realpath(each), "")) for each in self.given)
 
 
 def gather(paths: Sequence[str], stdin_filename: str | None, finder: SettingsFinder) -> Inputs:
     if "-" not in paths and stdin_filename is None:
-        return Inputs(discover(paths or ["."], finder), {})
+        given = paths or ["."]
+        return Inputs(discover(given, finder), {}, given=given)
     if set(paths) - {"-"}:
         raise click.UsageError("Give either paths or standard input, not both.")
     path = os.path.abspath(stdin_filename or "stdin.py")

@@ -13,15 +13,22 @@ from determinism_lint.fixes.writing import RefusedWriteError, encode, read_bytes
 from determinism_lint.reports import diff
 from determinism_lint.reports.text import shown_path
 
+_OUTSIDE = "it links to a file outside the given paths"
 
-def write_files(plan: Callable[[Sequence[str]], Rewrite], files: Sequence[str]) -> tuple[Rewrite, bool]:
-    """The rewrite that was written, and whether it had to leave a file out."""
-    writable = files
-    while refused := write_all((rewrite := plan(writable)).changes):
+
+def settle(plan: Callable[[Inputs], Rewrite], inputs: Inputs, *, write: bool) -> tuple[Rewrite, bool]:
+    """A rewrite that touches no file which must stay as it is, and whether it had to leave one out."""
+    writable = inputs
+    while True:
+        rewrite = plan(writable)
+        refused = {each.path: _OUTSIDE for each in rewrite.changes if inputs.links_outside(each.path)}
+        if write and not refused:
+            refused = write_all(rewrite.changes)
+        if not refused:
+            return rewrite, writable is not inputs
         for path, reason in refused.items():
             warn(f"{shown_path(path)} is left as it is: {reason}")
-        writable = [path for path in writable if path not in refused]
-    return rewrite, writable is not files
+        writable = writable._replace(files=[path for path in writable.files if path not in refused])
 
 
 def print_source(changes: Sequence[Change], stdin: bytes) -> None:

@@ -55,5 +55,6 @@ def _bar() -> Iterator[Callable[[int, int], None]]:
     # No refresh thread: the checker may fork while the bar is up.
     columns = ("Checking", BarColumn(), MofNCompleteColumn())
     with Progress(*columns, console=Console(stderr=True), transient=True, auto_refresh=False) as bar:
+        bar.console.show_cursor()  # a signal may end the process, and would leave it hidden
         task = bar.add_task("")
         yield lambda done, total: bar.update(task, completed=done, total=total, refresh=True)

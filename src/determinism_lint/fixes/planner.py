@@ -143,7 +143,7 @@ class Planner:
         """Whether another file imports the name from this one, or patches it here."""
         stem = os.path.basename(module.path.removesuffix(".py").removesuffix(os.sep + "__init__"))
         uses = rf"(?:\.|, *[\"']){name}\b| import (?:\([^)]*|.*)\b{name}\b| import \*(?s:.*)\b{name}\b"
-        pattern = re.compile(rf"{re.escape(stem)}(?<!\w{re.escape(stem)})(?:{uses})".encode())
+        pattern = re.compile(os.fsencode(rf"{re.escape(stem)}(?<!\w{re.escape(stem)})(?:{uses})"))
         data = self._modules.workspace.data
         leads = f"{stem}.{name}", f"{stem} import", f"{stem},"
         paths = {path for lead in leads for path in self._files_with(module.path, lead)}

@@ -9,6 +9,7 @@ from contextlib import ExitStack, suppress
 
 from determinism_lint.errors import UnreadableSourceError
 from determinism_lint.findings import Change
+from determinism_lint.fixes import signals
 from determinism_lint.source import decode
 
 _CHANGED = "it changed during the run"
@@ -46,8 +47,10 @@ def write_all(changes: Sequence[Change]) -> dict[str, str]:
             refused[change.path] = _reason(error)
     if refused:
         return refused
-    with ExitStack() as undo:
+    with signals.postponed() as arrived, ExitStack() as undo:
         for path, original, rewritten in planned:
+            if arrived:
+                return {path: "the run was interrupted"}
             try:
                 _replace(path, original, rewritten)
             except (OSError, RefusedWriteError) as error:

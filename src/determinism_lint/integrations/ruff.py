@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Sequence
 
 from determinism_lint.catalog import load_catalog
@@ -23,15 +24,23 @@ external = ["DET"]
 
 
 def ruff_settings(files: Sequence[str], finder: SettingsFinder) -> str:
-    # Without "./", ruff would match a bare file name in every folder.
-    patterns = ["./" + globs.escape(globs.with_slashes(os.path.relpath(path))) for path in files]
     return _TEMPLATE.format(
-        include="".join(f"    {_string(pattern)},\n" for pattern in patterns),
+        include="".join(f"    {_string(_pattern(path))},\n" for path in files),
         bans="".join(
             f"{_string(name)}.msg = {_string(f'{code} {RULES[code].name}: see `determinism-lint rule {code}`')}\n"
             for name, code in sorted(_common_bans(files, finder))
         ),
     )
+
+
+def _pattern(path: str) -> str:
+    try:
+        # Without "./", ruff would match a bare file name in every folder.
+        name = os.path.join(".", os.path.relpath(path))
+    except ValueError:  # on another drive
+        name = path
+    # TOML cannot hold a byte that is not text.
+    return re.sub("[\udc80-\udcff]", "*", globs.escape(globs.with_slashes(name)))
 
 
 def _common_bans(files: Sequence[str], finder: SettingsFinder) -> set[tuple[str, str]]:

@@ -16,23 +16,31 @@ Progress = Callable[[int, int], None]
 
 class Job:
     def __init__(
-        self, files: Sequence[str], finder: SettingsFinder, buffers: Mapping[str, str], use_cache: bool
+        self,
+        files: Sequence[str],
+        finder: SettingsFinder,
+        buffers: Mapping[str, str],
+        use_cache: bool,
+        reads_once: bool = False,
     ) -> None:
+        """With `reads_once` it uses no stamps and no workers, so that no edit can come between two looks at a file."""
         self.files = sorted(set(files))
         self.finder = finder
         self.buffers = buffers
         self.use_cache = use_cache
+        self.reads_once = reads_once
         self.settings = {path: finder.for_path(path) for path in self.files}
         distinct = list({id(each): each for each in self.settings.values()}.values())
         root = min((each.root for each in distinct), key=len, default=None)
         # What was parsed of the files on disk is worth keeping; results for unsaved text are not.
         self.summary_cache = Cache(root if use_cache else None)
         self.cache = Cache(root if use_cache else None, writable=not buffers)
-        self.workspace = Workspace(buffers, self.cache.read("stamps", dict[str, Stamp]) or {})
+        stamps = None if reads_once else self.cache.read("stamps", dict[str, Stamp])
+        self.workspace = Workspace(buffers, stamps or {})
         self._identities = {id(each): self._settings_identity(each) for each in distinct}
 
     def with_buffers(self, buffers: Mapping[str, str]) -> "Job":
-        return Job(self.files, self.finder, {**self.buffers, **buffers}, self.use_cache)
+        return Job(self.files, self.finder, {**self.buffers, **buffers}, self.use_cache, self.reads_once)
 
     def settings_identity(self, path: str) -> str:
         return self._identities[id(self.settings[path])]

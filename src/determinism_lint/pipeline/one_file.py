@@ -10,11 +10,12 @@ from determinism_lint.analysis.purity import holds_only_workflow_code
 from determinism_lint.analysis.reach import Reach
 from determinism_lint.analysis.workflows import analyse_workflows
 from determinism_lint.catalog import load_catalog
-from determinism_lint.errors import UnreadableSourceError
+from determinism_lint.errors import ENDS_THE_WORK, UnreadableSourceError, own_fault
 from determinism_lint.findings import Finding, Position, Step
 from determinism_lint.fixes import gathering
 from determinism_lint.fixes.evidence import Spot
 from determinism_lint.pipeline.outcome import Candidate, Comment, Outcome, Silencer
+from determinism_lint.project.globs import with_slashes
 from determinism_lint.project.modules import Module, Modules
 from determinism_lint.project.settings import Settings
 from determinism_lint.rules.advice import advice
@@ -26,7 +27,14 @@ from determinism_lint.rules.traces import Trace, Tracer
 
 def analyse(path: str, settings: Settings, modules: Modules, may_define_workflow: bool) -> Outcome:
     with modules.workspace.recording() as answers:
-        outcome = _Analysis(path, Project(modules, settings, load_catalog(settings.catalogs))).run(may_define_workflow)
+        project = Project(modules, settings, load_catalog(settings.catalogs, modules.workspace.read))
+        try:
+            outcome = _Analysis(path, project).run(may_define_workflow)
+        except ENDS_THE_WORK:
+            raise
+        except BaseException as error:
+            failure = Candidate(_unreadable(path, UnreadableSourceError(own_fault(error))))
+            outcome = Outcome(candidates=[failure], was_searched=may_define_workflow)
     outcome.answers = answers
     return outcome
 
@@ -125,8 +133,11 @@ def _step(site: Site, message: str) -> Step:
 def _where(hazard: Step, home: str) -> str:
     if hazard.path == home:
         return ""
-    shared = os.path.commonpath([os.path.dirname(hazard.path), os.path.dirname(home)])
-    return f" (in {os.path.relpath(hazard.path, shared).replace(os.sep, '/')}:{hazard.start.row})"
+    try:
+        name = os.path.relpath(hazard.path, os.path.commonpath([os.path.dirname(hazard.path), os.path.dirname(home)]))
+    except ValueError:  # on another drive
+        name = hazard.path
+    return f" (in {with_slashes(name)}:{hazard.start.row})"
 
 
 def _unreadable(path: str, error: UnreadableSourceError, *reached_from: Step) -> Finding:

@@ -21,12 +21,15 @@ class _Draft:
         self.survey = Survey(job, on_progress=on_progress)
         self._job = job
         self._on_progress = on_progress
+        self._originals: dict[str, str] = {}
         self._texts: dict[str, str] = {}
         self._fixed: dict[str, list[Finding]] = defaultdict(list)
 
     def apply(self, changes: dict[str, list[Edit]], resolved: list[tuple[str, Finding]]) -> None:
         for path, own in changes.items():
-            self._texts[path] = edits.apply(self.survey.job.workspace.text(path), own)
+            planned_on = self.survey.job.workspace.text(path)
+            self._originals.setdefault(path, planned_on)
+            self._texts[path] = edits.apply(planned_on, own)
             _check_syntax(path, self._texts[path])
         for path, finding in resolved:
             self._fixed[path].append(finding)
@@ -34,7 +37,7 @@ class _Draft:
 
     def result(self) -> Rewrite:
         changes = [
-            Change(path, self._job.workspace.text(path), text, tuple(self._fixed[path]))
+            Change(path, self._originals[path], text, tuple(self._fixed[path]))
             for path, text in sorted(self._texts.items())
         ]
         return Rewrite(tuple(changes), self.survey.report())
@@ -70,11 +73,11 @@ def _one_pass(survey: Survey, unsafe: bool) -> tuple[dict[str, list[Edit]], list
     chosen = edits.Selection()
     resolved = []
     for candidate in survey.active():
-        plan = survey.plan(candidate)
+        plan, finding = survey.plan(candidate)
         if not plan or not plan.group or (plan.applicability == "unsafe" and not unsafe):
             continue
         if all(each.module.path in survey.job.settings for each in plan.group) and chosen.add(plan.group):
-            resolved.append((plan.group[0].module.path, survey.with_fix(candidate)))
+            resolved.append((plan.group[0].module.path, finding))
     return {module.path: survey.planner.edits(module, own) for module, own in chosen.by_module.items()}, resolved
 
 

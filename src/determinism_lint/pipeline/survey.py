@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from determinism_lint import deep_stack
 from determinism_lint.catalog import load_catalog
+from determinism_lint.errors import ENDS_THE_WORK, own_fault
 from determinism_lint.findings import Finding, Report
 from determinism_lint.fixes.planner import Plan, Planner
 from determinism_lint.pipeline.job import Job, Progress, Task
@@ -22,7 +23,7 @@ from determinism_lint.project.settings import Settings
 from determinism_lint.project.summaries import Summaries
 from determinism_lint.project.workspace import Answers
 
-_OUR_SUPPRESSION = re.compile(rb"#[^\n]*(?:noqa|determinism:)[^\n]*DET", re.IGNORECASE)
+_OUR_SUPPRESSION = re.compile(rb"#[ \t]*(?:noqa|determinism:)[^#\n]*DET", re.IGNORECASE)
 
 Triage = dict[str, tuple[str, Answers]]
 """The files that are of no interest: by path, the settings and the answers that this rests on."""
@@ -38,7 +39,8 @@ class Survey:
         if tasks := self._triage(found):
             from determinism_lint.pipeline.workers import analyse_all  # most changes need no analysis
 
-            for done, (path, outcome) in enumerate(analyse_all(tasks, self.modules, parallel), 1):
+            outcomes = analyse_all(tasks, self.modules, parallel and not job.reads_once)
+            for done, (path, outcome) in enumerate(outcomes, 1):
                 found[path] = outcome
                 job.cache.write(f"outcome {path}", (job.settings_identity(path), outcome))
                 if on_progress:
@@ -51,7 +53,7 @@ class Survey:
         findings = unused_suppressions(self.outcomes, self.job.settings, self._is_whole_project)
         active = self.active(honour_noqa)
         if plan_fixes and any(outcome.evidence for outcome in self.outcomes.values()):
-            findings += deep_stack.call(lambda: [self.with_fix(candidate) for candidate in active])
+            findings += deep_stack.call(lambda: [self.plan(candidate)[1] for candidate in active])
             self.modules.summaries.adopt(deep_stack.call(self.modules.summaries.take_changes))
             for search in self._searches.values():
                 search.save()
@@ -79,14 +81,20 @@ class Survey:
                     )
         return list(found.values())
 
-    def plan(self, candidate: Candidate) -> Plan | None:
-        return self.planner.plan(candidate.hazard, candidate.finding.code) if candidate.hazard else None
-
-    def with_fix(self, candidate: Candidate) -> Finding:
-        plan, finding = self.plan(candidate), candidate.finding
-        if plan is None:
-            return finding
-        return replace(finding, fix=self.planner.fix(plan), help=f"{finding.help} {plan.explanation}".rstrip())
+    def plan(self, candidate: Candidate) -> tuple[Plan | None, Finding]:
+        """The plan, and the finding with its fix."""
+        finding = candidate.finding
+        try:
+            plan = self.planner.plan(candidate.hazard, finding.code) if candidate.hazard else None
+            if plan is None:
+                return None, finding
+            return plan, replace(
+                finding, fix=self.planner.fix(plan), help=f"{finding.help} {plan.explanation}".rstrip()
+            )
+        except ENDS_THE_WORK:
+            raise
+        except Exception as error:
+            return None, replace(finding, help=f"{finding.help} There is no fix, because of {own_fault(error)}.")
 
     @cached_property
     def planner(self) -> Planner:
@@ -131,7 +139,10 @@ class Survey:
 
     def _resolver(self, settings: Settings) -> ImportResolver:
         """A new one each time: what it remembers would be missing from the answers that a result rests on."""
-        return ImportResolver(self.job.workspace, settings, lambda name: load_catalog(settings.catalogs).knows(name))
+        workspace = self.job.workspace
+        return ImportResolver(
+            workspace, settings, lambda name: load_catalog(settings.catalogs, workspace.read).knows(name)
+        )
 
     def _placed(self, candidate: Candidate) -> Candidate:
         """A broken helper that was not asked for is reported at the workflow that needs it."""

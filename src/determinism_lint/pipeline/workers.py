@@ -4,10 +4,12 @@ import gc
 import os
 import signal
 import sys
+import threading
 from collections.abc import Iterator
 
 from determinism_lint import deep_stack
 from determinism_lint.catalog import load_catalog
+from determinism_lint.errors import FileChangedError
 from determinism_lint.pipeline import one_file
 from determinism_lint.pipeline.job import Task
 from determinism_lint.pipeline.outcome import Outcome
@@ -28,6 +30,9 @@ def analyse_all(tasks: list[Task], modules: Modules, parallel: bool) -> Iterator
     else:
         results = (_analyse(task, modules) for task in tasks)
     for path, outcome, summaries in results:
+        # A worker read its files itself, and its offsets must fit the bytes that this process will edit.
+        if not modules.workspace.still_holds(outcome.answers):
+            raise FileChangedError(path)
         modules.summaries.adopt(summaries)
         yield path, outcome
 
@@ -47,9 +52,19 @@ def _in_processes(tasks: list[Task], modules: Modules, workers: int) -> Iterator
 
 def _start_worker(modules: Modules) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends a worker without a traceback
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     gc.freeze()
     gc.disable()
     _inherited.append(modules)
+
+
+def _end_with_parent() -> None:
+    """However the parent ends. A worker that lived on would hold its output open."""
+    from multiprocessing import parent_process
+
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _analyse_in_worker(task: Task) -> tuple[str, Outcome, dict[str, bytes]]:

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from determinism_lint.project.imports import SDK_PACKAGES, ImportResolver, ModuleName
 from determinism_lint.project.settings import Settings
 from determinism_lint.project.workspace import Workspace
+from determinism_lint.source import UTF16_MARKS
 from determinism_lint.syntax.masking import masked
 
 MAX_IMPORT_HOPS = 4
-UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 COMMON_DECORATORS = frozenset({"dataclass", "dataclasses", "pytest", "runtime_checkable", "final", "total_ordering"})
 # Each starts with a literal, which makes the search many times faster than one pattern with alternatives.
 _DEFINER_USES = [
@@ -82,7 +82,7 @@ def _class_decorators(text: str) -> Iterator[str]:
     end = 0
     while (at := text.find("class ", end + 1)) >= 0:
         start, end = max(text.rfind("\n\n", end, at), end), at
-        if text.find("@", start, at) >= 0 and not text[text.rfind("\n", 0, at) + 1 : at].strip():
+        if text.find("@", start, at) >= 0 and not text[max(text.rfind("\n", start, at), start) : at].strip():
             yield from _DECORATOR.findall(text, start, at)
 
 

@@ -7,7 +7,11 @@ from functools import cache
 
 _TOKEN = re.compile(r"(?<![^/])\*\*(?:/|\Z)|\\.|\[[!^]?+\]?+(?:\[:\w+:\]|[^\]])*\]|.", re.DOTALL)
 _CLASS_MEMBER = re.compile(r"\[:(\w+):\]|\\?(.)(?:-\\?(.))?", re.DOTALL)
-_NAMED_CLASSES = {"alnum": "a-zA-Z0-9", "alpha": "a-zA-Z", "digit": "0-9", "lower": "a-z", "upper": "A-Z"}
+_NAMED_CLASSES = {
+    "alnum": "a-zA-Z0-9", "alpha": "a-zA-Z", "blank": r" \t", "cntrl": r"\x00-\x1f\x7f", "digit": "0-9",
+    "graph": "!-.0-~", "lower": "a-z", "print": " -.0-~", "punct": r"!-.:-@\[-`{-~", "space": r" \t\n\r",
+    "upper": "A-Z", "xdigit": "0-9a-fA-F",
+}  # fmt: skip
 _GIT = {"**/": "(?:.*/)?", "**": ".*[^/]", "*": "[^/]*", "?": "[^/]"}
 _RUFF = {"**/": "(?:.*/)?", "**": ".*", "*": ".*", "?": "."}
 

@@ -9,7 +9,7 @@ from hashlib import blake2b
 
 from msgspec import Struct
 
-from determinism_lint.errors import UnreadableSourceError
+from determinism_lint.errors import FileChangedError, UnreadableSourceError
 from determinism_lint.project.discovery import project_files
 from determinism_lint.project.settings import DEFAULT_EXCLUDE
 from determinism_lint.source import Source, decode
@@ -31,6 +31,8 @@ class Stamp(Struct, frozen=True, array_like=True, gc=False):
 
 
 class Workspace:
+    """It gives one digest for each file, and only the bytes that have that digest."""
+
     def __init__(self, buffers: Mapping[str, str], stamps: dict[str, Stamp]) -> None:
         self.stamps = stamps
         self.has_new_stamps = False
@@ -74,6 +76,11 @@ class Workspace:
         content = self._content(path)
         return b"" if isinstance(content, OSError) else content
 
+    def read(self, path: str) -> bytes:
+        if error := self.read_error(path):
+            raise error
+        return self.data(path)
+
     def read_error(self, path: str) -> OSError | None:
         self.digest(path)
         content = self._content(path)
@@ -100,29 +107,35 @@ class Workspace:
 
     def _content(self, path: str) -> bytes | OSError:
         if path not in self._contents:
-            try:
-                if path in self._buffers:
-                    self._contents[path] = self._buffers[path].encode(errors="replace")
-                else:
-                    with open(path, "rb", buffering=0) as file:
-                        self._contents[path] = file.readall()
-            except OSError as error:
-                self._contents[path] = error
+            content = self._read(path)
+            # The digest came from a stamp, perhaps long before this reading.
+            if (promised := self._answers.get("c" + path)) and promised != _hash(content):
+                raise FileChangedError(path)
+            self._contents[path] = content
         return self._contents[path]
+
+    def _read(self, path: str) -> bytes | OSError:
+        if path in self._buffers:
+            return self._buffers[path].encode(errors="replace")
+        try:
+            with open(path, "rb", buffering=0) as file:
+                return file.readall()
+        except OSError as error:
+            return error
 
     def _digest(self, path: str) -> str:
         if path in self._buffers:
             return UNSAVED + _hash(self._content(path))
         try:
             status = os.stat(path)
-        except OSError as error:
-            return _hash(error)
+        except OSError:
+            return _hash(self._content(path))
         known = self.stamps.get(path)
         identity = status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
         if known and (known.modified, known.changed, known.size, known.inode) == identity:
             return known.digest
-        digest = _hash(self._content(path))
-        if max(identity[:2]) < self._settled_before:
+        digest = _hash(content := self._content(path))
+        if isinstance(content, bytes) and max(identity[:2]) < self._settled_before:
             self.stamps[path] = Stamp(*identity, digest)
             self.has_new_stamps = True
         return digest

@@ -32,12 +32,12 @@ class Sources:
 
 
 class Context:
-    def __init__(self, sources: Sources, files: Iterable[str], *, unsafe_fixes: bool) -> None:
+    def __init__(self, sources: Sources, writable: Iterable[str], *, unsafe_fixes: bool) -> None:
         self.sources = sources
-        self.files = frozenset(files)
+        self.writable = frozenset(writable)
         self.unsafe_fixes = unsafe_fixes
 
     def is_fixable(self, finding: Finding) -> bool:
         """Whether adding `--fix` to this command would rewrite it."""
         fix = finding.fix
-        return fix is not None and fix.path in self.files and (self.unsafe_fixes or fix.applicability == "safe")
+        return fix is not None and fix.path in self.writable and (self.unsafe_fixes or fix.applicability == "safe")

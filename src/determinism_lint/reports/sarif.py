@@ -31,9 +31,9 @@ def _rule(code: str) -> dict[str, object]:
     return {
         "id": code,
         "name": rule.name,
-        "shortDescription": {"text": rule.summary},
-        "fullDescription": {"text": " ".join(rule.why.partition("\n\n")[0].split())[:_LONGEST_DESCRIPTION]},
-        "help": {"text": rule.markdown, "markdown": rule.markdown},
+        "shortDescription": {"text": _literal(rule.summary)},
+        "fullDescription": {"text": _literal(" ".join(rule.why.partition("\n\n")[0].split()))[:_LONGEST_DESCRIPTION]},
+        "help": dict.fromkeys(("text", "markdown"), _literal(rule.markdown)),
         "defaultConfiguration": {"level": "error"},
     }
 
@@ -54,7 +54,12 @@ def _result(finding: Finding, fingerprint: str) -> dict[str, object]:
 
 def _message(where: Finding | Step) -> dict[str, str]:
     # SARIF reads source such as `handlers[kind](order)` as a link.
-    return {"text": re.sub(r"\[([^\[\]]*)\]\(", r"\\[\1\\](", printable(where.message))}
+    return {"text": re.sub(r"\[([^\[\]]*)\]\(", r"\\[\1\\](", _literal(printable(where.message)))}
+
+
+def _literal(text: str) -> str:
+    """A single brace would be part of a placeholder (section 3.11.5)."""
+    return text.replace("{", "{{").replace("}", "}}")
 
 
 def _location(where: Finding | Step) -> dict[str, object]:

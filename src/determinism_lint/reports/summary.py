@@ -35,7 +35,7 @@ def changes_made(changes: Sequence[Change], *, silenced: bool, preview: bool) ->
 def fixes_available(findings: Sequence[Finding], context: Context) -> Iterator[str]:
     fixable = sum(map(context.is_fixable, findings))
     withheld = [finding.fix for finding in findings if finding.fix and not context.is_fixable(finding)]
-    outside = sum(fix.path not in context.files for fix in withheld)
+    outside = sum(fix.path not in context.writable for fix in withheld)
     if fixable:
         yield f"{FIXABLE} {fixable:,} fixable with `--fix{' --unsafe-fixes' if context.unsafe_fixes else ''}`."
     if unsafe := len(withheld) - outside:

@@ -1,34 +1,52 @@
 """Text to summary. Importing LibCST is slow, so only a run that has to parse imports this module."""
 
 import ast
+import re
 import warnings
 
 import libcst as cst
 
 from determinism_lint.errors import UnreadableSourceError
 from determinism_lint.syntax.limits import check_limits
+from determinism_lint.syntax.masking import STRING_OR_COMMENT
 from determinism_lint.syntax.nodes import Class, Function, Summary
 from determinism_lint.syntax.statements import StatementReader
+
+_TEMPLATE_OR_OTHER = re.compile(rf"(?P<prefix>\b(?i:tr?|rt)(?=['\"]))?(?:{STRING_OR_COMMENT.pattern})", re.DOTALL)
 
 
 def summarise(text: str) -> Summary:
     """Deeply nested text needs the stack of `deep_stack.call`."""
-    return StatementReader(text).summary(_parse(text))
+    text, module = _parse(text)
+    return StatementReader(text).summary(module)
 
 
 def summarise_definition(text: str, start: int) -> Function | Class:
     """Parses the lines of one definition, which start at that offset of their file."""
-    statement = _parse("if 1:\n" * (text[0] in " \t") + text).body[0]
+    lead = "if 1:\n" * (text[0] in " \t")
+    text, module = _parse(lead + text)
+    statement = module.body[0]
     definition = statement.body.body[0] if isinstance(statement, cst.If) else statement
-    return StatementReader(text, start).definition(definition)
+    return StatementReader(text.removeprefix(lead), start).definition(definition)
 
 
-def _parse(text: str) -> cst.Module:
+def _parse(text: str) -> tuple[str, cst.Module]:
+    """The tree, and the text that it was made from, in which every offset is kept."""
     check_limits(text)
     try:
-        return cst.parse_module(text)
-    except (cst.ParserSyntaxError, cst.CSTValidationError, SyntaxError) as error:
+        try:
+            return text, cst.parse_module(text)
+        except cst.CSTLogicError:
+            # LibCST cannot join adjacent t-strings, and the summary does not tell them from f-strings.
+            formatted = _TEMPLATE_OR_OTHER.sub(_as_f_string, text)
+            return formatted, cst.parse_module(formatted)
+    except (cst.ParserSyntaxError, cst.CSTValidationError, cst.CSTLogicError, SyntaxError, UnicodeError) as error:
         raise _syntax_error(text, error) from error
+
+
+def _as_f_string(found: re.Match[str]) -> str:
+    prefix = found["prefix"] or ""
+    return prefix.lower().replace("t", "f") + found[0].removeprefix(prefix)
 
 
 def _syntax_error(text: str, error: Exception) -> UnreadableSourceError:

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from io import StringIO
 
 from lsprotocol import types
-from pygls.uris import from_fs_path
+from pygls.uris import from_fs_path, to_fs_path
 from pygls.workspace import Workspace
 
 from determinism_lint import checker
@@ -24,7 +24,7 @@ class Snapshot:
     """Made on the event loop, and then safe to use from another thread."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self._root = workspace.root_path or os.getcwd()
+        self._root = _local_path(workspace.root_uri or "") or os.getcwd()
         self._codec = workspace.position_codec
         self._paths: dict[str, str] = {}
         self._buffers: dict[str, str] = {}
@@ -32,7 +32,8 @@ class Snapshot:
             is_python = document.language_id == "python" or document.uri.endswith(".py")
             # Other schemes, such as the old side of a diff, borrow the path of a real file.
             if is_python and document.uri.startswith(("file:", "untitled:")):
-                path = self._paths[document.uri] = os.path.normpath(os.path.join(self._root, document.path))
+                name = _local_path(document.uri) or document.path
+                path = self._paths[document.uri] = os.path.normpath(os.path.join(self._root, name))
                 self._buffers[path] = document.source
         self._uris = {path: uri for uri, path in self._paths.items()}
         self._sources = Sources(self._buffers)
@@ -130,6 +131,10 @@ class Snapshot:
         if position.row == 1 and self._buffers.get(path, "").startswith("\ufeff"):
             lead = "\ufeff" + lead
         return types.Position(position.row - 1, self._codec.client_num_units(lead))
+
+
+def _local_path(uri: str) -> str | None:
+    return to_fs_path(uri.replace("file://localhost/", "file:///", 1)) if uri.startswith("file:") else None
 
 
 def _included(paths: list[str], finder: SettingsFinder) -> list[str]:
