@@ -2,10 +2,12 @@
 - id: determinism-lint
   name: determinism-lint
   description: Find code that breaks the replay of Mistral and Temporal workflows.
-  entry: determinism-lint check --force-exclude
+  entry: determinism-lint check --pre-commit --force-exclude
   language: python
   pass_filenames: false
   always_run: true
+  stages: [pre-commit, pre-merge-commit, pre-push, manual]
+  minimum_pre_commit_version: "3.2.0"
   require_serial: true
 
 - id: determinism-lint-fix
@@ -14,4 +16,6 @@
   entry: determinism-lint check --fix --force-exclude
   language: python
   types: [python]
+  stages: [pre-commit, pre-merge-commit, pre-push, manual]
+  minimum_pre_commit_version: "3.2.0"
   require_serial: true

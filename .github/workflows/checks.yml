@@ -15,7 +15,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        python: ["3.11", "3.12", "3.13"]
+        python: ["3.11", "3.12", "3.13", "3.14"]
     steps:
       - uses: actions/checkout@v4
         with:
@@ -26,3 +26,5 @@ jobs:
       # .ci/run installs the Temporal dev server with it.
       - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
+        env:
+          ONLY_THIS_PYTHON: "1"

@@ -33,5 +33,5 @@ def test_the_example_settings_and_comments_work(codes, write, flow):
 
 def test_the_python_example_works(capsys, tmp_path, write, flow):
     write("examples/shop/order.py", flow("return time.time()"))
-    exec(example("python", 1))
+    exec(example("python", 2))
     assert f"{tmp_path / 'examples/shop/order.py'} 8 DET101 " in capsys.readouterr().out

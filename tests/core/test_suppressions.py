@@ -1,8 +1,10 @@
-import pytest
-from support import codes, flow, inputs, lint, places, write
+import itertools
+import subprocess
+import sys
+import threading
 
-from determinism_lint import checker
-from determinism_lint.fixes.writing import write_all
+import pytest
+from support import codes, flow, lint, places, write
 
 HELPER = (
     "import time\n\n\ndef stamp():\n"
@@ -16,6 +18,8 @@ HELPER = (
         "time.time()  # noqa: DET101",
         "time.time()  # NOQA:E501,DET101",
         "time.time()  # noqa",
+        "x = 1 + \\\n    time.time() + \\\n    2  # noqa: DET101",
+        "x = time.time(), '''\n# text\n'''  # noqa: DET101",
         "time.time()  # type: ignore  # noqa: DET101 reviewed",
         "time.time(\n)  # noqa: DET101",
         "time.time()  # determinism: ignore[DET101] reviewed",
@@ -34,6 +38,7 @@ def test_silenced(body, tmp_path):
     ("body", "expected"),
     [
         ("time.time()  # noqa: E501", ["DET101"]),
+        ("time.time()  # a \\\npass  # noqa", ["DET101"]),
         ("time.time()  # noqa: DET001", ["DET101"]),
         ("time.time(), '# noqa: DET101'", ["DET101"]),
         ("time.time()  # noqa: DET102", ["DET101", "DET902"]),
@@ -62,19 +67,56 @@ def test_a_comment_in_a_helper_is_called_unused_only_when_the_whole_project_is_c
     assert places(lint(tmp_path), tmp_path) == [("helper.py", 6, "DET902")]
 
 
-def test_add_ignore_silences_what_is_there_and_nothing_new(tmp_path):
-    body = (
-        "text = '''\n''' + str(time.time())\nif os.getenv('A'):\n    pass\nelif uuid.uuid4():\n"
-        "    # determinism: ignore[DET101] reviewed\n    print(time.time(), \\\n        os.getcwd())\nstamp()"
-    )
-    write(
-        tmp_path,
-        {"flow.py": flow(body, "import os, time, uuid\nfrom helper import stamp"), "helper.py": HELPER.format("")},
-    )
-    rewrite = checker.add_ignores(*inputs(tmp_path), use_cache=False)
-    write_all(rewrite.changes)
-    text = (tmp_path / "flow.py").read_text()
-    assert "# determinism: ignore[DET101, DET204] reviewed" in text
-    assert (len(rewrite.changes[0].fixed), codes(lint(tmp_path))) == (5, [])
-    write(tmp_path, {"flow.py": text + "        time.time()\n"})
-    assert codes(lint(tmp_path)) == ["DET101"]
+@pytest.mark.parametrize(
+    ("comment", "expected"),
+    [
+        ("# flake8: noqa", []),
+        ("# flake8: noqa: DET101", ["DET102"]),
+        ("# ruff: noqa: E501, DET102", ["DET101"]),
+        ("# flake8: noqa: E501", ["DET101", "DET102"]),
+        ("# ruff: noqa", ["DET101", "DET102"]),
+        ("x = 1  # flake8: noqa", ["DET101", "DET102"]),
+    ],
+)
+def test_a_comment_for_the_whole_file(comment, expected, tmp_path):
+    write(tmp_path, {"flow.py": flow("time.time(), uuid.uuid4()", f"{comment}\nimport time, uuid")})
+    assert codes(lint(tmp_path)) == expected
+
+
+@pytest.mark.parametrize(("comment", "expected"), [("# flake8: noqa: DET101", []), ("# flake8: noqa", ["DET101"])])
+def test_a_comment_for_all_of_a_helper_must_name_the_rule(comment, expected, tmp_path):
+    helper = f"{comment}\n{HELPER.format('')}"
+    write(tmp_path, {"flow.py": flow("stamp()", "from helper import stamp"), "helper.py": helper})
+    assert codes(lint(tmp_path)) == expected
+
+
+def test_a_comment_on_a_call_silences_all_behind_it(tmp_path):
+    user = flow("# determinism: ignore[DET101]\nstamp()", "from helper import stamp")
+    write(tmp_path, {"flow.py": user, "helper.py": HELPER.format(" + time.time()")})
+    assert codes(lint(tmp_path)) == []
+
+
+def calls_made(root):
+    """A measure of work that, unlike time, is the same on every machine."""
+    count = itertools.count()
+    threading.setprofile(lambda *_: next(count))
+    try:
+        assert codes(lint(root)) == []
+    finally:
+        threading.setprofile(None)
+    return next(count)
+
+
+@pytest.mark.parametrize("comment", ["# determinism: ignore[DET102]", "# determinism: ignore[DET102] at=uuid.uuid4"])
+def test_many_suppressions_cost_linear_work(comment, tmp_path):
+    work = []
+    for count in (100, 500):
+        write(tmp_path, {"flow.py": flow(f"{comment}\nuuid.uuid4()\n" * count, "import uuid")})
+        work.append(calls_made(tmp_path))
+    assert work[1] < 6 * work[0]
+
+
+def test_a_long_line_of_hashes_does_not_stall_the_run(tmp_path):
+    write(tmp_path, {"palette.py": "DETAIL = [" + "'#ff00aa', " * 200_000 + "]\n"})
+    # It takes milliseconds in linear time, and an hour in quadratic.
+    subprocess.run([sys.executable, "-m", "determinism_lint"], cwd=tmp_path, check=True, timeout=60)

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from determinism_lint import checker
@@ -65,3 +67,20 @@ def test_an_internal_error_becomes_a_finding(monkeypatch):
     monkeypatch.setattr(checker, "run", lambda *_, **__: 1 / 0)
     ((row, _, message, _),) = Plugin(None, "order.py", []).run()
     assert row == 1 and message.startswith("DET901") and "ZeroDivisionError" in message
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "left"),
+    [
+        ("import uuid", "# flake8: noqa\nimport uuid", set()),
+        ("import uuid", "# ruff: noqa: DET102\nimport uuid", {"DET204"}),
+        ("uuid4()", "uuid4(), \\\n            1  # noqa: DET102", {"DET204"}),
+        ("uuid4()", "uuid4(), '''\n'''  # noqa: DET102", {"DET204"}),
+        ("uuid4()", "uuid4()  #noqa:DET102", {"DET204"}),
+    ],
+)
+def test_flake8_and_the_command_read_noqa_alike(flake8, tool, store, old, new, left):
+    path = store / "order.py"
+    path.write_text(path.read_text().replace(old, new))
+    assert {line.split()[1] for line in flake8("--select=DET")} == left
+    assert {each["code"] for each in json.loads(tool("determinism_lint", "--output-format=json").stdout)} == left

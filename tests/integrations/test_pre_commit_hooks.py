@@ -36,10 +36,13 @@ def test_both_hooks(tool, store, tmp_path):
     pricing.write_text("def price():\n    return 1\n")
     commit_all(store)
 
+    def run(*arguments):
+        result = tool("pre_commit", "run", *arguments, env=ENVIRONMENT | {"PRE_COMMIT_HOME": str(tmp_path / "home")})
+        return result.returncode, result.stdout
+
     def run_on_staged(hook):
         git(store, "add", ".")
-        result = tool("pre_commit", "run", hook, env=ENVIRONMENT | {"PRE_COMMIT_HOME": str(tmp_path / "home")})
-        return result.returncode, result.stdout
+        return run(hook)
 
     order.write_text(faulty_order + "# edited\n")
     code, output = run_on_staged("determinism-lint-fix")
@@ -61,3 +64,27 @@ def test_both_hooks(tool, store, tmp_path):
     code, output = run_on_staged("determinism-lint")
     assert code == 1 and "DET204" in output and "order.py" in output
     assert git(store, "status", "--short") == "M  pricing.py", "the cache stays out of git"
+    assert run("--hook-stage=post-checkout") == run("--hook-stage=post-commit") == (0, "")
+
+    pricing.write_text("def price():\n    return 3\n")
+    (store / ".gitignore").write_text("lib/\n")
+    commit_all(store)
+    (store / "scratch.py").write_text(faulty_order)
+    assert run("determinism-lint")[0] == 0, "an untracked file is no part of the commit"
+
+    (store / "lib").mkdir()
+    (store / "scratch.py").rename(store / "lib/kept.py")
+    git(store, "add", "--force", "lib/kept.py")
+    code, output = run("determinism-lint")
+    assert code == 1 and "lib/kept.py:12:20" in output, "git does not ignore a tracked file"
+
+    config = store / ".pre-commit-config.yaml"
+    plain = config.read_text()
+    for filter_ in ("exclude: ^lib/\n", "    exclude: kept\n", "files: ^order\n"):
+        config.write_text(plain + filter_)
+        assert run_on_staged("determinism-lint")[0] == 0, filter_
+
+
+def test_the_hooks_flag_needs_a_repository(tool, store):
+    result = tool("determinism_lint", "--pre-commit", env=ENVIRONMENT | {"GIT_CEILING_DIRECTORIES": str(store.parent)})
+    assert result.returncode == 2 and "needs a git repository" in result.stderr

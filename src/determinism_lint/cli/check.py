@@ -39,15 +39,18 @@ class _Flags(NamedTuple):
 @click.option("--fix", is_flag=True, help="Rewrite what has a safe replacement.")
 @click.option("--unsafe-fixes", is_flag=True, help="Include fixes that may change behaviour or break open runs.")
 @click.option("--diff", is_flag=True, help="Print the rewrite as a patch and write nothing.")
-@click.option("--add-ignore", is_flag=True, help="Silence every present finding with a comment.")
+@click.option("--add-ignore", is_flag=True, help="Silence each present hazard with a comment of its own.")
 @click.option("--output-format", type=click.Choice(_FORMATS), default="full", help="The report's format.")
 @click.option("--statistics", is_flag=True, help="Count the findings of each rule instead of listing them.")
 @click.option("--show-unresolved", is_flag=True, help="List calls that could be neither followed nor looked up.")
 @click.option("--exit-zero", is_flag=True, help="Exit with 0 even when findings remain.")
 @click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
 @click.option("--stdin-filename", metavar="PATH", help="Check standard input as if it were this file.")
+@click.option("--pre-commit", is_flag=True, help="Search only files that git tracks and pre-commit does not exclude.")
 @settings_flags
-def check(paths: tuple[str, ...], stdin_filename: str | None, finder: SettingsFinder, **options: Any) -> None:
+def check(
+    paths: tuple[str, ...], stdin_filename: str | None, pre_commit: bool, finder: SettingsFinder, **options: Any
+) -> None:
     """Check the workflows in files and folders (the default command).
 
     PATH defaults to the working folder; "-" is standard input.
@@ -58,7 +61,7 @@ def check(paths: tuple[str, ...], stdin_filename: str | None, finder: SettingsFi
     if flags.statistics and flags.output_format not in (*_TEXT_FORMATS, "json"):
         raise click.UsageError(f"--statistics has no {flags.output_format} format.")
     action = _preview if flags.diff else _rewrite if flags.fix or flags.add_ignore else _lint
-    failed = action(gather(paths, stdin_filename, finder), finder, flags)
+    failed = action(gather(paths, stdin_filename, finder, as_hook=pre_commit), finder, flags)
     gc.freeze()  # spares Python a last walk over everything as it exits
     sys.exit(1 if failed and not flags.exit_zero else 0)
 

@@ -27,10 +27,10 @@ class Inputs(NamedTuple):
         return not any(target.startswith(os.path.join(os.path.realpath(each), "")) for each in self.given)
 
 
-def gather(paths: Sequence[str], stdin_filename: str | None, finder: SettingsFinder) -> Inputs:
+def gather(paths: Sequence[str], stdin_filename: str | None, finder: SettingsFinder, *, as_hook: bool) -> Inputs:
     if "-" not in paths and stdin_filename is None:
         given = paths or ["."]
-        return Inputs(discover(given, finder), {}, given=given)
+        return Inputs(discover(given, finder, _hook_files() if as_hook else None), {}, given=given)
     if set(paths) - {"-"}:
         raise click.UsageError("Give either paths or standard input, not both.")
     path = os.path.abspath(stdin_filename or "stdin.py")
@@ -42,3 +42,9 @@ def gather(paths: Sequence[str], stdin_filename: str | None, finder: SettingsFin
         return Inputs([path], {path: decode(data)[0]}, data)
     except UnreadableSourceError as error:
         raise UsageError(f"standard input, line {error.row}: {error.reason}") from error
+
+
+def _hook_files() -> list[str]:
+    from determinism_lint.integrations.pre_commit import hook_files  # other runs need neither git nor YAML
+
+    return hook_files()

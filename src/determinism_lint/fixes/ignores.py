@@ -1,26 +1,41 @@
-"""Writes the comments that silence findings. They go above the statement, where no formatter moves them."""
+"""Writes one comment for each hazard. They go above the statement, where no formatter moves them."""
 
-from bisect import bisect_right
+import re
 from collections import defaultdict
+from collections.abc import Container, Iterable
 
 from determinism_lint.findings import Edit, Finding, Position
-from determinism_lint.project.modules import Module
-from determinism_lint.rules.suppressions import IGNORE
+from determinism_lint.project.modules import Module, Modules
+from determinism_lint.rules.suppressions import Suppressions, pin
+
+# Other tools' comments that stop working when a line comes between them and their statement.
+_FOR_NEXT_LINE = re.compile(r"\s*#.*(?:disable-next|next-?line|noinspection|nosemgrep|(?:pyre|lint)-(?:fixme|ignore))")
 
 
-def comments(module: Module, findings: list[Finding]) -> list[Edit]:
-    source, starts = module.source, module.summary.logical_lines
-    codes: dict[int, set[str]] = defaultdict(set)
-    for finding in findings:
-        codes[source.row(starts[bisect_right(starts, source.offset(finding.start)) - 1])].add(finding.code)
+def home(finding: Finding, writable: Container[str], modules: Modules) -> str:
+    """The file that gets the comment: the hazard's, or the workflow's where that one cannot take it."""
+    path = finding.trace[-1].path
+    # No comment is read in a helper that has a syntax error anywhere.
+    return path if path in writable and modules.load(path, is_whole=True).summary.body else finding.path
+
+
+def comments(module: Module, findings: Iterable[Finding], modules: Modules) -> list[Edit]:
+    statement_rows = Suppressions(module).statement_rows
+    by_row: dict[int, dict[object, str]] = defaultdict(dict)
+    for finding in sorted(findings, key=lambda each: (each.trace[-1], each.code)):
+        hazard = finding.trace[-1]
+        source = modules.load(hazard.path, is_whole=False).source
+        text = source.text[source.offset(hazard.start) : source.offset(hazard.end)]
+        row, name = (
+            (hazard.start.row, pin(text)) if hazard.path == module.path else (finding.row, pin(text, hazard.path))
+        )
+        identity = hazard.path, hazard.start, hazard.end, finding.code
+        by_row[statement_rows(row).start][identity] = f"# determinism: ignore[{finding.code}] at={name}"
+    lines, comment_rows = module.source.lines, set(map(module.source.row, module.summary.comments))
     edits = []
-    for row, own in codes.items():
-        listing, line = ", ".join(sorted(own)), source.lines[row - 1]
-        above = source.lines[row - 2] if row > 1 else ""
-        if above.lstrip().startswith("#") and (existing := IGNORE.search(above)):
-            end = Position(row - 1, existing.end("codes") + 1)
-            edits.append(Edit(end, end, f", {listing}"))
-        else:
-            indent = line[: len(line) - len(line.lstrip())]
-            edits.append(Edit(Position(row, 1), Position(row, 1), f"{indent}# determinism: ignore[{listing}]\n"))
+    for row, own in by_row.items():
+        indent = lines[row - 1].removesuffix(lines[row - 1].lstrip())
+        while row - 1 in comment_rows and _FOR_NEXT_LINE.match(lines[row - 2]):
+            row -= 1
+        edits.append(Edit(Position(row, 1), Position(row, 1), "".join(f"{indent}{each}\n" for each in own.values())))
     return edits

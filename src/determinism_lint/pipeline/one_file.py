@@ -1,7 +1,6 @@
 """Analyses the workflows that one file defines."""
 
 import os
-from collections.abc import Iterator
 
 from determinism_lint.analysis.facts import Act
 from determinism_lint.analysis.machine import Project
@@ -14,14 +13,14 @@ from determinism_lint.errors import ENDS_THE_WORK, UnreadableSourceError, own_fa
 from determinism_lint.findings import Finding, Position, Step
 from determinism_lint.fixes import gathering
 from determinism_lint.fixes.evidence import Spot
-from determinism_lint.pipeline.outcome import Candidate, Comment, Outcome, Silencer
+from determinism_lint.pipeline.outcome import Candidate, Outcome
+from determinism_lint.pipeline.silencing import Comments
 from determinism_lint.project.globs import with_slashes
-from determinism_lint.project.modules import Module, Modules
+from determinism_lint.project.modules import Modules
 from determinism_lint.project.settings import Settings
 from determinism_lint.rules.advice import advice
 from determinism_lint.rules.checks import find_hazards
 from determinism_lint.rules.hazard import Hazard, quoted, short_name
-from determinism_lint.rules.suppressions import Suppression, suppressions_of
 from determinism_lint.rules.traces import Trace, Tracer
 
 
@@ -45,7 +44,7 @@ class _Analysis:
         self._module = project.modules.load(path, is_whole=True)
         self._outcome = Outcome()
         self._found: dict[tuple[str, Position, str, Spot], Candidate] = {}
-        self._suppressions: dict[str, list[Suppression]] = {}
+        self._comments = Comments()
 
     def run(self, may_define_workflow: bool) -> Outcome:
         outcome = self._outcome
@@ -60,7 +59,7 @@ class _Analysis:
         outcome.candidates += self._found.values()
         outcome.calls = list(dict.fromkeys(outcome.calls))
         outcome.unresolved = sorted(set(outcome.unresolved))
-        outcome.comments = list(self._comments())
+        outcome.comments = list(self._comments.that_could_be_unused(self._module, outcome.classes))
         return outcome
 
     def _read(self, reach: Reach) -> None:
@@ -99,30 +98,8 @@ class _Analysis:
             steps,
             advice(hazard.code, short_name(hazard.subject), way_out, reach.workflow.sdk, api),
         )
-        silencing_sites = dict.fromkeys([place, *(site for site, _ in hazard.via), hazard.site])
-        silencers = [each for site in silencing_sites for each in self._silencers(site, finding)]
-        self._found[key] = Candidate(finding, spot, tuple(silencers))
-
-    def _silencers(self, site: Site, finding: Finding) -> Iterator[Silencer]:
-        module = site.module
-        for each in self._suppressions_of(module):
-            if each.silences(finding.code, module.source.row(site.node.start), module.source.row(site.node.end)):
-                is_own = each.is_noqa and module.path == finding.path and finding.row in each.rows
-                yield Silencer(module.path, each.start, is_own)
-
-    def _suppressions_of(self, module: Module) -> list[Suppression]:
-        if module.path not in self._suppressions:
-            self._suppressions[module.path] = suppressions_of(module)
-        return self._suppressions[module.path]
-
-    def _comments(self) -> Iterator[Comment]:
-        source = self._module.source
-        for each in self._suppressions_of(self._module):
-            if each.codes:
-                is_inside = any(
-                    cls.path == self._module.path and cls.start <= each.start < cls.end for cls in self._outcome.classes
-                )
-                yield Comment(each.start, source.position(each.start), source.position(each.end), each.codes, is_inside)
+        way = [place, *(site for site, _ in hazard.via), hazard.site]
+        self._found[key] = self._comments.candidate(finding, [(at.module, at.node.start, at.node.end) for at in way])
 
 
 def _step(site: Site, message: str) -> Step:

@@ -11,7 +11,14 @@ class Silencer(Struct, frozen=True, array_like=True):
     path: str
     offset: int
     is_own_noqa: bool
-    """A `noqa` on the finding's own line, which flake8 applies itself."""
+    """A `noqa` on the finding's own line or file, which flake8 applies itself."""
+
+
+class Pins(Struct, frozen=True, array_like=True):
+    """The comments on one statement that name hazards alike. Each silences one of them."""
+
+    path: str
+    offsets: tuple[int, ...]
 
 
 class Candidate(Struct, array_like=True):
@@ -20,6 +27,7 @@ class Candidate(Struct, array_like=True):
     finding: Finding
     hazard: Spot | None = None
     silencers: tuple[Silencer, ...] = ()
+    pins: tuple[Pins, ...] = ()
 
 
 class Comment(Struct, array_like=True):

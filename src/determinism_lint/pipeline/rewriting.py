@@ -56,17 +56,20 @@ def fix(job: Job, on_progress: Progress | None, *, unsafe: bool) -> Rewrite:
 
 def silence(job: Job, on_progress: Progress | None) -> Rewrite:
     draft = _Draft(job, on_progress)
-    by_path: dict[str, list[Finding]] = defaultdict(list)
-    for candidate in draft.survey.active():
-        if candidate.hazard and candidate.finding.path in job.settings:
-            by_path[candidate.finding.path].append(candidate.finding)
-    load = draft.survey.modules.load
-    changes = deep_stack.call(
-        lambda: {path: ignores.comments(load(path, is_whole=True), own) for path, own in by_path.items()}
-    )
+    changes, resolved = deep_stack.call(lambda: _comments(draft.survey))
     if changes:
-        draft.apply(changes, [(path, finding) for path, own in by_path.items() for finding in own])
+        draft.apply(changes, resolved)
     return draft.result()
+
+
+def _comments(survey: Survey) -> tuple[dict[str, list[Edit]], list[tuple[str, Finding]]]:
+    modules = survey.modules
+    by_path: dict[str, list[Finding]] = defaultdict(list)
+    for candidate in survey.active():
+        if candidate.hazard and candidate.finding.path in survey.job.settings:
+            by_path[ignores.home(candidate.finding, survey.job.settings, modules)].append(candidate.finding)
+    changes = {path: ignores.comments(modules.load(path, is_whole=True), own, modules) for path, own in by_path.items()}
+    return changes, [(path, finding) for path, own in by_path.items() for finding in own]
 
 
 def _one_pass(survey: Survey, unsafe: bool) -> tuple[dict[str, list[Edit]], list[tuple[str, Finding]]]:

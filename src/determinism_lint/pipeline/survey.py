@@ -13,6 +13,7 @@ from determinism_lint.findings import Finding, Report
 from determinism_lint.fixes.planner import Plan, Planner
 from determinism_lint.pipeline.job import Job, Progress, Task
 from determinism_lint.pipeline.outcome import Candidate, Outcome
+from determinism_lint.pipeline.silencing import with_pins_dealt
 from determinism_lint.pipeline.unused_suppressions import unused_suppressions
 from determinism_lint.project.candidates import Candidates
 from determinism_lint.project.discovery import is_excluded
@@ -45,7 +46,7 @@ class Survey:
                 job.cache.write(f"outcome {path}", (job.settings_identity(path), outcome))
                 if on_progress:
                     on_progress(done, len(tasks))
-        self.outcomes = dict(sorted(found.items()))
+        self.outcomes = with_pins_dealt(dict(sorted(found.items())), self._is_selected)
         for outcome in self.outcomes.values():
             job.workspace.asked.update(outcome.answers)
 
@@ -75,7 +76,7 @@ class Survey:
                 candidate = self._placed(candidate)
                 finding = candidate.finding
                 is_silenced = any(honour_noqa or not each.is_own_noqa for each in candidate.silencers)
-                if not is_silenced and finding.code in self.job.settings[path].codes_for(finding.path):
+                if not is_silenced and self._is_selected(path, finding):
                     found.setdefault(
                         (finding.path, finding.start, finding.code, candidate.hazard or finding.message), candidate
                     )
@@ -107,6 +108,9 @@ class Survey:
             reported={(each.hazard, each.finding.code) for each in self.active() if each.hazard},
             files_with=self._files_with,
         )
+
+    def _is_selected(self, workflow_file: str, finding: Finding) -> bool:
+        return finding.code in self.job.settings[workflow_file].codes_for(finding.path)
 
     def _triage(self, found: dict[str, Outcome]) -> list[Task]:
         job, workspace = self.job, self.job.workspace

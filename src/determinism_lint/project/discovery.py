@@ -11,8 +11,12 @@ from determinism_lint.project.settings import DEFAULT_EXCLUDE, Settings, Setting
 _ENVIRONMENT_MARKERS = frozenset({"pyvenv.cfg", "conda-meta"})
 
 
-def discover(paths: Iterable[str], finder: SettingsFinder) -> list[str]:
-    """Sorted absolute paths. A file that several paths or links lead to is listed once."""
+def discover(paths: Iterable[str], finder: SettingsFinder, among: Iterable[str] | None = None) -> list[str]:
+    """Sorted absolute paths. A file that several paths or links lead to is listed once.
+
+    With `among`, folders are searched for those files only, whatever git's ignore files say.
+    """
+    wanted = None if among is None else _with_folders(among)
     by_real_path: dict[str, str] = {}
     named_or_linked: list[str] = []
     for given in paths:
@@ -28,7 +32,7 @@ def discover(paths: Iterable[str], finder: SettingsFinder) -> list[str]:
             named_or_linked.append(path)
             continue
         real_prefix, prefix_length = os.path.join(os.path.realpath(path), ""), len(os.path.join(path, ""))
-        for entry in _walk(path, lambda folder: finder.for_folder(folder).exclude, _refuse_folder):
+        for entry in _walk(path, lambda folder: finder.for_folder(folder).exclude, _refuse_folder, wanted):
             if entry.is_symlink():
                 named_or_linked.append(entry.path)
             else:
@@ -56,12 +60,24 @@ def is_excluded(path: str, settings: Settings) -> bool:
     return False
 
 
+def _with_folders(files: Iterable[str]) -> set[str]:
+    paths: set[str] = set()
+    for path in files:
+        while path not in paths:
+            paths.add(path)
+            path = os.path.dirname(path)
+    return paths
+
+
 def _refuse_folder(error: OSError) -> None:
     raise UsageError(f"{error.filename}: {error.strerror}; make the folder readable or add it to `extend-exclude`")
 
 
 def _walk(
-    top: str, exclude_in: Callable[[str], tuple[str, ...]], on_error: Callable[[OSError], None]
+    top: str,
+    exclude_in: Callable[[str], tuple[str, ...]],
+    on_error: Callable[[OSError], None],
+    wanted: set[str] | None = None,
 ) -> Iterator[os.DirEntry[str]]:
     """Like git and ruff, it enters no link to a folder, so no loop can hold it."""
     pending = [(top, gitignore.inherited_by(top))]
@@ -82,7 +98,10 @@ def _walk(
             is_folder = entry.is_dir(follow_symlinks=False)
             if not (is_folder or name.endswith(".py")) or excluded(entry.path, name):
                 continue
-            if ignores and gitignore.is_ignored(ignores, entry.path, name, is_folder=is_folder):
+            if wanted is not None:
+                if entry.path not in wanted:
+                    continue
+            elif ignores and gitignore.is_ignored(ignores, entry.path, name, is_folder=is_folder):
                 continue
             if is_folder:
                 pending.append((entry.path, ignores))

@@ -1,0 +1,42 @@
+"""The files that the whole-project hook checks. pre-commit itself would name only those that changed."""
+
+import os
+import re
+import subprocess
+from typing import Any
+
+import yaml
+
+from determinism_lint.errors import UsageError
+
+CONFIG = ".pre-commit-config.yaml"
+HOOK = "determinism-lint"
+
+
+def hook_files() -> list[str]:
+    """The Python files in git's index, less those that pre-commit's `files` and `exclude` leave out."""
+    names = [name for name in _tracked() if name.endswith(".py")]
+    try:
+        with open(CONFIG, "rb") as file:
+            config = yaml.safe_load(file)
+        hooks = [hook for repo in config["repos"] for hook in repo["hooks"] if hook["id"] == HOOK] or [{}]
+        names = [name for name in names if _admits(config, name) and any(_admits(hook, name) for hook in hooks)]
+    except FileNotFoundError:
+        pass  # as under `pre-commit try-repo`
+    except (OSError, yaml.YAMLError, re.error, KeyError, TypeError) as error:
+        raise UsageError(f"{CONFIG}: cannot read its `files` and `exclude`: {error}") from error
+    return [os.path.abspath(name) for name in names]
+
+
+def _tracked() -> list[str]:
+    try:
+        done = subprocess.run(["git", "ls-files", "-z"], capture_output=True, check=False)
+    except OSError as error:
+        raise UsageError(f"--pre-commit needs git: {error.strerror}") from error
+    if done.returncode:
+        raise UsageError(f"--pre-commit needs a git repository: {os.fsdecode(done.stderr).strip()}")
+    return os.fsdecode(done.stdout).split("\0")
+
+
+def _admits(section: dict[str, Any], name: str) -> bool:
+    return bool(re.search(section.get("files", ""), name)) and not re.search(section.get("exclude", "^$"), name)
