@@ -26,7 +26,7 @@ def test_every_flag_and_setting_is_documented():
 
 def test_the_example_settings_and_comments_work(codes, write, flow):
     write("pyproject.toml", example("toml", 0))
-    write("silenced.py", flow(example("python", 0) + "return region, started"))
+    write("silenced.py", flow(example("python", 0) + example("python", 1) + "return region, started"))
     write("tests/order.py", flow("return os.getenv('A'), time.time()"))
     assert codes() == ["DET101"]
 

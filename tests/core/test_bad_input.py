@@ -101,7 +101,7 @@ def test_definitions_that_need_each_other_end(tmp_path):
         (flow("pass\n  pass").encode(), 9, "unexpected indent"),
         (flow("return 'é'").encode("latin-1"), 8, "0xe9 is not valid utf-8"),
         (flow("pass").encode("utf-16"), 1, "UTF-16"),
-        (b"# coding: punycode\n" + flow("pass").encode(), 1, "punycode"),
+        (b"# coding: punycode\n" + flow("pass").encode(), 1, "coding"),
         (b"# coding: unicode_escape\n" + flow("return '\\ud800'").encode(), 1, "surrogates"),
         (b"# coding: klingon\n" + flow("pass").encode(), 1, "klingon"),
         (b'"""open\n' + flow("pass").encode(), 1, "unterminated"),

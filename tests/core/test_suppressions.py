@@ -116,7 +116,8 @@ def test_many_suppressions_cost_linear_work(comment, tmp_path):
     assert work[1] < 6 * work[0]
 
 
-def test_a_long_line_of_hashes_does_not_stall_the_run(tmp_path):
-    write(tmp_path, {"palette.py": "DETAIL = [" + "'#ff00aa', " * 200_000 + "]\n"})
+@pytest.mark.parametrize("item", ["#ff00aa", "workflow import a", "workflow import (a"])
+def test_a_long_line_does_not_stall_the_run(item, tmp_path):
+    write(tmp_path, {"palette.py": "DETAIL = [" + f"'{item}', " * 200_000 + "]\n"})
     # It takes milliseconds in linear time, and an hour in quadratic.
     subprocess.run([sys.executable, "-m", "determinism_lint"], cwd=tmp_path, check=True, timeout=60)

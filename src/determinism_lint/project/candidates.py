@@ -15,7 +15,7 @@ COMMON_DECORATORS = frozenset({"dataclass", "dataclasses", "pytest", "runtime_ch
 _DEFINER_USES = [
     re.compile(r"\.def(?:n|ine)\b(?<!activity\.defn)(?<!attrs\.define)(?<!attr\.define)"),
     re.compile(r"@(?:[\w.]+\.(?:entrypoint|run)|defn|define)\b"),
-    re.compile(r"workflow import +(?:\([^)]*|.*)\b(?:defn|define|run)\b"),
+    re.compile(r"workflow import +(?:\((?:(?! import \()[^)])*|(?:(?! import ).)*)\b(?:defn|define|run)\b"),
 ]
 _DECORATOR = re.compile(r"^[ \t]*@(\w+)", re.MULTILINE)
 _BASES = re.compile(r"class +\w+[^(:\n]*\(([^)]*)")
