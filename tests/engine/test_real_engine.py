@@ -1,5 +1,6 @@
 """Holds the reference runtime against a Temporal dev server and the real SDKs. `.ci/engine` installs them."""
 
+import base64
 import importlib.util
 import json
 import os
@@ -17,9 +18,9 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "runtime"))
 
 from runtime_support import (
     BEHAVIOURS,
-    EDITED,
     EDITS,
     FIX_ROWS,
+    SOURCES,
     WITNESS_CODES,
     behaviours,
     counting_server,
@@ -195,11 +196,11 @@ def test_behaviours_give_the_same_results(server, tmp_path):
 def test_replay_compares_the_same_things(server, tmp_path):
     engine = RealEngine(server, tmp_path)
     for name in EDITS:
-        (tmp_path / f"{name}.py").write_text(EDITED.format(name=name))
+        (tmp_path / f"{name}.py").write_text(SOURCES[name])
         engine.add(name, name)
     engine.record()
     for name, (before, after, _) in EDITS.items():
-        (tmp_path / f"{name}.py").write_text(EDITED.format(name=name).replace(before, after))
+        (tmp_path / f"{name}.py").write_text(SOURCES[name].replace(before, after))
     diverged = {name for name, run in engine.replay(EDITS).items() if "error" in run}
     assert diverged == {name for name, (*_, verdict) in EDITS.items() if verdict == "diverged"}
 
@@ -212,3 +213,14 @@ def test_rewritten_fix_rows_run_in_the_sandbox_and_replay(sdk, server, tmp_path)
             engine.add(row.stem, fixed_copy(row, tmp_path).stem)
     assert engine.runs
     assert engine.verdicts() == dict.fromkeys(engine.runs, ("deterministic", None))
+
+
+def test_a_history_that_needs_a_codec_is_no_divergence(server, tmp_path):
+    engine = RealEngine(server, tmp_path)
+    (tmp_path / "flow.py").write_text(SOURCES["other_timeout"].replace("run(self)", "run(self, seat: int)"))
+    engine.add("flow", "flow", {"input": 1})
+    history = Path(engine.record()["flow"]["history"])
+    plain, sealed = (base64.b64encode(encoding).decode() for encoding in (b"json/plain", b"binary/encrypted"))
+    history.write_text(history.read_text().replace(plain, sealed))
+    result = run_cli("replay", tmp_path / "flow.py", "--engine", "temporal", "--history", history)
+    assert (result.returncode, "needs a converter or codec" in result.stderr) == (2, True), result.stdout

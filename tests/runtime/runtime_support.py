@@ -63,6 +63,20 @@ def write_workflow(folder, body, top="", members="", parameters="", name="flow.p
     return path
 
 
+def write_temporal(folder, body, top="", members="", parameters="", name="flow.py"):
+    """The same for Temporal. An activity takes `**LIMIT`."""
+    path = folder / name
+    path.write_text(
+        "import asyncio, time\nfrom datetime import timedelta\nfrom temporalio import activity, exceptions, workflow\n"
+        f"LIMIT = dict(start_to_close_timeout=timedelta(seconds=30))\n{textwrap.dedent(top)}\n"
+        "@activity.defn\nasync def record(value=None) -> None: ...\n"
+        f"@workflow.defn\nclass Flow:\n{textwrap.indent(textwrap.dedent(members), ' ' * 4)}\n"
+        f"    @workflow.run\n    async def run(self{parameters}):\n"
+        f"{textwrap.indent(textwrap.dedent(body), ' ' * 8)}\n"
+    )
+    return path
+
+
 def for_temporal(source):
     """The same code in Temporal's spelling, line for line."""
     for name in re.findall(r"@activity\(\)\nasync def (\w+)", source):
@@ -176,3 +190,41 @@ EDITS = {
     "other_timeout": ("seconds=10", "seconds=20", "deterministic"),
     "patched": ("sleep(0.01)", 'sleep(0 if workflow.patched("no-pause") else 0.01)', "deterministic"),
 }
+SOURCES = {name: EDITED.format(name=name) for name in EDITS}
+
+# Two things that a replay cancels in the other order.
+CANCELS = """\
+import asyncio
+from datetime import timedelta
+from temporalio import activity, workflow
+LIMIT = timedelta(seconds=30)
+@activity.defn
+async def hold(seat: int) -> None:
+    await asyncio.sleep(1)
+@activity.defn
+async def free() -> None: ...
+@activity.defn
+async def refund() -> None: ...
+async def held(seat, undo):
+    try:
+        await workflow.execute_activity(hold, seat, start_to_close_timeout=LIMIT)
+    except Exception:
+        if undo:
+            await workflow.execute_activity(undo, start_to_close_timeout=LIMIT)
+@workflow.defn(name="{name}")
+class Booking:
+    @workflow.run
+    async def run(self) -> None:
+        tasks = [asyncio.create_task(each) for each in ({pair})]
+        await asyncio.sleep(0.01)
+        for task in tasks[::1]:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+"""
+for name, (pair, verdict) in {
+    "timers": ("asyncio.sleep(60), asyncio.sleep(70)", "deterministic"),
+    "activities": ("held(1, None), held(2, None)", "deterministic"),
+    "activities_that_clean_up": ("held(1, free), held(2, refund)", "diverged"),
+}.items():
+    SOURCES[f"cancel_{name}"] = CANCELS.format(name=f"cancel_{name}", pair=pair)
+    EDITS[f"cancel_{name}"] = ("[::1]", "[::-1]", verdict)

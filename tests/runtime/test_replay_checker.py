@@ -3,8 +3,8 @@ from dataclasses import dataclass
 import pytest
 from runtime_support import (
     BEHAVIOURS,
-    EDITED,
     EDITS,
+    SOURCES,
     behaviours,
     counting_server,
     reference_verdict,
@@ -30,19 +30,44 @@ def test_temporal_code_runs_unchanged(name, result, scenario, folder):
     assert Journal.open("run.jsonl").events[-1].payload == result
 
 
-def test_edits_since_the_recording_get_their_verdicts(folder):
-    sources = {name: EDITED.format(name=name) for name in EDITS}
-    for name, (before, after, _) in EDITS.items():
-        (folder / f"{name}.py").write_text(sources[name].replace(before, after))
-    (folder / "flow.py").write_text(EDITED.format(name="original"))
-    check("flow.py", save_history="original.jsonl")
-    for name in EDITS:
-        (folder / name).write_text((folder / "original.jsonl").read_text().replace("original", name))
-    (folder / "every.py").write_text("".join(f"from {name} import Booking as {name}\n" for name in EDITS))
-    verdicts = {
-        difference.history: difference.verdict for difference in check("every.py", histories=list(EDITS)).differences
-    }
-    assert verdicts == {name: verdict for name, (*_, verdict) in EDITS.items() if verdict != "deterministic"}
+@pytest.mark.parametrize("name", EDITS)
+def test_an_edit_since_the_recording_gets_its_verdict(name, folder):
+    before, after, verdict = EDITS[name]
+    (folder / "flow.py").write_text(SOURCES[name])
+    check("flow.py", save_history="run")
+    (folder / "flow.py").write_text(SOURCES[name].replace(before, after))
+    assert check("flow.py", histories=["run"]).verdict == verdict
+
+
+def test_the_headline_names_the_history_that_failed_and_old_lines_are_not_quoted(folder):
+    for name in ("other_activity", "other_timeout"):
+        (folder / f"{name}.py").write_text(SOURCES[name])
+        check(f"{name}.py", save_history=name)
+        (folder / f"{name}.py").write_text("UNRELATED = 1\n" + SOURCES[name].replace(*EDITS[name][:2]))
+    (folder / "both.py").write_text("from other_activity import Booking as A\nfrom other_timeout import Booking as B")
+    text = check("both.py", histories=["other_activity", "other_timeout"]).as_text()
+    assert text.startswith("diverged: other_activity (both.py)")
+    assert "recorded: activity charge(2)\n  at other_activity.py:16, as the file was then\n" in text
+
+
+def test_a_saved_history_names_no_folder_of_this_machine(folder, monkeypatch):
+    (folder / "app").mkdir()
+    (folder / "helper.py").write_text("async def call(step):\n    await step()\n    return 1 / 0")
+    monkeypatch.chdir(folder / "app")
+    with pytest.raises(EngineError, match="ZeroDivisionError"):
+        check(
+            write_workflow(folder / "app", "await record()\nawait call(record)", "from helper import call"),
+            save_history="run",
+        )
+    text = (folder / "app/run").read_text()
+    assert ('"flow.py:' in text, '"helper.py:2"' in text, str(folder) in text) == (True, True, False)
+
+
+def test_a_history_of_version_1_still_replays(folder):
+    """Never record this file again: it stands for the histories that users have saved."""
+    history = BEHAVIOURS.with_name("children_v1.jsonl")
+    assert history.read_text().startswith('{"format":"determinism-history","version":1}')
+    assert check(BEHAVIOURS, histories=[history]).verdict == "deterministic"
 
 
 @pytest.mark.parametrize(

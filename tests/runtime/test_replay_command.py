@@ -9,6 +9,8 @@ import sys
 import pytest
 from runtime_support import ROOT, run_cli, write_workflow
 
+from determinism_runtime import load_scenario
+
 MANUAL = (ROOT / "docs/replay.md").read_text()
 
 
@@ -72,6 +74,9 @@ def test_files_saved_on_windows_and_several_histories(folder):
         ("plain.py", "plain.py defines no workflow class"),
         ("flow.py", 'it takes {"size": ...}'),
         ("flow.py --input {", "--input is not JSON"),
+        ('flow.py --input {"size":1,"size":2}', "the key 'size' is given twice"),
+        ('flow.py --input "\\ud83d"', "--input is not JSON"),
+        ("flow.py --scenario twice.yaml", "the key 'seed' is given twice, again in line 2"),
         ("flow.py --scenario missing.yaml", "cannot read missing.yaml"),
         (
             "flow.py --scenario typo.yaml",
@@ -88,6 +93,7 @@ def test_bad_usage_is_one_line_and_exit_2(arguments, message, folder):
     (folder / "broken.py").write_text("def (")
     (folder / "plain.py").write_text("x = 1\n")
     (folder / "typo.yaml").write_text("activites: {}")
+    (folder / "twice.yaml").write_text("seed: 1\nseed: 2")
     result = run_cli("replay", *arguments.split())
     assert (result.returncode, result.stdout, result.stderr.count("\n")) == (2, "", 1)
     assert message in result.stderr
@@ -101,3 +107,12 @@ def test_users_text_stays_text(body, folder):
     assert "\\x1b[2J" in output
     assert not {"\x1b", "\x9b"} & set(output)
     assert "noise" not in output
+
+
+def test_a_scenario_keeps_its_values_as_they_were_written(folder):
+    (folder / "s.yaml").write_text(
+        'start: 2030-03-04 11:55:00Z\ninput: [NO, 01234, 12:30, 2030-01-01, "\\ud83d\\ude00", 7, -1.5, 1e3, true, null]'
+    )
+    scenario = load_scenario("s.yaml")
+    assert scenario.input == ["NO", "01234", "12:30", "2030-01-01", "\U0001f600", 7, -1.5, 1000.0, True, None]
+    assert scenario.start.isoformat() == "2030-03-04T11:55:00+00:00"

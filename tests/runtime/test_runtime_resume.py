@@ -161,8 +161,8 @@ def without_line(data, number):
     ("damage", "message"),
     [
         (
-            lambda data: data.replace(b'"version":1', b'"version":2'),
-            "version 2, and this release reads up to version 1",
+            lambda data: data.replace(b'"version":2', b'"version":3'),
+            "version 3, and this release reads up to version 2",
         ),
         (lambda data: without_line(data, 4), "corrupt at line 4: event 4 stands where event 3 belongs"),
         (lambda data: data.replace(b'"id":2,', b'"id":2'), "corrupt at line 3"),

@@ -3,6 +3,7 @@
 import asyncio
 import contextvars
 import inspect
+import sys
 from collections.abc import Callable
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass
@@ -17,6 +18,8 @@ from determinism_runtime.scenario import Attempt
 
 #: Time is virtual, so endless retries would hit a real service thousands of times in a row.
 MAX_UNBOUNDED_ATTEMPTS = 20
+#: The audit event that announces the start of a body, with True, and its end.
+ACTIVITY_EVENT = "determinism_runtime.activity"
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,7 @@ class Performer:
 
     def _run(self, function: Callable[..., Any], scheduled: Event, info: ActivityInfo) -> Any:
         token = running_activity.set(info)
+        sys.audit(ACTIVITY_EVENT, True)
         try:
             with watchdog.limit(time_allowed(scheduled.options)):
                 if inspect.iscoroutinefunction(function):
@@ -82,6 +86,7 @@ class Performer:
         except Exception as error:
             return to_failure(error)
         finally:
+            sys.audit(ACTIVITY_EVENT, False)
             running_activity.reset(token)
 
 
@@ -109,7 +114,9 @@ def time_allowed(options: Options) -> float:
     return min(limit for limit in (options.timeout, options.total_timeout, 1e8) if limit)
 
 
-def retry_delay(options: Options, attempt: int) -> float:
+def retry_delay(options: Options, attempt: int, failure: Failure | None) -> float:
+    if failure and failure.retry_delay:
+        return failure.retry_delay
     ceiling = options.max_interval or 100 * options.initial_interval
     return min(options.initial_interval * options.backoff ** min(attempt - 1, 100), ceiling)
 
@@ -119,7 +126,7 @@ def conclude(scheduled: Event, attempt: int, outcome: Any, now: int) -> Event:
     if not isinstance(outcome, Failure):
         return Event(EventType.ACTIVITY_TASK_COMPLETED, seq=scheduled.seq, payload=outcome)
     options = scheduled.options
-    next_start = (now - scheduled.time) / 1000 + retry_delay(options, attempt)
+    next_start = (now - scheduled.time) / 1000 + retry_delay(options, attempt, outcome)
     if (
         outcome.non_retryable
         or outcome.type in options.non_retryable

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import timedelta
 from typing import Any, TypeVar
 
 from determinism_runtime.errors import EngineError
@@ -24,6 +25,7 @@ class WorkflowDefinition:
     name: str
     cls: type
     failure_types: tuple[type[BaseException], ...] = ()
+    timeout: timedelta | None = None  #: For its runs as a child.
     handlers: dict[tuple[str, str], Handler] = field(default_factory=dict)
 
     @property
@@ -56,8 +58,10 @@ def mark_handler(kind: str, function: F, name: str | None = None) -> F:
     return function
 
 
-def define_workflow(cls: C, name: str, failure_types: tuple[type[BaseException], ...] = ()) -> C:
-    definition = WorkflowDefinition(name, cls, failure_types)
+def define_workflow(
+    cls: C, name: str, failure_types: tuple[type[BaseException], ...] = (), timeout: timedelta | None = None
+) -> C:
+    definition = WorkflowDefinition(name, cls, failure_types, timeout)
     for base in reversed(cls.__mro__):
         for attribute, member in vars(base).items():
             if inspect.isfunction(member) and (marked := member.__dict__.get("_handler")):

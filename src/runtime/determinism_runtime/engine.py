@@ -23,7 +23,7 @@ from determinism_runtime.errors import (
     describe,
 )
 from determinism_runtime.events import CLOSING, INPUTS, Event, EventType, Failure
-from determinism_runtime.failures import CANCELED
+from determinism_runtime.failures import ALREADY_STARTED, CANCELED, CHILD_TIMED_OUT
 from determinism_runtime.history import History, Journal
 from determinism_runtime.instance import Instance
 from determinism_runtime.replay import Task, common_length, replay, tasks
@@ -64,6 +64,7 @@ class Engine:
         # Continue-as-new makes a chain of runs. A chain is known by the event that initiated it as a child, or _ROOT.
         self._chain_of_run: dict[int, int] = {}
         self._last_run_of_chain: dict[int, History] = {}
+        self._last_run_of_id: dict[str, History] = {}
         self._end: Event | None = None
 
     def run(self, workflow: type, input: Any = None) -> Any:
@@ -144,12 +145,12 @@ class Engine:
         if event.type is EventType.WORKFLOW_EXECUTION_STARTED:
             self._instances[run] = Instance(history, self.scenario.task_timeout)  # type: ignore[abstract]
         if event.type in INPUTS:
-            self._run_task(self._instances[run], Task(len(history.events) - 1))
+            self._run_task(self._instances[run], Task(event, len(history.events) - 1))
 
     def _run_task(self, instance: Instance, task: Task) -> None:
         run = instance.history.started.run
         try:
-            commands = instance.run_task(task.position)
+            commands = instance.run_task(task.input, task.position)
         except TaskFailed as error:
             timed_out = isinstance(error, TaskTimedOut)
             kind = EventType.WORKFLOW_TASK_TIMED_OUT if timed_out else EventType.WORKFLOW_TASK_FAILED
@@ -182,14 +183,16 @@ class Engine:
                 if chain and (cause := self.journal.events[chain - 1]).type in CLOSING:
                     chain = self._chain_of_run[cause.run]
                 self._chain_of_run[event.run] = chain
-                self._last_run_of_chain[chain] = self._history(event)
+                self._last_run_of_chain[chain] = self._last_run_of_id[event.workflow_id] = self._history(event)
+                if chain and chain == event.cause and (timeout := cause.options.total_timeout):
+                    answer(self._time_out_child, timeout)
             case EventType.ACTIVITY_TASK_SCHEDULED:
                 answer(self._start_attempt)
             case EventType.ACTIVITY_TASK_STARTED if scheduled := self._scheduled(event):
                 scripted = self._scripted[event.id] = self.scenario.attempt(event.name, self._attempts[event.name])
                 answer(self._end_attempt, min((scripted or Attempt()).takes, time_allowed(scheduled.options)))
             case EventType.ACTIVITY_TASK_RETRYING if scheduled := self._scheduled(event):
-                answer(self._start_attempt, retry_delay(scheduled.options, event.attempt))
+                answer(self._start_attempt, retry_delay(scheduled.options, event.attempt, event.failure))
             case EventType.ACTIVITY_TASK_CANCEL_REQUESTED:
                 answer(self._cancel_activity, _AT_ONCE)
             case EventType.TIMER_STARTED:
@@ -207,19 +210,21 @@ class Engine:
         self._attempts[event.name] += event.type is EventType.ACTIVITY_TASK_STARTED
 
     def _still_matters(self, event: Event) -> bool:
-        if event.type in CLOSING:
+        if event.type in CLOSING or event.type is EventType.WORKFLOW_EXECUTION_STARTED:
             return True
         history = self._history(event)
         command = history.pending.get(event.seq)
         return command is not None and (command.options.outlives_parent or self._is_alive(history))
 
     def _is_alive(self, history: History) -> bool:
-        """A child ends with its parent, unless it was started to outlive it."""
+        """A child ends when its time is up, and with its parent unless it was started to outlive it."""
         while not history.closed:
-            chain = self._chain_of_run[history.started.run]
-            if chain == _ROOT or self.journal.events[chain - 1].options.outlives_parent:
+            if (chain := self._chain_of_run[history.started.run]) == _ROOT:
                 return True
-            history = self._history(self.journal.events[chain - 1])
+            initiated = self.journal.events[chain - 1]
+            history = self._history(initiated)
+            if initiated.options.outlives_parent or initiated.seq not in history.pending:
+                return initiated.seq in history.pending
         return False
 
     # Answers. Each records one event, whose `cause` marks the question as answered.
@@ -233,7 +238,10 @@ class Engine:
 
     def _start_successor(self, command: Event) -> None:
         workflow_id = command.workflow_id or self._history(command).started.workflow_id
-        self._start(command.name, workflow_id, command.payload, command)
+        if (namesake := self._last_run_of_id.get(workflow_id)) and self._is_alive(namesake):
+            self._end_child(command, command, failure=ALREADY_STARTED)
+        else:
+            self._start(command.name, workflow_id, command.payload, command)
 
     def _start_attempt(self, last: Event) -> None:
         name = self._history(last).pending[last.seq].name
@@ -261,10 +269,16 @@ class Engine:
             self._record(message, child.started.run, command)
 
     def _tell_parent(self, end: Event) -> None:
-        initiated = self.journal.events[self._chain_of_run[end.run] - 1]
-        kind = EventType.CHILD_WORKFLOW_FAILED if end.failure else EventType.CHILD_WORKFLOW_COMPLETED
-        if self._is_alive(self._history(initiated)):
-            self._record(Event(kind, seq=initiated.seq, payload=end.payload, failure=end.failure), initiated.run, end)
+        self._end_child(self.journal.events[self._chain_of_run[end.run] - 1], end, end.payload, end.failure)
+
+    def _time_out_child(self, started: Event) -> None:
+        self._end_child(self.journal.events[started.cause - 1], started, failure=CHILD_TIMED_OUT)
+
+    def _end_child(self, initiated: Event, cause: Event, payload: Any = None, failure: Failure | None = None) -> None:
+        kind = EventType.CHILD_WORKFLOW_FAILED if failure else EventType.CHILD_WORKFLOW_COMPLETED
+        parent = self._history(initiated)
+        if self._is_alive(parent) and initiated.seq in parent.pending:
+            self._record(Event(kind, seq=initiated.seq, payload=payload, failure=failure), initiated.run, cause)
 
     # The scenario's steps.
 

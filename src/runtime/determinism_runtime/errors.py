@@ -47,4 +47,4 @@ def describe(error: BaseException) -> str:
     """One line: the error, and the place in the user's code that raised it."""
     text = str(error) if isinstance(error, EngineError) else f"{type(error).__name__}: {error}"
     place = raised_at(error)
-    return " ".join(text.split()) + (f" (at {place})" if place else "")
+    return " ".join(text.encode(errors="backslashreplace").decode().split()) + (f" (at {place})" if place else "")

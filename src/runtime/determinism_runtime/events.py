@@ -66,15 +66,19 @@ INPUTS = RESULTS | {
     EventType.WORKFLOW_EXECUTION_SIGNALED,
     EventType.WORKFLOW_UPDATE_ACCEPTED,
 }
+#: Commands of which a real engine compares only the type.
+CANCELLING = {
+    EventType.ACTIVITY_TASK_CANCEL_REQUESTED,
+    EventType.TIMER_CANCELED,
+    EventType.CHILD_WORKFLOW_CANCEL_REQUESTED,
+}
 #: What the workflow asks for. A replay must ask for the same, in the same order.
 COMMANDS = {
     *OPENING,
     *CLOSING,
+    *CANCELLING,
     EventType.WORKFLOW_UPDATE_COMPLETED,
-    EventType.ACTIVITY_TASK_CANCEL_REQUESTED,
-    EventType.TIMER_CANCELED,
     EventType.CHILD_WORKFLOW_SIGNALED,
-    EventType.CHILD_WORKFLOW_CANCEL_REQUESTED,
     EventType.MARKER_RECORDED,
 }
 
@@ -84,6 +88,7 @@ class Failure(msgspec.Struct, omit_defaults=True):
     message: str
     non_retryable: bool = False
     details: list[Any] = []
+    retry_delay: float | None = None
 
 
 class Options(msgspec.Struct, omit_defaults=True, frozen=True):
@@ -109,6 +114,7 @@ class Event(msgspec.Struct, omit_defaults=True, gc=False):
     seq: int = 0
     name: str = ""
     workflow_id: str = ""
+    activity_id: str = ""
     local: bool = False
     seed: int = 0
     attempt: int = 0
@@ -119,7 +125,9 @@ class Event(msgspec.Struct, omit_defaults=True, gc=False):
 
     def is_same_command(self, other: "Event") -> bool:
         """All that a real engine compares."""
-        return all(getattr(self, key) == getattr(other, key) for key in ("type", "seq", "name", "workflow_id", "local"))
+        keys = ["type"] if self.type in CANCELLING else ["type", "seq", "name", "workflow_id", "local"]
+        keys += ["activity_id"] if self.activity_id else []  # Version 1 did not save it.
+        return all(getattr(self, key) == getattr(other, key) for key in keys)
 
     def has_same_values(self, other: "Event") -> bool:
         return bool(self.payload == other.payload and self.failure == other.failure)

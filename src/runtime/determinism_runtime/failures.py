@@ -1,6 +1,7 @@
 """The exceptions that workflow code sees, with the SDKs' names. Only these end a workflow as failed."""
 
 import asyncio
+from datetime import timedelta
 from typing import Any
 
 from determinism_runtime import payloads
@@ -19,13 +20,20 @@ class FailureError(Exception):
 
 class ApplicationError(FailureError):
     def __init__(
-        self, message: str, *details: Any, type: str | None = None, non_retryable: bool = False, **options: Any
+        self,
+        message: str,
+        *details: Any,
+        type: str | None = None,
+        non_retryable: bool = False,
+        next_retry_delay: timedelta | None = None,
+        category: Any = None,  # It sets only how a worker logs the error.
     ) -> None:
         super().__init__(f"{type}: {message}" if type else message)
         self.message = message
         self.details = details
         self.type = type
         self.non_retryable = non_retryable
+        self.next_retry_delay = next_retry_delay
 
 
 class ActivityError(FailureError):
@@ -46,6 +54,8 @@ class ActivityTimeoutError(FailureError):
 
 CANCELED = Failure("CancelledError", "Cancelled")
 TIMED_OUT = Failure("ActivityTimeoutError", "activity timed out")
+CHILD_TIMED_OUT = Failure("TimeoutError", "Timed out")
+ALREADY_STARTED = Failure("WorkflowAlreadyStartedError", "Workflow execution already started")
 
 
 def is_cancellation(error: BaseException) -> bool:
@@ -57,14 +67,18 @@ def is_cancellation(error: BaseException) -> bool:
 def to_failure(error: BaseException) -> Failure:
     if isinstance(error, ApplicationError):
         details = payloads.encode(error.details)
-        return Failure(error.type or type(error).__name__, error.message, error.non_retryable, details)
+        delay = error.next_retry_delay.total_seconds() if error.next_retry_delay else None
+        return Failure(error.type or type(error).__name__, error.message, error.non_retryable, details, delay)
     return Failure(type(error).__name__, str(error))
 
 
 def to_error(failure: Failure) -> FailureError:
     if failure == CANCELED:
         return CancelledError(failure.message)
-    if failure == TIMED_OUT:
+    if failure in (TIMED_OUT, CHILD_TIMED_OUT):
         return ActivityTimeoutError(failure.message)
     details = payloads.decode(failure.details, Any)
-    return ApplicationError(failure.message, *details, type=failure.type, non_retryable=failure.non_retryable)
+    delay = timedelta(seconds=failure.retry_delay) if failure.retry_delay else None
+    return ApplicationError(
+        failure.message, *details, type=failure.type, non_retryable=failure.non_retryable, next_retry_delay=delay
+    )

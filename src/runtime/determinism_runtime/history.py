@@ -1,16 +1,19 @@
 """The append-only log: one history per run, kept together in a journal of versioned JSON Lines."""
 
 import codecs
+import re
 from pathlib import Path
 from typing import Self
 
 import msgspec
+from msgspec.structs import replace
 
 from determinism_runtime.errors import HistoryError, LimitExceeded
 from determinism_runtime.events import CLOSING, OPENING, RESULTS, Event, EventType
+from determinism_runtime.sources import portable
 
 FORMAT = "determinism-history"
-VERSION = 1
+VERSION = 2
 MAX_EVENTS = 51_200
 MAX_BYTES = 50 * 1024 * 1024
 # Where a real server starts to suggest continue-as-new.
@@ -23,12 +26,19 @@ class _Header(msgspec.Struct):
     version: int
 
 
-_HEADER = msgspec.json.encode(_Header(FORMAT, VERSION)) + b"\n"
 _decode_event = msgspec.json.Decoder(Event).decode
 
 
-def _line(event: Event) -> bytes:
-    return msgspec.json.encode(event) + b"\n"
+def _line(record: Event | _Header) -> bytes:
+    return msgspec.json.encode(record) + b"\n"
+
+
+def _portable(event: Event) -> Event:
+    """Histories are shared and committed, so they name no folder of the machine that saved them."""
+    if event.failure and event.type in (EventType.WORKFLOW_TASK_FAILED, EventType.WORKFLOW_TASK_TIMED_OUT):
+        message = re.sub(r"(?<=\(at ).+?:\d+(?=\))", lambda place: portable(place[0]), event.failure.message)
+        return replace(event, failure=replace(event.failure, message=message))
+    return replace(event, source=portable(event.source)) if event.source else event
 
 
 class History:
@@ -77,6 +87,7 @@ class Journal:
     def __init__(self) -> None:
         self.events: list[Event] = []
         self.histories: dict[int, History] = {}
+        self.version = VERSION
         self.torn = b""  #: A last line that a crash cut short. It is no event, and the next one takes its place.
         self._path: Path | None = None
 
@@ -91,7 +102,7 @@ class Journal:
             whole = data.removesuffix(journal.torn)
             file.truncate(len(whole))
             if not whole.removeprefix(codecs.BOM_UTF8).strip():
-                file.write(_HEADER)
+                file.write(_line(_Header(FORMAT, VERSION)))
             elif not whole.endswith(b"\n"):
                 file.write(b"\n")
         journal._path = path
@@ -105,10 +116,9 @@ class Journal:
         for index, (number, line) in enumerate(filled):
             try:
                 if index == 0:
-                    _check_header(line, name)
+                    journal.version = _version(line, name)
                 else:
-                    event = _decode_event(line)
-                    journal._add(event, _line(event))
+                    journal._add(_decode_event(line))
             except (msgspec.DecodeError, ValueError, LimitExceeded) as error:
                 if _is_torn(line, error, is_header=index == 0):
                     journal.torn = line
@@ -123,27 +133,28 @@ class Journal:
 
     def append(self, event: Event) -> None:
         event.id = len(self.events) + 1
-        line = _line(event)
-        self._add(event, line)
+        self._add(event)
         if self._path:
             with self._path.open("ab") as file:
-                file.write(line)
+                file.write(_line(_portable(event)))
 
-    def dump(self) -> bytes:
-        return _HEADER + b"".join(map(_line, self.events))
+    def dump(self, *, portable: bool = True) -> bytes:
+        events = map(_portable, self.events) if portable else self.events
+        return b"".join(map(_line, [_Header(FORMAT, self.version), *events]))
 
-    def _add(self, event: Event, line: bytes) -> None:
+    def _add(self, event: Event) -> None:
         if event.id != len(self.events) + 1:
             raise ValueError(f"event {event.id} stands where event {len(self.events) + 1} belongs")
         if not (0 <= event.cause < event.id and 0 < event.run <= len(self.histories) + 1):
             raise ValueError(f"event {event.id} refers to an event or run that does not exist")
         history = self.histories.get(event.run) or History()
-        history.append(event, len(line))
+        # Workflow code can ask for the size, which must not change when a place is saved. Version 1 counted places.
+        history.append(event, len(_line(replace(event, source=None) if event.source and self.version > 1 else event)))
         self.histories[event.run] = history
         self.events.append(event)
 
 
-def _check_header(line: bytes, name: str) -> None:
+def _version(line: bytes, name: str) -> int:
     header = msgspec.json.decode(line, type=_Header)
     if header.format != FORMAT or header.version < 1:
         raise ValueError(header.format)
@@ -152,6 +163,7 @@ def _check_header(line: bytes, name: str) -> None:
             f"{name} is a history of version {header.version}, and this release reads up to version {VERSION}: "
             "upgrade determinism-lint"
         )
+    return header.version
 
 
 def _is_torn(line: bytes, error: Exception, *, is_header: bool) -> bool:
@@ -159,7 +171,7 @@ def _is_torn(line: bytes, error: Exception, *, is_header: bool) -> bool:
     if line.endswith((b"\n", b"\r")):
         return False
     if is_header:
-        return _HEADER.startswith(line)
+        return _line(_Header(FORMAT, VERSION)).startswith(line)
     is_cut_json = isinstance(error, msgspec.DecodeError | UnicodeError) and not isinstance(
         error, msgspec.ValidationError
     )

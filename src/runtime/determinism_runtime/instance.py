@@ -11,9 +11,9 @@ from typing import Any, NoReturn, TypeVar, TypeVarTuple
 
 from determinism_runtime import payloads, watchdog
 from determinism_runtime.definitions import find_workflow
-from determinism_runtime.errors import EngineError, ReadOnlyError, TaskFailed, TaskTimedOut, describe
+from determinism_runtime.errors import EngineError, ReadOnlyError, TaskFailed, TaskTimedOut, Unsupported, describe
 from determinism_runtime.events import CLOSING, RESULTS, Event, EventType
-from determinism_runtime.failures import CANCELED, FailureError, is_cancellation, to_failure
+from determinism_runtime.failures import ALREADY_STARTED, CANCELED, FailureError, is_cancellation, to_failure
 from determinism_runtime.history import History
 from determinism_runtime.loop import WorkflowLoop, current_source
 from determinism_runtime.sources import place, raised_at, waiting_at
@@ -65,10 +65,10 @@ class Instance(WorkflowLoop):
 
     # What the engine calls.
 
-    def run_task(self, position: int, recorded: Sequence[Event] | None = None) -> list[Event]:
+    def run_task(self, event: Event, position: int, recorded: Sequence[Event] | None = None) -> list[Event]:
         self.position, self.recorded, self._commands = position, recorded, []
         try:
-            self._guarded(lambda: self._handle(self.history.events[position]))
+            self._guarded(lambda: self._handle(event))
         except Stop:
             pass
         except (Exception, SystemExit, _ContinueAsNew) as error:
@@ -184,8 +184,11 @@ class Instance(WorkflowLoop):
         raise self.error or Stop
 
     def _handle(self, event: Event) -> None:
-        if event.type in RESULTS:
-            self._on_result.pop(event.seq)(event)
+        if event.failure == ALREADY_STARTED:
+            self.error = Unsupported("the reference runtime lacks a child whose id is in use")
+        elif event.type in RESULTS:
+            # A replay may have cancelled what the recording awaited.
+            self._on_result.pop(event.seq, lambda _: None)(event)
         elif event.type is EventType.WORKFLOW_EXECUTION_STARTED:
             takes_input = self.definition.names("init")
             self.object = payloads.call(self.definition.cls, event.payload) if takes_input else self.definition.cls()

@@ -16,6 +16,14 @@ from determinism_runtime.failures import ActivityError, ChildWorkflowError, Fail
 from determinism_runtime.instance import current, in_workflow
 
 activities_are_local = contextvars.ContextVar("activities_are_local", default=False)
+NO_ARG: Any = object()
+
+
+def listed(arg: Any, args: Sequence[Any]) -> list[Any]:
+    """Temporal takes one argument as `arg`, or several as `args`."""
+    if arg is not NO_ARG and args:
+        raise ValueError("Cannot have arg and args")
+    return list(args) if arg is NO_ARG else [arg]
 
 
 class Operation(asyncio.Task[Any]):
@@ -56,34 +64,41 @@ class ChildHandle(Operation):
     def id(self) -> str:
         return self._command.workflow_id
 
-    async def signal(self, signal: Any, *arg: Any, args: Sequence[Any] = ()) -> None:
+    async def signal(self, signal: Any, arg: Any = NO_ARG, *, args: Sequence[Any] = ()) -> None:
         name = signal if isinstance(signal, str) else signal._handler.name
-        payload = payloads.encode([*arg, *args])
+        payload = payloads.encode(listed(arg, args))
         current().issue(Event(EventType.CHILD_WORKFLOW_SIGNALED, seq=self._command.seq, name=name, payload=payload))
 
 
-def start_activity(name: str, arguments: payloads.Arguments, options: Options, hint: Any, *, local: bool) -> Operation:
-    payload = payloads.encode(arguments)
-    command = Event(EventType.ACTIVITY_TASK_SCHEDULED, name=name, payload=payload, options=options, local=local)
+def start_activity(
+    name: str, arguments: payloads.Arguments, options: Options, hint: Any, *, local: bool, activity_id: str = ""
+) -> Operation:
+    command = Event(EventType.ACTIVITY_TASK_SCHEDULED, name=name, activity_id=activity_id, options=options, local=local)
+    command.payload = payloads.encode(arguments)
     error = ActivityError("Activity task failed")
     error.activity_type = name
     return Operation(command, hint, EventType.ACTIVITY_TASK_CANCEL_REQUESTED, error)
 
 
 def start_child(
-    child: WorkflowDefinition, arguments: payloads.Arguments, workflow_id: str | None, *, outlives_parent: bool
+    child: WorkflowDefinition,
+    arguments: payloads.Arguments,
+    workflow_id: str | None,
+    timeout: timedelta | None,
+    hint: Any,
+    *,
+    outlives_parent: bool,
 ) -> ChildHandle:
+    timeout = timeout or child.timeout
     command = Event(
         EventType.CHILD_WORKFLOW_INITIATED,
         name=child.name,
         workflow_id=workflow_id or str(current().uuid4()),
         payload=payloads.encode(arguments),
-        options=Options(outlives_parent=outlives_parent),
+        options=Options(total_timeout=timeout.total_seconds() if timeout else None, outlives_parent=outlives_parent),
     )
     error = ChildWorkflowError("Child Workflow execution failed")
-    return ChildHandle(
-        command, payloads.result_hint(child.entrypoint), EventType.CHILD_WORKFLOW_CANCEL_REQUESTED, error
-    )
+    return ChildHandle(command, hint, EventType.CHILD_WORKFLOW_CANCEL_REQUESTED, error)
 
 
 def activity(

@@ -25,6 +25,9 @@ def encode(value: Any) -> Any:
         return encode(value.value)
     if isinstance(value, float) and not math.isfinite(value):
         return str(value)
+    if type(value) is str and not value.isascii():
+        # A pair of surrogates, as JSON escapes an emoji, becomes its character. Half of a pair is no text, and raises.
+        return value.encode("utf-16", "surrogatepass").decode("utf-16")
     if value is None or type(value) in (bool, int, float, str):
         return value
     if isinstance(value, bytes | bytearray):

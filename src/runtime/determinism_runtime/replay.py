@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from determinism_runtime.errors import TaskFailed
-from determinism_runtime.events import CLOSING, COMMANDS, INPUTS, Event, EventType
+from determinism_runtime.events import CANCELLING, CLOSING, COMMANDS, INPUTS, Event, EventType
 from determinism_runtime.history import History
 from determinism_runtime.instance import Instance
 
@@ -20,17 +22,18 @@ class Replay:
 
 @dataclass
 class Task:
-    position: int
+    input: Event
+    position: int  #: Of the input, in the history.
     commands: list[Event] = field(default_factory=list)
     completed: bool = False  #: Only the last task of a history can be unfinished, by a crash or a failure.
 
 
 def tasks(history: History) -> Iterator[Task]:
-    task = Task(0)
+    task = Task(history.started, 0)
     for position, event in enumerate(history.events):
         if event.type in INPUTS and position:
             yield task
-            task = Task(position)
+            task = Task(event, position)
         elif event.type in COMMANDS:
             task.commands.append(event)
         if event.type is EventType.WORKFLOW_TASK_COMPLETED or event.type in CLOSING:
@@ -41,13 +44,17 @@ def tasks(history: History) -> Iterator[Task]:
 def replay(instance: Instance) -> Replay:
     """Bring a new instance up to the last completed task of its history, or to where it diverges."""
     result = Replay()
+    cancelled: dict[int, int] = {}  # For each operation that the recording cancelled, the one that the replay did.
     for task in tasks(instance.history):
         result.recorded += task.commands if task.completed else []
         if not task.completed or result.diverged_at is not None:
             continue
-        start = len(result.replayed)
+        start, event = len(result.replayed), task.input
+        if event.type is EventType.ACTIVITY_TASK_CANCELED:
+            # A real worker ends an activity as it is cancelled, whatever the history says.
+            event = replace(event, seq=cancelled.get(event.seq, event.seq))
         try:
-            issued = instance.run_task(task.position, task.commands)
+            issued = instance.run_task(event, task.position, task.commands)
         except TaskFailed as error:
             result.diverged_at, result.error = start, error
             continue
@@ -55,9 +62,14 @@ def replay(instance: Instance) -> Replay:
         common = common_length(task.commands, issued)
         if common < max(len(task.commands), len(issued)):
             result.diverged_at = start + common
-        elif result.drifted_at is None:
-            drifted = (index for index in range(common) if not task.commands[index].has_same_values(issued[index]))
-            result.drifted_at = next((start + index for index in drifted), None)
+            continue
+        pairs = list(zip(task.commands, issued, strict=True))
+        swaps = {before.seq: now.seq for before, now in pairs if before.type in CANCELLING}
+        cancelled |= swaps
+        others = swaps.keys() - swaps.values()
+        for index, (before, now) in enumerate(pairs, start):
+            if result.drifted_at is None and (before.seq in others or not before.has_same_values(now)):
+                result.drifted_at = index
     return result
 
 

@@ -58,13 +58,13 @@ class Scenario(msgspec.Struct, forbid_unknown_fields=True):
 
 def load_scenario(source: str | Path | Mapping[str, Any]) -> Scenario:
     """Read a YAML file, or a mapping of the same shape."""
-    import yaml  # Here, because the checker's many processes never need it.
+    from determinism_runtime import plain_yaml  # Here, because the checker's many processes never need it.
 
     name = "the scenario" if isinstance(source, Mapping) else str(source)
     try:
-        data = source if isinstance(source, Mapping) else yaml.safe_load(Path(source).read_bytes())
+        data = source if isinstance(source, Mapping) else plain_yaml.load(Path(source).read_bytes())
         return msgspec.convert(payloads.encode({} if data is None else data), Scenario)
     except OSError as error:
         raise EngineError(f"cannot read {name}: {error.strerror}") from None
-    except (yaml.YAMLError, msgspec.ValidationError, ValueError, RecursionError) as error:
+    except (msgspec.ValidationError, ValueError, RecursionError) as error:
         raise EngineError(f"{name} is not a valid scenario: {' '.join(str(error).split())}") from None

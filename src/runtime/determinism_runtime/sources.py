@@ -32,6 +32,13 @@ def place(frame: FrameType, line: int | None = None) -> str:
     return f"{frame.f_code.co_filename}:{line or frame.f_lineno}"
 
 
+def portable(source: str) -> str:
+    """A place below the working folder as a relative one. Of any other, only the file's name."""
+    if os.path.isabs(relative := source.removeprefix(os.path.join(os.getcwd(), ""))):
+        return os.path.basename(source)
+    return relative.replace(os.sep, "/")
+
+
 def outward(frame: FrameType | None) -> Iterator[FrameType]:
     """The frame and its callers, as far as the engine: who started the engine is not workflow code."""
     while frame is not None and frame.f_code.co_qualname != "WorkflowLoop.enter":

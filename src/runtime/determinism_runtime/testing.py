@@ -21,6 +21,7 @@ def assert_deterministic(
     scenario: Mapping[str, Any] | str | Path | None = None,
     run_activities: bool = False,
     allow_effects: bool = False,
+    allow_native: bool = False,
     histories: Sequence[str | Path] = (),
     engine: EngineName = "reference",
 ) -> Report:
@@ -40,6 +41,7 @@ def assert_deterministic(
         scenario=script,
         run_activities=run_activities,
         allow_effects=allow_effects,
+        allow_native=allow_native,
         histories=histories,
         engine=engine,
     )

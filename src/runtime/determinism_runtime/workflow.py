@@ -18,10 +18,12 @@ T = TypeVar("T")
 FutureT = TypeVar("FutureT", bound=asyncio.Future[Any])
 
 
-def define(name: str, *description: Any, **worker_options: Any) -> Callable[[C], C]:
+def define(
+    name: str, *description: Any, execution_timeout: timedelta | None = None, **worker_options: Any
+) -> Callable[[C], C]:
     if not isinstance(name, str):
         raise TypeError('write @workflow.define(name="..."), with a name')
-    return lambda cls: define_workflow(cls, name)
+    return lambda cls: define_workflow(cls, name, timeout=execution_timeout)
 
 
 def entrypoint(function: F) -> F:
@@ -55,6 +57,8 @@ def uuid4() -> UUID:
 
 
 async def sleep(duration: timedelta | float, *, summary: str | None = None) -> None:
+    if _seconds(duration) < 0:
+        raise RuntimeError("a timer cannot have a negative delay")
     # Unlike asyncio.sleep(0), a duration of zero still starts a timer.
     await asyncio.sleep(_seconds(duration) or 0.001)
 
@@ -102,7 +106,8 @@ async def execute_workflow(
     child = find_workflow(workflow)
     outlives_parent = not wait if parent_close_policy is None else parent_close_policy.name == "ABANDON"
     arguments = payloads.as_arguments(child.entrypoint, payloads.encode(params))
-    handle = start_child(child, arguments, execution_id, outlives_parent=outlives_parent)
+    hint = payloads.result_hint(child.entrypoint)
+    handle = start_child(child, arguments, execution_id, execution_timeout, hint, outlives_parent=outlives_parent)
     return await handle if wait else handle
 
 

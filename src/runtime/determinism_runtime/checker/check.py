@@ -2,29 +2,24 @@
 
 import importlib.util
 import os
-import signal
-import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from pathlib import Path
 
-import msgspec
 from msgspec.structs import replace
 
 from determinism_runtime.checker import worlds
-from determinism_runtime.checker.jobs import Difference, EngineName, Job, Outcome
+from determinism_runtime.checker.jobs import RECORDED, Difference, EngineName, Job, Outcome
+from determinism_runtime.checker.processes import Pool
 from determinism_runtime.checker.redaction import Redactor
 from determinism_runtime.checker.report import Report
 from determinism_runtime.checker.worlds import RECORDING, World
 from determinism_runtime.errors import EngineError
 from determinism_runtime.history import Journal
 from determinism_runtime.scenario import Scenario
-
-_RECORDED = "the recording"
 
 
 def check(
@@ -34,6 +29,7 @@ def check(
     scenario: Scenario | None = None,
     run_activities: bool = False,
     allow_effects: bool = False,
+    allow_native: bool = False,
     save_history: str | Path | None = None,
     histories: Sequence[str | Path] = (),
     engine: EngineName = "reference",
@@ -53,18 +49,20 @@ def check(
         start=scenario.start.timestamp() if scenario.start else time.time(),
         run_activities=run_activities,
         allow_effects=allow_effects,
+        allow_native=allow_native,
         histories={str(history): Path(history).read_bytes() for history in histories},
     )
     job.scenario = replace(scenario, start=scenario.start or datetime.fromtimestamp(job.start, UTC))
-    session = _Session(job)
+    session = _Session(job, pool := Pool())
     report = None
     try:
-        report = session.judge()
+        with pool:
+            report = session.judge()
     except EngineError as error:
         raise EngineError(session.redactor().text(str(error))) from None
     finally:
         if save_history and session.outcomes and (recording := session.outcomes[0].recording):
-            journal = Journal.parse(recording, _RECORDED)
+            journal = Journal.parse(recording, RECORDED)
             # A deterministic run passed nothing of the environment on: what looks like it is data that replay needs.
             if report is None or report.verdict != "deterministic":
                 redactor = session.redactor()
@@ -98,8 +96,9 @@ def _validate(path: Path, save: str | Path | None, histories: Sequence[str | Pat
 
 
 class _Session:
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, pool: Pool) -> None:
         self.job = job
+        self._pool = pool
         self.outcomes: list[Outcome] = []
 
     def redactor(self) -> Redactor:
@@ -108,7 +107,12 @@ class _Session:
     def judge(self) -> Report:
         # The first process records or, given histories, replays them unchanged. It shows which variables are read.
         first = self._run(RECORDING)
-        report = Report(first.workflow, self.job.path, notes=first.notes, replays=int(bool(self.job.histories)))
+        report = Report(
+            ", ".join(dict.fromkeys(first.workflows)),
+            self.job.path,
+            notes=first.notes,
+            replays=int(bool(self.job.histories)),
+        )
         if first.error and not first.effects:
             raise EngineError(first.error)
         # Effects that were let through must not happen once more in each replay.
@@ -117,7 +121,7 @@ class _Session:
             report.notes += [f"The run stopped: {first.error}"] if first.error else []
             return report
         replays = {RECORDING: first} if self.job.histories else {}
-        histories = self.job.histories or {_RECORDED: first.recording}
+        histories = self.job.histories or {RECORDED: first.recording}
         self.job = replace(self.job, histories=histories, variables=list(first.variables))
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             replays.update(pool.map(lambda world: self._replay(world, report), worlds.CHANGED))
@@ -129,6 +133,9 @@ class _Session:
         for name in histories:
             if worst := next((pair for pair in found if pair[1].history == name), None):
                 report.differences.append(self._explain(*worst, replays, first.first_reads))
+        report.differences.sort(key=lambda difference: difference.verdict)
+        if report.differences:
+            report.workflow = first.workflows[list(histories).index(report.differences[0].history)]
         return report
 
     def _replay(self, world: World, report: Report) -> tuple[World, Outcome]:
@@ -164,24 +171,6 @@ class _Session:
         return difference
 
     def _run(self, world: World) -> Outcome:
-        with tempfile.TemporaryDirectory(prefix="replay-") as other_folder:
-            process = subprocess.run(
-                [sys.executable, "-P", "-m", "determinism_runtime.checker.worker"],
-                input=msgspec.json.encode(replace(self.job, world=world)),
-                capture_output=True,
-                cwd=other_folder if world.other_folder else None,
-                env=worlds.process_environment(world),
-                check=False,
-            )
-        if not process.stdout:
-            raise EngineError(_why_it_died(process))
-        outcome = msgspec.json.decode(process.stdout, type=Outcome)
+        outcome = self._pool.run(replace(self.job, world=world, is_first=not self.outcomes))
         self.outcomes.append(outcome)
         return outcome
-
-
-def _why_it_died(process: subprocess.CompletedProcess[bytes]) -> str:
-    if -process.returncode == getattr(signal, "SIGPROF", None):
-        return "the workflow did not yield and could not be interrupted, so its process was ended"
-    last_words = process.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-    return f"the process that ran the workflow ended with status {process.returncode}. {last_words}".strip()

@@ -6,6 +6,12 @@ from collections.abc import Callable
 
 from determinism_runtime.checker.guard import Guard
 
+# time_machine imports pytest if it can, which would double the start-up time of every worker.
+sys.modules["pytest"] = None  # type: ignore[assignment]
+import time_machine  # noqa: E402
+
+del sys.modules["pytest"]
+
 # Each read moves the clock on, so that elapsed time is never zero, and yet the same in the same world.
 _TICK_NS = 1_000_000
 _BOOT_NS = 1_000_000_000 * 10**9
@@ -20,11 +26,6 @@ class Clock:
         self._now_ns = round((start + shift_hours * 3600) * 1000) * 1_000_000
 
     def install(self) -> None:
-        # time_machine imports pytest if it can, which would double the start-up time of every worker.
-        sys.modules["pytest"] = None  # type: ignore[assignment]
-        import time_machine
-
-        del sys.modules["pytest"]
         traveller = time_machine.travel(0).start()
         traveller.time_ns = self._reader(time_machine.escape_hatch.time.time_ns)  # type: ignore[method-assign]
         # The rest are the clocks that time_machine leaves alone.

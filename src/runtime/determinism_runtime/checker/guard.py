@@ -1,16 +1,21 @@
 """Observes what workflow code does to the world, and refuses what would change it. It is no security boundary."""
 
 import functools
+import logging
 import os
 import platform
 import random
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from determinism_runtime.checker.jobs import Effect, Outcome
+from determinism_runtime.activities import ACTIVITY_EVENT
+from determinism_runtime.checker.confinement import WRITING, Confinement, Policy
+from determinism_runtime.checker.jobs import Effect, Job, Outcome
+from determinism_runtime.errors import EngineError
 from determinism_runtime.loop import EFFECT_EVENT, current_source
 from determinism_runtime.sources import is_users, outward
 
@@ -37,7 +42,10 @@ _UNAUDITED = {
     "file": "stat lstat access readlink statvfs",
     "environment": "getcwd getpid getppid getuid geteuid getgid getlogin uname cpu_count getloadavg",
 }
-_WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
+_PATH_TYPES = (str, bytes, os.PathLike)
+#: How long a thread gets to send what workflow code left in its queue.
+_SECONDS_FOR_SENDERS = 0.05
+_KNOWN_NATIVE = {*sys.stdlib_module_names, "temporalio", "google", "pydantic", "pydantic_core"}
 
 _IMPORTING = ("importlib.", "_frozen_importlib")
 _LOGGING = ("logging.", "structlog.", "loguru.", "warnings.")
@@ -67,15 +75,26 @@ class Caller(NamedTuple):
 
 
 class Guard:
-    def __init__(self, outcome: Outcome, in_workflow: Callable[[], bool], *, allow_effects: bool) -> None:
-        self.loading = False
+    """It sees what Python does. The confinement, where there is one, stops and reports the rest."""
+
+    def __init__(
+        self, job: Job, outcome: Outcome, in_workflow: Callable[[], bool], confinement: Confinement | None
+    ) -> None:
+        self.refused_at_import = ""
+        self._job = job
         self._outcome = outcome
         self._in_workflow = in_workflow
-        self._allow_effects = allow_effects
+        self._confinement = confinement
+        self._loading = self._in_activity = self._activity_has_run = False
+        self._unguarded: str | None = None
         self._seen: set[tuple[str, str | None, bool]] = set()
 
     def install(self) -> None:
         """For the rest of the process. It must come before the user's imports, which bind these functions."""
+        if self._confinement:
+            self._confinement.enter(self._observe_system_call)
+        if not (self._job.is_first and (self._job.allow_effects or self._job.run_activities)):
+            logging.FileHandler._open = lambda handler: open(os.devnull, "w", encoding="utf-8")  # type: ignore[method-assign,assignment] # noqa: SIM115
         sys.addaudithook(self._audit)
         for kind, names in _UNAUDITED.items():
             for name in names.split():
@@ -93,9 +112,31 @@ class Guard:
         # Waiting would prove no more, and the watchdog would take a long sleep for a hang.
         time.sleep = lambda seconds: None if self.observe("sleep", "time.sleep") else sleep(seconds)
 
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        try:
+            yield
+        finally:
+            if threading.active_count() > 1:
+                time.sleep(_SECONDS_FOR_SENDERS)
+            if self._unguarded:  # Raised again here, because an import may have swallowed it.
+                raise EngineError(self._unguarded)
+
+    @contextmanager
+    def loading(self) -> Iterator[None]:
+        self._loading = True
+        self._set_policies()
+        try:
+            yield
+        finally:
+            self._loading = False
+            self._set_policies()
+        if self._unguarded:
+            raise EngineError(self._unguarded)
+
     def caller(self) -> Caller | None:
-        """None outside the user's imports and workflow code: in the checker itself, or in an activity."""
-        if not (self._in_workflow() or (self.loading and threading.current_thread() is threading.main_thread())):
+        """None outside the user's imports and workflow code: in the checker itself, an activity or another thread."""
+        if not (self._in_workflow() or (self._loading and _is_main_thread())):
             return None
         frames = list(outward(sys._getframe()))
         functions = [f"{frame.f_globals.get('__name__')}.{frame.f_code.co_name}" for frame in frames]
@@ -107,47 +148,93 @@ class Guard:
         ):
             if any(name.startswith(prefixes) for name in among):
                 return Caller(None, library=library)
-        return Caller(current_source(), self.loading or any(name.startswith(_IMPORTING) for name in functions))
+        return Caller(current_source(), self._loading or any(name.startswith(_IMPORTING) for name in functions))
 
     def note_read(self, change: str, caller: Caller | None) -> None:
         if caller and not caller.library:
             self._outcome.first_reads.setdefault(change, caller.source)
 
-    def observe(self, kind: str, operation: str, *, changing: bool = False) -> bool:
+    def observe(self, kind: str, operation: str, *paths: object, changing: bool = False) -> bool:
         """Whether this is an effect of workflow code. One that changes something is refused."""
         caller = self.caller()
+        if caller is None and changing and kind != "thread" and not _is_main_thread():
+            caller = self._other_thread()
         if caller is None:
             return False
-        refuse = changing and not self._allow_effects and not _is_tolerated(caller, kind, operation)
-        is_effect = not (caller.library or caller.at_import)
-        if is_effect and (kind, caller.source, refuse) not in self._seen:
-            self._seen.add((kind, caller.source, refuse))
-            self._outcome.effects.append(Effect(kind, operation, caller.source, refuse))
+        refuse = changing and not self._allows_effects and not _is_tolerated(caller, kind, operation)
+        is_effect = self._record(Effect(kind, operation, caller.source, refuse), caller)
         if refuse:
             raise Refused(f"{operation} was refused; --allow-effects lets it through")
+        if changing and self._confinement:
+            self._confinement.tolerate(*(os.fsencode(path) for path in paths if isinstance(path, _PATH_TYPES)))
         return is_effect
+
+    @property
+    def _allows_effects(self) -> bool:
+        return self._job.allow_effects and (self._job.is_first or self._loading)
+
+    def _other_thread(self) -> Caller | None:
+        """A thread may be sending for workflow code. Once an activity has run, it may be sending for that."""
+        if self._activity_has_run:
+            return None
+        frames = list(outward(sys._getframe()))
+        is_logging = any(f"{frame.f_globals.get('__name__')}.".startswith(_LOGGING) for frame in frames)
+        return Caller(current_source(), self._loading, "logging" if is_logging else None)
+
+    def _set_policies(self) -> None:
+        if self._confinement:
+            own = Policy.PASS if self._in_activity else Policy.REPORT if self._allows_effects else Policy.REFUSE
+            self._confinement.set_policies(own, Policy.PASS if self._activity_has_run else own)
+
+    def _record(self, effect: Effect, caller: Caller) -> bool:
+        is_effect = not (caller.library or caller.at_import)
+        if is_effect and (effect.kind, effect.source, effect.refused) not in self._seen:
+            self._seen.add((effect.kind, effect.source, effect.refused))
+            self._outcome.effects.append(effect)
+        return is_effect
+
+    def _observe_system_call(self, kind: str, operation: str, by_main_thread: bool) -> None:
+        if caller := self.caller() or (None if by_main_thread else Caller(None)):
+            self._record(Effect(kind, operation, caller.source, not self._allows_effects), caller)
+            if caller.at_import and not self._allows_effects:
+                self.refused_at_import = f". {operation} was refused; --allow-effects lets it through"
+
+    def _observe_native(self, name: str) -> None:
+        """Without a confinement, nothing would stop native code from acting in every replay."""
+        if not (self._confinement or self._job.allow_native or self._in_activity):
+            self._unguarded = (
+                f"{self._job.path} loads native code ({name}), and this system cannot keep that from connecting and "
+                "writing in every replay: pass --allow-native to run it all the same"
+            )
+            raise Refused(self._unguarded)
 
     def _audit(self, event: str, args: tuple[Any, ...]) -> None:
         if event == "open" and not isinstance(args[0], int):
-            path, writing = os.fsdecode(args[0]), bool(args[2] & _WRITING)
+            path, writing = os.fsdecode(args[0]), bool(args[2] & WRITING)
             # ZoneInfo opens its file from C, where no frame gives it away.
             if path != os.devnull and (writing or f"{os.sep}zoneinfo{os.sep}" not in path):
                 self._observe_call("file", event, path, changing=writing)
         elif event == EFFECT_EVENT:
             self.observe(*args)
+        elif event == ACTIVITY_EVENT:
+            self._in_activity, self._activity_has_run = args[0], True
+            self._set_policies()
+        elif event == "ctypes.dlsym":
+            self._observe_native("through ctypes")
+        elif event == "import" and args[1] and args[0].partition(".")[0] not in _KNOWN_NATIVE:
+            self._observe_native(args[0])
         elif event in _AUDITED and (event, args[:1]) != ("sqlite3.connect", (":memory:",)):
             kind, changing = _AUDITED[event]
             # Only the subject is shown: later arguments hold whole environments, and the data that is sent.
-            subject = args[1:2] if event in ("socket.connect", "socket.bind", "socket.sendto") else args[:1]
+            subject = args[1:2] if event in ("socket.connect", "socket.bind", "socket.sendto") else args[:2]
             self._observe_call(kind, event, *subject, changing=changing)
 
     def _observe_call(
-        self, kind: str, name: str, subject: object = "", *_: Any, changing: bool = False, **__: Any
+        self, kind: str, name: str, subject: object = "", *more: object, changing: bool = False, **_: Any
     ) -> None:
-        shown = os.fsdecode(subject) if isinstance(subject, str | bytes | os.PathLike) else subject
-        self.observe(
-            kind, f"{name}({shown!r})" if shown and isinstance(shown, str | tuple) else name, changing=changing
-        )
+        shown = os.fsdecode(subject) if isinstance(subject, _PATH_TYPES) else subject
+        operation = f"{name}({shown!r})" if shown and isinstance(shown, str | tuple) else name
+        self.observe(kind, operation, subject, *more, changing=changing)
 
     def _observe_variable(self, environ: Any, key: str | bytes) -> None:
         caller = self.caller()
@@ -157,6 +244,10 @@ class Guard:
             self._outcome.variables.setdefault(name, value and os.fsdecode(value))
             self.note_read("environment", caller)
             self.observe("environment", f"os.environ[{name!r}]")
+
+
+def _is_main_thread() -> bool:
+    return threading.get_ident() == threading.main_thread().ident
 
 
 def _is_tolerated(caller: Caller, kind: str, operation: str) -> bool:

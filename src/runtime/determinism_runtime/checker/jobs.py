@@ -1,5 +1,6 @@
 """What the checker asks of a worker process, and what it gets back."""
 
+import sys
 from typing import Literal
 
 import msgspec
@@ -9,6 +10,10 @@ from determinism_runtime.events import Event
 from determinism_runtime.scenario import Scenario
 
 EngineName = Literal["reference", "temporal"]
+#: What a history is called that was made in this check.
+RECORDED = "the recording"
+#: Elsewhere a fork is missing or unsafe, and each job gets a new interpreter.
+FORKS = sys.platform == "linux"
 
 
 class Job(msgspec.Struct):
@@ -22,9 +27,12 @@ class Job(msgspec.Struct):
     start: float  #: What the clock shows at import, in the world of the recording.
     run_activities: bool
     allow_effects: bool
+    allow_native: bool
     histories: dict[str, bytes]
     variables: list[str] = []
     world: World = RECORDING
+    folder: str = ""
+    is_first: bool = True  #: Only the first job of a check may have effects, so that each happens once.
 
 
 class Effect(msgspec.Struct, frozen=True):
@@ -49,7 +57,7 @@ class Difference(msgspec.Struct):
 class Outcome(msgspec.Struct):
     loaded: bool = False
     error: str | None = None
-    workflow: str = ""
+    workflows: list[str] = []  #: Of each history.
     recording: bytes = b""
     effects: list[Effect] = []
     differences: list[Difference] = []

@@ -39,7 +39,7 @@ def perform(job: Job, module: ModuleType, outcome: Outcome) -> None:
 
 
 def _record(job: Job, workflow: type, outcome: Outcome) -> None:
-    outcome.workflow = find_workflow(workflow).name
+    outcome.workflows.append(find_workflow(workflow).name)
     engine = Engine(
         scenario=job.scenario, run_activities=job.run_activities, after_task=partial(_probe_queries, outcome)
     )
@@ -48,7 +48,7 @@ def _record(job: Job, workflow: type, outcome: Outcome) -> None:
         if engine.ending:
             outcome.notes.append(f"In the recorded run, {engine.ending}.")
     finally:
-        outcome.recording = engine.journal.dump()
+        outcome.recording = engine.journal.dump(portable=False)
     for number, answer in engine.answers.items():
         if isinstance(answer, Failure):
             outcome.notes.append(f"The update of step {number} was rejected: {answer.message}")
@@ -75,9 +75,9 @@ def _replay_journal(job: Job, name: str, journal: Journal, classes: list[type], 
         raise EngineError(f"{name} holds no event")
     if journal.torn:
         outcome.notes.append(f"The last line of {name} is torn, and was left out.")
-    outcome.workflow = journal.events[0].name
-    if job.class_name and find_workflow(classes[0]).name != outcome.workflow:
-        raise EngineError(f"{name} is a history of {outcome.workflow}, not of {job.class_name}")
+    outcome.workflows.append(workflow := journal.events[0].name)
+    if job.class_name and find_workflow(classes[0]).name != workflow:
+        raise EngineError(f"{name} is a history of {workflow}, not of {job.class_name}")
     histories = list(journal.histories.values())
     if job.world.warm:
         # A warm worker has served another run, which fills caches with its values, and then this one.

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from determinism_runtime.checker.jobs import Difference, Effect
+from determinism_runtime.checker.jobs import RECORDED, Difference, Effect
 from determinism_runtime.checker.redaction import Redactor
 from determinism_runtime.events import Event, EventType
 
@@ -125,7 +125,11 @@ def _difference_lines(difference: Difference) -> list[str]:
     lines.append("")
     for side, command in zip(("recorded", "replayed"), rows[difference.index] if rows else (), strict=False):
         if command:
-            lines += [f"{side}: {_command_text(command)[:2000]}", *_source_lines("at", command.source)]
+            lines.append(f"{side}: {_command_text(command)[:2000]}")
+            if side == "replayed" or difference.history == RECORDED:
+                lines += _source_lines("at", command.source)
+            elif command.source:
+                lines.append(f"  at {command.source}, as the file was then")
     lines += [f"The replay failed: {difference.error}"] if difference.error else []
     cause = _CAUSES.get(difference.exposed_by, f"another {difference.exposed_by}")
     return [*lines, f"exposed by: {cause}", *_source_lines("read at", difference.read_at)]

@@ -33,10 +33,10 @@ def perform(job: Job, module: ModuleType, outcome: Outcome) -> None:
     classes = {_name_of(cls): cls for cls in find_classes(module, job.class_name, _name_of)}
     histories = {name: _parse(name, data) for name, data in job.histories.items()}
     for name, history in histories.items():
-        outcome.workflow = _workflow_of(history)
-        if outcome.workflow not in classes:
+        outcome.workflows.append(workflow := _workflow_of(history))
+        if workflow not in classes:
             known = ", ".join(map(str, classes))
-            raise EngineError(f"{name} is a history of {outcome.workflow}, and {job.path} offers only {known}")
+            raise EngineError(f"{name} is a history of {workflow}, and {job.path} offers only {known}")
     asyncio.run(_replay(list(classes.values()), histories, outcome, passes=2 if job.world.warm else 1))
 
 
@@ -46,6 +46,8 @@ async def _replay(classes: list[type], histories: dict[str, WorkflowHistory], ou
         for _ in range(passes):
             result = await replayer.replay_workflow(history, raise_on_replay_failure=False)
         if failure := result.replay_failure:
+            if re.search(r"temporalio/(converter|contrib/pydantic)", str(failure)):
+                raise EngineError(f"{name} needs a converter or codec that replay does not have: {_gist(str(failure))}")
             outcome.differences.append(Difference(name, _workflow_of(history), "diverged", error=_gist(str(failure))))
 
 

@@ -3,6 +3,7 @@
 import os
 import random
 import sys
+import time
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
@@ -54,15 +55,12 @@ _OPPOSITES |= {value: key for key, value in _OPPOSITES.items()}
 _ballast: list[object] = []
 
 
-def process_environment(world: World) -> dict[str, str]:
-    """What must be set before the interpreter starts."""
-    zone = {"TZ": world.time_zone} if world.time_zone else {}
-    return {**os.environ, "PYTHONHASHSEED": str(world.hash_seed), **zone}
-
-
 def enter(world: World, variables: Iterable[str]) -> None:
     """Change this process. Only the `variables` that the code was seen to read change, so that libraries still work."""
     random.seed(world.random_seed)
+    if world.time_zone and hasattr(time, "tzset"):
+        os.environ["TZ"] = world.time_zone
+        time.tzset()
     sys.argv = ["worker"] if world.environment == "same" else [f"worker-{world.environment}", world.environment]
     for name in variables:
         if world.environment == "changed":

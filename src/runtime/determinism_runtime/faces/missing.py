@@ -1,13 +1,52 @@
 """Stands in for what the faces lack: importing or naming it is fine, and calling it is an error that names it."""
 
+import functools
 import importlib
-from collections.abc import Collection, Mapping
+import inspect
+from collections.abc import Callable, Collection, Mapping
 from types import ModuleType
 from typing import Any, NoReturn
 
 from determinism_runtime.errors import Unsupported
 from determinism_runtime.instance import current, in_workflow
 from determinism_runtime.loop import current_source
+
+# Labels, routing, and limits that a worker which answers at once cannot reach: no path of a workflow depends on them.
+_WITHOUT_BEARING = """
+    description event_groups static_details static_summary summary timeout_summary unfinished_policy
+    workflow_description workflow_display_name is_technical memo search_attributes search_keys schedules on_behalf_of
+    task_queue priority rate_limit sticky_to_worker versioning_behavior versioning_intent versioning_override
+    initial_versioning_behavior sandboxed enforce_determinism no_thread_cancel_exception
+    heartbeat_timeout schedule_to_start_timeout task_timeout local_retry_threshold
+"""
+_DEFAULTS = (
+    ".ActivityCancellationType.TRY_CANCEL",
+    ".ChildWorkflowCancellationType.WAIT_CANCELLATION_COMPLETED",
+    ".WorkflowIDReusePolicy.ALLOW_DUPLICATE",
+)
+
+
+def strict(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+    """`function`, refusing each keyword that it does not name and that would make a difference."""
+    honoured, dropped = inspect.signature(function).parameters, set(_WITHOUT_BEARING.split())
+
+    @functools.wraps(function)
+    def call(*args: Any, **options: Any) -> Any:
+        for key in [key for key in options if key not in honoured]:
+            value = options.pop(key)
+            is_default = not value or getattr(value, "_missing_name", "").endswith(_DEFAULTS)
+            # In a replay the history has already answered what the option would ask of a server.
+            if not (key in dropped or is_default or (in_workflow() and current().recorded is not None)):
+                unsupported(f"{name}({key}=...)")
+        return function(*args, **options)
+
+    return call
+
+
+def lacks(cls: type, attributes: str) -> None:
+    for attribute in attributes.split():
+        name = f"{cls.__name__}.{attribute}"
+        setattr(cls, attribute, property(lambda self, name=name: unsupported(name)))  # type: ignore[misc]
 
 
 def unsupported(name: str) -> NoReturn:
@@ -46,7 +85,10 @@ def fill(module: ModuleType, members: Mapping[str, Any], submodules: Collection[
         name = f"{module.__name__}.{attribute}"
         return importlib.import_module(name) if attribute in submodules else missing(name)
 
-    vars(module).update(members, __getattr__=fallback, __all__=list(members))
+    for name, member in members.items():
+        is_function = inspect.isfunction(member) or isinstance(member, functools.partial)
+        setattr(module, name, strict(f"{module.__name__}.{name}", member) if is_function else member)
+    vars(module).update(__getattr__=fallback, __all__=list(members))
     return module
 
 

@@ -71,6 +71,7 @@ def _modules(package: str, workflow_names: tuple[str, ...]) -> dict[str, dict[st
         f"{package}.exports": exports,
         f"{package}.exceptions": exceptions,
         f"{package}.core": {},
+        f"{package}.core.interactive_workflow": {"InteractiveWorkflow": InteractiveWorkflow},
         f"{package}.core.workflow": {"workflow": face, "ParentClosePolicy": ParentClosePolicy},
         f"{package}.core.activity": {"activity": activity, "activity_heartbeat": heartbeat},
     }

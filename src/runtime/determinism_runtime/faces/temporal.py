@@ -2,20 +2,20 @@
 
 import enum
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from functools import partial
+from functools import partial, wraps
 from typing import Any, NoReturn
 
 from determinism_runtime import failures, payloads, workflow
 from determinism_runtime.activities import running_activity
 from determinism_runtime.definitions import define_activity, define_workflow, find_activity, find_workflow, mark_handler
 from determinism_runtime.events import Event, EventType, Options
-from determinism_runtime.faces.missing import namespace, unsupported
+from determinism_runtime.faces.missing import lacks, namespace, strict, unsupported
 from determinism_runtime.instance import current
-from determinism_runtime.operations import ChildHandle, Operation, start_activity, start_child
+from determinism_runtime.operations import NO_ARG, ChildHandle, Operation, listed, start_activity, start_child
 
 ParentClosePolicy = enum.IntEnum("ParentClosePolicy", "UNSPECIFIED TERMINATE ABANDON REQUEST_CANCEL", start=0)
 
@@ -29,29 +29,27 @@ class RetryPolicy:
     non_retryable_error_types: Sequence[str] | None = None
 
 
-def _decorator(apply: Callable[..., Any]) -> Callable[..., Any]:
-    """Temporal's decorators work with and without parentheses."""
+def _defn(cls: Any = None, *, name: str | None = None, failure_exception_types: Any = ()) -> Any:
+    def decorate(cls: type) -> type:
+        return define_workflow(cls, name or cls.__name__, tuple(failure_exception_types))
 
-    def decorate(target: Any = None, *, name: str | None = None, dynamic: bool = False, **options: Any) -> Any:
-        if dynamic:
-            unsupported("dynamic workflows, handlers and activities")
-        return partial(decorate, name=name, **options) if target is None else apply(target, name, **options)
-
-    return decorate
+    return decorate(cls) if cls else decorate
 
 
-def _define(cls: type, name: str | None, failure_exception_types: Any = (), **options: Any) -> type:
-    return define_workflow(cls, name or cls.__name__, tuple(failure_exception_types))
+def _activity_defn(fn: Any = None, *, name: str | None = None) -> Any:
+    return define_activity(fn, name) if fn else partial(define_activity, name=name)
 
 
-def _mark(kind: str, function: Any, name: str | None, **options: Any) -> Any:
+def _mark(kind: str, fn: Any = None, *, name: str | None = None) -> Any:
     def validator(check: Any) -> Any:
-        function._handler.validator = check
+        fn._handler.validator = check
         return check
 
+    if fn is None:
+        return partial(_mark, kind, name=name)
     if kind == "update":
-        function.validator = validator
-    return mark_handler(kind, function, name)
+        fn.validator = validator
+    return mark_handler(kind, fn, name)
 
 
 def _seconds(duration: timedelta | None) -> float | None:
@@ -60,14 +58,15 @@ def _seconds(duration: timedelta | None) -> float | None:
 
 def _start_activity(
     activity: Any,
-    *arg: Any,
+    arg: Any = NO_ARG,
+    *,
     args: Sequence[Any] = (),
     result_type: Any = None,
     start_to_close_timeout: timedelta | None = None,
     schedule_to_close_timeout: timedelta | None = None,
     retry_policy: RetryPolicy | None = None,
+    activity_id: str | None = None,
     local: bool = False,
-    **routing: Any,
 ) -> Operation:
     if not (start_to_close_timeout or schedule_to_close_timeout):
         raise ValueError("Activity must have start_to_close_timeout or schedule_to_close_timeout")
@@ -84,32 +83,42 @@ def _start_activity(
     if not isinstance(activity, str):
         definition = find_activity(activity)
         activity, result_type = definition.name, payloads.result_hint(definition.function)
-    return start_activity(activity, [*arg, *args], options, result_type or Any, local=local)
+    return start_activity(
+        activity, listed(arg, args), options, result_type or Any, local=local, activity_id=activity_id or ""
+    )
 
 
+@wraps(_start_activity)
 async def _execute_activity(*args: Any, **options: Any) -> Any:
     return await _start_activity(*args, **options)
 
 
 async def _start_child(
     workflow: Any,
-    *arg: Any,
+    arg: Any = NO_ARG,
+    *,
     args: Sequence[Any] = (),
     id: str | None = None,
     parent_close_policy: ParentClosePolicy = ParentClosePolicy.TERMINATE,
-    **routing: Any,
+    execution_timeout: timedelta | None = None,
+    result_type: Any = None,
 ) -> ChildHandle:
     outlives_parent = parent_close_policy is ParentClosePolicy.ABANDON
-    return start_child(find_workflow(workflow), [*arg, *args], id, outlives_parent=outlives_parent)
+    if parent_close_policy is ParentClosePolicy.REQUEST_CANCEL and not _is_replaying():
+        unsupported("ParentClosePolicy.REQUEST_CANCEL")
+    child = find_workflow(workflow)
+    hint = result_type or payloads.result_hint(child.entrypoint)
+    return start_child(child, listed(arg, args), id, execution_timeout, hint, outlives_parent=outlives_parent)
 
 
+@wraps(_start_child)
 async def _execute_child(*args: Any, **options: Any) -> Any:
     return await (await _start_child(*args, **options))
 
 
-def _continue_as_new(*arg: Any, args: Sequence[Any] = (), workflow: Any = None, **routing: Any) -> NoReturn:
+def _continue_as_new(arg: Any = NO_ARG, *, args: Sequence[Any] = (), workflow: Any = None) -> NoReturn:
     definition = find_workflow(workflow) if workflow else current().definition
-    current().continue_as_new(definition.name, [*arg, *args])
+    current().continue_as_new(definition.name, listed(arg, args))
 
 
 def _upsert(name: str, values: Any) -> None:
@@ -160,6 +169,25 @@ def _is_replaying() -> bool:
     return current().recorded is not None
 
 
+class _Logger(logging.LoggerAdapter[logging.Logger]):
+    @property
+    def base_logger(self) -> logging.Logger:
+        return self.logger
+
+
+lacks(failures.FailureError, "failure")
+lacks(failures.ApplicationError, "category")
+lacks(failures.ActivityError, "activity_id identity retry_state scheduled_event_id started_event_id")
+lacks(
+    failures.ChildWorkflowError,
+    "initiated_event_id namespace retry_state run_id started_event_id workflow_id workflow_type",
+)
+lacks(failures.CancelledError, "details")
+lacks(failures.ActivityTimeoutError, "last_heartbeat_details type")
+lacks(ChildHandle, "first_execution_run_id")
+lacks(_Logger, "unsafe_disable_sandbox")
+ChildHandle.signal = strict("ChildWorkflowHandle.signal", ChildHandle.signal)  # type: ignore[method-assign]
+
 _UNSAFE = {
     "imports_passed_through": nullcontext,
     "sandbox_unrestricted": nullcontext,
@@ -167,28 +195,29 @@ _UNSAFE = {
     "is_replaying": _is_replaying,
     "is_replaying_history_events": _is_replaying,
 }
-_SHARED = ("now", "uuid4", "random", "sleep", "wait_condition", "wait", "as_completed", "in_workflow")
+_SHARED = ("now", "uuid4", "random", "sleep", "wait", "as_completed", "in_workflow")
 _WORKFLOW: dict[str, Any] = {
     **{name: getattr(workflow, name) for name in _SHARED},
-    **{kind: _decorator(partial(_mark, kind)) for kind in ("signal", "query", "update")},
+    **{kind: partial(_mark, kind) for kind in ("signal", "query", "update")},
     **{
         f"{verb}_{where}activity{form}": partial(function, local=bool(where))
         for verb, function in (("start", _start_activity), ("execute", _execute_activity))
         for where in ("", "local_")
         for form in ("", "_method", "_class")
     },
-    "defn": _decorator(_define),
+    "defn": _defn,
+    "wait_condition": lambda fn, *, timeout=None: workflow.wait_condition(fn, timeout),
     "run": workflow.entrypoint,
     "init": partial(mark_handler, "init"),
     "time": lambda: current().time(),
     "time_ns": lambda: round(current().time() * 1000) * 1_000_000,
     "info": _info,
     "instance": lambda: current().object,
-    "logger": logging.LoggerAdapter(logging.getLogger("temporalio.workflow")),
+    "logger": _Logger(logging.getLogger("temporalio.workflow")),
     "patched": lambda id: current().patched(id),
     "deprecate_patch": lambda id: current().patched(id, deprecated=True),
-    "upsert_memo": partial(_upsert, "upsert_memo"),
-    "upsert_search_attributes": partial(_upsert, "upsert_search_attributes"),
+    "upsert_memo": lambda updates: _upsert("upsert_memo", updates),
+    "upsert_search_attributes": lambda attributes: _upsert("upsert_search_attributes", attributes),
     "all_handlers_finished": lambda: current().running_handlers == 0,
     "start_child_workflow": _start_child,
     "execute_child_workflow": _execute_child,
@@ -204,8 +233,8 @@ MODULES: dict[str, dict[str, Any]] = {
     "temporalio.workflow": _WORKFLOW,
     "temporalio.common": {"RetryPolicy": RetryPolicy},
     "temporalio.activity": {
-        "defn": _decorator(lambda function, name, **options: define_activity(function, name)),
-        "logger": logging.LoggerAdapter(logging.getLogger("temporalio.activity")),
+        "defn": _activity_defn,
+        "logger": _Logger(logging.getLogger("temporalio.activity")),
         "info": _activity_info,
         "in_activity": lambda: running_activity.get() is not None,
         "heartbeat": heartbeat,
