@@ -40,7 +40,7 @@ def run(
 
             report = Survey(job, parallel, on_progress).report(plan_fixes=plan_fixes, honour_noqa=honour_noqa)
             job.cache.write(key, (identity, job.workspace.asked, report))
-        job.save_stamps()
+        job.save()
         return report
 
     return _on_steady_files(check, files, finder, buffers, use_cache)
@@ -78,10 +78,9 @@ def add_ignores(
 
 
 def workflow_only_files(files: Sequence[str], finder: SettingsFinder) -> list[str]:
-    from determinism_lint.pipeline.survey import Survey
+    from determinism_lint.pipeline import purity
 
-    outcomes = _on_steady_files(lambda job: Survey(job, parallel=True).outcomes, files, finder, NO_BUFFERS, False)
-    return [path for path, outcome in outcomes.items() if outcome.is_only_workflow_code]
+    return _on_steady_files(purity.workflow_only_files, files, finder, NO_BUFFERS, False)
 
 
 def _on_steady_files(

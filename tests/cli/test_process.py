@@ -119,7 +119,7 @@ import os, signal, time
 from determinism_lint.pipeline import one_file
 signal.signal(signal.SIGHUP, signal.SIG_DFL)
 os.sched_getaffinity = lambda _: {0, 1}
-one_file.analyse = lambda *_: (os.write(1, b"."), time.sleep(600))"""
+one_file.Analyser.analyse = lambda *_: (os.write(1, b"."), time.sleep(600))"""
     with subprocess.Popen(patched(stall), stdout=subprocess.PIPE, start_new_session=True) as process:
         try:
             assert process.stdout.read(2) == b".."

@@ -143,14 +143,14 @@ def test_follow_packages_reads_an_installed_package_as_source(tmp_path):
 
 @pytest.mark.parametrize("kind", [ZeroDivisionError, BaseException], ids=["error", "native panic"])
 def test_a_fault_in_the_linter_costs_only_the_file_that_meets_it(kind, tmp_path, monkeypatch):
-    summarise = parsing.summarise
+    summarise = parsing.summarise_statements
 
     def fail_on_odd(text):
         if "odd" in text:
             raise kind("surprise")
         return summarise(text)
 
-    monkeypatch.setattr(parsing, "summarise", fail_on_odd)
+    monkeypatch.setattr(parsing, "summarise_statements", fail_on_odd)
     write(tmp_path, {"flow.py": flow("odd"), **SOUND})
     report = lint(tmp_path)
     assert places(report, tmp_path) == [("flow.py", 1, "DET901"), ("sound.py", 10, "DET101")]

@@ -73,7 +73,7 @@ def test_a_changed_catalog_is_noticed(root):
 
 def test_a_young_file_is_read_even_if_its_stamp_is_the_same(tmp_path):
     write(tmp_path, PROJECT)
-    files = workspace.Workspace({}, {})
+    files = workspace.Workspace({}, {}, cache.Cache(None))
     assert files.digest(str(tmp_path / "ids.py"))
     assert files.stamps == {}
 
@@ -134,14 +134,14 @@ def test_worker_processes_give_the_same_report(root):
 
 def on_first_analysis(monkeypatch, action):
     """Acts after the cache has been consulted, in the process that analyses."""
-    analyse, pending = one_file.analyse, [action]
+    analyse, pending = one_file.Analyser.analyse, [action]
 
     def act_then_analyse(*arguments):
         if pending:
             pending.pop()()
         return analyse(*arguments)
 
-    monkeypatch.setattr(one_file, "analyse", act_then_analyse)
+    monkeypatch.setattr(one_file.Analyser, "analyse", act_then_analyse)
 
 
 @pytest.mark.parametrize(

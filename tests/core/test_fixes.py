@@ -6,7 +6,7 @@ import pytest
 from fix_harness import fix
 from support import FIXTURES, flow, lint, write
 
-from determinism_lint.analysis import machine
+from determinism_lint.resolve import solver
 from determinism_runtime.testing import assert_deterministic
 
 HEAD = """
@@ -128,7 +128,7 @@ NO_FIX = {
     "spins with break": ("while True:\n    if datetime.now().second == 0:\n        break", "never suspends"),
     "silenced partner": ("start = time.time()  # noqa: DET101\nreturn time.time() - start", "silenced or has no fix"),
     "unfixable partner": ("return time.time() - time.time_ns()", "silenced or has no fix"),
-    "thread": ("return await asyncio.to_thread(lambda: time.time())", "another thread"),
+    "thread": ("def read():\n    return time.time()\nreturn read(), await asyncio.to_thread(read)", "another thread"),
     "as a value": ("clock = time.time\nreturn clock()", "as a value"),
     "sync sleep": ("def pause():\n    time.sleep(1)\npause()", "`async def`"),
     "set of objects": ("for task in {asyncio.create_task(a) for a in arg}:\n    task.cancel()", "no evident order"),
@@ -180,10 +180,13 @@ def test_a_query_may_read_the_clock_but_gets_no_draw(tmp_path):
     assert "return workflow.now().timestamp(), uuid.uuid4()" in (tmp_path / "flow.py").read_text()
 
 
-def test_no_fix_is_safe_where_the_analysis_was_cut_short(tmp_path, monkeypatch):
-    monkeypatch.setattr(machine, "MAX_RUNS", 1)
-    write(tmp_path, {"flow.py": flow("self.last\nself.last = time.time()", HEAD)})
-    assert [finding.fix.applicability for finding in lint(tmp_path).findings] == ["unsafe"]
+def test_a_work_limit_that_is_hit_is_a_finding_and_no_fix_is_safe(tmp_path, monkeypatch):
+    monkeypatch.setattr(solver, "MOST_STEPS", 60)
+    late = "\n    @workflow.signal\n    def late(self):\n" + "        len(self.a)\n" * 30
+    write(tmp_path, {"flow.py": flow("return time.time()", HEAD) + late})
+    unfinished, clock = lint(tmp_path).findings
+    assert (unfinished.code, clock.fix.applicability) == ("DET901", "unsafe")
+    assert "cannot finish checking this workflow" in unfinished.message
 
 
 def test_a_reading_that_meets_one_from_import_is_left(tmp_path):

@@ -1,6 +1,8 @@
 """Imports run one way through the layers of docs/architecture.md."""
 
 import ast
+import graphlib
+import re
 from pathlib import Path
 
 import pytest
@@ -14,7 +16,9 @@ LAYERS = [
     "syntax",
     "catalog",
     "project",
-    "analysis",
+    "graph",
+    "resolve",
+    "flow",
     "rules",
     "fixes",
     "pipeline",
@@ -50,3 +54,22 @@ def test_the_runtime_knows_nothing_of_the_linter():
     names = imports_under(Path(determinism_runtime.__file__).parent)
     assert "asyncio" in names
     assert [name for name in names if name.startswith("determinism_lint")] == []
+
+
+def test_no_module_is_in_an_import_cycle():
+    paths = {".".join(path.relative_to(LINTER.parent).with_suffix("").parts): path for path in LINTER.rglob("*.py")}
+
+    def modules_in(path):
+        return {
+            next((each for each in (name, name.rpartition(".")[0]) if each in paths), None) for name in imported(path)
+        }
+
+    order = list(graphlib.TopologicalSorter({name: modules_in(path) for name, path in paths.items()}).static_order())
+    assert order.index("determinism_lint.resolve.kinds") < order.index("determinism_lint.resolve.calls")
+
+
+@pytest.mark.parametrize("layer", LAYERS[: LAYERS.index("rules")])
+def test_no_code_of_a_rule_is_written_below_the_rules(layer):
+    texts = {path.name: path.read_text(encoding="utf-8") for path in (LINTER / layer).rglob("*.py")}
+    assert texts
+    assert [name for name, text in texts.items() if re.search(r"DET\d", text)] == []

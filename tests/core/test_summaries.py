@@ -9,9 +9,11 @@ import tokenize
 import pytest
 from support import write
 
+from determinism_lint.graph.files import Code, File
+from determinism_lint.graph.lowering import lower
 from determinism_lint.project.cache import Cache
 from determinism_lint.project.modules import Modules
-from determinism_lint.project.summaries import Summaries
+from determinism_lint.project.store import Store
 from determinism_lint.project.workspace import Workspace
 from determinism_lint.syntax import nodes
 
@@ -44,7 +46,7 @@ SOURCES = {"awkward": AWKWARD} | {
 @pytest.fixture(params=SOURCES)
 def module(request, tmp_path):
     write(tmp_path, {"sample.py": SOURCES[request.param].encode()})
-    return Modules(Workspace({}, {}), Summaries(Cache(None))).load(str(tmp_path / "sample.py"), is_whole=False)
+    return Modules(Workspace({}, {}, Cache(None)), Store(Cache(None))).load(str(tmp_path / "sample.py"))
 
 
 def spans(roots):
@@ -56,7 +58,7 @@ def test_positions_and_comments_are_pythons(module):
     source, tree = module.source, ast.parse(module.source.text)
     found = {
         (kind, *(f"{at.row}:{at.column - 1}" for at in map(source.position, ends)))
-        for kind, *ends in spans(module.whole.summary.body)
+        for kind, *ends in spans(module.summary.body)
     }
     inside_strings = {part for node in ast.walk(tree) if isinstance(node, ast.JoinedStr) for part in ast.walk(node)}
     expected = {
@@ -66,15 +68,21 @@ def test_positions_and_comments_are_pythons(module):
     }
     assert expected - found == set()
     tokens = tokenize.generate_tokens(io.StringIO(source.text).readline)
-    comments = [(at.row, at.column - 1) for at in map(source.position, module.whole.summary.comments)]
+    comments = [(at.row, at.column - 1) for at in map(source.position, module.summary.comments)]
     assert comments == [token.start for token in tokens if token.type == tokenize.COMMENT]
 
 
-def test_an_outline_that_is_completed_piece_by_piece_is_the_whole_file(module):
-    found, pending = set(), list(module.summary.body)
-    assert spans(pending) < spans(module.whole.summary.body)
-    while pending:
-        found |= spans([root := pending.pop()])
-        definitions = [each for each in nodes.walk([root]) if isinstance(each, nodes.Function | nodes.Class)]
-        pending += [part for each in definitions if (whole := module.complete(each)) is not each for part in whole.body]
-    assert found == spans(module.whole.summary.body)
+def calls_in(code):
+    code = code.complete if code.graph.kind == "function" else code
+    if code.graph.kind == "class":
+        return {call for unit in code.body.units for call in calls_in(unit.code)}
+    own = {(code.site(at).start, code.site(at).end) for at, op in enumerate(code.ops) if op.code == "call"}
+    return own.union(*(calls_in(code.child(at)) for at in range(len(code.graph.children))))
+
+
+def test_a_file_that_is_lowered_piece_by_piece_is_the_whole_file(module):
+    file = File(module, Store(Cache(None)))
+    whole = [Code(lower([statement]), file, 0, None) for statement in module.summary.body]
+    pieces = [unit.code for unit in file.body.units]
+    assert set().union(*map(calls_in, pieces)) == set().union(*map(calls_in, whole)) != set()
+    assert not file.is_broken

@@ -2,11 +2,10 @@
 
 from typing import Literal, NamedTuple
 
-# The other rules look at the structure of code, so no name can stand for them.
-BANNABLE_CODES = (
-    *("DET101", "DET102", "DET103", "DET104", "DET105"),
-    *("DET201", "DET202", "DET203", "DET204", "DET205", "DET206"),
-)
+from determinism_lint.descriptions import RULES
+
+# The rules from 300 on look at the structure of code, so no name can stand for them.
+BANNABLE_CODES = tuple([code for code in RULES if int(code[-3:]) < 300])
 
 
 class Ban(NamedTuple):

@@ -17,6 +17,8 @@ class CallSpot(Spot, frozen=True):
 
 class ClassSpot(Spot, frozen=True):
     has_activities: bool
+    is_workflow: bool
+    """False for a class that only runs beside workflows, such as an interceptor."""
 
 
 class Evidence(Struct, array_like=True):
@@ -30,6 +32,7 @@ class Evidence(Struct, array_like=True):
     zone: str
     circumstances: frozenset[str]
     """The needs of `TimeUse`, and: indirect, in-query, in-thread, remembered, cut-short, seeded, draws."""
-    ties: tuple[Spot, ...]
-    """Clock reads that must be as aware as this one."""
-    meets: tuple[Spot, ...]
+    ties: Spot | None
+    """Stands for the clock reads that must be as aware as this one."""
+    meets: Spot | None
+    """Stands for those that it is compared or combined with."""

@@ -16,7 +16,7 @@ def home(finding: Finding, writable: Container[str], modules: Modules) -> str:
     """The file that gets the comment: the hazard's, or the workflow's where that one cannot take it."""
     path = finding.trace[-1].path
     # No comment is read in a helper that has a syntax error anywhere.
-    return path if path in writable and modules.load(path, is_whole=True).summary.body else finding.path
+    return path if path in writable and modules.load(path).summary.body else finding.path
 
 
 def comments(module: Module, findings: Iterable[Finding], modules: Modules) -> list[Edit]:
@@ -24,7 +24,7 @@ def comments(module: Module, findings: Iterable[Finding], modules: Modules) -> l
     by_row: dict[int, dict[object, str]] = defaultdict(dict)
     for finding in sorted(findings, key=lambda each: (each.trace[-1], each.code)):
         hazard = finding.trace[-1]
-        source = modules.load(hazard.path, is_whole=False).source
+        source = modules.load(hazard.path).source
         text = source.text[source.offset(hazard.start) : source.offset(hazard.end)]
         row, name = (
             (hazard.start.row, pin(text)) if hazard.path == module.path else (finding.row, pin(text, hazard.path))

@@ -24,11 +24,23 @@ Key = tuple[Spot, str]
 """A hazard and its code."""
 
 
-class Plan(Struct, frozen=True):
+# Each finding of a larger group would repeat all its edits, so only the first carries them.
+LARGEST_REPEATED_GROUP = 32
+
+
+class Group(Struct, eq=False):
+    replacements: tuple[Replacement, ...]
+    risky: set[Key]
+    paths: set[str]
+    edits: dict[Module, tuple[Edit, ...]] = {}
+
+
+class Plan(Struct, eq=False):
     applicability: Literal["safe", "unsafe"]
     explanation: str
-    group: tuple[Replacement, ...] = ()
-    """The hazard's own replacement, then those of the values that it meets. Empty where there is no fix."""
+    own: Replacement | None = None
+    group: Group | None = None
+    """With the replacements of the values that it meets."""
     host_zone_to_utc: bool = False
 
 
@@ -51,7 +63,10 @@ class Planner:
             self._evidence[each.spot, each.code].append(each)
         self._rewritten: dict[Key, table.Rewritten | NoFixError] = {}
         self._imports: dict[Module, Imports] = {}
-        self._fixes: dict[Plan, Fix] = {}
+        self._meeting = _connected(evidence, lambda each: each.meets)
+        self._tied = _connected(evidence, lambda each: each.ties)
+        self._groups: dict[Key, Group | None] = {}
+        self._awareness: dict[Key, set[str]] = {}
 
     def plan(self, spot: Spot, code: str) -> Plan | None:
         """None for the rules that never have a fix."""
@@ -61,31 +76,28 @@ class Planner:
         own = self._rewrite(key)
         if isinstance(own, NoFixError):
             return Plan("unsafe", f"There is no fix, because {own}.")
-        group, risks = [own[0]], list(own[1])
-        for other in self._connected(key, lambda each: each.meets)[1:]:
-            rewritten = self._rewrite(other) if other in self._reported else NoFixError()
-            if isinstance(rewritten, NoFixError):
-                return Plan(
-                    "unsafe", "There is no fix, because the value meets a reading that is silenced or has no fix."
-                )
-            group.append(rewritten[0])
-            if rewritten[1] or other[0].path != spot.path:
-                risks.append("the value meets a reading whose fix is unsafe or in another file")
+        group, risks = self._group(self._meeting.get(key, [key])), list(own[1])
+        if group is None:
+            return Plan("unsafe", "There is no fix, because the value meets a reading that is silenced or has no fix.")
+        if len(group.risky) > (key in group.risky) or len(group.paths) > 1:
+            risks.append("the value meets a reading whose fix is unsafe or in another file")
         first = self._evidence[key][0]
         changes_zone = (
             first.subject in table.HOST_ZONE_CLOCKS and first.zone == "none" and "aware" not in first.circumstances
         )
         explanation = f"The fix is unsafe, because {risks[0]}." if risks else ""
-        return Plan("unsafe" if risks else "safe", explanation, tuple(group), changes_zone)
+        return Plan("unsafe" if risks else "safe", explanation, own[0], group, changes_zone)
 
     def fix(self, plan: Plan) -> Fix | None:
-        if plan.group and plan not in self._fixes:
-            module = plan.group[0].module
-            edits = self.edits(module, [each for each in plan.group if each.module is module])
-            self._fixes[plan] = Fix(
-                plan.applicability, plan.group[0].title, module.path, tuple(edits), plan.host_zone_to_utc
+        own, group = plan.own, plan.group
+        if not own or not group or (len(group.replacements) > LARGEST_REPEATED_GROUP and own != group.replacements[0]):
+            return None
+        module = own.module
+        if module not in group.edits:
+            group.edits[module] = tuple(
+                self.edits(module, [each for each in group.replacements if each.module is module])
             )
-        return self._fixes.get(plan)
+        return Fix(plan.applicability, own.title, module.path, group.edits[module], plan.host_zone_to_utc)
 
     def edits(self, module: Module, replacements: list[Replacement]) -> list[Edit]:
         if module not in self._imports:
@@ -93,15 +105,23 @@ class Planner:
         splices = [splice for each in replacements for splice in each.splices]
         return as_edits(module, splices + self._imports[module].splices(replacements))
 
-    def _connected(self, key: Key, neighbours: Callable[[Evidence], tuple[Spot, ...]]) -> list[Key]:
-        found = {key: None}
-        pending = [key]
-        while pending:
-            for evidence in self._evidence.get(pending.pop(), ()):
-                new = [(spot, key[1]) for spot in neighbours(evidence) if (spot, key[1]) not in found]
-                found.update(dict.fromkeys(new))
-                pending += new
-        return list(found)
+    def _group(self, keys: list[Key]) -> Group | None:
+        if keys[0] not in self._groups:
+            self._groups[keys[0]] = None
+            results = {key: self._rewrite(key) for key in keys if key in self._reported or len(keys) == 1}
+            rewritten = {key: each for key, each in results.items() if not isinstance(each, NoFixError)}
+            if len(rewritten) == len(keys):
+                replacements = tuple([each[0] for each in rewritten.values()])
+                risky = {key for key, each in rewritten.items() if each[1]}
+                self._groups[keys[0]] = Group(replacements, risky, {key[0].path for key in keys})
+        return self._groups[keys[0]]
+
+    def _awareness_of(self, keys: list[Key]) -> set[str]:
+        if keys[0] not in self._awareness:
+            tied = [each for key in keys for each in self._evidence.get(key, ())]
+            needs = {need for each in tied for need in each.circumstances} & {"naive", "aware"}
+            self._awareness[keys[0]] = needs | ({"aware"} if any(each.zone != "none" for each in tied) else set())
+        return self._awareness[keys[0]]
 
     def _rewrite(self, key: Key) -> table.Rewritten | NoFixError:
         if key not in self._rewritten:
@@ -115,12 +135,8 @@ class Planner:
         (spot, code), evidence = key, self._evidence[key]
         if len({each.subject for each in evidence}) > 1 and code != "DET301":
             raise NoFixError("it is a different function for different callers")
-        place = Place(self._modules.load(spot.path, is_whole=True), spot)
-        tied = [
-            each for other in self._connected(key, lambda each: each.ties) for each in self._evidence.get(other, ())
-        ]
-        awareness = {need for each in tied for need in each.circumstances} & {"naive", "aware"}
-        awareness |= {"aware"} if any(each.zone != "none" for each in tied) else set()
+        place = Place(self._modules.load(spot.path), spot)
+        awareness = self._awareness_of(self._tied.get(key, [key]))
         zones = {each.zone for each in evidence}
         situation = table.Situation(
             place,
@@ -148,6 +164,21 @@ class Planner:
         leads = f"{stem}.{name}", f"{stem} import", f"{stem},"
         paths = {path for lead in leads for path in self._files_with(module.path, lead)}
         return any(pattern.search(data(path)) for path in paths - {module.path})
+
+
+def _connected(evidence: list[Evidence], leader: Callable[[Evidence], Spot | None]) -> dict[Key, list[Key]]:
+    """The groups that the workflows found, joined where they overlap."""
+    groups: dict[Key, list[Key]] = {}
+    for each in evidence:
+        if spot := leader(each):
+            pair = [groups.setdefault(key, [key]) for key in ((each.spot, each.code), (spot, each.code))]
+            smaller, larger = sorted(pair, key=len)
+            if smaller is not larger:
+                larger += smaller
+                groups.update(dict.fromkeys(smaller, larger))
+    for group in {id(each): each for each in groups.values()}.values():
+        group.sort()
+    return groups
 
 
 def _api(place: Place, evidence: list[Evidence], wanted: str) -> Api:

@@ -60,7 +60,7 @@ class Sharing:
 
     def files_naming(self, path: str, name: str) -> list[Module]:
         paths = dict.fromkeys([path, *self._files_with(path, name)])
-        return [self._modules.load(each, is_whole=False) for each in paths]
+        return [self._modules.load(each) for each in paths]
 
     def _is_called_by_hand(self, place: Place, method: nodes.Function) -> bool:
         """Whether some file, as a rule a test, builds the workflow class itself and calls this method."""
@@ -116,7 +116,7 @@ class Sharing:
                 spot = Spot(module.path, offset, offset + len(name))
                 is_own = module.source.text.endswith("self.", 0, offset) and self._is_in_workflow(spot)
                 if is_own or any(call.start <= offset < call.end for call in calls):
-                    users.append(Place(module.whole, spot))
+                    users.append(Place(module, spot))
                 else:
                     return None
         return users

@@ -47,6 +47,8 @@ Rewritten = tuple[Replacement, list[str]]
 def rewrite(code: str, situation: Situation) -> Rewritten:
     if "in-thread" in situation.circumstances:
         raise NoFixError("it runs in another thread, where the workflow API raises")
+    if "not-a-workflow" in situation.circumstances:
+        raise NoFixError("a converter also runs where the workflow API raises")
     if "remembered" in situation.circumstances and code not in NEEDS_NO_API:
         raise NoFixError("the value is cached, so other runs would get the one of this run")
     if not situation.place.functions:

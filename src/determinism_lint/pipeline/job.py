@@ -33,10 +33,10 @@ class Job:
         distinct = list({id(each): each for each in self.settings.values()}.values())
         root = min((each.root for each in distinct), key=len, default=None)
         # What was parsed of the files on disk is worth keeping; results for unsaved text are not.
-        self.summary_cache = Cache(root if use_cache else None)
+        self.syntax_cache = Cache(root if use_cache else None)
         self.cache = Cache(root if use_cache else None, writable=not buffers)
         stamps = None if reads_once else self.cache.read("stamps", dict[str, Stamp])
-        self.workspace = Workspace(buffers, stamps or {})
+        self.workspace = Workspace(buffers, stamps or {}, self.cache)
         self._identities = {id(each): self._settings_identity(each) for each in distinct}
 
     def with_buffers(self, buffers: Mapping[str, str]) -> "Job":
@@ -48,7 +48,8 @@ class Job:
     def identity(self, *options: object) -> str:
         return fingerprint(options, "\0".join([path + self.settings_identity(path) for path in self.files]))
 
-    def save_stamps(self) -> None:
+    def save(self) -> None:
+        self.workspace.save_searches()
         if self.workspace.has_new_stamps:
             self.cache.write("stamps", self.workspace.stamps)
 

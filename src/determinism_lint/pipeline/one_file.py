@@ -2,109 +2,131 @@
 
 import os
 
-from determinism_lint.analysis.facts import Act
-from determinism_lint.analysis.machine import Project
-from determinism_lint.analysis.marks import Site
-from determinism_lint.analysis.purity import holds_only_workflow_code
-from determinism_lint.analysis.reach import Reach
-from determinism_lint.analysis.workflows import analyse_workflows
-from determinism_lint.catalog import load_catalog
 from determinism_lint.errors import ENDS_THE_WORK, UnreadableSourceError, own_fault
 from determinism_lint.findings import Finding, Position, Step
 from determinism_lint.fixes import gathering
 from determinism_lint.fixes.evidence import Spot
+from determinism_lint.flow.program import Program, facts_of
+from determinism_lint.graph.files import File, Site
 from determinism_lint.pipeline.outcome import Candidate, Outcome
 from determinism_lint.pipeline.silencing import Comments
+from determinism_lint.pipeline.tracing import Tracer, step
 from determinism_lint.project.globs import with_slashes
 from determinism_lint.project.modules import Modules
 from determinism_lint.project.settings import Settings
+from determinism_lint.resolve.frames import Frame, Gap, Unreadable
+from determinism_lint.resolve.operations import new_pool
+from determinism_lint.resolve.project import Project
+from determinism_lint.resolve.solver import MOST_STEPS, Pool
+from determinism_lint.resolve.workflows import solve_workflows
 from determinism_lint.rules.advice import advice
 from determinism_lint.rules.checks import find_hazards
 from determinism_lint.rules.hazard import Hazard, quoted, short_name
-from determinism_lint.rules.traces import Trace, Tracer
 
 
-def analyse(path: str, settings: Settings, modules: Modules, may_define_workflow: bool) -> Outcome:
-    with modules.workspace.recording() as answers:
-        project = Project(modules, settings, load_catalog(settings.catalogs, modules.workspace.read))
-        try:
-            outcome = _Analysis(path, project).run(may_define_workflow)
-        except ENDS_THE_WORK:
-            raise
-        except BaseException as error:
-            failure = Candidate(_unreadable(path, UnreadableSourceError(own_fault(error))))
-            outcome = Outcome(candidates=[failure], was_searched=may_define_workflow)
-    outcome.answers = answers
-    return outcome
+class Analyser:
+    """Its files share all that does not depend on the workflow."""
+
+    def __init__(self, modules: Modules) -> None:
+        self.modules = modules
+        self._pools: dict[Settings, Pool] = {}
+
+    def pool(self, settings: Settings) -> Pool:
+        if settings not in self._pools:
+            self._pools[settings] = new_pool(Project(self.modules, settings))
+        return self._pools[settings]
+
+    def analyse(self, path: str, settings: Settings, may_define_workflow: bool) -> Outcome:
+        with self.modules.workspace.recording() as answers:
+            pool = self.pool(settings)
+            try:
+                outcome = _Analysis(pool, pool.project.file(path)).run(may_define_workflow)
+            except ENDS_THE_WORK:
+                raise
+            except BaseException as error:
+                del self._pools[settings]
+                failure = Candidate(_unreadable(path, UnreadableSourceError(own_fault(error))))
+                outcome = Outcome(candidates=[failure], was_searched=may_define_workflow)
+        outcome.answers.update(answers)
+        return outcome
 
 
 class _Analysis:
-    def __init__(self, path: str, project: Project) -> None:
-        self._project = project
-        self._module = project.modules.load(path, is_whole=True)
+    def __init__(self, pool: Pool, file: File) -> None:
+        self._pool = pool
+        self._file = file
         self._outcome = Outcome()
         self._found: dict[tuple[str, Position, str, Spot], Candidate] = {}
         self._comments = Comments()
 
     def run(self, may_define_workflow: bool) -> Outcome:
-        outcome = self._outcome
+        outcome, file = self._outcome, self._file
         outcome.was_searched = may_define_workflow
         if may_define_workflow:
-            reaches = [Reach(workflow) for workflow in analyse_workflows(self._project, self._module.path)]
-            for reach in reaches:
-                self._read(reach)
-            outcome.is_only_workflow_code = holds_only_workflow_code(self._module, reaches)
-            if self._module.error:
-                outcome.candidates.append(Candidate(_unreadable(self._module.path, self._module.error)))
+            visited: list[Frame] = []
+            for workflow in solve_workflows(self._pool, file, visited):
+                self._read(Program(workflow))
+            for module in {frame.scope.module for frame in visited} | {self._pool.module(file)}:
+                self._pool.project.workspace.digest(module.file.path)
+                outcome.answers.update(module.answers)
+            file.check_syntax()
+            if file.is_broken and file.module.error:
+                outcome.candidates.append(Candidate(_unreadable(file.path, file.module.error)))
         outcome.candidates += self._found.values()
         outcome.calls = list(dict.fromkeys(outcome.calls))
         outcome.unresolved = sorted(set(outcome.unresolved))
-        outcome.comments = list(self._comments.that_could_be_unused(self._module, outcome.classes))
+        outcome.comments = list(self._comments.that_could_be_unused(file.module, outcome.classes))
         return outcome
 
-    def _read(self, reach: Reach) -> None:
-        outcome, hazards, tracer = self._outcome, find_hazards(reach), Tracer(reach)
-        outcome.classes.append(gathering.class_spot(reach))
-        outcome.evidence += gathering.evidence(reach, hazards)
-        outcome.calls += gathering.calls(reach)
+    def _read(self, program: Program) -> None:
+        outcome, hazards, tracer = self._outcome, find_hazards(program), Tracer(program)
+        outcome.classes.append(gathering.class_spot(program))
+        outcome.evidence += gathering.evidence(program, hazards)
+        outcome.calls += program.gather(gathering.calls)
+        outcome.unresolved += program.gather(_gaps)
         for hazard in hazards:
-            for trace in tracer.traces(hazard):
-                self._add(reach, hazard, trace)
-        for activation, action in reach.actions(Act.UNRESOLVED):
-            site = activation.site(getattr(action.node, "function", action.node))
-            outcome.unresolved.append(_step(site, f"cannot follow {quoted(site)}"))
-        for scope in reach.machine.scopes.values():
-            module = scope.module.whole if scope.is_broken else scope.module
-            if scope.was_read and module.error and module.path != self._module.path:
-                start = _step(*tracer.first)
-                outcome.candidates.append(Candidate(_unreadable(module.path, module.error, start)))
+            for place, steps in tracer.traces(hazard):
+                self._add(program, hazard, place, steps)
+        others = [each for frame in program.outside for each in facts_of(frame, Unreadable)]
+        for file in dict.fromkeys(fact.file for _, _, fact in (*program.facts(Unreadable), *others)):
+            if file.module.error and file is not self._file:
+                outcome.candidates.append(Candidate(_unreadable(file.path, file.module.error, tracer.first)))
+        if program.workflow.is_unfinished:
+            first = tracer.first
+            message = f"cannot finish checking this workflow: it takes more than {MOST_STEPS:,} steps"
+            help_text = "What was found until then is reported. A catalog can trust large helpers."
+            outcome.candidates.append(
+                Candidate(Finding("DET901", message, first.path, first.start, first.end, help=help_text))
+            )
 
-    def _add(self, reach: Reach, hazard: Hazard, trace: Trace) -> None:
-        home = reach.machine.home.module
-        place = next(site for site, _ in reversed(trace) if site.module.path == home.path)
-        start, spot = home.source.position(place.node.start), gathering.spot(hazard.site)
+    def _add(self, program: Program, hazard: Hazard, place: Site, steps: tuple[Step, ...]) -> None:
+        workflow, home = program.workflow, place.file
+        start, spot = home.module.source.position(place.start), gathering.spot(hazard.site)
         key = home.path, start, hazard.code, spot
-        if key in self._found and len(self._found[key].finding.trace) <= len(trace):
+        if key in self._found and len(self._found[key].finding.trace) <= len(steps):
             return
-        steps = tuple([_step(site, message) for site, message in trace])
-        api = reach.workflow.api or "workflow"
+        api = workflow.api or "workflow"
         way_out = hazard.way_out.replace("{workflow}", api)
         finding = Finding(
             hazard.code,
             f"{hazard.problem}{_where(steps[-1], home.path)}; {way_out}",
             home.path,
             start,
-            home.source.position(place.node.end),
+            home.module.source.position(place.end),
             steps,
-            advice(hazard.code, short_name(hazard.subject), way_out, reach.workflow.sdk, api),
+            advice(hazard.code, short_name(hazard.subject), way_out, workflow.root.sdk, api),
         )
         way = [place, *(site for site, _ in hazard.via), hazard.site]
-        self._found[key] = self._comments.candidate(finding, [(at.module, at.node.start, at.node.end) for at in way])
+        self._found[key] = self._comments.candidate(finding, [(at.file.module, at.start, at.end) for at in way])
 
 
-def _step(site: Site, message: str) -> Step:
-    source = site.module.source
-    return Step(site.module.path, source.position(site.node.start), source.position(site.node.end), message)
+def _gaps(frame: Frame) -> list[Step]:
+    found = []
+    for _, index, gap in facts_of(frame, Gap):
+        site, op = frame.site(index), frame.ops[index]
+        callee = Site(site.file, site.start, frame.code.base + op.number) if op.code == "call" else site
+        found.append(step(callee, f"cannot follow {quoted(callee)}: {gap.reason}"))
+    return found
 
 
 def _where(hazard: Step, home: str) -> str:

@@ -50,4 +50,3 @@ class Outcome(Struct, array_like=True):
     unresolved: list[Step] = field(default_factory=list)
     was_searched: bool = False
     """False for a file that was read for its suppressions only."""
-    is_only_workflow_code: bool = False

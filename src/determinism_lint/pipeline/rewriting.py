@@ -6,6 +6,7 @@ from determinism_lint import deep_stack
 from determinism_lint.errors import UnreadableSourceError
 from determinism_lint.findings import Change, Edit, Finding, Rewrite
 from determinism_lint.fixes import edits, ignores
+from determinism_lint.fixes.planner import Group
 from determinism_lint.pipeline.job import Job, Progress
 from determinism_lint.pipeline.survey import Survey
 from determinism_lint.source import Source
@@ -68,19 +69,22 @@ def _comments(survey: Survey) -> tuple[dict[str, list[Edit]], list[tuple[str, Fi
     for candidate in survey.active():
         if candidate.hazard and candidate.finding.path in survey.job.settings:
             by_path[ignores.home(candidate.finding, survey.job.settings, modules)].append(candidate.finding)
-    changes = {path: ignores.comments(modules.load(path, is_whole=True), own, modules) for path, own in by_path.items()}
+    changes = {path: ignores.comments(modules.load(path), own, modules) for path, own in by_path.items()}
     return changes, [(path, finding) for path, own in by_path.items() for finding in own]
 
 
 def _one_pass(survey: Survey, unsafe: bool) -> tuple[dict[str, list[Edit]], list[tuple[str, Finding]]]:
     chosen = edits.Selection()
     resolved = []
+    taken: dict[Group, bool] = {}
     for candidate in survey.active():
         plan, finding = survey.plan(candidate)
-        if not plan or not plan.group or (plan.applicability == "unsafe" and not unsafe):
+        if not plan or not plan.own or not plan.group or (plan.applicability == "unsafe" and not unsafe):
             continue
-        if all(each.module.path in survey.job.settings for each in plan.group) and chosen.add(plan.group):
-            resolved.append((plan.group[0].module.path, finding))
+        if plan.group not in taken:
+            taken[plan.group] = plan.group.paths <= survey.job.settings.keys() and chosen.add(plan.group.replacements)
+        if taken[plan.group]:
+            resolved.append((plan.own.module.path, finding))
     return {module.path: survey.planner.edits(module, own) for module, own in chosen.by_module.items()}, resolved
 
 

@@ -19,9 +19,8 @@ from determinism_lint.project.candidates import Candidates
 from determinism_lint.project.discovery import is_excluded
 from determinism_lint.project.imports import ImportResolver
 from determinism_lint.project.modules import Modules
-from determinism_lint.project.search import Search
 from determinism_lint.project.settings import Settings
-from determinism_lint.project.summaries import Summaries
+from determinism_lint.project.store import Store
 from determinism_lint.project.workspace import Answers
 
 _OUR_SUPPRESSION = re.compile(rb"#[ \t]*(?:noqa|determinism:)[^#\n]*DET", re.IGNORECASE)
@@ -33,9 +32,9 @@ Triage = dict[str, tuple[str, Answers]]
 class Survey:
     def __init__(self, job: Job, parallel: bool = False, on_progress: Progress | None = None) -> None:
         self.job = job
-        self.modules = Modules(job.workspace, Summaries(job.summary_cache))
+        self.modules = Modules(job.workspace, Store(job.syntax_cache))
         self._roots: dict[str, str] = {}
-        self._searches: dict[str, Search] = {}
+        self._resolvers: dict[Settings, ImportResolver] = {}
         found: dict[str, Outcome] = {}
         if tasks := self._triage(found):
             from determinism_lint.pipeline.workers import analyse_all  # most changes need no analysis
@@ -55,15 +54,13 @@ class Survey:
         active = self.active(honour_noqa)
         if plan_fixes and any(outcome.evidence for outcome in self.outcomes.values()):
             findings += deep_stack.call(lambda: [self.plan(candidate)[1] for candidate in active])
-            self.modules.summaries.adopt(deep_stack.call(self.modules.summaries.take_changes))
-            for search in self._searches.values():
-                search.save()
+            self.modules.store.save([deep_stack.call(self.modules.store.take_news)])
         else:
             findings += [candidate.finding for candidate in active]
         findings.sort(key=lambda each: (each.path, each.start, each.code, each.trace[-1:], each.message))
         return Report(
             tuple(findings),
-            workflows=len({cls for outcome in self.outcomes.values() for cls in outcome.classes}),
+            workflows=len({cls for outcome in self.outcomes.values() for cls in outcome.classes if cls.is_workflow}),
             files=len(self.job.files),
             unresolved=tuple(sorted({step for outcome in self.outcomes.values() for step in outcome.unresolved})),
         )
@@ -142,11 +139,12 @@ class Survey:
         return tasks
 
     def _resolver(self, settings: Settings) -> ImportResolver:
-        """A new one each time: what it remembers would be missing from the answers that a result rests on."""
         workspace = self.job.workspace
-        return ImportResolver(
-            workspace, settings, lambda name: load_catalog(settings.catalogs, workspace.read).knows(name)
-        )
+        if settings not in self._resolvers:
+            self._resolvers[settings] = ImportResolver(
+                workspace, settings, lambda name: load_catalog(settings.catalogs, workspace.read).knows(name)
+            )
+        return self._resolvers[settings]
 
     def _placed(self, candidate: Candidate) -> Candidate:
         """A broken helper that was not asked for is reported at the workflow that needs it."""
@@ -165,10 +163,7 @@ class Survey:
         return self._roots[path]
 
     def _files_with(self, path: str, text: str) -> list[str]:
-        root = self._root_of(path)
-        if root not in self._searches:
-            self._searches[root] = Search(root, self.job.workspace, self.job.cache)
-        return self._searches[root].files_with(text)
+        return self.job.workspace.files_with(self._root_of(path), text)
 
     def _is_whole_project(self, path: str) -> bool:
         project = self.job.workspace.python_files(self._root_of(path))

@@ -24,7 +24,7 @@ class Cache:
     def __init__(self, root: str | None, *, writable: bool = True) -> None:
         """Without a root, it holds nothing."""
         self._folder = os.path.join(root, FOLDER_NAME) if root else None
-        self._writable = writable
+        self.is_writable = writable and bool(root)
         self._is_marked = False
 
     def read(self, key: str, kind: type[Stored]) -> Stored | None:
@@ -32,7 +32,7 @@ class Cache:
         return msgspec.msgpack.decode(data, type=kind) if data else None
 
     def write(self, key: str, value: object) -> None:
-        if self._folder and self._writable:
+        if self.is_writable:
             with suppress(UnicodeEncodeError):  # a file name that is not text
                 self.write_bytes(key, msgspec.msgpack.encode(value))
 
@@ -47,7 +47,7 @@ class Cache:
         return data if checksum == _checksum(key, data) else None
 
     def write_bytes(self, key: str, data: bytes) -> None:
-        if not self._folder or not self._writable:
+        if not self._folder or not self.is_writable:
             return
         path = _entry(self._folder, key)
         temporary = f"{path}.{os.urandom(6).hex()}"

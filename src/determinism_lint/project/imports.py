@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from msgspec import Struct
 
 from determinism_lint.project.settings import Settings
-from determinism_lint.project.workspace import Workspace
+from determinism_lint.project.workspace import Answers, Workspace
 
 SDK_PACKAGES = frozenset({"temporalio", "mistralai", "mistralai_workflows", "determinism_runtime"})
 # Python has these before it looks at any folder of the project.
@@ -38,16 +38,14 @@ class ImportResolver:
         self._workspace = workspace
         self._settings = settings
         self._is_known_library = is_known_library
-        self._found: dict[ModuleName, str | None] = {}
-        self._ancestors: dict[str, list[str]] = {}
-        self._subprojects: dict[str, list[str]] = {}
-        self._holders: dict[tuple[str, str], list[str]] = {}
+        self._found: dict[ModuleName, tuple[str | None, Answers]] = {}
+        self._ancestors: dict[str, tuple[list[str], Answers]] = {}
+        self._subprojects: dict[str, tuple[list[str], Answers]] = {}
+        self._holders: dict[tuple[str, str], tuple[list[str], Answers]] = {}
 
     def find(self, name: ModuleName) -> str | None:
         """A module's file, a namespace package's folder, or None for a library."""
-        if name not in self._found:
-            self._found[name] = self._find(name)
-        return self._found[name]
+        return self._workspace.remembered(self._found, name, lambda: self._find(name))
 
     def project_root(self, folder: str) -> str:
         """The repository; else the outermost folder with a pyproject.toml or the settings' root."""
@@ -69,9 +67,8 @@ class ImportResolver:
         return next((base for base in bases if self._workspace.is_folder(base)), None)
 
     def _roots_holding(self, package: str, folder: str) -> list[str]:
-        if (package, folder) not in self._holders:
-            self._holders[package, folder] = list(self._search_roots(package, folder))
-        return self._holders[package, folder]
+        key = package, folder
+        return self._workspace.remembered(self._holders, key, lambda: list(self._search_roots(package, folder)))
 
     def _search_roots(self, package: str, folder: str) -> Iterator[str]:
         if package in SDK_PACKAGES or package in PRELOADED:
@@ -92,22 +89,24 @@ class ImportResolver:
         yield from (root for root in ancestors if self._is_package(root) and self._holds(root, package))
 
     def _ancestors_of(self, folder: str) -> list[str]:
-        if folder not in self._ancestors:
+        def find() -> list[str]:
             parent = os.path.dirname(folder)
             is_last = parent == folder or self._is_repository(folder)
-            self._ancestors[folder] = [folder] if is_last else [folder, *self._ancestors_of(parent)]
-        return self._ancestors[folder]
+            return [folder] if is_last else [folder, *self._ancestors_of(parent)]
+
+        return self._workspace.remembered(self._ancestors, folder, find)
 
     def _subprojects_of(self, folder: str) -> list[str]:
         root = self.project_root(folder)
-        if root not in self._subprojects:
-            found, level = [], [root]
-            for _ in range(SUBPROJECT_DEPTH):
-                level = [each for parent in level for each in self._workspace.folders(parent)]
-                level = [each for each in level if not self._is_package(each) and not self._has(each, "pyvenv.cfg")]
-                found += [each for each in level if self._has(each, "pyproject.toml") or self._has(each, "setup.py")]
-            self._subprojects[root] = [path for each in found for path in (each, os.path.join(each, "src"))]
-        return self._subprojects[root]
+        return self._workspace.remembered(self._subprojects, root, lambda: self._find_subprojects(root))
+
+    def _find_subprojects(self, root: str) -> list[str]:
+        found, level = [], [root]
+        for _ in range(SUBPROJECT_DEPTH):
+            level = [each for parent in level for each in self._workspace.folders(parent)]
+            level = [each for each in level if not self._is_package(each) and not self._has(each, "pyvenv.cfg")]
+            found += [each for each in level if self._has(each, "pyproject.toml") or self._has(each, "setup.py")]
+        return [path for each in found for path in (each, os.path.join(each, "src"))]
 
     def _installed_roots(self) -> list[str]:
         """The project's own environment comes first: a pre-commit hook runs in another one."""

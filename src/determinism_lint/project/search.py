@@ -1,9 +1,10 @@
 """Finds the files of a project that hold some text. With a cache, only those that changed are read."""
 
+from collections.abc import Callable
+
 from msgspec import Struct
 
 from determinism_lint.project.cache import Cache
-from determinism_lint.project.workspace import Workspace
 
 
 class Stored(Struct, array_like=True):
@@ -13,14 +14,14 @@ class Stored(Struct, array_like=True):
 
 
 class Search:
-    def __init__(self, root: str, workspace: Workspace, cache: Cache) -> None:
+    def __init__(self, root: str, digests: dict[str, str], data: Callable[[str], bytes], cache: Cache) -> None:
         self._key = f"search {root}"
-        self._workspace = workspace
+        self._data = data
         self._cache = cache
-        self._digests = {path: workspace.digest(path) for path in workspace.python_files(root)}
+        self._digests = digests
         stored = cache.read(self._key, Stored) or Stored({}, {})
         self._earlier = stored.found
-        self._changed = [path for path, digest in self._digests.items() if stored.digests.get(path) != digest]
+        self._changed = [path for path, digest in digests.items() if stored.digests.get(path) != digest]
         self._found: dict[str, list[str]] = {}
 
     def files_with(self, text: str) -> list[str]:
@@ -28,9 +29,13 @@ class Search:
         if text not in self._found:
             needle = text.encode() if text.isascii() else b""
             suspects = {*self._earlier[text], *self._changed} if text in self._earlier else self._digests
-            data = self._workspace.data
-            self._found[text] = sorted(path for path in suspects if path in self._digests and needle in data(path))
+            self._found[text] = sorted(
+                path for path in suspects if path in self._digests and needle in self._data(path)
+            )
         return self._found[text]
 
     def save(self) -> None:
-        self._cache.write(self._key, Stored(self._digests, self._found))
+        if self._changed or not self._found.keys() <= self._earlier.keys():
+            self._cache.write(
+                self._key, Stored(self._digests, self._found if self._changed else self._earlier | self._found)
+            )

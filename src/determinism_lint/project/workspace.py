@@ -3,17 +3,22 @@
 import os
 import stat
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from hashlib import blake2b
+from typing import TypeVar
 
 from msgspec import Struct
 
 from determinism_lint.errors import FileChangedError, UnreadableSourceError
+from determinism_lint.project.cache import Cache
 from determinism_lint.project.discovery import project_files
+from determinism_lint.project.search import Search
 from determinism_lint.project.settings import DEFAULT_EXCLUDE
 from determinism_lint.source import Source, decode
 
+Key = TypeVar("Key", bound=Hashable)
+Found = TypeVar("Found")
 Answers = dict[str, str]
 """By question: a letter for the kind of question, then a path."""
 
@@ -33,7 +38,7 @@ class Stamp(Struct, frozen=True, array_like=True, gc=False):
 class Workspace:
     """It gives one digest for each file, and only the bytes that have that digest."""
 
-    def __init__(self, buffers: Mapping[str, str], stamps: dict[str, Stamp]) -> None:
+    def __init__(self, buffers: Mapping[str, str], stamps: dict[str, Stamp], cache: Cache) -> None:
         self.stamps = stamps
         self.has_new_stamps = False
         self.asked: Answers = {}
@@ -41,7 +46,11 @@ class Workspace:
         self._answers: Answers = {}
         self._contents: dict[str, bytes | OSError] = {}
         self._settled_before = time.time_ns() - SETTLED_NANOSECONDS
-        self._oracles = {"c": self._digest, "k": self._kind, "f": self._folders, "p": self._project_files}
+        self._cache = cache
+        self._searches: dict[str, Search] = {}
+        self._oracles = {
+            "c": self._digest, "k": self._kind, "f": self._folders, "p": self._project_files, "s": self._files_with,
+        }  # fmt: skip
 
     def still_holds(self, answers: Answers) -> bool:
         return all(self._answer(question) == answer for question, answer in answers.items())
@@ -70,9 +79,27 @@ class Workspace:
     def python_files(self, root: str) -> list[str]:
         return [path for path in self._ask("p" + root).split("\0") if path]
 
+    def files_with(self, root: str, text: str) -> list[str]:
+        return [path for path in self._ask(f"s{root}\0{text}").split("\0") if path]
+
+    def save_searches(self) -> None:
+        for search in self._searches.values():
+            search.save()
+
+    def remembered(self, memory: dict[Key, tuple[Found, Answers]], key: Key, find: Callable[[], Found]) -> Found:
+        """Works something out once, and notes the answers that it rests on each time."""
+        if key not in memory:
+            with self.recording() as answers:
+                memory[key] = find(), answers
+        self.asked.update(memory[key][1])
+        return memory[key][0]
+
     def data(self, path: str) -> bytes:
         """For searching. An unreadable file is empty."""
         self.digest(path)
+        return self._data(path)
+
+    def _data(self, path: str) -> bytes:
         content = self._content(path)
         return b"" if isinstance(content, OSError) else content
 
@@ -156,6 +183,13 @@ class Workspace:
         except OSError:
             return ""
         return "\0".join(sorted(name for name in names if name[0] != "." and name not in DEFAULT_EXCLUDE))
+
+    def _files_with(self, question: str) -> str:
+        root, _, text = question.partition("\0")
+        if root not in self._searches:
+            digests = {path: self._answer("c" + path) for path in self._answer("p" + root).split("\0") if path}
+            self._searches[root] = Search(root, digests, self._data, self._cache)
+        return "\0".join(self._searches[root].files_with(text))
 
     def _project_files(self, root: str) -> str:
         return "\0".join(project_files(root))

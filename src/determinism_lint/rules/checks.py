@@ -1,6 +1,6 @@
-"""All the rules that read a workflow's reach."""
+"""All the rules that read a solved workflow."""
 
-from determinism_lint.analysis.reach import Reach, explore
+from determinism_lint.flow.program import Program
 from determinism_lint.rules import (
     banned_name,
     generator_as_number,
@@ -19,8 +19,5 @@ MODULES = (
 )  # fmt: skip
 
 
-def find_hazards(reach: Reach) -> list[Hazard]:
-    on_loop = explore(reach.workflow.starts, into_threads=False)
-    hazards = (hazard for module in MODULES for hazard in module.check(reach))
-    # The thread itself is reported. Of what it does, only what it could hand back matters as well.
-    return [hazard for hazard in hazards if hazard.activation in on_loop or hazard.code < "DET205"]
+def find_hazards(program: Program) -> list[Hazard]:
+    return [hazard for module in MODULES for hazard in module.check(program)]

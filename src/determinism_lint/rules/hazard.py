@@ -2,25 +2,30 @@
 
 from msgspec import Struct
 
-from determinism_lint.analysis.facts import Activation
-from determinism_lint.analysis.marks import Site
+from determinism_lint.flow.program import Program
+from determinism_lint.flow.slices import State
+from determinism_lint.graph.files import Site
+from determinism_lint.resolve.frames import Frame
 
 MAX_QUOTED = 40
 
 
 class Hazard(Struct):
     code: str
-    activation: Activation
+    frame: Frame
+    index: int
+    """The operation at which the workflow meets it."""
     site: Site
     problem: str
     way_out: str
     """May hold `{workflow}`, for the name of the SDK's API."""
     via: tuple[tuple[Site, str], ...] = ()
-    """Steps between the activation and `site`."""
-    only_from: Activation | None = None
-    """The entry point from which it is a hazard, where it is none from the others."""
+    """Steps between the operation and `site`."""
+    only_from: Program | None = None
+    """The part of the workflow in which it is a hazard, where it is none in the others."""
     subject: str = ""
     """The library's name or the kind of use, from which a fix is chosen."""
+    start: State | None = None
 
 
 def quoted(site: Site) -> str:
@@ -29,4 +34,4 @@ def quoted(site: Site) -> str:
 
 
 def short_name(name: str) -> str:
-    return name.removeprefix("builtins.").replace("datetime.date", "date").replace("()", "")
+    return name.removeprefix("builtins.").removesuffix(".__iter__").replace("datetime.date", "date").replace("()", "")

@@ -1,35 +1,120 @@
-"""DET305: the workflow depends on a value that was computed from a hazard at import."""
+"""DET305: the workflow depends on a value that was computed from a hazard at import, or as the worker started."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
-from determinism_lint.analysis.marks import Site, Trait
-from determinism_lint.analysis.reach import Reach
+from msgspec.structs import replace
+
+from determinism_lint.flow.hops import Hop
+from determinism_lint.flow.program import Program, worked_out
+from determinism_lint.flow.slices import Slice, State, Trait, Use
+from determinism_lint.graph.files import Site
+from determinism_lint.resolve.frames import Frame, Function
+from determinism_lint.rules.banned_name import BannedUse, banned_uses
 from determinism_lint.rules.hazard import Hazard, quoted, short_name
-from determinism_lint.syntax import nodes
 
 WAYS_OUT = {
     "DET101": "call `{workflow}.now()` in the workflow",
     "DET102": "call `{workflow}.uuid4()` in the workflow",
     "DET103": "draw it from `{workflow}.random()` in the workflow",
 }
+# What these give is a handle or nothing, not a value that differs from one import to the next.
+VALUELESS = ("DET104", "DET206")
+# Replay does not compare these options, and how a client connects is not in the history.
+UNCOMPARED_OPTIONS = (
+    "timeout", "retry_policy", "task_queue", "retry_delay",
+    "api_key", "base_url", "server_url", "endpoint", "api_version", "credentials",
+)  # fmt: skip
+MOST_DEFINITIONS_SHOWN = 3
+_MATTERING = ("command", "result", "effect", "guards", "fails", "callee")
 
 
-def check(reach: Reach) -> Iterator[Hazard]:
-    used = reach.values_that_matter()
-    for activation, mark in reach.births(Trait.IMPORT_READ):
-        if mark in used:
-            *definitions, source = mark.source
-            via = (
-                (mark.site, f"reads {_described(mark.site)}"),
-                *((each, f"{quoted(each)} is set at import") for each in definitions),
-            )
-            name = quoted(definitions[0]) if definitions else _described(mark.site)
-            problem = f"{name} comes from `{short_name(mark.label)}` at import, so it differs between workers"
-            way_out = WAYS_OUT.get(mark.code, "pass the value as input, or read it in an activity")
-            yield Hazard("DET305", activation, source, problem, way_out, via)
+class _Imported(Trait):
+    def carry(self, state: State, hop: Hop) -> Hashable | None:
+        option = state.path[0] if hop.option == "**" and state.path else hop.option
+        if hop.edge is None and str(option).removesuffix("_seconds").endswith(UNCOMPARED_OPTIONS):
+            return None
+        # A call that is reported itself needs no second finding for what it is given.
+        is_reported = hop.frame.phase == "run" and hop.at in worked_out(hop.frame, _banned_at, _banned_at)
+        return None if is_reported and hop.way in ("method", "derived", "effect") else state.label
 
 
-def _described(read: Site) -> str:
-    if isinstance(read.node, nodes.Parameter):
-        return f"the default of `{read.node.name}`"
-    return f"a value in {quoted(read)}" if isinstance(read.node, nodes.Call) else quoted(read)
+class _OnItsWay(_Imported):
+    """It ends where the workflow gets hold of the value itself, and not only of something that holds it."""
+
+    may_spread = False
+
+    def carry(self, state: State, hop: Hop) -> Hashable | None:
+        return None if hop.way == "enters" else super().carry(state, hop)
+
+    def hops(self, program: Program, state: State) -> list[Hop]:
+        return [] if _is_read(state) else super().hops(program, state)
+
+
+def check(program: Program) -> Iterator[Hazard]:
+    in_run = {use.frame.site(use.index) for use in program.gather(banned_uses)}
+    sources = [use for frame in program.outside for use in worked_out(frame, banned_uses, banned_uses)]
+    reads: list[tuple[BannedUse, State, list[Site], bool]] = []
+    for source in sources:
+        is_repeated = source.frame.phase == "set-up" and source.frame.site(source.index) in in_run
+        if source.code not in VALUELESS and source.frame.phase != "types" and not is_repeated:
+            reads += _reads_of(program, source)
+    used = Slice(program, _Imported(), [read for _, read, _, is_used in reads if not is_used], _matters).enough
+    for source, read, definitions, is_used in reads:
+        if is_used or read in used:
+            yield _hazard(source, read, definitions)
+
+
+def _reads_of(program: Program, source: BannedUse) -> Iterator[tuple[BannedUse, State, list[Site], bool]]:
+    way = Slice(program, _OnItsWay(), [State(source.frame, source.index, "imported")])
+    for state in (each for each in way.states if _is_read(each) and each.frame in program.reached):
+        if not any(map(_is_read, way.before(state)[:1])):
+            yield source, replace(state, entry=-1), _definitions(way, state), False
+    for state, hop in ((use.state, use.hop) for use in way.uses if _matters(use)):
+        if hop.frame in program.reached and hop.way != "result":
+            yield source, state, _definitions(way, state), True
+        elif hop.frame in program.reached:
+            while (
+                state.frame.code.graph.is_stand_in or state.index <= 0 or state.index == state.frame.code.graph.result
+            ):
+                state = way.before(state)[0]
+            yield from [(source, state, _definitions(way, state), True)] if state.frame in program.reached else ()
+
+
+def _definitions(way: Slice, state: State) -> list[Site]:
+    """The variables through which it came, the nearest first."""
+    found: list[Site] = []
+    while earlier := way.before(state)[:1] if state != way.states[0] else []:
+        state = earlier[0]
+        op = state.frame.ops[max(state.index, 0)]
+        if op.code == "declare" and state.frame.code.graph.kind == "statement" and not state.is_change:
+            found.append(state.frame.site(state.index))
+    return found[:MOST_DEFINITIONS_SHOWN]
+
+
+def _hazard(source: BannedUse, read: State, definitions: list[Site]) -> Hazard:
+    frame, site = read.frame, read.frame.site(read.index)
+    op = frame.ops[read.index]
+    described = f"the default of `{op.name}`" if op.code == "parameter" else quoted(site)
+    described = f"a value in {described}" if op.code == "call" else described
+    via = ((site, f"reads {described}"), *((each, f"{quoted(each)} is set at import") for each in definitions))
+    when = "at import" if source.frame.phase == "import" else "outside the workflow"
+    name = quoted(definitions[0]) if definitions else described
+    problem = f"{name} comes from `{short_name(source.name)}` {when}, so it differs between workers"
+    way_out = WAYS_OUT.get(source.code, "pass the value as input, or read it in an activity")
+    return Hazard("DET305", frame, read.index, source.frame.site(source.index), problem, way_out, via, start=read)
+
+
+def _is_read(state: State) -> bool:
+    return state.frame.phase == "run" and not state.path and state.index > 0 and not state.is_change
+
+
+def _matters(use: Use) -> bool:
+    state, hop = use.state, use.hop
+    if hop.way == "command" and hop.option == 0 and not state.path:
+        kinds = state.frame.values[state.index]
+        return not (len(kinds) > 1 and all(type(kind) is Function and "named" in kind.roles for kind in kinds))
+    return hop.way in _MATTERING and hop.frame.phase == "run"
+
+
+def _banned_at(frame: Frame) -> set[int]:
+    return {use.index for use in worked_out(frame, banned_uses, banned_uses)}

@@ -2,38 +2,35 @@
 
 from collections.abc import Iterator
 
-from determinism_lint.analysis.facts import Act, Action, Activation, Write
-from determinism_lint.analysis.reach import Reach, explore
-from determinism_lint.analysis.values import HeapObject
+from determinism_lint.flow.program import Program
+from determinism_lint.flow.slices import Slice, State
+from determinism_lint.resolve.frames import LibraryCall
 from determinism_lint.rules.hazard import Hazard, quoted
+from determinism_lint.rules.objects import Object
 
-EFFECTS = {Act.COMMAND: "issues a command", Act.SCHEDULE: "schedules work", Act.DRAW: "draws from the random stream"}
-
-
-def check(reach: Reach) -> Iterator[Hazard]:
-    for query in reach.workflow.queries:
-        inside = explore([query])
-        for activation in inside:
-            rows = set()
-            for event in activation.events:
-                if type(event) is Action and event.act in EFFECTS:
-                    effect = EFFECTS[event.act]
-                elif type(event) is Write and isinstance(event.target, HeapObject) and event.target in reach.state:
-                    if event.target.creator in inside or _is_constructor(activation):
-                        continue
-                    effect = "changes the workflow's state"
-                else:
-                    continue
-                # `create_task(activity())` and `random().random()` are one mistake each.
-                if (row := activation.module.source.row(event.node.start)) not in rows:
-                    rows.add(row)
-                    site = activation.site(event.node)
-                    problem = f"{quoted(site)} {effect} in a query or validator, which a replay does not run"
-                    yield Hazard(
-                        "DET402", activation, site, problem, "do it in a signal or update handler", only_from=query
-                    )
+EFFECTS = {"command": "issues a command", "schedules": "schedules work", "draw": "draws from the random stream"}
 
 
-def _is_constructor(activation: Activation) -> bool:
-    """It only writes to a new object, though the same run of it may stand for the objects of the workflow too."""
-    return activation.function is not None and activation.function.name in ("__init__", "__post_init__")
+def check(program: Program) -> Iterator[Hazard]:
+    if not program.workflow.queries:
+        return
+    inside, instance = Program(program.workflow, program.workflow.queries), program.workflow.instance
+    effects = [(frame, index, EFFECTS[act]) for frame, index, act, _ in inside.acts(*EFFECTS)]
+    calls = [each for each in inside.facts(LibraryCall) if "changes-run" in program.catalog.roles(each[2].name)]
+    effects += [(frame, index, "changes the run") for frame, index, _ in calls]
+    starts = [
+        State(frame, at, "state")
+        for frame in inside.reached
+        for at, value in enumerate(frame.values)
+        if instance in value
+    ]
+    changes = [use.hop for use in Slice(inside, Object(), starts).uses if use.hop.way == "changes"]
+    effects += [(hop.frame, hop.at, "changes the workflow's state") for hop in changes if hop.frame in inside.reached]
+    rows = set()
+    for frame, index, effect in effects:
+        site = frame.site(index)
+        # `create_task(activity())` and `random().random()` are one mistake each.
+        if (row := (frame, site.file.module.source.row(site.start))) not in rows:
+            rows.add(row)
+            problem = f"{quoted(site)} {effect} in a query or validator, which a replay does not run"
+            yield Hazard("DET402", frame, index, site, problem, "do it in a signal or update handler", only_from=inside)

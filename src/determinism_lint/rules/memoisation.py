@@ -1,111 +1,88 @@
-"""The writes to shared state that no run can notice: lazy set-up, memoisation, and logging something once."""
+"""The changes of shared state that no run can notice: lazy set-up, memoisation, and logging something once."""
 
-from collections.abc import Callable
+from collections.abc import Hashable
 
-from determinism_lint.analysis.facts import Activation, Write
-from determinism_lint.analysis.logs import is_logging, only_logs
-from determinism_lint.syntax import nodes
-from determinism_lint.syntax.bindings import target_names
+from determinism_lint.flow.program import Reaching
+from determinism_lint.graph.model import BLOCKS, ENTRY, Op
+from determinism_lint.graph.origins import REMOVING, dependencies
+from determinism_lint.resolve.frames import Frame
+
+_ASKING_PRESENCE = ("in", "not in", "is", "is not")
 
 
-def is_memoisation(
-    activation: Activation, write: Write, depends_on_run: Callable[[Activation, int, int], bool]
-) -> bool:
-    function, variable = activation.function, nodes.dotted(write.variable)
-    if write.kind != "store" or not function or not variable:
+def is_memoisation(frame: Frame, index: int, of_run: Reaching) -> bool:
+    """`of_run` leads to all that gives a value of one run."""
+    op = frame.ops[index]
+    if op.code == "delete" or (op.code == "call" and op.name in (*REMOVING, "move_to_end")):  # a cache's upkeep
+        stores = [
+            at
+            for at, each in enumerate(frame.ops)
+            if each.code == "set-item" and _place(frame, at) == _place(frame, index)
+        ]
+        return bool(stores) and all(is_memoisation(frame, at, of_run) for at in stores)
+    if not op.code.startswith("set-") or (guard := _guard(frame, index)) is None:
         return False
-    everything = list(nodes.walk(function.body))
-    assignment = next(
-        (each for each in everything if isinstance(each, nodes.Assign) and write.node in each.targets), None
-    )
-    if assignment is None or assignment.value is None:
-        return False
-    aliases = {variable} | {
-        name.id
-        for each in everything
-        if isinstance(each, nodes.Assign)
-        and each.value
-        and each.start < assignment.start
-        and _mentions(each.value, {variable})
-        for name in target_names(each.targets[0])
-    }
-    guards = [each for each in everything if _tests_for_absence(each, aliases, assignment)]
-    if not guards:
-        return False
-    stored = assignment.value
-    if isinstance(stored, nodes.Name):
-        if stored.id in {parameter.name for parameter in function.parameters}:
-            return False
-    elif _mentions(stored, aliases):
+    ops, stored = frame.ops, op.inputs[op.code != "set-name"]
+    is_built_on_itself = any(_identity(ops, each) == _place(frame, index) for each in dependencies(ops, (stored,)))
+    if ops[stored].code == "parameter" or (is_built_on_itself and ops[stored].code == "binary"):
         return False
     # A flag that is set once is harmless only while nobody is told whether it was set.
-    answers = (each.value for each in everything if isinstance(each, nodes.Return))
-    if isinstance(stored, nodes.Constant) and any(answer is not None for answer in answers):
+    results = ops[frame.code.graph.result].inputs[::2]
+    if ops[stored].code == "constant" and any(ops[each].labels != ("None",) for each in results):
         return False
-    guard = max(guards, key=lambda each: each.start)
-    return not depends_on_run(
-        activation, guard.start, max(guard.end, assignment.end) if _holds(guard, assignment) else function.end
-    )
+    return not of_run.under(frame, guard, is_lexical=True) and not _refuses_otherwise(frame, guard)
 
 
-def is_log_once(activation: Activation, write: Write) -> bool:
+def is_log_once(frame: Frame, index: int) -> bool:
     """`if key not in warned: warned.add(key); log(...)`, or the same after an early return."""
-    function, variable = activation.function, nodes.dotted(write.variable)
-    if not function or not variable:
+    ops, block = frame.ops, frame.ops[index].block
+    if _guard(frame, index) != block:
         return False
-    for node in nodes.walk([function]):
-        for block in (node.body,) if node is function else nodes.blocks(node):
-            at = next((index for index, each in enumerate(block) if _is_statement_of(each, write)), None)
-            if at is None:
-                continue
-            before, after = block[at - 1] if at else node, block[at + 1 :]
-            if not isinstance(before, nodes.If) or not _mentions(before.branches[0].test, {variable}):
-                return False
-            skipped = before.branches[0].body[-1] if at else None
-            if isinstance(skipped, nodes.Return) and after and isinstance(after[-1], nodes.Return):
-                same = nodes.dotted(skipped.value) == nodes.dotted(after[-1].value) and not isinstance(
-                    skipped.value, nodes.Constant
-                )
-                after = after[:-1] if same else after
-            return _logs_and_nothing_else(after, prepares=bool(at))
-    return False
-
-
-def _is_statement_of(statement: nodes.Statement, write: Write) -> bool:
-    return not nodes.blocks(statement) and _holds(statement, write.node)
-
-
-def _logs_and_nothing_else(block: tuple[nodes.Statement, ...], prepares: bool) -> bool:
-    """With `prepares`, the block ends the function, so its locals can only serve the message."""
-    parts = list(nodes.walk(block))
-    if not any(isinstance(each, nodes.Call) and is_logging(each) for each in parts):
-        return False
-    if not prepares:
-        return only_logs(block)
-    return all(
-        (isinstance(each, nodes.Evaluate) and only_logs((each,)))
-        or (isinstance(each, nodes.Assign) and isinstance(each.targets[0], nodes.Name))
-        or isinstance(each, nodes.If)
-        for each in parts
-        if isinstance(each, nodes.Statement | nodes.Await)
+    inside = {block}
+    others: list[Op] = []
+    for at, op in enumerate(ops[block + 1 :], block + 1):
+        if op.block in inside and op.code in BLOCKS:
+            inside.add(at)
+        elif op.block in inside and at != index and not frame.plan.users[at] and op.code not in ("narrow", "phi"):
+            others.append(op)
+    results = ops[frame.code.graph.result].inputs[::2]
+    return (
+        len({_identity(ops, each) for each in results}) == 1 and bool(others) and all(op.code == "log" for op in others)
     )
 
 
-def _tests_for_absence(node: nodes.Node, aliases: set[str], assignment: nodes.Assign) -> bool:
-    if node.start >= assignment.start:
-        return False
-    if isinstance(node, nodes.Try):
-        return any(_mentions(each, aliases) for each in node.body if each.end <= assignment.start)
-    if not isinstance(node, nodes.Branch) or not _mentions(node.test, aliases):
-        return False
-    comparisons = [each for each in nodes.walk([node.test]) if isinstance(each, nodes.Comparison)]
-    asks_presence = all(each.operators[0] in ("in", "not in", "is", "is not") for each in comparisons)
-    return asks_presence and (_holds(node, assignment) or isinstance(node.body[-1], nodes.Return))
+def _guard(frame: Frame, index: int) -> int | None:
+    """The nearest block around a change that runs only where the changed place is empty."""
+    ops, place = frame.ops, _place(frame, index)
+    block = ops[index].block
+    while block != ENTRY:
+        op = ops[block]
+        tested = [] if op.code != "branch" else list(dependencies(ops, op.inputs))
+        tested = list(range(op.number, block)) if op.code == "catch" else tested
+        is_about_place = any(_identity(ops, each) == place for each in tested)
+        if is_about_place and all(ops[each].name in _ASKING_PRESENCE for each in tested if ops[each].code == "compare"):
+            return block
+        block = op.inputs[0] if op.code == "merge" else op.block
+    return None
 
 
-def _holds(outer: nodes.Node, inner: nodes.Node) -> bool:
-    return outer.start <= inner.start < outer.end
+def _refuses_otherwise(frame: Frame, guard: int) -> bool:
+    """A place that must be empty is a claim, which a second run on the worker loses."""
+    ops = frame.ops
+    sides = {at for at, op in enumerate(ops) if op.code == "branch" and op.inputs == ops[guard].inputs and at != guard}
+    return any(op.code == "raise" and op.block in sides for op in ops)
 
 
-def _mentions(node: nodes.Node, wanted: set[str]) -> bool:
-    return any(nodes.dotted(each) in wanted for each in nodes.walk([node]))
+def _place(frame: Frame, index: int) -> Hashable:
+    op = frame.ops[index]
+    return _identity(frame.ops, index if op.code in ("set-name", "set-attribute") else op.inputs[0])
+
+
+def _identity(ops: list[Op], index: int) -> Hashable:
+    """The same for all the operations that read or assign one variable or attribute."""
+    op = ops[index]
+    if op.code == "narrow":
+        return _identity(ops, op.inputs[0])
+    if op.code in ("attribute", "set-attribute"):
+        return _identity(ops, op.inputs[0]), op.name
+    return op.name if op.code in ("name", "set-name") else index

@@ -1,9 +1,14 @@
 """DET303: a hash or an address is used as a value."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
-from determinism_lint.analysis.marks import Trait
-from determinism_lint.analysis.reach import Reach
+from determinism_lint.flow.hops import Hop, hops_from
+from determinism_lint.flow.program import Program, facts_of
+from determinism_lint.flow.slices import Slice, State, Trait
+from determinism_lint.resolve import classes
+from determinism_lint.resolve.frames import Frame, Function, Instance, LibraryCall
+from determinism_lint.resolve.kinds import BARE_OBJECT, GIVEN, Kind, Value
+from determinism_lint.rules.hashing import has_stable_hash
 from determinism_lint.rules.hazard import Hazard, quoted
 
 WORDING = {
@@ -11,11 +16,53 @@ WORDING = {
     "hash": ("{} differs between processes", "use `hashlib` or `zlib.crc32`"),
     "repr": ("{} shows an object's address, which differs between processes", "give its class a `__repr__`"),
 }
+# Filing something under an address, or asking whether it is filed, lets nothing of the address show.
+_HIDING = ("member", "contained", "searched", "counted", "summed", "identical", "log", "raised")
+_SHOWING = ("command", "result", "effect", "guards", "fails", "callee")
 
 
-def check(reach: Reach) -> Iterator[Hazard]:
-    used = reach.values_that_matter()
-    for activation, mark in reach.births(Trait.IDENTITY):
-        if mark in used:
-            problem, way_out = WORDING[mark.label]
-            yield Hazard("DET303", activation, mark.site, problem.format(quoted(mark.site)), way_out)
+class _Identity(Trait):
+    def carry(self, state: State, hop: Hop) -> Hashable | None:
+        op = hop.frame.ops[hop.at]
+        if (
+            hop.way == "key"
+        ):  # `shards[hash(key) % 4]` chooses by the number, where `seen[id(node)]` only files under it
+            return state.label if op.code == "item" and state.frame.ops[state.index].code == "binary" else None
+        if hop.way == "compared" and op.name in ("==", "!="):
+            callees = [hop.frame.ops[each] for each in op.inputs]
+            if all(each.code == "call" and hop.frame.ops[each.inputs[0]].name in ("id", "hash") for each in callees):
+                return None
+        is_own_hash = hop.detail == "return" and state.frame.code.graph.name == "__hash__"
+        return None if hop.way in _HIDING or is_own_hash else state.label
+
+
+def check(program: Program) -> Iterator[Hazard]:
+    starts = program.gather(_sources)
+    used = Slice(program, _Identity(), starts, lambda use: use.hop.way in _SHOWING).enough
+    for start in (each for each in starts if each in used):
+        site, (problem, way_out) = start.frame.site(start.index), WORDING[str(start.label)]
+        yield Hazard("DET303", start.frame, start.index, site, problem.format(quoted(site)), way_out, start=start)
+
+
+def _sources(frame: Frame) -> list[State]:
+    found = []
+    for _, index, call in facts_of(frame, LibraryCall):
+        if call.name == "builtins.id":
+            found.append(State(frame, index, "id"))
+        elif call.name == "builtins.hash" and not has_stable_hash(frame, call.arguments.value(0)):
+            found.append(State(frame, index, "hash"))
+    showing = {value for value in set(frame.values) if len(value - GIVEN) == 1 and _shows_address(frame, value)}
+    for index in (at for at, value in enumerate(frame.values) if value in showing) if showing else ():
+        found += [State(frame, hop.at, "repr") for hop in hops_from(frame, index) if hop.way == "text"]
+    return found
+
+
+def _shows_address(frame: Frame, value: Value) -> bool:
+    kind: Kind = next(iter(value - GIVEN))
+    if type(kind) is not Instance:
+        return type(kind) is Function or kind == BARE_OBJECT
+    scope = kind.scope
+    is_decorated = any(each.code.graph.decorators for each in scope.order) and kind.origin != "workflow"
+    if kind.origin not in ("built", "workflow") or scope.library_bases or scope.has_unknown_base or is_decorated:
+        return False
+    return not any(classes.owner_of(frame, scope, name) for name in ("__format__", "__str__", "__repr__"))

@@ -1,35 +1,65 @@
 """DET403: whether the run is being replayed decides a command or the workflow's state."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
-from determinism_lint.analysis.facts import Activation, Decision, Write
-from determinism_lint.analysis.marks import Trait
-from determinism_lint.analysis.reach import Reach
-from determinism_lint.analysis.values import Collection
+from determinism_lint.flow.hops import Hop, is_workflow
+from determinism_lint.flow.program import Program
+from determinism_lint.flow.slices import Slice, State, Trait, Use
+from determinism_lint.graph.model import ENTRY
+from determinism_lint.resolve.frames import Frame, LibraryCall
 from determinism_lint.rules.hazard import Hazard
 
 
-def check(reach: Reach) -> Iterator[Hazard]:
-    births = reach.births(Trait.REPLAYING)
-    if not births:
-        return
-    workflow = reach.machine.workflow
-    # Objects that the workflow merely holds are left out: those are where metrics are counted.
-    own = {
-        atom for cell in (workflow.cells() if workflow else ()) for atom in cell.value.atoms if type(atom) is Collection
-    }
-    changes_state = reach.stretch_test(
-        (activation, write)
-        for activation, write in reach.events(Write)
-        if write.target is workflow or write.target in own
-    )
+class _Replaying(Trait):
+    def carry(self, state: State, hop: Hop) -> Hashable | None:
+        # Objects that the workflow merely holds are left out: those are where metrics are counted.
+        return None if hop.way == "stores" and not _changes_workflow(hop) else state.label
 
-    def matters(activation: Activation, decision: Decision) -> bool:
-        stretch = activation, decision.start, decision.end
-        return reach.issues_commands(*stretch) or changes_state(*stretch)
 
-    used = reach.escaped("command", "result") | reach.deciding(matters)
-    for activation, mark in births:
-        if mark in used:
-            problem = "`is_replaying()` decides a command, a result or state, so a replay takes another path"
-            yield Hazard("DET403", activation, mark.site, problem, "use it only to guard logs and metrics")
+def check(program: Program) -> Iterator[Hazard]:
+    roles = program.catalog.roles
+    starts = [
+        State(frame, at, "replaying")
+        for frame, at, call in program.facts(LibraryCall)
+        if "replaying" in roles(call.name)
+    ]
+    used = Slice(program, _Replaying(), starts, _matters).enough
+    for start in (each for each in starts if each in used):
+        problem = "`is_replaying()` decides a command, a result or state, so a replay takes another path"
+        site = start.frame.site(start.index)
+        yield Hazard(
+            "DET403", start.frame, start.index, site, problem, "use it only to guard logs and metrics", start=start
+        )
+
+
+def is_skipped_in_replay(frame: Frame, index: int) -> bool:
+    block = frame.ops[index].block
+    while block != ENTRY:
+        op = frame.ops[block]
+        if op.code == "branch" and _rules_out_replay(frame, op.inputs[0], bool(op.number)):
+            return True
+        block = op.inputs[0] if op.code == "merge" else op.block
+    return False
+
+
+def _rules_out_replay(frame: Frame, test: int, outcome: bool) -> bool:
+    op = frame.ops[test]
+    if op.code == "not":
+        return _rules_out_replay(frame, op.inputs[0], not outcome)
+    if op.code == "either":
+        return outcome == (op.name == "and") and any(_rules_out_replay(frame, each, outcome) for each in op.inputs[:2])
+    roles = frame.heap.project.catalog.roles
+    calls = [fact for fact in frame.facts.get(test, ()) if type(fact) is LibraryCall]
+    return not outcome and any("replaying" in roles(call.name) for call in calls)
+
+
+def _matters(use: Use) -> bool:
+    return use.hop.way in ("command", "result", "guards", "stores", "callee")
+
+
+def _changes_workflow(hop: Hop) -> bool:
+    if hop.cell:
+        return is_workflow(hop.cell[0])
+    changed = hop.frame.ops[hop.target or ENTRY]
+    is_own = changed.code == "attribute" and any(map(is_workflow, hop.frame.values[changed.inputs[0]]))
+    return (is_own and hop.frame.ops[hop.at].name != "add") or (is_own and not hop.frame.facts.get(hop.at))

@@ -2,51 +2,89 @@
 
 from collections.abc import Iterator
 
-from determinism_lint.analysis.facts import Activation, Edge, Phase, Write
-from determinism_lint.analysis.names import phase_of
-from determinism_lint.analysis.reach import Reach, explore
-from determinism_lint.analysis.scopes import Scope
-from determinism_lint.analysis.values import HeapObject
-from determinism_lint.rules import activity_writes
+from determinism_lint.flow.program import Program, facts_of
+from determinism_lint.flow.slices import Slice, State
+from determinism_lint.graph.origins import changed_by, lineage
+from determinism_lint.resolve import holders
+from determinism_lint.resolve.frames import Cell, Edge, Frame, Link, Point, Read, Scope, SetUp, Write
+from determinism_lint.resolve.kinds import library_names
+from determinism_lint.rules.banned_name import banned_uses
 from determinism_lint.rules.hazard import Hazard, quoted
 from determinism_lint.rules.memoisation import is_log_once, is_memoisation
+from determinism_lint.rules.objects import Object, may_be_changed
 
 ON_SELF = "keep the state on `self`"
 
 
-def check(reach: Reach) -> Iterator[Hazard]:
-    cached: dict[HeapObject, Activation] = {}
-    for caller, edge in reach.events(Edge):
-        if edge.is_cached and edge.callee.function:
-            cached.update(dict.fromkeys(reach.objects_in(edge.callee.result.value), edge.callee))
-            if reach.depends_on_run(edge.callee, edge.callee.function.start, edge.callee.function.end):
-                site = caller.site(edge.node)
-                yield Hazard("DET304", caller, site, f"{quoted(site)} caches a value of one run for others", ON_SELF)
-    for activation, write in reach.events(Write):
-        if not _is_shared(write, activation, cached):
-            continue
-        if not is_memoisation(activation, write, reach.depends_on_run) and not is_log_once(activation, write):
-            problem = f"changes {quoted(activation.site(write.variable))}, which all runs on a worker share"
-            yield Hazard("DET304", activation, activation.site(write.node), f"the workflow {problem}", ON_SELF)
-    yield from activity_writes.check(reach)
+def check(program: Program) -> Iterator[Hazard]:
+    of_run = program.issuing("command", "context", "draw")
+    for frame, index, edge in program.facts(Edge):
+        if edge.is_cached and of_run.in_frame(edge.callee):
+            site = frame.site(index)
+            yield Hazard("DET304", frame, index, site, f"{quoted(site)} caches a value of one run for others", ON_SELF)
+    changes = shared_changes(program)
+    for frame, index in changes:
+        if not is_memoisation(frame, index, of_run) and not is_log_once(frame, index):
+            op = frame.ops[index]
+            changed = None if op.code in ("set-attribute", "set-name") else changed_by(frame.ops, op)
+            variable = frame.site(index if changed is None and op.code != "call" else changed or op.inputs[0])
+            problem = f"the workflow changes {quoted(variable)}, which all runs on a worker share"
+            yield Hazard("DET304", frame, index, frame.site(index), problem, ON_SELF)
+    yield from _written_by_activities(program, changes)
 
 
-def remembering(reach: Reach) -> list[Activation]:
-    """The functions that compute a value once for all runs."""
-    return [edge.callee for _, edge in reach.events(Edge) if edge.is_cached] + [
-        activation
-        for activation, write in reach.events(Write)
-        if _is_shared(write, activation, {}) and is_memoisation(activation, write, reach.depends_on_run)
+def shared_changes(program: Program) -> list[Point]:
+    found = {(frame, index): None for frame, index, write in program.facts(Write) if _is_shared(write.cell)}
+    for use in Slice(program, Object(), program.gather(_shared_objects)).uses:
+        frame, op = use.hop.frame, use.hop.frame.ops[use.hop.at]
+        is_number = op.code == "binary" and not holders.holders(frame.values[use.hop.at])
+        if use.hop.way == "changes" and frame in program.reached and not is_number:
+            found[frame, use.hop.at] = None
+    # `shared.items += [1]` changes the list, and then assigns it: that is one mistake.
+    return [
+        (frame, at)
+        for frame, at in found
+        if frame.ops[at].code == "binary" or (frame, _assigned(frame, at)) not in found
     ]
 
 
-def _is_shared(write: Write, writer: Activation, cached: dict[HeapObject, Activation]) -> bool:
-    target = write.target
-    if target is None:
-        return True
-    if isinstance(target, Scope):
-        return phase_of(target) is Phase.IMPORT
-    if target.creator.phase is Phase.IMPORT:
-        return True
-    builders = explore([cached[target]]) if target in cached else {}
-    return target.creator in builders and writer not in builders
+def remembering(program: Program) -> list[Frame]:
+    """The functions that compute a value once for all runs."""
+    of_run = program.issuing("command", "context", "draw")
+    cached = [edge.callee for _, _, edge in program.facts(Edge) if edge.is_cached]
+    return cached + [frame for frame, index in shared_changes(program) if is_memoisation(frame, index, of_run)]
+
+
+def _assigned(frame: Frame, index: int) -> int | None:
+    op = frame.ops[index]
+    return op.inputs[op.code != "set-name"] if op.code.startswith("set-") else None
+
+
+def _is_shared(cell: Cell) -> bool:
+    return isinstance(cell[0], Scope | Frame) and cell[0].phase != "run"
+
+
+def _shared_objects(frame: Frame) -> list[State]:
+    links = [(at, link) for _, at, link in facts_of(frame, Link) if link.frame.phase != "run" and not link.is_copy]
+    # An unseeded generator differs between workers whether or not it is shared, which is DET305's matter.
+    found = [(frame, at) for at, link in links if not (library_names(frame.values[at]) and banned_uses(link.frame))]
+    linked = {at for at, _ in links}
+    found += [(frame, at) for _, at, read in facts_of(frame, Read) if _is_shared(read.cell) and at not in linked]
+    found = [(frame, at) for _, at in found if frame.ops[at].code != "call"]  # the object of a method is read apart
+    for _, at, edge in facts_of(frame, Edge):
+        found += [(frame, at)] if edge.is_cached else []
+        if edge.callee.outer and edge.callee.outer.phase != "run":
+            found += [(edge.callee, parameter) for _, parameter in edge.defaults]
+    return [State(owner, at, "shared") for owner, at in dict.fromkeys(found) if may_be_changed(owner, owner.values[at])]
+
+
+def _written_by_activities(program: Program, changes: list[Point]) -> Iterator[Hazard]:
+    """A replay runs no activity, so the write is missing."""
+    reads = [each for each in program.facts(SetUp) if each[2].activity]
+    reached = {frame.code for frame in program.reached} if reads else set()
+    changed = {(frame, each) for frame, at in changes for each in lineage(frame.ops, frame.ops[at].inputs[0])}
+    for frame, index, set_up in reads:
+        # A change by the workflow itself is reported as that.
+        if set_up.frame.code not in reached and (frame, index) not in changed:
+            problem = f"`{set_up.name}` is written by the activity `{set_up.activity}`, which a replay does not run"
+            yield Hazard("DET304", frame, index, frame.site(index), problem, "return the value from the activity")

@@ -84,7 +84,7 @@ class Suppressions:
         )
 
     def _read(self) -> Iterator[Suppression]:
-        for start in self._module.whole.summary.comments:
+        for start in self._module.summary.comments:
             at = self._source.position(start)
             line = self._source.lines[at.row - 1]
             comment, stands_alone = line[at.column - 1 :], not line[: at.column - 1].strip()
@@ -130,7 +130,7 @@ class Suppressions:
 
     @cached_property
     def _statement_starts(self) -> list[int]:
-        return [self._source.row(start) for start in self._module.whole.summary.logical_lines]
+        return [self._source.row(start) for start in self._module.summary.logical_lines]
 
     @cached_property
     def _masked(self) -> str:

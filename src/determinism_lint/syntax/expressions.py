@@ -24,13 +24,13 @@ KEYWORD_CONSTANTS = {"None": ("None", None), "True": ("bool", True), "False": ("
 
 @dataclass
 class FunctionFacts:
-    bound: dict[str, None] = field(default_factory=dict)
+    bound: list[str] = field(default_factory=list)
     declared: set[str] = field(default_factory=set)
-    has_closures: bool = False
+    rebound: list[str] = field(default_factory=list)
     is_generator: bool = False
 
     def local_names(self) -> tuple[str, ...]:
-        return tuple(name for name in self.bound if name not in self.declared)
+        return tuple(name for name in dict.fromkeys(self.bound) if name not in self.declared)
 
 
 class ExpressionReader:
@@ -92,7 +92,7 @@ class ExpressionReader:
         while pending:
             part = pending.pop()
             if type(part) is nodes.Name:
-                self.function.bound[part.id] = None
+                self.function.bound.append(part.id)
             elif type(part) is nodes.Display:
                 pending.extend(part.items)
             elif type(part) is nodes.Starred:
@@ -138,9 +138,13 @@ class ExpressionReader:
     def enter_function(self, parameters: tuple[nodes.Parameter, ...]) -> FunctionFacts:
         """Start a new scope, and return the outer one."""
         outer = self.function
-        outer.has_closures = True
-        self.function = FunctionFacts(dict.fromkeys(parameter.name for parameter in parameters))
+        self.function = FunctionFacts([parameter.name for parameter in parameters])
         return outer
+
+    def leave_function(self, outer: FunctionFacts) -> tuple[tuple[str, ...], tuple[str, ...], bool]:
+        own, self.function = self.function, outer
+        outer.rebound += own.rebound
+        return own.local_names(), tuple(own.rebound), own.is_generator
 
     def _name(self, node: cst.Name) -> nodes.Expression:
         start = self.take_word(node.value)
@@ -171,7 +175,8 @@ class ExpressionReader:
         start = self.take(node.start)
         parts = self._formatted_parts(node.parts)
         self.cursor.offset += len(node.end)
-        return nodes.Formatted(start, self.cursor.offset, tuple(parts))
+        lead, tail = [getattr(part, "value", "") for part in (*node.parts[:1], *node.parts[-1:])] or ("", "")
+        return nodes.Formatted(start, self.cursor.offset, tuple(parts), lead, tail)
 
     def _formatted_parts(self, parts: Sequence[Any]) -> list[nodes.Expression]:
         result = []
@@ -303,8 +308,7 @@ class ExpressionReader:
         outer = self.enter_function(parameters)
         value = self.expression(node.body)
         body = (nodes.Return(value.start, value.end, value),)
-        own, self.function = self.function, outer
-        facts = own.local_names(), own.has_closures, own.is_generator
+        facts = self.leave_function(outer)
         return nodes.Function(start, self.cursor.offset, "", start, parameters, body, *facts)
 
     def _items(self, elements: Sequence[Any]) -> tuple[nodes.Expression, ...]:

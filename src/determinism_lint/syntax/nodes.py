@@ -115,6 +115,9 @@ class Comprehension(Node):
 
 class Formatted(Node):
     parts: tuple[Expression, ...]
+    lead: str = ""
+    tail: str = ""
+    """The text before the first part, and after the last."""
 
 
 class Walrus(Node):
@@ -137,7 +140,8 @@ class Function(Node):
     parameters: tuple[Parameter, ...]
     body: tuple[Statement, ...]
     local_names: tuple[str, ...]
-    has_closures: bool
+    rebound: tuple[str, ...]
+    """The names that it, or a function in it, declares `nonlocal`."""
     is_generator: bool
     is_async: bool = False
     decorators: tuple[Expression, ...] = ()
@@ -209,6 +213,8 @@ class While(Node):
     test: Expression
     body: tuple[Statement, ...]
     otherwise: tuple[Statement, ...]
+    assigned: tuple[str, ...]
+    """The names that a turn of the loop may bind."""
 
 
 class For(Node):
@@ -216,6 +222,7 @@ class For(Node):
     iterable: Expression
     body: tuple[Statement, ...]
     otherwise: tuple[Statement, ...]
+    assigned: tuple[str, ...]
 
 
 class WithItem(Node):

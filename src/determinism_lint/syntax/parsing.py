@@ -3,13 +3,15 @@
 import ast
 import re
 import warnings
+from collections.abc import Sequence
+from typing import cast
 
 import libcst as cst
 
 from determinism_lint.errors import UnreadableSourceError
 from determinism_lint.syntax.limits import check_limits
 from determinism_lint.syntax.masking import STRING_OR_COMMENT
-from determinism_lint.syntax.nodes import Class, Function, Summary
+from determinism_lint.syntax.nodes import Statement, Summary
 from determinism_lint.syntax.statements import StatementReader
 
 _TEMPLATE_OR_OTHER = re.compile(rf"(?P<prefix>\b(?i:tr?|rt)(?=['\"]))?(?:{STRING_OR_COMMENT.pattern})", re.DOTALL)
@@ -21,13 +23,12 @@ def summarise(text: str) -> Summary:
     return StatementReader(text).summary(module)
 
 
-def summarise_definition(text: str, start: int) -> Function | Class:
-    """Parses the lines of one definition, which start at that offset of their file."""
-    lead = "if 1:\n" * (text[0] in " \t")
+def summarise_statements(text: str) -> tuple[Statement, ...]:
+    """Parses some lines of a file, however far they are indented. Positions count from their start."""
+    lead = "if 1:\n" * (text.lstrip("\f")[:1] in " \t")
     text, module = _parse(lead + text)
-    statement = module.body[0]
-    definition = statement.body.body[0] if isinstance(statement, cst.If) else statement
-    return StatementReader(text.removeprefix(lead), start).definition(definition)
+    lines = cst.ensure_type(module.body[0], cst.If).body.body if lead else module.body
+    return StatementReader(text.removeprefix(lead)).lines(cast(Sequence[cst.BaseStatement], lines))
 
 
 def _parse(text: str) -> tuple[str, cst.Module]:

@@ -13,8 +13,8 @@ Block = tuple[nodes.Statement, ...]
 
 
 class StatementReader(ExpressionReader):
-    def __init__(self, text: str, base: int = 0) -> None:
-        super().__init__(text, base)
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
         self._logical_lines: list[int] = []
         self._statement_readers: dict[str, Callable[[Any], nodes.Statement]] = {
             "Expr": self._evaluate,
@@ -44,16 +44,11 @@ class StatementReader(ExpressionReader):
         }
 
     def summary(self, module: cst.Module) -> nodes.Summary:
-        body = self._lines(module.body)
+        body = self.lines(module.body)
         self.cursor.take_rest()
         return nodes.Summary(body, tuple(self.cursor.comments), tuple(self._logical_lines))
 
-    def definition(self, node: cst.CSTNode) -> nodes.Function | nodes.Class:
-        if isinstance(node, cst.ClassDef):
-            return self._class(node)
-        return self._function(cst.ensure_type(node, cst.FunctionDef))
-
-    def _lines(self, lines: Sequence[cst.BaseStatement]) -> Block:
+    def lines(self, lines: Sequence[cst.BaseStatement]) -> Block:
         result: list[nodes.Statement] = []
         for line in lines:
             if isinstance(line, cst.SimpleStatementLine):
@@ -76,7 +71,7 @@ class StatementReader(ExpressionReader):
 
     def _block(self, suite: cst.BaseSuite) -> Block:
         self.take(":")
-        return self._lines(suite.body) if isinstance(suite, cst.IndentedBlock) else self._statements(suite.body)
+        return self.lines(suite.body) if isinstance(suite, cst.IndentedBlock) else self._statements(suite.body)
 
     def _clause(self, keyword: str, clause: cst.Else | cst.Finally | None) -> Block:
         if clause is None:
@@ -142,6 +137,7 @@ class StatementReader(ExpressionReader):
         for name in names:
             self.take_word(name)
         self.function.declared.update(names)
+        self.function.rebound += names if keyword == "nonlocal" else ()
         return nodes.Declare(start, self.cursor.offset, keyword, names)
 
     def _import(self, node: Any) -> nodes.Statement:
@@ -163,7 +159,7 @@ class StatementReader(ExpressionReader):
         name = self.expression(node.name)
         renamed = nodes.dotted(self.expression(node.asname.name)) if node.asname else None
         alias = nodes.Alias(name.start, self.cursor.offset, nodes.dotted(name) or "", renamed)
-        self.function.bound[renamed or alias.name.partition(".")[0]] = None
+        self.function.bound.append(renamed or alias.name.partition(".")[0])
         return alias
 
     def _definition_head(self, keyword: str, node: cst.FunctionDef | cst.ClassDef) -> tuple[int, int, Any]:
@@ -173,7 +169,7 @@ class StatementReader(ExpressionReader):
             starts.append(self._header("@"))
             decorators.append(self.expression(decorator.decorator))
         starts.append(self._header(keyword, getattr(node, "asynchronous", None)))
-        self.function.bound[node.name.value] = None
+        self.function.bound.append(node.name.value)
         return starts[0], self.take_word(node.name.value), tuple(decorators)
 
     def _function(self, node: cst.FunctionDef) -> nodes.Function:
@@ -185,10 +181,10 @@ class StatementReader(ExpressionReader):
         returns = self.annotation(node.returns)
         outer = self.enter_function(parameters)
         body = self._block(node.body)
-        own, self.function = self.function, outer
+        facts = self.leave_function(outer)
         return nodes.Function(
-            start, self.cursor.offset, node.name.value, name_start, parameters, body, own.local_names(),
-            own.has_closures, own.is_generator, bool(node.asynchronous), decorators, returns, bounds,
+            start, self.cursor.offset, node.name.value, name_start, parameters, body, *facts,
+            bool(node.asynchronous), decorators, returns, bounds,
         )  # fmt: skip
 
     def _class(self, node: cst.ClassDef) -> nodes.Class:
@@ -199,7 +195,7 @@ class StatementReader(ExpressionReader):
         arguments = self.arguments([*node.bases, *node.keywords])
         outer = self.enter_function(())
         body = self._block(node.body)
-        self.function = outer
+        self.leave_function(outer)
         return nodes.Class(start, self.cursor.offset, node.name.value, name_start, arguments, body, decorators, bounds)
 
     def _if(self, node: Any) -> nodes.Statement:
@@ -213,17 +209,20 @@ class StatementReader(ExpressionReader):
         return nodes.If(branches[0].start, self.cursor.offset, tuple(branches), otherwise)
 
     def _while(self, node: cst.While) -> nodes.Statement:
-        start = self._header("while")
+        start, earlier = self._header("while"), len(self.function.bound)
         test, body, otherwise = self.expression(node.test), self._block(node.body), self._clause("else", node.orelse)
-        return nodes.While(start, self.cursor.offset, test, body, otherwise)
+        return nodes.While(start, self.cursor.offset, test, body, otherwise, self._bound_since(earlier))
+
+    def _bound_since(self, count: int) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.function.bound[count:]))
 
     def _for(self, node: cst.For) -> nodes.Statement:
-        start = self._header("for", node.asynchronous)
+        start, earlier = self._header("for", node.asynchronous), len(self.function.bound)
         target = self.target(node.target)
         self.take("in")
         iterable, body = self.expression(node.iter), self._block(node.body)
         otherwise = self._clause("else", node.orelse)
-        return nodes.For(start, self.cursor.offset, target, iterable, body, otherwise)
+        return nodes.For(start, self.cursor.offset, target, iterable, body, otherwise, self._bound_since(earlier))
 
     def _with(self, node: cst.With) -> nodes.Statement:
         start = self._header("with", node.asynchronous)

@@ -28,6 +28,19 @@ roles:
     - "{random.Random,types.SimpleNamespace,threading.local}()"
     - numpy.random.{default_rng,RandomState,Generator}()
     - "{asyncio,queue}.{Queue,LifoQueue,PriorityQueue}()"
+  # The functions that they are given run in another thread or process.
+  other-thread:
+    - threading.{Thread,Timer}
+    - "{_thread.start_new_thread,multiprocessing{,.get_context(),.dummy}.Process}"
+    - multiprocessing{.Pool,.pool.ThreadPool}().*
+    - concurrent.futures.{Executor,*PoolExecutor}().{submit,map}
+    - asyncio.{to_thread,get_event_loop().run_in_executor}
+    - "{anyio.to_{thread,process}.run_sync,trio.to_thread.run_sync,starlette.concurrency.run_in_threadpool}"
+  # They give the result of their first argument.
+  waits-for: [asyncio.wait_for]
+  # They raise where no event loop runs, and in a workflow one does.
+  needs-loop: [asyncio.get_running_loop]
+  dispatcher: ["functools.singledispatch{,method}"]
   property:
     - builtins.property
     - "{functools.cached_property,abc.abstractproperty}"

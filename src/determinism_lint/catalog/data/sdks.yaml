@@ -50,8 +50,14 @@ roles:
     - "{mistralai.workflows,mistralai_workflows,determinism_runtime}{,.workflow}.execute_workflow"
   # The first argument is the activity or workflow whose result comes back.
   returns-result:
-    - temporalio.workflow.execute_{activity,local_activity}{,_method}
-    - temporalio.workflow.execute_child_workflow
+    - temporalio.workflow.execute_{activity,local_activity}{,_method,_class}
+    - temporalio.workflow.{execute_child_workflow,memo_value}
+    - "{mistralai.workflows,mistralai_workflows}{,.workflow}.execute_workflow"
+    - "{mistralai.workflows,mistralai_workflows}.InteractiveWorkflow().wait_for_input"
+  # Likewise, behind a handle.
+  starts-work:
+    - temporalio.workflow.start_{activity,local_activity}{,_method,_class}
+    - temporalio.workflow.start_child_workflow
   draw:
     - "{temporalio,mistralai.workflows,determinism_runtime}.workflow.{uuid4,uuid7,random,random().*}"
     - mistralai.workflows.{task,task_from,InteractiveWorkflow().wait_for_input}

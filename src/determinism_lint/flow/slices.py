@@ -1,0 +1,282 @@
+"""Follows values forward, through calls, fields and the blocks that they decide.
+
+All the values of one question are followed together, so each step is taken once. A call returns only to the place
+that it was made from.
+"""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Iterable
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from determinism_lint.flow.hops import Hop, Way, hops_from, is_workflow
+from determinism_lint.flow.program import Program
+from determinism_lint.graph.model import BLOCKS
+from determinism_lint.graph.origins import ELEMENT, VALUE, Key, parents
+from determinism_lint.resolve.frames import Cell, Frame, Link, Read
+
+Path = tuple[Key, ...]
+"""Where in a value the followed one lies. Anything deeper counts as all that is at that depth."""
+DEEPEST = 2
+INSIDE: Path = ("call",)
+"""The path of a block that is followed only because its function is called from a followed block."""
+
+_KEEP_THE_PATH = frozenset(
+    {"same", "copied", "item", "attribute", "each", "put", "member", "picked", "extreme", "mapped", "within"}
+)
+_RECOLLECT = frozenset({"recollected", "unordered", "ranked", "keyed"})
+_NEED_THE_WHOLE = frozenset(
+    {"test", "truth", "identical", "repeats", "counted", "chooses", "fills", "changes", "callee"}
+)
+
+
+class State(Struct, frozen=True):
+    frame: Frame
+    index: int
+    label: Hashable
+    path: Path = ()
+    entry: int = -1
+    """The state through which its frame was entered, if it was."""
+    is_change: bool = False
+
+
+class Use(Struct):
+    state: State
+    hop: Hop
+
+
+class Trait:
+    """What a rule follows. As it stands, everything that depends on a value."""
+
+    may_spread = True
+    """Whether what lies too deep in a value is taken for all that is around it. If not, it is given up."""
+
+    def carry(self, state: State, hop: Hop) -> Hashable | None:
+        """The label after a step, or None where the step hides what is followed."""
+        return state.label
+
+    def hops(self, program: Program, state: State) -> list[Hop]:
+        frame, index = state.frame, state.index
+        if frame.ops[index].code in BLOCKS and (witness := program.commands.under(frame, index)):
+            return [Hop("guards", frame, index, witness=witness)]  # nothing else that it decides is worse
+        return hops_from(frame, index)
+
+
+class Slice:
+    def __init__(
+        self, program: Program, trait: Trait, starts: Iterable[State], is_enough: Callable[[Use], bool] | None = None
+    ) -> None:
+        """A start is followed no further once it has led to a use that `is_enough`."""
+        self.program = program
+        self.states: list[State] = []
+        self.uses: list[Use] = []
+        """Each step that was taken, nearest first."""
+        self.enough: dict[State, Use] = {}
+        """The states that lead to such a use."""
+        self._trait = trait
+        self._is_enough = is_enough
+        self._numbers: dict[State, int] = {}
+        self._cells: dict[tuple[Cell, Hashable, Path], State] = {}
+        self._before: list[list[int]] = []
+        self._after: list[list[int]] = []
+        self._calls: dict[int, list[tuple[int, Hop]]] = defaultdict(list)
+        self._exits: dict[int, list[State]] = defaultdict(list)
+        self._followed: set[int] = set()
+        self._exhausted: set[int] = set()
+        self._visited: set[int] = set()
+        self._queue: deque[int] = deque()
+        for start in starts:
+            self._search(start)
+
+    def _search(self, start: State) -> None:
+        first = self._reach(None, start)
+        self._visited, self._queue = {first}, deque([first])
+        while self._queue and start not in self.enough:
+            number = self._queue.popleft()
+            if number in self._followed:
+                self._visit(self._after[number])
+            else:
+                self._followed.add(number)
+                self._follow(number)
+        if start not in self.enough:
+            self._exhausted |= self._visited
+
+    def _visit(self, numbers: Iterable[int]) -> None:
+        for number in numbers:
+            if number not in self._visited and number not in self._exhausted:
+                self._visited.add(number)
+                self._queue.append(number)
+
+    def _settle(self, number: int, use: Use) -> None:
+        pending = [number]
+        while pending:
+            if (state := self.states[number := pending.pop()]) not in self.enough:
+                self.enough[state] = use
+                pending += self._before[number]
+
+    def reaching(self, uses: Iterable[Use]) -> dict[State, Use]:
+        """For each state that leads to one of the uses, the first of them that it leads to."""
+        found: dict[int, Use] = {}
+        for use in uses:
+            pending = [self._numbers[use.state]]
+            while pending:
+                if (number := pending.pop()) not in found:
+                    found[number] = use
+                    pending += self._before[number]
+        return {self.states[number]: use for number, use in found.items()}
+
+    def ending_in(self, matters: Callable[[Use], bool]) -> dict[State, Use]:
+        return self.reaching(filter(matters, self.uses))
+
+    def before(self, state: State) -> list[State]:
+        """The states from which it is one step away. The first is on a shortest way from a start."""
+        return [self.states[each] for each in self._before[self._numbers[state]]]
+
+    def _reach(self, source: int | None, state: State) -> int:
+        number = self._numbers.get(state)
+        if number is None:
+            number = self._numbers[state] = len(self.states)
+            self.states.append(state)
+            self._before.append([])
+            self._after.append([])
+        if source is not None:
+            self._before[number].append(source)
+            self._after[source].append(number)
+            if self.enough and state in self.enough:
+                self._settle(source, self.enough[state])
+            if source in self._visited:
+                self._visit((number,))
+        return number
+
+    def _follow(self, number: int) -> None:
+        state = self.states[number]
+        frame, index = state.frame, state.index
+        if state.is_change:
+            self._follow_back(number, state)
+            return
+        for hop in self._trait.hops(self.program, state):
+            self._take(number, state, hop)
+        for reader, at, link in self.program.readers.get((frame, index), ()):
+            way: Way = "copied" if link and link.is_copy else "same"
+            self._take(number, state, Hop(way, reader, at, at, put=link.field or None if link else None))
+        if index == frame.code.graph.result and index:
+            self._leave(number, state)
+
+    def _take(self, number: int, state: State, hop: Hop) -> None:
+        path = _path_after(state.path, hop)
+        is_spread = len(state.path) == DEEPEST and hop.take is None and (hop.put is not None or hop.way == "paired")
+        label = None if path is None or (is_spread and not self._trait.may_spread) else self._trait.carry(state, hop)
+        if label is None or path is None:
+            return
+        self.uses.append(use := Use(state, hop))
+        if self._is_enough and self._is_enough(use):
+            self._settle(number, use)
+        if hop.cell:
+            self._store(number, state, hop.cell, label, path)
+        elif hop.edge and hop.target is not None:
+            self._enter(number, hop, State(hop.edge.callee, hop.target, label, path))
+        elif hop.target is not None:
+            entry = state.entry if hop.frame is state.frame else -1
+            self._reach(number, State(hop.frame, hop.target, label, path, entry, hop.is_change))
+
+    def _store(self, number: int, state: State, cell: Cell, label: Hashable, path: Path) -> None:
+        """A cell gets a state of its own, so that its writers and its readers are not joined pair by pair."""
+        own = self._cells.setdefault((cell, label, path), State(state.frame, -1 - len(self._cells), label, path))
+        known = self._reach(number, own)
+        if known not in self._followed:
+            self._followed.add(known)
+            for reader, at, _ in self.program.readers.get(cell, ()):
+                self._reach(known, State(reader, at, label, path))
+
+    def _enter(self, number: int, hop: Hop, inner: State) -> None:
+        entry = self._numbers.get(replace(inner, entry=-2))
+        if entry is None:
+            entry = self._numbers[replace(inner, entry=-2)] = len(self.states)
+        self._reach(number, replace(inner, entry=entry))
+        self._calls[entry].append((number, hop))
+        for leaving in self._exits[entry]:
+            self._return(number, self.states[number].entry, hop, leaving)
+
+    def _leave(self, number: int, state: State) -> None:
+        """Through the result, or through a parameter whose object was changed."""
+        if state.entry >= 0:
+            self._exits[state.entry].append(state)
+            for caller, hop in self._calls[state.entry]:
+                self._return(caller, self.states[caller].entry, hop, state)
+            return
+        if state.frame in self.program.starts and not state.is_change:
+            self._take(number, state, Hop("result", state.frame, state.index))
+        for frame, at, edge in self.program.callers.get(state.frame, ()):
+            self._return(number, -1, Hop("same", frame, at, edge=edge), state)
+
+    def _return(self, source: int, entry: int, call: Hop, leaving: State) -> None:
+        edge, frame = call.edge, call.frame
+        assert edge
+        if leaving.is_change:
+            hops = [
+                Hop("same", frame, call.at, argument.source, place, argument.key, is_change=True)
+                for argument, parameter, place in edge.bindings
+                if parameter == leaving.index and argument.source is not None
+            ]
+        else:
+            way: Way = "derived" if edge.how == "callback" else "same"
+            hops = (
+                []
+                if edge.how == "effect"
+                else [Hop(way, frame, call.at, call.at, put=edge.field or None, detail="return")]
+            )
+        for hop in hops:
+            path = _path_after(leaving.path, hop)
+            label = None if path is None else self._trait.carry(leaving, hop)
+            if label is not None and path is not None and hop.target is not None:
+                self._reach(source, State(frame, hop.target, label, path, entry, hop.is_change))
+
+    def _follow_back(self, number: int, state: State) -> None:
+        frame, index, label, path, entry = state.frame, state.index, state.label, state.path, state.entry
+        op = frame.ops[index]
+        if op.code == "constant" or any(map(is_workflow, frame.values[index])):
+            return
+        self._reach(number, replace(state, is_change=False))
+        for parent, place in parents(frame.ops, index):
+            if place is None or len(path) < DEEPEST or self._trait.may_spread:
+                outer = path if place is None else (place, *path[: DEEPEST - 1])
+                self._reach(number, State(frame, parent, label, outer, entry, True))
+        for fact in frame.facts.get(index, ()):
+            if type(fact) is Read:
+                self._store(number, state, fact.cell, label, path)
+            elif type(fact) is Link and fact.frame.phase == frame.phase:
+                self._reach(number, State(fact.frame, fact.source, label, path, -1, True))
+        if op.code == "parameter":
+            self._leave(number, state)
+
+
+def _path_after(path: Path, hop: Hop) -> Path | None:
+    """None where the step takes another part of the value."""
+    way = hop.way
+    if path and way in _NEED_THE_WHOLE:
+        return None
+    if way == "enters":
+        return INSIDE
+    was_inside = bool(path)
+    if path and hop.take is not None:
+        if not _fits(path[0], hop.take):
+            return None
+        path = path[1:]
+    if way in _RECOLLECT:
+        if hop.take is not None:  # the values or the items of a dict
+            return (ELEMENT, *(() if hop.put is None else (hop.put,)), *path)[:DEEPEST] if was_inside else ()
+        return path if not path else (ELEMENT, *path[1:]) if _fits(path[0], ELEMENT) else None
+    if way == "paired":
+        return (ELEMENT, *(() if hop.put is None else (hop.put,))) if path else ()
+    if way not in _KEEP_THE_PATH:
+        path = ()
+    return path if hop.put is None else (hop.put, *path[: DEEPEST - 1])
+
+
+def _fits(place: Key, taken: Key) -> bool:
+    if place == taken or taken == VALUE:
+        return True
+    if taken == ELEMENT:
+        return isinstance(place, int)
+    return place == VALUE or (place == ELEMENT and isinstance(taken, int))

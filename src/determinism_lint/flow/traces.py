@@ -1,0 +1,37 @@
+"""The ways from a workflow class to a frame: the shortest for each place where one leaves the workflow's file."""
+
+from collections import deque
+from collections.abc import Iterator
+
+from determinism_lint.flow.program import Call, Program
+from determinism_lint.resolve.frames import Frame
+
+Onward = dict[Frame, Call | None]
+
+
+def ways_in(program: Program, target: Frame) -> Iterator[tuple[Frame, list[Call]]]:
+    """Each is a frame that `program.reached` leads to, and the calls from there on."""
+    home = program.workflow.home
+    onward: Onward = {target: None}
+    queue = deque([target])
+    while queue:
+        callee = queue.popleft()
+        if program.reached[callee] is None:
+            yield callee, _calls_from(onward, callee)
+        for call in program.callers.get(callee, ()):
+            caller = call[0]
+            if caller in onward or caller not in program.reached:
+                continue
+            if caller.code.file is home:
+                yield caller, [call, *_calls_from(onward, callee)]
+            else:
+                onward[caller] = call
+                queue.append(caller)
+
+
+def _calls_from(onward: Onward, frame: Frame) -> list[Call]:
+    way = []
+    while call := onward[frame]:
+        way.append(call)
+        frame = call[2].callee
+    return way

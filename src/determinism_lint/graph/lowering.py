@@ -1,0 +1,175 @@
+"""Lowers a statement of a module or a class, with the functions and classes in it."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar
+
+from determinism_lint.graph.builder import DEAD
+from determinism_lint.graph.control import Block, ControlLowering
+from determinism_lint.graph.declarations import is_field_call, read_decorator, read_field, read_type
+from determinism_lint.graph.model import ENTRY, Graph, Import, Parameter, Type
+from determinism_lint.syntax import nodes
+from determinism_lint.syntax.bindings import bound_name
+
+ACCESSORS = frozenset({"setter", "deleter", "register"})
+
+
+def lower(statements: Sequence[nodes.Node]) -> Graph:
+    """They are one statement, or several with semicolons between them."""
+    return _lower_line(tuple([each for each in statements if isinstance(each, nodes.Statement)])).graph
+
+
+def _lower_line(line: Block) -> "_Lowering":
+    is_certain = all(not nodes.blocks(each) or isinstance(each, nodes.With) for each in line)
+    start, end = (line[0].start, line[-1].end) if line else (0, 0)
+    lowering = _Lowering(Graph("statement", start, end, is_certain=is_certain))
+    lowering.run(line)
+    lowering.graph.exports = {name: [value] for name, value in lowering.variables.items()}
+    return lowering
+
+
+class _Lowering(ControlLowering):
+    def run(self, block: Block) -> None:
+        for statement in block:
+            if self.block == DEAD:
+                break
+            self._STATEMENTS[type(statement)](self, statement)
+
+    def function(self, node: nodes.Function) -> int:
+        parameters = [
+            Parameter(
+                each.name, each.kind, read_type(each.annotation), self.value(each.default) if each.default else None
+            )
+            for each in node.parameters
+        ]
+        graph = Graph("function", node.start, node.end, node.name, node.name_start, parameters=parameters)
+        graph.returns, graph.is_async, graph.is_abstract = read_type(node.returns), node.is_async, _holds_a_place(node)
+        graph.decorators = tuple(map(read_decorator, node.decorators))
+        inner = _Lowering(graph)
+        inner._lower_body(node)
+        self.free |= inner.free.difference(node.local_names)
+        self.graph.children.append(graph)
+        defaults = tuple([each.default for each in parameters if each.default is not None])
+        return self.emit("function", nodes.name_of(node), defaults, number=len(self.graph.children) - 1)
+
+    def _lower_body(self, node: nodes.Function) -> None:
+        graph = self.graph
+        graph.boxed = tuple([name for name in node.local_names if name in node.rebound])
+        self.outer_names.update(graph.boxed)
+        values = [self.emit("parameter", each, name=each.name) for each in node.parameters]
+        for parameter, value in zip(node.parameters, values, strict=True):
+            self.assign_name(parameter.name, value, parameter)
+        if node.is_generator:
+            self.yields = self.emit("display", nodes.name_of(node), (), "iterator")
+        self.run(node.body)
+        self.results += [(self.constant(node, "None"), block) for block, _ in self.open_paths()]
+        self.block = ENTRY
+        results = [(self.yields, ENTRY)] if node.is_generator else self.results
+        inputs = tuple([part for result in results for part in result])
+        graph.result = self.emit("phi", nodes.name_of(node), inputs, "result", declared=graph.returns)
+        for name, value, _ in self.assignments if graph.children else ():
+            if name in self.free:
+                graph.exports.setdefault(name, []).append(value)
+        self._note_inspected_parameters()
+
+    def _note_inspected_parameters(self) -> None:
+        ops, count = self.ops, len(self.graph.parameters)
+        for op in ops:
+            is_lookup = op.code == "call" and (op.name == "get" or ops[op.inputs[0]].name == "getattr")
+            for value in op.inputs if op.code == "compare" else op.inputs[1:] if is_lookup or op.code == "item" else ():
+                if value <= count and (op.code != "compare" or op.name in ("==", "!=")):
+                    self.graph.parameters[value - 1].is_inspected = True
+
+    def _class(self, node: nodes.Class) -> int:
+        written = [argument.value for argument in node.arguments if not argument.keyword]
+        bases = [self.value(base.value if type(base) is nodes.Subscript else base) for base in written]
+        statements = [_lower_line((statement,)) for statement in node.body]
+        graph = Graph("class", node.start, node.end, node.name, node.name_start)
+        graph.children = [each.graph for each in statements]
+        graph.decorators = tuple(map(read_decorator, node.decorators))
+        self.free.update(*[each.free for each in statements])
+        self.graph.children.append(graph)
+        spellings = tuple(
+            [nodes.dotted(base.value if type(base) is nodes.Subscript else base) or "" for base in written]
+        )
+        return self.emit("class", nodes.name_of(node), tuple(bases), "", len(self.graph.children) - 1, spellings)
+
+    def _define(self, node: nodes.Function | nodes.Class) -> None:
+        value, name = self.function(node) if isinstance(node, nodes.Function) else self._class(node), node.name
+        for decorator in reversed(node.decorators):
+            spelling = read_decorator(decorator).spelling
+            owner, _, accessor = spelling.partition(".")
+            name = spelling if owner == node.name and accessor in ACCESSORS else name
+            value = self.emit("decorate", decorator, (self.value(decorator), value), spelling)
+        self.assign_name(name, value, nodes.name_of(node))
+
+    def _evaluate(self, node: nodes.Evaluate) -> None:
+        if type(node.value) is not nodes.Constant:
+            self.value(node.value)
+
+    def _assign(self, node: nodes.Assign) -> None:
+        first, declared = node.targets[0], read_type(node.annotation)
+        declared, field = None if declared and declared.name.endswith("TypeAlias") else declared, None
+        if self.graph.kind == "statement" and type(first) is nodes.Name and (declared or is_field_call(node.value)):
+            field = self.graph.declared = read_field(first.id, node, self.value)
+        if node.value is None:
+            return
+        value = self.constant(node, "unknown") if field and is_field_call(node.value) else self.value(node.value)
+        if field and not is_field_call(node.value):
+            field.default = value
+        if declared and type(first) is nodes.Name:
+            value = self.emit("declare", first, (value,), declared=declared)
+        elif self.graph.kind == "statement" and type(first) is nodes.Name:
+            # Gives each variable of a module or a class a place of its own, and keeps what it would mean as a type.
+            value = self.emit("declare", first, (value,), "alias", declared=_as_alias(node.value))
+        for target in node.targets:
+            self.assign(target, value, declared)
+
+    def _augmented_assign(self, node: nodes.AugmentedAssign) -> None:
+        inputs = self.value(node.target), self.value(node.value)
+        self.assign(node.target, self.emit("binary", node, inputs, node.operator, 1))
+
+    def _declare(self, node: nodes.Declare) -> None:
+        if self.graph.kind == "function":
+            self.outer_names.update(node.names)
+            self.globals.update(node.names if node.keyword == "global" else ())
+
+    def _import(self, node: nodes.Import) -> None:
+        for alias in node.aliases:
+            if node.module is None:
+                imported = Import(alias.name, binds_root=alias.renamed is None)
+            else:
+                imported = Import(node.module, alias.name)
+            self.graph.imports.setdefault(bound_name(alias), []).append(imported)
+
+    _STATEMENTS: ClassVar[dict[type, Callable[[Any, Any], None]]] = {
+        nodes.Function: _define,
+        nodes.Class: _define,
+        nodes.Evaluate: _evaluate,
+        nodes.Assign: _assign,
+        nodes.AugmentedAssign: _augmented_assign,
+        nodes.Declare: _declare,
+        nodes.Import: _import,
+        nodes.Return: ControlLowering.lower_return,
+        nodes.Simple: ControlLowering.lower_simple,
+        nodes.If: ControlLowering.lower_if,
+        nodes.While: ControlLowering.lower_loop,
+        nodes.For: ControlLowering.lower_loop,
+        nodes.With: ControlLowering.lower_with,
+        nodes.Try: ControlLowering.lower_try,
+        nodes.Match: ControlLowering.lower_match,
+    }
+
+
+def _as_alias(value: nodes.Expression) -> Type | None:
+    return read_type(value) if type(value) in (nodes.Subscript, nodes.Operation) else None
+
+
+def _holds_a_place(node: nodes.Function) -> bool:
+    last = node.body[-1]
+    if type(last) is nodes.Simple and last.keyword == "raise":
+        return len(node.body) < 3 and any(nodes.dotted(each) == "NotImplementedError" for each in nodes.walk([last]))
+    return all(
+        (type(each) is nodes.Simple and each.keyword == "pass")
+        or (type(each) is nodes.Evaluate and type(each.value) is nodes.Constant)
+        for each in node.body
+    )

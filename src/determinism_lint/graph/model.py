@@ -1,0 +1,146 @@
+"""The graph of one function or statement: operations in static single assignment form.
+
+An operation is known by its index, which also stands for its value. A block is an operation too: it has a value where
+it can run. Positions count from the start of the text that was lowered, so a graph survives edits around it.
+"""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from msgspec import Struct, field
+
+ENTRY = 0
+"""The block in which a graph starts."""
+
+# The inputs follow each name.
+Opcode = Literal[
+    "entry",
+    "branch",  # test; runs where its truth is `number`
+    "loop",  # an `each`
+    "merge",  # blocks
+    "catch",  # the calls of a short `try`, whose body starts at the operation `number`; `labels` are the errors
+    "survive",  # a call that may always fail
+    "constant",  # `name` is its text and `number` its value; `labels` holds its type
+    "parameter",
+    "name",  # not a local variable
+    "attribute",  # owner
+    "item",  # owner, key
+    "slice",  # owner, bounds
+    "call",  # callee, or the owner of the method `name`; arguments, whose `labels` are "", "*", "**" or keywords
+    "log",  # arguments
+    "await",
+    "not",
+    "either",  # left, right, the block of right; `name` is "and" or "or"
+    "compare",  # left, right
+    "binary",  # left, right; `number` is 1 in an augmented assignment
+    "unary",
+    "display",  # items, whose `labels` are "" or "*"; `name` is the kind of collection
+    "dict",  # key, value, key, value
+    "each",  # iterable; gives an element
+    "unpack",  # sequence; gives its element `number`, or any where that is -1
+    "format",  # parts; `labels` are the text before and after them
+    "function",  # defaults; its graph is the child `number`
+    "class",  # bases; likewise
+    "decorate",  # decorator, definition; `name` is how the decorator is spelled
+    "phi",  # value, block, value, block
+    "narrow",  # value, and for "instance" or "other" the classes of an `isinstance`
+    "declare",  # value
+    "enter",  # context manager
+    "sorted",  # list, the call of its `sort`
+    "append",  # collection, element, and for a dict its key; for a comprehension or a `yield`
+    "set-attribute",  # owner, value
+    "set-item",  # owner, value, key
+    "set-name",  # value; `number` is 1 for a global
+    "delete",  # owner
+    "raise",  # the error and its cause
+    "receive",  # a payload, which is decoded; where `number` is 1, one model of it
+]
+BLOCKS = frozenset({"entry", "branch", "loop", "merge", "catch", "survive"})
+
+
+class Type(Struct, frozen=True, array_like=True, cache_hash=True):
+    """An annotation. A union has the name `|`."""
+
+    name: str
+    arguments: tuple[Type, ...] = ()
+
+
+class Op(Struct, array_like=True, gc=False):
+    code: Opcode
+    block: int
+    start: int
+    end: int
+    inputs: tuple[int, ...] = ()
+    name: str = ""
+    number: int | bool = 0
+    labels: tuple[str, ...] = ()
+    type: Type | None = None
+
+
+class Parameter(Struct, array_like=True, gc=False):
+    """Its operation follows the entry and the earlier parameters."""
+
+    name: str
+    kind: Literal["", "keyword", "*", "**"]
+    type: Type | None = None
+    default: int | None = None
+    """An operation of the graph in which the function is defined."""
+    is_inspected: bool = False
+    """The function compares it, or looks something up by it, so its exact text matters."""
+
+
+class Decorator(Struct, array_like=True, gc=False):
+    spelling: str
+    texts: tuple[str, ...]
+    """Its arguments that are strings."""
+    keywords: tuple[str, ...]
+
+
+class Field(Struct, array_like=True, gc=False):
+    """A declared name of a class or a module. Numbers are operations."""
+
+    name: str
+    type: Type | None
+    default: int | None = None
+    factory: int | None = None
+    aliases: tuple[str, ...] = ()
+    validators: tuple[int, ...] = ()
+    is_positional: bool = True
+
+
+class Import(Struct, frozen=True, array_like=True, gc=False):
+    module: str
+    """Relative names keep their dots."""
+    member: str = ""
+    binds_root: bool = False
+    """As `import a.b` does."""
+
+
+class Graph(Struct, array_like=True, eq=False):
+    kind: Literal["function", "statement", "class"]
+    start: int
+    end: int
+    name: str = ""
+    name_start: int = 0
+    ops: list[Op] = field(default_factory=list)
+    children: list[Graph] = field(default_factory=list)
+    """The functions and classes that it defines; of a class, its statements."""
+    imports: dict[str, list[Import]] = field(default_factory=dict)
+    """By the name that they bind, or `*`."""
+    exports: dict[str, list[int]] = field(default_factory=dict)
+    """What a statement binds, or a function's variables that its inner functions read."""
+    is_certain: bool = True
+    """Whether a statement binds its names on every path."""
+    declared: Field | None = None
+    parameters: list[Parameter] = field(default_factory=list)
+    returns: Type | None = None
+    result: int = ENTRY
+    boxed: tuple[str, ...] = ()
+    """Variables that inner functions assign."""
+    decorators: tuple[Decorator, ...] = ()
+    is_async: bool = False
+    is_abstract: bool = False
+    """Its body only holds a place."""
+    is_stand_in: bool = False
+    """It has no source, and makes a call that a library would make."""

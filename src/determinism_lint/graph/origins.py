@@ -1,0 +1,105 @@
+"""Where in its own graph an object came from, for changes that reach it through another name."""
+
+from collections.abc import Iterator
+
+from determinism_lint.graph.model import Op, Type
+
+ELEMENT = "[]"
+"""The place of anything that iterating gives: an element of a list or a set, or a key of a dict."""
+VALUE = "{}"
+"""The place of a value whose key or index is not known."""
+
+Key = str | int
+
+APPENDING = frozenset({"append", "appendleft", "insert", "put_nowait"})
+EXTENDING = frozenset({"extend", "extendleft", "update", "symmetric_difference_update"})
+REMOVING = frozenset({"pop", "popleft", "popitem", "remove", "discard", "clear"})
+MUTATING = APPENDING | EXTENDING | REMOVING | {
+    "add", "setdefault", "sort", "reverse", "rotate", "move_to_end", "subtract", "difference_update",
+    "intersection_update",
+}  # fmt: skip
+_PASSING = frozenset({"narrow", "declare", "await", "sorted", "enter"})
+
+
+def key_of(op: Op) -> Key:
+    """The place that a key or an index stands for."""
+    if op.code != "constant" or len(op.labels) < 2:
+        return VALUE
+    return op.name if op.labels[0] == "str" else op.number
+
+
+def parents(ops: list[Op], index: int) -> Iterator[tuple[int, Key | None]]:
+    """The values that this one is (None), or that it lies in."""
+    op = ops[index]
+    code = op.code
+    if code == "phi":
+        yield from ((each, None) for each in op.inputs[::2])
+    elif code == "either":
+        yield from ((each, None) for each in op.inputs[:2])
+    elif code in _PASSING or (code == "binary" and op.number):
+        yield op.inputs[0], None
+    elif code == "attribute":
+        yield op.inputs[0], op.name
+    elif code == "item" or (code == "call" and op.name in ("get", "setdefault") and len(op.inputs) > 1):
+        yield op.inputs[0], key_of(ops[op.inputs[1]])
+    elif code in ("each", "unpack"):
+        yield op.inputs[0], ELEMENT
+
+
+def lineage(ops: list[Op], index: int) -> set[int]:
+    """The value, and all that it came from or lies in."""
+    found, pending = {index}, [index]
+    while pending:
+        new = {parent for parent, _ in parents(ops, pending.pop())} - found
+        found |= new
+        pending += new
+    return found
+
+
+def dependencies(ops: list[Op], indexes: tuple[int, ...]) -> set[int]:
+    """The values, and all that they are computed from."""
+    found, pending = set(indexes), list(indexes)
+    while pending:
+        op = ops[pending.pop()]
+        new = set(op.inputs[::2] if op.code == "phi" else op.inputs[:2] if op.code == "either" else op.inputs) - found
+        found |= new
+        pending += new
+    return found
+
+
+def is_inside(ops: list[Op], block: int, outer: int) -> bool:
+    """Whether a block runs only as a part of another."""
+    while block > outer:
+        op = ops[block]
+        block = op.inputs[0] if op.code == "merge" else op.block
+    return block == outer
+
+
+def changed_by(ops: list[Op], op: Op) -> int | None:
+    """The object that an operation changes, if it is a collection or has no such method of its own."""
+    if op.code in ("set-attribute", "set-item", "delete") or (op.code == "binary" and op.number):
+        return op.inputs[0]
+    if op.code == "call" and op.name in MUTATING:
+        return op.inputs[0]
+    is_step = op.code == "call" and len(op.inputs) > 1 and not op.name and ops[op.inputs[0]].name in ("next", "anext")
+    return op.inputs[1] if is_step else None
+
+
+def spelling(ops: list[Op], index: int) -> str:
+    """The dotted name that is read or assigned, or nothing where it does not start with a global."""
+    op = ops[index]
+    if op.code in ("attribute", "set-attribute") and (owner := spelling(ops, op.inputs[0])):
+        return f"{owner}.{op.name}"
+    return op.name if op.code == "name" else ""
+
+
+def type_written_at(ops: list[Op], index: int) -> Type:
+    """An expression, read as an annotation."""
+    op = ops[index]
+    if op.code == "binary":
+        return Type("|", tuple([type_written_at(ops, each) for each in op.inputs]))
+    if op.code != "item":
+        return Type(spelling(ops, index) or "Any")
+    key = ops[op.inputs[1]]
+    parameters = key.inputs if key.code == "display" else op.inputs[1:]
+    return Type(spelling(ops, op.inputs[0]) or "Any", tuple([type_written_at(ops, each) for each in parameters]))

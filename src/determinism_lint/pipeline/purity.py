@@ -1,0 +1,56 @@
+"""Tells whether a file holds nothing but workflow code, so that a plain ban on a name is right in all of it."""
+
+from determinism_lint import deep_stack
+from determinism_lint.flow.program import Program, facts_of
+from determinism_lint.graph.files import Code, File
+from determinism_lint.graph.origins import spelling
+from determinism_lint.pipeline.job import Job
+from determinism_lint.pipeline.one_file import Analyser
+from determinism_lint.project.candidates import Candidates
+from determinism_lint.project.modules import Modules
+from determinism_lint.project.store import Store
+from determinism_lint.resolve import definitions
+from determinism_lint.resolve.frames import Frame, LibraryCall
+from determinism_lint.resolve.kinds import Library
+from determinism_lint.resolve.solver import Pool
+from determinism_lint.resolve.workflows import solve_workflows
+
+
+def workflow_only_files(job: Job) -> list[str]:
+    analyser = Analyser(Modules(job.workspace, Store(job.syntax_cache)))
+
+    def is_wanted(path: str) -> bool:
+        pool = analyser.pool(job.settings[path])
+        may_define = Candidates(job.workspace, job.settings[path], pool.project.imports).may_define_workflow(path)
+        return may_define and _holds_only_workflow_code(pool, pool.project.file(path))
+
+    return deep_stack.call(lambda: list(filter(is_wanted, job.files)))
+
+
+def _holds_only_workflow_code(pool: Pool, file: File) -> bool:
+    running: dict[Code, list[Frame]] = {}
+    for workflow in solve_workflows(pool, file, []):
+        for frame in Program(workflow).reached:
+            running.setdefault(frame.code, []).append(frame)
+    heap, catalog = pool.solver(), pool.project.catalog
+
+    def names_a_ban(code: Code, index: int) -> bool:
+        op = code.ops[index]
+        dotted = f"{spelling(code.ops, op.inputs[0])}.{op.name}" if op.code == "call" else spelling(code.ops, index)
+        targets = definitions.of_spelling(heap, code, dotted.strip("."))[0] if dotted[:1] not in ("", ".") else []
+        return any(isinstance(each, Library) and catalog.bans(each.name) for each in targets)
+
+    def is_pure(code: Code) -> bool:
+        if code.graph.kind == "class":
+            return all(is_pure(unit.code) for unit in code.body.units)
+        code = code.complete if code.graph.kind == "function" else code
+        frames = running.get(code, [])
+        if code.graph.name and not frames:
+            return False
+        roles = [catalog.roles(call.name) for frame in frames for _, _, call in facts_of(frame, LibraryCall)]
+        skipped = [at for at, op in enumerate(code.ops) if not any(frame.values[op.block] for frame in frames)]
+        if any("replaying" in each for each in roles) or any(names_a_ban(code, at) for at in skipped):
+            return False
+        return all(is_pure(code.child(at)) for at in range(len(code.graph.children)))
+
+    return bool(running) and all(is_pure(unit.code) for unit in file.body.units)

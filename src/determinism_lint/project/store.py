@@ -1,0 +1,79 @@
+"""Keeps what was made of a piece of source under the digest of that text: in this process, and in the cache."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from hashlib import blake2b
+from typing import Any, TypeVar
+
+import msgspec
+
+from determinism_lint.project.cache import Cache
+
+Made = TypeVar("Made")
+Entries = dict[bytes, bytes]
+News = dict[str, Entries]
+"""By the key of the cache entry that holds them."""
+
+# A language server or flake8 meets new text for as long as it runs.
+REMEMBERED_CHARACTERS = 8_000_000
+# What edits leave behind in a file's cache entry is dropped once it is this many times what a run has used.
+STALE_FACTOR = 3
+
+
+class _Memory:
+    def __init__(self) -> None:
+        self.made: dict[bytes, Any] = {}
+        self.characters = 0
+
+
+_memory = _Memory()
+
+
+class Store:
+    def __init__(self, cache: Cache) -> None:
+        self._cache = cache
+        self._stored: News = {}
+        self._used: dict[str, dict[bytes, Any]] = {}
+
+    def fetch(self, path: str, text: str, kind: type[Made], make: Callable[[str], Made]) -> Made:
+        digest = blake2b(text.encode(errors="surrogatepass"), digest_size=12, person=kind.__name__.encode()).digest()
+        key = f"{kind.__name__} {path}"
+        made: Made | None = _memory.made.get(digest)
+        if made is None:
+            data = self._entries(key).get(digest)
+            made = make(text) if data is None else msgspec.msgpack.decode(data, type=kind)
+            if _memory.characters > REMEMBERED_CHARACTERS:
+                _memory.made.clear()
+                _memory.characters = 0
+            _memory.made[digest] = made
+            _memory.characters += len(text)
+            self._used.setdefault(key, {})[digest] = made
+        return made
+
+    def take_news(self) -> News:
+        """All that was used of the files in which something is new."""
+        news: News = {}
+        for key, used in self._used.items() if self._cache.is_writable else ():
+            stored = self._entries(key)
+            if not used.keys() <= stored.keys():
+                for digest in used.keys() - stored.keys():
+                    with suppress(RecursionError, UnicodeEncodeError):  # then it is made anew each time
+                        stored[digest] = msgspec.msgpack.encode(used[digest])
+                news[key] = {digest: stored[digest] for digest in used if digest in stored}
+        return news
+
+    def save(self, batches: list[News]) -> None:
+        used: News = {}
+        for news in batches:
+            for key, entries in news.items():
+                used.setdefault(key, {}).update(entries)
+        for key, entries in used.items():
+            stored = self._entries(key)
+            stored.update(entries)
+            is_stale = sum(map(len, stored.values())) > STALE_FACTOR * sum(map(len, entries.values()))
+            self._cache.write(key, entries if is_stale else stored)
+
+    def _entries(self, key: str) -> Entries:
+        if key not in self._stored:
+            self._stored[key] = self._cache.read(key, Entries) or {}
+        return self._stored[key]

@@ -1,0 +1,1 @@
+"""Finds what each value may be and what each call reaches. The kinds are finite, so it needs no cap."""

@@ -1,0 +1,253 @@
+"""Sends a call to what is called: a function, a class, an object or a library."""
+
+from determinism_lint.graph.model import Op
+from determinism_lint.resolve import (
+    attributes,
+    classes,
+    containers,
+    decorators,
+    definitions,
+    functions,
+    holders,
+    libraries,
+    names,
+    records,
+)
+from determinism_lint.resolve.attributes import Inherited
+from determinism_lint.resolve.frames import (
+    Argument,
+    Arguments,
+    Class,
+    ClassScope,
+    Filled,
+    Frame,
+    Function,
+    Gap,
+    Instance,
+    LibraryCall,
+    Scheduled,
+)
+from determinism_lint.resolve.kinds import (
+    ABSENT,
+    FOREIGN,
+    MAYBE_NONE,
+    NOTHING,
+    STR,
+    UNKNOWN,
+    UNSET,
+    Callbacks,
+    Constant,
+    Data,
+    Holder,
+    Kind,
+    Library,
+    Partial,
+    Value,
+    depth_of,
+    is_plain,
+    one,
+    ordered,
+    union,
+)
+from determinism_lint.resolve.models import Use, as_text
+
+_UNKNOWN_OBJECT = "nothing tells what it is called on"
+_UNKNOWN_CALLEE = "nothing tells what it is"
+
+
+def evaluate_call(frame: Frame, op: Op) -> Value:
+    source = op.inputs[0]
+    target = frame.values[source]
+    if not op.name:
+        return call(frame, target, containers.arguments_of(frame, op), source, is_direct=True) or UNSET
+    if is_plain(target):
+        return _call_on_data(frame, op, target, is_all=True)
+    target = names.concrete(frame, target)
+    data = frozenset([kind for kind in target if type(kind) in (Holder, Data, Constant)])
+    result = _call_on_data(frame, op, data, is_all=data == target) if data - ABSENT else NOTHING
+    if data != target:
+        callee = names.checked_read(frame, attributes.attribute(frame, target - data, op.name, source))
+        result |= call(frame, callee, containers.arguments_of(frame, op), source, is_direct=not data - ABSENT)
+    return result or UNSET
+
+
+def evaluate_decorate(frame: Frame, op: Op) -> Value:
+    decorator, value = frame.values[op.inputs[0]], frame.values[op.inputs[1]]
+    if roles := decorators.roles_without_a_call(frame, op):
+        return decorators.with_roles(frame, value, roles)
+    if op.name.endswith(".register"):
+        for kind in names.spelled(frame, frame.code, op.name.removesuffix(".register")):
+            if type(kind) is Function and "dispatcher" in kind.roles:
+                frame.heap.store(frame, (kind.code, "overloads"), value)
+    for kind in ordered(decorator):
+        if type(kind) is Library:
+            value = decorators.with_roles(frame, value, frame.heap.project.catalog.roles(kind.name), kind)
+    ours = frozenset([kind for kind in decorator if isinstance(kind, Function | Instance | Partial | Class)])
+    if not ours:
+        return value
+    result = call(frame, ours, Arguments([Argument(value, op.inputs[1])]), op.inputs[0])
+    return decorators.as_wrapper(frame, result, value)
+
+
+def call(
+    frame: Frame, callee: Value, arguments: Arguments, source: int | None = None, is_direct: bool = False
+) -> Value:
+    """`source` is the operation that gives the callee, or the object whose method it is."""
+    kinds = names.concrete(frame, callee) - ABSENT
+    if len(kinds) > 1:
+        kinds -= UNSET
+    is_direct &= len(kinds) == 1
+    return union([_call(frame, kind, arguments, source, is_direct) for kind in ordered(kinds or UNSET)])
+
+
+def call_back(frame: Frame, callee: Value, arguments: Arguments) -> Value:
+    known = len(frame.facts.get(frame.index, ()))
+    result = call(frame, callee, arguments)
+    functions.mark_edges(frame, known, "callback")
+    return result
+
+
+def construct(frame: Frame, scope: ClassScope, arguments: Arguments) -> Value:
+    if classes.has_role(frame, scope, "enumeration"):
+        frame.note(LibraryCall("enum.Enum", arguments))
+        return one(Instance(scope, "annotation"))
+    if any(base.endswith(".TypedDict") for base in scope.library_bases):
+        return _call(frame, Library("builtins.dict"), arguments, None, False)
+    wraps: Value = frozenset(
+        [kind for each in arguments.all() for kind in each.value if isinstance(kind, Function | Partial)]
+    )
+    nesting = 1 + depth_of([wraps]) if wraps else 0
+    wraps, nesting = (wraps, nesting) if nesting <= functions.DEEPEST else (NOTHING, 0)
+    instance = Instance(scope, "built", frame.site(frame.index), frame.phase, wraps, nesting)
+    made = NOTHING
+    if allocator := classes.member(frame, scope, "__new__"):
+        given = Arguments([Argument(one(Class(scope))), *arguments.positional], arguments.keywords)
+        made = frozenset(
+            [kind for kind in functions.invoke_all(frame, allocator, given, None) if type(kind) is Instance]
+        )
+    for each in ordered(made or one(instance)):
+        assert isinstance(each, Instance)
+        initialise(frame, each, arguments, frame.index)
+    return made or one(instance)
+
+
+def initialise(frame: Frame, instance: Instance, arguments: Arguments, receiver: int) -> None:
+    scope = instance.scope
+    for base in scope.library_bases:
+        if frame.heap.project.catalog.bans(base):
+            frame.note(LibraryCall(base, arguments))
+    if constructor := classes.special_method(frame, instance, "__init__"):
+        functions.invoke_all(frame, constructor, arguments, receiver, "effect")
+    elif scope.is_record:
+        records.fill(frame, instance, arguments, receiver)
+    else:
+        for argument in arguments.all():
+            frame.note(Filled("", argument))
+
+
+def _call(frame: Frame, kind: Kind, arguments: Arguments, source: int | None, is_direct: bool) -> Value:
+    if type(kind) is Library:
+        return libraries.call_library(frame, kind, arguments, call_back, is_direct)
+    if type(kind) is Function:
+        return _call_function(frame, kind, arguments, source)
+    if type(kind) is Class:
+        return construct(frame, kind.scope, arguments)
+    if type(kind) is Inherited:
+        return _call_inherited(frame, kind, arguments, source)
+    if type(kind) is Partial:
+        kept = [(name, Argument(value, source)) for name, value in kind.arguments]
+        positional = [*[each for name, each in kept if not name], *arguments.positional]
+        keywords = {name: each for name, each in kept if name} | arguments.keywords
+        return call(frame, kind.function, Arguments(positional, keywords, arguments.spread, arguments.keyword_spread))
+    if type(kind) is Callbacks:
+        call_back(frame, one(kind.function), functions.anything())
+        return one(kind)
+    if type(kind) is Instance and (method := classes.special_method(frame, kind, "__call__")):
+        return functions.invoke_all(frame, method, arguments, source)
+    frame.note(LibraryCall("", arguments) if kind in FOREIGN else Gap(_UNKNOWN_CALLEE))
+    libraries.run_callbacks(frame, arguments, call_back)
+    return FOREIGN if kind in FOREIGN else UNSET if kind in UNSET else UNKNOWN
+
+
+def _call_on_data(frame: Frame, op: Op, data: Value, is_all: bool) -> Value:
+    result = containers.call_method(frame, op, data)
+    if op.name == "format":
+        for each in op.inputs[1:]:
+            as_text(frame, each)
+    if op.name == "sort" and "key" in op.labels:
+        arguments = containers.arguments_of(frame, op)
+        Use(frame, arguments, call_back).apply(arguments.value(None, "key"), frame.argument(op.inputs[0]))
+    if result is not None:
+        return result or UNSET
+    if not data.isdisjoint(UNKNOWN) or (is_all and data <= UNSET | ABSENT):
+        frame.note(Gap(_UNKNOWN_OBJECT))
+    if not all(is_plain(frame.values[each]) for each in op.inputs[1:]):
+        libraries.run_callbacks(frame, containers.arguments_of(frame, op), call_back)
+    return UNSET if data <= UNSET | ABSENT else UNKNOWN if data >= UNKNOWN else FOREIGN
+
+
+def _call_function(frame: Frame, function: Function, arguments: Arguments, source: int | None) -> Value:
+    if "scheduled" in function.roles:
+        frame.note(Scheduled(function, arguments))
+        for argument in arguments.all():
+            records.serialise(frame, argument.value, argument.source)
+        return libraries.result_of_activity(frame, function)
+    for name in definitions.qualified_names(function.code) if frame.heap.project.settings.catalogs else ():
+        if definitions.is_catalogued(frame.heap, name):
+            return libraries.call_library(frame, Library(name), arguments, call_back, False)
+    receiver = function.receiver
+    if type(receiver) is Instance and receiver.origin == "annotation" and function.code.complete.graph.is_abstract:
+        return _call_abstract(frame, receiver.scope, function.code.graph.name, arguments, source)
+    result = functions.invoke(frame, function, arguments, source)
+    if "dispatcher" in function.roles:
+        overloads = frame.heap.load(frame, (function.code, "overloads"))
+        own = classes.bound(overloads, receiver.scope, receiver) if type(receiver) is Instance else overloads
+        result |= functions.invoke_all(frame, own, arguments, source)
+    return result
+
+
+def _call_abstract(frame: Frame, scope: ClassScope, name: str, arguments: Arguments, source: int | None) -> Value:
+    """An object that is known only by an abstract base may be of any subclass."""
+    heirs = [
+        Instance(kind.scope, "annotation") for kind in ordered(classes.subclasses(frame, scope)) if type(kind) is Class
+    ]
+    methods = union([classes.special_method(frame, heir, name) for heir in heirs])
+    methods = frozenset(
+        [kind for kind in methods if type(kind) is Function and not kind.code.complete.graph.is_abstract]
+    )
+    if not methods:
+        frame.note(Gap(f"`{scope.name}` leaves it abstract, and nothing tells which class stands behind"))
+        libraries.run_callbacks(frame, arguments, call_back)
+    return call(frame, methods, arguments, source) if methods else UNKNOWN
+
+
+def _call_inherited(frame: Frame, method: Inherited, arguments: Arguments, source: int | None) -> Value:
+    owner, name = method.owner, method.name
+    if name == "__new__":
+        return one(Instance(owner.scope, "built", frame.site(frame.index), frame.phase))
+    if name == "__subclasses__":
+        return holders.holding("list", classes.subclasses(frame, owner.scope))
+    if type(owner) is Class:
+        return _parse(frame, owner.scope, name, arguments)
+    assert isinstance(owner, Instance)
+    if name == "__init__":
+        records.fill(frame, owner, arguments, source or 0)
+        return MAYBE_NONE
+    frame.note(LibraryCall("copy.copy", Arguments([Argument(one(owner), source)], arguments.keywords)))
+    if name in ("model_copy", "_replace", "copy"):
+        return one(owner)
+    records.serialise(frame, one(owner), source)
+    return STR if name.endswith("json") else holders.holding("dict", UNKNOWN)
+
+
+def _parse(frame: Frame, scope: ClassScope, name: str, arguments: Arguments) -> Value:
+    """`Model.model_validate(data)` and its kin."""
+    written = Arguments(keywords=arguments.keywords) if name == "model_construct" else Arguments()
+    if name != "model_construct" and (data := arguments.get(0)):
+        containers.spread_keywords(frame, data, written)
+    if not written.is_open and (arguments.positional or name == "model_construct"):
+        return construct(frame, scope, written)
+    frame.note(LibraryCall("copy.deepcopy", Arguments(arguments.positional[:1])))
+    instance = one(Instance(scope, "payload"))
+    records.receive(frame, instance)
+    return instance

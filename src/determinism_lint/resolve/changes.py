@@ -1,0 +1,41 @@
+"""Carries what is put into a collection back to where that collection came from."""
+
+from determinism_lint.graph.origins import ELEMENT, VALUE, parents
+from determinism_lint.resolve import holders
+from determinism_lint.resolve.frames import Frame, Link, Read
+from determinism_lint.resolve.kinds import Value
+
+
+def add(frame: Frame, index: int, added: Value) -> None:
+    """`added` describes the collection at `index` as if it held only the new content."""
+    if not holders.is_worth_keeping(added):
+        return
+    heap, pending, seen = frame.heap, [(frame, index, added)], set()
+    while pending:
+        entry = owner, index, added = pending.pop()
+        if entry in seen:
+            continue
+        seen.add(entry)
+        facts = owner.facts.get(index, ())
+        cells = [fact.cell for fact in facts if type(fact) is Read]
+        if owner.ops[index].code in ("name", "attribute") and cells:
+            for cell in cells:
+                heap.store(frame, cell, added)
+        elif owner.ops[index].code != "constant":
+            heap.grow(frame, owner, index, added)
+            pending += [(fact.frame, fact.source, added) for fact in facts if type(fact) is Link]
+            if owner.ops[index].code == "parameter":
+                _hand_out(owner, index, added)
+            for parent, key in parents(owner.ops, index):
+                is_dict = key != ELEMENT and not holders.holds(owner.values[parent], "list", "tuple")
+                place = key if is_dict and key != VALUE else None
+                outer = added if key is None else holders.holding("dict" if is_dict else "list", added, place)
+                pending += [(owner, parent, outer)] if owner.ops[index].code != "attribute" else []
+
+
+def _hand_out(frame: Frame, parameter: int, added: Value) -> None:
+    known = frame.outputs.get(parameter, frozenset())
+    if not added <= known:
+        frame.outputs[parameter] = known | added
+        for reader, at in frame.watchers.get(frame.code.graph.result, ()):
+            frame.heap.wake(reader, at)

@@ -1,0 +1,244 @@
+"""Displays, subscripts, iteration, and the methods of collections and plain data."""
+
+from determinism_lint.graph.model import Op
+from determinism_lint.graph.origins import APPENDING, ELEMENT, EXTENDING, MUTATING, VALUE, Key, key_of
+from determinism_lint.resolve import attributes, changes, functions, holders, names
+from determinism_lint.resolve.frames import Argument, Arguments, Class, Frame, Instance, LibraryCall
+from determinism_lint.resolve.kinds import (
+    ABSENT,
+    BOOL,
+    FLOAT,
+    FOREIGN,
+    INT,
+    MAYBE_NONE,
+    NOTHING,
+    STR,
+    UNKNOWN,
+    UNSET,
+    Collection,
+    Holder,
+    Library,
+    Value,
+    is_plain,
+    one,
+    ordered,
+    text_of,
+    union,
+    widened,
+)
+
+SET_ALGEBRA = frozenset({"union", "intersection", "difference", "symmetric_difference"})
+BUILTIN_METHODS = frozenset(name for kind in (str, bytes, int, float, list, dict, set) for name in dir(kind)) | MUTATING
+ONLY_ONE = "only one"
+"""The note of a set that was written with one element."""
+_SPLITTING = frozenset({"split", "rsplit", "splitlines", "partition", "rpartition"})
+_TEXT_METHODS = frozenset(dir(str)) - frozenset(dir(list) + dir(dict)) - {"replace", "encode", "find", "rfind"}
+
+
+def elements(frame: Frame, source: int) -> Value:
+    """What iterating over an operand gives."""
+    value = frame.values[source]
+    if is_plain(value):
+        return holders.elements(value)
+    value = names.concrete(frame, value)
+    found = holders.elements(value) | functions.call_special(frame, source, ("__next__", "__anext__"), how="callback")
+    found |= holders.elements(functions.call_special(frame, source, ("__iter__", "__aiter__"), how="callback"))
+    for kind in ordered(value):
+        if type(kind) is Library:
+            if frame.heap.project.catalog.bans(kind.name + ".__iter__"):
+                frame.note(LibraryCall(kind.name + ".__iter__", Arguments()))
+            found |= names.dulled(frame, attributes.library_member(frame, kind, "[]"))
+        elif type(kind) is Class:
+            found |= one(Instance(kind.scope, "annotation"))
+    return found or UNKNOWN
+
+
+def evaluate_each(frame: Frame, op: Op) -> Value:
+    return elements(frame, op.inputs[0]) or UNSET
+
+
+def evaluate_unpack(frame: Frame, op: Op) -> Value:
+    value = frame.values[op.inputs[0]]
+    if op.number >= 0 and holders.holds(value, "tuple"):
+        return holders.item(value, op.number) or UNSET
+    return elements(frame, op.inputs[0]) or UNSET
+
+
+def evaluate_display(frame: Frame, op: Op) -> Value:
+    parts = [
+        elements(frame, each) if label else frame.values[each] for each, label in zip(op.inputs, op.labels, strict=True)
+    ]
+    if op.name == "tuple":
+        return holders.row(parts)
+    return holders.holding(op.name, union(parts), None, ONLY_ONE if op.name == "set" and op.labels == ("",) else None)
+
+
+def evaluate_dict(frame: Frame, op: Op) -> Value:
+    ops, values = frame.ops, frame.values
+    pairs = zip(op.inputs[::2], op.inputs[1::2], strict=True)
+    found = union([holders.mapping(values[key], key_of(ops[key]), values[value]) for key, value in pairs])
+    return found or holders.holding("dict", UNSET)
+
+
+def evaluate_append(frame: Frame, op: Op) -> Value:
+    target, value, *key = op.inputs
+    collection = frame.ops[target].name or "dict"
+    added = frame.values[value]
+    added = holders.mapping(frame.values[key[0]], VALUE, added) if key else holders.holding(collection, added)
+    frame.heap.grow(frame, frame, target, added)
+    return NOTHING
+
+
+def evaluate_item(frame: Frame, op: Op) -> Value:
+    source, key = op.inputs
+    owner, place = frame.values[source], _place(frame, key)
+    if is_plain(owner):
+        return holders.item(owner, place) or UNSET
+    owner = names.concrete(frame, owner)
+    found = holders.item(owner, place) | functions.call_special(frame, source, ("__getitem__",), key)
+    for kind in ordered(owner):
+        if type(kind) is Library:
+            is_generic = "()" not in kind.name and kind.name.startswith(("typing", "collections.", "builtins."))
+            found |= one(kind) if is_generic else names.dulled(frame, attributes.library_member(frame, kind, "[]"))
+        elif type(kind) is Class:
+            found |= one(kind)
+    return found or (UNSET if holders.holders(owner) else UNKNOWN)
+
+
+def evaluate_slice(frame: Frame, op: Op) -> Value:
+    owner = frame.values[op.inputs[0]]
+    if holders.holders(owner):
+        return holders.holding("list", holders.elements(owner))
+    return STR if widened(owner) == STR else UNKNOWN
+
+
+def assign_item(frame: Frame, op: Op) -> Value:
+    source, value, key = op.inputs
+    owner, added = frame.values[source], frame.values[value]
+    if not is_plain(owner):
+        functions.call_special(frame, source, ("__setitem__",), key, value, how="effect")
+    if holders.holds(owner, "list"):
+        changes.add(frame, source, holders.holding("list", added))
+    elif holders.holds(owner, "keywords") and frame.ops[source].code == "parameter":
+        changes.add(
+            frame, source, holders.holding("dict", added, None if is_plain(added) else _known(_place(frame, key)))
+        )
+    else:
+        changes.add(frame, source, holders.mapping(frame.values[key], _place(frame, key), added))
+    return NOTHING
+
+
+def call_method(frame: Frame, op: Op, owner: Value) -> Value | None:
+    """Of the collections and the data in `owner`. None for a method that those do not have."""
+    name, first = op.name, frame.values[op.inputs[1]] if op.labels[:1] == ("",) else NOTHING
+    if name in ("get", "pop", "setdefault") and (first or name == "get"):
+        default = frame.values[op.inputs[2]] if op.labels == ("", "") else MAYBE_NONE if name == "get" else NOTHING
+        if holders.holds(owner, "context"):
+            return holders.item(owner) | widened(first)
+        place = _place(frame, op.inputs[1]) if first else VALUE
+        if name == "setdefault":
+            changes.add(frame, op.inputs[0], holders.mapping(first, place, default))
+        if place != VALUE and not holders.may_have(owner, place):
+            return default
+        return holders.item(owner, place) | widened(default)
+    if name in _TEXT_METHODS:
+        return (
+            holders.holding("list", STR)
+            if name in _SPLITTING
+            else BOOL
+            if name.endswith("with") or name[:2] == "is"
+            else STR
+        )
+    if name in MUTATING or (name == "set" and holders.holds(owner, "context")):
+        _fill(frame, op, owner)
+        return holders.elements(owner) if name.startswith("pop") else MAYBE_NONE
+    if name in ("items", "values", "keys"):
+        keys, values = holders.elements(owner), holders.item(owner)
+        content = keys if name == "keys" else values if name == "values" else holders.row([keys, values])
+        return holders.holding("list" if name == "values" else "keys", content)
+    if name in SET_ALGEBRA:
+        others = op.inputs[1:] if name in ("union", "symmetric_difference") else ()
+        return holders.holding("set", union([holders.elements(owner), *[elements(frame, each) for each in others]]))
+    if name in ("result", "__next__", "__anext__", "send") and holders.holders(owner):
+        return holders.elements(owner)
+    if name == "copy" or (name == "replace" and widened(owner) == STR):
+        return widened(owner)
+    if name in ("timestamp", "total_seconds"):
+        return FLOAT
+    if name in BUILTIN_METHODS:
+        return INT if name in ("count", "index", "find", "rfind") else FOREIGN if owner == FOREIGN else UNKNOWN
+    return None
+
+
+def arguments_of(frame: Frame, op: Op) -> Arguments:
+    result, values = Arguments(), frame.values
+    for source, label in zip(op.inputs[1:], op.labels, strict=True):
+        if not label:
+            (result.spread or result.positional).append(Argument(values[source], source))
+        elif label == "*":
+            _spread(frame, source, result)
+        elif label == "**":
+            spread_keywords(frame, frame.argument(source), result)
+        else:
+            result.keywords[label] = Argument(values[source], source)
+    return result
+
+
+def spread_keywords(frame: Frame, mapping: Argument, result: Arguments) -> None:
+    source, value = mapping.source, mapping.value
+    if source is not None and frame.ops[source].code == "dict" and len(frame.plan.users[source]) == 1:
+        pairs = frame.ops[source].inputs
+        keys = [key_of(frame.ops[each]) for each in pairs[::2]]
+        if VALUE not in keys:
+            result.keywords |= {str(key): frame.argument(each) for key, each in zip(keys, pairs[1::2], strict=True)}
+            return
+    mappings = holders.holders(value)
+    for key in sorted({each.key for each in mappings if isinstance(each.key, str) and each.key != ELEMENT}):
+        own = frozenset([each.item for each in mappings if each.key == key])
+        result.keywords[key] = Argument(own, source, key)
+    if any(type(kind) is not Holder or kind.collection != "keywords" for kind in value - ABSENT):
+        rest = frozenset([each.item for each in mappings if each.key is None and each.collection != "keywords"])
+        result.keyword_spread.append(Argument(rest or UNKNOWN, source, VALUE))
+
+
+def _spread(frame: Frame, source: int, result: Arguments) -> None:
+    value = frame.values[source]
+    if value == holders.NO_ARGUMENTS:
+        return
+    places = {kind.key if type(kind) is Holder and kind.collection == "tuple" else None for kind in value}
+    if result.spread or not places or None in places:
+        result.spread.append(Argument(elements(frame, source), source, ELEMENT))
+    else:
+        result.positional += [Argument(holders.item(value, at), source, at) for at in range(len(places))]
+
+
+def _fill(frame: Frame, op: Op, owner: Value) -> None:
+    name, source = op.name, op.inputs[0]
+    if len(op.inputs) < 2:
+        return
+    last = frame.values[op.inputs[-1]]
+    collection: Collection = "set" if name == "add" or holders.holds(owner, "set") else "list"
+    if name == "set":
+        changes.add(frame, source, holders.holding("context", last, note="set"))
+    elif name == "update" and collection != "set":
+        named = [
+            holders.holding("dict", frame.values[each], key)
+            for each, key in zip(op.inputs[1:], op.labels, strict=True)
+            if key.strip("*")
+        ]
+        changes.add(frame, source, union(named) or holders.merged(last))
+    elif name in EXTENDING:
+        changes.add(
+            frame, source, holders.holding(collection, union([elements(frame, each) for each in op.inputs[1:]]))
+        )
+    elif name in APPENDING or (name == "add" and holders.holds(owner, "set")):
+        changes.add(frame, source, holders.holding(collection, last))
+
+
+def _place(frame: Frame, key: int) -> Key:
+    text = text_of(frame.values[key])
+    return key_of(frame.ops[key]) if text is None else text
+
+
+def _known(place: Key) -> Key | None:
+    return None if place == VALUE else place

@@ -1,0 +1,345 @@
+"""A frame is one graph with one set of arguments. It holds the kinds of its values, and what was learned on the way."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from functools import cached_property
+from typing import Any, Literal, Protocol
+
+from msgspec import Struct, field
+
+from determinism_lint.graph.files import Body, Code, File, Site
+from determinism_lint.graph.model import Op
+from determinism_lint.graph.origins import Key
+from determinism_lint.project.workspace import Answers
+from determinism_lint.resolve.kinds import NOTHING, Kind, Value
+from determinism_lint.resolve.project import Project
+
+Phase = Literal["run", "import", "set-up", "types"]
+"""`set-up` is what a worker or an activity runs. `types` is code that is read only for the kinds that it gives."""
+
+Cell = tuple[Hashable, str]
+"""An object or a scope, and a name: a place that code may assign after the definition."""
+Point = tuple["Frame", int]
+
+
+class Scope:
+    """A module or a class: statements that are run one by one, as their names are needed."""
+
+    def __init__(self, file: File, outer: Frame | None = None) -> None:
+        self.file = file
+        self.outer = outer
+        self.module: Scope = outer.scope.module if outer else self
+        self.depth: int = outer.depth if outer else 0
+        self.answers: Answers = {}
+        """What was asked of the file system on a module's behalf."""
+        self.found: dict[Hashable, Any] = {}
+
+    @property
+    def body(self) -> Body:
+        return self.file.body
+
+    @property
+    def phase(self) -> Phase:
+        return self.outer.phase if self.outer else "import"
+
+    def __repr__(self) -> str:
+        return self.file.path
+
+
+class ClassScope(Scope):
+    def __init__(self, code: Code, outer: Frame, bases: list[Value], spellings: tuple[str, ...]) -> None:
+        super().__init__(code.file, outer)
+        self.code = code
+        self.name = code.graph.name
+        self.bases = bases
+        self.spellings = spellings
+        """How its bases are written."""
+        self.order: list[ClassScope] = [self]
+        """The classes in which an attribute is looked up."""
+        self.library_bases: list[str] = []
+        self.has_unknown_base = False
+        self.is_record = False
+        self.namespace: dict[str, Value] | None = None
+        """The members of a class that `type()` made."""
+
+    @property
+    def body(self) -> Body:
+        return self.code.body if self.namespace is None else Body([])
+
+    def __repr__(self) -> str:
+        return repr(self.code)
+
+
+class Class(Kind, frozen=True):
+    scope: ClassScope
+
+    @property
+    def depth(self) -> int:
+        return self.scope.depth
+
+
+class Instance(Kind, frozen=True):
+    """The objects of a class that one expression builds, or all that are known by an annotation."""
+
+    scope: ClassScope
+    origin: Literal["built", "annotation", "payload", "workflow"]
+    site: Site | None = None
+    phase: Phase = "run"
+    wraps: Value = NOTHING
+    """The functions that its constructor was given, so that wrappers from one factory stay apart."""
+    nesting: int = 0
+
+    @property
+    def depth(self) -> int:
+        return max(self.nesting, self.scope.depth)
+
+
+class Function(Kind, frozen=True):
+    code: Code
+    outer: Frame | None
+    """The frame that defined it. None stands for all that were nested too deeply to be told apart."""
+    roles: frozenset[str] = frozenset()
+    receiver: Kind | None = None
+
+    @property
+    def depth(self) -> int:
+        return max(self.outer.depth if self.outer else 0, self.receiver.depth if self.receiver else 0)
+
+    def __repr__(self) -> str:
+        return f"{self.code!r} {self.outer!r} {sorted(self.roles)} {self.receiver!r}"
+
+
+class Super(Kind, frozen=True):
+    receiver: Kind
+    after: ClassScope
+
+
+class Argument(Struct):
+    value: Value
+    source: int | None = None
+    """The caller's operation that gives it."""
+    key: Key | None = None
+    """Where in that operation's value it lies."""
+
+
+class Arguments(Struct):
+    positional: list[Argument] = field(default_factory=list)
+    keywords: dict[str, Argument] = field(default_factory=dict)
+    spread: list[Argument] = field(default_factory=list)
+    """The elements of `*args` whose number is unknown."""
+    keyword_spread: list[Argument] = field(default_factory=list)
+
+    def get(self, position: int | None, keyword: str = "") -> Argument | None:
+        if position is not None and position < len(self.positional):
+            return self.positional[position]
+        return self.keywords.get(keyword)
+
+    def value(self, position: int | None, keyword: str = "") -> Value:
+        argument = self.get(position, keyword) or (self.spread[0] if self.spread and position == 0 else None)
+        return argument.value if argument else NOTHING
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self.spread or self.keyword_spread)
+
+    def all(self) -> list[Argument]:
+        return [*self.positional, *self.keywords.values(), *self.spread, *self.keyword_spread]
+
+
+class Fact(Struct):
+    """Something that an operation does."""
+
+
+class Edge(Fact):
+    callee: Frame
+    bindings: list[tuple[Argument, int, Key | None]]
+    """Each argument, its parameter's operation, and its place in `*args` or `**kwargs`."""
+    message: str
+    how: Literal["call", "callback", "thread", "effect"] = "call"
+    """The result of a `call` is the operation's value, and that of an `effect` is dropped."""
+    is_cached: bool = False
+    field: str = ""
+    """The field of the object that is being built, to which the result goes."""
+    defaults: Sequence[tuple[int, int]] = ()
+    """The defaults that are used: each one's operation where the callee was defined, and its parameter's."""
+
+
+class LibraryCall(Fact):
+    name: str
+    arguments: Arguments
+    is_direct: bool = False
+    """The operation is a call that can be of this function only."""
+    state: str = ""
+
+
+class LibraryRead(Fact):
+    """A look at a value such as `os.environ`."""
+
+    name: str
+
+
+class Scheduled(Fact):
+    """An activity that runs elsewhere when it is called."""
+
+    function: Function
+    arguments: Arguments
+
+
+class Link(Fact):
+    """The value comes from another frame: a global, a captured variable or a default."""
+
+    frame: Frame
+    source: int
+    field: str = ""
+    is_copy: bool = False
+
+
+class Read(Fact):
+    cell: Cell
+
+
+class Write(Fact):
+    cell: Cell
+    argument: Argument
+
+
+class Filled(Fact):
+    """An argument becomes a field of the object that the operation builds."""
+
+    field: str
+    argument: Argument
+
+
+class Defined(Fact):
+    scope: ClassScope
+    definer: str
+    """The SDK's decorator; empty where a setting names one."""
+    is_sandboxed: bool = True
+
+
+class Registered(Fact):
+    """Functions that are made queries or validators."""
+
+    handlers: Value
+
+
+class SetUp(Fact):
+    """Code outside the workflow changes the global that the operation reads."""
+
+    frame: Frame
+    name: str
+    activity: str
+    """The activity that runs it, if any."""
+
+
+class Unreadable(Fact):
+    file: File
+
+
+class Gap(Fact):
+    """Something that could not be followed."""
+
+    reason: str
+
+
+FrameKey = tuple[Code, Scope, "Frame | None", Phase, tuple[Value, ...], frozenset[int] | None, int]
+"""All that `Heap.enter` is given."""
+
+
+class Frame:
+    def __init__(self, key: FrameKey, plan: Plan) -> None:
+        code, scope, outer, phase, _, _, distance = key
+        self.key = key
+        self.code = code
+        self.ops = code.ops
+        self.plan = plan
+        self.scope = scope
+        """The nearest module or class around it."""
+        self.outer = outer
+        """The frame that defined its function."""
+        self.creator: Frame | None = None
+        self.replaced: dict[Hashable, Frame] = {}
+        """What the operation that is evaluated again called before."""
+        self.phase = phase
+        self.depth, self.distance = 0, distance
+        """How deeply its kinds are nested, and how many calls it is from where set-up code was entered."""
+        self.values = list(plan.initial)
+        self.facts: dict[int, list[Fact]] = {}
+        self.outputs: dict[int, Value] = {}
+        """What it puts into the collections that it is given."""
+        self.index = self.cursor = 0
+        """The operation that is being evaluated, and the last that has had its first turn."""
+        self.pending: set[int] = set()
+        self.watchers: dict[int, dict[Point, None]] = {}
+        self.needs: dict[Frame, None] = {}
+        self.cells: dict[tuple[Cell, int], None] = {}
+        self.heap: Heap
+        self.is_impure = self.is_running = False
+        self.notes: dict[Hashable, Any] = {}
+        """For later stages, to keep what they worked out while workflows share this frame."""
+
+    def __repr__(self) -> str:
+        return f"{self.code!r} {self.phase}"
+
+    def note(self, fact: Fact) -> None:
+        self.facts.setdefault(self.index, []).append(fact)
+
+    def site(self, index: int) -> Site:
+        return self.code.site(index)
+
+    def argument(self, index: int, key: Key | None = None) -> Argument:
+        return Argument(self.values[index], index, key)
+
+
+class Plan:
+    """What the frames of one graph share: the values that it starts with, and the operations to evaluate."""
+
+    def __init__(self, ops: list[Op], initial: list[Value], active: list[int]) -> None:
+        self.ops = ops
+        self.initial = initial
+        self.active = active
+        self.looping: dict[int, list[int]] = {}
+        """The users that come before their input."""
+        for index in active:
+            if ops[index].code in ("phi", "merge"):
+                for each in ops[index].inputs:
+                    if each >= index:
+                        self.looping.setdefault(each, []).append(index)
+
+    @cached_property
+    def users(self) -> list[list[int]]:
+        """Of each operation. Those of a block include the operations in it."""
+        users: list[list[int]] = [[] for _ in self.ops]
+        for index in self.active:
+            op = self.ops[index]
+            for each in op.inputs:
+                users[each].append(index)
+            users[op.block].append(index)
+        return users
+
+
+class Heap(Protocol):
+    """The solver, as an operation sees it. Whoever reads through it is evaluated again when the answer grows."""
+
+    project: Project
+
+    def module(self, file: File) -> Scope: ...
+
+    def bystander(self, place: Frame) -> Frame:
+        """A frame that evaluates nothing, through which to look things up from outside an operation."""
+
+    def enter(
+        self, code: Code, scope: Scope, outer: Frame | None, phase: Phase, given: tuple[Value, ...] = (),
+        only: frozenset[int] | None = None, distance: int = 0,
+    ) -> Frame: ...  # fmt: skip
+
+    def read(self, reader: Frame, frame: Frame, index: int) -> Value: ...
+
+    def grow(self, writer: Frame, frame: Frame, index: int, value: Value) -> None: ...
+
+    def wake(self, frame: Frame, index: int) -> None: ...
+
+    def load(self, reader: Frame, cell: Cell) -> Value: ...
+
+    def store(self, writer: Frame, cell: Cell, value: Value) -> None: ...

@@ -1,0 +1,212 @@
+"""Calls of the project's own functions: binding the arguments, and choosing the frame."""
+
+from determinism_lint.graph.files import Code, Site
+from determinism_lint.graph.model import ENTRY, Graph, Op, Parameter
+from determinism_lint.graph.origins import ELEMENT, VALUE, Key
+from determinism_lint.resolve import changes, classes, holders, names
+from determinism_lint.resolve.annotations import annotated
+from determinism_lint.resolve.frames import (
+    Argument,
+    Arguments,
+    Edge,
+    Frame,
+    Function,
+    Instance,
+    Phase,
+    Scope,
+    Unreadable,
+)
+from determinism_lint.resolve.kinds import (
+    FOREIGN,
+    GIVEN,
+    MAY_BE_LEFT_OUT,
+    MAYBE_NONE,
+    NONE,
+    NONES,
+    NOTHING,
+    STR,
+    UNKNOWN,
+    UNSET,
+    Constant,
+    Library,
+    Value,
+    one,
+    ordered,
+    passed,
+    text_of,
+    union,
+    widened,
+)
+
+DEEPEST = 6
+# Code that a workflow does not run is read this many calls deep, or it would lead through the whole project.
+FARTHEST_OUTSIDE = 4
+EMPTY_TEXT = one(Constant("", "str"))
+Bindings = list[tuple[Argument, int, Key | None]]
+
+
+def anything() -> Arguments:
+    return Arguments(spread=[Argument(UNKNOWN)], keyword_spread=[Argument(UNKNOWN)])
+
+
+def evaluate_function(frame: Frame, op: Op) -> Value:
+    function = Function(frame.code.child(op.number), frame)
+    if frame.depth <= DEEPEST:
+        return one(function)
+    frame.heap.store(frame, (function.code, ""), one(function))
+    return one(Function(function.code, None))
+
+
+def invoke(
+    frame: Frame, function: Function, arguments: Arguments, receiver: int | None, phase: Phase | None = None
+) -> Value:
+    """`receiver` is the operation that gives the object to which the function is bound."""
+    heap, code = frame.heap, function.code.complete
+    if code.is_broken:
+        frame.note(Unreadable(code.file))
+        return UNKNOWN
+    phase = phase or frame.phase
+    distance = frame.distance + 1 if phase in ("set-up", "types") else 0
+    if distance > FARTHEST_OUTSIDE:
+        return annotated(UNKNOWN, code.graph.returns, code)
+    given, bindings, defaults = _bind(frame, function, arguments, receiver)
+    scope = function.outer.scope if function.outer else heap.module(code.file)
+    callee = heap.enter(code, scope, function.outer, phase, given, None, distance)
+    message = f"calls `{code.graph.name}`" if code.graph.name else "calls a lambda"
+    frame.note(Edge(callee, bindings, message, is_cached="cached" in function.roles, defaults=defaults))
+    result = heap.read(frame, callee, code.graph.result)
+    for argument, parameter, key in bindings if callee.outputs else ():
+        if parameter in callee.outputs and argument.source is not None and argument.key is None and key is None:
+            changes.add(frame, argument.source, callee.outputs[parameter])
+    # An object that is known by annotation may be of a subclass, which answers differently.
+    may_be_overridden = type(function.receiver) is Instance and function.receiver.origin in ("annotation", "payload")
+    return widened(result) if may_be_overridden else result
+
+
+def invoke_all(frame: Frame, value: Value, arguments: Arguments, receiver: int | None, how: str = "call") -> Value:
+    known = len(frame.facts.get(frame.index, ()))
+    result = union([invoke(frame, kind, arguments, receiver) for kind in ordered(value) if type(kind) is Function])
+    mark_edges(frame, known, how)
+    return result
+
+
+def mark_edges(frame: Frame, known: int, how: str) -> None:
+    """Says how the calls were made that the operation has noted since it had so many facts."""
+    for fact in frame.facts.get(frame.index, [])[known:] if how != "call" else ():
+        if type(fact) is Edge:
+            fact.how = how  # type: ignore[assignment]
+
+
+def call_special(frame: Frame, source: int, options: tuple[str, ...], *others: int, how: str = "call") -> Value:
+    """Calls a special method on those of an operand's objects that have one of these."""
+    value = names.concrete(frame, frame.values[source])
+    methods = union(
+        [classes.special_method(frame, each, *options) for each in ordered(value) if type(each) is Instance]
+    )
+    return invoke_all(frame, methods, Arguments(list(map(frame.argument, others))), source, how) if methods else NOTHING
+
+
+def stand_in(module: Scope, site: Site, labels: tuple[str, ...], received: tuple[Site, ...] = ()) -> Code:
+    """A function that calls its first argument with the others, for calls that no code of the project makes."""
+    key = "stand-in", site, labels, received
+    if key not in module.found:
+        count = len(labels) + 1
+        ops = [Op(code, ENTRY, site.start, site.end) for code in ("entry", *["parameter"] * count)]  # type: ignore[arg-type]
+        ops += [Op("receive", ENTRY, each.start, each.end, (at,)) for at, each in enumerate(received, 2)]
+        ops.append(Op("call", ENTRY, site.start, site.end, (*range(1, count + 1),), "", site.end, labels))
+        graph = Graph("function", site.start, site.end, "", site.start, ops, result=len(ops) - 1, is_stand_in=True)
+        module.found[key] = Code(graph, site.file, 0, None)
+    code: Code = module.found[key]
+    return code
+
+
+def call_at(frame: Frame, site: Site, callee: Value, arguments: list[Argument], message: str, field: str = "") -> Value:
+    """A call that a library makes, shown at the place where its function was handed over."""
+    heap = frame.heap
+    module = heap.module(site.file)
+    given = (callee, *[passed(each.value) for each in arguments])
+    made = heap.enter(
+        stand_in(module, site, ("",) * len(arguments)), module, None, frame.phase, given, None, frame.distance
+    )
+    bindings: Bindings = [(each, at, None) for at, each in enumerate(arguments, 2)]
+    frame.note(Edge(made, bindings, message, field=field))
+    return heap.read(frame, made, made.code.graph.result)
+
+
+def in_place_of(default: Value, value: Value) -> Value:
+    """What a caller passes for a parameter or a field. A default of None or "" stands for "not given"."""
+    # A value of unknown type is mostly raw data, in which "" stands for "not given" too.
+    is_text = default == EMPTY_TEXT and all(type(kind) is Library for kind in value - GIVEN - STR - FOREIGN)
+    if default != NONE and not is_text:
+        return value
+    return value if any(type(kind) is Constant or kind in NONES for kind in value) else value | GIVEN
+
+
+def _bind(
+    frame: Frame, function: Function, arguments: Arguments, receiver: int | None
+) -> tuple[tuple[Value, ...], Bindings, list[tuple[int, int]]]:
+    positional = arguments.positional
+    if function.receiver is not None:
+        positional = [Argument(one(function.receiver), receiver), *positional]
+    keywords, outer = dict(arguments.keywords), function.outer
+    given: list[Value] = []
+    bindings: Bindings = []
+    defaults: list[tuple[int, int]] = []
+    for index, parameter in enumerate(function.code.graph.parameters, 1):
+        if parameter.kind == "*":
+            given.append(_gather(positional[index - 1 :], arguments.spread, index, bindings))
+            continue
+        if parameter.kind == "**":
+            given.append(_gather_keywords(keywords, arguments.keyword_spread, index, bindings))
+            continue
+        default = NOTHING
+        if parameter.default is not None:
+            default = outer.values[parameter.default] if outer else UNKNOWN
+        is_positional = not parameter.kind and index <= len(positional)
+        argument = positional[index - 1] if is_positional else keywords.pop(parameter.name, None)
+        if argument is not None and argument.value.isdisjoint(MAY_BE_LEFT_OUT):
+            bindings.append((argument, index, None))
+            value = _as_parameter(argument.value, default, parameter, function.code)
+        else:
+            spread = (
+                [argument] if argument else [*arguments.keyword_spread, *(() if parameter.kind else arguments.spread)]
+            )
+            bindings += [(each, index, None) for each in spread]
+            if outer and parameter.default and outer.ops[parameter.default].code != "constant":
+                default = frame.heap.read(frame, outer, parameter.default)
+                defaults.append((parameter.default, index))
+            value = _as_parameter(
+                union([default, *[each.value for each in spread]]) - MAY_BE_LEFT_OUT, NOTHING, parameter, function.code
+            )
+        given.append(value)
+    return tuple(given), bindings, defaults
+
+
+def _as_parameter(value: Value, default: Value, parameter: Parameter, code: Code) -> Value:
+    is_present = in_place_of(default, passed(value or UNSET)) >= GIVEN
+    if not (parameter.is_inspected and _is_text(value)):
+        value = annotated(passed(value or UNSET), parameter.type, code)
+    return value - MAYBE_NONE | GIVEN if is_present else value
+
+
+def _is_text(value: Value) -> bool:
+    return len(value) == 1 and text_of(value) is not None
+
+
+def _gather(rest: list[Argument], spread: list[Argument], index: int, bindings: Bindings) -> Value:
+    if spread:
+        bindings += [(each, index, ELEMENT) for each in (*rest, *spread)]
+        return holders.holding("list", union([each.value for each in (*rest, *spread)]))
+    bindings += [(each, index, at) for at, each in enumerate(rest)]
+    parts = [holders.holding("tuple", each.value or UNSET, at, "arguments") for at, each in enumerate(rest)]
+    return union(parts) if 0 < len(rest) <= holders.MOST_POSITIONS else _unnumbered(rest)
+
+
+def _unnumbered(rest: list[Argument]) -> Value:
+    return holders.holding("list", union([each.value for each in rest])) if rest else holders.NO_ARGUMENTS
+
+
+def _gather_keywords(keywords: dict[str, Argument], spread: list[Argument], index: int, bindings: Bindings) -> Value:
+    bindings += [(each, index, name) for name, each in keywords.items()] + [(each, index, VALUE) for each in spread]
+    named = [holders.holding("keywords", each.value or UNSET, name) for name, each in keywords.items()]
+    return union([*named, *[holders.holding("dict", each.value) for each in spread]]) or holders.NO_KEYWORDS

@@ -1,0 +1,172 @@
+"""Calls of functions that are not read: those of libraries, and those that could not be resolved."""
+
+from collections.abc import Callable
+
+from determinism_lint.resolve import classes, decorators, functions, holders, names, records, times
+from determinism_lint.resolve.annotations import declared
+from determinism_lint.resolve.frames import (
+    Argument,
+    Arguments,
+    Class,
+    Frame,
+    Function,
+    Gap,
+    LibraryCall,
+    Registered,
+)
+from determinism_lint.resolve.kinds import (
+    BOOL,
+    FALSE,
+    FOREIGN,
+    NOTHING,
+    SCALARS,
+    TRUE,
+    UNKNOWN,
+    Callbacks,
+    Holder,
+    Kind,
+    Library,
+    Partial,
+    Value,
+    is_plain,
+    one,
+    ordered,
+    union,
+)
+from determinism_lint.resolve.models import MODELS, Use, awaited
+
+CallBack = Callable[[Frame, Value, Arguments], Value]
+
+SANDBOX_OFF = None, "sandbox off"
+"""The cell that is set for a workflow that runs without the sandbox."""
+_DECORATING = decorators.FUNCTION_ROLES | {"define", "record"}
+_NOT_CALLING = frozenset({"keeps-callbacks", "logging", "command"})
+
+
+def call_library(frame: Frame, function: Library, arguments: Arguments, call_back: CallBack, is_direct: bool) -> Value:
+    name, catalog = function.name, frame.heap.project.catalog
+    frame.note(LibraryCall(name, arguments, is_direct, function.state))
+    if name in MODELS:
+        return MODELS[name][1](Use(frame, arguments, call_back))
+    if name.startswith("datetime.") and (moment := times.result_of(function, arguments)):
+        return moment
+    roles = catalog.roles(name)
+    if roles and (result := _with_role(frame, function, roles, arguments, call_back)) is not None:
+        return result
+    if not catalog.knows(name):
+        frame.note(Gap(f"`{name.partition('.')[0]}` is not in the catalog"))
+    wrapped = arguments.value(0) if len(arguments.all()) == 1 else NOTHING
+    if frame.phase != "run" and any(isinstance(kind, Class | Function) for kind in wrapped):
+        return wrapped  # most likely a decorator that is applied by hand
+    if roles.isdisjoint(_NOT_CALLING):
+        run_callbacks(frame, arguments, call_back, "thread" if "other-thread" in roles else "callback")
+    return result_of(frame, name)
+
+
+def result_of(frame: Frame, name: str) -> Value:
+    catalog = frame.heap.project.catalog
+    result = catalog.canonical(name + "()")
+    if result.startswith("builtins.") and result[9:-2] in SCALARS:
+        return SCALARS[result[9:-2]]
+    return names.dulled(frame, one(Library(result))) if catalog.knows(result) else UNKNOWN
+
+
+def run_callbacks(frame: Frame, arguments: Arguments, call_back: CallBack, how: str = "callback") -> None:
+    """A function that is handed to code out of sight is taken to be called there."""
+    found = _callbacks(frame, arguments, into_lists=False) if frame.phase == "run" else NOTHING
+    if found:
+        known = len(frame.facts.get(frame.index, ()))
+        call_back(frame, found if how != "thread" else frozenset(filter(_is_ours, found)), functions.anything())
+        functions.mark_edges(frame, known, how)
+
+
+def result_of_activity(frame: Frame, function: Function) -> Value:
+    """Its fields were all recorded, so their default factories do not run again. Its validators do."""
+    return _received(frame, declared(function.code.graph.returns, function.code))
+
+
+def _received(frame: Frame, result: Value) -> Value:
+    if frame.phase == "run":
+        records.receive(frame, result)
+    return result
+
+
+def _with_role(
+    frame: Frame, function: Library, roles: frozenset[str], arguments: Arguments, call_back: CallBack
+) -> Value | None:
+    first = arguments.value(0)
+    if not roles.isdisjoint(_DECORATING):
+        if any(isinstance(kind, Class | Function) for kind in first):
+            return decorators.with_roles(frame, first, roles, function)
+        is_off = FALSE in [arguments.value(None, option) for option in ("sandboxed", "enforce_determinism")]
+        return first if "static" in roles else one(Library(function.name + "()", "unsandboxed" if is_off else ""))
+    if "holds-tools" in roles:
+        tools = _callbacks(frame, arguments, into_lists=True)
+        run_callbacks(frame, Arguments([Argument(tools)]), call_back)
+        return result_of(frame, function.name).union(map(Callbacks, tools))
+    if "returns-result" in roles or "starts-work" in roles:
+        for argument in arguments.all():
+            records.serialise(frame, argument.value, argument.source)
+        result = _result_of_command(frame, arguments)
+        is_handle = "starts-work" in roles
+        return holders.holding("task", result) | result_of(frame, function.name) - FOREIGN if is_handle else result
+    if "waits-for" in roles:
+        return awaited(first)
+    if "schedules" in roles:
+        run_callbacks(frame, arguments, call_back)
+        return holders.holding("task", first) if function.name.endswith(("task", "future")) else FOREIGN
+    if "ordered-wait" in roles:
+        tasks = holders.holding("list", holders.elements(first))
+        return holders.row([tasks, tasks]) if function.name.endswith("wait") else tasks
+    if "registers-query" in roles or "registers-update" in roles:
+        handlers = arguments.all() if "registers-query" in roles else [arguments.keywords.get("validator")]
+        frame.note(Registered(union([each.value for each in handlers if each])))
+        return FOREIGN if "registers-query" in roles else None
+    return _answer(frame, roles) if frame.phase == "run" else None
+
+
+def _answer(frame: Frame, roles: frozenset[str]) -> Value | None:
+    """To the SDK's questions about where the code runs."""
+    if "in-sandbox" in roles:
+        return BOOL if frame.heap.load(frame, SANDBOX_OFF) else TRUE
+    if "replaying" in roles:
+        return BOOL
+    if "workflow-clock" in roles:
+        return times.AWARE
+    return TRUE if "in-workflow" in roles else FALSE if "in-activity" in roles else None
+
+
+def _result_of_command(frame: Frame, arguments: Arguments) -> Value:
+    for option in ("result_type", "type_hint"):
+        if (argument := arguments.keywords.get(option)) and argument.source is not None:
+            return _received(frame, names.as_annotation(frame, argument.source))
+    target = arguments.value(0, "activity") or arguments.value(None, "workflow")
+    results = []
+    for kind in ordered(target):
+        if type(kind) is Class and kind.scope.is_record:
+            results.append(_received(frame, names.instance_of(frame, kind, is_payload=True)))
+        elif type(kind) is Class:
+            methods = union([classes.member(frame, kind.scope, name) for name in ("run", "__call__")])
+            results += [result_of_activity(frame, each) for each in ordered(methods) if type(each) is Function]
+        elif type(kind) is Function:
+            results.append(result_of_activity(frame, kind))
+    return union(results) or UNKNOWN
+
+
+def _callbacks(frame: Frame, arguments: Arguments, into_lists: bool) -> Value:
+    kinds = [kind for each in arguments.all() if not is_plain(each.value) for kind in each.value]
+    lists = kinds if into_lists else arguments.value(None, "tools")
+    kinds += [kind.item for kind in lists if type(kind) is Holder]
+    kinds += [kind.function for kind in kinds if type(kind) is Callbacks]
+    return frozenset([kind for kind in kinds if _is_ours(kind) or _is_banned_function(frame, kind)])
+
+
+def _is_ours(kind: Kind) -> bool:
+    return type(kind) is Partial or (type(kind) is Function and "activity" not in kind.roles)
+
+
+def _is_banned_function(frame: Frame, kind: Kind) -> bool:
+    """Not a class, which is more often passed as a type, and not a value that a pattern happens to match."""
+    if type(kind) is not Library or "()" in kind.name or not kind.name.rpartition(".")[2][:1].islower():
+        return False
+    return bool(frame.heap.project.catalog.bans(kind.name))

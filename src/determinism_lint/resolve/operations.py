@@ -1,0 +1,184 @@
+"""The meaning of each operation, as the solver needs it."""
+
+from determinism_lint.graph.files import Code
+from determinism_lint.graph.model import BLOCKS, ENTRY, Op
+from determinism_lint.resolve import (
+    attributes,
+    calls,
+    classes,
+    containers,
+    functions,
+    holders,
+    models,
+    names,
+    operators,
+    records,
+)
+from determinism_lint.resolve.annotations import annotated
+from determinism_lint.resolve.frames import Edge, Frame, Gap, Instance, LibraryCall, Plan
+from determinism_lint.resolve.kinds import (
+    FOREIGN,
+    MAYBE_NONE,
+    NONE,
+    NOTHING,
+    SCALARS,
+    STR,
+    TRUE,
+    UNKNOWN,
+    UNSET,
+    ZERO,
+    Constant,
+    Value,
+    is_plain,
+    one,
+    passed,
+    truth,
+)
+from determinism_lint.resolve.project import Project
+from determinism_lint.resolve.solver import Evaluator, Pool
+
+LIVE = TRUE
+"""The value of a block that can run."""
+
+# Ordinary code raises these too, so a handler that names nothing else asks nothing about the workflow.
+_ORDINARY_ERRORS = frozenset({"KeyError", "IndexError", "ValueError", "TypeError", "ZeroDivisionError"})
+_PROBING = frozenset({"context", "in-workflow", "in-sandbox", "in-activity", "replaying", "needs-loop"})
+_INFALLIBLE = ("temporalio.", "datetime.", "uuid.", "builtins.")
+_PARSING = ("builtins.int", "builtins.float", "builtins.open")
+
+
+def new_pool(project: Project) -> Pool:
+    return Pool(project, EVALUATORS, _plan)
+
+
+def _plan(code: Code, only: frozenset[int] | None) -> Plan:
+    ops = code.ops
+    initial = [_constant(op) if op.code == "constant" else NOTHING for op in ops]
+    active = [at for at, op in enumerate(ops) if at and op.code != "constant" and op.code != "parameter"]
+    if only is not None:
+        active = [at for at in active if at in only and ops[at].code not in BLOCKS]
+        initial = [LIVE if op.code in BLOCKS else value for op, value in zip(ops, initial, strict=True)]
+    initial[ENTRY] = LIVE
+    return Plan(ops, initial, active)
+
+
+def _constant(op: Op) -> Value:
+    kind, is_known = op.labels[0], len(op.labels) > 1
+    if kind == "None":
+        return NONE
+    if is_known and kind in ("str", "bool"):
+        return one(Constant(op.name if kind == "str" else op.number, kind))
+    return ZERO if is_known and not op.number else SCALARS.get(kind, UNKNOWN)
+
+
+def _branch(frame: Frame, op: Op) -> Value:
+    known = truth(frame.values[op.inputs[0]])
+    return LIVE if known is None or known == op.number else NOTHING
+
+
+def _merge(frame: Frame, op: Op) -> Value:
+    return LIVE if any(frame.values[each] for each in op.inputs) else NOTHING
+
+
+def _catch(frame: Frame, op: Op) -> Value:
+    """A `try` around nothing but the workflow API asks whether this is a workflow, and it is."""
+    if frame.phase != "run" or (op.labels and _ORDINARY_ERRORS.issuperset(op.labels)):
+        return LIVE
+    if op.labels == ("_NotInWorkflowEventLoopError",):
+        return NOTHING
+    is_probe = False
+    for fact in (fact for each in op.inputs for fact in frame.facts.get(each, ())):
+        if type(fact) is LibraryCall:
+            roles = frame.heap.project.catalog.roles(fact.name)
+            is_probe |= not roles.isdisjoint(_PROBING)
+            is_parsing = fact.name in _PARSING and fact.arguments.value(0) != SCALARS["float"]
+            if roles.isdisjoint(_PROBING) and (
+                "command" in roles or is_parsing or not fact.name.startswith(_INFALLIBLE)
+            ):
+                return LIVE
+        elif type(fact) in (Edge, Gap):
+            return LIVE
+    return NOTHING if is_probe else LIVE
+
+
+def _survive(frame: Frame, op: Op) -> Value:
+    roles = frame.heap.project.catalog.roles
+    facts = frame.facts.get(op.inputs[0], ()) if frame.phase == "run" else ()
+    return NOTHING if any(type(fact) is LibraryCall and "activity-only" in roles(fact.name) for fact in facts) else LIVE
+
+
+def _phi(frame: Frame, op: Op) -> Value:
+    values, inputs, found = frame.values, op.inputs, NOTHING
+    for at in range(0, len(inputs), 2):
+        if values[inputs[at + 1]]:
+            found |= values[inputs[at]]
+    if op.name != "result":
+        return found
+    if found == NONE and op.type:  # a stub, or a method that subclasses fill in
+        found = MAYBE_NONE
+    return annotated(passed(found), op.type, frame.code) if found else NOTHING
+
+
+def _declare(frame: Frame, op: Op) -> Value:
+    value = frame.values[op.inputs[0]]
+    return value if op.name else annotated(value, op.type, frame.code)
+
+
+def _enter(frame: Frame, op: Op) -> Value:
+    source = op.inputs[0]
+    manager = frame.values[source]
+    if not is_plain(manager):
+        manager = names.concrete(frame, manager)
+        functions.call_special(frame, source, ("__aexit__", "__exit__"), how="effect")
+        entered = functions.call_special(frame, source, ("__aenter__", "__enter__"))
+        manager = entered | manager.difference([kind for kind in manager if entered and type(kind) is Instance])
+    generators = frozenset([kind for kind in holders.holders(manager) if kind.collection == "iterator"])
+    return manager - generators | holders.elements(generators) or UNSET
+
+
+def _format(frame: Frame, op: Op) -> Value:
+    for each in op.inputs:
+        if not is_plain(frame.values[each]):
+            models.as_text(frame, each)
+    return STR
+
+
+EVALUATORS: dict[str, Evaluator] = {
+    "branch": _branch,
+    "loop": lambda frame, op: LIVE,
+    "merge": _merge,
+    "catch": _catch,
+    "survive": _survive,
+    "name": names.evaluate_name,
+    "attribute": attributes.evaluate_attribute,
+    "item": containers.evaluate_item,
+    "slice": containers.evaluate_slice,
+    "call": calls.evaluate_call,
+    "log": lambda frame, op: FOREIGN,
+    "await": lambda frame, op: models.awaited(frame.values[op.inputs[0]]),
+    "not": operators.evaluate_not,
+    "either": operators.evaluate_either,
+    "compare": operators.evaluate_compare,
+    "binary": operators.evaluate_binary,
+    "unary": operators.evaluate_unary,
+    "display": containers.evaluate_display,
+    "dict": containers.evaluate_dict,
+    "each": containers.evaluate_each,
+    "unpack": containers.evaluate_unpack,
+    "format": _format,
+    "function": functions.evaluate_function,
+    "class": classes.evaluate_class,
+    "decorate": calls.evaluate_decorate,
+    "phi": _phi,
+    "narrow": operators.evaluate_narrow,
+    "declare": _declare,
+    "enter": _enter,
+    "sorted": lambda frame, op: frame.values[op.inputs[0]],
+    "append": containers.evaluate_append,
+    "set-attribute": attributes.assign_attribute,
+    "set-item": containers.assign_item,
+    "set-name": names.assign_name,
+    "delete": lambda frame, op: NOTHING,
+    "raise": lambda frame, op: NOTHING,
+    "receive": records.evaluate_receive,
+}

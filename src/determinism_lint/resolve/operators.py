@@ -1,0 +1,201 @@
+"""Arithmetic, comparisons, and what a condition tells about a value."""
+
+from functools import lru_cache
+
+from determinism_lint.graph.model import Op
+from determinism_lint.resolve import changes, containers, functions, holders, names, times
+from determinism_lint.resolve.annotations import declared
+from determinism_lint.resolve.frames import Class, Frame, Function, Instance
+from determinism_lint.resolve.kinds import (
+    ABSENT,
+    BARE_OBJECT,
+    BOOL,
+    FALSE,
+    GIVEN,
+    INT,
+    MAYBE_NONE,
+    NONE,
+    NONES,
+    NOTHING,
+    NUMBERS,
+    REMEMBERED,
+    STR,
+    TRUE,
+    UNKNOWN,
+    UNSET,
+    VAGUE,
+    ZERO,
+    Collection,
+    Constant,
+    Holder,
+    Kind,
+    Library,
+    Package,
+    Value,
+    is_plain,
+    library_names,
+    one,
+    ordered,
+    text_of,
+    truth,
+    widened,
+)
+
+SET_OPERATORS = ("or", "and", "sub", "xor")
+_METHODS = {
+    "==": "__eq__", "!=": "__eq__", "<": "__lt__", "<=": "__le__", ">": "__gt__", ">=": "__ge__",
+    "in": "__contains__", "not in": "__contains__",
+}  # fmt: skip
+
+
+def evaluate_binary(frame: Frame, op: Op) -> Value:
+    left, right = (widened(frame.values[each]) for each in op.inputs)
+    both = left | right
+    if holders.holders(both) and (collection := _of_collections(frame, op, left, both)):
+        return collection
+    if op.name == "merge":
+        return holders.holding("dict", UNKNOWN)
+    found = (
+        NOTHING if is_plain(both) else _of_objects(frame, op, names.concrete(frame, left), names.concrete(frame, right))
+    )
+    return found or (STR if both >= STR else INT if both <= NUMBERS else UNSET if both <= UNSET | NUMBERS else UNKNOWN)
+
+
+def evaluate_unary(frame: Frame, op: Op) -> Value:
+    return UNKNOWN if op.name else widened(frame.values[op.inputs[0]])
+
+
+def evaluate_compare(frame: Frame, op: Op) -> Value:
+    if op.name == "match":
+        return BOOL
+    left, right = frame.values[op.inputs[0]], frame.values[op.inputs[1]]
+    verdict = _verdict(op.name, left, right)
+    if verdict is not None:
+        return TRUE if verdict else FALSE
+    owner, other = reversed(op.inputs) if op.name.endswith("in") else op.inputs
+    if op.name in _METHODS and any(type(kind) is Instance for kind in frame.values[owner]):
+        functions.call_special(frame, owner, (_METHODS[op.name],), other, how="callback")
+    return BOOL
+
+
+def evaluate_not(frame: Frame, op: Op) -> Value:
+    known = truth(frame.values[op.inputs[0]])
+    return BOOL if known is None else FALSE if known else TRUE
+
+
+def evaluate_either(frame: Frame, op: Op) -> Value:
+    values, stops_on = frame.values, op.name == "or"
+    left, right, block = op.inputs
+    known = truth(values[left])
+    if known is stops_on:
+        return values[left]
+    second = values[right] if values[block] else NOTHING
+    # `unknown or True` is true, whichever operand it is.
+    if known is not None or second == (TRUE if stops_on else FALSE):
+        return second
+    return (values[left] - NONES if stops_on else values[left] - GIVEN) | second
+
+
+def evaluate_narrow(frame: Frame, op: Op) -> Value:
+    value = frame.values[op.inputs[0]]
+    if op.name == "present":
+        return value - NONES or (UNSET if value >= MAYBE_NONE else NOTHING)
+    stated = declared(op.type, frame.code)
+    collections = {kind.collection for kind in holders.holders(stated)}
+    if op.name == "other":  # of collections only a set matters, and only those that the test names are ruled out
+        return frozenset([kind for kind in value if not ("set" in collections and _is_set(kind))]) or UNSET
+    kept = frozenset([kind for kind in value - NONES - VAGUE if _may_be(kind, stated, collections)])
+    return kept | stated if not kept - GIVEN or not value.isdisjoint(UNKNOWN) else kept
+
+
+def _is_set(kind: Kind) -> bool:
+    return type(kind) is Holder and kind.collection == "set"
+
+
+def _may_be(kind: Kind, stated: Value, collections: set[Collection]) -> bool:
+    if not is_plain(stated) or stated >= UNKNOWN or kind in GIVEN:
+        return not _is_set(kind) or "set" in collections
+    if type(kind) is Holder:
+        is_mapping = kind.collection in holders.MAPPINGS
+        family = (
+            {"set"}
+            if _is_set(kind)
+            else {"dict"}
+            if is_mapping
+            else {"list", "dict"}
+            if kind.collection == "any"
+            else {"list"}
+        )
+        return "iterator" in collections or not collections.isdisjoint(family)
+    return widened(one(kind)) <= stated
+
+
+@lru_cache(REMEMBERED)
+def _verdict(operator: str, left: Value, right: Value) -> bool | None:
+    """None where it may be either."""
+    same: bool | None = None
+    if operator in ("is", "is not"):
+        same = _are_same(left, right)
+    elif left == right == ZERO:
+        return operator in ("==", "<=", ">=")
+    elif operator in ("==", "!=") and all(type(kind) is Constant and kind.is_sure for kind in left | right):
+        is_text = text_of(left) is not None and text_of(right) is not None
+        same = left == right if is_text else None
+    elif operator in ("in", "not in") and (key := text_of(left)) is not None and right:
+        same = True if holders.must_have(right, key) else None if holders.may_have(right, key) else False
+    return None if same is None else same == (operator in ("is", "==", "in"))
+
+
+def _are_same(left: Value, right: Value) -> bool | None:
+    if right == one(BARE_OBJECT) and left:  # a sentinel
+        return None if BARE_OBJECT in left or not left.isdisjoint(VAGUE) else False
+    if right not in (NONE, TRUE, FALSE) or not left - GIVEN:
+        return None
+    if right == NONE and left >= GIVEN and left.isdisjoint(NONES):
+        return False
+    verdicts: set[bool | None] = set()
+    for kind in left - GIVEN:
+        is_module = type(kind) is Package or kind == Library("temporalio.workflow")
+        verdicts.add(
+            kind in right if type(kind) is Constant else False if is_module or type(kind) is Function else None
+        )
+    return verdicts.pop() if len(verdicts) == 1 else None
+
+
+def _of_collections(frame: Frame, op: Op, left: Value, both: Value) -> Value:
+    operator, result = op.name, NOTHING
+    if operator in SET_OPERATORS and holders.holds(both, "set", "keys"):
+        result = holders.holding("set", holders.elements(left if operator in ("sub", "and") else both))
+    elif operator == "merge" or (operator == "or" and holders.holds(both, *holders.MAPPINGS)):
+        result = holders.merged(both)
+    elif operator in ("add", "mul") and holders.holds(both, "list", "tuple", "iterator"):
+        added = containers.elements(frame, op.inputs[1]) if operator == "add" else NOTHING
+        result = holders.holding("list", holders.elements(left - NUMBERS) | added)
+    if op.number and result:
+        changes.add(frame, op.inputs[0], result)
+    return result
+
+
+def _of_objects(frame: Frame, op: Op, left: Value, right: Value) -> Value:
+    operator, (first, second) = op.name, op.inputs
+    if moment := times.shifted(operator, left, right):
+        return moment
+    if operator == "or" and any(type(kind) is Class for kind in left | right):
+        return left | right
+    found, catalog = NOTHING, frame.heap.project.catalog
+    for value, own, other, method in (
+        (left, first, second, f"__{operator}__"),
+        (right, second, first, f"__r{operator}__"),
+    ):
+        found |= functions.call_special(frame, own, (method,), other, how="callback")
+        for kind in ordered(value):
+            if (
+                type(kind) is Library
+                and (name := catalog.canonical(f"{kind.name}.{method}()")) != f"{kind.name}.{method}()"
+            ):
+                found |= one(Library(name))
+    libraries = {*library_names(left), *library_names(right)}
+    if operator == "sub" and times.DATETIME in library_names(left) and times.DATETIME not in library_names(right):
+        return left - ABSENT | UNKNOWN  # the unknown operand may be a duration
+    is_duration = libraries == {times.DATETIME} or (libraries == {times.DURATION} and (left | right).isdisjoint(VAGUE))
+    return found or (one(Library(times.DURATION)) if is_duration else NOTHING)

@@ -1,0 +1,233 @@
+"""Dataclasses, attrs classes and pydantic models: their fields, default factories and validators."""
+
+from msgspec import Struct
+
+from determinism_lint.graph.files import Code, Unit
+from determinism_lint.graph.model import ENTRY, Field, Graph, Op
+from determinism_lint.resolve import classes, functions, holders, names
+from determinism_lint.resolve.annotations import annotated, declared
+from determinism_lint.resolve.frames import (
+    Argument,
+    Arguments,
+    ClassScope,
+    Edge,
+    Filled,
+    Frame,
+    Function,
+    Instance,
+)
+from determinism_lint.resolve.kinds import (
+    NONE,
+    NOTHING,
+    UNKNOWN,
+    UNSET,
+    Holder,
+    Library,
+    Value,
+    is_plain,
+    one,
+    ordered,
+    passed,
+    union,
+    widened,
+)
+
+AFTER_INIT = ("__post_init__", "__attrs_post_init__", "model_post_init")
+_EMPTY_COLLECTIONS = {one(Library(f"builtins.{name}")): name for name in ("list", "dict", "set")}
+
+
+class Member(Struct):
+    field: Field
+    code: Code
+    owner: ClassScope
+
+    def value(self, frame: Frame, index: int) -> Value:
+        return frame.heap.read(frame, self.statement(frame), index)
+
+    def statement(self, frame: Frame) -> Frame:
+        return frame.heap.enter(self.code, self.owner, None, self.owner.phase)
+
+
+def fields(scope: ClassScope) -> dict[str, Member]:
+    if not scope.is_record:
+        return {}
+    if "fields" not in scope.found:
+        units = [
+            (owner, unit) for owner in reversed(scope.order) for unit in owner.body.units if not unit.piece.keyword
+        ]
+        scope.found["fields"] = {
+            field.name: Member(field, unit.code, owner)
+            for owner, unit in units
+            if unit.masked.strip("$ \t\n") and (field := unit.code.graph.declared)
+            and not (field.type and field.type.name.endswith("ClassVar"))
+        }  # fmt: skip
+    found: dict[str, Member] = scope.found["fields"]
+    return found
+
+
+def declaration(scope: ClassScope, name: str) -> Member | None:
+    if ("declared", name) not in scope.found:
+        units = [(each, unit) for each in scope.order for unit in each.body.candidates.get(name, ())]
+        codes = [(owner, unit.code) for owner, unit in units if not unit.piece.keyword]
+        members = [Member(field, code, owner) for owner, code in codes if (field := code.graph.declared)]
+        scope.found["declared", name] = next((each for each in members if each.field.name == name), None)
+    found: Member | None = scope.found["declared", name]
+    return found
+
+
+def fill(frame: Frame, instance: Instance, arguments: Arguments, receiver: int) -> None:
+    """Does what the generated constructor does."""
+    given: dict[str, Argument] = {}
+    positional, keywords = iter(arguments.positional), dict(arguments.keywords)
+    is_watched = bool(_hooks(instance.scope))
+    for name, member in fields(instance.scope).items():
+        field = member.field
+        argument = next(positional, None) if field.is_positional else None
+        for keyword in (name, name.lstrip("_"), *field.aliases):
+            argument = argument or keywords.pop(keyword, None)
+        if argument:
+            given[name] = argument
+            frame.note(Filled(name, argument))
+            value = widened(argument.value)
+            if is_watched and field.default is not None and member.code.ops[field.default].code == "constant":
+                value |= functions.in_place_of(member.value(frame, field.default), passed(argument.value)) - NONE
+        else:
+            value = NOTHING if arguments.is_open else default_of(frame, member, name)
+        # Plain data tells no more than the annotation does, and a frame that stores nothing can be shared.
+        if (is_watched and value) or not is_plain(value) or holders.holds(value, "set"):
+            frame.heap.store(frame, (instance, name), value)
+    for argument in (*keywords.values(), *arguments.spread, *arguments.keyword_spread):
+        frame.note(Filled("", argument))
+    validate(frame, instance, receiver, None if arguments.is_open else given)
+
+
+def default_of(frame: Frame, member: Member, name: str = "") -> Value:
+    """With `name`, it goes to that field of the object that is being built."""
+    field = member.field
+    if field.factory is not None:
+        factory = member.value(frame, field.factory)
+        if factory in _EMPTY_COLLECTIONS:
+            return holders.holding(_EMPTY_COLLECTIONS[factory], UNSET)
+        site = member.code.site(field.factory)
+        return functions.call_at(frame, site, factory, [], f"uses the default of `{field.name}`", name)
+    if field.default is None or member.code.ops[field.default].code == "constant":
+        return NOTHING
+    return names.linked(frame, member.statement(frame), field.default, name, is_copy=True)
+
+
+def validate(frame: Frame, instance: Instance, receiver: int, given: dict[str, Argument] | None = None) -> None:
+    """Runs the model's own code. `given` is None where nothing tells which fields were given."""
+    scope = instance.scope
+    for unit in _hooks(scope):
+        method = classes.member(frame, scope, unit.piece.name)
+        for function in (kind for kind in ordered(classes.bound(method, scope, instance)) if type(kind) is Function):
+            if arguments := _hook_arguments(function, unit, given):
+                functions.invoke_all(frame, one(function), arguments, receiver, "effect")
+    for name, member in fields(scope).items():
+        if given is None or name in given:
+            for index in member.field.validators:
+                validator, site = member.value(frame, index), member.code.site(index)
+                functions.call_at(frame, site, validator, [Argument(UNKNOWN)], f"validates `{name}`", name)
+            _check_type(frame, member)
+
+
+def serialise(frame: Frame, value: Value, source: int | None) -> Value:
+    """Runs what a model computes when it is dumped."""
+    results = []
+    for instance in (kind for kind in ordered(value) if type(kind) is Instance and kind.scope.is_record):
+        for unit in _decorated(instance.scope, ("computed_field", "_serializer")):
+            method = classes.bound(classes.member(frame, instance.scope, unit.piece.name), instance.scope, instance)
+            results.append(functions.invoke_all(frame, method, functions.anything(), source, "callback"))
+    return union(results)
+
+
+def receive(frame: Frame, value: Value) -> None:
+    """A payload is decoded in the workflow, so the validators of its models run there."""
+    for kind in ordered(names.concrete(frame, value)) if not is_plain(value) else ():
+        if type(kind) is Holder:
+            receive(frame, one(kind.item))
+        elif type(kind) is Instance and kind.scope.is_record:
+            scope = kind.scope
+            model = one(Instance(scope, "annotation"))
+            decoding = frame.heap.enter(_decoder(scope), scope.module, None, frame.phase, (model,))
+            frame.heap.read(frame, decoding, ENTRY)
+            frame.note(Edge(decoding, [], f"receives a `{scope.name}`", "effect"))
+
+
+def evaluate_receive(frame: Frame, op: Op) -> Value:
+    value = frame.values[op.inputs[0]]
+    for instance in (kind for kind in value if op.number and type(kind) is Instance):
+        validate(frame, instance, op.inputs[0])
+        receive(frame, union([declared(each.field.type, each.code) for each in fields(instance.scope).values()]))
+    if not op.number:
+        receive(frame, value)
+    return NOTHING
+
+
+def field_value(frame: Frame, instance: Instance, member: Member, stored: Value) -> Value:
+    is_payload = instance.origin == "payload"
+    if is_payload:  # whoever sent it may have left the field out
+        stored |= widened(default_of(frame, member)) | UNKNOWN
+    value = annotated(stored, member.field.type, member.code, is_payload)
+    return value if _hooks(instance.scope) and stored else value | UNSET
+
+
+def _check_type(frame: Frame, member: Member) -> None:
+    """Some of pydantic's types look at the clock or the disk."""
+    annotation = member.field.type
+    for each in (annotation, *annotation.arguments) if annotation else ():
+        if each.name.endswith(("Date", "Datetime", "Path")):
+            for kind in names.spelled(frame, member.code, each.name):
+                if type(kind) is Library and "checks-value" in frame.heap.project.catalog.roles(kind.name):
+                    site, message = member.code.whole_site, f"validates `{member.field.name}`"
+                    functions.call_at(frame, site, one(kind), [], message, member.field.name)
+
+
+def _decoder(scope: ClassScope) -> Code:
+    if "decoder" not in scope.found:
+        site = scope.code.name_site
+        ops = [Op("entry", ENTRY, site.start, site.end), Op("parameter", ENTRY, site.start, site.end)]
+        ops.append(Op("receive", ENTRY, site.start, site.end, (1,), number=1))
+        graph = Graph("function", site.start, site.end, "", site.start, ops, is_stand_in=True)
+        scope.found["decoder"] = Code(graph, site.file, 0, None)
+    code: Code = scope.found["decoder"]
+    return code
+
+
+def _hooks(scope: ClassScope) -> list[Unit]:
+    if "hooks" not in scope.found:
+        after = [unit for _, unit in classes.method_units(scope) if unit.piece.name in AFTER_INIT]
+        scope.found["hooks"] = after + _decorated(scope, ("validator", ".default"))
+    hooks: list[Unit] = scope.found["hooks"]
+    return hooks
+
+
+def _decorated(scope: ClassScope, endings: tuple[str, ...]) -> list[Unit]:
+    """The methods whose decorators may give them a role. The words only spare parsing the others."""
+    if endings not in scope.found:
+        units = [unit for _, unit in classes.method_units(scope) if unit.piece.is_decorated]
+        scope.found[endings] = [
+            each for each in units if any(word in each.masked.partition("def ")[0] for word in endings)
+        ]
+    found: list[Unit] = scope.found[endings]
+    return found
+
+
+def _hook_arguments(function: Function, unit: Unit, given: dict[str, Argument] | None) -> Arguments | None:
+    """None for a hook that does not run, such as the validator of a field that was left out."""
+    anything = Arguments(spread=[Argument(UNKNOWN)])
+    graph = function.code.graph
+    if graph.name in AFTER_INIT or not graph.decorators:
+        return anything
+    decorator = graph.decorators[0]
+    if "default" in function.roles:
+        return anything if given is not None and decorator.spelling.partition(".")[0] not in given else None
+    if "validator" not in function.roles:
+        return None
+    if given is None or not decorator.texts or "*" in decorator.texts:
+        return anything
+    for name in (each for each in decorator.texts if each in given):
+        value = functions.in_place_of(NONE, passed(given[name].value))
+        return Arguments([Argument(value, given[name].source, given[name].key)], spread=anything.spread)
+    scope = unit.outer.whole_site.text if unit.outer else ""
+    return anything if "always" in decorator.keywords or "validate_default" in scope else None

@@ -1,0 +1,146 @@
+"""Finds the classes of a file that run as workflow code."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from determinism_lint.graph.files import Body, Code, File, Unit
+from determinism_lint.graph.origins import dependencies
+from determinism_lint.resolve import classes, decorators, definitions, names
+from determinism_lint.resolve.definitions import Binding
+from determinism_lint.resolve.frames import Class, ClassScope, Defined, Edge, Frame, Function, Heap
+from determinism_lint.resolve.kinds import UNKNOWN, Library, ordered
+
+DEFINERS = ("defn", "define")
+# These only choose what to parse.
+_MAY_DEFINE = re.compile(r"\b(?:defn|define)\b|\n[ \t]+class\s")
+_DECORATOR = re.compile(r"@([\w.]+)")
+_ENTRY = re.compile(r"@[\w.]*(?:run|entrypoint)\b")
+
+
+class Root(Struct):
+    scope: ClassScope
+    sdk: str
+    """The package whose `workflow` API the class uses; empty where only a setting says that it is a workflow."""
+    is_sandboxed: bool = True
+    title: str = "a workflow"
+
+
+class Source(Struct):
+    """A statement, or the part of a function, that may define workflows."""
+
+    code: Code
+    only: frozenset[int] | None = None
+
+
+def sources(heap: Heap, file: File) -> Iterator[Source]:
+    for unit in file.body.units:
+        if unit.piece.keyword == "class" or _may_define(heap, unit):
+            if unit.piece.keyword != "def" or unit.piece.is_decorated:
+                yield Source(unit.code)
+            yield from _in_functions(unit)
+
+
+def roots_in(heap: Heap, source: Source) -> list[Root]:
+    code = source.code
+    given = (UNKNOWN,) * len(code.graph.parameters)
+    first = heap.enter(code, heap.module(code.file), None, "import", given, source.only)
+    reader = heap.bystander(first)
+    found: dict[ClassScope, Root] = {}
+    written: list[ClassScope] = []
+    frames, seen = [first], {first}
+    for frame in frames:
+        for fact in (fact for facts in frame.facts.values() for fact in facts):
+            if type(fact) is Defined:
+                sdk = _package(fact.definer)
+                found[fact.scope] = Root(fact.scope, sdk, fact.is_sandboxed and sdk != "mistralai_workflows")
+            elif type(fact) is Edge and fact.callee not in seen:
+                seen.add(fact.callee)
+                frames.append(fact.callee)
+        if frame.code.file is code.file and (frame is first or frame.code.graph.kind == "statement"):
+            made = [kind for at, op in enumerate(frame.ops) if op.code == "class" for kind in frame.values[at]]
+            for scope in (kind.scope for kind in made if type(kind) is Class):
+                written.append(scope)
+                inner = [unit.code for unit in scope.body.units if unit.piece.keyword == "class"]
+                frames += [heap.enter(each, scope, None, "import") for each in inner]
+    for scope in written:
+        if root := None if scope in found and found[scope].sdk else _undecorated(reader, scope):
+            found[scope] = root
+    return list(found.values())
+
+
+def _may_define(heap: Heap, unit: Unit) -> bool:
+    text = unit.masked
+    if _MAY_DEFINE.search(text.replace("activity.defn", "")):
+        return True
+    spellings = _DECORATOR.findall(text.partition("def ")[0]) if unit.piece.is_decorated else ()
+    targets = [each for dotted in spellings for each in definitions.of_spelling(heap, unit.file.top, dotted)[0]]
+    return any(isinstance(each, Binding) and "workflow.def" in each.code.file.text for each in targets)
+
+
+def _in_functions(unit: Unit) -> Iterator[Source]:
+    if not _MAY_DEFINE.search(unit.masked.replace("activity.defn", "").partition(":")[2]):
+        return
+    pending = [unit.code]
+    while pending:
+        code = pending.pop()
+        if code.graph.kind == "class":
+            yield from _in_members(code.body)
+            continue
+        code = code.complete if code.graph.kind == "function" else code
+        pending += [code.child(at) for at in range(len(code.graph.children))]
+        if code.graph.kind == "function" and (defining := _defining_operations(code)):
+            shared = [index for indexes in code.graph.exports.values() for index in indexes]
+            yield Source(code, frozenset(dependencies(code.ops, (*defining, *shared))))
+
+
+def _in_members(body: Body) -> Iterator[Source]:
+    for unit in body.units:
+        yield from _in_functions(unit)
+
+
+def _defining_operations(code: Code) -> list[int]:
+    found: list[int] = []
+    for at, op in enumerate(code.ops):
+        is_definer = op.code == "call" and (op.name or code.ops[op.inputs[0]].name) in DEFINERS
+        if (
+            op.code == "class"
+            or is_definer
+            or (op.code in ("decorate", "call") and op.inputs[op.code == "decorate"] in found)
+        ):
+            found.append(at)
+    return found
+
+
+def _undecorated(reader: Frame, scope: ClassScope) -> Root | None:
+    for unit in scope.body.units:
+        if unit.piece.is_decorated and _ENTRY.search(unit.masked.partition("def ")[0]):
+            for kind in ordered(classes.member(reader, scope, unit.piece.name)):
+                for role in sorted(kind.roles) if type(kind) is Function else ():
+                    if role.startswith("entry of "):
+                        return Root(scope, _package(role.removeprefix("entry of ")))
+    catalog, listed = reader.heap.project.catalog, reader.heap.project.settings.workflow_bases
+    for base in scope.library_bases:
+        for role in sorted(catalog.roles(base)):
+            if role.startswith("runs as "):
+                return Root(scope, base.partition(".")[0], title=role.removeprefix("runs as "))
+    for owner in scope.order if listed else ():
+        place = reader.heap.bystander(owner.outer) if owner.outer else reader
+        if any(decorators.is_listed(place, spelling, listed) for spelling in owner.spellings):
+            return Root(scope, "")
+    return None
+
+
+def api_spelling(reader: Frame, root: Root) -> str:
+    """How the class's decorator spells the SDK's API, such as `workflows.workflow`; empty where it does not."""
+    code = root.scope.code
+    for decorator in code.graph.decorators:
+        owner = decorator.spelling.rpartition(".")[0]
+        if owner and names.spelled(reader, code, owner) == {Library(f"{root.sdk}.workflow")}:
+            return owner
+    return ""
+
+
+def _package(name: str) -> str:
+    return name.partition(".workflow.")[0] if ".workflow." in name else ""

@@ -1,0 +1,197 @@
+"""The code outside a workflow that gives a global its content: registrations, a worker's start, and activities.
+
+Of such a function only the operations that make the change are evaluated, with those that they depend on.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+
+from msgspec import Struct
+
+from determinism_lint.graph.files import Code, File, Unit
+from determinism_lint.graph.model import ENTRY, Op
+from determinism_lint.graph.origins import MUTATING, changed_by, dependencies, lineage, spelling
+from determinism_lint.resolve import definitions, holders
+from determinism_lint.resolve.definitions import Binding
+from determinism_lint.resolve.frames import Frame, Heap, Instance, SetUp
+from determinism_lint.resolve.kinds import FALSE, NONE, UNKNOWN, UNSET, ZERO, Holder, Library, Value
+
+_EMPTY = NONE | FALSE | ZERO
+# These only choose what to parse.
+_CHANGE = re.compile(rf"(?:\[.*\]|\.\w+)*(?:\s*[-+|]?=(?!=)|\.(?:{'|'.join(sorted(MUTATING))}|set)\()")
+_CHANGED = re.compile(r"[\w.\s]*|.*=\s+[\w.]*")
+_METHOD = re.compile(r"(?:\.\w+)+[(\n]")
+_CALL = re.compile(r"[(\n]")
+_STATEMENT = re.compile(r"\s*@?[\w.]*")
+_NO_DEFINITION = re.compile(r"(?!.*\b(?:def|import) ).*")
+
+
+class _Writer(Struct, frozen=True):
+    code: Code
+    changes: frozenset[int]
+    activity: str = ""
+
+
+def prepare(frame: Frame, binding: Binding, value: Value) -> None:
+    """Runs what changes the global, which the frame is about to read."""
+    heap, asker = frame.heap, frame.scope.module
+    # At import no worker has started, and the context variables of other tasks are not the workflow's.
+    is_late = frame.phase == "run" and not holders.holds(value, "context")
+    writers = asker.found.get((binding, is_late))
+    if writers is None:
+        search = _Search(heap, binding, value, is_late)
+        writers = definitions.remembered(heap, asker, (binding, is_late), lambda: search.run(asker.file))
+    for writer in writers:
+        code, is_function = writer.code, writer.code.graph.kind == "function"
+        given = (UNKNOWN,) * len(code.graph.parameters)
+        phase = "set-up" if is_function else "import"
+        done = heap.enter(code, heap.module(code.file), None, phase, given, writer.changes)  # type: ignore[arg-type]
+        heap.read(frame, done, ENTRY)
+        frame.note(SetUp(done, binding.name, writer.activity))
+
+
+class _Search:
+    def __init__(self, heap: Heap, binding: Binding, value: Value, is_late: bool) -> None:
+        self._heap = heap
+        self._is_late = is_late
+        self._binding = binding
+        self._home = binding.code.file
+        self._is_object = any(type(kind) is Instance or _keeps_callbacks(heap, kind) for kind in value)
+        self._is_open = is_late and (self._is_object or all(map(_is_empty, value)))
+        self._found: dict[_Writer, None] = {}
+        self._followed: set[Binding] = set()
+
+    def run(self, asker: File) -> list[_Writer]:
+        name = self._binding.name
+
+        def may_change(unit: Unit) -> bool:
+            return unit.mentions(name, _CHANGE, _CHANGED) or (
+                self._is_object and unit.mentions(name, _METHOD, _STATEMENT)
+            )
+
+        for file in self._files(name, asker):
+            for unit in _units(file, name, may_change):
+                if unit.piece.keyword and not self._is_late:
+                    continue
+                for code in () if unit.code is self._binding.code else _codes(unit):
+                    self._add(code, [at for at, op in enumerate(code.ops) if self._changes(code, op, at)], asker)
+        return list(self._found)
+
+    def _files(self, name: str, asker: File) -> list[File]:
+        """Only a global that waits for its content is looked for in the whole project."""
+        is_sought = self._is_open and not name.startswith("_")
+        others = self._heap.project.worker_files_naming(self._home, name) if is_sought else []
+        return list(dict.fromkeys([self._home, asker, *others]))
+
+    def _changes(self, code: Code, op: Op, index: int) -> bool:
+        if op.code == "set-name":
+            return bool(op.number) and op.name == self._binding.name and code.file is self._home
+        if op.code == "set-attribute" and self._means(code, spelling(code.ops, index), self._binding):
+            return True
+        if op.code == "decorate":
+            return self._is_object and self._means(code, op.name.rpartition(".")[0], self._binding)
+        changed = changed_by(code.ops, op)
+        if changed is None and op.code == "call" and op.name and (self._is_object or op.name == "set"):
+            is_dropped = not any(index in user.inputs for user in code.ops[index:])
+            changed = op.inputs[0] if is_dropped else None
+        origins = lineage(code.ops, changed) if changed is not None else ()
+        return any(self._means(code, spelling(code.ops, each), self._binding) for each in origins)
+
+    def _means(self, code: Code, dotted: str, binding: Binding) -> bool:
+        if dotted.rpartition(".")[2] != binding.name:
+            return False
+        targets, rest = definitions.of_spelling(self._heap, code, dotted)
+        return binding in targets and not rest
+
+    def _add(self, code: Code, changes: list[int], asker: File, is_first: bool = True) -> None:
+        if not changes:
+            return
+        needed = frozenset(dependencies(code.ops, tuple(changes)))
+        self._found[_Writer(code, needed, self._activity_behind(code))] = None
+        ops, results = code.ops, code.ops[code.graph.result].inputs[::2]
+        stored = {
+            each for at in changes for operand in ops[at].inputs[1:] or ops[at].inputs for each in lineage(ops, operand)
+        }
+        # A function that gives a result and stores what it worked out is a cache, to which callers add nothing.
+        is_procedure = is_first and all(ops[each].labels == ("None",) for each in results)
+        if any(
+            ops[at].code == "parameter" for at in (needed if is_procedure else stored) if _is_content(code, at, changes)
+        ):
+            self._add_callers(code, asker)
+
+    def _add_callers(self, code: Code, asker: File) -> None:
+        """What a setter or a registering decorator stores comes from those who call it."""
+        while code.outer and code.outer.outer:
+            code = code.outer
+        name = code.graph.name
+        targets = definitions.of_global(self._heap, self._heap.module(code.file), name) if name else []
+        for binding in targets if code.graph.kind == "function" else ():
+            if isinstance(binding, Binding) and binding not in self._followed:
+                self._followed.add(binding)
+                for file in dict.fromkeys([code.file, *self._files(name, asker)]):
+                    for caller in (each for unit in _calling(file, name) for each in _codes(unit)):
+                        uses = [at for at, op in enumerate(caller.ops) if self._calls(caller, op, binding)]
+                        self._add(caller, uses, asker, is_first=False)
+
+    def _calls(self, code: Code, op: Op, function: Binding) -> bool:
+        if op.code == "decorate":
+            return self._means(code, op.name, function)
+        if op.code != "call":
+            return False
+        return self._means(code, ".".join(filter(None, [spelling(code.ops, op.inputs[0]), op.name])), function)
+
+    def _activity_behind(self, code: Code) -> str:
+        """The function itself, or an activity of its file that names it."""
+        name = code.graph.name
+        if not name or "@activity" not in code.file.text.replace(".activity", "@activity"):
+            return ""
+        units = [unit for unit in _units(code.file, name, lambda each: each.mentions(name)) if unit.piece.is_decorated]
+        callers = [unit.code.child(at) for unit in units for at in range(len(unit.code.graph.children))]
+        return next((each.graph.name for each in callers if self._is_activity(each)), "")
+
+    def _is_activity(self, code: Code) -> bool:
+        spellings = [decorator.spelling for decorator in code.graph.decorators]
+        targets = [each for dotted in spellings for each in definitions.of_spelling(self._heap, code, dotted)[0]]
+        roles = self._heap.project.catalog.roles
+        return any(isinstance(each, Library) and "activity" in roles(each.name) for each in targets)
+
+
+def _is_content(code: Code, index: int, changes: list[int]) -> bool:
+    """Whether it is more than the key under which something is stored."""
+    keys = [code.ops[at].inputs[2] for at in changes if code.ops[at].code == "set-item"]
+    return index not in keys
+
+
+def _is_empty(kind: object) -> bool:
+    return kind in _EMPTY or (type(kind) is Holder and kind.item in UNSET)
+
+
+def _keeps_callbacks(heap: Heap, kind: object) -> bool:
+    return type(kind) is Library and "collects-callbacks" in heap.project.catalog.roles(kind.name)
+
+
+def _calling(file: File, name: str) -> Iterator[Unit]:
+    return _units(file, name, lambda unit: unit.mentions(name, _CALL, _NO_DEFINITION))
+
+
+def _units(file: File, name: str, is_wanted: Callable[[Unit], bool]) -> Iterator[Unit]:
+    """The statements of a module and of its classes."""
+    pending = [file.body] if name in file.text else []
+    while pending:
+        for unit in filter(is_wanted, pending.pop().units):
+            yield unit
+            children = (
+                map(unit.code.child, range(len(unit.code.graph.children))) if unit.piece.keyword == "class" else ()
+            )
+            pending += [each.body for each in children if each.graph.kind == "class" and each.unit]
+
+
+def _codes(unit: Unit) -> Iterator[Code]:
+    """A statement of a module, and all the functions in it."""
+    pending = [unit.code]
+    while pending:
+        code = pending.pop()
+        code = code.complete if code.graph.kind == "function" else code
+        if code.graph.kind == "function" or code.outer is None:
+            yield code
+        pending += [code.child(at) for at in range(len(code.graph.children))]

@@ -1,0 +1,292 @@
+"""The worklist. It evaluates each operation once, and again only when something that it read has grown.
+
+One solver serves one workflow, whose cells are its own. Frames that no cell has touched mean the same to every
+workflow, so they stay in a pool for the next.
+"""
+
+from collections.abc import Callable, Hashable, Mapping
+from heapq import heapify, heappop, heappush
+
+from determinism_lint.graph.files import Code, File
+from determinism_lint.graph.model import ENTRY, Op
+from determinism_lint.resolve.frames import Cell, Edge, Frame, FrameKey, Phase, Plan, Point, Scope
+from determinism_lint.resolve.kinds import NOTHING, Value, beside, depth_of
+from determinism_lint.resolve.project import Project
+
+# The largest workflows that were measured take a twentieth of this.
+MOST_STEPS = 5_000_000
+# Deeper calls wait in the queue, so a call chain of any length needs no deeper stack.
+DEEPEST_CALL = 2_000
+
+Evaluator = Callable[[Frame, Op], Value]
+Planner = Callable[[Code, frozenset[int] | None], Plan]
+
+
+_NO_PLAN = Plan([], [], [])
+
+
+class WorkLimitError(Exception):
+    pass
+
+
+class Pool:
+    def __init__(self, project: Project, evaluators: Mapping[str, Evaluator], planner: Planner) -> None:
+        self.project = project
+        self.evaluators = evaluators
+        self.planner = planner
+        self.frames: dict[Hashable, Frame] = {}
+        self.plans: dict[Hashable, Plan] = {}
+        self.modules: dict[File, Scope] = {}
+        self._last: Solver | None = None
+
+    def module(self, file: File) -> Scope:
+        if file not in self.modules:
+            self.modules[file] = Scope(file)
+        return self.modules[file]
+
+    def solver(self) -> "Solver":
+        """What the previous one found is no longer valid after this."""
+        if self._last:
+            spoiled = [frame for frame in self._last.frames if frame.is_impure or frame.pending or frame.is_running]
+            for frame in self._last.frames:
+                frame.creator = None
+            self._evict(spoiled + self._last.bystanders)
+        self._last = Solver(self)
+        return self._last
+
+    def _evict(self, pending: list[Frame]) -> None:
+        gone = set(pending)
+        while pending:
+            frame = pending.pop()
+            self.frames.pop(frame.key, None)
+            readers = {reader for points in frame.watchers.values() for reader, _ in points} - gone
+            gone |= readers
+            pending += readers
+        for kept in {needed for frame in gone for needed in frame.needs} - gone:
+            for index, points in kept.watchers.items():
+                kept.watchers[index] = {point: None for point in points if point[0] not in gone}
+
+
+class Solver:
+    def __init__(self, pool: Pool) -> None:
+        self.project = pool.project
+        self.frames: list[Frame] = []
+        self.bystanders: list[Frame] = []
+        self.steps = 0
+        self._pool = pool
+        self._evaluators = pool.evaluators
+        self._cells: dict[Cell, Value] = {}
+        self._readers: dict[Cell, dict[Point, None]] = {}
+        self._queue: dict[Frame, None] = {}
+        self._depth = 0
+        self._current: Frame | None = None
+
+    def module(self, file: File) -> Scope:
+        return self._pool.module(file)
+
+    def bystander(self, place: Frame) -> Frame:
+        frame = Frame((place.code, place.scope, place.outer, place.phase, (), frozenset(), -1), _NO_PLAN)
+        frame.heap = self
+        self.bystanders.append(frame)
+        return frame
+
+    def enter(
+        self, code: Code, scope: Scope, outer: Frame | None, phase: Phase, given: tuple[Value, ...] = (),
+        only: frozenset[int] | None = None, distance: int = 0,
+    ) -> Frame:  # fmt: skip
+        """The frame for these values of the parameters. With `only`, no other operations are evaluated."""
+        key, pool = (code, scope, outer, phase, given, only, distance), self._pool
+        frame = pool.frames.get(key)
+        if frame is not None:
+            if frame.heap is not self:
+                self._adopt(frame)
+            return frame
+        plan = pool.plans.get((code, only))
+        if plan is None:
+            plan = pool.plans[code, only] = pool.planner(code, only)
+        elif given and (earlier := self._outgrown(key, code, given) or self._recursion(code, outer, phase, given)):
+            return earlier
+        frame = pool.frames[key] = Frame(key, plan)
+        frame.creator = self._current
+        frame.heap, frame.values[1 : len(given) + 1] = self, given
+        frame.depth = max(outer.depth if outer else scope.depth, 1 + depth_of(given) if given else 0)
+        self.frames.append(frame)
+        if lexical := outer or scope.outer:
+            frame.needs[lexical] = lexical.watchers.setdefault(ENTRY, {})[frame, ENTRY] = None
+        if self._depth < DEEPEST_CALL:
+            self._run(frame)
+        else:
+            frame.cursor, frame.is_impure = len(frame.ops), True
+            for index in plan.active:
+                self.wake(frame, index)
+        return frame
+
+    def read(self, reader: Frame, frame: Frame, index: int) -> Value:
+        reader.needs[frame] = None
+        watchers = frame.watchers.get(index)
+        if watchers is None:
+            watchers = frame.watchers[index] = {}
+        watchers[reader, reader.index] = None
+        # What it sees of a frame that is under way depends on where a cycle was entered.
+        reader.is_impure |= frame.is_running and index > frame.cursor
+        return frame.values[index]
+
+    def grow(self, writer: Frame, frame: Frame, index: int, value: Value) -> None:
+        if writer is not frame:
+            writer.is_impure = frame.is_impure = True
+        if not value <= frame.values[index]:
+            frame.values[index] |= value
+            self._announce(frame, index)
+
+    def load(self, reader: Frame, cell: Cell) -> Value:
+        reader.cells[cell, reader.index] = None
+        self._readers.setdefault(cell, {})[reader, reader.index] = None
+        value = self._cells.get(cell, NOTHING)
+        reader.is_impure |= bool(value)
+        return value
+
+    def store(self, writer: Frame, cell: Cell, value: Value) -> None:
+        writer.is_impure = True
+        known = self._cells.get(cell, NOTHING)
+        if not value <= known:
+            self._cells[cell] = known | value
+            for reader, index in self._readers.get(cell, ()):
+                reader.is_impure = True
+                self.wake(reader, index)
+
+    def wake(self, frame: Frame, index: int) -> None:
+        if ENTRY < index <= frame.cursor and frame.heap is self:
+            frame.pending.add(index)
+            if not frame.is_running:
+                self._queue[frame] = None
+
+    def settle(self) -> None:
+        while self._queue:
+            batch, self._queue = self._queue, {}
+            for frame in batch:
+                self._resume(frame)
+
+    def _resume(self, frame: Frame) -> None:
+        frame.is_running, caller, self._current = True, self._current, frame
+        self._drain(frame)
+        self._current = caller
+
+    def _outgrown(self, key: FrameKey, code: Code, given: tuple[Value, ...]) -> Frame | None:
+        """A frame that only this call uses grows with the call's arguments, and saves making another."""
+        caller = self._current
+        frame = (
+            (caller.replaced.pop((code, given[0]), None) or caller.replaced.pop((code, None), None)) if caller else None
+        )
+        if (
+            not caller
+            or not frame
+            or frame.creator is not caller
+            or (frame.key[:4], frame.key[5:]) != (key[:4], key[5:])
+        ):
+            return None
+        if len(frame.watchers.get(code.graph.result, ())) != 1:
+            return None
+        frame.is_impure |= not all(old <= new for old, new in zip(frame.key[4], given, strict=True))
+        del self._pool.frames[frame.key]
+        frame.key, self._pool.frames[key] = key, frame
+        self._widen(frame, given)
+        if not frame.is_running:
+            self._resume(frame)
+        return frame
+
+    def _widen(self, frame: Frame, given: tuple[Value, ...]) -> None:
+        for index, value in enumerate(given, 1):
+            self.grow(frame, frame, index, beside(frame.values[index], value))
+
+    def _recursion(self, code: Code, outer: Frame | None, phase: Phase, given: tuple[Value, ...]) -> Frame | None:
+        """A function that leads back to itself shares its frame, or a walk over a tree would get one for each shape."""
+        caller = earlier = self._current
+        while earlier and not (earlier.code is code and earlier.outer is outer and earlier.phase == phase):
+            earlier = earlier.creator
+        if (
+            not caller
+            or not earlier
+            or earlier.plan is not self._pool.plans.get((code, None))
+            or code.graph.is_stand_in
+        ):
+            return None
+        earlier.is_impure = caller.is_impure = True
+        self._widen(earlier, given)
+        return earlier
+
+    def _adopt(self, first: Frame) -> None:
+        first.heap, pending = self, [first]
+        while pending:
+            self.frames.append(frame := pending.pop())
+            for cell, index in frame.cells:
+                self._readers.setdefault(cell, {})[frame, index] = None
+                if cell in self._cells:
+                    self.wake(frame, index)
+            for needed in frame.needs:
+                if needed.heap is not self:
+                    needed.heap = self
+                    pending.append(needed)
+
+    def _run(self, frame: Frame) -> None:
+        ops, values, evaluators, looping = frame.ops, frame.values, self._evaluators, frame.plan.looping
+        frame.is_running, caller, self._current = True, self._current, frame
+        self._depth += 1
+        self._count(len(ops))
+        for index in frame.plan.active:
+            op = ops[index]
+            if values[op.block]:
+                frame.index = frame.cursor = index
+                value = evaluators[op.code](frame, op)
+                values[index] = values[index] | value if values[index] else value
+                if index in looping:
+                    frame.pending.update(looping[index])
+                if index in frame.watchers:
+                    self._announce(frame, index)
+        frame.cursor = len(ops)
+        self._drain(frame)
+        self._depth -= 1
+        self._current = caller
+
+    def _drain(self, frame: Frame) -> None:
+        """In the order of the code, so that each operation sees all that has changed above it."""
+        ops, values, pending = frame.ops, frame.values, frame.pending
+        waiting: list[int] = []
+        queued: set[int] = set()
+        while pending or waiting:
+            if not waiting:
+                heapify(waiting := list(queued := set(pending)))
+                pending.clear()
+            queued.remove(index := heappop(waiting))
+            op = ops[index]
+            if values[op.block]:
+                self._count(1)
+                frame.index = index
+                edges = [
+                    fact.callee for fact in frame.facts.pop(index, ()) if type(fact) is Edge and fact.callee.key[4]
+                ]
+                frame.replaced = {
+                    (each.code, each.key[4][0] if len(each.key[4][0]) == 1 and edges[1:] else None): each
+                    for each in edges
+                }
+                value = self._evaluators[op.code](frame, op)
+                if not value <= values[index]:
+                    values[index] |= value
+                    self._announce(frame, index)
+                for later in [each for each in pending if each > index] if pending else ():
+                    pending.remove(later)
+                    if later not in queued:
+                        queued.add(later)
+                        heappush(waiting, later)
+        frame.is_running, frame.replaced = False, {}
+        frame.notes.pop("summary", None)
+
+    def _announce(self, frame: Frame, index: int) -> None:
+        for user in frame.plan.users[index]:
+            self.wake(frame, user)
+        for reader, at in frame.watchers.get(index, ()):
+            self.wake(reader, at)
+
+    def _count(self, steps: int) -> None:
+        self.steps += steps
+        if self.steps > MOST_STEPS:
+            raise WorkLimitError

@@ -1,0 +1,195 @@
+"""Solves each workflow from its entry points."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from determinism_lint.graph.files import Code, File, Site, Unit
+from determinism_lint.resolve import classes, functions, roots
+from determinism_lint.resolve.annotations import declared
+from determinism_lint.resolve.attributes import Inherited
+from determinism_lint.resolve.frames import Frame, Function, Instance, Registered
+from determinism_lint.resolve.kinds import MAY_BE_LEFT_OUT, TRUE, UNKNOWN, Value, one, ordered
+from determinism_lint.resolve.libraries import SANDBOX_OFF
+from determinism_lint.resolve.project import Project
+from determinism_lint.resolve.roots import Root
+from determinism_lint.resolve.solver import Pool, Solver, WorkLimitError
+
+HANDLER_ROLES = frozenset({"entry", "handler", "query"})
+_FOR_CLIENTS = frozenset({"static", "class-method", "activity"})
+
+
+class Workflow(Struct):
+    """It is valid until the pool solves the next one."""
+
+    project: Project
+    root: Root
+    home: File
+    name_site: Site
+    api: str
+    instance: Instance
+    frames: list[Frame]
+    starts: list[Frame] = []
+    queries: list[Frame] = []
+    has_activities: bool = False
+    is_unfinished: bool = False
+    """The work limit was hit."""
+
+
+def solve_workflows(pool: Pool, file: File, visited: list[Frame]) -> Iterator[Workflow]:
+    """`visited` receives all the frames that the answer rests on."""
+    solver = pool.solver()
+    is_fresh = True
+    for source in list(roots.sources(solver, file)):
+        position, count = 0, 1
+        while position < count:
+            if not is_fresh:
+                visited += solver.frames
+                solver = pool.solver()
+            found = roots.roots_in(solver, source)
+            count, is_fresh = len(found), not found and not any(frame.is_impure for frame in solver.frames)
+            if position < count:
+                yield _Starter(solver, found[position], source.code).solve()
+            position += 1
+    visited += solver.frames
+
+
+class _Starter:
+    def __init__(self, solver: Solver, root: Root, definer: Code) -> None:
+        self._solver = solver
+        self._scope = scope = root.scope
+        assert scope.outer
+        self._reader = solver.bystander(scope.outer)
+        self._instance = Instance(scope, "workflow")
+        self._started: set[Code] = set()
+        # A class that a factory makes is the business of whoever calls the factory.
+        is_made = scope.outer.code.graph.kind == "function" and scope.outer.code is not definer
+        site = scope.code.name_site if not is_made and scope.namespace is None else _name_site(definer, scope.code)
+        api = roots.api_spelling(self._reader, root) if site.file is scope.file else ""
+        self._workflow = Workflow(solver.project, root, site.file, site, api, self._instance, solver.frames)
+
+    def solve(self) -> Workflow:
+        try:
+            self._start_all()
+        except WorkLimitError:
+            self._workflow.is_unfinished = True
+        return self._workflow
+
+    def _start_all(self) -> None:
+        solver, scope, workflow = self._solver, self._scope, self._workflow
+        if not workflow.root.is_sandboxed:
+            solver.store(self._reader, SANDBOX_OFF, TRUE)
+        if constructor := classes.special_method(self._reader, self._instance, "__init__"):
+            self._start(workflow.name_site, constructor, ("*", "**"), (UNKNOWN, UNKNOWN))
+        elif scope.is_record:
+            self._start(workflow.name_site, one(Inherited(self._instance, "__init__")), (), ())
+        units = [unit for _, unit in classes.method_units(scope)]
+        for unit in units:
+            if unit.piece.is_decorated and not HANDLER_ROLES.isdisjoint(_roles(method := self._method(unit))):
+                self._start_handler(_definition(unit), method)
+        for name, value in (scope.namespace or {}).items():
+            for kind in ordered(classes.bound(value, scope, self._instance)):
+                if type(kind) is Function and not HANDLER_ROLES.isdisjoint(kind.roles):
+                    self._start_handler(kind.code, classes.special_method(self._reader, self._instance, name))
+        workflow.has_activities = any(
+            unit.piece.is_decorated and "activity" in _roles(self._method(unit)) for unit in units
+        )
+        solver.settle()
+        entered = self._entered()
+        for unit in units:
+            if (code := _definition(unit)).graph.kind == "function" and code.known_complete not in entered:
+                method = self._method(unit)
+                if _FOR_CLIENTS.isdisjoint(_roles(method)) and not _is_used_by(unit.piece.name, units):
+                    self._start(code.name_site, method, ("*", "**"), (UNKNOWN, UNKNOWN))
+        self._start_the_rest()
+
+    def _method(self, unit: Unit) -> Value:
+        accessors = [name for name in unit.code.graph.exports if name.startswith(unit.piece.name)]
+        return classes.special_method(self._reader, self._instance, *accessors)
+
+    def _start_handler(self, code: Code, method: Value) -> None:
+        """One payload for each parameter, so that they stay apart on their way through a wrapper's `*args`."""
+        if code.graph.kind != "function":
+            return
+        whole, parameters = code.complete, code.graph.parameters[1:]
+        labels = tuple([each.name if each.kind == "keyword" else each.kind for each in parameters])
+        given = [declared(each.type, code, is_payload=True) for each in parameters]
+        given = [
+            value if each.default is None else value | MAY_BE_LEFT_OUT
+            for each, value in zip(parameters, given, strict=True)
+        ]
+        sites = tuple([whole.site(at + 2) for at in range(len(parameters))]) if not whole.is_broken else ()
+        start = self._start(code.name_site, method, labels, tuple(given), sites)
+        self._workflow.queries += [start] if "query" in _roles(method) else []
+
+    def _start(
+        self, site: Site, callee: Value, labels: tuple[str, ...], given: tuple[Value, ...], sites: tuple[Site, ...] = ()
+    ) -> Frame:
+        module = self._solver.module(site.file)
+        start = self._solver.enter(
+            functions.stand_in(module, site, labels, sites), module, None, "run", (callee, *given)
+        )
+        self._workflow.starts.append(start)
+        return start
+
+    def _entered(self) -> set[Code]:
+        return {frame.code for frame in self._solver.frames if frame.phase == "run"}
+
+    def _start_the_rest(self) -> None:
+        """The methods and inner functions that went, as values, where they could not be followed."""
+        while True:
+            self._solver.settle()
+            entered, count = self._entered(), len(self._started)
+            for function, is_query in list(self._loose_functions()):
+                code = function.code
+                if code not in self._started and (is_query or code.known_complete not in entered):
+                    self._started.add(code)
+                    start = self._start(code.name_site, one(function), ("*", "**"), (UNKNOWN, UNKNOWN))
+                    self._workflow.queries += [start] if is_query else []
+            if len(self._started) == count:
+                return
+
+    def _loose_functions(self) -> Iterator[tuple[Function, bool]]:
+        own = set(self._scope.order)
+        frames = [frame for frame in self._solver.frames if frame.phase == "run"]
+        for fact in (fact for frame in frames for facts in frame.facts.values() for fact in facts):
+            if type(fact) is Registered:
+                yield from ((kind, True) for kind in ordered(fact.handlers) if type(kind) is Function)
+        for frame in (each for each in frames if each.scope in own):
+            for at, op in enumerate(frame.ops):
+                is_candidate = op.code == "function" or op.code == "attribute"
+                for kind in ordered(frame.values[at]) if is_candidate else ():
+                    if type(kind) is Function and self._is_loose(kind, frame, at):
+                        yield kind, False
+
+    def _is_loose(self, function: Function, frame: Frame, at: int) -> bool:
+        is_ours = frame.ops[at].code == "function" or function.receiver == self._instance
+        is_decorated = any(frame.ops[user].code == "decorate" for user in frame.plan.users[at])
+        return is_ours and "activity" not in function.roles and not is_decorated
+
+
+def _definition(unit: Unit) -> Code:
+    code = unit.code
+    return next((code.child(at) for at, graph in enumerate(code.graph.children) if graph.name), code)
+
+
+def _name_site(definer: Code, made: Code) -> Site:
+    named = [definer.child(at) for at, graph in enumerate(definer.graph.children) if graph.name]
+    if named and definer.graph.kind == "statement":
+        return named[0].name_site
+    return made.whole_site if made.file is definer.file else definer.whole_site
+
+
+def _roles(value: Value) -> set[str]:
+    return {role for kind in value if type(kind) is Function for role in kind.roles}
+
+
+def _is_used_by(name: str, units: list[Unit]) -> bool:
+    """A method that the class itself uses is reached, or not, from where it is used."""
+    pending = [_definition(unit).complete for unit in units if unit.piece.name != name and unit.mentions(name)]
+    while pending:
+        code = pending.pop()
+        if any(op.name == name and op.code in ("call", "attribute", "set-attribute") for op in code.ops):
+            return True
+        pending += [code.child(at) for at in range(len(code.graph.children))]
+    return False

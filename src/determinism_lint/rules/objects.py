@@ -1,0 +1,64 @@
+"""Follows an object, and the objects in it, to the places that change them."""
+
+from collections.abc import Hashable
+
+from determinism_lint.flow.hops import Hop, hops_from
+from determinism_lint.flow.program import Program
+from determinism_lint.flow.slices import State, Trait
+from determinism_lint.graph.origins import ELEMENT, VALUE
+from determinism_lint.resolve import classes
+from determinism_lint.resolve.frames import Class, Frame, Function, Instance
+from determinism_lint.resolve.kinds import (
+    ABSENT,
+    FOREIGN,
+    SCALARS,
+    UNSET,
+    Constant,
+    Holder,
+    Kind,
+    Library,
+    Package,
+    Value,
+    one,
+    union,
+)
+
+_IMMUTABLE = union(SCALARS.values()) | ABSENT | FOREIGN | UNSET
+_KEEPING = ("same", "item", "attribute", "each", "put", "picked", "changes")
+
+
+class Object(Trait):
+    may_spread = False
+
+    def carry(self, state: State, hop: Hop) -> Hashable | None:
+        return state.label if hop.way in _KEEPING else None
+
+    def hops(self, program: Program, state: State) -> list[Hop]:
+        frame, index = state.frame, state.index
+        if not state.path and not may_be_changed(frame, frame.values[index]):
+            return []
+        found = hops_from(frame, index)
+        # The values of a dict that is followed are followed too, but the list of them is a new one.
+        inner = [hop for hop in found if hop.detail in ("values", "items") and hop.take == VALUE]
+        return [
+            *found,
+            *[Hop("put", frame, hop.at, hop.at, hop.take, ELEMENT) for hop in inner if hop.put is None],
+        ]
+
+
+def may_be_changed(frame: Frame, value: Value) -> bool:
+    return any(_is_mutable(frame, kind) for kind in value - _IMMUTABLE)
+
+
+def _is_mutable(frame: Frame, kind: Kind) -> bool:
+    if type(kind) is Library:
+        return "stateful" in frame.heap.project.catalog.roles(kind.name)
+    if type(kind) is Instance:
+        return not classes.has_role(frame, kind.scope, "enumeration")
+    if type(kind) is Holder:
+        return kind.collection not in ("tuple", "context") or (
+            may_be_changed(frame, one(kind.item) - UNSET) and kind.collection == "tuple"
+        )
+    if type(kind) is Function:
+        return type(kind.receiver) is Instance
+    return not isinstance(kind, Constant | Class | Package)

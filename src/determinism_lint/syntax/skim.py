@@ -1,0 +1,62 @@
+"""Cuts a module or a class body into its statements without parsing it, since a workflow reaches few of them."""
+
+import re
+from functools import cache
+
+from msgspec import Struct
+
+_FIRST_LINE = re.compile(r"\n\f*([ \t]*)\S")
+_DEFINITION = re.compile(r"(?:async\s+)?(def|class)[\s\\]+(\w+)")
+_CLAUSE = re.compile(r"(?:else|elif|except|finally)\b")
+_BRACKET_OR_COLON = re.compile(r"[()\[\]{}:]")
+
+
+class Piece(Struct, gc=False):
+    """One statement, from the start of its first line."""
+
+    start: int
+    end: int
+    keyword: str = ""
+    """`def` or `class` for a definition."""
+    name: str = ""
+    name_start: int = 0
+    is_decorated: bool = False
+
+
+def skim(code: str, start: int = 0, end: int | None = None) -> list[Piece]:
+    """The statements on the lines that begin in the range. `code` is masked, and has a line feed put in front."""
+    end = len(code) if end is None else end
+    first = _FIRST_LINE.search(code, start, end)
+    pieces: list[Piece] = []
+    depth, position = 0, start
+    for line in _line_at(len(first[1])).finditer(code, start, end) if first else ():
+        stretch = code[position : line.start()]
+        depth += sum(map(stretch.count, "([{")) - sum(map(stretch.count, ")]}"))
+        position, word = line.start(), line.end() - 1
+        if depth > 0 or code[position - 1] == "\\" or (pieces and _CLAUSE.match(code, word)):
+            continue
+        if not (pieces and pieces[-1].is_decorated and not pieces[-1].keyword):
+            pieces.append(Piece(position, position, is_decorated=code[word] == "@"))
+        if definition := _DEFINITION.match(code, word):
+            pieces[-1].keyword, pieces[-1].name, pieces[-1].name_start = (
+                *definition.group(1, 2),
+                definition.start(2) - 1,
+            )
+    for piece, limit in zip(pieces, [*(each.start for each in pieces[1:]), end], strict=False):
+        piece.end = piece.start + len(code[piece.start + 1 : limit].rstrip())
+    return pieces
+
+
+def head_end(code: str, piece: Piece) -> int:
+    """Where the colon that opens a definition's body ends."""
+    depth = 0
+    for token in _BRACKET_OR_COLON.finditer(code, piece.name_start + 1, piece.end + 1):
+        if token[0] == ":" and depth == 0:
+            return token.start()
+        depth += (token[0] in "([{") - (token[0] in ")]}")
+    return piece.end
+
+
+@cache
+def _line_at(indent: int) -> re.Pattern[str]:
+    return re.compile(rf"\n\f*[ \t]{{0,{indent}}}\S")
