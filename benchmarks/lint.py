@@ -1,26 +1,27 @@
 """Times the linter beside its peers, or against itself on a larger project. See docs/figures.md.
 
-    python benchmarks/lint.py peers [FOLDER] [--helper FILE] [--runs N] [--no-flake8]
+    python benchmarks/lint.py peers [FOLDER] [--edit FILE] [--runs N] [--no-flake8]
     python benchmarks/lint.py scaling [--runs N]
 
 `peers` needs ruff, flake8 and temporalint on PATH. It works on a copy of the folder, or on a generated project.
 """
 
 import argparse
-import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
-from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from generated import Size, write_project
+from editing import Editor, Edits
+from generated import SHAPES, shared_library
 
 WARM = ["determinism-lint", "check", "--isolated", "--output-format", "concise"]
 COLD = [*WARM, "--no-cache"]
@@ -62,60 +63,66 @@ def medians(steps: dict[str, Callable[[], Cost]], runs: int) -> dict[str, Cost]:
     return {name: Cost(*map(median, zip(*(each[name] for each in rounds), strict=True))) for name in steps}
 
 
-def busiest_helper(folder: Path) -> Path:
-    """The file on the most traces that holds no workflow itself."""
-    output = subprocess.run([*COLD, "--output-format", "json"], cwd=folder, capture_output=True, check=False).stdout
-    findings = json.loads(output)
-    homes = {finding["filename"] for finding in findings}
-    counts = Counter(step["filename"] for each in findings for step in each["trace"] if step["filename"] not in homes)
-    if not counts:
-        sys.exit("no finding leads to a helper: name one with --helper")
-    return folder / counts.most_common(1)[0][0]
+def largest_workflow(folder: Path) -> Path:
+    files = [path for path in folder.rglob("*.py") if re.search(rb"workflow\.def(n|ine)", path.read_bytes())]
+    return max(files, key=lambda path: path.stat().st_size)
 
 
-def compare(folder: Path, helper: Path, runs: int, with_flake8: bool) -> None:
-    def after_change() -> Cost:
-        helper.write_bytes(helper.read_bytes() + b"\n# changed\n")
+def compare(folder: Path, edited: Path, runs: int, with_flake8: bool) -> None:
+    edits = Edits(edited.read_text(encoding="utf-8"))
+
+    def after(edit: Callable[[], str]) -> Cost:
+        edited.write_text(edit(), encoding="utf-8")
         return measure(WARM, folder)
 
-    time.sleep(SETTLING_SECONDS)
-    measure(WARM, folder)
+    def in_editor(edit: Callable[[], str]) -> Cost:
+        editor.seconds_for(edits.text)
+        return Cost(editor.seconds_for(edit()), 0)
+
+    def warm() -> Cost:
+        time.sleep(SETTLING_SECONDS)
+        measure(WARM, folder)
+        return measure(WARM, folder)
+
+    editor = Editor(folder, edited)
     steps: dict[str, Callable[[], Cost]] = {
         "temporalint": lambda: measure(TEMPORALINT, folder),
         "cold": lambda: measure(COLD, folder),
         "ruff": lambda: measure(RUFF, folder),
-        "warm": lambda: measure(WARM, folder),
-        "helper changed": after_change,
+        "warm": warm,
+        "log line": lambda: after(edits.log_line),
+        "new call": lambda: after(edits.new_call),
+        "editor, log line": lambda: in_editor(edits.log_line),
+        "editor, new call": lambda: in_editor(edits.new_call),
     }
-    pairs = {"cold": "temporalint", "warm": "ruff", "helper changed": "temporalint"}
+    pairs = {name: "ruff" if name == "warm" else "temporalint" for name in steps if name not in ("temporalint", "ruff")}
     if with_flake8:
         steps["flake8"] = lambda: measure([sys.executable, "-c", FLAKE8.format(hidden="determinism-lint")], folder)
         steps["flake8 with plugin"] = lambda: measure([sys.executable, "-c", FLAKE8.format(hidden="")], folder)
         pairs["flake8 with plugin"] = "flake8"
     costs = medians(steps, runs)
-    print(f"helper: {helper.relative_to(folder)}")
+    editor.close()
+    print(f"edited: {edited.relative_to(folder)}")
     for name, peer in pairs.items():
         own, other = costs[name], costs[peer].seconds
         print(f"{name:19}{own}  {own.seconds / other:.2f} x {peer} ({other:.2f} s)")
 
 
 def scale(scratch: Path, runs: int) -> None:
-    base = Size()
-    sizes = {"base": base} | {name: base._replace(**{name: 10 * value}) for name, value in base._asdict().items()}
-    sizes["all three"] = Size(*(10 * value for value in base))
-    for name, size in sizes.items():
-        write_project(scratch / name, size)
-    costs = medians({name: lambda name=name: measure(COLD, scratch / name) for name in sizes}, runs)
-    for name, cost in costs.items():
-        time_ratio, memory_ratio = (own / other for own, other in zip(cost, costs["base"], strict=True))
-        print(f"{name:10}{cost}  {time_ratio:4.1f} x time, {memory_ratio:.1f} x memory  {sizes[name]}")
+    for name, (write, size) in SHAPES.items():
+        folders = {factor: scratch / f"{name} {factor}" for factor in (1, 10)}
+        for factor, folder in folders.items():
+            write(folder, factor * size)
+        costs = medians({str(factor): partial(measure, COLD, folder) for factor, folder in folders.items()}, runs)
+        time_ratio, memory_ratio = (large / small for small, large in zip(*costs.values(), strict=True))
+        print(f"{10 * size:5} {name:36}{costs['10']}  {time_ratio:4.1f} x time, {memory_ratio:.1f} x memory of a tenth")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("what", choices=["peers", "scaling"])
     parser.add_argument("folder", nargs="?", type=Path)
-    parser.add_argument("--helper", type=Path, help="the file to change, relative to the folder")
+    parser.add_argument("--edit", type=Path, help="the file to change, relative to the folder")
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--no-flake8", action="store_true")
     options = parser.parse_args()
@@ -128,9 +135,10 @@ def main() -> None:
             shutil.copytree(options.folder, copy, symlinks=True, ignore=shutil.ignore_patterns(".git"))
             (copy / ".git").mkdir()
         else:
-            write_project(copy, Size())
-        helper = copy / options.helper if options.helper else busiest_helper(copy)
-        compare(copy, helper, options.runs, not options.no_flake8)
+            shared_library(copy, 40)
+        compare(
+            copy, copy / options.edit if options.edit else largest_workflow(copy), options.runs, not options.no_flake8
+        )
 
 
 if __name__ == "__main__":

@@ -67,7 +67,7 @@ class File:
     def lower(self, piece: Piece, text: str) -> tuple[Graph, int]:
         """With the offset that its positions count from."""
         try:
-            return self.store.fetch(self.path, text, Graph, _lower_text), piece.start
+            return lowered_text(self, text), piece.start
         except UnreadableSourceError:
             from determinism_lint.graph.lowering import lower
 
@@ -241,6 +241,10 @@ class Body:
                 yield from unit.members.unread()
             elif not unit.is_read:
                 yield unit
+
+
+def lowered_text(file: File, text: str) -> Graph:
+    return file.store.fetch(file.path, text, Graph, _lower_text)
 
 
 def _lower_text(text: str) -> Graph:

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
 
-from determinism_lint.project.cache import Cache, fingerprint
+from determinism_lint.project.cache import Cache, MemoryCache, fingerprint
 from determinism_lint.project.settings import Settings, SettingsFinder
 from determinism_lint.project.workspace import Stamp, Workspace
 
@@ -34,7 +34,7 @@ class Job:
         root = min((each.root for each in distinct), key=len, default=None)
         # What was parsed of the files on disk is worth keeping; results for unsaved text are not.
         self.syntax_cache = Cache(root if use_cache else None)
-        self.cache = Cache(root if use_cache else None, writable=not buffers)
+        self.cache = MemoryCache(root if use_cache else None, root or "") if buffers else self.syntax_cache
         stamps = None if reads_once else self.cache.read("stamps", dict[str, Stamp])
         self.workspace = Workspace(buffers, stamps or {}, self.cache)
         self._identities = {id(each): self._settings_identity(each) for each in distinct}

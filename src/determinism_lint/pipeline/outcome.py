@@ -28,6 +28,8 @@ class Candidate(Struct, array_like=True):
     hazard: Spot | None = None
     silencers: tuple[Silencer, ...] = ()
     pins: tuple[Pins, ...] = ()
+    way: tuple[Spot, ...] = ()
+    """The places where a comment counts."""
 
 
 class Comment(Struct, array_like=True):

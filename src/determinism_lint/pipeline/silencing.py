@@ -34,7 +34,13 @@ class Comments:
             (home.path, self._of(home).pinned(code, call, pin(text, module.path))),
         ]
         pins = tuple(Pins(path, tuple(each.start for each in own)) for path, own in pinned if own)
-        return Candidate(finding, Spot(module.path, start, end), tuple(silencers), pins)
+        return Candidate(
+            finding,
+            Spot(module.path, start, end),
+            tuple(silencers),
+            pins,
+            tuple([Spot(at.path, *span) for at, *span in way]),
+        )
 
     def that_could_be_unused(self, module: Module, classes: Sequence[ClassSpot]) -> Iterator[Comment]:
         source, suppressions = module.source, self._of(module)

@@ -13,6 +13,7 @@ from determinism_lint.findings import Finding, Report
 from determinism_lint.fixes.planner import Plan, Planner
 from determinism_lint.pipeline.job import Job, Progress, Task
 from determinism_lint.pipeline.outcome import Candidate, Outcome
+from determinism_lint.pipeline.relocation import Relocation, remember_texts
 from determinism_lint.pipeline.silencing import with_pins_dealt
 from determinism_lint.pipeline.unused_suppressions import unused_suppressions
 from determinism_lint.project.candidates import Candidates
@@ -35,16 +36,19 @@ class Survey:
         self.modules = Modules(job.workspace, Store(job.syntax_cache))
         self._roots: dict[str, str] = {}
         self._resolvers: dict[Settings, ImportResolver] = {}
+        self._relocated = False
         found: dict[str, Outcome] = {}
         if tasks := self._triage(found):
             from determinism_lint.pipeline.workers import analyse_all  # most changes need no analysis
 
-            outcomes = analyse_all(tasks, self.modules, parallel and not job.reads_once)
+            outcomes = analyse_all(tasks, job, self.modules, parallel and not job.reads_once)
             for done, (path, outcome) in enumerate(outcomes, 1):
                 found[path] = outcome
                 job.cache.write(f"outcome {path}", (job.settings_identity(path), outcome))
                 if on_progress:
                     on_progress(done, len(tasks))
+        if (tasks or self._relocated) and (job.use_cache or job.buffers):
+            remember_texts(self.modules, job.cache, list(found.values()))
         self.outcomes = with_pins_dealt(dict(sorted(found.items())), self._is_selected)
         for outcome in self.outcomes.values():
             job.workspace.asked.update(outcome.answers)
@@ -125,18 +129,24 @@ class Survey:
                 known[path], has_news = (identity, answers), True
                 continue
             stored = job.cache.read(f"outcome {path}", tuple[str, Outcome])
-            if (
-                stored
-                and stored[0] == identity
-                and stored[1].was_searched == may_define
-                and workspace.still_holds(stored[1].answers)
-            ):
-                found[path] = stored[1]
+            outcome = stored[1] if stored and stored[0] == identity and stored[1].was_searched == may_define else None
+            if outcome and not workspace.still_holds(outcome.answers) and (outcome := self._relocate(path, outcome)):
+                job.cache.write(f"outcome {path}", (identity, outcome))
+            if outcome:
+                found[path] = outcome
             else:
                 tasks.append((path, settings, may_define))
         if has_news:
             job.cache.write("triage", known)
         return tasks
+
+    def _relocate(self, path: str, outcome: Outcome) -> Outcome | None:
+        self._relocated = True
+        return deep_stack.call(lambda: self._relocation.relocated(path, outcome))
+
+    @cached_property
+    def _relocation(self) -> Relocation:
+        return Relocation(self.modules, self.job.cache)
 
     def _resolver(self, settings: Settings) -> ImportResolver:
         workspace = self.job.workspace

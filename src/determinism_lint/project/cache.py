@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cache
 from hashlib import blake2b
 from importlib.util import find_spec
-from typing import TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import msgspec
 
@@ -21,10 +21,10 @@ MARKERS = {
 
 
 class Cache:
-    def __init__(self, root: str | None, *, writable: bool = True) -> None:
+    def __init__(self, root: str | None) -> None:
         """Without a root, it holds nothing."""
         self._folder = os.path.join(root, FOLDER_NAME) if root else None
-        self.is_writable = writable and bool(root)
+        self.is_writable = bool(root)
         self._is_marked = False
 
     def read(self, key: str, kind: type[Stored]) -> Stored | None:
@@ -67,6 +67,25 @@ class Cache:
                 with suppress(FileExistsError), open(os.path.join(folder, name), "x", encoding="ascii") as file:
                     file.write(text)
             self._is_marked = True
+
+
+class MemoryCache(Cache):
+    """For results about unsaved text: it reads the folder, and keeps what is written in this process."""
+
+    _values: ClassVar[dict[tuple[str, str], Any]] = {}
+
+    def __init__(self, root: str | None, project: str) -> None:
+        super().__init__(root)
+        self._project = project
+
+    def read(self, key: str, kind: type[Stored]) -> Stored | None:
+        if (self._project, key) not in self._values:
+            self._values[self._project, key] = super().read(key, kind)
+        value: Stored | None = self._values[self._project, key]
+        return value
+
+    def write(self, key: str, value: object) -> None:
+        self._values[self._project, key] = value
 
 
 def fingerprint(*parts: object) -> str:

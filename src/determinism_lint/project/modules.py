@@ -9,7 +9,7 @@ from determinism_lint.source import Source
 from determinism_lint.syntax import nodes
 from determinism_lint.syntax.bindings import Bindings
 
-EMPTY = nodes.Summary((), (), ())
+EMPTY = nodes.Summary((), ())
 
 
 class Module:

@@ -1,5 +1,6 @@
 """Finds the files of a project that hold some text. With a cache, only those that changed are read."""
 
+import re
 from collections.abc import Callable
 
 from msgspec import Struct
@@ -24,15 +25,14 @@ class Search:
         self._changed = [path for path, digest in digests.items() if stored.digests.get(path) != digest]
         self._found: dict[str, list[str]] = {}
 
-    def files_with(self, text: str) -> list[str]:
-        """Text that is not ASCII depends on a file's encoding, so any file may hold it."""
-        if text not in self._found:
-            needle = text.encode() if text.isascii() else b""
-            suspects = {*self._earlier[text], *self._changed} if text in self._earlier else self._digests
-            self._found[text] = sorted(
-                path for path in suspects if path in self._digests and needle in self._data(path)
-            )
-        return self._found[text]
+    def files_with(self, query: str) -> list[str]:
+        """Text, a NUL and a pattern. What is not ASCII depends on the encoding, so any file may hold it."""
+        if query not in self._found:
+            needle, _, pattern = query.encode().partition(b"\0") if query.isascii() else (b"", b"", b"")
+            suspects = {*self._earlier[query], *self._changed} if query in self._earlier else self._digests
+            holding = [path for path in suspects if path in self._digests and needle in self._data(path)]
+            self._found[query] = sorted(path for path in holding if not pattern or re.search(pattern, self._data(path)))
+        return self._found[query]
 
     def save(self) -> None:
         if self._changed or not self._found.keys() <= self._earlier.keys():

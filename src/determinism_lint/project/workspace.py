@@ -24,7 +24,6 @@ Answers = dict[str, str]
 
 # A file system's clock is coarse, so a file this young could change again and keep its stamp.
 SETTLED_NANOSECONDS = 2_500_000_000
-UNSAVED = "unsaved"
 
 
 class Stamp(Struct, frozen=True, array_like=True, gc=False):
@@ -42,7 +41,7 @@ class Workspace:
         self.stamps = stamps
         self.has_new_stamps = False
         self.asked: Answers = {}
-        self._buffers = buffers
+        self.buffers = buffers
         self._answers: Answers = {}
         self._contents: dict[str, bytes | OSError] = {}
         self._settled_before = time.time_ns() - SETTLED_NANOSECONDS
@@ -54,6 +53,13 @@ class Workspace:
 
     def still_holds(self, answers: Answers) -> bool:
         return all(self._answer(question) == answer for question, answer in answers.items())
+
+    def changed(self, answers: Answers) -> list[str]:
+        return [question for question, answer in answers.items() if self._answer(question) != answer]
+
+    def unread(self) -> "Workspace":
+        """One for another process."""
+        return Workspace(dict(self.buffers), self.stamps, self._cache)
 
     @contextmanager
     def recording(self) -> Iterator[Answers]:
@@ -79,8 +85,9 @@ class Workspace:
     def python_files(self, root: str) -> list[str]:
         return [path for path in self._ask("p" + root).split("\0") if path]
 
-    def files_with(self, root: str, text: str) -> list[str]:
-        return [path for path in self._ask(f"s{root}\0{text}").split("\0") if path]
+    def files_with(self, root: str, text: str, pattern: str = "") -> list[str]:
+        """`pattern` is a regular expression that has to be found as well."""
+        return [path for path in self._ask(f"s{root}\0{text}\0{pattern}").split("\0") if path]
 
     def save_searches(self) -> None:
         for search in self._searches.values():
@@ -117,7 +124,7 @@ class Workspace:
         """With the file's own line ends."""
         if error := self.read_error(path):
             raise UnreadableSourceError(error.strerror or str(error))
-        return self._buffers[path] if path in self._buffers else decode(self.data(path))[0]
+        return self.buffers[path] if path in self.buffers else decode(self.data(path))[0]
 
     def source(self, path: str) -> Source:
         return Source(self.text(path))
@@ -142,8 +149,8 @@ class Workspace:
         return self._contents[path]
 
     def _read(self, path: str) -> bytes | OSError:
-        if path in self._buffers:
-            return self._buffers[path].encode(errors="replace")
+        if path in self.buffers:
+            return self.buffers[path].encode(errors="replace")
         try:
             with open(path, "rb", buffering=0) as file:
                 return file.readall()
@@ -151,8 +158,8 @@ class Workspace:
             return error
 
     def _digest(self, path: str) -> str:
-        if path in self._buffers:
-            return UNSAVED + _hash(self._content(path))
+        if path in self.buffers:
+            return _hash(self._content(path))
         try:
             status = os.stat(path)
         except OSError:
@@ -168,7 +175,7 @@ class Workspace:
         return digest
 
     def _kind(self, path: str) -> str:
-        if path in self._buffers:
+        if path in self.buffers:
             return "file"
         try:
             mode = os.stat(path).st_mode

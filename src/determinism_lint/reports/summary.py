@@ -49,5 +49,7 @@ def closing_line(report: Report, *, after_changes: bool) -> str:
     if not report.workflows and not report.findings:
         return style(f"Found no workflow in {files}.", fg="yellow", bold=True)
     outcome = counted(len(report.findings), "finding") if report.findings else "no findings"
-    line = f"Checked {counted(report.workflows, 'workflow')} in {files}: {outcome}{' left' if after_changes else ''}."
+    gaps = f", {counted(len(report.unresolved), 'gap')}" if report.unresolved else ""
+    outcome += " left" * after_changes + gaps
+    line = f"Checked {counted(report.workflows, 'workflow')} in {files}: {outcome}."
     return style(line, fg="red" if report.findings else "green", bold=True)

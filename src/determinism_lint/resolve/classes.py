@@ -110,7 +110,8 @@ def subclasses(frame: Frame, base: ClassScope) -> Value:
 
     def find() -> list[tuple[Code, str]]:
         head = re.compile(rf"\s*(?:@.*\s*)*class\s[^:]*\b{base.name}\b")
-        files = dict.fromkeys([base.file, *frame.heap.project.files_naming(base.file, base.name)])
+        derives = rf"class\s+\w+[^:]*?\b{base.name}\b"
+        files = dict.fromkeys([base.file, *frame.heap.project.files_matching(base.file, base.name, derives)])
         units = [unit for file in files for unit in file.body.units if unit.piece.keyword == "class"]
         return [(unit.file.top, unit.piece.name) for unit in units if head.match(unit.masked)]
 

@@ -12,7 +12,7 @@ from determinism_lint.project.settings import Settings
 _TEST = re.compile(
     r"(?:^|/)(?:tests?|testing|examples?|docs|benchmarks?)/|(?:^|/)(?:test_[^/]*|[^/]*_test|conftest)\.py$"
 )
-_WORKER_SIGNS = ("Worker(", "run_worker(", "workflow.def", "activity.defn", "activity(")
+_WORKER_SIGNS = r"Worker\(|run_worker\(|workflow\.def|activity\.defn|activity\("
 
 
 class Project:
@@ -33,25 +33,21 @@ class Project:
     def root_of(self, file: File) -> str:
         return self.imports.project_root(os.path.dirname(file.path))
 
-    def files_naming(self, home: File, word: str) -> list[File]:
-        """The files of the project, without its tests and examples, whose text holds the word."""
-        root = self.root_of(home)
-        paths = self.workspace.files_with(root, word)
-        return [self.file(path) for path in paths if not _TEST.search(path[len(root) + 1 :].replace(os.sep, "/"))]
+    def files_matching(self, home: File, word: str, pattern: str) -> list[File]:
+        """The files of the project, without its tests and examples, that hold the word and the pattern."""
+        return [self.file(path) for path in self._search(home, word, pattern)]
 
-    def worker_files_naming(self, home: File, word: str) -> list[File]:
-        """Those that a worker evidently loads: they start it, define its work, or are imported by one that does."""
-        root = self.root_of(home)
-        loaded = {path for sign in _WORKER_SIGNS for path in self.workspace.files_with(root, sign)}
-        found = self.files_naming(home, word)
-        return [each for each in found if each.path in loaded or any(self._imports(path, each) for path in loaded)]
-
-    def _imports(self, importer: str, file: File) -> bool:
+    def is_loaded_by_worker(self, file: File) -> bool:
+        """Whether it evidently is: it starts a worker or defines its work, or a file that does so imports it."""
+        if re.search(_WORKER_SIGNS, file.text):
+            return True
         stem = os.path.basename(file.path.removesuffix(".py").removesuffix(os.sep + "__init__"))
-        root = self.root_of(file)
-        if _TEST.search(importer[len(root) + 1 :].replace(os.sep, "/")) or stem.encode() not in self.workspace.data(
-            importer
-        ):
-            return False
-        units = self.file(importer).body.candidates.get(stem, ())
-        return any("import" in unit.masked for unit in units if not unit.piece.keyword)
+        imports = rf"(?m)^\s*(?:from|import) [^\n]*\b{re.escape(stem)}\b|^\s+{re.escape(stem)},"
+        return any(
+            re.search(_WORKER_SIGNS.encode(), self.workspace.data(path)) for path in self._search(file, stem, imports)
+        )
+
+    def _search(self, home: File, word: str, pattern: str) -> list[str]:
+        root = self.root_of(home)
+        paths = self.workspace.files_with(root, word, pattern)
+        return [path for path in paths if not _TEST.search(path[len(root) + 1 :].replace(os.sep, "/"))]

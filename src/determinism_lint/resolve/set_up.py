@@ -69,7 +69,8 @@ class _Search:
                 self._is_object and unit.mentions(name, _METHOD, _STATEMENT)
             )
 
-        for file in self._files(name, asker):
+        after = _CHANGE.pattern.replace("=(?!=)", "=\\s") + (r"|\.\w+(?:\(|\r?\n)" if self._is_object else "")
+        for file in self._files(name, after, asker):
             for unit in _units(file, name, may_change):
                 if unit.piece.keyword and not self._is_late:
                     continue
@@ -77,11 +78,11 @@ class _Search:
                     self._add(code, [at for at, op in enumerate(code.ops) if self._changes(code, op, at)], asker)
         return list(self._found)
 
-    def _files(self, name: str, asker: File) -> list[File]:
+    def _files(self, name: str, after: str, asker: File) -> list[File]:
         """Only a global that waits for its content is looked for in the whole project."""
-        is_sought = self._is_open and not name.startswith("_")
-        others = self._heap.project.worker_files_naming(self._home, name) if is_sought else []
-        return list(dict.fromkeys([self._home, asker, *others]))
+        project, is_sought = self._heap.project, self._is_open and not name.startswith("_")
+        others = project.files_matching(self._home, name, rf"{name}(?<!\w{name})(?:{after})") if is_sought else []
+        return list(dict.fromkeys([self._home, asker, *filter(project.is_loaded_by_worker, others)]))
 
     def _changes(self, code: Code, op: Op, index: int) -> bool:
         if op.code == "set-name":
@@ -128,7 +129,7 @@ class _Search:
         for binding in targets if code.graph.kind == "function" else ():
             if isinstance(binding, Binding) and binding not in self._followed:
                 self._followed.add(binding)
-                for file in dict.fromkeys([code.file, *self._files(name, asker)]):
+                for file in dict.fromkeys([code.file, *self._files(name, r"[(\r\n]", asker)]):
                     for caller in (each for unit in _calling(file, name) for each in _codes(unit)):
                         uses = [at for at, op in enumerate(caller.ops) if self._calls(caller, op, binding)]
                         self._add(caller, uses, asker, is_first=False)

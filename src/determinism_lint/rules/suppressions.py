@@ -10,6 +10,7 @@ from functools import cached_property
 from msgspec import Struct
 
 from determinism_lint.project.modules import Module
+from determinism_lint.syntax.lines import comment_starts, statement_starts
 from determinism_lint.syntax.masking import masked
 
 _MAY_SUPPRESS = re.compile(r"#\s*(?:(?i:(?:flake8[:=]\s*)?noqa)\b(?!:)|determinism:)|DET\d*\b")
@@ -46,7 +47,6 @@ class Suppressions:
     """Those of one file, indexed by row."""
 
     def __init__(self, module: Module) -> None:
-        self._module = module
         self._source = module.source
         self.all = list(self._read()) if _MAY_SUPPRESS.search(module.source.text) else []
         self._file_wide = [each for each in self.all if each.rows is None]
@@ -84,7 +84,7 @@ class Suppressions:
         )
 
     def _read(self) -> Iterator[Suppression]:
-        for start in self._module.summary.comments:
+        for start in comment_starts(self._source.text):
             at = self._source.position(start)
             line = self._source.lines[at.row - 1]
             comment, stands_alone = line[at.column - 1 :], not line[: at.column - 1].strip()
@@ -130,7 +130,7 @@ class Suppressions:
 
     @cached_property
     def _statement_starts(self) -> list[int]:
-        return [self._source.row(start) for start in self._module.summary.logical_lines]
+        return [self._source.row(start) for start in statement_starts(self._masked)]
 
     @cached_property
     def _masked(self) -> str:

@@ -264,8 +264,6 @@ class Summary(Struct, array_like=True, eq=False):
     body: tuple[Statement, ...]
     comments: tuple[int, ...]
     """Where each comment starts."""
-    logical_lines: tuple[int, ...]
-    """Where each statement, decorator and clause starts that is the first on its line."""
 
 
 Expression = (

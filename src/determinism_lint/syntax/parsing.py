@@ -25,7 +25,7 @@ def summarise(text: str) -> Summary:
 
 def summarise_statements(text: str) -> tuple[Statement, ...]:
     """Parses some lines of a file, however far they are indented. Positions count from their start."""
-    lead = "if 1:\n" * (text.lstrip("\f")[:1] in " \t")
+    lead = "if 1:\n" * text.lstrip("\f").startswith((" ", "\t"))
     text, module = _parse(lead + text)
     lines = cst.ensure_type(module.body[0], cst.If).body.body if lead else module.body
     return StatementReader(text.removeprefix(lead)).lines(cast(Sequence[cst.BaseStatement], lines))

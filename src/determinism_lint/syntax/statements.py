@@ -15,7 +15,6 @@ Block = tuple[nodes.Statement, ...]
 class StatementReader(ExpressionReader):
     def __init__(self, text: str) -> None:
         super().__init__(text)
-        self._logical_lines: list[int] = []
         self._statement_readers: dict[str, Callable[[Any], nodes.Statement]] = {
             "Expr": self._evaluate,
             "Assign": self._assign,
@@ -46,17 +45,12 @@ class StatementReader(ExpressionReader):
     def summary(self, module: cst.Module) -> nodes.Summary:
         body = self.lines(module.body)
         self.cursor.take_rest()
-        return nodes.Summary(body, tuple(self.cursor.comments), tuple(self._logical_lines))
+        return nodes.Summary(body, tuple(self.cursor.comments))
 
     def lines(self, lines: Sequence[cst.BaseStatement]) -> Block:
         result: list[nodes.Statement] = []
         for line in lines:
-            if isinstance(line, cst.SimpleStatementLine):
-                statements = self._statements(line.body)
-                self._logical_lines.append(statements[0].start)
-                result += statements
-            else:
-                result += self._statements([line])
+            result += self._statements(line.body if isinstance(line, cst.SimpleStatementLine) else [line])
         return tuple(result)
 
     def _statements(self, statements: Sequence[cst.CSTNode]) -> Block:
@@ -66,7 +60,6 @@ class StatementReader(ExpressionReader):
         start = self.take("async" if asynchronous else keyword)
         if asynchronous:
             self.take(keyword)
-        self._logical_lines.append(start)
         return start
 
     def _block(self, suite: cst.BaseSuite) -> Block:

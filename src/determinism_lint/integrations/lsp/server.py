@@ -12,7 +12,7 @@ from determinism_lint.integrations.lsp.snapshot import FIX_ALL, NAME, Snapshot
 from determinism_lint.reports.text import failure
 from determinism_lint.version import __version__
 
-_TYPING_PAUSE_SECONDS = 0.15
+_TYPING_PAUSE_SECONDS = 0.05
 _WATCHED = ("**/*.py", "**/pyproject.toml")
 _Result = TypeVar("_Result")
 

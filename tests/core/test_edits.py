@@ -1,0 +1,98 @@
+"""An edit that leaves the shape of the code alone moves the findings, and any other has them found again."""
+
+import random
+
+import pytest
+from support import flow, lint, write
+
+from determinism_lint.pipeline import one_file, workers
+
+HELPER = '''\
+import time
+
+
+def stamp(label):
+    """Says when."""
+    count = 3
+    log.info("stamping")
+    return time.time()
+
+
+class Holder:
+    def first(self):
+        return 1
+
+    def second(self):
+        return stamp("a")
+'''
+FLOW = flow("arg.go()\nnames = list(set(arg))\nreturn Holder().second(), names", "from helper import Holder")
+HARMLESS = {
+    "comment on top": ("helper.py", "import time\n", "# note\n\nimport time\n"),
+    "comment at the end": ("helper.py", 'stamp("a")\n', 'stamp("a")\n\n# note\n'),
+    "docstring": ("helper.py", "Says when.", "Says when.\n\n    At length."),
+    "log": ("helper.py", '    log.info("stamping")\n', '    log.info("a")\n    log.debug("b %s", label)\n'),
+    "number": ("helper.py", "count = 3", "count = 400"),
+    "removed line": ("helper.py", "    count = 3\n", ""),
+    "in a method": ("helper.py", "        return 1\n", "        # one\n        return 1\n"),
+    "in the workflow": ("flow.py", "        arg.go()\n", "        unused = 1\n        arg.go()\n"),
+    "suppression": ("helper.py", "    return time", "    # determinism: ignore[DET101]\n    return time"),
+}
+TELLING = {
+    "new hazard": ("helper.py", "count = 3", "count = time.monotonic()"),
+    "hazard in a log": ("helper.py", '"stamping"', "time.monotonic()"),
+    "early return": ("helper.py", "count = 3", "return 3"),
+    "on the hazard's line": ("helper.py", "return time.time()", "return  time.time()"),
+    "out of the class": ("helper.py", "    def second(self):\n        return", "def second(self):\n    return"),
+    "syntax error": ("helper.py", "count = 3", "count = = 3"),
+}
+
+
+def analyses_after(edit, root, monkeypatch):
+    write(root, {"helper.py": HELPER, "flow.py": FLOW})
+    before = lint(root, use_cache=True)
+    name, old, new = edit
+    (root / name).write_text((root / name).read_text().replace(old, new))
+    fresh, analysed, analyse = lint(root), [], one_file.Analyser.analyse
+    monkeypatch.setattr(one_file.Analyser, "analyse", lambda *task: analysed.append(task) or analyse(*task))
+    assert len(before.findings) == 2
+    assert lint(root, use_cache=True) == fresh
+    return [task[1] for task in analysed if task[1].endswith("flow.py")]
+
+
+@pytest.mark.parametrize("edit", HARMLESS.values(), ids=HARMLESS)
+def test_a_harmless_edit_needs_no_analysis(edit, tmp_path, monkeypatch):
+    assert analyses_after(edit, tmp_path, monkeypatch) == []
+
+
+@pytest.mark.parametrize("edit", TELLING.values(), ids=TELLING)
+def test_any_other_edit_gets_one(edit, tmp_path, monkeypatch):
+    assert len(analyses_after(edit, tmp_path, monkeypatch)) == 1
+
+
+@pytest.mark.parametrize("is_unsaved", [False, True])
+def test_after_any_series_of_edits_the_cache_answers_as_a_new_run(is_unsaved, tmp_path):
+    chance, texts = random.Random(7), {"helper.py": HELPER, "flow.py": FLOW}
+    write(tmp_path, texts)
+    for _ in range(120):
+        name = chance.choice(list(texts))
+        lines = texts[name].split("\n")
+        row = chance.randrange(len(lines))
+        indent = lines[row].removesuffix(lines[row].lstrip())
+        new = chance.choice(["# note", "", "log.info('a')", "unused = 2", "pass", "time.time()"])
+        is_added = lines[row].strip() not in ("# note", "log.info('a')", "unused = 2", "pass", "time.time()")
+        if row and lines[row - 1].lstrip().startswith("@"):
+            continue
+        lines[row : row + (not is_added)] = [indent + new]
+        texts[name] = "\n".join(lines)
+        buffers = {str(tmp_path / name): text for name, text in texts.items()} if is_unsaved else {}
+        kept = lint(tmp_path, use_cache=True, buffers=buffers) if is_unsaved else None
+        write(tmp_path, {name: text.encode() for name, text in texts.items()})
+        assert (kept or lint(tmp_path, use_cache=True)) == lint(tmp_path)
+
+
+def test_workers_that_are_started_without_fork_give_the_same_report(tmp_path, monkeypatch):
+    monkeypatch.setattr(workers, "CAN_FORK", False)
+    monkeypatch.setattr(workers.os, "sched_getaffinity", lambda _: {0, 1}, raising=False)
+    write(tmp_path, {"helper.py": HELPER, **{f"flow{number}.py": FLOW + "# padding\n" * 40_000 for number in range(2)}})
+    report = lint(tmp_path, parallel=True)
+    assert (len(report.findings), report) == (4, lint(tmp_path, parallel=False))
