@@ -18,9 +18,7 @@ ACTS = frozenset({"command", "schedules", "draw", "context"})
 
 def worked_out(frame: Frame, key: Hashable, work: Callable[[Frame], Found]) -> Found:
     """Keeps an answer about one frame for all the workflows that share it."""
-    summary: dict[Hashable, Any] | None = frame.notes.get("summary")
-    if summary is None:
-        summary = frame.notes["summary"] = {}
+    summary = frame.summary
     found: Found | None = summary.get(key)
     if found is None:
         found = summary[key] = work(frame)
@@ -63,13 +61,16 @@ class Program:
     def gather(self, work: Callable[[Frame], list[Found]]) -> list[Found]:
         """The answers about each frame that is reached, which have to depend on that frame alone."""
         if work not in self._gathered:
-            self._gathered[work] = [each for frame in self.reached for each in worked_out(frame, work, work)]
+            found = self._gathered[work] = []
+            for frame in self.reached:
+                own = frame.summary.get(work)
+                found += worked_out(frame, work, work) if own is None else own
         return self._gathered[work]
 
     def facts(self, kind: type[Kind]) -> list[tuple[Frame, int, Kind]]:
-        if not self._gathered.get(Fact):
-            self._gathered[Fact] = [worked_out(frame, Fact, _by_type) for frame in self.reached]
-        return [each for facts in self._gathered[Fact] if kind in facts for each in facts[kind]]
+        if kind not in self._gathered:
+            self._gathered[kind] = [each for frame in self.reached for each in frame.summary[Fact].get(kind, ())]
+        return self._gathered[kind]
 
     def acts(self, *wanted: str) -> list[tuple[Frame, int, str, str]]:
         """The operations that play one of these roles, each with that role and its name."""
@@ -78,13 +79,12 @@ class Program:
     @cached_property
     def outside(self) -> list[Frame]:
         """What ran at import or in a worker's set-up, as far as the workflow reads from it."""
-        found: dict[Frame, None] = {}
-        pending = list(self.reached)
+        found = dict.fromkeys(self.gather(_sources))
+        pending = list(found)
         while pending:
-            for frame in worked_out(pending.pop(), _sources, _sources):
-                if frame.phase != "run" and frame not in found:
-                    found[frame] = None
-                    pending.append(frame)
+            new = [frame for frame in worked_out(pending.pop(), _sources, _sources) if frame not in found]
+            found.update(dict.fromkeys(new))
+            pending += new
         return list(found)
 
     @cached_property

@@ -29,6 +29,7 @@ class Analyser:
 
     def __init__(self, modules: Modules) -> None:
         self.modules = modules
+        self._comments = Comments()
         self._pools: dict[Settings, Pool] = {}
 
     def pool(self, settings: Settings) -> Pool:
@@ -40,7 +41,7 @@ class Analyser:
         with self.modules.workspace.recording() as answers:
             pool = self.pool(settings)
             try:
-                outcome = _Analysis(pool, pool.project.file(path)).run(may_define_workflow)
+                outcome = _Analysis(pool, pool.project.file(path), self._comments).run(may_define_workflow)
             except ENDS_THE_WORK:
                 raise
             except BaseException as error:
@@ -52,12 +53,12 @@ class Analyser:
 
 
 class _Analysis:
-    def __init__(self, pool: Pool, file: File) -> None:
+    def __init__(self, pool: Pool, file: File, comments: Comments) -> None:
         self._pool = pool
         self._file = file
         self._outcome = Outcome()
         self._found: dict[tuple[str, Position, str, Spot], Candidate] = {}
-        self._comments = Comments()
+        self._comments = comments
 
     def run(self, may_define_workflow: bool) -> Outcome:
         outcome, file = self._outcome, self._file

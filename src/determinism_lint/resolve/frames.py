@@ -218,12 +218,6 @@ class Defined(Fact):
     is_sandboxed: bool = True
 
 
-class Registered(Fact):
-    """Functions that are made queries or validators."""
-
-    handlers: Value
-
-
 class SetUp(Fact):
     """Code outside the workflow changes the global that the operation reads."""
 
@@ -277,6 +271,8 @@ class Frame:
         self.heap: Heap
         self.is_impure = self.is_running = False
         self.notes: dict[Hashable, Any] = {}
+        """What an operation keeps between its evaluations."""
+        self.summary: dict[Hashable, Any] = {}
         """For later stages, to keep what they worked out while workflows share this frame."""
 
     def __repr__(self) -> str:

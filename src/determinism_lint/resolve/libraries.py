@@ -12,7 +12,6 @@ from determinism_lint.resolve.frames import (
     Function,
     Gap,
     LibraryCall,
-    Registered,
 )
 from determinism_lint.resolve.kinds import (
     BOOL,
@@ -39,6 +38,8 @@ CallBack = Callable[[Frame, Value, Arguments], Value]
 
 SANDBOX_OFF = None, "sandbox off"
 """The cell that is set for a workflow that runs without the sandbox."""
+QUERIES = None, "queries"
+"""The cell of the functions that are made queries or validators while the workflow runs."""
 _DECORATING = decorators.FUNCTION_ROLES | {"define", "record"}
 _NOT_CALLING = frozenset({"keeps-callbacks", "logging", "command"})
 
@@ -120,7 +121,7 @@ def _with_role(
         return holders.row([tasks, tasks]) if function.name.endswith("wait") else tasks
     if "registers-query" in roles or "registers-update" in roles:
         handlers = arguments.all() if "registers-query" in roles else [arguments.keywords.get("validator")]
-        frame.note(Registered(union([each.value for each in handlers if each])))
+        frame.heap.store(frame, QUERIES, union([each.value for each in handlers if each]))
         return FOREIGN if "registers-query" in roles else None
     return _answer(frame, roles) if frame.phase == "run" else None
 

@@ -42,7 +42,7 @@ class Project:
         if re.search(_WORKER_SIGNS, file.text):
             return True
         stem = os.path.basename(file.path.removesuffix(".py").removesuffix(os.sep + "__init__"))
-        imports = rf"(?m)^\s*(?:from|import) [^\n]*\b{re.escape(stem)}\b|^\s+{re.escape(stem)},"
+        imports = rf"(?:from|import) [^\n]*\b{re.escape(stem)}\b|  {re.escape(stem)},"
         return any(
             re.search(_WORKER_SIGNS.encode(), self.workspace.data(path)) for path in self._search(file, stem, imports)
         )

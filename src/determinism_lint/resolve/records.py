@@ -17,6 +17,7 @@ from determinism_lint.resolve.frames import (
     Instance,
 )
 from determinism_lint.resolve.kinds import (
+    MAYBE_NONE,
     NONE,
     NOTHING,
     UNKNOWN,
@@ -89,16 +90,22 @@ def fill(frame: Frame, instance: Instance, arguments: Arguments, receiver: int) 
             given[name] = argument
             frame.note(Filled(name, argument))
             value = widened(argument.value)
-            if is_watched and field.default is not None and member.code.ops[field.default].code == "constant":
-                value |= functions.in_place_of(member.value(frame, field.default), passed(argument.value)) - NONE
+            if _may_be_left_out(member, is_watched):
+                value |= functions.in_place_of(member.value(frame, field.default or 0), passed(argument.value)) - NONE
         else:
             value = NOTHING if arguments.is_open else default_of(frame, member, name)
         # Plain data tells no more than the annotation does, and a frame that stores nothing can be shared.
-        if (is_watched and value) or not is_plain(value) or holders.holds(value, "set"):
-            frame.heap.store(frame, (instance, name), value)
+        if _may_be_left_out(member, is_watched) or not is_plain(value) or holders.holds(value, "set"):
+            frame.heap.store(frame, (instance, name), value or MAYBE_NONE)
     for argument in (*keywords.values(), *arguments.spread, *arguments.keyword_spread):
         frame.note(Filled("", argument))
     validate(frame, instance, receiver, None if arguments.is_open else given)
+
+
+def _may_be_left_out(member: Member, is_watched: bool) -> bool:
+    """Whether the model's own code can fill it in, since its default is None or an empty string."""
+    default = member.code.ops[member.field.default or ENTRY]
+    return is_watched and default.code == "constant" and default.labels[0] in ("None", "str") and not default.name
 
 
 def default_of(frame: Frame, member: Member, name: str = "") -> Value:
@@ -169,7 +176,7 @@ def field_value(frame: Frame, instance: Instance, member: Member, stored: Value)
     if is_payload:  # whoever sent it may have left the field out
         stored |= widened(default_of(frame, member)) | UNKNOWN
     value = annotated(stored, member.field.type, member.code, is_payload)
-    return value if _hooks(instance.scope) and stored else value | UNSET
+    return value if stored and _may_be_left_out(member, bool(_hooks(instance.scope))) else value | UNSET
 
 
 def _check_type(frame: Frame, member: Member) -> None:

@@ -20,7 +20,7 @@ _EMPTY = NONE | FALSE | ZERO
 # These only choose what to parse.
 _CHANGE = re.compile(rf"(?:\[.*\]|\.\w+)*(?:\s*[-+|]?=(?!=)|\.(?:{'|'.join(sorted(MUTATING))}|set)\()")
 _CHANGED = re.compile(r"[\w.\s]*|.*=\s+[\w.]*")
-_METHOD = re.compile(r"(?:\.\w+)+[(\n]")
+_METHOD = re.compile(r"(?:\.\w+)+\(|\.\w+\s+(?:async )?def")
 _CALL = re.compile(r"[(\n]")
 _STATEMENT = re.compile(r"\s*@?[\w.]*")
 _NO_DEFINITION = re.compile(r"(?!.*\b(?:def|import) ).*")
@@ -59,6 +59,7 @@ class _Search:
         self._is_object = any(type(kind) is Instance or _keeps_callbacks(heap, kind) for kind in value)
         self._is_open = is_late and (self._is_object or all(map(_is_empty, value)))
         self._found: dict[_Writer, None] = {}
+        self._near: set[File] = set()
         self._followed: set[Binding] = set()
 
     def run(self, asker: File) -> list[_Writer]:
@@ -69,7 +70,8 @@ class _Search:
                 self._is_object and unit.mentions(name, _METHOD, _STATEMENT)
             )
 
-        after = _CHANGE.pattern.replace("=(?!=)", "=\\s") + (r"|\.\w+(?:\(|\r?\n)" if self._is_object else "")
+        starts_line = rf"(?:(?<=  {name})|(?<=[\n\t@.]{name}))"
+        after = starts_line + rf"(?:{_CHANGE.pattern}{('|' + _METHOD.pattern) * self._is_object})"
         for file in self._files(name, after, asker):
             for unit in _units(file, name, may_change):
                 if unit.piece.keyword and not self._is_late:
@@ -81,8 +83,9 @@ class _Search:
     def _files(self, name: str, after: str, asker: File) -> list[File]:
         """Only a global that waits for its content is looked for in the whole project."""
         project, is_sought = self._heap.project, self._is_open and not name.startswith("_")
+        self._near.update([self._home, asker])
         others = project.files_matching(self._home, name, rf"{name}(?<!\w{name})(?:{after})") if is_sought else []
-        return list(dict.fromkeys([self._home, asker, *filter(project.is_loaded_by_worker, others)]))
+        return list(dict.fromkeys([self._home, asker, *others]))
 
     def _changes(self, code: Code, op: Op, index: int) -> bool:
         if op.code == "set-name":
@@ -105,7 +108,7 @@ class _Search:
         return binding in targets and not rest
 
     def _add(self, code: Code, changes: list[int], asker: File, is_first: bool = True) -> None:
-        if not changes:
+        if not changes or not (code.file in self._near or self._heap.project.is_loaded_by_worker(code.file)):
             return
         needed = frozenset(dependencies(code.ops, tuple(changes)))
         self._found[_Writer(code, needed, self._activity_behind(code))] = None

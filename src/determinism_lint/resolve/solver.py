@@ -278,7 +278,7 @@ class Solver:
                         queued.add(later)
                         heappush(waiting, later)
         frame.is_running, frame.replaced = False, {}
-        frame.notes.pop("summary", None)
+        frame.summary.clear()
 
     def _announce(self, frame: Frame, index: int) -> None:
         for user in frame.plan.users[index]:

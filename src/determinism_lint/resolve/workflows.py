@@ -8,9 +8,9 @@ from determinism_lint.graph.files import Code, File, Site, Unit
 from determinism_lint.resolve import classes, functions, roots
 from determinism_lint.resolve.annotations import declared
 from determinism_lint.resolve.attributes import Inherited
-from determinism_lint.resolve.frames import Frame, Function, Instance, Registered
+from determinism_lint.resolve.frames import Frame, Function, Instance
 from determinism_lint.resolve.kinds import MAY_BE_LEFT_OUT, TRUE, UNKNOWN, Value, one, ordered
-from determinism_lint.resolve.libraries import SANDBOX_OFF
+from determinism_lint.resolve.libraries import QUERIES, SANDBOX_OFF
 from determinism_lint.resolve.project import Project
 from determinism_lint.resolve.roots import Root
 from determinism_lint.resolve.solver import Pool, Solver, WorkLimitError
@@ -139,8 +139,9 @@ class _Starter:
         """The methods and inner functions that went, as values, where they could not be followed."""
         while True:
             self._solver.settle()
-            entered, count = self._entered(), len(self._started)
-            for function, is_query in list(self._loose_functions()):
+            loose, count = list(self._loose_functions()), len(self._started)
+            entered = self._entered() if loose else set()
+            for function, is_query in loose:
                 code = function.code
                 if code not in self._started and (is_query or code.known_complete not in entered):
                     self._started.add(code)
@@ -151,11 +152,9 @@ class _Starter:
 
     def _loose_functions(self) -> Iterator[tuple[Function, bool]]:
         own = set(self._scope.order)
-        frames = [frame for frame in self._solver.frames if frame.phase == "run"]
-        for fact in (fact for frame in frames for facts in frame.facts.values() for fact in facts):
-            if type(fact) is Registered:
-                yield from ((kind, True) for kind in ordered(fact.handlers) if type(kind) is Function)
-        for frame in (each for each in frames if each.scope in own):
+        queries = self._solver.load(self._reader, QUERIES)
+        yield from ((kind, True) for kind in ordered(queries) if type(kind) is Function)
+        for frame in [each for each in self._solver.frames if each.scope in own and each.phase == "run"]:
             for at, op in enumerate(frame.ops):
                 is_candidate = op.code == "function" or op.code == "attribute"
                 for kind in ordered(frame.values[at]) if is_candidate else ():
