@@ -151,7 +151,7 @@ def test_an_edit_during_a_run_leaves_nothing_wrong_in_the_cache(name, meanwhile,
     write(root, {"pyproject.toml": "[tool.determinism-lint]\ncatalogs = ['own.yaml']\n", "own.yaml": "trust: [a.b]"})
     original = (root / name).read_text()
     lint(root, use_cache=True)
-    write(root, {"app/flow.py": PROJECT["app/flow.py"] + "# edited\n"})
+    write(root, {"app/flow.py": PROJECT["app/flow.py"] + "print(edited)\n"})
     on_first_analysis(monkeypatch, lambda: write(root, {name: meanwhile}))
     assert codes(lint(root, use_cache=True)) == ["DET102"]
     write(root, {name: original})
