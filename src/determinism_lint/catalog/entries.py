@@ -15,6 +15,15 @@ class Ban(NamedTuple):
     """Positions and keywords. The ban does not apply to a call that passes one of them, other than as `None`."""
     if_argument: tuple[int | str, ...] = ()
     """Where there are any, the ban applies only to a call that passes one of them, other than as `None`."""
+    unless_text: str = ""
+    if_text: str = ""
+    """Regular expressions. With one, an argument counts only as a text that it matches whole."""
+    unless_given: tuple[int | str, ...] = ()
+    """As `unless_argument`, but `None` counts too."""
+
+    @property
+    def is_conditional(self) -> bool:
+        return bool(self.unless_argument or self.if_argument or self.unless_given)
 
 
 class Entries(NamedTuple):
@@ -22,6 +31,8 @@ class Entries(NamedTuple):
     trusted: list[str]
     same: list[tuple[str, str]]
     roles: list[tuple[str, str]]
+    trusted_calls: list[tuple[str, Ban]]
+    """Rows of `trust` that have conditions, which are those of a ban without a code."""
 
     @classmethod
     def merged(cls, files: list["Entries"]) -> "Entries":
@@ -30,4 +41,5 @@ class Entries(NamedTuple):
             trusted=[row for file in files for row in file.trusted],
             same=[row for file in files for row in file.same],
             roles=[row for file in files for row in file.roles],
+            trusted_calls=[row for file in files for row in file.trusted_calls],
         )

@@ -31,6 +31,8 @@ class Catalog:
             (PatternTable((pattern, True) for pattern in entries.trusted), PatternTable(entries.bans))
             for entries in (user, built_in)
         ]
+        self._trusted_calls = [PatternTable(entries.trusted_calls) for entries in (user, built_in)]
+        self._trusted_calls_of = lru_cache(_REMEMBERED_NAMES)(self._find_trusted_calls)
         self._roles = PatternTable(user.roles + built_in.roles)
 
     def canonical(self, name: str) -> str:
@@ -43,6 +45,10 @@ class Catalog:
 
     def is_trusted(self, name: str) -> bool:
         return self._verdict(name) is None
+
+    def trusted_calls(self, name: str) -> tuple[Ban, ...]:
+        """A call that meets the conditions of one of these is harmless, and so is all use of its result."""
+        return self._trusted_calls_of(name)
 
     def roles(self, name: str) -> frozenset[str]:
         return self._roles_of(name)
@@ -68,7 +74,7 @@ class Catalog:
         plain = {}
         for name in sorted(filter(_is_importable, names)):
             bans = self.bans(self.canonical(name))
-            if bans and not (bans[0].unless_argument or bans[0].if_argument):
+            if bans and not bans[0].is_conditional and not self.trusted_calls(self.canonical(name)):
                 plain[name] = bans[0].code
         return plain
 
@@ -85,6 +91,11 @@ class Catalog:
                 return tuple(found)
         return ()
 
+    def _find_trusted_calls(self, name: str) -> tuple[Ban, ...]:
+        steps, (user, built_in) = steps_of(name), self._trusted_calls
+        is_banned_by_user = self._layers[0][1].best(steps)
+        return (*user.every(steps), *(() if is_banned_by_user else built_in.every(steps)))
+
     def _find_continuation(self, name: str) -> bool:
         steps = steps_of(name)
         has_ban = any(bans.continues(steps) for _, bans in self._layers)
@@ -98,6 +109,9 @@ class Catalog:
         return entries._replace(
             bans=[(self.canonical(name), ban) for pattern, ban in entries.bans for name in expand(pattern)],
             trusted=[self.canonical(name) for pattern in entries.trusted for name in expand(pattern)],
+            trusted_calls=[
+                (self.canonical(name), row) for pattern, row in entries.trusted_calls for name in expand(pattern)
+            ],
             roles=[(self.canonical(name), role) for pattern, role in entries.roles for name in expand(pattern)],
         )
 

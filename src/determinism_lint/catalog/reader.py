@@ -3,6 +3,8 @@
 It reads YAML's node tree and constructs no object from it. That is quicker, keeps lines, and shows repeated keys.
 """
 
+import re
+
 import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
@@ -11,6 +13,7 @@ from determinism_lint.catalog.patterns import check_pattern, is_name
 from determinism_lint.errors import UsageError
 
 _NULL = "tag:yaml.org,2002:null"
+_CONDITIONS = ("unless-argument", "if-argument", "unless-text", "if-text", "unless-given")
 _FAST_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
@@ -37,13 +40,17 @@ class _Reader:
 
     def entries(self, root: Node | None) -> Entries:
         sections = self._fields(root, "key", ("ban", "trust", "same", "roles"))
+        trusted = self._items(sections.get("trust"))
+        # An unquoted `{a,b}` is a mapping too, and gets the advice to quote it.
+        calls = [row for row in trusted if isinstance(row, MappingNode) and any(v.tag != _NULL for _, v in row.value)]
         return Entries(
             bans=[
                 self._ban(row, code)
                 for code, rows in self._fields(sections.get("ban"), "code", BANNABLE_CODES).items()
                 for row in self._items(rows)
             ],
-            trusted=[self._pattern(row) for row in self._items(sections.get("trust"))],
+            trusted=[self._pattern(row) for row in trusted if row not in calls],
+            trusted_calls=[self._ban(row, "") for row in calls],
             same=[(self._pattern(key), self._name(value)) for key, value in self._pairs(sections.get("same"))],
             roles=[
                 (self._pattern(row), self._text(role))
@@ -55,20 +62,37 @@ class _Reader:
     def _ban(self, row: Node, code: str) -> tuple[str, Ban]:
         if not isinstance(row, MappingNode):
             return self._pattern(row), Ban(code)
-        fields = self._fields(row, "key", ("name", "when", "unless-argument", "if-argument"))
+        fields = self._fields(row, "key", ("name", *(["when"] if code else []), *_CONDITIONS))
         if "name" not in fields:
-            raise self._fault(row, "this ban has no `name`")
-        pattern = self._pattern(fields["name"])
-        unless_argument = tuple(map(self._argument, self._items(fields.get("unless-argument"))))
-        if_argument = tuple(map(self._argument, self._items(fields.get("if-argument"))))
+            raise self._fault(row, "this row has no `name`")
         when = self._text(fields["when"]) if "when" in fields else "call"
-        if when == "call":
-            return pattern, Ban(code, "call", unless_argument, if_argument)
-        if when != "read":
+        if when not in ("call", "read"):
             raise self._fault(fields["when"], f"`when` is `call` or `read`, not {when!r}")
-        if unless_argument or if_argument:
+        ban = Ban(
+            code,
+            "call" if when == "call" else "read",
+            self._arguments(fields.get("unless-argument")),
+            self._arguments(fields.get("if-argument")),
+            self._expression(fields, "unless"),
+            self._expression(fields, "if"),
+            self._arguments(fields.get("unless-given")),
+        )
+        if when == "read" and ban.is_conditional:
             raise self._fault(row, "a ban with `when: read` cannot depend on arguments")
-        return pattern, Ban(code, "read")
+        return self._pattern(fields["name"]), ban
+
+    def _expression(self, fields: dict[str, Node], side: str) -> str:
+        if (node := fields.get(f"{side}-text")) is None:
+            return ""
+        if f"{side}-argument" not in fields:
+            raise self._fault(node, f"`{side}-text` needs `{side}-argument`, to say which argument has the text")
+        try:
+            return re.compile(self._text(node)).pattern if self._check_patterns else self._text(node)
+        except (re.error, OverflowError, RecursionError) as error:
+            raise self._fault(node, f"bad regular expression: {error}") from None
+
+    def _arguments(self, node: Node | None) -> tuple[int | str, ...]:
+        return tuple(map(self._argument, self._items(node)))
 
     def _argument(self, node: Node) -> int | str:
         text = self._text(node)

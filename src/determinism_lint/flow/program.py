@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from determinism_lint.resolve.frames import Cell, Edge, Fact, Frame, LibraryCall, Link, Point, Read, Scheduled, SetUp
+from determinism_lint.resolve.kinds import NONE, NOTHING
 from determinism_lint.resolve.workflows import Workflow
 
 Kind = TypeVar("Kind", bound=Fact)
@@ -157,7 +158,7 @@ def _acts(frame: Frame) -> list[tuple[Frame, int, str, str]]:
     found = [(frame, index, "command", fact.function.code.graph.name) for _, index, fact in facts_of(frame, Scheduled)]
     for _, index, call in facts_of(frame, LibraryCall):
         own = roles(call.name)
-        if "timed-command" in own and (call.arguments.get(1, "timeout") or call.name.endswith("timeout")):
+        if "timed-command" in own and _has_timeout(call):
             own |= {"command"}
         found += [(frame, index, act, call.name) for act in sorted(ACTS & own)] if own else ()
     for index, op in enumerate(frame.ops):
@@ -165,6 +166,11 @@ def _acts(frame: Frame) -> list[tuple[Frame, int, str, str]]:
         if is_cancel and not any(type(fact) is Edge for fact in frame.facts.get(index, ())):
             found.append((frame, index, "schedules", op.name))
     return found
+
+
+def _has_timeout(call: LibraryCall) -> bool:
+    place = (0, "delay") if call.name.startswith("asyncio.timeout") else (1, "timeout")
+    return call.arguments.value(*place) not in (NONE, NOTHING)
 
 
 def _sources(frame: Frame) -> list[Frame]:

@@ -201,7 +201,9 @@ class ControlLowering(ExpressionLowering):
         block, variables = self.block, self.variables
         self.block = outer
         self.variables, assigned = self._at_any_point(before, assigned, node), len(self.assignments)
+        first = len(self.ops)
         self.run(node.final)
+        self.graph.finals += ((first, len(self.ops)),)
         if self.block != DEAD:
             rebound = {name for name, _, _ in self.assignments[assigned:]}
             self.block = block

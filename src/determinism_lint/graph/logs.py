@@ -4,6 +4,8 @@ from determinism_lint.syntax import nodes
 
 # On something named `log` these are a collection's or a file's, and on a logger they give no message.
 _NOT_LEVELS = frozenset(dir(list) + dir(dict) + dir(set) + dir(str)) | {"read", "write", "open", "close", "flush"}
+# structlog runs these in a thread, which the catalog knows.
+_NOT_LEVELS |= {"adebug", "ainfo", "awarning", "aerror", "acritical", "afatal", "aexception", "alog"}
 
 
 def is_logging(call: nodes.Call) -> bool:

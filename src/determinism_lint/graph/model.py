@@ -54,7 +54,7 @@ Opcode = Literal[
     "set-name",  # value; `number` is 1 for a global
     "delete",  # owner
     "raise",  # the error and its cause
-    "receive",  # a payload, which is decoded; where `number` is 1, one model of it
+    "receive",  # a payload, which is decoded; where `number` is set, one model that is decoded or encoded
 ]
 BLOCKS = frozenset({"entry", "branch", "loop", "merge", "catch", "survive"})
 
@@ -144,3 +144,5 @@ class Graph(Struct, array_like=True, eq=False):
     """Its body only holds a place."""
     is_stand_in: bool = False
     """It has no source, and makes a call that a library would make."""
+    finals: tuple[tuple[int, int], ...] = ()
+    """The operations of each `finally`, as a range."""

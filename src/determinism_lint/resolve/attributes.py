@@ -32,6 +32,7 @@ from determinism_lint.resolve.kinds import (
     ordered,
     union,
 )
+from determinism_lint.resolve.modelled import Modelled
 
 MOST_NAME_STEPS = 8
 # Members that a record has from its library, and that the calls stage knows.
@@ -107,6 +108,8 @@ def _attribute(frame: Frame, kind: Kind, name: str, source: int | None) -> Value
         return _of_super(frame, kind, name, source)
     if type(kind) is Callbacks or kind in FOREIGN or kind in UNSET:
         return one(kind)
+    if isinstance(kind, Modelled):
+        return kind.attribute(name)
     if type(kind) is Function and name == "register" and "dispatcher" in kind.roles:
         return NOTHING
     return NOTHING if kind in ABSENT else STR if name in ("__name__", "__qualname__") else UNKNOWN

@@ -12,6 +12,7 @@ from determinism_lint.resolve import (
     libraries,
     names,
     records,
+    retries,
 )
 from determinism_lint.resolve.attributes import Inherited
 from determinism_lint.resolve.frames import (
@@ -49,6 +50,7 @@ from determinism_lint.resolve.kinds import (
     ordered,
     union,
 )
+from determinism_lint.resolve.modelled import Modelled
 from determinism_lint.resolve.models import Use, as_text
 
 _UNKNOWN_OBJECT = "nothing tells what it is called on"
@@ -82,6 +84,8 @@ def evaluate_decorate(frame: Frame, op: Op) -> Value:
     for kind in ordered(decorator):
         if type(kind) is Library:
             value = decorators.with_roles(frame, value, frame.heap.project.catalog.roles(kind.name), kind)
+        elif isinstance(kind, Modelled):
+            value = kind.decorate(frame, value)
     ours = frozenset([kind for kind in decorator if isinstance(kind, Function | Instance | Partial | Class)])
     if not ours:
         return value
@@ -164,6 +168,8 @@ def _call(frame: Frame, kind: Kind, arguments: Arguments, source: int | None, is
         return one(kind)
     if type(kind) is Instance and (method := classes.special_method(frame, kind, "__call__")):
         return functions.invoke_all(frame, method, arguments, source)
+    if isinstance(kind, Modelled):
+        return kind.call(frame, arguments, call)
     frame.note(LibraryCall("", arguments) if kind in FOREIGN else Gap(_UNKNOWN_CALLEE))
     libraries.run_callbacks(frame, arguments, call_back)
     return FOREIGN if kind in FOREIGN else UNSET if kind in UNSET else UNKNOWN
@@ -187,6 +193,8 @@ def _call_on_data(frame: Frame, op: Op, data: Value, is_all: bool) -> Value:
 
 
 def _call_function(frame: Frame, function: Function, arguments: Arguments, source: int | None) -> Value:
+    if function.roles:
+        retries.run_around(frame, function)
     if "scheduled" in function.roles:
         frame.note(Scheduled(function, arguments))
         for argument in arguments.all():
@@ -203,6 +211,8 @@ def _call_function(frame: Frame, function: Function, arguments: Arguments, sourc
         overloads = frame.heap.load(frame, (function.code, "overloads"))
         own = classes.bound(overloads, receiver.scope, receiver) if type(receiver) is Instance else overloads
         result |= functions.invoke_all(frame, own, arguments, source)
+    if frame.code.graph.is_stand_in and not function.roles.isdisjoint(("entry", "handler", "query")):
+        records.serialise(frame, result, None)
     return result
 
 
@@ -236,16 +246,20 @@ def _call_inherited(frame: Frame, method: Inherited, arguments: Arguments, sourc
     frame.note(LibraryCall("copy.copy", Arguments([Argument(one(owner), source)], arguments.keywords)))
     if name in ("model_copy", "_replace", "copy"):
         return one(owner)
-    records.serialise(frame, one(owner), source)
+    records.dump(frame, Argument(one(owner), source), arguments)
     return STR if name.endswith("json") else holders.holding("dict", UNKNOWN)
 
 
 def _parse(frame: Frame, scope: ClassScope, name: str, arguments: Arguments) -> Value:
     """`Model.model_validate(data)` and its kin."""
-    written = Arguments(keywords=arguments.keywords) if name == "model_construct" else Arguments()
-    if name != "model_construct" and (data := arguments.get(0)):
+    if name.endswith("construct"):
+        built = Instance(scope, "built", frame.site(frame.index), frame.phase)
+        records.fill(frame, built, Arguments([], arguments.keywords, [], arguments.keyword_spread), frame.index, False)
+        return one(built)
+    written = Arguments()
+    if data := arguments.get(0):
         containers.spread_keywords(frame, data, written)
-    if not written.is_open and (arguments.positional or name == "model_construct"):
+    if not written.is_open and arguments.positional:
         return construct(frame, scope, written)
     frame.note(LibraryCall("copy.deepcopy", Arguments(arguments.positional[:1])))
     instance = one(Instance(scope, "payload"))

@@ -26,6 +26,7 @@ from determinism_lint.resolve.kinds import (
     union,
     widened,
 )
+from determinism_lint.resolve.modelled import Modelled
 
 SET_ALGEBRA = frozenset({"union", "intersection", "difference", "symmetric_difference"})
 BUILTIN_METHODS = frozenset(name for kind in (str, bytes, int, float, list, dict, set) for name in dir(kind)) | MUTATING
@@ -50,6 +51,8 @@ def elements(frame: Frame, source: int) -> Value:
             found |= names.dulled(frame, attributes.library_member(frame, kind, "[]"))
         elif type(kind) is Class:
             found |= one(Instance(kind.scope, "annotation"))
+        elif isinstance(kind, Modelled):
+            found |= kind.iterate(frame)
     return found or UNKNOWN
 
 
@@ -109,7 +112,10 @@ def evaluate_slice(frame: Frame, op: Op) -> Value:
     owner = frame.values[op.inputs[0]]
     if holders.holders(owner):
         return holders.holding("list", holders.elements(owner))
-    return STR if widened(owner) == STR else UNKNOWN
+    roles = frame.heap.project.catalog.roles
+    tables = [kind for kind in ordered(owner) if type(kind) is Library and "table" in roles(kind.name)]
+    rows = union([attributes.library_member(frame, kind, "[]") for kind in tables])
+    return rows or (STR if widened(owner) == STR else UNKNOWN)
 
 
 def assign_item(frame: Frame, op: Op) -> Value:

@@ -45,7 +45,7 @@ class Library(Kind, frozen=True):
     """Anything that is known by its name in the catalog."""
 
     name: str
-    state: Literal["", "naive", "aware", "clock", "unsandboxed"] = ""
+    state: Literal["", "naive", "aware", "clock", "unsandboxed", "trusted"] = ""
 
 
 class Package(Kind, frozen=True):

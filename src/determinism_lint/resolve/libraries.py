@@ -2,7 +2,18 @@
 
 from collections.abc import Callable
 
-from determinism_lint.resolve import classes, decorators, functions, holders, names, records, times
+from determinism_lint.resolve import (
+    adapters,
+    classes,
+    conditions,
+    decorators,
+    functions,
+    holders,
+    names,
+    records,
+    retries,
+    times,
+)
 from determinism_lint.resolve.annotations import declared
 from determinism_lint.resolve.frames import (
     Argument,
@@ -17,6 +28,7 @@ from determinism_lint.resolve.kinds import (
     BOOL,
     FALSE,
     FOREIGN,
+    NONE,
     NOTHING,
     SCALARS,
     TRUE,
@@ -46,20 +58,25 @@ _NOT_CALLING = frozenset({"keeps-callbacks", "logging", "command"})
 
 def call_library(frame: Frame, function: Library, arguments: Arguments, call_back: CallBack, is_direct: bool) -> Value:
     name, catalog = function.name, frame.heap.project.catalog
+    if function.state == "trusted" or (catalog.trusted_calls(name) and _is_trusted(frame, name, arguments)):
+        frame.note(LibraryCall(name, arguments, is_direct, "trusted"))
+        run_callbacks(frame, arguments, call_back)
+        result = result_of(frame, name)
+        return frozenset([Library(kind.name, "trusted") if type(kind) is Library else kind for kind in result])
     frame.note(LibraryCall(name, arguments, is_direct, function.state))
     if name in MODELS:
         return MODELS[name][1](Use(frame, arguments, call_back))
     if name.startswith("datetime.") and (moment := times.result_of(function, arguments)):
         return moment
     roles = catalog.roles(name)
-    if roles and (result := _with_role(frame, function, roles, arguments, call_back)) is not None:
-        return result
+    if roles and (special := _with_role(frame, function, roles, arguments, call_back)) is not None:
+        return special
     if not catalog.knows(name):
         frame.note(Gap(f"`{name.partition('.')[0]}` is not in the catalog"))
     wrapped = arguments.value(0) if len(arguments.all()) == 1 else NOTHING
     if frame.phase != "run" and any(isinstance(kind, Class | Function) for kind in wrapped):
         return wrapped  # most likely a decorator that is applied by hand
-    if roles.isdisjoint(_NOT_CALLING):
+    if roles.isdisjoint(_NOT_CALLING) or "runs-tools" in roles:
         run_callbacks(frame, arguments, call_back, "thread" if "other-thread" in roles else "callback")
     return result_of(frame, name)
 
@@ -86,6 +103,12 @@ def result_of_activity(frame: Frame, function: Function) -> Value:
     return _received(frame, declared(function.code.graph.returns, function.code))
 
 
+def _is_trusted(frame: Frame, name: str, arguments: Arguments) -> bool:
+    """What is built outside the run is shared between runs, however harmless it is within one."""
+    rows = frame.heap.project.catalog.trusted_calls(name) if frame.phase == "run" else ()
+    return any(conditions.are_met(row, arguments, is_sure=True) for row in rows)
+
+
 def _received(frame: Frame, result: Value) -> Value:
     if frame.phase == "run":
         records.receive(frame, result)
@@ -105,11 +128,19 @@ def _with_role(
         tools = _callbacks(frame, arguments, into_lists=True)
         run_callbacks(frame, Arguments([Argument(tools)]), call_back)
         return result_of(frame, function.name).union(map(Callbacks, tools))
+    if "retry-decorator" in roles or "retry-loop" in roles:
+        return retries.retrier(frame, function.name, arguments, "retry-decorator" in roles)
+    if "combines-policies" in roles:
+        return retries.combined(arguments)
+    if "type-adapter" in roles and (described := arguments.get(0, "type")):
+        return one(adapters.Adapter(adapters.described_by(frame, described)))
+    for argument in arguments.all() if "command" in roles else ():
+        records.serialise(frame, argument.value, argument.source)
     if "returns-result" in roles or "starts-work" in roles:
-        for argument in arguments.all():
-            records.serialise(frame, argument.value, argument.source)
         result = _result_of_command(frame, arguments)
-        is_handle = "starts-work" in roles
+        if "returns-list" in roles:
+            return holders.holding("list", result)
+        is_handle = "starts-work" in roles or arguments.value(None, "wait") == FALSE
         return holders.holding("task", result) | result_of(frame, function.name) - FOREIGN if is_handle else result
     if "waits-for" in roles:
         return awaited(first)
@@ -139,15 +170,17 @@ def _answer(frame: Frame, roles: frozenset[str]) -> Value | None:
 
 def _result_of_command(frame: Frame, arguments: Arguments) -> Value:
     for option in ("result_type", "type_hint"):
-        if (argument := arguments.keywords.get(option)) and argument.source is not None:
-            return _received(frame, names.as_annotation(frame, argument.source))
-    target = arguments.value(0, "activity") or arguments.value(None, "workflow")
+        if (argument := arguments.keywords.get(option)) and argument.value != NONE:
+            return _received(frame, adapters.described_by(frame, argument))
+    target = arguments.value(0, "activity") or arguments.value(None, "workflow") or arguments.value(None, "schema")
     results = []
     for kind in ordered(target):
         if type(kind) is Class and kind.scope.is_record:
             results.append(_received(frame, names.instance_of(frame, kind, is_payload=True)))
         elif type(kind) is Class:
-            methods = union([classes.member(frame, kind.scope, name) for name in ("run", "__call__")])
+            units = [unit for _, unit in classes.method_units(kind.scope) if unit.piece.is_decorated]
+            entries = [unit.piece.name for unit in units if "entrypoint" in unit.masked.partition("def ")[0]]
+            methods = union([classes.member(frame, kind.scope, name) for name in entries or ("run", "__call__")])
             results += [result_of_activity(frame, each) for each in ordered(methods) if type(each) is Function]
         elif type(kind) is Function:
             results.append(result_of_activity(frame, kind))

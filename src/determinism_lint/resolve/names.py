@@ -127,8 +127,8 @@ def defined(frame: Frame, targets: list[Target]) -> Value:
 
 
 def as_annotation(frame: Frame, index: int) -> Value:
-    """The objects that an expression such as `set[str]` describes."""
-    return declared(type_written_at(frame.ops, index), frame.code)
+    """The payloads that an expression such as `set[str]` describes."""
+    return declared(type_written_at(frame.ops, index), frame.code, is_payload=True)
 
 
 def _in_enclosing(frame: Frame, current: Frame | None, name: str) -> Value | None:

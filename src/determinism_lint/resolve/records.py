@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from determinism_lint.graph.files import Code, Unit
-from determinism_lint.graph.model import ENTRY, Field, Graph, Op
+from determinism_lint.graph.model import ENTRY, Field, Graph, Op, Type
 from determinism_lint.resolve import classes, functions, holders, names
 from determinism_lint.resolve.annotations import annotated, declared
 from determinism_lint.resolve.frames import (
@@ -34,6 +34,8 @@ from determinism_lint.resolve.kinds import (
 )
 
 AFTER_INIT = ("__post_init__", "__attrs_post_init__", "model_post_init")
+_DECODING, _ENCODING = 1, 2
+_SELECTING = frozenset({"include", "exclude", "exclude_computed_fields", "round_trip"})
 _EMPTY_COLLECTIONS = {one(Library(f"builtins.{name}")): name for name in ("list", "dict", "set")}
 
 
@@ -76,7 +78,7 @@ def declaration(scope: ClassScope, name: str) -> Member | None:
     return found
 
 
-def fill(frame: Frame, instance: Instance, arguments: Arguments, receiver: int) -> None:
+def fill(frame: Frame, instance: Instance, arguments: Arguments, receiver: int, is_checked: bool = True) -> None:
     """Does what the generated constructor does."""
     given: dict[str, Argument] = {}
     positional, keywords = iter(arguments.positional), dict(arguments.keywords)
@@ -99,7 +101,7 @@ def fill(frame: Frame, instance: Instance, arguments: Arguments, receiver: int) 
             frame.heap.store(frame, (instance, name), value or MAYBE_NONE)
     for argument in (*keywords.values(), *arguments.spread, *arguments.keyword_spread):
         frame.note(Filled("", argument))
-    validate(frame, instance, receiver, None if arguments.is_open else given)
+    validate(frame, instance, receiver, None if arguments.is_open else given, is_checked)
 
 
 def _may_be_left_out(member: Member, is_watched: bool) -> bool:
@@ -122,30 +124,42 @@ def default_of(frame: Frame, member: Member, name: str = "") -> Value:
     return names.linked(frame, member.statement(frame), field.default, name, is_copy=True)
 
 
-def validate(frame: Frame, instance: Instance, receiver: int, given: dict[str, Argument] | None = None) -> None:
+def validate(
+    frame: Frame, instance: Instance, receiver: int, given: dict[str, Argument] | None = None, is_checked: bool = True
+) -> None:
     """Runs the model's own code. `given` is None where nothing tells which fields were given."""
     scope = instance.scope
-    for unit in _hooks(scope):
+    for unit in (each for each in _hooks(scope) if is_checked or each.piece.name in AFTER_INIT):
         method = classes.member(frame, scope, unit.piece.name)
         for function in (kind for kind in ordered(classes.bound(method, scope, instance)) if type(kind) is Function):
             if arguments := _hook_arguments(function, unit, given):
                 functions.invoke_all(frame, one(function), arguments, receiver, "effect")
     for name, member in fields(scope).items():
-        if given is None or name in given:
+        if is_checked and (given is None or name in given):
             for index in member.field.validators:
                 validator, site = member.value(frame, index), member.code.site(index)
                 functions.call_at(frame, site, validator, [Argument(UNKNOWN)], f"validates `{name}`", name)
             _check_type(frame, member)
 
 
-def serialise(frame: Frame, value: Value, source: int | None) -> Value:
-    """Runs what a model computes when it is dumped."""
-    results = []
-    for instance in (kind for kind in ordered(value) if type(kind) is Instance and kind.scope.is_record):
-        for unit in _decorated(instance.scope, ("computed_field", "_serializer")):
-            method = classes.bound(classes.member(frame, instance.scope, unit.piece.name), instance.scope, instance)
-            results.append(functions.invoke_all(frame, method, functions.anything(), source, "callback"))
-    return union(results)
+def dump(frame: Frame, model: Argument, options: Arguments) -> None:
+    """A dump of some fields only may well leave out those that are computed."""
+    if _SELECTING.isdisjoint(options.keywords):
+        serialise(frame, model.value, model.source)
+
+
+def serialise(frame: Frame, value: Value, source: int | None) -> None:
+    """Runs what the models in a value compute when they are dumped."""
+    for kind in ordered(names.concrete(frame, value)) if frame.phase == "run" and not is_plain(value) else ():
+        if type(kind) is Holder:
+            serialise(frame, one(kind.item), None)
+        elif type(kind) is Instance and kind.scope.is_record:
+            scope = kind.scope
+            for unit in _decorated(scope, ("computed_field", "_serializer")):
+                method = classes.bound(classes.member(frame, scope, unit.piece.name), scope, kind)
+                functions.invoke_all(frame, method, functions.anything(), source, "callback")
+            if not is_plain(_field_types(scope)):
+                _through_fields(frame, scope, _ENCODING, "dumps")
 
 
 def receive(frame: Frame, value: Value) -> None:
@@ -154,18 +168,17 @@ def receive(frame: Frame, value: Value) -> None:
         if type(kind) is Holder:
             receive(frame, one(kind.item))
         elif type(kind) is Instance and kind.scope.is_record:
-            scope = kind.scope
-            model = one(Instance(scope, "annotation"))
-            decoding = frame.heap.enter(_decoder(scope), scope.module, None, frame.phase, (model,))
-            frame.heap.read(frame, decoding, ENTRY)
-            frame.note(Edge(decoding, [], f"receives a `{scope.name}`", "effect"))
+            _through_fields(frame, kind.scope, _DECODING, "receives")
 
 
 def evaluate_receive(frame: Frame, op: Op) -> Value:
     value = frame.values[op.inputs[0]]
     for instance in (kind for kind in value if op.number and type(kind) is Instance):
-        validate(frame, instance, op.inputs[0])
-        receive(frame, union([declared(each.field.type, each.code) for each in fields(instance.scope).values()]))
+        if op.number == _ENCODING:
+            serialise(frame, _field_types(instance.scope), None)
+        else:
+            validate(frame, instance, op.inputs[0])
+            receive(frame, _field_types(instance.scope))
     if not op.number:
         receive(frame, value)
     return NOTHING
@@ -181,8 +194,9 @@ def field_value(frame: Frame, instance: Instance, member: Member, stored: Value)
 
 def _check_type(frame: Frame, member: Member) -> None:
     """Some of pydantic's types look at the clock or the disk."""
-    annotation = member.field.type
-    for each in (annotation, *annotation.arguments) if annotation else ():
+    parts: list[Type] = [member.field.type] if member.field.type else []
+    for each in parts:
+        parts += each.arguments
         if each.name.endswith(("Date", "Datetime", "Path")):
             for kind in names.spelled(frame, member.code, each.name):
                 if type(kind) is Library and "checks-value" in frame.heap.project.catalog.roles(kind.name):
@@ -190,14 +204,26 @@ def _check_type(frame: Frame, member: Member) -> None:
                     functions.call_at(frame, site, one(kind), [], message, member.field.name)
 
 
-def _decoder(scope: ClassScope) -> Code:
-    if "decoder" not in scope.found:
+def _through_fields(frame: Frame, scope: ClassScope, direction: int, message: str) -> None:
+    """Each model has one frame for each direction, so that models which hold each other come to an end."""
+    model = one(Instance(scope, "annotation"))
+    converting = frame.heap.enter(_converter(scope, direction), scope.module, None, frame.phase, (model,))
+    frame.heap.read(frame, converting, ENTRY)
+    frame.note(Edge(converting, [], f"{message} a `{scope.name}`", "effect"))
+
+
+def _field_types(scope: ClassScope) -> Value:
+    return union([declared(each.field.type, each.code) for each in fields(scope).values()])
+
+
+def _converter(scope: ClassScope, direction: int) -> Code:
+    if ("converter", direction) not in scope.found:
         site = scope.code.name_site
         ops = [Op("entry", ENTRY, site.start, site.end), Op("parameter", ENTRY, site.start, site.end)]
-        ops.append(Op("receive", ENTRY, site.start, site.end, (1,), number=1))
+        ops.append(Op("receive", ENTRY, site.start, site.end, (1,), number=direction))
         graph = Graph("function", site.start, site.end, "", site.start, ops, is_stand_in=True)
-        scope.found["decoder"] = Code(graph, site.file, 0, None)
-    code: Code = scope.found["decoder"]
+        scope.found["converter", direction] = Code(graph, site.file, 0, None)
+    code: Code = scope.found["converter", direction]
     return code
 
 

@@ -10,7 +10,9 @@ DURATION = "datetime.timedelta()"
 NAIVE, AWARE, CLOCK = (one(Library(DATETIME, state)) for state in ("naive", "aware", "clock"))
 _CLOCKS = ("datetime.datetime.now", "datetime.datetime.utcnow", "datetime.datetime.today")
 _WITHOUT_OFFSET = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+)?")
+_TIME_WITHOUT_OFFSET = re.compile(r"[\d:.]+")
 NAIVE_TIME = Library("datetime.time()", "naive")
+_NAIVE_TIMES = frozenset({NAIVE_TIME, Library("datetime.time.min"), Library("datetime.time.max")})
 
 
 def result_of(function: Library, arguments: Arguments) -> Value | None:
@@ -22,13 +24,12 @@ def result_of(function: Library, arguments: Arguments) -> Value | None:
         return NAIVE if arguments.value(7, "tzinfo") in (NONE, frozenset()) else AWARE
     if name == "datetime.time" and not arguments.is_open and not arguments.get(4, "tzinfo"):
         return one(NAIVE_TIME)
+    if name == f"{DATETIME}.time":
+        return one(NAIVE_TIME)
+    if name == "datetime.time.fromisoformat" and _TIME_WITHOUT_OFFSET.fullmatch(text_of(arguments.value(0)) or ""):
+        return one(NAIVE_TIME)
     if name == "datetime.datetime.combine" and not arguments.get(2, "tzinfo"):
-        time = library_names(arguments.value(1, "time"))
-        return (
-            NAIVE
-            if NAIVE_TIME in arguments.value(1, "time") or time in (["datetime.time.min"], ["datetime.time.max"])
-            else None
-        )
+        return None if _NAIVE_TIMES.isdisjoint(arguments.value(1, "time")) else NAIVE
     if name == "datetime.datetime.utcfromtimestamp":
         return NAIVE
     if name == "datetime.datetime.strptime" and not may_show_zone(arguments.value(1)):

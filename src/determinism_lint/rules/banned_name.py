@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from determinism_lint.catalog import Ban
+from determinism_lint.catalog import Ban, Catalog
 from determinism_lint.flow.program import Program, facts_of
-from determinism_lint.resolve import times
-from determinism_lint.resolve.frames import Arguments, Frame, LibraryCall, LibraryRead
-from determinism_lint.resolve.kinds import GIVEN, NONE, Library
+from determinism_lint.resolve import conditions, holders, times
+from determinism_lint.resolve.frames import Frame, LibraryCall, LibraryRead
+from determinism_lint.resolve.kinds import GIVEN, Library
 from determinism_lint.rules.hazard import Hazard, short_name
 from determinism_lint.rules.replay_branch import is_skipped_in_replay
+from determinism_lint.rules.seeding import seeded_draws
 
 TO_ACTIVITY = "move it to an activity"
 WORDING = {
@@ -26,6 +27,12 @@ WORDING = {
     "DET205": ("runs another process", TO_ACTIVITY),
     "DET206": ("runs work outside the workflow's event loop", TO_ACTIVITY),
 }
+# By role, where the library makes the call itself and the usual replacement cannot be put in.
+WAYS_OUT = {
+    "retry-policy": "use the activity's own retry policy, or fixed attempts and waits in an `async def`",
+    "checks-value": "use a plain type, and check the value in an activity or against `{workflow}.now()`",
+    "logs-in-thread": "call the method without the `a`",
+}
 IN_MEMORY_FILES = frozenset({Library("io.StringIO()"), Library("io.BytesIO()")})
 # These take a naive value for the host's local time.
 _LOCAL_WHEN_NAIVE = (f"{times.DATETIME}.timestamp", f"{times.DATETIME}.astimezone")
@@ -40,22 +47,28 @@ class BannedUse(Struct):
 
 
 def check(program: Program) -> Iterator[Hazard]:
-    for use in program.gather(banned_uses):
+    uses = program.gather(banned_uses)
+    seeded = seeded_draws(program) if any(use.code == "DET103" for use in uses) else set()
+    for use in uses:
+        if use.code == "DET103" and (use.frame, use.index) in seeded:
+            continue
         # A reading that a replay skips can only differ through what it changes, which is DET403's matter.
         if use.code != "DET101" or not is_skipped_in_replay(use.frame, use.index):
             effect, way_out = WORDING[use.code]
+            way_out = next((WAYS_OUT[role] for role in WAYS_OUT if role in program.catalog.roles(use.name)), way_out)
             problem, site = f"`{short_name(use.name)}` {effect}", use.frame.site(use.index)
             yield Hazard(use.code, use.frame, use.index, site, problem, way_out, subject=use.name)
 
 
 def banned_uses(frame: Frame) -> list[BannedUse]:
-    bans = frame.heap.project.catalog.bans
+    catalog = frame.heap.project.catalog
     found = [
-        BannedUse(frame, index, read.name, next(ban.code for ban in bans(read.name) if ban.when == "read"))
+        BannedUse(frame, index, read.name, next(ban.code for ban in catalog.bans(read.name) if ban.when == "read"))
         for _, index, read in facts_of(frame, LibraryRead)
+        if frame.phase == "run" or "chooses-imports" not in catalog.roles(read.name)
     ]
     for _, index, call in facts_of(frame, LibraryCall):
-        code = next((ban.code for ban in bans(call.name) if ban.when == "call" and _applies(ban, call.arguments)), None)
+        code = next((ban.code for ban in catalog.bans(call.name) if _applies(catalog, ban, call)), None)
         if code is None and call.name in _LOCAL_WHEN_NAIVE and call.state == "naive" and call.is_direct:
             code = "DET105"
         if code:
@@ -63,17 +76,13 @@ def banned_uses(frame: Frame) -> list[BannedUse]:
     return found
 
 
-def _applies(ban: Ban, arguments: Arguments) -> bool:
-    if ban.code == "DET201" and any(each.value and each.value - GIVEN <= IN_MEMORY_FILES for each in arguments.all()):
+def _applies(catalog: Catalog, ban: Ban, call: LibraryCall) -> bool:
+    if ban.when != "call" or call.state == "trusted" or (ban.code == "DET201" and _is_in_memory(catalog, call)):
         return False
-    is_demanded = not ban.if_argument or _passes_any(arguments, ban.if_argument)
-    return is_demanded and not _passes_any(arguments, ban.unless_argument)
+    return conditions.are_met(ban, call.arguments)
 
 
-def _passes_any(arguments: Arguments, keys: tuple[int | str, ...]) -> bool:
-    for key in keys:
-        argument = arguments.get(key) if isinstance(key, int) else arguments.keywords.get(key)
-        found = [argument] if argument else arguments.spread if isinstance(key, int) else arguments.keyword_spread
-        if any(each.value != NONE for each in found):
-            return True
-    return False
+def _is_in_memory(catalog: Catalog, call: LibraryCall) -> bool:
+    if "reads-lines" in catalog.roles(call.name) and holders.holders(call.arguments.value(0, "fname")):
+        return True
+    return any(each.value and each.value - GIVEN <= IN_MEMORY_FILES for each in call.arguments.all())

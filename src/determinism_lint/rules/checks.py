@@ -10,12 +10,13 @@ from determinism_lint.rules import (
     replay_branch,
     set_order,
     shared_state,
+    task_group,
 )
 from determinism_lint.rules.hazard import Hazard
 
 MODULES = (
     banned_name, set_order, object_identity, shared_state, import_time_value, generator_as_number, impure_query,
-    replay_branch,
+    replay_branch, task_group,
 )  # fmt: skip
 
 

@@ -26,11 +26,11 @@ class _Generator(Trait):
 
 def check(program: Program) -> Iterator[Hazard]:
     roles = program.catalog.roles
-    starts = [
-        State(frame, at, "generator")
+    starts = {
+        State(frame, at, "generator"): call.name.rpartition(".")[2]
         for frame, at, call in program.facts(LibraryCall)
         if "generator" in roles(call.name)
-    ]
+    }
     found = Slice(program, _Generator(), starts)
     numeric, drawn_from = found.ending_in(_is_numeric), found.ending_in(lambda use: use.hop.way == "method")
     for start in (each for each in starts if each in numeric):
@@ -41,8 +41,8 @@ def check(program: Program) -> Iterator[Hazard]:
             use.hop.frame if not is_operand else start.frame,
             use.hop.at,
             start.frame.site(start.index),
-            "`workflow.random()` returns a generator, and using it as a number raises TypeError",
-            "call `{workflow}.random().random()`",
+            f"`workflow.{starts[start]}()` returns a generator, and using it as a number raises TypeError",
+            f"call `{{workflow}}.{starts[start]}().random()`",
             via=() if is_operand else ((use.hop.frame.site(use.hop.at), "uses it as a number"),),
             subject="" if start in drawn_from else "number",
         )

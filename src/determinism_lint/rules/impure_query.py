@@ -2,13 +2,17 @@
 
 from collections.abc import Iterator
 
-from determinism_lint.flow.program import Program
+from determinism_lint.flow.program import Program, facts_of, worked_out
 from determinism_lint.flow.slices import Slice, State
-from determinism_lint.resolve.frames import LibraryCall
+from determinism_lint.graph.model import BLOCKS, ENTRY
+from determinism_lint.resolve.frames import Edge, Frame, LibraryCall
+from determinism_lint.resolve.kinds import truth
 from determinism_lint.rules.hazard import Hazard, quoted
 from determinism_lint.rules.objects import Object
 
 EFFECTS = {"command": "issues a command", "schedules": "schedules work", "draw": "draws from the random stream"}
+MOST_HELPERS = 3
+"""Between a test and the `is_read_only()` that decides it."""
 
 
 def check(program: Program) -> Iterator[Hazard]:
@@ -26,11 +30,59 @@ def check(program: Program) -> Iterator[Hazard]:
     ]
     changes = [use.hop for use in Slice(inside, Object(), starts).uses if use.hop.way == "changes"]
     effects += [(hop.frame, hop.at, "changes the workflow's state") for hop in changes if hop.frame in inside.reached]
-    rows = set()
+    rows, running = set(), _running(inside) if effects else set()
     for frame, index, effect in effects:
+        if frame not in running or not _may_run(frame, frame.ops[index].block):
+            continue
         site = frame.site(index)
         # `create_task(activity())` and `random().random()` are one mistake each.
         if (row := (frame, site.file.module.source.row(site.start))) not in rows:
             rows.add(row)
             problem = f"{quoted(site)} {effect} in a query or validator, which a replay does not run"
             yield Hazard("DET402", frame, index, site, problem, "do it in a signal or update handler", only_from=inside)
+
+
+def _running(inside: Program) -> set[Frame]:
+    """The frames that a query reaches, where `is_read_only()` is true."""
+    found, pending = set(inside.starts), list(inside.starts)
+    while pending:
+        for frame, at, edge in facts_of(pending.pop(), Edge):
+            if edge.callee not in found and _may_run(frame, frame.ops[at].block):
+                found.add(edge.callee)
+                pending.append(edge.callee)
+    return found
+
+
+def _may_run(frame: Frame, block: int) -> bool:
+    return block in worked_out(frame, _live_blocks, _live_blocks)
+
+
+def _live_blocks(frame: Frame) -> set[int]:
+    live = {ENTRY}
+    for at, op in enumerate(frame.ops):
+        if op.code == "merge":
+            live.update([at] if not live.isdisjoint(op.inputs) else ())
+        elif op.code in BLOCKS and op.block in live:
+            is_ruled_out = op.code == "branch" and _truth(frame, op.inputs[0], MOST_HELPERS) == (not op.number)
+            live.update(() if is_ruled_out else [at])
+    return live
+
+
+def _truth(frame: Frame, index: int, helpers: int) -> bool | None:
+    """Of a test in a query. None where it may be either."""
+    op = frame.ops[index]
+    if op.code in ("not", "declare"):
+        inner = _truth(frame, op.inputs[0], helpers)
+        return inner if inner is None or op.code == "declare" else not inner
+    if op.code == "either" or (op.code == "phi" and op.name == "result"):
+        operands = op.inputs[:2] if op.code == "either" else op.inputs[::2]
+        truths = {_truth(frame, each, helpers) for each in operands if frame.values[frame.ops[each].block]}
+        if op.code == "either" and (op.name == "or") in truths:
+            return op.name == "or"
+        return truths.pop() if len(truths) == 1 else None
+    match frame.facts.get(index, [])[-1:]:
+        case [LibraryCall(name)] if "read-only" in frame.heap.project.catalog.roles(name):
+            return True
+        case [Edge(callee, how="call")] if helpers:
+            return _truth(callee, callee.code.graph.result, helpers - 1)
+    return truth(frame.values[index])

@@ -1,13 +1,13 @@
 """Follows an object, and the objects in it, to the places that change them."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 
 from determinism_lint.flow.hops import Hop, hops_from
 from determinism_lint.flow.program import Program
-from determinism_lint.flow.slices import State, Trait
+from determinism_lint.flow.slices import Slice, State, Trait
 from determinism_lint.graph.origins import ELEMENT, VALUE
 from determinism_lint.resolve import classes
-from determinism_lint.resolve.frames import Class, Frame, Function, Instance
+from determinism_lint.resolve.frames import Class, Frame, Function, Instance, LibraryCall, Point
 from determinism_lint.resolve.kinds import (
     ABSENT,
     FOREIGN,
@@ -44,6 +44,22 @@ class Object(Trait):
             *found,
             *[Hop("put", frame, hop.at, hop.at, hop.take, ELEMENT) for hop in inner if hop.put is None],
         ]
+
+
+class _Held(Trait):
+    may_spread = False
+
+    def carry(self, state: State, hop: Hop) -> Hashable | None:
+        return state.label if hop.way in _KEEPING else None
+
+
+def method_calls(program: Program, built: Point) -> Iterator[tuple[Frame, int, LibraryCall]]:
+    """Of a library's object, wherever it goes from the call that builds it."""
+    states = Slice(program, _Held(), [State(*built, "object")]).states
+    for frame, index in dict.fromkeys((each.frame, each.index) for each in states if not each.path and each.index > 0):
+        for at in dict.fromkeys(frame.plan.users[index]):
+            if frame.ops[at].code == "call" and frame.ops[at].inputs[0] == index:
+                yield from ((frame, at, fact) for fact in frame.facts.get(at, ()) if type(fact) is LibraryCall)
 
 
 def may_be_changed(frame: Frame, value: Value) -> bool:

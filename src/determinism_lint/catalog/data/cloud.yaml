@@ -4,6 +4,9 @@ ban:
     - boto3.{client,resource}{,().**}
     - boto3.resource().*().{put*,get*,delete*,update*,upload*,download*,copy*,load,reload,query,scan,batch_writer,
         send_message*,receive_messages,publish}
+    - boto3.resource().*().{objects,object_versions}{,.{all,filter,limit,page_size}()}.{__iter__,delete}
+    - boto3.resource().Bucket().Object().{put,get,delete,load,upload*,download*,copy*}
+    - boto3.client().{get_paginator().paginate,get_waiter().wait}
     - aioboto3.Session().{client,resource}{,().*}
     - "{botocore,aiobotocore}.session.get_session().create_client{,().*}"
     - s3fs.S3FileSystem{,().*}
@@ -58,6 +61,8 @@ trust:
   - boto3.resource().{Bucket,Object,Table,Queue,Topic}
 
 same:
+  botocore.session.Session(): botocore.session.get_session()
+  aiobotocore.session.AioSession(): aiobotocore.session.get_session()
   boto3{,.session}.Session().client: boto3.client
   boto3{,.session}.Session().resource: boto3.resource
   google.cloud.storage.client.Client: google.cloud.storage.Client

@@ -22,3 +22,9 @@ ban:
     - nest_asyncio.apply
     - gevent.spawn
     - eventlet.spawn
+    - structlog.get_logger().a{debug,info,warning,error,critical,fatal,exception,log}
+
+same:
+  structlog.{getLogger,wrap_logger,stdlib.get_logger,stdlib.BoundLogger,typing.FilteringBoundLogger}():
+    structlog.get_logger()
+  structlog.get_logger().{bind,new,unbind}(): structlog.get_logger()

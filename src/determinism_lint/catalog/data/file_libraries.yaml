@@ -27,6 +27,8 @@ ban:
     # Without a target, these return the text or the bytes.
     - {name: "pandas.{DataFrame,Series}().to_{csv,json}", if-argument: [0, path_or_buf]}
     - {name: "pandas.DataFrame().to_{parquet,orc}", if-argument: [0, path]}
+    - {name: "pandas.DataFrame().to_{html,markdown,latex,string}", if-argument: [0, buf]}
+    - {name: pandas.DataFrame().to_xml, if-argument: [0, path_or_buffer]}
     - polars.{read,scan}_{csv,parquet,ipc,ndjson,delta}
     - polars.read_{json,excel,avro,ods}
     - polars.DataFrame().write_{parquet,avro,excel,delta}
@@ -42,18 +44,27 @@ ban:
     - cv2.{imread,imwrite}
     - matplotlib.pyplot.{imread,imsave}
     - jinja2.FileSystemLoader
+    - pydantic{,.types}.{File,Directory,New,Socket}Path
 
 same:
   # These have the methods of pathlib's class, as coroutines.
   anyio.Path: pathlib.Path
   trio.Path: pathlib.Path
-  pandas.read_{csv,table,fwf,json,parquet,feather,sql,sql_query,sql_table}(): pandas.DataFrame()
-  pandas.{concat,merge,json_normalize,DataFrame.from_dict,DataFrame.from_records}(): pandas.DataFrame()
-  ? pandas.DataFrame().{assign,copy,drop,drop_duplicates,dropna,fillna,head,join,merge,query,rename,reset_index,sample,
-      set_index,sort_values,tail}()
+  ? pandas.{concat,merge,merge_asof,json_normalize,pivot_table,melt,get_dummies,DataFrame.{from_dict,from_records},
+      read_{csv,table,fwf,json,xml,excel,parquet,feather,orc,sql,sql_query,sql_table}}()
   : pandas.DataFrame()
-  polars.{read_csv,read_json,read_parquet,from_dicts,from_pandas}(): polars.DataFrame()
-  polars.DataFrame().{filter,select,with_columns,sort,join,head}(): polars.DataFrame()
+  # A column and a grouping have the methods that matter here, so they count as frames.
+  pandas.{DataFrame,Series}(){,.loc,.iloc}[]: pandas.DataFrame()
+  ? pandas.{DataFrame,Series}().{agg,apply,assign,astype,copy,drop,drop_duplicates,dropna,explode,fillna,groupby,head,map,
+      nlargest,nsmallest,reindex,rename,replace,reset_index,round,sample,sort_index,sort_values,tail,value_counts,where}()
+  : pandas.DataFrame()
+  pandas.DataFrame().{filter,join,melt,merge,pivot,pivot_table,query,select_dtypes,set_index}(): pandas.DataFrame()
+  pandas.Series().to_frame(): pandas.DataFrame()
+  polars.{read_csv,read_json,read_parquet,read_excel,from_dicts,from_pandas,concat,LazyFrame().collect}():
+    polars.DataFrame()
+  polars.DataFrame(){[],.{filter,select,with_columns,sort,join,head,tail,unique,drop,drop_nulls,rename}()}:
+    polars.DataFrame()
+  pydantic{,.types}.{File,Directory,New}Path(): pathlib.Path()
   polars.scan_{csv,parquet,ipc,ndjson}(): polars.LazyFrame()
   numpy.{array,asarray,zeros,ones}(): numpy.ndarray()
   openpyxl.load_workbook(): openpyxl.Workbook()

@@ -9,7 +9,7 @@ ban:
     - aiohttp.{request,TCPConnector,UnixConnector}
     - aiohttp.ClientSession{,().{get,post,put,patch,delete,head,options,request,ws_connect}}
     - aiohttp.web.{run_app,TCPSite}
-    - urllib3.request
+    - urllib3.{request,connection_from_url}
     - urllib3.{PoolManager,ProxyManager,HTTPConnectionPool,HTTPSConnectionPool}{,().{request,urlopen}}
     - httplib2.Http{,().request}
     - curl_cffi{,.requests}.{get,post,put,patch,delete,head,request}
@@ -35,6 +35,9 @@ ban:
     - uvicorn.run
 
 same:
+  httpx2: httpx
+  urllib3{,.connectionpool}.connection_from_url(): urllib3.HTTPConnectionPool()
+  urllib3.PoolManager().connection_from_{url,host}(): urllib3.HTTPConnectionPool()
   requests.api: requests
   requests.sessions.Session: requests.Session
   requests.session(): requests.Session()

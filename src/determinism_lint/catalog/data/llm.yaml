@@ -4,11 +4,12 @@
 # calls into activities.
 ban:
   DET202:
-    - openai.{OpenAI,AsyncOpenAI,AzureOpenAI,AsyncAzureOpenAI}{,().**}
-    - openai.{chat,completions,responses,embeddings,images,audio,files,moderations,models,batches,vector_stores,beta}.**
+    - openai.{,Async}{,Azure,Bedrock}OpenAI{,().**}
+    - openai.{chat,completions,responses,embeddings,images,audio,files,moderations,models,batches,vector_stores,beta,
+        conversations,fine_tuning,uploads,videos,containers,evals,realtime}.**
     - openai.{ChatCompletion,Completion,Embedding}.{create,acreate}
-    - anthropic.{,Async}Anthropic{,Bedrock,Vertex}{,().**}
-    - mistralai.Mistral{,().**}
+    - anthropic.{,Async}Anthropic{,Bedrock,Vertex,Foundry,AWS,BedrockMantle,GoogleCloud}{,().**}
+    - mistralai.{Mistral,azure.client.MistralAzure,gcp.client.MistralGCP}{,().**}
     - mistralai.{client.MistralClient,async_client.MistralAsyncClient}{,().*}
     - google.genai.Client{,().**}
     - google.genai.Client(){,.aio}.chats.create().{send_message,send_message_stream}
@@ -43,18 +44,20 @@ ban:
     - mcp{,.client.stdio}.stdio_client
 
 trust:
-  - openai.{OpenAI,AsyncOpenAI,AzureOpenAI,AsyncAzureOpenAI}().{with_options,copy,is_closed,api_key.*,base_url.**}
-  - anthropic.{,Async}Anthropic{,Bedrock,Vertex}().{with_options,copy,is_closed,api_key.*,base_url.**}
+  - openai.{,Async}{,Azure,Bedrock}OpenAI().{with_options,copy,is_closed,api_key.*,base_url.**}
+  - anthropic.{,Async}Anthropic{,Bedrock,Vertex,Foundry,AWS,BedrockMantle,GoogleCloud}().{with_options,copy,is_closed,
+      api_key.*,base_url.**}
 
 same:
   openai.Client: openai.OpenAI
   openai.AsyncClient: openai.AsyncOpenAI
-  openai.{OpenAI,AzureOpenAI}().{with_options,copy}(): openai.OpenAI()
-  openai.{AsyncOpenAI,AsyncAzureOpenAI}().{with_options,copy}(): openai.AsyncOpenAI()
+  openai.{,Azure,Bedrock}OpenAI().{with_options,copy}(): openai.OpenAI()
+  openai.Async{,Azure,Bedrock}OpenAI().{with_options,copy}(): openai.AsyncOpenAI()
   anthropic.Client: anthropic.Anthropic
   anthropic.AsyncClient: anthropic.AsyncAnthropic
-  anthropic.Anthropic().{with_options,copy}(): anthropic.Anthropic()
-  anthropic.AsyncAnthropic().{with_options,copy}(): anthropic.AsyncAnthropic()
+  anthropic.Anthropic{,Bedrock,Vertex,Foundry,AWS,BedrockMantle,GoogleCloud}().{with_options,copy}(): anthropic.Anthropic()
+  anthropic.AsyncAnthropic{,Bedrock,Vertex,Foundry,AWS,BedrockMantle,GoogleCloud}().{with_options,copy}():
+    anthropic.AsyncAnthropic()
   mistralai.{client,sdk,client.sdk}.Mistral: mistralai.Mistral
   google.genai.client.Client: google.genai.Client
   mcp.client.session.ClientSession: mcp.ClientSession

@@ -1,5 +1,9 @@
 # Libraries that make identifiers, random values and keys.
 ban:
+  DET101:
+    # Their range ends now by default, whatever the seed.
+    - faker.Faker().{date,date_object,date_of_birth,date_this_*,date_time,date_time_this_*,iso8601,unix_time,past_date*,
+        future_date*}
   DET102:
     - uuid6.{uuid6,uuid7,uuid8}
     - uuid_utils{,.compat}.{uuid1,uuid4,uuid6,uuid7}
@@ -26,6 +30,8 @@ ban:
     - {name: numpy.random.SeedSequence, unless-argument: [0, entropy]}
     - {name: "scipy.stats.*{,()}.rvs", unless-argument: [random_state]}
     - {name: "pandas.{DataFrame,Series}().sample", unless-argument: [4, random_state]}
+    # A column that is got as an attribute.
+    - {name: pandas.DataFrame().*.sample, unless-argument: [4, random_state]}
     - {name: "polars.{DataFrame,Series}().sample", unless-argument: [seed]}
     - {name: "torch.{rand,randn,randint,randperm,bernoulli,multinomial,normal}", unless-argument: [generator]}
     - faker.Faker().**

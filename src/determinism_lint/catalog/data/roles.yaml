@@ -44,6 +44,7 @@ roles:
   property:
     - builtins.property
     - "{functools.cached_property,abc.abstractproperty}"
+    - pydantic.computed_field{,()}
   static: [builtins.staticmethod]
   class-method: [builtins.classmethod]
   cached:
@@ -61,7 +62,21 @@ roles:
     - "{pydantic_settings.BaseSettings,sqlmodel.SQLModel,msgspec.Struct,typing.NamedTuple}"
   # Class methods that build a model from data.
   parses:
-    - pydantic{,.v1,.main}.{BaseModel,RootModel}.{model_validate,model_validate_json,parse_obj,parse_raw}
+    - pydantic{,.v1,.main}.{BaseModel,RootModel}.{model_validate,model_validate_json,parse_obj,parse_raw,construct}
+    - pydantic{,.main}.{BaseModel,RootModel}.{model_validate_strings,model_construct}
+  type-adapter: ["pydantic{,.type_adapter}.TypeAdapter"]
+  # A field of this type is checked by a call of it, which has a ban.
+  checks-value:
+    - pydantic{,.types}.{{Future,Past}{Date,Datetime},{File,Directory,New,Socket}Path}
+  # Given a seed, this method makes the draws of its object repeat.
+  seeds: [faker.Faker().seed_instance]
+  # They take a list of lines in place of a file.
+  reads-lines: ["numpy.{loadtxt,genfromtxt}"]
+  # A slice of these is what an item of them is.
+  table: ["{pandas.{DataFrame,Series}(){,.loc,.iloc},polars.DataFrame()}"]
+  # At import these pick between spellings of one behaviour, so only a read in the workflow is reported.
+  chooses-imports: ["sys.{version_info,version,hexversion,implementation}"]
+  logs-in-thread: ["structlog.get_logger().a{debug,info,warning,error,critical,fatal,exception,log}"]
   utc:
     - "{datetime.{UTC,timezone.utc},pytz.{UTC,utc},dateutil.tz.UTC}"
   zone:

@@ -5,6 +5,22 @@ same:
   mistralai.workflows.core.activity.activity: mistralai.workflows.activity
   mistralai.workflows.core.interactive_workflow.InteractiveWorkflow: mistralai.workflows.InteractiveWorkflow
   mistralai.workflows.core.execution.workflow_execution.execute_workflow: mistralai.workflows.execute_workflow
+  mistralai.workflows.core.config.config.config: mistralai.workflows.config
+  mistralai.workflows.core.task{,.create_task}.task: mistralai.workflows.task
+  mistralai.workflows.core.task{,.create_task}.task_from: mistralai.workflows.task_from
+  mistralai.workflows.task_from(): mistralai.workflows.task()
+  mistralai.workflows.plugins.mistralai.{activities,lechat,runner,mcp}: mistralai.workflows.plugins.mistralai
+  mistralai.workflows.plugins.mistralai.utils.get_mistral_client: mistralai.workflows.client.get_mistral_client
+  mistralai.workflows.plugins.mistralai.get_mistral_client: mistralai.workflows.client.get_mistral_client
+  mistralai.workflows.plugins.mistralai.Mistral: mistralai.Mistral
+  # The integrations are distributions of their own, to which `contrib` forwards.
+  temporalio.openai_agents: temporalio.contrib.openai_agents
+  temporalio.google_adk: temporalio.contrib.google_adk_agents
+  temporalio.google_genai: temporalio.contrib.google_genai
+  temporalio.langgraph: temporalio.contrib.langgraph
+  temporalio.langsmith: temporalio.contrib.langsmith
+  temporalio.strands_agents: temporalio.contrib.strands
+  temporalio.deepagents: temporalio.contrib.deepagents
   mistralai_workflows.exports: mistralai_workflows
   mistralai_workflows.core.workflow.workflow: mistralai_workflows.workflow
   mistralai_workflows.core.activity.activity: mistralai_workflows.activity
@@ -44,7 +60,28 @@ roles:
     - "{mistralai.workflows,mistralai_workflows}.workflow.{add,delete}_search_keys"
     - "{mistralai.workflows,mistralai_workflows}.{execute_workflow,execute_activities_in_parallel,task,task_from}"
     - "{mistralai.workflows,mistralai_workflows}.InteractiveWorkflow().wait_for_input"
+    - mistralai.workflows.{task(),core.task.Task()}.{set_state,update_state}
+    - mistralai.workflows.{conversational,plugins.mistralai}.{TodoList().{add_item,remove_item,set_state,update_state},
+        TodoListItem().set_status}
+    - mistralai.workflows.plugins.mistralai.{mistralai_*,chat_parse_to_model,send_assistant_message,collect_mcp_tools,
+        execute_mcp_tool,Runner.run}
+    - mistralai.workflows.plugins.mistralai{,.connectors}.{connector_*,ToolCallClient().call_tool}
+    - agents.Runner.{run,run_streamed}
     - asyncio.sleep
+  # Commands when they are given a timeout, which starts a timer.
+  timed-command:
+    - "{temporalio,mistralai.workflows,mistralai_workflows,determinism_runtime}.workflow.wait_condition"
+    - "{temporalio,determinism_runtime}.workflow.{wait,as_completed}"
+    - asyncio.{wait_for,wait,timeout,timeout_at}
+  # No commands, but they too raise in a query.
+  changes-run:
+    - "{temporalio,mistralai.workflows,mistralai_workflows,determinism_runtime}.workflow.wait_condition"
+    - temporalio.workflow.{set_current_details,set_{,dynamic_}{signal,query,update}_handler,
+        register_random_seed_callback}
+  # Commands that call the plain functions among an agent's tools.
+  runs-tools:
+    - mistralai.workflows.plugins.mistralai.Runner.run
+    - agents.Runner.{run,run_streamed}
   starts-child:
     - temporalio.workflow.{execute,start}_child_workflow
     - "{mistralai.workflows,mistralai_workflows,determinism_runtime}{,.workflow}.execute_workflow"
@@ -54,15 +91,21 @@ roles:
     - temporalio.workflow.{execute_child_workflow,memo_value}
     - "{mistralai.workflows,mistralai_workflows}{,.workflow}.execute_workflow"
     - "{mistralai.workflows,mistralai_workflows}.InteractiveWorkflow().wait_for_input"
+    - "{mistralai.workflows,mistralai_workflows}.execute_activities_in_parallel"
+    - mistralai.workflows.plugins.mistralai.chat_parse_to_model
+  returns-list:
+    - "{mistralai.workflows,mistralai_workflows}.execute_activities_in_parallel"
   # Likewise, behind a handle.
   starts-work:
     - temporalio.workflow.start_{activity,local_activity}{,_method,_class}
     - temporalio.workflow.start_child_workflow
   draw:
     - "{temporalio,mistralai.workflows,determinism_runtime}.workflow.{uuid4,uuid7,random,random().*}"
+    - temporalio.workflow.new_random{,().*}
     - mistralai.workflows.{task,task_from,InteractiveWorkflow().wait_for_input}
   generator:
     - "{temporalio,mistralai.workflows,determinism_runtime}.workflow.random"
+    - temporalio.workflow.new_random
   # These work only inside a workflow, and give a value of that run.
   context:
     - "{temporalio,mistralai.workflows,determinism_runtime}.workflow.{now,uuid4,uuid7,random}"
@@ -80,6 +123,8 @@ roles:
     - temporalio.activity.{info,heartbeat,is_cancelled}
   replaying:
     - "{temporalio,determinism_runtime}.workflow.unsafe.is_replaying{,_history_events}"
+  read-only:
+    - temporalio.workflow.unsafe.is_read_only
   registers-query:
     - temporalio.workflow.set_{query,dynamic_query}_handler
   registers-update:

@@ -21,7 +21,7 @@ ban:
         cursor().{execute,executemany,callproc}}}"
     - "{aiomysql,asyncmy,aiopg,oracledb}.create_pool{,().acquire}"
     # DuckDB without a file is in-memory work.
-    - {name: duckdb.connect, if-argument: [0, database]}
+    - {name: duckdb.connect, if-argument: [0, database], unless-argument: [0, database], unless-text: ":memory:"}
     - duckdb.read_{csv,json,parquet}
     - clickhouse_connect.{get_client,get_async_client}{,().{query,query_df,command,insert,insert_df}}
     - clickhouse_driver.Client{,().{execute,execute_iter}}
@@ -40,6 +40,8 @@ ban:
     - sqlalchemy.orm.Session().{bulk_save_objects,bulk_insert_mappings,bulk_update_mappings}
     - sqlalchemy.ext.asyncio.{AsyncConnection,AsyncSession}().{stream,stream_scalars,run_sync}
     - sqlalchemy.{orm.{sessionmaker,scoped_session},ext.asyncio.{async_sessionmaker,async_scoped_session}}(){,.begin}
+    - sqlalchemy.{orm.scoped_session,ext.asyncio.async_scoped_session}().{execute,scalar,scalars,get,get_one,merge,delete,
+        refresh,flush,commit,rollback,connection}
     - sqlalchemy.orm.Query().{all,first,one,one_or_none,scalar,get,count,update,delete,__iter__}
     - sqlalchemy.MetaData().{create_all,drop_all,reflect}
     # SQLModel's sessions are SQLAlchemy's, with this method added.
@@ -86,7 +88,7 @@ same:
   sqlalchemy.ext.asyncio.AsyncEngine().{connect,begin}(): sqlalchemy.ext.asyncio.AsyncConnection()
   sqlalchemy.orm.{sessionmaker,scoped_session}(){,.begin}(): sqlalchemy.orm.Session()
   sqlalchemy.ext.asyncio.{async_sessionmaker,async_scoped_session}(){,.begin}(): sqlalchemy.ext.asyncio.AsyncSession()
-  sqlalchemy.orm.Session().query(): sqlalchemy.orm.Query()
+  sqlalchemy.orm.{Session,scoped_session}().query(): sqlalchemy.orm.Query()
   ? sqlalchemy.orm.Query().{filter,filter_by,where,join,outerjoin,order_by,group_by,having,limit,offset,distinct,
       options,with_for_update,with_entities,select_from}()
   : sqlalchemy.orm.Query()

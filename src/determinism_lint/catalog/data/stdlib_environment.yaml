@@ -1,8 +1,8 @@
 # What the standard library tells about the host, the process and its user.
 ban:
   DET204:
-    - {name: "os.{environ,environb}", when: read}
-    - {name: "sys.{argv,orig_argv,stdin,executable}", when: read}
+    - {name: "os.{environ,environb,name}", when: read}
+    - {name: "sys.{argv,orig_argv,stdin,executable,platform,version,version_info,hexversion,implementation}", when: read}
     - os.{getenv,getenvb,putenv,unsetenv,reload_environ,get_exec_path}
     - os.{getcwd,getcwdb,chdir,fchdir,chroot,umask}
     - os.{getpid,getppid,getpgid,getpgrp,getsid,getuid,geteuid,getgid,getegid,getgroups,getlogin,getpriority}
@@ -19,14 +19,16 @@ ban:
     - platform.{node,uname,platform,system,release,version,machine,processor,architecture,libc_ver,mac_ver,win32_ver,
         freedesktop_os_release,python_version,python_version_tuple,python_build,python_compiler,python_implementation}
     - multiprocessing.{cpu_count,current_process,parent_process}
-    - threading.{get_ident,get_native_id,active_count,enumerate}
+    - threading.{get_ident,get_native_id,active_count,enumerate,current_thread,main_thread}
     - builtins.{input,breakpoint}
     - getpass.{getuser,getpass}
     - pwd.{getpwuid,getpwnam,getpwall}
     - grp.{getgrgid,getgrnam,getgrall}
     - resource.{getrusage,getrlimit,setrlimit}
     - tracemalloc.get_traced_memory
-    - locale.{getlocale,getdefaultlocale,getencoding,getpreferredencoding,setlocale,localeconv,nl_langinfo}
+    - locale.{getlocale,getdefaultlocale,getencoding,getpreferredencoding,setlocale,localeconv,nl_langinfo,
+        format_string,currency,atof,atoi,str,localize,delocalize,strcoll,strxfrm}
+    - gettext.{,d}{,n}{,p}gettext
     - urllib.request.getproxies
     - importlib.metadata.{version,metadata,distribution,distributions,entry_points}
     - {name: "argparse.ArgumentParser().parse_{,known_}{,intermixed_}args", unless-argument: [0, args]}

@@ -26,11 +26,19 @@ ban:
     - fileinput.{input,FileInput}
     - linecache.{getline,getlines}
     - fcntl.{fcntl,ioctl,flock,lockf}
-    - "{gzip,bz2,lzma,compression.zstd}.open"
+    - "{gzip,bz2,lzma,compression.zstd,wave}.open"
+    - "{bz2.BZ2File,lzma.LZMAFile,compression.zstd.ZstdFile}"
+    - xml.{etree.ElementTree.{parse,iterparse},dom.{minidom,pulldom}.parse,sax.parse}
+    - xml.etree.ElementTree.ElementTree().{parse,write}
+    - {name: xml.etree.ElementTree.ElementTree, if-argument: [1, file]}
+    - mmap.mmap
+    - gettext.{translation,install,find}
     - {name: gzip.GzipFile, unless-argument: [3, fileobj]}
     - {name: "tarfile.{open,TarFile,TarFile.open}", unless-argument: [2, fileobj]}
     - tarfile.TarFile().{add,extract,extractall}
     - zipfile.{ZipFile,is_zipfile}
+    # It also takes an archive that is open, which may be in memory.
+    - {name: zipfile.Path, if-argument: [0, root], if-text: (?s).*}
     - zipfile.ZipFile().{write,extract,extractall}
     - zipapp.create_archive
     - configparser.{ConfigParser,RawConfigParser}().read
@@ -57,7 +65,14 @@ ban:
     - dbm.{open,whichdb}
     - dbm.{dumb,gnu,ndbm,sqlite3}.open
 
+trust:
+  - {name: "sqlite3.{connect,Connection}", if-argument: [0, database], if-text: ":memory:"}
+
 same:
+  compression.gzip: gzip
+  compression.bz2: bz2
+  compression.lzma: lzma
+  xml.etree.ElementTree.parse(): xml.etree.ElementTree.ElementTree()
   "{posixpath,ntpath}": os.path
   pathlib.{PosixPath,WindowsPath}: pathlib.Path
   pathlib.Path.{cwd,home,from_uri}(): pathlib.Path()

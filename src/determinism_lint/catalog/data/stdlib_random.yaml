@@ -2,6 +2,9 @@
 ban:
   DET102:
     - uuid.{uuid1,uuid4,uuid6,uuid7}
+    # Each block that is left out is drawn.
+    - {name: uuid.uuid8, unless-argument: [0, a]}
+    - {name: uuid.uuid8, unless-argument: [1, b]}
     - {name: uuid.uuid8, unless-argument: [2, c]}
     - email.utils.make_msgid
   DET103:
@@ -22,6 +25,11 @@ ban:
     - {name: crypt.crypt, unless-argument: [1, salt]}
     - {name: statistics.NormalDist().samples, unless-argument: [seed]}
     - {name: statistics.kde_random, unless-argument: [seed]}
+    # These draw the boundary between the parts.
+    - email.mime.multipart.MIMEMultipart().{as_string,as_bytes}
+
+trust:
+  - {name: email.mime.multipart.MIMEMultipart, if-argument: [1, boundary]}
 
 same:
   secrets.SystemRandom: random.SystemRandom

@@ -13,6 +13,8 @@ ban:
     - {name: email.utils.localtime, unless-argument: [0, dt]}
     - {name: "http.cookiejar.time2{isoz,netscape}", unless-argument: [0, t]}
     - {name: sched.scheduler, unless-argument: [0, timefunc]}
+    # The header holds the time of writing. From Python 3.14 on, that of `compress` does not.
+    - {name: gzip.compress, unless-argument: [mtime]}
   DET104:
     - time.sleep
     - signal.{pause,sigwait,sigwaitinfo,sigtimedwait}
@@ -22,6 +24,8 @@ ban:
     - {name: datetime.datetime.fromtimestamp, unless-argument: [1, tz]}
     - {name: datetime.datetime().astimezone, unless-argument: [0, tz]}
     - datetime.date.fromtimestamp
+    # `%s` takes the fields for local time, even those of an aware value.
+    - {name: "{datetime.{datetime,date}(),time}.strftime", if-argument: [0, format], if-text: '(?s)([^%]|%.)*%s.*'}
     - email.utils.localtime
 
 same:

@@ -3,7 +3,10 @@ ban:
   DET203:
     - redis{,.asyncio}.{from_url,ConnectionPool,ConnectionPool.from_url,Sentinel}
     - redis{,.asyncio}.{Redis,RedisCluster}{,.from_url,().*}
-    - redis{,.asyncio}.Redis().pipeline().execute
+    - redis{,.asyncio}.Sentinel().{discover_*,sentinel_*,execute_command}
+    - redis{,.asyncio}.Redis().{pipeline().{execute,watch},register_script(),pubsub().*}
+    - redis{,.asyncio}.Redis().lock().{acquire,release,extend,reacquire,locked,owned}
+    - redis{,.asyncio}.Redis().{json,ft,ts}().*
     - pymemcache{,.client,.client.base}.{Client,PooledClient}{,().*}
     - django.core.cache.{cache,caches[]}.{,a}{get,set,add,delete,get_or_set,get_many,set_many,delete_many,has_key,touch,
         incr,decr,clear}
@@ -53,8 +56,14 @@ same:
   redis.cluster.RedisCluster: redis.RedisCluster
   redis.asyncio.{StrictRedis,Valkey,client.Redis}: redis.asyncio.Redis
   redis.asyncio.cluster.RedisCluster: redis.asyncio.RedisCluster
-  redis{,.Redis}.from_url(): redis.Redis()
-  redis.asyncio{,.Redis}.from_url(): redis.asyncio.Redis()
+  redis.sentinel.Sentinel: redis.Sentinel
+  redis.asyncio.sentinel.Sentinel: redis.asyncio.Sentinel
+  redis.{from_url,Redis.{from_url,from_pool},Sentinel().{master_for,slave_for}}(): redis.Redis()
+  redis.asyncio.{from_url,Redis.{from_url,from_pool},Sentinel().{master_for,slave_for}}(): redis.asyncio.Redis()
+  # A pipeline's commands give the pipeline, but for `execute`.
+  redis.Redis().pipeline().*(): redis.Redis().pipeline()
+  redis.asyncio.Redis().pipeline().*(): redis.asyncio.Redis().pipeline()
+  redis{,.asyncio}.Redis().pipeline().execute(): builtins.list()
 
   # The asynchronous classes have the same methods.
   pymongo.{AsyncMongoClient,mongo_client.MongoClient}: pymongo.MongoClient

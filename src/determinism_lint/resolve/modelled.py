@@ -1,0 +1,22 @@
+"""Objects of libraries that remember what they were built from, which a name in the catalog cannot."""
+
+from collections.abc import Callable
+
+from determinism_lint.resolve.frames import Arguments, Frame
+from determinism_lint.resolve.kinds import FOREIGN, Kind, Value
+
+Call = Callable[[Frame, Value, Arguments], Value]
+
+
+class Modelled(Kind, frozen=True):
+    def attribute(self, name: str) -> Value:
+        return FOREIGN
+
+    def call(self, frame: Frame, arguments: Arguments, call: Call) -> Value:
+        return FOREIGN
+
+    def decorate(self, frame: Frame, definition: Value) -> Value:
+        return definition
+
+    def iterate(self, frame: Frame) -> Value:
+        return FOREIGN

@@ -1,0 +1,25 @@
+"""Objects that draw at random until a method seeds them."""
+
+from determinism_lint.flow.program import Program
+from determinism_lint.resolve.frames import LibraryCall, Point
+from determinism_lint.resolve.kinds import NONE, NOTHING
+from determinism_lint.rules.objects import method_calls
+
+
+def seeded_draws(program: Program) -> set[Point]:
+    """The calls that are made only on objects which the run builds and seeds."""
+    calls, roles = program.facts(LibraryCall), program.catalog.roles
+    builders = {call.name.rpartition("().")[0] for _, _, call in calls if "seeds" in roles(call.name)}
+    seeded: set[Point] = set()
+    unseeded: set[Point] = set()
+    for built in ((frame, index) for frame, index, call in calls if call.name in builders):
+        uses = list(method_calls(program, built))
+        seeds = [
+            (frame, at)
+            for frame, at, call in uses
+            if "seeds" in roles(call.name) and call.arguments.value(0, "seed") not in (NONE, NOTHING)
+        ]
+        for frame, at, _ in uses:
+            is_seeded = any(where is not frame or index < at for where, index in seeds)
+            (seeded if is_seeded else unseeded).add((frame, at))
+    return seeded - unseeded
