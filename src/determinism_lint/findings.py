@@ -1,8 +1,11 @@
 """What a check returns. Paths are absolute; rows and columns count characters from 1."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import Struct
+
+Impact = Literal["commands", "side-effect", "unknown", "data", "logs"]
+WORST_FIRST: tuple[Impact, ...] = get_args(Impact)
 
 
 class Position(Struct, frozen=True, order=True, array_like=True):
@@ -48,6 +51,14 @@ class Finding(Struct, frozen=True, array_like=True):
     help: str = ""
     """What to do, and why there is no safe fix where there is none. May span lines and hold indented code."""
     fix: Fix | None = None
+    impact: Impact = "commands"
+    """The worst that the hazard can do in this workflow."""
+    consequence: Step | None = None
+    """The place that shows the impact. Its message goes on from "It", as in "decides whether `charge` runs"."""
+    is_refused: bool = False
+    """The sandbox refuses the call in this class, which fails the task whatever the impact."""
+    patch: str | None = None
+    """Where only histories from before a patch reach the hazard, the source text of that patch's id."""
 
     @property
     def row(self) -> int:
