@@ -16,13 +16,31 @@ Every rule is on by default. `determinism-lint rule DET101` prints one rule's se
 | Code | Name | Reports |
 |---|---|---|
 """
+_IMPACTS = """\
+## Impact
+
+The rule says what is wrong. A finding's impact says the worst that it can do in that workflow, and where in doubt the
+linter says the worse.
+
+| Impact | The hazard | [Replay](replay.md) would say |
+|---|---|---|
+| `commands` | Can change which commands are issued, their order or a child's id, or whether the run fails. A timer \
+that may be zero counts. | diverged |
+| `side-effect` | Acts on the outside world again at each replay. | effect |
+| `unknown` | Has a value that goes where the analysis cannot follow. | |
+| `data` | Only reaches arguments, results, timeouts, timer lengths or a query's answer. | drifted |
+| `logs` | Only reaches logs, metrics or traces, or nothing. | deterministic |
+
+A call that the sandbox refuses fails the task whatever its impact, so it ranks with `commands`.
+[`min-impact`](settings.md#choosing-by-impact) chooses what is reported.
+"""
 
 
 def render() -> str:
     rows = [
         f"| [{code}](#{code.lower()}-{rule.name}) | {rule.name} | {rule.summary} |\n" for code, rule in RULES.items()
     ]
-    return "\n".join([_INTRODUCTION + "".join(rows), *(rule.markdown for rule in RULES.values())])
+    return "\n".join([_INTRODUCTION + "".join(rows), _IMPACTS, *(rule.markdown for rule in RULES.values())])
 
 
 if __name__ == "__main__":

@@ -64,6 +64,16 @@ class Finding(Struct, frozen=True, array_like=True):
     def row(self) -> int:
         return self.start.row
 
+    @property
+    def has_impact(self) -> bool:
+        """DET9xx are about the check itself, so their `impact` says nothing."""
+        return not self.code.startswith("DET9")
+
+    @property
+    def rank(self) -> int:
+        """Its place in `WORST_FIRST`. A refused call ranks with the worst."""
+        return 0 if self.is_refused else WORST_FIRST.index(self.impact)
+
 
 class Report(Struct, frozen=True, array_like=True):
     findings: tuple[Finding, ...]
@@ -72,6 +82,8 @@ class Report(Struct, frozen=True, array_like=True):
     files: int
     unresolved: tuple[Step, ...] = ()
     """Calls in workflow code that could be neither followed nor looked up."""
+    hidden: int = 0
+    """How many findings `min-impact` left out."""
 
 
 class Change(Struct, frozen=True):

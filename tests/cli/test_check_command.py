@@ -70,9 +70,9 @@ def test_flags_that_make_no_sense(cli, arguments):
 
 def test_standard_input_replaces_the_file_and_still_follows_helpers(cli, with_helper):
     unsaved = "# a new first line\n" + with_helper.read_text()
-    result = cli("-", "--stdin-filename", "order.py", input=unsaved.replace("stamp()", "stamp() + 1"))
+    result = cli("-", "--stdin-filename", "order.py", input=unsaved.replace("stamp()", "stamp(), open(1)"))
     assert result.exit_code == 1
-    assert "order.py:9:16" in result.stdout and "return stamp() + 1" in result.stdout
+    assert "order.py:9:16" in result.stdout and "return stamp(), open(1)" in result.stdout
     assert cli("-", input=unsaved).exit_code == 1
 
 

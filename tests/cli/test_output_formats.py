@@ -15,12 +15,11 @@ def report(cli):
     return lambda name, *arguments: cli("--output-format", name, *arguments).stdout
 
 
-def test_full_shows_the_call_the_hazard_and_the_way_between(report, with_helper):
+def test_full_shows_the_hazard_the_call_and_the_way_between(report, with_helper):
     text = report("full")
-    assert text.startswith("DET101 [*] ")
-    assert " --> order.py:8:16\n  |\n7 |     async def run(self):\n8 |         return stamp()\n" in text
-    assert " --> clock.py:4:12\n  |\n4 |     return time.time()\n  |            ^^^^^^^^^" in text
-    assert "\ntrace: order.py:" in text and "\nhelp:  " in text
+    assert text.splitlines()[2].startswith("DET101 [*] ")
+    assert " --> clock.py:4:12\n  |\n3 | def stamp():\n4 |     return time.time()\n  |            ^^^^^^^^^" in text
+    assert "\nfrom:    Order  order.py:8:16\ntrace:   order.py:" in text and "\nhelp:    " in text
 
 
 @pytest.mark.parametrize(
@@ -34,13 +33,13 @@ def test_the_underline_sits_under_the_hazard(report, write, flow, lead, width):
     assert lines[index].index("^") == column < 160
 
 
-def test_text_folds_what_shares_a_line_and_json_does_not(report, codes, write, flow):
+def test_concise_folds_what_shares_a_line_and_the_others_do_not(report, codes, write, flow):
     write("config.py", "import os\n\ndef load():\n" + "".join(f"    yield os.getenv('{it}')\n" for it in "ABCDE"))
     write("order.py", flow("return list(load())", "from config import load"))
     line, summary = report("concise").splitlines()
     assert line.startswith("order.py:8:21: DET204 ") and line.endswith("(and 4 more)")
     assert summary.endswith("5 findings.")
-    assert report("full").count("DET204") == 1 and "also:  config.py:5:11" in report("full")
+    assert report("full").count("DET204") == 5
     assert codes() == ["DET204"] * 5
 
 
@@ -55,7 +54,7 @@ def test_a_long_trace_is_shortened(report, write, flow):
 def test_json_has_ruffs_shape_and_a_trace(report, with_helper):
     (finding,) = json.loads(report("json"))
     helper = str(with_helper.with_name("clock.py"))
-    assert finding.keys() == {"code", "message", "filename", "location", "end_location", "fix", "trace"}
+    assert list(finding)[:7] == ["code", "message", "filename", "location", "end_location", "fix", "trace"]
     assert (finding["filename"], finding["location"]) == (str(with_helper), {"row": 8, "column": 16})
     assert (finding["trace"][-1]["filename"], finding["trace"][-1]["location"]) == (helper, {"row": 4, "column": 12})
     assert (finding["fix"]["applicability"], finding["fix"]["filename"]) == ("safe", helper)

@@ -1,4 +1,5 @@
 import json
+from argparse import Namespace
 
 import pytest
 
@@ -65,7 +66,7 @@ def test_a_bad_setting_is_reported_and_flake8_goes_on(flake8, store):
 
 def test_an_internal_error_becomes_a_finding(monkeypatch):
     monkeypatch.setattr(checker, "run", lambda *_, **__: 1 / 0)
-    ((row, _, message, _),) = Plugin(None, "order.py", []).run()
+    ((row, _, message, _),) = Plugin(None, "order.py", [], Namespace(min_impact=None)).run()
     assert row == 1 and message.startswith("DET901") and "ZeroDivisionError" in message
 
 
@@ -84,3 +85,10 @@ def test_flake8_and_the_command_read_noqa_alike(flake8, tool, store, old, new, l
     path.write_text(path.read_text().replace(old, new))
     assert {line.split()[1] for line in flake8("--select=DET")} == left
     assert {each["code"] for each in json.loads(tool("determinism_lint", "--output-format=json").stdout)} == left
+
+
+def test_a_bad_level_is_refused(tool, store):
+    (store / ".flake8").write_text("[flake8]\nmin-impact = worst\n")
+    for arguments in ([], ["--isolated", "--min-impact=worst"]):
+        result = tool("flake8", *arguments)
+        assert result.returncode == 2 and "'worst' is not one of commands, side-effect," in result.stderr

@@ -11,7 +11,7 @@ import click
 
 from determinism_lint import checker
 from determinism_lint.cli.inputs import Inputs, gather
-from determinism_lint.cli.options import settings_flags
+from determinism_lint.cli.options import min_impact_flag, settings_flags
 from determinism_lint.cli.terminal import progress_bar, show, show_lines
 from determinism_lint.findings import Report, Rewrite
 from determinism_lint.project.settings import SettingsFinder
@@ -47,6 +47,7 @@ class _Flags(NamedTuple):
 @click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
 @click.option("--stdin-filename", metavar="PATH", help="Check standard input as if it were this file.")
 @click.option("--pre-commit", is_flag=True, help="Search only files that git tracks and pre-commit does not exclude.")
+@min_impact_flag
 @settings_flags
 def check(
     paths: tuple[str, ...], stdin_filename: str | None, pre_commit: bool, finder: SettingsFinder, **options: Any
@@ -134,6 +135,7 @@ def _print_report(report: Report, inputs: Inputs, flags: _Flags, changes: Sequen
         *(summary.unresolved_calls(report) if flags.show_unresolved else ()),
         *changes,
         *summary.fixes_available(report.findings, context),
+        *(summary.impact_counts(report.findings) if flags.output_format == "full" else ()),
         summary.closing_line(report, after_changes=bool(changes)),
     ]
     show_lines(notes, err=stdout_holds_source or flags.output_format not in _TEXT_FORMATS)

@@ -6,9 +6,16 @@ from typing import Any
 
 import click
 
+from determinism_lint.findings import WORST_FIRST
 from determinism_lint.project.settings import SettingsFinder
 from determinism_lint.project.settings_file import Options
 
+min_impact_flag = click.option(
+    "--min-impact",
+    type=click.Choice(WORST_FIRST),
+    metavar="LEVEL",
+    help=f"Report only this impact and worse ones. Worst first: {', '.join(WORST_FIRST)}.",
+)
 _FLAGS = (
     click.option("--select", multiple=True, metavar="CODES", help="Run only these rules: codes, prefixes or ALL."),
     click.option("--extend-select", multiple=True, metavar="CODES", help="Run these rules as well."),
@@ -33,6 +40,7 @@ def settings_flags(command: Callable[..., None]) -> Callable[..., None]:
             select=_items(select) if select else None,
             extend_select=_items(arguments.pop("extend_select")),
             ignore=_items(arguments.pop("ignore")),
+            min_impact=arguments.pop("min_impact", None),
             exclude=_items(exclude) if exclude else None,
             extend_exclude=_items(arguments.pop("extend_exclude")),
             force_exclude=force_exclude,

@@ -37,6 +37,7 @@ class Job:
         self.cache = MemoryCache(root if use_cache else None, root or "") if buffers else self.syntax_cache
         stamps = None if reads_once else self.cache.read("stamps", dict[str, Stamp])
         self.workspace = Workspace(buffers, stamps or {}, self.cache)
+        self._distinct = distinct
         self._identities = {id(each): self._settings_identity(each) for each in distinct}
 
     def with_buffers(self, buffers: Mapping[str, str]) -> "Job":
@@ -46,7 +47,8 @@ class Job:
         return self._identities[id(self.settings[path])]
 
     def identity(self, *options: object) -> str:
-        return fingerprint(options, "\0".join([path + self.settings_identity(path) for path in self.files]))
+        whole = {id(each): fingerprint(each, self._identities[id(each)]) for each in self._distinct}
+        return fingerprint(options, "\0".join([path + whole[id(self.settings[path])] for path in self.files]))
 
     def save(self) -> None:
         self.workspace.save_searches()
@@ -56,4 +58,4 @@ class Job:
     def _settings_identity(self, settings: Settings) -> str:
         catalogs = [self.workspace.digest(path) for path in settings.catalogs]
         environment = (os.environ.get("VIRTUAL_ENV"), sys.path) if settings.follow_packages else None
-        return fingerprint(settings, catalogs, environment)
+        return fingerprint(settings.for_analysis(), catalogs, environment)

@@ -49,7 +49,7 @@ class Survey:
                     on_progress(done, len(tasks))
         if (tasks or self._relocated) and (job.use_cache or job.buffers):
             remember_texts(self.modules, job.cache, list(found.values()))
-        self.outcomes = with_pins_dealt(dict(sorted(found.items())), self._is_selected)
+        self.outcomes = with_pins_dealt(dict(sorted(found.items())), self._is_wanted)
         for outcome in self.outcomes.values():
             job.workspace.asked.update(outcome.answers)
 
@@ -67,20 +67,26 @@ class Survey:
             workflows=len({cls for outcome in self.outcomes.values() for cls in outcome.classes if cls.is_workflow}),
             files=len(self.job.files),
             unresolved=tuple(sorted({step for outcome in self.outcomes.values() for step in outcome.unresolved})),
+            hidden=len(self._unsilenced(honour_noqa)) - len(active),
         )
 
     def active(self, honour_noqa: bool = True) -> list[Candidate]:
-        """Those that are selected and not silenced, each once."""
-        found: dict[object, Candidate] = {}
+        """Those that are reported, fixed or given a comment."""
+        settings = self.job.settings
+        return [each for path, each in self._unsilenced(honour_noqa) if not settings[path].hides(each.finding)]
+
+    def _unsilenced(self, honour_noqa: bool = True) -> list[tuple[str, Candidate]]:
+        """Those of the selected rules, with the workflow's file. Of several at one place, the worst stays."""
+        found: dict[object, tuple[str, Candidate]] = {}
         for path, outcome in self.outcomes.items():
             for candidate in outcome.candidates:
                 candidate = self._placed(candidate)
                 finding = candidate.finding
                 is_silenced = any(honour_noqa or not each.is_own_noqa for each in candidate.silencers)
                 if not is_silenced and self._is_selected(path, finding):
-                    found.setdefault(
-                        (finding.path, finding.start, finding.code, candidate.hazard or finding.message), candidate
-                    )
+                    key = finding.path, finding.start, finding.code, candidate.hazard or finding.message
+                    if key not in found or finding.rank < found[key][1].finding.rank:
+                        found[key] = path, candidate
         return list(found.values())
 
     def plan(self, candidate: Candidate) -> tuple[Plan | None, Finding]:
@@ -106,12 +112,16 @@ class Survey:
             evidence=[each for outcome in outcomes for each in outcome.evidence],
             calls=[each for outcome in outcomes for each in outcome.calls],
             classes=[each for outcome in outcomes for each in outcome.classes],
-            reported={(each.hazard, each.finding.code) for each in self.active() if each.hazard},
+            # Readings that meet are rewritten together, also where `min-impact` hides one of them.
+            reported={(each.hazard, each.finding.code) for _, each in self._unsilenced() if each.hazard},
             files_with=self._files_with,
         )
 
     def _is_selected(self, workflow_file: str, finding: Finding) -> bool:
         return finding.code in self.job.settings[workflow_file].codes_for(finding.path)
+
+    def _is_wanted(self, workflow_file: str, finding: Finding) -> bool:
+        return self._is_selected(workflow_file, finding) and not self.job.settings[workflow_file].hides(finding)
 
     def _triage(self, found: dict[str, Outcome]) -> list[Task]:
         job, workspace = self.job, self.job.workspace

@@ -1,9 +1,10 @@
-"""Which rules `select`, `extend-select` and `ignore` leave on."""
+"""What `select`, `extend-select`, `ignore` and `min-impact` leave on."""
 
 from collections.abc import Iterable, Sequence
 
 from determinism_lint.descriptions import RULES
 from determinism_lint.errors import UsageError
+from determinism_lint.findings import WORST_FIRST, Impact
 
 ALL_CODES = frozenset(RULES)
 
@@ -31,6 +32,12 @@ def apply_selection(
         codes = expand([selector], origin)
         disabled = disabled | codes if switches_off else disabled - codes
     return disabled
+
+
+def impact_named(name: str, origin: str) -> Impact:
+    if name not in WORST_FIRST:
+        raise UsageError(f"{origin}: `min-impact` is `{name}`, but must be one of {', '.join(WORST_FIRST)}")
+    return name
 
 
 def _prefix(selector: str) -> str:

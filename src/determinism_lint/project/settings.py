@@ -4,10 +4,12 @@ import os
 from collections.abc import Iterable
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from determinism_lint.errors import UsageError
+from determinism_lint.findings import WORST_FIRST, Finding, Impact
 from determinism_lint.project import globs
-from determinism_lint.project.selection import ALL_CODES, apply_selection, expand
+from determinism_lint.project.selection import ALL_CODES, apply_selection, expand, impact_named
 from determinism_lint.project.settings_file import Options, read_config, read_pyproject
 
 DEFAULT_EXCLUDE = (
@@ -61,6 +63,7 @@ class Settings(Struct, frozen=True):
     follow_packages: tuple[str, ...] = ()
     disabled: tuple[str, ...] = ()
     per_file_ignores: tuple[FileIgnore, ...] = ()
+    min_impact: Impact = WORST_FIRST[-1]
     exclude: tuple[str, ...] = DEFAULT_EXCLUDE
     force_exclude: bool = False
 
@@ -70,6 +73,13 @@ class Settings(Struct, frozen=True):
             if globs.matcher(ignore.patterns)(path, os.path.basename(path)) != ignore.negated:
                 codes = codes.difference(ignore.codes)
         return codes
+
+    def hides(self, finding: Finding) -> bool:
+        return finding.has_impact and finding.rank > WORST_FIRST.index(self.min_impact)
+
+    def for_analysis(self) -> "Settings":
+        """Without what only chooses among the findings, so that changing that needs no new analysis."""
+        return replace(self, disabled=(), per_file_ignores=(), min_impact=WORST_FIRST[-1])
 
 
 class SettingsFinder:
@@ -116,6 +126,7 @@ class SettingsFinder:
         exclude: tuple[str, ...] = DEFAULT_EXCLUDE
         extend_exclude: tuple[str, ...] = ()
         force_exclude = False
+        min_impact = WORST_FIRST[-1]
         for layer, folder, name in ((options, root, origin), (self._overrides, self._working_folder, _COMMAND_LINE)):
             disabled = apply_selection(disabled, layer.select, layer.extend_select, layer.ignore, name)
             extend_exclude += _anchored(layer.extend_exclude, folder, name)
@@ -123,6 +134,8 @@ class SettingsFinder:
                 exclude = _anchored(layer.exclude, folder, name)
             if layer.force_exclude is not None:
                 force_exclude = layer.force_exclude
+            if layer.min_impact is not None:
+                min_impact = impact_named(layer.min_impact, name)
         return Settings(
             root=root,
             src=tuple(folder for pattern in options.src for folder in _source_folders(pattern, root, origin)),
@@ -140,6 +153,7 @@ class SettingsFinder:
                 )
                 for pattern, selectors in options.per_file_ignores.items()
             ),
+            min_impact=min_impact,
             exclude=exclude + extend_exclude,
             force_exclude=force_exclude,
         )

@@ -16,6 +16,7 @@ class Options(msgspec.Struct, frozen=True, rename="kebab"):
     select: tuple[str, ...] | None = None
     extend_select: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
+    min_impact: str | None = None
     per_file_ignores: dict[str, tuple[str, ...]] = {}
     exclude: tuple[str, ...] | None = None
     extend_exclude: tuple[str, ...] = ()

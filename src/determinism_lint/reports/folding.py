@@ -1,17 +1,31 @@
-"""One entry for the findings that share a line and a rule."""
+"""Which findings share one entry of a report. The worst of them leads it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
-from determinism_lint.findings import Finding
+from determinism_lint.findings import WORST_FIRST, Finding
 from determinism_lint.reports.text import printable
 
 
 def fold(findings: Iterable[Finding]) -> list[list[Finding]]:
-    groups: dict[tuple[str, int, str], list[Finding]] = {}
-    for finding in findings:
-        groups.setdefault((finding.path, finding.row, finding.code), []).append(finding)
-    return list(groups.values())
+    """Those that share a line and a rule."""
+    return _grouped(findings, lambda each: (each.path, each.row, each.code))
 
 
 def folded_message(group: Sequence[Finding]) -> str:
     return printable(group[0].message) + (f" (and {len(group) - 1} more)" if len(group) > 1 else "")
+
+
+def by_hazard(findings: Iterable[Finding]) -> list[list[Finding]]:
+    return _grouped(findings, lambda each: (each.code, each.trace[-1]) if each.trace else each)
+
+
+def urgency(finding: Finding) -> tuple[int, int, bool]:
+    """Sorts the worst first."""
+    return finding.rank, WORST_FIRST.index(finding.impact), bool(finding.patch)
+
+
+def _grouped(findings: Iterable[Finding], key: Callable[[Finding], object]) -> list[list[Finding]]:
+    groups: dict[object, list[Finding]] = {}
+    for finding in findings:
+        groups.setdefault(key(finding), []).append(finding)
+    return [sorted(group, key=urgency) for group in groups.values()]

@@ -12,29 +12,43 @@ _LONGEST_LINE = 140
 _LEAD_IN = 40
 
 
-def code_frame(where: Finding | Step, sources: Sources, *, margin: int, context_rows: int) -> list[str]:
-    """`margin` is the width of the row numbers, so that the frames of one finding line up."""
-
-    def gutter(label: object = "") -> str:
-        return style(f"{label:>{margin}} |", fg="blue", bold=True)
-
+def code_frame(where: Finding | Step, sources: Sources, colour: str) -> list[str]:
+    """The place, and its line between the two beside it."""
     row = where.start.row
+    margin = len(str(row + 1))
     lines = [f"{' ' * margin}{style('-->', fg='blue', bold=True)} {place(where)}"]
+    if sources.line(where.path, row).strip():
+        lines += [_gutter("", margin), *_rows(where, sources, colour, range(row - 1, row + 2), margin, dedent=0)]
+    return lines
+
+
+def quotation(where: Step, sources: Sources, colour: str) -> list[str]:
+    """Its line alone, without the indentation."""
+    row = where.start.row
     line = sources.line(where.path, row)
-    if not line.strip():
-        return lines
-    start = where.start.column - 1
-    end = where.end.column - 1 if where.end.row == row else len(line)
+    dedent = min(len(line) - len(line.lstrip()), where.start.column - 1)
+    return _rows(where, sources, colour, range(row, row + 1), len(str(row)), dedent) if line.strip() else []
+
+
+def _rows(where: Finding | Step, sources: Sources, colour: str, rows: range, margin: int, dedent: int) -> list[str]:
+    row = where.start.row
+    line = sources.line(where.path, row)[dedent:]
+    start = where.start.column - 1 - dedent
+    end = where.end.column - 1 - dedent if where.end.row == row else len(line)
     skipped = max(0, start - _LEAD_IN) if end > _LONGEST_LINE else 0
     indent = _width(_excerpt(line[:start], skipped))
     length = _width(_excerpt(line[:end], skipped)) - indent
-    lines.append(gutter())
-    for number in range(row - context_rows, row + context_rows + 1):
-        if text := _excerpt(sources.line(where.path, number), skipped).rstrip():
-            lines.append(f"{gutter(number)} {text}")
+    lines = []
+    for number in rows:
+        if text := _excerpt(sources.line(where.path, number)[dedent:], skipped).rstrip():
+            lines.append(f"{_gutter(number, margin)} {text}")
         if number == row:
-            lines.append(f"{gutter()} {' ' * indent}{style('^' * max(1, length), fg='red', bold=True)}")
+            lines.append(f"{_gutter('', margin)} {' ' * indent}{style('^' * max(1, length), fg=colour, bold=True)}")
     return lines
+
+
+def _gutter(label: object, margin: int) -> str:
+    return style(f"{label:>{margin}} |", fg="blue", bold=True)
 
 
 def _excerpt(line: str, skipped: int) -> str:

@@ -1,45 +1,143 @@
-"""Each finding with its source, the way from the workflow to the hazard, and help."""
+"""Each hazard once, worst first: its source, what it can do, the workflows that reach it, and help."""
 
-from collections.abc import Iterator, Sequence
+import re
+import shutil
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from textwrap import wrap
 
 from click import style
 
-from determinism_lint.findings import Finding, Step
-from determinism_lint.reports.concise import headline
+from determinism_lint.findings import Finding, Position, Step
+from determinism_lint.reports.concise import code_and_marker
 from determinism_lint.reports.context import Context
-from determinism_lint.reports.folding import fold
-from determinism_lint.reports.frame import code_frame
+from determinism_lint.reports.folding import by_hazard, urgency
+from determinism_lint.reports.frame import code_frame, quotation
+from determinism_lint.reports.impacts import LEVELS, label, level
 from determinism_lint.reports.text import place, printable, shown_path
 
 _MOST_STEPS = 12
 _PROSE_WIDTH = 100
-_LABEL_WIDTH = len("trace: ")
+_LEAST_WIDTH = 30
+_LABEL_WIDTH = len("sandbox: ")
+_LONGEST_REPEATED_HELP = 2
 
 
 def render(findings: Sequence[Finding], context: Context) -> str:
-    return "".join("\n".join(_entry(group, context)) + "\n\n" for group in fold(findings))
+    page = _Page(context)
+    blocks = []
+    for (heading, colour), section in groupby(sorted(by_hazard(findings), key=_order), _heading):
+        entries = ["\n".join(page.entry(group)) for group in section]
+        blocks += [style(f"== {heading} ({len(entries):,}) ==", fg=colour, bold=True), *entries]
+    return "".join(f"{block}\n\n" for block in blocks)
 
 
-def _entry(group: Sequence[Finding], context: Context) -> Iterator[str]:
-    finding = group[0]
-    hazard = finding.trace[-1] if finding.trace else finding
-    is_elsewhere = (hazard.path, hazard.start.row) != (finding.path, finding.row)
-    margin = len(str(max(finding.row, hazard.start.row) + 1))
-    yield headline(group, context)
-    yield from code_frame(finding, context.sources, margin=margin, context_rows=1)
-    if is_elsewhere:
-        yield from code_frame(hazard, context.sources, margin=margin, context_rows=0)
-    # Three steps are the class, a method and the hazard in it, which the frame has shown.
-    if is_elsewhere or len(finding.trace) > 3:
-        yield from _labelled("trace", _steps(finding.trace))
-    yield from _labelled("also", _steps([other.trace[-1] for other in group[1:] if other.trace]))
-    yield from _labelled("help", list(_wrapped(finding.help)) if finding.help else [])
-    if fix := finding.fix:
+def _order(group: Sequence[Finding]) -> tuple[bool, tuple[int, ...], str, Position]:
+    worst, hazard = group[0], _hazard(group[0])
+    return not worst.has_impact, urgency(worst), hazard.path, hazard.start
+
+
+def _heading(group: Sequence[Finding]) -> tuple[str, str]:
+    own = level(group[0])
+    return (own.heading, own.colour) if group[0].has_impact else ("About the check itself", "cyan")
+
+
+def _hazard(finding: Finding) -> Finding | Step:
+    return finding.trace[-1] if finding.trace else finding
+
+
+class _Page:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        # Outside a terminal a fact stays on one line, for grep.
+        columns = shutil.get_terminal_size((sys.maxsize, 1)).columns
+        self._width = max(_LEAST_WIDTH, columns - _LABEL_WIDTH)
+        self._first_with_help: dict[str, str] = {}
+
+    def entry(self, group: Sequence[Finding]) -> Iterator[str]:
+        worst = group[0]
+        yield f"{code_and_marker(group, self._context)} {printable(worst.message)}"
+        yield from code_frame(_hazard(worst), self._context.sources, level(worst).colour)
+        if worst.has_impact:
+            yield from _labelled("impact", self._impact(group))
+        yield from _labelled("sandbox", self._refusal(group))
+        yield from _labelled("patch", self._patches(group))
+        yield from _labelled("from", _workflows(group))
+        # Three steps are the class, a method and the hazard in it, which the frame has shown.
+        if len(worst.trace) > 3 or _hazard(worst).path != worst.path:
+            yield from _labelled("trace", _steps(worst.trace))
+        yield from _labelled("help", self._help(worst))
+        yield from _labelled("fix", self._fix(worst))
+
+    def _impact(self, group: Sequence[Finding]) -> Iterator[str]:
+        # A refused call leads the entry, but another workflow may get a worse impact from it.
+        finding = min(group, key=lambda each: urgency(each)[1:])
+        own, step, hazard = LEVELS[finding.impact], finding.consequence, _hazard(finding)
+        text = f"{step.message}, at {shown_path(step.path)}:{step.start.row}" if step else own.meaning
+        first, *rest = self._wrapped(f"{finding.impact}: it {text}")
+        yield style(finding.impact, fg=own.colour, bold=True) + first.removeprefix(finding.impact)
+        yield from rest
+        if step and (step.path, step.start.row) != (hazard.path, hazard.start.row):
+            yield from quotation(step, self._context.sources, own.colour)
+
+    def _refusal(self, group: Sequence[Finding]) -> list[str]:
+        names = _names(each for each in group if each.is_refused)
+        return self._wrapped(f"refuses this in {names}, which fails the task whatever the impact") if names else []
+
+    def _patches(self, group: Sequence[Finding]) -> Iterator[str]:
+        behind: dict[str, list[Finding]] = {}
+        for finding in group:
+            if finding.patch:
+                behind.setdefault(finding.patch, []).append(finding)
+        for patch, own in behind.items():
+            where = "" if len(own) == len(group) else f" at {', '.join(map(place, own))}"
+            yield from self._wrapped(f"only histories from before the patch `{patch}` reach this{where}")
+
+    def _help(self, finding: Finding) -> list[str]:
+        lines = []
+        for line in finding.help.split("\n") if finding.help else ():
+            is_prose = line and not line.startswith(" ")
+            lines += self._wrapped(line, _PROSE_WIDTH) if is_prose else [printable(line)]
+        if len(lines) > _LONGEST_REPEATED_HELP and finding.help in self._first_with_help:
+            return [f"as above, for {self._first_with_help[finding.help]}"]
+        self._first_with_help[finding.help] = place(_hazard(finding))
+        return lines
+
+    def _fix(self, finding: Finding) -> list[str]:
+        fix = finding.fix
+        if not fix:
+            return []
         conditions = ["unsafe"] if fix.applicability == "unsafe" else []
-        if fix.path != finding.path:
+        if fix.path != _hazard(finding).path:
             conditions.append(f"in {shown_path(fix.path)}")
-        yield from _labelled("fix", [printable(fix.message) + (f" ({', '.join(conditions)})" if conditions else "")])
+        return self._wrapped(fix.message + (f" ({', '.join(conditions)})" if conditions else ""))
+
+    def _wrapped(self, text: str, widest: int = sys.maxsize) -> list[str]:
+        return wrap(printable(text), min(self._width, widest), break_long_words=False, break_on_hyphens=False)
+
+
+def _workflows(group: Sequence[Finding]) -> list[str]:
+    """One row for each finding, at the place where a comment silences it for that workflow."""
+    if not group[0].trace:
+        return []
+    differ = len(set(map(label, group))) > 1
+    name_width, place_width = (max(len(column(each)) for each in group) for column in (_workflow, place))
+    rows = []
+    for finding in group:
+        cells = [style(_workflow(finding).ljust(name_width), bold=True), place(finding).ljust(place_width)]
+        rows.append("  ".join([*cells, style(label(finding), fg=level(finding).colour)] if differ else cells))
+    return rows
+
+
+def _workflow(finding: Finding) -> str:
+    """A trace's first step opens with the class's name."""
+    message = finding.trace[0].message
+    return printable(name[1] if (name := re.match("`([^`]+)`", message)) else message)
+
+
+def _names(findings: Iterable[Finding]) -> str:
+    return ", ".join(dict.fromkeys(f"`{_workflow(each)}`" for each in findings))
 
 
 def _steps(steps: Sequence[Step]) -> list[str]:
@@ -53,13 +151,7 @@ def _steps(steps: Sequence[Step]) -> list[str]:
     return lines
 
 
-def _wrapped(help_text: str) -> Iterator[str]:
-    for line in map(printable, help_text.split("\n")):
-        is_prose = line and not line.startswith(" ")
-        yield from wrap(line, _PROSE_WIDTH, break_long_words=False, break_on_hyphens=False) if is_prose else [line]
-
-
-def _labelled(label: str, lines: Sequence[str]) -> Iterator[str]:
+def _labelled(name: str, lines: Iterable[str]) -> Iterator[str]:
     for index, line in enumerate(lines):
-        lead = " " * _LABEL_WIDTH if index else style(f"{label}:".ljust(_LABEL_WIDTH), fg="cyan", bold=True)
+        lead = " " * _LABEL_WIDTH if index else style(f"{name}:".ljust(_LABEL_WIDTH), fg="cyan", bold=True)
         yield (lead + line).rstrip()

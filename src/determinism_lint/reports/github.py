@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from determinism_lint.findings import Finding
 from determinism_lint.reports.context import Context
+from determinism_lint.reports.impacts import consequence_steps, severity, tagged
 from determinism_lint.reports.repository import repository_path
 from determinism_lint.reports.text import place, printable
 
@@ -26,8 +27,8 @@ def _annotation(finding: Finding) -> str:
     if finding.end.row == finding.row:
         properties |= {"col": finding.start.column, "endColumn": finding.end.column}
     # The job's log shows only the message, so the place is repeated there.
-    lines = [f"{place(finding)}: {finding.code} {printable(finding.message)}"]
-    lines += [f"  {place(step)}: {printable(step.message)}" for step in finding.trace]
+    lines = [f"{place(finding)}: {finding.code} {tagged(finding)}"]
+    lines += [f"  {place(step)}: {printable(step.message)}" for step in (*finding.trace, *consequence_steps(finding))]
     head = ",".join(f"{key}={str(value).translate(_IN_PROPERTY)}" for key, value in properties.items())
     message = "\n".join(lines).translate(_IN_MESSAGE)
-    return f"::error {head}::{message}\n"
+    return f"::{severity(finding).github} {head}::{message}\n"

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from determinism_lint.findings import Finding
 from determinism_lint.reports.context import Context
+from determinism_lint.reports.impacts import severity, tagged
 from determinism_lint.reports.json import dump
 from determinism_lint.reports.repository import fingerprinted, repository_path
-from determinism_lint.reports.text import printable
 
 
 def render(findings: Sequence[Finding], context: Context) -> str:
@@ -14,8 +14,8 @@ def render(findings: Sequence[Finding], context: Context) -> str:
         [
             {
                 "check_name": finding.code,
-                "description": f"{finding.code}: {printable(finding.message)}",
-                "severity": "major",
+                "description": f"{finding.code}: {tagged(finding)}",
+                "severity": severity(finding).gitlab,
                 "fingerprint": fingerprint,
                 "location": {
                     "path": repository_path(finding.path),

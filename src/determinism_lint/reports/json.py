@@ -1,9 +1,9 @@
-"""An array in ruff's shape, plus each finding's trace."""
+"""An array in ruff's shape, plus each finding's trace and impact."""
 
 import json
 from collections.abc import Sequence
 
-from determinism_lint.findings import Finding, Fix, Position
+from determinism_lint.findings import Finding, Fix, Position, Step
 from determinism_lint.reports.context import Context
 
 
@@ -24,11 +24,16 @@ def _finding(finding: Finding) -> dict[str, object]:
         "location": _location(finding.start),
         "end_location": _location(finding.end),
         "fix": _fix(finding.fix) if finding.fix else None,
-        "trace": [
-            {"filename": step.path, "location": _location(step.start), "message": step.message}
-            for step in finding.trace
-        ],
+        "trace": list(map(_step, finding.trace)),
+        "impact": finding.impact if finding.has_impact else None,
+        "consequence": _step(finding.consequence) if finding.consequence else None,
+        "refused_by_sandbox": finding.is_refused,
+        "patch": finding.patch,
     }
+
+
+def _step(step: Step) -> dict[str, object]:
+    return {"filename": step.path, "location": _location(step.start), "message": step.message}
 
 
 def _fix(fix: Fix) -> dict[str, object]:

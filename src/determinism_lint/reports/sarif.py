@@ -9,6 +9,7 @@ from urllib.parse import quote
 from determinism_lint.descriptions import RULES
 from determinism_lint.findings import Finding, Step
 from determinism_lint.reports.context import Context
+from determinism_lint.reports.impacts import consequence_steps, severity, tagged
 from determinism_lint.reports.json import dump
 from determinism_lint.reports.repository import fingerprinted, repository_path
 from determinism_lint.reports.text import printable
@@ -41,20 +42,31 @@ def _rule(code: str) -> dict[str, object]:
 def _result(finding: Finding, fingerprint: str) -> dict[str, object]:
     result: dict[str, object] = {
         "ruleId": finding.code,
-        "level": "error",
-        "message": _message(finding),
+        "level": severity(finding).sarif,
+        "message": _message(tagged(finding)),
         "locations": [_location(finding)],
         "partialFingerprints": {"determinismLint/v1": fingerprint},
     }
     if finding.trace:
-        steps = [{"location": {**_location(step), "message": _message(step)}} for step in finding.trace]
-        result["codeFlows"] = [{"threadFlows": [{"locations": steps}]}]
+        result["codeFlows"] = [{"threadFlows": [{"locations": [{"location": _step(it)} for it in finding.trace]}]}]
+    if finding.consequence:
+        result["relatedLocations"] = list(map(_step, consequence_steps(finding)))
+    if finding.has_impact:
+        result["properties"] = {
+            "impact": finding.impact,
+            "refusedBySandbox": finding.is_refused,
+            "patch": finding.patch,
+        }
     return result
 
 
-def _message(where: Finding | Step) -> dict[str, str]:
+def _step(step: Step) -> dict[str, object]:
+    return {**_location(step), "message": _message(step.message)}
+
+
+def _message(text: str) -> dict[str, str]:
     # SARIF reads source such as `handlers[kind](order)` as a link.
-    return {"text": re.sub(r"\[([^\[\]]*)\]\(", r"\\[\1\\](", _literal(printable(where.message)))}
+    return {"text": re.sub(r"\[([^\[\]]*)\]\(", r"\\[\1\\](", _literal(printable(text)))}
 
 
 def _literal(text: str) -> str:

@@ -1,12 +1,15 @@
 """The lines that close a run. The last one counts the workflows, so that silence never hides "none found"."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from click import style
 
-from determinism_lint.findings import Change, Finding, Report
+from determinism_lint.findings import WORST_FIRST, Change, Finding, Report
 from determinism_lint.reports.concise import FIXABLE
 from determinism_lint.reports.context import Context
+from determinism_lint.reports.folding import by_hazard
+from determinism_lint.reports.impacts import LEVELS
 from determinism_lint.reports.text import counted, place, printable
 
 
@@ -44,12 +47,27 @@ def fixes_available(findings: Sequence[Finding], context: Context) -> Iterator[s
         yield f"{counted(outside, 'fix', 'fixes')} would edit a file outside the checked paths."
 
 
+def impact_counts(findings: Sequence[Finding]) -> Iterator[str]:
+    """Each hazard counts once, with the worst impact that it has in any workflow."""
+    hazards = by_hazard(finding for finding in findings if finding.has_impact)
+    counts = Counter(min((each.impact for each in group), key=WORST_FIRST.index) for group in hazards)
+    parts = [
+        style(f"{counts[name]:,} {name}", fg=level.colour, bold=True) if counts[name] else f"0 {name}"
+        for name, level in LEVELS.items()
+    ]
+    refused = sum(any(each.is_refused for each in group) for group in hazards)
+    if hazards:
+        line = f"{counted(len(hazards), 'hazard')} by impact: {', '.join(parts)}."
+        yield line + (f" The sandbox refuses {refused:,}." if refused else "")
+
+
 def closing_line(report: Report, *, after_changes: bool) -> str:
     files = counted(report.files, "file")
     if not report.workflows and not report.findings:
         return style(f"Found no workflow in {files}.", fg="yellow", bold=True)
     outcome = counted(len(report.findings), "finding") if report.findings else "no findings"
     gaps = f", {counted(len(report.unresolved), 'gap')}" if report.unresolved else ""
-    outcome += " left" * after_changes + gaps
+    hidden = f", {report.hidden:,} hidden by `min-impact`" if report.hidden else ""
+    outcome += " left" * after_changes + hidden + gaps
     line = f"Checked {counted(report.workflows, 'workflow')} in {files}: {outcome}."
     return style(line, fg="red" if report.findings else "green", bold=True)

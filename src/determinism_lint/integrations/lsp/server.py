@@ -9,6 +9,7 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 from determinism_lint.integrations.lsp.snapshot import FIX_ALL, NAME, Snapshot
+from determinism_lint.project.settings_file import Options
 from determinism_lint.reports.text import failure
 from determinism_lint.version import __version__
 
@@ -18,9 +19,10 @@ _Result = TypeVar("_Result")
 
 
 class _Server(LanguageServer):
-    def __init__(self) -> None:
+    def __init__(self, overrides: Options) -> None:
         # Whole texts: pygls splits lines at form feeds too, and would then misplace partial changes.
         super().__init__(NAME, __version__, text_document_sync_kind=types.TextDocumentSyncKind.Full)
+        self._overrides = overrides
         self._worker = ThreadPoolExecutor(max_workers=1)
         self._refresh: asyncio.Task[None] | None = None
         self._last_error = ""
@@ -40,7 +42,7 @@ class _Server(LanguageServer):
     async def ask(self, question: Callable[[Snapshot], _Result]) -> _Result | None:
         """Runs the checker off the event loop. A failure is shown once, not at every keystroke."""
         try:
-            answer = await asyncio.wrap_future(self._worker.submit(question, Snapshot(self.workspace)))
+            answer = await asyncio.wrap_future(self._worker.submit(question, Snapshot(self.workspace, self._overrides)))
         except Exception as error:
             reason = failure(error)
             if reason != self._last_error:
@@ -51,8 +53,8 @@ class _Server(LanguageServer):
         return answer
 
 
-def create_server() -> LanguageServer:
-    server = _Server()
+def create_server(overrides: Options) -> LanguageServer:
+    server = _Server(overrides)
 
     for event in (
         types.TEXT_DOCUMENT_DID_OPEN,

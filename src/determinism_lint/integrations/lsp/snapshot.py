@@ -13,7 +13,9 @@ from determinism_lint import checker
 from determinism_lint.findings import Edit, Finding, Fix, Position
 from determinism_lint.project.discovery import is_excluded
 from determinism_lint.project.settings import SettingsFinder
+from determinism_lint.project.settings_file import Options
 from determinism_lint.reports.context import Sources
+from determinism_lint.reports.impacts import consequence_steps, severity, tagged
 from determinism_lint.reports.text import printable
 
 NAME = "determinism-lint"
@@ -23,7 +25,8 @@ FIX_ALL = f"{types.CodeActionKind.SourceFixAll.value}.{NAME}"
 class Snapshot:
     """Made on the event loop, and then safe to use from another thread."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, overrides: Options) -> None:
+        self._overrides = overrides
         self._root = _local_path(workspace.root_uri or "") or os.getcwd()
         self._codec = workspace.position_codec
         self._paths: dict[str, str] = {}
@@ -54,7 +57,7 @@ class Snapshot:
 
     def fix_all(self, uri: str) -> list[types.CodeAction]:
         """The safe fixes of one file."""
-        finder = SettingsFinder(working_folder=self._root)
+        finder = SettingsFinder(self._overrides, working_folder=self._root)
         paths = _included([self._paths[uri]] if uri in self._paths else [], finder)
         rewrite = checker.rewrite(paths, finder, unsafe=False, buffers=self._buffers)
         return [
@@ -68,7 +71,7 @@ class Snapshot:
 
     def _findings(self, paths: list[str], *, plan_fixes: bool) -> list[Finding]:
         # A new finder each time, so that a saved pyproject.toml counts at once.
-        finder = SettingsFinder(working_folder=self._root)
+        finder = SettingsFinder(self._overrides, working_folder=self._root)
         files = _included(paths, finder)
         report = checker.run(files, finder, buffers=self._buffers, plan_fixes=plan_fixes, parallel=False)
         return [finding for finding in report.findings if finding.path in files]
@@ -76,8 +79,8 @@ class Snapshot:
     def _diagnostic(self, finding: Finding) -> types.Diagnostic:
         return types.Diagnostic(
             range=self._range(finding.path, finding.start, finding.end),
-            message=printable(finding.message),
-            severity=types.DiagnosticSeverity.Warning,
+            message=tagged(finding),
+            severity=types.DiagnosticSeverity[severity(finding).editor],
             code=finding.code,
             source=NAME,
             related_information=[
@@ -85,7 +88,7 @@ class Snapshot:
                     types.Location(self._uri(step.path), self._range(step.path, step.start, step.end)),
                     printable(step.message),
                 )
-                for step in finding.trace
+                for step in (*consequence_steps(finding), *finding.trace)
             ],
         )
 
