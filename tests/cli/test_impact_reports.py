@@ -9,6 +9,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 from click import unstyle
+from msgspec.structs import replace
 
 from determinism_lint.findings import WORST_FIRST, Finding, Position, Step
 from determinism_lint.reports.context import Context, Sources
@@ -62,8 +63,8 @@ def test_a_hazard_is_shown_once_and_its_worst_workflow_leads(render):
         "impact:  commands: it decides whether `charge_card` runs, at billing.py:2",
         "         2 | await charge_card()",
         "           |       ^^^^^^^^^^^",
-        "from:    Order  order.py:21:7  commands",
-        "         Audit  audit.py:21:7  logs",
+        "from:    Order [commands] at order.py:21:7",
+        "         Audit [logs] at audit.py:21:7",
         "trace:   order.py:5:7   `Order` is a workflow",
         "         order.py:21:7  calls `stamp`",
         "         clock.py:1:7   reads the clock",
@@ -90,8 +91,13 @@ def test_a_refusal_and_a_patch_say_where_they_hold(render):
     text = render("full", finding("data", patch='"v2"'), finding("logs", workflow="Audit", is_refused=True))
     assert text.startswith("== Can stick a run") and "\nimpact:  data: it only reaches arguments" in text
     assert "\nsandbox: refuses this in `Audit`, which fails the task whatever the impact\n" in text
-    assert '\npatch:   only histories from before the patch `"v2"` reach this at order.py:21:7\n' in text
-    assert "audit.py:21:7  logs, refused by the sandbox\n" in text and "order.py:21:7  data, old histories\n" in text
+    assert '\npatch:   only histories from before the patch `"v2"` reach this, where it says so below\n' in text
+    assert "Audit [logs, refused by the sandbox] at " in text and "Order [data, old histories] at " in text
+
+
+def test_a_workflows_places_share_a_row(render):
+    found = [replace(finding("data"), start=Position(row, 3)) for row in (21, 30, 44)]
+    assert "\nfrom:    Order at order.py:21:3, 30:3, 44:3\n" in render("full", *found)
 
 
 def test_findings_without_a_trace(render):

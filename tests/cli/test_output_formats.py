@@ -19,7 +19,7 @@ def test_full_shows_the_hazard_the_call_and_the_way_between(report, with_helper)
     text = report("full")
     assert text.splitlines()[2].startswith("DET101 [*] ")
     assert " --> clock.py:4:12\n  |\n3 | def stamp():\n4 |     return time.time()\n  |            ^^^^^^^^^" in text
-    assert "\nfrom:    Order  order.py:8:16\ntrace:   order.py:" in text and "\nhelp:    " in text
+    assert "\nfrom:    Order at order.py:8:16\ntrace:   order.py:" in text and "\nhelp:    " in text
 
 
 @pytest.mark.parametrize(

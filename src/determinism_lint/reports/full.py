@@ -63,7 +63,7 @@ class _Page:
             yield from _labelled("impact", self._impact(group))
         yield from _labelled("sandbox", self._refusal(group))
         yield from _labelled("patch", self._patches(group))
-        yield from _labelled("from", _workflows(group))
+        yield from _labelled("from", self._workflows(group))
         # Three steps are the class, a method and the hazard in it, which the frame has shown.
         if len(worst.trace) > 3 or _hazard(worst).path != worst.path:
             yield from _labelled("trace", _steps(worst.trace))
@@ -85,14 +85,24 @@ class _Page:
         names = _names(each for each in group if each.is_refused)
         return self._wrapped(f"refuses this in {names}, which fails the task whatever the impact") if names else []
 
-    def _patches(self, group: Sequence[Finding]) -> Iterator[str]:
-        behind: dict[str, list[Finding]] = {}
+    def _patches(self, group: Sequence[Finding]) -> list[str]:
+        patches = " or ".join(dict.fromkeys(f"`{each.patch}`" for each in group if each.patch))
+        where = "" if all(each.patch for each in group) else ", where it says so below"
+        return self._wrapped(f"only histories from before the patch {patches} reach this{where}") if patches else []
+
+    def _workflows(self, group: Sequence[Finding]) -> Iterator[str]:
+        """Every finding's place, since a comment there silences it."""
+        rows: dict[tuple[str, str, str], list[Finding]] = {}
         for finding in group:
-            if finding.patch:
-                behind.setdefault(finding.patch, []).append(finding)
-        for patch, own in behind.items():
-            where = "" if len(own) == len(group) else f" at {', '.join(map(place, own))}"
-            yield from self._wrapped(f"only histories from before the patch `{patch}` reach this{where}")
+            if finding.trace:
+                rows.setdefault((_workflow(finding), finding.path, label(finding)), []).append(finding)
+        differ = len({tag for _, _, tag in rows}) > 1
+        for (name, _, tag), (first, *others) in rows.items():
+            places = ", ".join([place(first), *(f"{each.row}:{each.start.column}" for each in others)])
+            lead = f"{name} [{tag}]" if differ else name
+            line, *rest = self._wrapped(f"{lead} at {places}", hanging="  ")
+            line = line.replace(f"[{tag}]", style(f"[{tag}]", fg=level(first).colour), 1)
+            yield from (style(name, bold=True) + line.removeprefix(name), *rest)
 
     def _help(self, finding: Finding) -> list[str]:
         lines = []
@@ -113,21 +123,9 @@ class _Page:
             conditions.append(f"in {shown_path(fix.path)}")
         return self._wrapped(fix.message + (f" ({', '.join(conditions)})" if conditions else ""))
 
-    def _wrapped(self, text: str, widest: int = sys.maxsize) -> list[str]:
-        return wrap(printable(text), min(self._width, widest), break_long_words=False, break_on_hyphens=False)
-
-
-def _workflows(group: Sequence[Finding]) -> list[str]:
-    """One row for each finding, at the place where a comment silences it for that workflow."""
-    if not group[0].trace:
-        return []
-    differ = len(set(map(label, group))) > 1
-    name_width, place_width = (max(len(column(each)) for each in group) for column in (_workflow, place))
-    rows = []
-    for finding in group:
-        cells = [style(_workflow(finding).ljust(name_width), bold=True), place(finding).ljust(place_width)]
-        rows.append("  ".join([*cells, style(label(finding), fg=level(finding).colour)] if differ else cells))
-    return rows
+    def _wrapped(self, text: str, widest: int = sys.maxsize, hanging: str = "") -> list[str]:
+        width = min(self._width, widest)
+        return wrap(printable(text), width, subsequent_indent=hanging, break_long_words=False, break_on_hyphens=False)
 
 
 def _workflow(finding: Finding) -> str:
