@@ -27,8 +27,9 @@ ban:
 
     - azure.identity{,.aio}.*Credential().get_token
     - azure.storage.blob{,.aio}.{BlobServiceClient,ContainerClient,BlobClient}{,.from_connection_string}
-    - azure.storage.blob{,.aio}.{BlobServiceClient,ContainerClient,BlobClient}().{upload_*,download_*,create_*,delete_*,
-        list_*,get_*_properties,exists}
+    - azure.storage.blob{,.aio}.{BlobServiceClient,ContainerClient,BlobClient}().{create_*,delete_*,list_*,
+        get_*_properties}
+    - azure.storage.blob{,.aio}.{ContainerClient,BlobClient}().{upload_*,download_*,exists}
     - azure.storage.queue{,.aio}.QueueClient{,.from_connection_string,().{send_message,receive_*,delete_message}}
     - azure.keyvault.secrets{,.aio}.SecretClient{,().*}
     - azure.servicebus{,.aio}.ServiceBusClient{,.from_connection_string}
@@ -50,8 +51,8 @@ ban:
         execute_state_transaction}
     - google.cloud.bigquery.Client{,().{query*,get_*,list_*,create_*,update_*,delete_*,insert_*,load_*}}
     - google.cloud.firestore.{Client,AsyncClient}
-    - google.cloud.firestore.{Client,AsyncClient}().collection(){,.document(),.where()}.{get,stream,add,set,update,
-        delete}
+    - google.cloud.firestore.{Client,AsyncClient}().collection().{add,{,where().}{get,stream},
+        document().{get,create,set,update,delete}}
     - google.cloud.{spanner,datastore,bigtable}.Client
     - azure.cosmos{,.aio}.CosmosClient{,.from_connection_string}
     - azure.cosmos{,.aio}.CosmosClient().get_database_client().get_container_client().{*_item,*_items}

@@ -46,7 +46,8 @@ ban:
 trust:
   - openai.{,Async}{,Azure,Bedrock}OpenAI().{with_options,copy,is_closed,api_key.*,base_url.**}
   - anthropic.{,Async}Anthropic{,Bedrock,Vertex,Foundry,AWS,BedrockMantle,GoogleCloud}().{with_options,copy,is_closed,
-      api_key.*,base_url.**}
+      base_url.**}
+  - anthropic.{,Async}Anthropic{,Bedrock,Foundry,AWS,BedrockMantle,GoogleCloud}().api_key.*
 
 same:
   openai.Client: openai.OpenAI

@@ -53,17 +53,17 @@ roles:
   context-manager:
     - contextlib.{contextmanager,asynccontextmanager}
   validator:
-    - pydantic{,.v1,.functional_validators}.{field_validator,model_validator,validator,root_validator}{,()}
+    - pydantic{{,.functional_validators}.{field,model}_validator,{,.v1}.{,root_}validator}{,()}
   # Decorators and bases that build a constructor from the annotated fields.
   record:
     - "{dataclasses,pydantic.dataclasses}.dataclass{,()}"
     - "{attr,attrs}.{s,attrs,define,frozen,mutable,dataclass}{,()}"
-    - pydantic{,.v1,.main}.{BaseModel,RootModel,BaseSettings}
+    - pydantic{{,.v1,.main}.BaseModel,{,.root_model}.RootModel,{,.v1}.BaseSettings}
     - "{pydantic_settings.BaseSettings,sqlmodel.SQLModel,msgspec.Struct,typing.NamedTuple}"
   # Class methods that build a model from data.
   parses:
-    - pydantic{,.v1,.main}.{BaseModel,RootModel}.{model_validate,model_validate_json,parse_obj,parse_raw,construct}
-    - pydantic{,.main}.{BaseModel,RootModel}.{model_validate_strings,model_construct}
+    - pydantic.{{,v1.,main.}BaseModel,RootModel}.{parse_obj,parse_raw,construct}
+    - pydantic.{{,main.}BaseModel,{,root_model.}RootModel}.model_{validate{,_json,_strings},construct}
   type-adapter: ["pydantic{,.type_adapter}.TypeAdapter"]
   # A field of this type is checked by a call of it, which has a ban.
   checks-value:

@@ -100,7 +100,8 @@ roles:
     - temporalio.workflow.start_{activity,local_activity}{,_method,_class}
     - temporalio.workflow.start_child_workflow
   draw:
-    - "{temporalio,mistralai.workflows,determinism_runtime}.workflow.{uuid4,uuid7,random,random().*}"
+    - "{temporalio,mistralai.workflows,determinism_runtime}.workflow.{uuid4,random,random().*}"
+    - temporalio.workflow.uuid7
     - temporalio.workflow.new_random{,().*}
     - mistralai.workflows.{task,task_from,InteractiveWorkflow().wait_for_input}
   generator:
@@ -108,8 +109,9 @@ roles:
     - temporalio.workflow.new_random
   # These work only inside a workflow, and give a value of that run.
   context:
-    - "{temporalio,mistralai.workflows,determinism_runtime}.workflow.{now,uuid4,uuid7,random}"
-    - temporalio.workflow.{info,time,time_ns,instance,memo,memo_value,random_seed,new_random,unsafe.is_replaying}
+    - "{temporalio,mistralai.workflows,determinism_runtime}.workflow.{now,uuid4,random}"
+    - temporalio.workflow.{info,time,time_ns,instance,memo,memo_value,random_seed,new_random,uuid7,
+        unsafe.is_replaying}
     - mistralai.workflows.get_execution_id
   workflow-clock:
     - "{temporalio,mistralai.workflows,determinism_runtime}.workflow.now"

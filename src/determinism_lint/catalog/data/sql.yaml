@@ -15,10 +15,14 @@ ban:
     - asyncpg.{Connection().{prepare,transaction,cursor},Pool().acquire}
     - aiosqlite.connect
     - aiosqlite.Connection().{execute,executemany,executescript,execute_fetchall,commit,rollback}
-    # Drivers whose connections follow the DB-API. Some connections can also execute.
+    # Drivers whose connections follow the DB-API.
     - "{pymysql,MySQLdb,mysql.connector,mariadb,aiomysql,asyncmy,aiopg,pg8000,pyodbc,pymssql,oracledb,cx_Oracle,
-        snowflake.connector,databricks.sql,trino.dbapi,redshift_connector}.connect{,().{commit,rollback,execute,
-        cursor().{execute,executemany,callproc}}}"
+        snowflake.connector,databricks.sql,trino.dbapi,redshift_connector}.connect{,().{commit,rollback,
+        cursor().{execute,executemany}}}"
+    - "{pymysql,MySQLdb,mysql.connector,mariadb,aiomysql,asyncmy,aiopg,pg8000,pymssql,oracledb,cx_Oracle,
+        snowflake.connector,redshift_connector}.connect().cursor().callproc"
+    - pyodbc.connect().execute
+    - snowflake.connector.connect().execute_{string,stream}
     - "{aiomysql,asyncmy,aiopg,oracledb}.create_pool{,().acquire}"
     # DuckDB without a file is in-memory work.
     - {name: duckdb.connect, if-argument: [0, database], unless-argument: [0, database], unless-text: ":memory:"}

@@ -6,10 +6,11 @@ ban:
         abort,_exit}
     - os.{exec,spawn}{l,le,lp,lpe,v,ve,vp,vpe}
     - pty.{spawn,fork}
-    - signal.{signal,alarm,setitimer,raise_signal}
+    - signal.{signal,alarm,setitimer,raise_signal,pthread_kill,pthread_sigmask,set_wakeup_fd,siginterrupt}
     - webbrowser.{open,open_new,open_new_tab}
     - multiprocessing.{Process,Pool,Manager,Pipe,Queue,SimpleQueue,JoinableQueue}
     - multiprocessing.get_context().{Process,Pool,Manager,Pipe,Queue,SimpleQueue,JoinableQueue}
+    - multiprocessing.{Value,Array,RawValue,RawArray}
     - multiprocessing.Process().start
     - multiprocessing.Pool().{apply,apply_async,map,map_async,imap,imap_unordered,starmap,starmap_async}
     - multiprocessing.shared_memory.{SharedMemory,ShareableList}

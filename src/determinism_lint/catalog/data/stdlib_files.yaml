@@ -6,7 +6,8 @@ ban:
     - codecs.open
     - tokenize.open
     - os.{open,fdopen,close,closerange,dup,dup2,pipe,pipe2,read,readv,pread,preadv,write,writev,pwrite,pwritev,lseek,
-        sendfile,copy_file_range,fsync,fdatasync,sync,truncate,ftruncate,lockf,memfd_create,openpty}
+        sendfile,copy_file_range,fsync,fdatasync,sync,truncate,ftruncate,lockf,memfd_create,openpty,fpathconf,
+        posix_fallocate}
     - os.{access,stat,lstat,fstat,statvfs,fstatvfs,pathconf,listdir,scandir,walk,fwalk,readlink,listdrives,listmounts,
         listvolumes}
     - os.{mkdir,makedirs,mkfifo,mknod,remove,unlink,rmdir,removedirs,rename,renames,replace,link,symlink,utime,chmod,
@@ -32,7 +33,8 @@ ban:
     - xml.etree.ElementTree.ElementTree().{parse,write}
     - {name: xml.etree.ElementTree.ElementTree, if-argument: [1, file]}
     - mmap.mmap
-    - gettext.{translation,install,find}
+    - gettext.{translation,install,find,Catalog}
+    - readline.{{read,write,append}_history_file,read_init_file}
     - {name: gzip.GzipFile, unless-argument: [3, fileobj]}
     - {name: "tarfile.{open,TarFile,TarFile.open}", unless-argument: [2, fileobj]}
     - tarfile.TarFile().{add,extract,extractall}

@@ -27,6 +27,7 @@ ban:
     # `%s` takes the fields for local time, even those of an aware value.
     - {name: "{datetime.{datetime,date}(),time}.strftime", if-argument: [0, format], if-text: '(?s)([^%]|%.)*%s.*'}
     - email.utils.localtime
+    - imaplib.Internaldate2tuple
 
 same:
   datetime.datetime().now: datetime.datetime.now
