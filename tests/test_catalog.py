@@ -17,6 +17,7 @@ ENTRIES = built_in_entries()
 PATTERNS = [
     *(pattern for pattern, _ in ENTRIES.bans),
     *ENTRIES.trusted,
+    *(pattern for pattern, _ in ENTRIES.trusted_calls),
     *(side for row in ENTRIES.same for side in row),
 ]
 
@@ -109,6 +110,19 @@ def test_a_users_ban_beats_built_in_bans_and_trust(user_catalog):
     assert codes(catalog, "redis.Redis().pipeline") == codes(catalog, "time.time") == ["DET202"]
 
 
+def test_a_trusted_call_gives_way_to_a_users_ban(user_catalog):
+    assert [row.if_text for row in load_catalog().trusted_calls("sqlite3.connect")] == [":memory:"]
+    assert user_catalog("ban: {DET203: [sqlite3.connect]}").trusted_calls("sqlite3.connect") == ()
+    ours = user_catalog("trust: [{name: httpx2.Client, if-argument: [transport]}]")
+    assert ours.trusted_calls("httpx.Client") == (Ban("", if_argument=("transport",)),)
+
+
+def test_the_sandbox_refuses_some_spellings_only():
+    names = ["builtins.open", "io.open", "time.time", "time.strftime", "os.getenv", "os.stat", "random.Random"]
+    refused = [name for name in names if "sandbox-refuses" in load_catalog().roles(name)]
+    assert refused == ["builtins.open", "time.time", "os.getenv"]
+
+
 def test_users_may_write_any_spelling(user_catalog):
     catalog = user_catalog(
         """
@@ -181,6 +195,9 @@ def test_empty_files_and_sections_change_nothing(user_catalog, content):
         ("ban: {DET101: [{name: a, when: never}]}", "not 'never'"),
         ("ban: {DET101: [{name: a, unless-argument: [-1]}]}", "'-1' is neither"),
         ("ban: {DET101: [{name: a, when: read, unless-argument: [0]}]}", "cannot depend on arguments"),
+        ("ban: {DET101: [{name: a, if-text: now}]}", "needs `if-argument`"),
+        ("ban: {DET101: [{name: a, unless-argument: [0], unless-text: '('}]}", "bad regular expression"),
+        ("trust: [{name: a, when: read}]", "unknown key 'when'"),
         ("trust: [a\nban: {}", "invalid YAML"),
         (b"trust: [\xff]", "invalid YAML"),
         ("[" * 600, "nested too deeply"),

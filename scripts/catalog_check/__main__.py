@@ -57,7 +57,10 @@ def look_up(folder: Path, name: str) -> tuple[sources.Things, str]:
     things = sources.top_level(folder, path)
     for step in steps:
         if things:
-            things, path = sources.after(things, step) or ([sources.OPEN] if step == "()" else []), with_step(path, step)
+            things, path = (
+                sources.after(things, step) or ([sources.OPEN] if step == "()" else []),
+                with_step(path, step),
+            )
     return things, path
 
 
@@ -111,7 +114,11 @@ def _fits(row: Ban, signature: ast.arguments) -> bool:
 
 
 def check_sandbox(counts: Counter[str]) -> Iterator[str]:
-    catalog, quiet, unmarked = load_catalog(), Reasons("restricted-without-a-ban"), Reasons("restricted-without-the-role")
+    catalog, quiet, unmarked = (
+        load_catalog(),
+        Reasons("restricted-without-a-ban"),
+        Reasons("restricted-without-the-role"),
+    )
     for name in sandbox.restricted_names():
         counts["names of the sandbox"] += 1
         owner, _, member = name.rpartition(".")

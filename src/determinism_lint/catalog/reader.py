@@ -14,7 +14,8 @@ from determinism_lint.errors import UsageError
 
 _NULL = "tag:yaml.org,2002:null"
 _CONDITIONS = ("unless-argument", "if-argument", "unless-text", "if-text", "unless-given")
-_FAST_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+# It does not work out the type of each scalar, so a built-in file may have no empty section.
+_FAST_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
 def read_entries(path: str, content: bytes, *, built_in: bool) -> Entries:
@@ -92,7 +93,7 @@ class _Reader:
             raise self._fault(node, f"bad regular expression: {error}") from None
 
     def _arguments(self, node: Node | None) -> tuple[int | str, ...]:
-        return tuple(map(self._argument, self._items(node)))
+        return tuple(map(self._argument, self._items(node))) if node else ()
 
     def _argument(self, node: Node) -> int | str:
         text = self._text(node)

@@ -8,6 +8,7 @@ why: |
   `workflow.random()` returns a `random.Random` whose seed is in the history. It is a generator, not a number: call its
   methods. It is no source of secrets, so make those in an activity.
 quiet: |
+  - A `Faker` that the run builds and gives a seed with `seed_instance`.
   - A generator seeded inside the run, such as `random.Random(order_id)` or `numpy.random.default_rng(seed)`.
   - The methods of `workflow.random()`, also when it is passed to a helper.
 example: |

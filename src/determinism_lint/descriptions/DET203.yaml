@@ -7,6 +7,7 @@ why: |
   This covers sqlite3 and other SQL drivers, SQLAlchemy, Django's ORM, Redis, MongoDB, search engines and vector stores.
   A connection that is made at import is reported where the workflow uses it.
 quiet: |
+  - `sqlite3.connect(":memory:")` inside the run, and its queries.
   - Building a query without running it, such as SQLAlchemy's `select(...)` or Django's `filter(...)`.
   - Creating a model instance in memory, and the drivers' exception classes.
 example: |

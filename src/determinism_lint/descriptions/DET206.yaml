@@ -5,9 +5,9 @@ why: |
   record, and the workflow API raises inside it. Use asyncio tasks for concurrency, and an activity for blocking work.
 
   This covers `threading.Thread`, executors, `asyncio.to_thread`, `run_in_executor`, the threads of anyio and trio,
-  `asyncio.run` and `run_until_complete`.
+  `asyncio.run`, `run_until_complete`, and structlog's `ainfo` and its kin.
 quiet: |
-  - asyncio's tasks, task groups, locks, queues and `gather`.
+  - asyncio's tasks, locks, queues and `gather`. DET301 looks at task groups.
   - `threading.Lock`, `RLock`, `Event` and `local`, which start nothing.
 example: |
   import asyncio

@@ -8,7 +8,11 @@ why: |
   The rule reports a loop, a sequence, a string or a `pop()` that takes its order from a set, and `sorted` with a key
   that evidently ties. It does so only when the order can matter, because it reaches a command, a result, a branch that
   does more than log, or code that cannot be followed.
+
+  `asyncio.TaskGroup` keeps its tasks in a set, and cancels them in that order when one fails. A group is reported where
+  two or more of its tasks issue a command as they are cancelled, such as in a `finally`.
 quiet: |
+  - A task group whose tasks only wait for activities or timers, and clean-up after the group.
   - `sorted`, `len`, `any`, membership tests, and building one set from another.
   - Sets of `int`, and sets that evidently have one element.
   - An order that is only logged.

@@ -3,10 +3,12 @@ summary: A query or an update validator changes state, draws a random value or i
 why: |
   Queries and validators leave nothing in the history, so a replay does not run them. State that one has changed is lost,
   and a draw from a saved generator shifts every later draw. Commands, `workflow.random()` and `workflow.uuid4()` raise
-  there. Make the change in a signal or update handler.
+  there, as do `wait_condition`, `set_current_details` and setting a handler. Make the change in a signal or update
+  handler.
 quiet: |
   - Reading state, and changing local values or copies.
   - `workflow.now()`, which works in a query.
+  - Code that `workflow.unsafe.is_read_only()` keeps from running there.
 example: |
   from mistralai.workflows import workflow
 

@@ -44,6 +44,8 @@ def read_field(name: str, statement: nodes.Assign, lower: Lower) -> Field:
             _read_options(field, call, lower)
         elif type(call) is nodes.Call and call.arguments and _called(call).endswith("Validator"):
             field.validators += (lower(call.arguments[0].value),)
+        elif type(call) is nodes.Call and call.arguments and _called(call) in ("PlainSerializer", "WrapSerializer"):
+            field.serializers += (lower(call.arguments[0].value),)
     return field
 
 

@@ -107,6 +107,7 @@ class Field(Struct, array_like=True, gc=False):
     aliases: tuple[str, ...] = ()
     validators: tuple[int, ...] = ()
     is_positional: bool = True
+    serializers: tuple[int, ...] = ()
 
 
 class Import(Struct, frozen=True, array_like=True, gc=False):

@@ -161,7 +161,7 @@ def _answer(frame: Frame, roles: frozenset[str]) -> Value | None:
     """To the SDK's questions about where the code runs."""
     if "in-sandbox" in roles:
         return BOOL if frame.heap.load(frame, SANDBOX_OFF) else TRUE
-    if "replaying" in roles:
+    if "replaying" in roles or "read-only" in roles:
         return BOOL
     if "workflow-clock" in roles:
         return times.AWARE

@@ -1,5 +1,7 @@
 """Dataclasses, attrs classes and pydantic models: their fields, default factories and validators."""
 
+import re
+
 from msgspec import Struct
 
 from determinism_lint.graph.files import Code, Unit
@@ -36,6 +38,8 @@ from determinism_lint.resolve.kinds import (
 AFTER_INIT = ("__post_init__", "__attrs_post_init__", "model_post_init")
 _DECODING, _ENCODING = 1, 2
 _SELECTING = frozenset({"include", "exclude", "exclude_computed_fields", "round_trip"})
+# It only spares looking up every annotation. Where a file has such a word, any name in it may be an alias.
+_CHECKING = re.compile(r"(?:Future|Past)Date|(?:File|Directory|New|Socket)Path")
 _EMPTY_COLLECTIONS = {one(Library(f"builtins.{name}")): name for name in ("list", "dict", "set")}
 
 
@@ -158,6 +162,10 @@ def serialise(frame: Frame, value: Value, source: int | None) -> None:
             for unit in _decorated(scope, ("computed_field", "_serializer")):
                 method = classes.bound(classes.member(frame, scope, unit.piece.name), scope, kind)
                 functions.invoke_all(frame, method, functions.anything(), source, "callback")
+            for name, member in fields(scope).items():
+                for index in member.field.serializers:
+                    serializer, site = member.value(frame, index), member.code.site(index)
+                    functions.call_at(frame, site, serializer, [Argument(UNKNOWN)], f"dumps `{name}`", name)
             if not is_plain(_field_types(scope)):
                 _through_fields(frame, scope, _ENCODING, "dumps")
 
@@ -194,10 +202,13 @@ def field_value(frame: Frame, instance: Instance, member: Member, stored: Value)
 
 def _check_type(frame: Frame, member: Member) -> None:
     """Some of pydantic's types look at the clock or the disk."""
+    found = member.owner.module.found
+    if _CHECKING not in found:
+        found[_CHECKING] = _CHECKING.search(member.code.file.text) is not None
     parts: list[Type] = [member.field.type] if member.field.type else []
     for each in parts:
         parts += each.arguments
-        if each.name.endswith(("Date", "Datetime", "Path")):
+        if found[_CHECKING] or each.name.endswith(("Date", "Datetime", "Path")):
             for kind in names.spelled(frame, member.code, each.name):
                 if type(kind) is Library and "checks-value" in frame.heap.project.catalog.roles(kind.name):
                     site, message = member.code.whole_site, f"validates `{member.field.name}`"

@@ -24,7 +24,7 @@ def result_of(function: Library, arguments: Arguments) -> Value | None:
         return NAIVE if arguments.value(7, "tzinfo") in (NONE, frozenset()) else AWARE
     if name == "datetime.time" and not arguments.is_open and not arguments.get(4, "tzinfo"):
         return one(NAIVE_TIME)
-    if name == f"{DATETIME}.time":
+    if name in (f"{DATETIME}.time", "datetime.datetime.min.time", "datetime.datetime.max.time"):
         return one(NAIVE_TIME)
     if name == "datetime.time.fromisoformat" and _TIME_WITHOUT_OFFSET.fullmatch(text_of(arguments.value(0)) or ""):
         return one(NAIVE_TIME)

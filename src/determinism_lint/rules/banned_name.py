@@ -33,7 +33,8 @@ WAYS_OUT = {
     "checks-value": "use a plain type, and check the value in an activity or against `{workflow}.now()`",
     "logs-in-thread": "call the method without the `a`",
 }
-IN_MEMORY_FILES = frozenset({Library("io.StringIO()"), Library("io.BytesIO()")})
+# An archive that is open was judged where it was opened.
+IN_MEMORY_FILES = frozenset({Library("io.StringIO()"), Library("io.BytesIO()"), Library("zipfile.ZipFile()")})
 # These take a naive value for the host's local time.
 _LOCAL_WHEN_NAIVE = (f"{times.DATETIME}.timestamp", f"{times.DATETIME}.astimezone")
 

@@ -6,7 +6,7 @@ from determinism_lint.flow.program import Program, facts_of, worked_out
 from determinism_lint.flow.slices import Slice, State
 from determinism_lint.graph.model import BLOCKS, ENTRY
 from determinism_lint.resolve.frames import Edge, Frame, LibraryCall
-from determinism_lint.resolve.kinds import truth
+from determinism_lint.resolve.kinds import BOOL, FALSE, TRUE, truth
 from determinism_lint.rules.hazard import Hazard, quoted
 from determinism_lint.rules.objects import Object
 
@@ -74,6 +74,9 @@ def _truth(frame: Frame, index: int, helpers: int) -> bool | None:
     if op.code in ("not", "declare"):
         inner = _truth(frame, op.inputs[0], helpers)
         return inner if inner is None or op.code == "declare" else not inner
+    if op.code == "compare" and op.name in ("is", "==") and frame.values[op.inputs[1]] in (TRUE, FALSE):
+        inner = _truth(frame, op.inputs[0], helpers) if frame.values[op.inputs[0]] == BOOL else None
+        return None if inner is None else inner == truth(frame.values[op.inputs[1]])
     if op.code == "either" or (op.code == "phi" and op.name == "result"):
         operands = op.inputs[:2] if op.code == "either" else op.inputs[::2]
         truths = {_truth(frame, each, helpers) for each in operands if frame.values[frame.ops[each].block]}

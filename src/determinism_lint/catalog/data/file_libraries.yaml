@@ -55,10 +55,13 @@ same:
   : pandas.DataFrame()
   # A column and a grouping have the methods that matter here, so they count as frames.
   pandas.{DataFrame,Series}(){,.loc,.iloc}[]: pandas.DataFrame()
-  ? pandas.{DataFrame,Series}().{agg,apply,assign,astype,copy,drop,drop_duplicates,dropna,explode,fillna,groupby,head,map,
-      nlargest,nsmallest,reindex,rename,replace,reset_index,round,sample,sort_index,sort_values,tail,value_counts,where}()
+  ? pandas.{DataFrame,Series}().{agg,apply,assign,astype,copy,drop,drop_duplicates,dropna,explode,fillna,groupby,head,
+      map,nlargest,nsmallest,reindex,rename,replace,reset_index,round,sample,sort_index,sort_values,tail,
+      value_counts,where}()
   : pandas.DataFrame()
-  pandas.DataFrame().{filter,join,melt,merge,pivot,pivot_table,query,select_dtypes,set_index}(): pandas.DataFrame()
+  ? pandas.DataFrame().{count,describe,filter,get_group,join,max,mean,melt,merge,min,pivot,pivot_table,query,
+      select_dtypes,set_index,sum,transpose}()
+  : pandas.DataFrame()
   pandas.Series().to_frame(): pandas.DataFrame()
   polars.{read_csv,read_json,read_parquet,read_excel,from_dicts,from_pandas,concat,LazyFrame().collect}():
     polars.DataFrame()

@@ -56,7 +56,8 @@ same:
   openai.Async{,Azure,Bedrock}OpenAI().{with_options,copy}(): openai.AsyncOpenAI()
   anthropic.Client: anthropic.Anthropic
   anthropic.AsyncClient: anthropic.AsyncAnthropic
-  anthropic.Anthropic{,Bedrock,Vertex,Foundry,AWS,BedrockMantle,GoogleCloud}().{with_options,copy}(): anthropic.Anthropic()
+  anthropic.Anthropic{,Bedrock,Vertex,Foundry,AWS,BedrockMantle,GoogleCloud}().{with_options,copy}():
+    anthropic.Anthropic()
   anthropic.AsyncAnthropic{,Bedrock,Vertex,Foundry,AWS,BedrockMantle,GoogleCloud}().{with_options,copy}():
     anthropic.AsyncAnthropic()
   mistralai.{client,sdk,client.sdk}.Mistral: mistralai.Mistral

@@ -2,8 +2,10 @@
 ban:
   DET101:
     # Their range ends now by default, whatever the seed.
-    - faker.Faker().{date,date_object,date_of_birth,date_this_*,date_time,date_time_this_*,iso8601,unix_time,past_date*,
-        future_date*}
+    - faker.Faker().{date_of_birth,date_this_*,date_time_this_*,past_date*,future_date*}
+    - {name: "faker.Faker().{date,date_time,iso8601}", unless-argument: [1, end_datetime]}
+    - {name: "faker.Faker().{date_object,unix_time}", unless-argument: [0, end_datetime]}
+    - {name: "faker.Faker().date{,_time}_between", unless-argument: [1, end_date]}
   DET102:
     - uuid6.{uuid6,uuid7,uuid8}
     - uuid_utils{,.compat}.{uuid1,uuid4,uuid6,uuid7}
@@ -34,7 +36,7 @@ ban:
     - {name: pandas.DataFrame().*.sample, unless-argument: [4, random_state]}
     - {name: "polars.{DataFrame,Series}().sample", unless-argument: [seed]}
     - {name: "torch.{rand,randn,randint,randperm,bernoulli,multinomial,normal}", unless-argument: [generator]}
-    - faker.Faker().**
+    - faker.Faker().{**,date,date_time,iso8601,date_object,unix_time,date{,_time}_between}
     - django.utils.crypto.get_random_string
     - bcrypt.gensalt
     - cryptography.fernet.Fernet{.generate_key,().encrypt}

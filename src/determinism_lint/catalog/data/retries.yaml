@@ -1,4 +1,4 @@
-# Retry libraries. `NAME()` is a round of attempts, or a call of a policy, and `NAME().sleep` the pause of a plain `def`.
+# Retry libraries. `NAME()` is a round of attempts, or a call of a policy. `NAME().sleep` pauses a plain `def`.
 ban:
   DET101:
     - tenacity.stop_{after,before}_delay()
@@ -28,7 +28,7 @@ roles:
   retry-loop: ["tenacity.{Retrying,AsyncRetrying}", stamina.retry_context]
   combines-policies: ["tenacity.{stop_any,stop_all,wait_combine,wait_chain}"]
   retry-policy:
-    - tenacity.{stop_{after,before}_delay,wait_random,wait_random_exponential,wait_full_jitter,wait_exponential_jitter}()
+    - tenacity.{stop_{after,before}_delay,wait_{random,random_exponential,full_jitter,exponential_jitter}}()
     - tenacity.{retry().sleep,Retrying()}
     - backoff.{full_jitter,random_jitter,on_{exception,predicate}(){,.sleep}}
     - stamina.{retry,retry_context}()

@@ -28,8 +28,8 @@ roles:
     - time.{localtime,sleep,tzset,get_clock_info,pthread_getcpuclockid}
     - time.{time,monotonic,perf_counter,process_time,thread_time}{,_ns}
     - uuid.{uuid1,uuid4,uuid7}
-    - random.{random,uniform,triangular,randint,randrange,randbytes,getrandbits,choice,choices,sample,shuffle,gauss,seed,
-        getstate,setstate,*variate}
+    - random.{random,uniform,triangular,randint,randrange,randbytes,getrandbits,choice,choices,sample,shuffle,gauss,
+        seed,getstate,setstate,*variate}
     - secrets.{choice,randbelow,randbits,token_*}
     - pathlib.Path{,()}.{chmod,cwd,exists,expanduser,glob,group,hardlink_to,home,is_block_device,is_char_device,is_dir,
         is_fifo,is_file,is_mount,is_socket,is_symlink,iterdir,lchmod,lstat,mkdir,open,owner,read_bytes,read_text,rename,

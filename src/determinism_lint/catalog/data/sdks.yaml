@@ -61,8 +61,8 @@ roles:
     - "{mistralai.workflows,mistralai_workflows}.{execute_workflow,execute_activities_in_parallel,task,task_from}"
     - "{mistralai.workflows,mistralai_workflows}.InteractiveWorkflow().wait_for_input"
     - mistralai.workflows.{task(),core.task.Task()}.{set_state,update_state}
-    - mistralai.workflows.{conversational,plugins.mistralai}.{TodoList().{add_item,remove_item,set_state,update_state},
-        TodoListItem().set_status}
+    - mistralai.workflows.{conversational,plugins.mistralai}.{TodoList,TodoListItem().set_status,
+        TodoList().{add_item,remove_item,set_state,update_state}}
     - mistralai.workflows.plugins.mistralai.{mistralai_*,chat_parse_to_model,send_assistant_message,collect_mcp_tools,
         execute_mcp_tool,Runner.run}
     - mistralai.workflows.plugins.mistralai{,.connectors}.{connector_*,ToolCallClient().call_tool}

@@ -44,8 +44,8 @@ ban:
     - sqlalchemy.orm.Session().{bulk_save_objects,bulk_insert_mappings,bulk_update_mappings}
     - sqlalchemy.ext.asyncio.{AsyncConnection,AsyncSession}().{stream,stream_scalars,run_sync}
     - sqlalchemy.{orm.{sessionmaker,scoped_session},ext.asyncio.{async_sessionmaker,async_scoped_session}}(){,.begin}
-    - sqlalchemy.{orm.scoped_session,ext.asyncio.async_scoped_session}().{execute,scalar,scalars,get,get_one,merge,delete,
-        refresh,flush,commit,rollback,connection}
+    - sqlalchemy.{orm.scoped_session,ext.asyncio.async_scoped_session}().{execute,scalar,scalars,get,get_one,merge,
+        delete,refresh,flush,commit,rollback,connection}
     - sqlalchemy.orm.Query().{all,first,one,one_or_none,scalar,get,count,update,delete,__iter__}
     - sqlalchemy.MetaData().{create_all,drop_all,reflect}
     # SQLModel's sessions are SQLAlchemy's, with this method added.

@@ -2,14 +2,15 @@
 ban:
   DET204:
     - {name: "os.{environ,environb,name}", when: read}
-    - {name: "sys.{argv,orig_argv,stdin,executable,platform,version,version_info,hexversion,implementation}", when: read}
+    - {name: "sys.{argv,orig_argv,stdin,executable,platform}", when: read}
+    - {name: "sys.{version,version_info,hexversion,implementation}", when: read}
     - os.{getenv,getenvb,putenv,unsetenv,reload_environ,get_exec_path}
     - os.{getcwd,getcwdb,chdir,fchdir,chroot,umask}
     - os.{getpid,getppid,getpgid,getpgrp,getsid,getuid,geteuid,getgid,getegid,getgroups,getlogin,getpriority}
     - os.{uname,cpu_count,process_cpu_count,sched_getaffinity,getloadavg,sysconf,confstr,get_terminal_size,isatty,
         ttyname,ctermid,getgrouplist,getresuid,getresgid,sched_getparam,sched_getscheduler}
-    - os.{setuid,seteuid,setreuid,setresuid,setgid,setegid,setregid,setresgid,setgroups,initgroups,setsid,setpgid,setpgrp,
-        nice,setpriority,sched_setaffinity,sched_setparam,sched_setscheduler}
+    - os.{setuid,seteuid,setreuid,setresuid,setgid,setegid,setregid,setresgid,setgroups,initgroups,setsid,setpgid,
+        setpgrp,nice,setpriority,sched_setaffinity,sched_setparam,sched_setscheduler}
     - os.path.{abspath,expanduser,expandvars}
     - {name: os.path.relpath, unless-argument: [1, start]}
     - pathlib.Path{,()}.{cwd,home,absolute,expanduser}

@@ -38,9 +38,7 @@ ban:
     - {name: gzip.GzipFile, unless-argument: [3, fileobj]}
     - {name: "tarfile.{open,TarFile,TarFile.open}", unless-argument: [2, fileobj]}
     - tarfile.TarFile().{add,extract,extractall}
-    - zipfile.{ZipFile,is_zipfile}
-    # It also takes an archive that is open, which may be in memory.
-    - {name: zipfile.Path, if-argument: [0, root], if-text: (?s).*}
+    - zipfile.{ZipFile,Path,is_zipfile}
     - zipfile.ZipFile().{write,extract,extractall}
     - zipapp.create_archive
     - configparser.{ConfigParser,RawConfigParser}().read
