@@ -1,6 +1,6 @@
-"""Two ratios, each from one run on one machine: python benchmarks/replay.py
+"""Ratios, each from one run on one machine: python benchmarks/replay.py
 
-The second needs mistralai-workflows in the same environment.
+It needs temporalio. Where mistralai-workflows is installed too, that is timed as well.
 """
 
 import importlib.util
@@ -8,19 +8,48 @@ import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 from determinism_runtime import Engine, Journal, activity, load_scenario, workflow
-from determinism_runtime.checker.offline import MISTRAL_OFFLINE
 from determinism_runtime.errors import LimitExceeded
 from determinism_runtime.instance import Instance
 from determinism_runtime.replay import replay
+from determinism_runtime.sdk.offline import MISTRAL_OFFLINE
 
 ROUNDS = 7
-EXAMPLE = Path(__file__).parents[1] / "examples/noon"
+FOLDER_SIZE = 20
+SMALL_WORKFLOW = """\
+from datetime import timedelta
+from {sdk} import activity, workflow
+@{activity}
+async def price(dish: str) -> int: ...
+@{define}(name="order{number}")
+class Order:
+    @{entrypoint}
+    async def run(self, dish: str) -> int:
+        cents = await {call}
+        if cents > 500:
+            await workflow.sleep(60)
+        return cents
+"""
+SPELLINGS = {
+    "temporalio": {
+        "activity": "activity.defn",
+        "define": "workflow.defn",
+        "entrypoint": "workflow.run",
+        "call": "workflow.execute_activity(price, dish, start_to_close_timeout=timedelta(minutes=1))",
+    },
+    "mistralai.workflows": {
+        "activity": "activity()",
+        "define": "workflow.define",
+        "entrypoint": "workflow.entrypoint",
+        "call": "price(dish)",
+    },
+}
 
 
 @activity()
@@ -46,19 +75,19 @@ def read_and_replay(data: bytes) -> None:
         raise SystemExit("the replay did not agree with its recording")
 
 
-def python(*arguments: str | Path, status: int = 0) -> Callable[[], None]:
+def python(*arguments: str | Path) -> Callable[[], None]:
     def run() -> None:
         result = subprocess.run([sys.executable, *arguments], env=os.environ | MISTRAL_OFFLINE, capture_output=True)
-        if result.returncode != status:
-            raise SystemExit(result.stderr.decode())
+        if result.returncode:
+            raise SystemExit((result.stdout + result.stderr).decode())
 
     return run
 
 
-def compare(jobs: dict[str, Callable[[], None]]) -> None:
+def compare(jobs: dict[str, Callable[[], None]], rounds: int = ROUNDS) -> None:
     """Median wall time of each job, taken in turns, and its ratio to the first."""
     times: dict[str, list[float]] = {name: [] for name in jobs}
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         for name, job in jobs.items():
             started = time.perf_counter()
             job()
@@ -66,6 +95,21 @@ def compare(jobs: dict[str, Callable[[], None]]) -> None:
     medians = [statistics.median(each) for each in times.values()]
     for name, median in zip(jobs, medians, strict=True):
         print(f"{name:42} {median:7.3f} s {median / medians[0]:6.2f} x")
+
+
+def compare_folder(sdk: str, engine: str) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        files = [Path(folder, f"order{number}.py") for number in range(FOLDER_SIZE)]
+        for number, file in enumerate(files):
+            file.write_text(SMALL_WORKFLOW.format(sdk=sdk, number=number, **SPELLINGS[sdk]))
+        command = ("-m", "determinism_lint", "replay", "--engine", engine)
+
+        def one_by_one() -> None:
+            for file in files:
+                python(*command, file)()
+
+        print(f"{sdk}, {'imitated' if engine == 'reference' else 'on the SDK'}:")
+        compare({f"{FOLDER_SIZE} single runs": one_by_one, "their folder": python(*command, folder)}, rounds=1)
 
 
 def main() -> None:
@@ -81,16 +125,10 @@ def main() -> None:
             f"read and replay {len(lines) - 1:,} events": lambda: read_and_replay(full),
         }
     )
-    if not importlib.util.find_spec("mistralai"):
-        raise SystemExit("install mistralai-workflows for the second comparison")
-    check = ("-m", "determinism_lint", "replay", "--scenario", EXAMPLE / "scenario.yaml")
-    compare(
-        {
-            "import mistralai.workflows": python("-c", "import mistralai.workflows"),
-            "check a deterministic workflow": python(*check, EXAMPLE / "lunch_fixed.py"),
-            "check and explain one that diverges": python(*check, EXAMPLE / "lunch.py", status=1),
-        }
-    )
+    compare_folder("temporalio", "reference")
+    compare_folder("temporalio", "temporal")
+    if importlib.util.find_spec("mistralai"):
+        compare_folder("mistralai.workflows", "temporal")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,5 @@
 """Holds the reference runtime against a Temporal dev server and the real SDKs. `.ci/engine` installs them."""
 
-import base64
-import importlib.util
 import json
 import os
 import shutil
@@ -20,9 +18,11 @@ from runtime_support import (
     BEHAVIOURS,
     EDITS,
     FIX_ROWS,
+    SDK_BEHAVIOURS,
     SOURCES,
     WITNESS_CODES,
     behaviours,
+    check,
     counting_server,
     fixed_copy,
     lay_witness,
@@ -38,8 +38,8 @@ FORMS = ["faulty", "fixed"]
 
 @pytest.fixture(scope="module")
 def server():
-    if not (shutil.which("temporal") and importlib.util.find_spec("mistralai")):
-        pytest.skip("needs the `temporal` program and mistralai-workflows")
+    if not shutil.which("temporal"):
+        pytest.skip("needs the `temporal` program")
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     address = f"127.0.0.1:{port}"
@@ -126,6 +126,8 @@ def test_verdicts_agree(witnessed, code, form, monkeypatch):
     monkeypatch.chdir(engine.folder / "first")
     ours = reference_verdict(witness.path, scenario=witness.scenario, run_activities=True)
     assert ours == witness.verdict
+    on_sdk = reference_verdict(witness.path, scenario=witness.scenario, engine="temporal", run_activities=True)
+    assert on_sdk == ours
     # A real engine knows no effects. It meets what follows from them: a divergence, or for these two a failed task.
     consequence = "failing" if code in ("DET104", "DET206") else "diverged"
     assert verdicts[key][0] == (consequence if ours == "effect" else ours), verdicts[key][1]
@@ -184,25 +186,35 @@ def test_the_command_passes_a_clean_export_and_names_wrong_ones(witnessed):
         assert (result.returncode, message in result.stderr) == (2, True), result.stderr
 
 
-def test_behaviours_give_the_same_results(server, tmp_path):
+@pytest.mark.parametrize("program", [BEHAVIOURS, SDK_BEHAVIOURS], ids=lambda program: program.stem)
+def test_behaviours_give_the_same_results_and_their_exports_replay(program, server, tmp_path):
     engine = RealEngine(server, tmp_path)
-    shutil.copy(BEHAVIOURS, tmp_path)
-    for name, _, scenario in behaviours():
-        engine.add(name, "behaviours", scenario, cls=name)
+    shutil.copy(program, tmp_path)
+    for name, _, scenario in behaviours(program):
+        engine.add(name, program.stem, scenario, cls=name)
     results = {name: run.get("result", run.get("error")) for name, run in engine.record().items()}
-    assert results == {name: result for name, result, _ in behaviours()}
+    assert results == {name: result for name, result, _ in behaviours(program)}
+    assert check(tmp_path / program.name, histories=[tmp_path]).verdict == "deterministic"
 
 
 def test_replay_compares_the_same_things(server, tmp_path):
     engine = RealEngine(server, tmp_path)
     for name in EDITS:
         (tmp_path / f"{name}.py").write_text(SOURCES[name])
-        engine.add(name, name)
+        engine.add(name, name, cls="Booking")
     engine.record()
     for name, (before, after, _) in EDITS.items():
         (tmp_path / f"{name}.py").write_text(SOURCES[name].replace(before, after))
     diverged = {name for name, run in engine.replay(EDITS).items() if "error" in run}
     assert diverged == {name for name, (*_, verdict) in EDITS.items() if verdict == "diverged"}
+    result = run_cli("replay", tmp_path, "--history", tmp_path, "--output-format", "json")
+    reports = {report["workflow"]: report for report in json.loads(result.stdout)}
+    assert {name for name, report in reports.items() if report["verdict"] != "deterministic"} == diverged
+    for name in diverged:
+        (difference,) = reports[name]["differences"]
+        recorded, replayed = (difference[side][difference["index"]] for side in ("recorded", "replayed"))
+        assert recorded["command"] != replayed["command"]
+        assert Path(replayed["source"]).name.startswith(f"{name}.py:")
 
 
 @pytest.mark.parametrize("sdk", ["mistral", "temporal"])
@@ -213,14 +225,3 @@ def test_rewritten_fix_rows_run_in_the_sandbox_and_replay(sdk, server, tmp_path)
             engine.add(row.stem, fixed_copy(row, tmp_path).stem)
     assert engine.runs
     assert engine.verdicts() == dict.fromkeys(engine.runs, ("deterministic", None))
-
-
-def test_a_history_that_needs_a_codec_is_no_divergence(server, tmp_path):
-    engine = RealEngine(server, tmp_path)
-    (tmp_path / "flow.py").write_text(SOURCES["other_timeout"].replace("run(self)", "run(self, seat: int)"))
-    engine.add("flow", "flow", {"input": 1})
-    history = Path(engine.record()["flow"]["history"])
-    plain, sealed = (base64.b64encode(encoding).decode() for encoding in (b"json/plain", b"binary/encrypted"))
-    history.write_text(history.read_text().replace(plain, sealed))
-    result = run_cli("replay", tmp_path / "flow.py", "--engine", "temporal", "--history", history)
-    assert (result.returncode, "needs a converter or codec" in result.stderr) == (2, True), result.stdout

@@ -1,6 +1,7 @@
 """Witnesses, fix rows and the small world that they read. The engine tests use these too."""
 
 import ast
+import atexit
 import itertools
 import re
 import shutil
@@ -11,19 +12,28 @@ import textwrap
 import threading
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import yaml
 
 from determinism_runtime import EngineError, load_scenario
-from determinism_runtime.checker.check import check
+from determinism_runtime.checker.check import check as check_afresh
+from determinism_runtime.checker.processes import Pool
 
 ROOT = Path(__file__).parents[2]
 WITNESSES = ROOT / "tests/fixtures/witnesses"
 WITNESS_CODES = sorted(folder.name for folder in WITNESSES.glob("DET*"))
 FIX_ROWS = sorted((ROOT / "tests/fixtures/fix_rows").glob("*.py"))
 BEHAVIOURS = Path(__file__).parent / "programs/behaviours.py"
+SDK_BEHAVIOURS = BEHAVIOURS.with_name("sdk_behaviours.py")
+
+# One set of interpreters serves all tests. They keep their environment, so a test that sets one needs `check_afresh`.
+POOL = Pool()
+atexit.register(POOL.__exit__)
+check = partial(check_afresh, pool=POOL, engine="reference")
+ENGINES = ["reference", "temporal"]
 
 
 def run_cli(*arguments, **options):
@@ -40,10 +50,10 @@ def fixed_copy(path, folder):
     return copy
 
 
-def reference_verdict(path, class_name=None, scenario=None, **options):
+def reference_verdict(path, class_name=None, scenario=None, engine="reference", **options):
     """The checker's verdict, or "failing" where the workflow's own code raises."""
     try:
-        return check(path, class_name, scenario=load_scenario(scenario or {}), **options).verdict
+        return check(path, class_name, scenario=load_scenario(scenario or {}), engine=engine, **options).verdict
     except EngineError as error:
         if str(error).startswith(("the workflow task of", "the query")):
             return "failing"
@@ -150,9 +160,9 @@ def counting_server():
             server.shutdown()
 
 
-def behaviours():
-    """For each workflow of programs/behaviours.py with a docstring: its name, result and scenario."""
-    for node in ast.parse(BEHAVIOURS.read_bytes()).body:
+def behaviours(program=BEHAVIOURS):
+    """For each workflow of the program with a docstring: its name, result and scenario."""
+    for node in ast.parse(program.read_bytes()).body:
         if isinstance(node, ast.ClassDef) and (docstring := ast.get_docstring(node)):
             result, _, scenario = docstring.partition("\n")
             yield node.name, yaml.safe_load(result), yaml.safe_load(scenario) or {}
@@ -228,3 +238,22 @@ for name, (pair, verdict) in {
 }.items():
     SOURCES[f"cancel_{name}"] = CANCELS.format(name=f"cancel_{name}", pair=pair)
     EDITS[f"cancel_{name}"] = ("[::1]", "[::-1]", verdict)
+
+SOURCES["other_signal"] = """\
+from temporalio import workflow
+@workflow.defn
+class Waiter:
+    @workflow.run
+    async def run(self) -> None:
+        await workflow.sleep(60)
+    @workflow.signal
+    def hurry(self) -> None: ...
+    @workflow.signal
+    def relax(self) -> None: ...
+@workflow.defn(name="other_signal")
+class Booking:
+    @workflow.run
+    async def run(self) -> None:
+        await (await workflow.start_child_workflow(Waiter.run)).signal("hurry")
+"""
+EDITS["other_signal"] = ('signal("hurry")', 'signal("relax")', "drifted")

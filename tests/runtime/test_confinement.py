@@ -7,10 +7,9 @@ import sys
 from contextlib import suppress
 
 import pytest
-from runtime_support import counting_server, write_workflow
+from runtime_support import check, counting_server, write_workflow
 
 from determinism_runtime import EngineError, load_scenario
-from determinism_runtime.checker.check import check
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux confines the workers")
 
@@ -135,5 +134,7 @@ def test_without_confinement_native_code_runs_only_on_request(top, folder):
 def test_without_confinement_pydantic_loads_and_a_thread_is_still_refused(folder):
     top = OUTBOX + "    import pydantic, sqlite3\n    class Order(pydantic.BaseModel): ..."
     with counting_server() as (url, requests):
-        result = without_confinement(write_workflow(folder, f"pending.put({url!r}); pending.join()", top))
+        result = without_confinement(
+            write_workflow(folder, f"pending.put({url!r}); pending.join()", top, "", ", n: int")
+        )
     assert (result.returncode, requests) == (1, []), result.stderr

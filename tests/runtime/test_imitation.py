@@ -4,10 +4,9 @@ import subprocess
 import sys
 
 import pytest
-from runtime_support import write_temporal
+from runtime_support import check, write_temporal
 
 from determinism_runtime import EngineError, Journal
-from determinism_runtime.checker.check import check
 
 CHILD = """
     @workflow.defn

@@ -4,15 +4,17 @@ import pytest
 from runtime_support import (
     BEHAVIOURS,
     EDITS,
+    ENGINES,
     SOURCES,
     behaviours,
+    check,
+    check_afresh,
     counting_server,
     reference_verdict,
     write_workflow,
 )
 
 from determinism_runtime import EngineError, Journal, load_scenario, workflow
-from determinism_runtime.checker.check import check
 from determinism_runtime.checker.worlds import CHANGED
 from determinism_runtime.testing import assert_deterministic
 
@@ -24,17 +26,19 @@ def folder(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(("name", "result", "scenario"), list(behaviours()), ids=[name for name, *_ in behaviours()])
-def test_temporal_code_runs_unchanged(name, result, scenario, folder):
-    verdict = reference_verdict(BEHAVIOURS, name, scenario, run_activities=True, save_history="run.jsonl")
+@pytest.mark.parametrize("engine", ENGINES)
+def test_temporal_code_runs_unchanged(name, result, scenario, engine, folder):
+    verdict = reference_verdict(BEHAVIOURS, name, scenario, engine, run_activities=True, save_history="run.jsonl")
     assert verdict == "deterministic"
     assert Journal.open("run.jsonl").events[-1].payload == result
 
 
 @pytest.mark.parametrize("name", EDITS)
-def test_an_edit_since_the_recording_gets_its_verdict(name, folder):
+@pytest.mark.parametrize("engine", ENGINES)
+def test_an_edit_since_the_recording_gets_its_verdict(name, engine, folder):
     before, after, verdict = EDITS[name]
     (folder / "flow.py").write_text(SOURCES[name])
-    check("flow.py", save_history="run")
+    check("flow.py", "Booking", save_history="run", engine=engine)
     (folder / "flow.py").write_text(SOURCES[name].replace(before, after))
     assert check("flow.py", histories=["run"]).verdict == verdict
 
@@ -182,7 +186,8 @@ def test_activity_bodies_run_only_on_request_and_then_once_with_the_real_clock(f
     """
     path = write_workflow(folder, "await send()", top)
     with pytest.raises(EngineError, match=r"add `activities: \{send: \{returns: VALUE\}\}` to the scenario"):
-        check(path)
+        check(path, allow_effects=True)
+    assert check(path).verdict == "deterministic"
     assert reference_verdict(path, scenario={"activities": {"send": {"returns": 2}}}) == "deterministic"
     assert not (folder / "sent.txt").exists()
     assert reference_verdict(path, scenario={"start": "2001-01-01T00:00:00Z"}, run_activities=True) == "deterministic"
@@ -193,13 +198,13 @@ def test_reports_and_histories_never_hold_the_environment(folder, monkeypatch):
     monkeypatch.setenv("SHOP_TOKEN", "hunter2-secret")
     monkeypatch.setenv("UNRELATED", "other-secret")
     path = write_workflow(folder, "await record(f'Bearer {TOKEN}')", "import os\nTOKEN = os.environ['SHOP_TOKEN']")
-    report = check(path, save_history="run.jsonl")
+    report = check_afresh(path, save_history="run.jsonl")
     assert report.verdict == "drifted"
     for output in (report.as_text(), report.as_json(), (folder / "run.jsonl").read_text()):
         assert "Bearer $SHOP_TOKEN" in output
         assert "secret" not in output
     with pytest.raises(EngineError, match=r"invalid literal .*'\$SHOP_TOKEN'"):
-        check(write_workflow(folder, "pass", "import os\nPORT = int(os.environ['SHOP_TOKEN'])"))
+        check_afresh(write_workflow(folder, "pass", "import os\nPORT = int(os.environ['SHOP_TOKEN'])"))
 
 
 def test_a_query_that_changes_state_is_found_without_a_scenario(folder):
@@ -221,7 +226,7 @@ def test_code_that_loads_only_in_its_own_world_is_still_checked(folder, monkeypa
     monkeypatch.setenv("STAGE", "test")
     (folder / "settings.json").write_text("{}")
     top = "import os\nSETTINGS = open('settings.json').read()\nassert os.environ['STAGE'] == 'test'"
-    report = check(write_workflow(folder, "await record()", top))
+    report = check_afresh(write_workflow(folder, "await record()", top))
     assert (report.verdict, report.replays) == ("deterministic", 4)
     assert "loads only in this working folder" in report.as_text()
 

@@ -72,7 +72,7 @@ def test_files_saved_on_windows_and_several_histories(folder):
         ("flow.py:Nope", "has no workflow Nope; it has: Flow"),
         ("broken.py", "cannot load broken.py: SyntaxError"),
         ("plain.py", "plain.py defines no workflow class"),
-        ("flow.py", 'it takes {"size": ...}'),
+        ("flow.py --run-activities", 'it takes {"size": ...}'),
         ("flow.py --input {", "--input is not JSON"),
         ('flow.py --input {"size":1,"size":2}', "the key 'size' is given twice"),
         ('flow.py --input "\\ud83d"', "--input is not JSON"),
@@ -85,7 +85,8 @@ def test_files_saved_on_windows_and_several_histories(folder):
         ("flow.py --save-history plain.py", "plain.py exists, and a history is never overwritten"),
         ("flow.py --history plain.py", "plain.py is not a history"),
         ("flow.py --history missing.jsonl", "missing.jsonl"),
-        ("flow.py --engine temporal", "give it --history"),
+        ("flow.py --engine reference --use shop:codec", "--use needs the workflow's SDK"),
+        (". --input 1", "need one workflow: name its file"),
     ],
 )
 def test_bad_usage_is_one_line_and_exit_2(arguments, message, folder):

@@ -226,7 +226,7 @@ def test_queries_see_the_state_and_leave_no_event():
     steps = [{"query": "who"}, {"signal": "approve", "input": {"by": "ops"}}, {"query": "who"}]
     engine = Engine(scenario=load_scenario({"steps": steps}))
     assert engine.run(Approval) == "ops"
-    assert engine.answers == {1: None, 3: "ops"}
+    assert engine.script.answers == {1: None, 3: "ops"}
     assert [event.step for event in engine.journal.events if event.step] == [2]
 
 

@@ -171,7 +171,7 @@ def without_line(data, number):
         (lambda data: data.replace(b'"payload":60.0', b'"payload":"x"'), "a timer without a length"),
         (lambda data: data + b"my notes", r"corrupt at line \d+"),
         (lambda data: b"my notes", "not a history"),
-        (lambda data: b'{\n  "events": []\n}', "--engine temporal"),
+        (lambda data: b'{\n  "events": []\n}', "not a history"),
     ],
 )
 def test_a_damaged_or_foreign_file_is_refused_by_name_and_left_whole(whole, tmp_path, damage, message):

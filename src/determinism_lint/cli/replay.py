@@ -1,16 +1,24 @@
 """`determinism-lint replay`: the command line of the replay checker."""
 
 import json
+import os
 from collections import Counter
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NoReturn
 
 import click
 import msgspec
 
+from determinism_lint import checker
+from determinism_lint.cli.replay_findings import Comparison, compare
+from determinism_lint.cli.terminal import progress_bar, show_lines, warn
+from determinism_lint.errors import UsageError
+from determinism_lint.project.discovery import discover
+from determinism_lint.project.settings import SettingsFinder
 from determinism_runtime import payloads
-from determinism_runtime.checker.check import check, split_target
-from determinism_runtime.checker.jobs import EngineName
-from determinism_runtime.checker.report import displayed
+from determinism_runtime.checker.check import SeveralWorkflows, check, split_target
+from determinism_runtime.checker.project import check_files, may_define_workflow
+from determinism_runtime.checker.report import Report, displayed
 from determinism_runtime.errors import EngineError
 from determinism_runtime.scenario import load_scenario
 
@@ -20,6 +28,113 @@ class _CannotCheck(click.ClickException):
 
     def __init__(self, message: str) -> None:
         super().__init__(displayed(message))
+
+
+@click.command()
+@click.argument("target", metavar="FOLDER|FILE[:CLASS]")
+@click.argument("more_histories", nargs=-1, metavar="")
+@click.option("--input", "input_json", metavar="JSON", help="The workflow's input, in place of the scenario's.")
+@click.option("--scenario", "scenario_path", metavar="YAML", help="Activity results, signals, updates and queries.")
+@click.option("--run-activities", is_flag=True, help="Run the activities that the scenario has no result for.")
+@click.option("--allow-effects", is_flag=True, help="Let workflow code write, connect and start processes.")
+@click.option("--allow-native", is_flag=True, help="Run native libraries also where the system cannot confine them.")
+@click.option("--save-history", metavar="FILE", help="Save the recorded run to a new file.")
+@click.option("--history", "histories", multiple=True, metavar="PATH...", help="Replay these, and record nothing.")
+@click.option("--use", multiple=True, metavar="MODULE:NAME", help="Your worker's converter, codec or interceptor.")
+@click.option("--engine", type=click.Choice(["reference", "temporal"]), help="Insist on the imitation, or on the SDK.")
+@click.option("--output-format", type=click.Choice(["full", "json"]), default="full", show_default=True)
+def replay(
+    target: str,
+    more_histories: tuple[str, ...],
+    input_json: str | None,
+    scenario_path: str | None,
+    save_history: str | None,
+    histories: tuple[str, ...],
+    output_format: str,
+    **options: Any,
+) -> None:
+    """Record workflows, then replay them under another clock, zone, hash seed and environment.
+
+    This imports and runs your code. Exit 0: deterministic. 1: diverged, drifted or effect. 2: it could not be checked.
+    """
+    if more_histories and not histories:
+        raise _CannotCheck(f"replay takes one file or folder, and {more_histories[0]} is a second")
+    if histories and (input_json is not None or options["run_activities"]):
+        raise _CannotCheck("--history records nothing, so --input and --run-activities do not apply")
+    histories += more_histories
+    acts = options["run_activities"] or (options["allow_effects"] and not histories)
+    is_about_one = any((input_json is not None, scenario_path, save_history, acts))
+    as_json = output_format == "json"
+    try:
+        if os.path.isdir(target):
+            if is_about_one:
+                raise _CannotCheck(
+                    "an input, a scenario, a history to save and real effects need one workflow: name its file"
+                )
+            files = list(filter(may_define_workflow, discover([target], SettingsFinder())))
+            _check_many(target, files, histories, options, as_json=as_json)
+        scenario = load_scenario(scenario_path or {})
+        if input_json is not None:
+            scenario = msgspec.structs.replace(scenario, input=_parsed(input_json))
+        try:
+            report = check(
+                *split_target(target),
+                scenario=scenario,
+                explore=not scenario_path,
+                save_history=save_history,
+                histories=histories,
+                **options,
+            )
+        except SeveralWorkflows as several:
+            if is_about_one or not several.classes:
+                raise
+            _check_many(target, [os.path.abspath(target)], (), options, as_json=as_json)
+    except (EngineError, OSError) as error:
+        raise _CannotCheck(str(error)) from None
+    (comparison,) = _compared([report])
+    if as_json:
+        click.echo(json.dumps(report.as_data() | comparison.as_data(), indent=2))
+    else:
+        show_lines([report.as_text(), *comparison.as_lines()])
+    raise SystemExit(0 if report.verdict == "deterministic" else 1)
+
+
+def _check_many(
+    target: str, files: list[str], histories: Sequence[str], options: dict[str, Any], *, as_json: bool
+) -> NoReturn:
+    with progress_bar() as advance:
+        reports = list(check_files(files, histories, advance or (lambda done, total: None), **options))
+    if not reports:
+        raise _CannotCheck(f"{target} holds no workflow")
+    pairs = list(zip(reports, _compared(reports), strict=True))
+    counts = Counter(report.verdict for report in reports)
+    if as_json:
+        click.echo(json.dumps([report.as_data() | comparison.as_data() for report, comparison in pairs], indent=2))
+    else:
+        per_file = Counter(report.path for report in reports)
+        lines = [_one_line(*pair, shares_file=per_file[pair[0].path] > 1) for pair in pairs]
+        for report, comparison in pairs:
+            lines += ["", report.as_text(), *comparison.as_lines()] if report.verdict != "deterministic" else []
+        engines = " and ".join(sorted({report.engine for report in reports if report.engine}))
+        verdicts = ", ".join(f"{count} {verdict}" for verdict, count in sorted(counts.items()))
+        show_lines([*lines, "", f"Replayed on {engines}: {verdicts}." if engines else f"{verdicts}."])
+    raise SystemExit(1 if counts.keys() - {"deterministic", "unchecked"} else 2 if counts["unchecked"] else 0)
+
+
+def _one_line(report: Report, comparison: Comparison, *, shares_file: bool) -> str:
+    counts = Counter(status for _, status in comparison.statuses)
+    findings = [f"{count} finding{'s' * (count > 1)} {status}" for status, count in counts.items()]
+    return ", ".join([report.headline(with_class=shares_file), *[report.coverage()] * bool(report.lines), *findings])
+
+
+def _compared(reports: list[Report]) -> list[Comparison]:
+    paths = sorted({report.path for report in reports if not report.error})
+    try:
+        findings = checker.run(paths, SettingsFinder(), use_cache=False, plan_fixes=False).findings if paths else ()
+    except UsageError as error:  # The linter's settings are no reason to withhold a verdict.
+        warn(f"no findings to compare with: {displayed(str(error))}")
+        return [Comparison([], []) for _ in reports]
+    return [compare(report, findings) for report in reports]
 
 
 def _parsed(text: str) -> Any:
@@ -32,56 +147,3 @@ def _parsed(text: str) -> Any:
         return payloads.encode(json.loads(text, object_pairs_hook=mapping))
     except (ValueError, RecursionError) as error:
         raise _CannotCheck(f"--input is not JSON: {error}") from None
-
-
-@click.command()
-@click.argument("target", metavar="FILE[:CLASS]")
-@click.argument("more_histories", nargs=-1, metavar="")
-@click.option("--input", "input_json", metavar="JSON", help="The workflow's input, in place of the scenario's.")
-@click.option("--scenario", "scenario_path", metavar="YAML", help="Activity results, signals, updates and queries.")
-@click.option("--run-activities", is_flag=True, help="Run the activities that the scenario has no result for.")
-@click.option("--allow-effects", is_flag=True, help="Let workflow code write, connect and start processes.")
-@click.option("--allow-native", is_flag=True, help="Run native libraries also where the system cannot confine them.")
-@click.option("--save-history", metavar="FILE", help="Save the recorded run to a new file.")
-@click.option("--history", "histories", multiple=True, metavar="FILE...", help="Replay these, and record nothing.")
-@click.option("--engine", type=click.Choice(["reference", "temporal"]), default="reference", show_default=True)
-@click.option("--output-format", type=click.Choice(["full", "json"]), default="full", show_default=True)
-def replay(
-    target: str,
-    more_histories: tuple[str, ...],
-    input_json: str | None,
-    scenario_path: str | None,
-    run_activities: bool,
-    allow_effects: bool,
-    allow_native: bool,
-    save_history: str | None,
-    histories: tuple[str, ...],
-    engine: EngineName,
-    output_format: str,
-) -> None:
-    """Record a workflow, then replay it under another clock, zone, hash seed and environment.
-
-    This imports and runs FILE. Exit 0: deterministic. 1: diverged, drifted or effect. 2: it could not be checked.
-    """
-    if more_histories and not histories:
-        raise _CannotCheck(f"replay takes one workflow, and {more_histories[0]} is a second")
-    if histories and (input_json is not None or run_activities):
-        raise _CannotCheck("--history records nothing, so --input and --run-activities do not apply")
-    try:
-        scenario = load_scenario(scenario_path or {})
-        if input_json is not None:
-            scenario = msgspec.structs.replace(scenario, input=_parsed(input_json))
-        report = check(
-            *split_target(target),
-            scenario=scenario,
-            run_activities=run_activities,
-            allow_effects=allow_effects,
-            allow_native=allow_native,
-            save_history=save_history,
-            histories=(*histories, *more_histories),
-            engine=engine,
-        )
-    except (EngineError, OSError) as error:
-        raise _CannotCheck(str(error)) from None
-    click.echo(report.as_json() if output_format == "json" else report.as_text())
-    raise SystemExit(0 if report.verdict == "deterministic" else 1)

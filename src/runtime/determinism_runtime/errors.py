@@ -15,6 +15,10 @@ class LimitExceeded(EngineError):
     """The workflow outgrew its history, or shows no sign of ending."""
 
 
+class EndlessRetries(LimitExceeded):
+    """An activity keeps failing, and its policy never gives up."""
+
+
 class Deadlock(EngineError):
     """The workflow waits, and nothing that could wake it is pending."""
 
@@ -38,6 +42,25 @@ class TaskFailed(EngineError):
 class TaskTimedOut(TaskFailed):
     """Workflow code did not yield."""
 
+    @classmethod
+    def after(cls, workflow: str, seconds: float, where: str | None) -> "TaskTimedOut":
+        return cls(
+            f"the workflow {workflow} did not yield for {seconds:g} s{f' (at {where})' if where else ''}: "
+            "workflow code must await, and leave long work to activities"
+        )
+
+
+class SandboxRefusal(TaskFailed):
+    """The SDK's sandbox would not load the workflow, or stopped a call."""
+
+    def __init__(self, message: str, operation: str, source: str | None) -> None:
+        super().__init__(message)
+        self.operation, self.source = operation, source
+
+
+class SdkUnusable(EngineError):
+    """The workflow's SDK is missing, or its version cannot be driven."""
+
 
 class WorkflowFailed(EngineError):
     """The workflow ended as failed or canceled."""
@@ -46,5 +69,5 @@ class WorkflowFailed(EngineError):
 def describe(error: BaseException) -> str:
     """One line: the error, and the place in the user's code that raised it."""
     text = str(error) if isinstance(error, EngineError) else f"{type(error).__name__}: {error}"
-    place = raised_at(error)
+    place = None if isinstance(error, TaskFailed) else raised_at(error)
     return " ".join(text.encode(errors="backslashreplace").decode().split()) + (f" (at {place})" if place else "")

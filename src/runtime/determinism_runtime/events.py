@@ -34,15 +34,21 @@ class EventType(StrEnum):
     TIMER_FIRED = auto()
     TIMER_CANCELED = auto()
     CHILD_WORKFLOW_INITIATED = auto()
+    CHILD_WORKFLOW_STARTED = auto()
     CHILD_WORKFLOW_SIGNALED = auto()
     CHILD_WORKFLOW_CANCEL_REQUESTED = auto()
     CHILD_WORKFLOW_COMPLETED = auto()
     CHILD_WORKFLOW_FAILED = auto()
+    EXTERNAL_WORKFLOW_SIGNALED = auto()
+    EXTERNAL_WORKFLOW_CANCEL_REQUESTED = auto()
+    EXTERNAL_WORKFLOW_REACHED = auto()
     MARKER_RECORDED = auto()
 
 
+#: Commands that address another workflow by its id.
+EXTERNAL = {EventType.EXTERNAL_WORKFLOW_SIGNALED, EventType.EXTERNAL_WORKFLOW_CANCEL_REQUESTED}
 #: Commands that start an operation, numbered by `seq`.
-OPENING = {EventType.ACTIVITY_TASK_SCHEDULED, EventType.TIMER_STARTED, EventType.CHILD_WORKFLOW_INITIATED}
+OPENING = {EventType.ACTIVITY_TASK_SCHEDULED, EventType.TIMER_STARTED, EventType.CHILD_WORKFLOW_INITIATED, *EXTERNAL}
 #: How an operation ended.
 RESULTS = {
     EventType.ACTIVITY_TASK_COMPLETED,
@@ -51,6 +57,7 @@ RESULTS = {
     EventType.TIMER_FIRED,
     EventType.CHILD_WORKFLOW_COMPLETED,
     EventType.CHILD_WORKFLOW_FAILED,
+    EventType.EXTERNAL_WORKFLOW_REACHED,
 }
 #: Commands that end a run.
 CLOSING = {
@@ -65,8 +72,9 @@ INPUTS = RESULTS | {
     EventType.WORKFLOW_EXECUTION_CANCEL_REQUESTED,
     EventType.WORKFLOW_EXECUTION_SIGNALED,
     EventType.WORKFLOW_UPDATE_ACCEPTED,
+    EventType.CHILD_WORKFLOW_STARTED,
 }
-#: Commands of which a real engine compares only the type.
+#: Commands that cancel an operation.
 CANCELLING = {
     EventType.ACTIVITY_TASK_CANCEL_REQUESTED,
     EventType.TIMER_CANCELED,
@@ -89,6 +97,7 @@ class Failure(msgspec.Struct, omit_defaults=True):
     non_retryable: bool = False
     details: list[Any] = []
     retry_delay: float | None = None
+    cause: "Failure | None" = None
 
 
 class Options(msgspec.Struct, omit_defaults=True, frozen=True):
@@ -102,6 +111,12 @@ class Options(msgspec.Struct, omit_defaults=True, frozen=True):
     max_interval: float | None = None
     non_retryable: tuple[str, ...] = ()
     outlives_parent: bool = False
+    cancels_at_once: bool = False  #: The parent does not wait for a cancelled child to end.
+    for_sdk: bytes = b""  #: What an SDK's run is told as it starts, such as its parent and memo.
+
+    @property
+    def time_allowed(self) -> float:
+        return min(limit for limit in (self.timeout, self.total_timeout, 1e8) if limit)
 
 
 class Event(msgspec.Struct, omit_defaults=True, gc=False):
@@ -117,6 +132,7 @@ class Event(msgspec.Struct, omit_defaults=True, gc=False):
     activity_id: str = ""
     local: bool = False
     seed: int = 0
+    sdk: str = ""  #: The real SDK that ran this run, if any.
     attempt: int = 0
     payload: Any = None
     failure: Failure | None = None
@@ -125,9 +141,12 @@ class Event(msgspec.Struct, omit_defaults=True, gc=False):
 
     def is_same_command(self, other: "Event") -> bool:
         """All that a real engine compares."""
-        keys = ["type"] if self.type in CANCELLING else ["type", "seq", "name", "workflow_id", "local"]
+        if self.type in CANCELLING or self.type in EXTERNAL or self.type is EventType.CHILD_WORKFLOW_SIGNALED:
+            return self.type is other.type
+        keys = ["type", "seq", "name", "workflow_id", "local"]
         keys += ["activity_id"] if self.activity_id else []  # Version 1 did not save it.
         return all(getattr(self, key) == getattr(other, key) for key in keys)
 
     def has_same_values(self, other: "Event") -> bool:
-        return bool(self.payload == other.payload and self.failure == other.failure)
+        keys = () if self.type in CANCELLING else ("payload", "failure", "seq", "name", "workflow_id")
+        return all(getattr(self, key) == getattr(other, key) for key in keys)

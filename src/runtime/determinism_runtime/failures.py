@@ -55,6 +55,7 @@ class ActivityTimeoutError(FailureError):
 CANCELED = Failure("CancelledError", "Cancelled")
 TIMED_OUT = Failure("ActivityTimeoutError", "activity timed out")
 CHILD_TIMED_OUT = Failure("TimeoutError", "Timed out")
+NOT_FOUND = Failure("ExternalWorkflowExecutionNotFound", "Unable to reach external workflow because it was not found")
 ALREADY_STARTED = Failure("WorkflowAlreadyStartedError", "Workflow execution already started")
 
 

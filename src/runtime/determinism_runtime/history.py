@@ -124,8 +124,7 @@ class Journal:
                     journal.torn = line
                 elif index == 0:
                     raise HistoryError(
-                        f"{name} is not a history of the reference engine: its first line is no {FORMAT} header "
-                        "(a history exported from a server needs --engine temporal)"
+                        f"{name} is not a history of the reference engine: its first line is no {FORMAT} header"
                     ) from None
                 else:
                     raise HistoryError(f"{name} is corrupt at line {number}: {error}") from None

@@ -50,6 +50,7 @@ class Instance(WorkflowLoop):
         self.position = 0  #: Of the input that is being handled, in the history.
         self.recorded: Sequence[Event] | None = None  #: While replaying, the commands that this task issued before.
         self.running_handlers = 0
+        self.result_hints: dict[int, Any] = {}
         self.error: EngineError | None = None
         self._task_timeout = task_timeout
         self._random = random.Random(history.started.seed)
@@ -63,7 +64,7 @@ class Instance(WorkflowLoop):
         self._context = contextvars.Context()
         self._read_only = self._cancel_requested = self._closed = False
 
-    # What the engine calls.
+    # What the engine calls: see `replay.Run`.
 
     def run_task(self, event: Event, position: int, recorded: Sequence[Event] | None = None) -> list[Event]:
         self.position, self.recorded, self._commands = position, recorded, []
@@ -77,19 +78,28 @@ class Instance(WorkflowLoop):
             raise self.error
         return self._commands
 
-    def ask(self, function: Callable[..., Any], arguments: payloads.Arguments) -> Any:
-        """Run a query or validator. It leaves no event, so no replay repeats it."""
+    def ask(self, kind: str, name: str, arguments: payloads.Arguments) -> Any:
+        handler = self.definition.handler(kind, name)
+        if not (function := handler.function if kind == "query" else handler.validator):
+            return None
         self._read_only = True
         try:
             return self._guarded(lambda: _without_waiting(payloads.call(function.__get__(self.object), arguments)))
         finally:
             self._read_only = False
 
+    def handlers(self, kind: str) -> dict[str, Callable[..., Any]]:
+        return {
+            name: payloads.bound(self.definition.handler(kind, name).function) for name in self.definition.names(kind)
+        }
+
+    def result_hint(self, seq: int) -> Any:
+        return self.result_hints.get(seq, Any)
+
     def waiting_at(self) -> str | None:
         return waiting_at(self._main and self._main.get_coro())
 
     def evict(self) -> None:
-        """Unwind what still waits now, or the garbage collector would run its `finally` blocks inside another run."""
         self._closed = True
         for task in list(self.tasks):
             with suppress(Exception, Stop):
@@ -174,10 +184,7 @@ class Instance(WorkflowLoop):
 
     def _guarded(self, function: Callable[[], T]) -> T:
         def time_out(where: str | None) -> None:
-            self.error = self.error or TaskTimedOut(
-                f"the workflow {self.definition.name} did not yield for {self._task_timeout:g} s"
-                f"{f' (at {where})' if where else ''}: workflow code must await, and leave long work to activities"
-            )
+            self.error = self.error or TaskTimedOut.after(self.definition.name, self._task_timeout, where)
 
         with suppress(watchdog.Interrupted), watchdog.limit(self._task_timeout, time_out):
             return self._context.run(self.enter, function)

@@ -5,6 +5,7 @@ import contextvars
 import sys
 from collections import deque
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NoReturn, TypeVar, TypeVarTuple
 
 from determinism_runtime.sources import first_users, outward
@@ -14,6 +15,12 @@ Ts = TypeVarTuple("Ts")
 
 #: The audit event that announces an attempt to leave the loop, with the kind of effect and the method's name.
 EFFECT_EVENT = "determinism_runtime.effect"
+_WAYS_OUT = {
+    "thread": "run_in_executor call_soon_threadsafe",
+    "process": "subprocess_exec subprocess_shell",
+    "network": "getaddrinfo sock_connect create_connection create_unix_connection create_datagram_endpoint "
+    "create_server",
+}
 
 _task_source: contextvars.ContextVar[str | None] = contextvars.ContextVar("task_source", default=None)
 
@@ -23,12 +30,17 @@ def current_source() -> str | None:
     return first_users(outward(sys._getframe(1))) or _task_source.get()
 
 
-def _refused(kind: str, name: str) -> Any:
-    def method(*args: Any, **kwargs: Any) -> NoReturn:
+def refuse_io(loop: type) -> None:
+    """Give a loop's class methods that announce the attempt, for those ways out that it lacks."""
+
+    def refused(kind: str, name: str, *args: Any, **kwargs: Any) -> NoReturn:
         sys.audit(EFFECT_EVENT, kind, f"loop.{name}")
         raise NotImplementedError(f"a workflow's event loop has no {name}(): do this in an activity")
 
-    return method
+    for kind, names in _WAYS_OUT.items():
+        for name in names.split():
+            if getattr(loop, name) is getattr(asyncio.AbstractEventLoop, name):
+                setattr(loop, name, staticmethod(partial(refused, kind, name)))
 
 
 class WorkflowLoop(asyncio.AbstractEventLoop):
@@ -100,13 +112,5 @@ class WorkflowLoop(asyncio.AbstractEventLoop):
     def call_exception_handler(self, context: dict[str, Any]) -> None:
         """An exception that nobody awaited changes nothing in a workflow."""
 
-    run_in_executor = _refused("thread", "run_in_executor")
-    call_soon_threadsafe = _refused("thread", "call_soon_threadsafe")
-    subprocess_exec = _refused("process", "subprocess_exec")
-    subprocess_shell = _refused("process", "subprocess_shell")
-    getaddrinfo = _refused("network", "getaddrinfo")
-    sock_connect = _refused("network", "sock_connect")
-    create_connection = _refused("network", "create_connection")
-    create_unix_connection = _refused("network", "create_unix_connection")
-    create_datagram_endpoint = _refused("network", "create_datagram_endpoint")
-    create_server = _refused("network", "create_server")
+
+refuse_io(WorkflowLoop)

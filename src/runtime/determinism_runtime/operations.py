@@ -10,7 +10,7 @@ from datetime import timedelta
 from typing import Any, cast
 
 from determinism_runtime import payloads
-from determinism_runtime.definitions import F, WorkflowDefinition, define_activity, find_activity
+from determinism_runtime.definitions import F, define_activity, find_activity
 from determinism_runtime.events import Event, EventType, Options
 from determinism_runtime.failures import ActivityError, ChildWorkflowError, FailureError, to_error
 from determinism_runtime.instance import current, in_workflow
@@ -37,6 +37,7 @@ class Operation(asyncio.Task[Any]):
         self._error = error
         self._ended: asyncio.Future[Event] = instance.create_future()
         self._cancel_command.seq = instance.open(command, self._end)
+        instance.result_hints[command.seq] = hint
         super().__init__(self._wait(), loop=instance)
         instance.adopt(self)
 
@@ -81,7 +82,7 @@ def start_activity(
 
 
 def start_child(
-    child: WorkflowDefinition,
+    name: str,
     arguments: payloads.Arguments,
     workflow_id: str | None,
     timeout: timedelta | None,
@@ -89,10 +90,9 @@ def start_child(
     *,
     outlives_parent: bool,
 ) -> ChildHandle:
-    timeout = timeout or child.timeout
     command = Event(
         EventType.CHILD_WORKFLOW_INITIATED,
-        name=child.name,
+        name=name,
         workflow_id=workflow_id or str(current().uuid4()),
         payload=payloads.encode(arguments),
         options=Options(total_timeout=timeout.total_seconds() if timeout else None, outlives_parent=outlives_parent),

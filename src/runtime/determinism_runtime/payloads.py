@@ -10,6 +10,7 @@ import sys
 import typing
 from collections.abc import Callable, Mapping
 from functools import lru_cache
+from types import MethodType
 from typing import Any
 
 import msgspec
@@ -69,10 +70,19 @@ def is_model(hint: Any) -> bool:
     return isinstance(hint, type) and hasattr(hint, "model_validate")
 
 
+def bound(method: Callable[..., Any]) -> Callable[..., Any]:
+    """With a signature that has no `self`."""
+    return MethodType(method, object)
+
+
+def hints(function: Callable[..., Any], *, with_constraints: bool = False) -> dict[str, Any]:
+    return _hints(inspect.unwrap(getattr(function, "__func__", function)), with_constraints)
+
+
 @lru_cache(maxsize=1024)
-def hints(function: Callable[..., Any]) -> dict[str, Any]:
+def _hints(function: Callable[..., Any], with_constraints: bool) -> dict[str, Any]:
     try:
-        return typing.get_type_hints(function)
+        return typing.get_type_hints(function, include_extras=with_constraints)
     except NameError:  # A name that is imported only under TYPE_CHECKING.
         return {}
 
@@ -84,7 +94,7 @@ def result_hint(function: Callable[..., Any]) -> Any:
 def call(function: Callable[..., Any], arguments: Arguments | None, **extra: Any) -> Any:
     """Call `function` with recorded arguments, each converted to its parameter's type."""
     annotated = function.__init__ if isinstance(function, type) else function  # type: ignore[misc]
-    types = hints(getattr(annotated, "__func__", annotated))
+    types = hints(annotated)
     if isinstance(arguments, dict):
         return function(**{name: decode(item, types.get(name, Any)) for name, item in arguments.items()}, **extra)
     names = iter(inspect.signature(function).parameters)
@@ -93,7 +103,7 @@ def call(function: Callable[..., Any], arguments: Arguments | None, **extra: Any
 
 def as_arguments(method: Callable[..., Any], given: Any) -> Arguments:
     """Read one JSON value as a method's arguments: a mapping by parameter name, a list, or the lone argument itself."""
-    parameters = list(inspect.signature(method).parameters.values())[1:]
+    parameters = list(inspect.signature(method).parameters.values())
     if len(parameters) != 1 or parameters[0].kind is inspect.Parameter.VAR_KEYWORD:
         return given if isinstance(given, list | dict) else [] if given is None else [given]
     lone = parameters[0]
@@ -104,3 +114,13 @@ def as_arguments(method: Callable[..., Any], given: Any) -> Arguments:
     if isinstance(given, dict) and list(given) == [lone.name] and lone.name not in (fields or ()):
         return given
     return [] if given == {} and fields is None and lone.default is not lone.empty else [given]
+
+
+def by_position(function: Callable[..., Any], arguments: Arguments) -> list[Any]:
+    """With the defaults filled in: Temporal converts no argument unless it gets one for each parameter."""
+    signature = inspect.signature(function)
+    given = signature.bind(**arguments) if isinstance(arguments, dict) else signature.bind(*arguments)
+    if not given.arguments:
+        return []
+    given.apply_defaults()
+    return list(map(encode, given.args))

@@ -36,3 +36,17 @@ def load(data: bytes) -> Any:
         return yaml.load(data, _Loader)
     except yaml.YAMLError as error:
         raise ValueError(str(error)) from None
+
+
+class _Dumper(yaml.SafeDumper):
+    """It quotes what either this module or another reader would take for more than text."""
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+_Dumper.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(rf"({_LITERALS['float']})\Z"), None)
+
+
+def dump(data: Any) -> str:
+    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, default_flow_style=None, width=110)

@@ -1,14 +1,38 @@
 """Replay: run the code again on a history's inputs, and hold the commands that it issues against the recorded ones."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Any, Protocol
 
 from msgspec.structs import replace
 
 from determinism_runtime.errors import TaskFailed
 from determinism_runtime.events import CANCELLING, CLOSING, COMMANDS, INPUTS, Event, EventType
 from determinism_runtime.history import History
-from determinism_runtime.instance import Instance
+from determinism_runtime.payloads import Arguments
+
+
+class Run(Protocol):
+    """A workflow's code in a worker's memory."""
+
+    history: History
+
+    def run_task(self, event: Event, position: int, recorded: Sequence[Event] | None = None) -> list[Event]:
+        """Take an input, run until all code waits, and return the commands. A replay gives the `recorded` ones."""
+
+    def ask(self, kind: str, name: str, arguments: Arguments) -> Any:
+        """Run a query, or an update's validator. It leaves no event, so no replay repeats it."""
+
+    def handlers(self, kind: str) -> dict[str, Callable[..., Any]]:
+        """Its signals, updates or queries, for their signatures. One without a name takes any."""
+
+    def result_hint(self, seq: int) -> Any:
+        """The type that the code expects of a pending activity or child."""
+
+    def waiting_at(self) -> str | None: ...
+
+    def evict(self) -> None:
+        """Unwind what still waits now, or the garbage collector would run its `finally` blocks inside another run."""
 
 
 @dataclass
@@ -41,11 +65,11 @@ def tasks(history: History) -> Iterator[Task]:
     yield task
 
 
-def replay(instance: Instance) -> Replay:
-    """Bring a new instance up to the last completed task of its history, or to where it diverges."""
+def replay(run: Run) -> Replay:
+    """Bring a new run up to the last completed task of its history, or to where it diverges."""
     result = Replay()
     cancelled: dict[int, int] = {}  # For each operation that the recording cancelled, the one that the replay did.
-    for task in tasks(instance.history):
+    for task in tasks(run.history):
         result.recorded += task.commands if task.completed else []
         if not task.completed or result.diverged_at is not None:
             continue
@@ -54,7 +78,7 @@ def replay(instance: Instance) -> Replay:
             # A real worker ends an activity as it is cancelled, whatever the history says.
             event = replace(event, seq=cancelled.get(event.seq, event.seq))
         try:
-            issued = instance.run_task(event, task.position, task.commands)
+            issued = run.run_task(event, task.position, task.commands)
         except TaskFailed as error:
             result.diverged_at, result.error = start, error
             continue

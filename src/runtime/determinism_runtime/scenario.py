@@ -13,7 +13,7 @@ from determinism_runtime.errors import EngineError
 Seconds = Annotated[float, msgspec.Meta(ge=0, le=1e10)]
 
 
-class Attempt(msgspec.Struct, forbid_unknown_fields=True):
+class Attempt(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     returns: Any = None
     raises: str | None = None
     type: str = "ApplicationError"
@@ -21,7 +21,7 @@ class Attempt(msgspec.Struct, forbid_unknown_fields=True):
     takes: Seconds = 0.01
 
 
-class Step(msgspec.Struct, forbid_unknown_fields=True):
+class Step(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     signal: str | None = None
     update: str | None = None
     query: str | None = None
@@ -42,18 +42,13 @@ class Step(msgspec.Struct, forbid_unknown_fields=True):
         return self.signal or self.update or self.query or ""
 
 
-class Scenario(msgspec.Struct, forbid_unknown_fields=True):
+class Scenario(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     input: Any = None
     start: Annotated[datetime, msgspec.Meta(tz=True)] | None = None
     seed: Annotated[int, msgspec.Meta(ge=0, lt=2**53)] | None = None
     task_timeout: Annotated[float, msgspec.Meta(gt=0, le=1e6)] = 10
     activities: dict[str, Attempt | Annotated[list[Attempt], msgspec.Meta(min_length=1)]] = {}
     steps: list[Step] = []
-
-    def attempt(self, activity: str, index: int) -> Attempt | None:
-        """What the activity's attempt number `index` does, counted over all its calls. The last one repeats."""
-        script = self.activities.get(activity)
-        return script[min(index, len(script) - 1)] if isinstance(script, list) else script
 
 
 def load_scenario(source: str | Path | Mapping[str, Any]) -> Scenario:

@@ -20,12 +20,12 @@ _LIBRARY_FOLDERS = tuple(
 
 
 @cache
-def _is_library(filename: str) -> bool:
-    return filename.startswith(("<", *_LIBRARY_FOLDERS))
+def is_library(filename: str) -> bool:
+    return not os.path.isabs(filename) or filename.startswith(_LIBRARY_FOLDERS)
 
 
 def is_users(frame: FrameType) -> bool:
-    return not _is_library(frame.f_code.co_filename)
+    return not is_library(frame.f_code.co_filename)
 
 
 def place(frame: FrameType, line: int | None = None) -> str:

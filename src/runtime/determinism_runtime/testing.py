@@ -23,7 +23,8 @@ def assert_deterministic(
     allow_effects: bool = False,
     allow_native: bool = False,
     histories: Sequence[str | Path] = (),
-    engine: EngineName = "reference",
+    engine: EngineName | None = None,
+    use: Sequence[str] = (),
 ) -> Report:
     """Fail with the checker's report unless the workflow, a class or `"FILE[:CLASS]"`, replays the same everywhere."""
     __tracebackhide__ = True
@@ -39,11 +40,13 @@ def assert_deterministic(
         path,
         class_name,
         scenario=script,
+        explore=scenario is None,
         run_activities=run_activities,
         allow_effects=allow_effects,
         allow_native=allow_native,
         histories=histories,
         engine=engine,
+        use=use,
     )
     if report.verdict != "deterministic":
         raise AssertionError(report.as_text())

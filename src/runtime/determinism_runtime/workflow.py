@@ -105,15 +105,18 @@ async def execute_workflow(
     """Run a child, and return its result or, with `wait=False`, its handle."""
     child = find_workflow(workflow)
     outlives_parent = not wait if parent_close_policy is None else parent_close_policy.name == "ABANDON"
-    arguments = payloads.as_arguments(child.entrypoint, payloads.encode(params))
+    arguments = payloads.as_arguments(payloads.bound(child.entrypoint), payloads.encode(params))
     hint = payloads.result_hint(child.entrypoint)
-    handle = start_child(child, arguments, execution_id, execution_timeout, hint, outlives_parent=outlives_parent)
+    handle = start_child(
+        child.name, arguments, execution_id, execution_timeout or child.timeout, hint, outlives_parent=outlives_parent
+    )
     return await handle if wait else handle
 
 
 def continue_as_new(params: Any = None) -> NoReturn:
     definition = current().definition
-    current().continue_as_new(definition.name, payloads.as_arguments(definition.entrypoint, payloads.encode(params)))
+    arguments = payloads.as_arguments(payloads.bound(definition.entrypoint), payloads.encode(params))
+    current().continue_as_new(definition.name, arguments)
 
 
 def should_continue_as_new() -> bool:

@@ -1,18 +1,19 @@
-"""Sends the jobs to worker processes, and turns their outcomes into a verdict."""
+"""Checks one workflow, or the histories of one file: sends out the jobs, and turns their outcomes into a verdict."""
 
-import importlib.util
 import os
 import sys
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Literal
 
 from msgspec.structs import replace
 
-from determinism_runtime.checker import worlds
-from determinism_runtime.checker.jobs import RECORDED, Difference, EngineName, Job, Outcome
+from determinism_runtime.checker import engines, worlds
+from determinism_runtime.checker.jobs import RECORDED, Difference, EngineName, Job, Outcome, Recording
 from determinism_runtime.checker.processes import Pool
 from determinism_runtime.checker.redaction import Redactor
 from determinism_runtime.checker.report import Report
@@ -22,56 +23,65 @@ from determinism_runtime.history import Journal
 from determinism_runtime.scenario import Scenario
 
 
+class SeveralWorkflows(EngineError):
+    """Or none. `classes` has the name of each workflow, by that of its class."""
+
+    def __init__(self, path: str, classes: dict[str, str]) -> None:
+        first = next(iter(classes), "CLASS")
+        super().__init__(f"{path} has several workflows ({', '.join(classes)}): choose one, as FILE:{first}")
+        self.classes = classes
+        if not classes:
+            self.args = (f"{path} defines no workflow class at its top level",)
+
+
 def check(
     path: str | Path,
     class_name: str | None = None,
     *,
     scenario: Scenario | None = None,
+    explore: bool = True,
     run_activities: bool = False,
     allow_effects: bool = False,
     allow_native: bool = False,
     save_history: str | Path | None = None,
     histories: Sequence[str | Path] = (),
-    engine: EngineName = "reference",
+    engine: EngineName | None = None,
+    use: Sequence[str] = (),
+    pool: Pool | None = None,
+    purpose: Literal["check", "check its own", "list its own"] = "check",
 ) -> Report:
-    """Raises `EngineError` for a workflow that cannot be loaded or recorded, and `OSError` for a file."""
-    _validate(Path(path), save_history, histories, engine)
+    """Raises `EngineError` for a workflow that cannot be loaded or recorded, and `OSError` for a file.
+
+    Without `explore`, it makes up only what the scenario lacks for one run.
+    """
+    _validate(Path(path), save_history, histories)
     scenario = scenario or Scenario()
-    if scenario.seed is None and not run_activities:
-        # The same verdict each time. Real services get fresh ids instead, which they may take as idempotency keys.
-        scenario = replace(scenario, seed=0)
+    start = scenario.start or datetime.fromtimestamp(int(time.time()), UTC)
+    is_given = not explore or scenario.activities or scenario.steps
     job = Job(
         path=os.path.abspath(path),
         class_name=class_name,
         import_path=[os.getcwd(), *map(os.path.abspath, sys.path)],
-        engine=engine,
-        scenario=scenario,
-        start=scenario.start.timestamp() if scenario.start else time.time(),
+        # The same verdict each time. Real services get fresh ids instead, which they may take as idempotency keys.
+        scenario=replace(scenario, start=start, seed=scenario.seed if run_activities else scenario.seed or 0),
+        start=start.timestamp(),
+        # Made-up data must not reach anything real.
+        makes_up="nothing" if run_activities or allow_effects else "gaps" if is_given else "paths",
         run_activities=run_activities,
         allow_effects=allow_effects,
         allow_native=allow_native,
-        histories={str(history): Path(history).read_bytes() for history in histories},
+        parts=[engines.absolute(part) for part in use],
+        records=purpose != "list its own",
+        only_own=purpose != "check",
     )
-    job.scenario = replace(scenario, start=scenario.start or datetime.fromtimestamp(job.start, UTC))
-    session = _Session(job, pool := Pool())
-    report = None
-    try:
-        with pool:
-            report = session.judge()
-    except EngineError as error:
-        raise EngineError(session.redactor().text(str(error))) from None
-    finally:
-        if save_history and session.outcomes and (recording := session.outcomes[0].recording):
-            journal = Journal.parse(recording, RECORDED)
-            # A deterministic run passed nothing of the environment on: what looks like it is data that replay needs.
-            if report is None or report.verdict != "deterministic":
-                redactor = session.redactor()
-                for event in journal.events:
-                    redactor.event(event)
-            with open(save_history, "xb") as file:
-                file.write(journal.dump())
-    report.redact(session.redactor())
-    return report
+    reports = []
+    with nullcontext(pool) if pool else Pool() as pool:
+        for name, group in engines.choose(job.path, engine, history_files(histories)).items():
+            session = _Session(
+                replace(job, engine=name, histories=group), pool, may_imitate=not (engine or group or use)
+            )
+            reports.append(session.report(save_history))
+    return Report.merged(reports)
 
 
 def split_target(target: str) -> tuple[str, str | None]:
@@ -80,63 +90,123 @@ def split_target(target: str) -> tuple[str, str | None]:
     return (path, class_name) if path and not os.path.exists(target) else (target, None)
 
 
-def _validate(path: Path, save: str | Path | None, histories: Sequence[str | Path], engine: EngineName) -> None:
+def history_files(paths: Sequence[str | Path]) -> dict[str, bytes]:
+    found = []
+    for path in map(Path, paths):
+        inside = sorted(each for each in path.rglob("*.json*") if each.suffix in (".json", ".jsonl"))
+        if path.is_dir() and not inside:
+            raise EngineError(f"{path} holds no .json or .jsonl file")
+        found += inside or [path]
+    return {str(path): path.read_bytes() for path in found}
+
+
+def _validate(path: Path, save: str | Path | None, histories: Sequence[str | Path]) -> None:
     if not path.is_file():
         raise EngineError(f"{path} is not a file")
+    if any("\ud800" <= char <= "\udfff" for char in os.path.abspath(path)):
+        raise EngineError(f"the name of {path} is not UTF-8, and no history can hold it")
     if save and histories:
         raise EngineError("--history records nothing, so there is nothing for --save-history to save")
     if save and os.path.lexists(save):
         raise EngineError(f"{save} exists, and a history is never overwritten: choose another name")
     if save and not Path(save).parent.is_dir():
         raise EngineError(f"cannot save {save}: there is no folder {Path(save).parent}")
-    if engine == "temporal" and not histories:
-        raise EngineError("--engine temporal records nothing: give it --history FILE, exported from a server")
-    if engine == "temporal" and not importlib.util.find_spec("temporalio"):
-        raise EngineError("--engine temporal needs the temporalio package: install the extra `temporal`")
 
 
 class _Session:
-    def __init__(self, job: Job, pool: Pool) -> None:
-        self.job = job
-        self._pool = pool
-        self.outcomes: list[Outcome] = []
+    def __init__(self, job: Job, pool: Pool, *, may_imitate: bool) -> None:
+        self._job, self._pool, self._may_imitate = job, pool, may_imitate
+        self._outcomes: list[Outcome] = []
+        self._shown: Recording | None = None  # The one that exposed a fault, or else the first that went well.
 
-    def redactor(self) -> Redactor:
-        return Redactor(self.outcomes, self.job.path)
+    def report(self, save_history: str | Path | None) -> Report:
+        if self._job.parts and self._job.engine == "reference":
+            raise EngineError("--use needs the workflow's SDK, and the reference runtime runs this one")
+        report = None
+        try:
+            report = self._judge()
+        except EngineError as error:
+            error.args = (self._redactor().text(str(error)),)
+            raise
+        finally:
+            if save_history and self._shown:
+                journal = Journal.parse(self._shown.journal, RECORDED)
+                # A deterministic run passed nothing of the environment on: what looks like it is data for replay.
+                for event in journal.events if report is None or report.verdict != "deterministic" else ():
+                    self._redactor().event(event)
+                with open(save_history, "xb") as file:
+                    file.write(journal.dump())
+        report.redact(self._redactor())
+        return report
 
-    def judge(self) -> Report:
-        # The first process records or, given histories, replays them unchanged. It shows which variables are read.
-        first = self._run(RECORDING)
-        report = Report(
-            ", ".join(dict.fromkeys(first.workflows)),
-            self.job.path,
-            notes=first.notes,
-            replays=int(bool(self.job.histories)),
-        )
+    def _redactor(self) -> Redactor:
+        return Redactor(self._outcomes, self._job.path)
+
+    def _judge(self) -> Report:
+        first = self._first()
+        recordings = first.recordings
         if first.error and not first.effects:
             raise EngineError(first.error)
+        if not (first.workflows or first.effects):
+            raise SeveralWorkflows(self._job.path, {name: first.classes[name] for name in first.own_classes})
+        report = Report.of(self._job.path, first)
+        sound = next((each for each in recordings if not each.failed), None)
+        self._shown = next((each for each in recordings if each.has_effects), sound or next(iter(recordings), None))
+        stopped = first.error or (self._shown and self._shown.error)
         # Effects that were let through must not happen once more in each replay.
-        if first.error or any(effect.refused or self.job.allow_effects for effect in first.effects):
+        if first.effects and (stopped or any(effect.refused or self._job.allow_effects for effect in first.effects)):
             report.effects = first.effects
-            report.notes += [f"The run stopped: {first.error}"] if first.error else []
-            return report
-        replays = {RECORDING: first} if self.job.histories else {}
-        histories = self.job.histories or {RECORDED: first.recording}
-        self.job = replace(self.job, histories=histories, variables=list(first.variables))
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            replays.update(pool.map(lambda world: self._replay(world, report), worlds.CHANGED))
+        elif recordings and recordings[0].error and not recordings[0].made_up:
+            raise EngineError(recordings[0].error)
+        else:
+            self._replay_everywhere(first, report)
+        if self._shown and report.verdict == "deterministic" and not sound and (stopped or self._shown.made_up):
+            raise EngineError(
+                f"{stopped or self._shown.ending}. Every run on made-up data failed: give --input or --scenario"
+            )
+        report.describe_runs(recordings, self._shown, first.error)
+        return report
+
+    def _first(self) -> Outcome:
+        """This process records or, given histories, replays them unchanged. It shows which variables are read."""
+        first = self._run(RECORDING)
+        if first.sdk_unusable is None:
+            return first
+        if not self._may_imitate:
+            raise EngineError(first.sdk_unusable or f"{self._job.path} needs an SDK that is not installed")
+        self._outcomes.clear()
+        self._job = replace(self._job, engine="reference")
+        second = self._run(RECORDING)
+        second.notes += [f"No SDK ran, because {first.sdk_unusable}"] if first.sdk_unusable else []
+        return second
+
+    def _replay_everywhere(self, first: Outcome, report: Report) -> None:
+        replays = {RECORDING: first} if self._job.histories else {}
+        recordings = {
+            str(number): each for number, each in enumerate(first.recordings) if each.journal.count(b"\n") > 1
+        }
+        histories = self._job.histories or {name: each.journal for name, each in recordings.items()}
+        if not histories:
+            return
+        self._job = replace(self._job, histories=histories, variables=list(first.variables))
+        with ThreadPoolExecutor(os.cpu_count()) as threads:
+            replays.update(threads.map(lambda world: self._replay(world, report), worlds.CHANGED))
         report.replays = len(replays)
         effects = [effect for outcome in (first, *replays.values()) for effect in outcome.effects]
         report.effects = list({(effect.kind, effect.source): effect for effect in reversed(effects)}.values())[::-1]
+        order = {name: number for number, name in enumerate(histories)}
         found = [(world, difference) for world, outcome in replays.items() for difference in outcome.differences]
-        found.sort(key=lambda pair: pair[1].verdict != "diverged")
-        for name in histories:
-            if worst := next((pair for pair in found if pair[1].history == name), None):
-                report.differences.append(self._explain(*worst, replays, first.first_reads))
-        report.differences.sort(key=lambda difference: difference.verdict)
-        if report.differences:
-            report.workflow = first.workflows[list(histories).index(report.differences[0].history)]
-        return report
+        worst: dict[str, tuple[World, Difference]] = {}
+        for world, difference in sorted(found, key=lambda pair: (pair[1].verdict, order[pair[1].history])):
+            worst.setdefault(difference.history, (world, difference))
+        if not recordings:  # Only the faulty ones need explaining.
+            self._job = replace(self._job, histories={name: histories[name] for name in histories if name in worst})
+        for world, difference in list(worst.values())[: 1 if recordings else None]:
+            report.differences.append(self._explain(world, difference, replays, first.first_reads))
+        if report.differences and recordings:
+            self._shown, report.differences[0].history = recordings[report.differences[0].history], RECORDED
+        elif report.differences:
+            report.workflow = first.workflows[report.differences[0].history]
 
     def _replay(self, world: World, report: Report) -> tuple[World, Outcome]:
         """Code that does not even load in a world says nothing about replay, so the world gives way."""
@@ -171,6 +241,6 @@ class _Session:
         return difference
 
     def _run(self, world: World) -> Outcome:
-        outcome = self._pool.run(replace(self.job, world=world, is_first=not self.outcomes))
-        self.outcomes.append(outcome)
+        outcome = self._pool.run(replace(self._job, world=world, is_first=not self._outcomes))
+        self._outcomes.append(outcome)
         return outcome

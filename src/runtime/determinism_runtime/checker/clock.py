@@ -23,7 +23,7 @@ class Clock:
     def __init__(self, guard: Guard, workflow_time: Callable[[], float | None], start: float, shift_hours: int) -> None:
         self._guard = guard
         self._workflow_time = (lambda: None) if shift_hours else workflow_time
-        self._now_ns = round((start + shift_hours * 3600) * 1000) * 1_000_000
+        self.now_ns = round((start + shift_hours * 3600) * 1000) * 1_000_000
 
     def install(self) -> None:
         traveller = time_machine.travel(0).start()
@@ -43,7 +43,7 @@ class Clock:
             if caller is None or caller.library:
                 return real()
             self._guard.note_read("clock", caller)
-            self._now_ns = max(self._now_ns, round((self._workflow_time() or 0) * 1000) * 1_000_000) + _TICK_NS
-            return self._now_ns - origin_ns
+            self.now_ns = max(self.now_ns, round((self._workflow_time() or 0) * 1000) * 1_000_000) + _TICK_NS
+            return self.now_ns - origin_ns
 
         return read_ns

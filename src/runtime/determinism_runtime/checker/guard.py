@@ -10,14 +10,15 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from determinism_runtime.activities import ACTIVITY_EVENT
 from determinism_runtime.checker.confinement import WRITING, Confinement, Policy
 from determinism_runtime.checker.jobs import Effect, Job, Outcome
 from determinism_runtime.errors import EngineError
 from determinism_runtime.loop import EFFECT_EVENT, current_source
 from determinism_runtime.sources import is_users, outward
+from determinism_runtime.worker import ACTIVITY_EVENT
 
 # Audit events by kind of effect: those that only look, and those that change something.
 _LOOKING = {
@@ -94,7 +95,7 @@ class Guard:
         if self._confinement:
             self._confinement.enter(self._observe_system_call)
         if not (self._job.is_first and (self._job.allow_effects or self._job.run_activities)):
-            logging.FileHandler._open = lambda handler: open(os.devnull, "w", encoding="utf-8")  # type: ignore[method-assign,assignment] # noqa: SIM115
+            logging.FileHandler._open = lambda handler: Path(os.devnull).open("w", encoding="utf-8")  # type: ignore[method-assign,assignment] # noqa: SIM115
         sys.addaudithook(self._audit)
         for kind, names in _UNAUDITED.items():
             for name in names.split():
@@ -157,8 +158,8 @@ class Guard:
     def observe(self, kind: str, operation: str, *paths: object, changing: bool = False) -> bool:
         """Whether this is an effect of workflow code. One that changes something is refused."""
         caller = self.caller()
-        if caller is None and changing and kind != "thread" and not _is_main_thread():
-            caller = self._other_thread()
+        if caller is None and changing and kind != "thread" and not self._in_activity:
+            caller = self._bystander()
         if caller is None:
             return False
         refuse = changing and not self._allows_effects and not _is_tolerated(caller, kind, operation)
@@ -173,8 +174,10 @@ class Guard:
     def _allows_effects(self) -> bool:
         return self._job.allow_effects and (self._job.is_first or self._loading)
 
-    def _other_thread(self) -> Caller | None:
+    def _bystander(self) -> Caller | None:
         """A thread may be sending for workflow code. Once an activity has run, it may be sending for that."""
+        if _is_main_thread():  # The checker has called a codec or a default factory, say.
+            return Caller(None, at_import=True) if current_source() else None
         if self._activity_has_run:
             return None
         frames = list(outward(sys._getframe()))

@@ -1,12 +1,14 @@
 """What the checker asks of a worker process, and what it gets back."""
 
 import sys
-from typing import Literal
+from typing import Literal, Self
 
 import msgspec
 
 from determinism_runtime.checker.worlds import RECORDING, World
+from determinism_runtime.errors import SandboxRefusal
 from determinism_runtime.events import Event
+from determinism_runtime.history import FORMAT
 from determinism_runtime.scenario import Scenario
 
 EngineName = Literal["reference", "temporal"]
@@ -16,19 +18,28 @@ RECORDED = "the recording"
 FORKS = sys.platform == "linux"
 
 
+def is_exported(history: bytes) -> bool:
+    """From a server, as far as its start tells."""
+    return FORMAT.encode() not in history[:200]
+
+
 class Job(msgspec.Struct):
-    """Replay the histories or, when there are none, record one."""
+    """Replay the histories or, when there are none, record."""
 
     path: str
     class_name: str | None
     import_path: list[str]
-    engine: EngineName
     scenario: Scenario
     start: float  #: What the clock shows at import, in the world of the recording.
+    makes_up: Literal["nothing", "gaps", "paths"]
     run_activities: bool
     allow_effects: bool
     allow_native: bool
-    histories: dict[str, bytes]
+    parts: list[str]  #: Of the user's worker, each as `MODULE:NAME`.
+    records: bool  #: Otherwise it only lists the workflows.
+    only_own: bool  #: Leave out the workflows that the file imports.
+    engine: str = "reference"  #: Or the SDK: temporal or mistral.
+    histories: dict[str, bytes] = {}
     variables: list[str] = []
     world: World = RECORDING
     folder: str = ""
@@ -36,10 +47,14 @@ class Job(msgspec.Struct):
 
 
 class Effect(msgspec.Struct, frozen=True):
-    kind: str  #: file, network, environment, process, thread or sleep
+    kind: str  #: file, network, environment, process, thread, sleep or sandbox
     operation: str
     source: str | None
     refused: bool
+
+    @classmethod
+    def of(cls, refusal: SandboxRefusal) -> Self:
+        return cls("sandbox", refusal.operation, refusal.source, refused=True)
 
 
 class Difference(msgspec.Struct):
@@ -54,11 +69,30 @@ class Difference(msgspec.Struct):
     read_at: str | None = None  #: Where the code first read what was changed, if that can be observed.
 
 
+class Recording(msgspec.Struct):
+    scenario: Scenario
+    journal: bytes = b""
+    made_up: bool = False
+    has_effects: bool = False
+    error: str | None = None  #: Why it could not go on.
+    ending: str | None = None  #: How it ended, if as failed or canceled.
+    notes: list[str] = []
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.error or self.ending)
+
+
 class Outcome(msgspec.Struct):
     loaded: bool = False
     error: str | None = None
-    workflows: list[str] = []  #: Of each history.
-    recording: bytes = b""
+    sdk: str = ""
+    sdk_unusable: str | None = None  #: Why the SDK did not run. Empty where the code is not written for it.
+    classes: dict[str, str] = {}  #: The name of each workflow that the file offers, by that of its class.
+    own_classes: list[str] = []
+    workflows: dict[str, str] = {}  #: By history.
+    recordings: list[Recording] = []
+    lines: dict[str, bool] = {}  #: Whether each line of workflow code ran.
     effects: list[Effect] = []
     differences: list[Difference] = []
     variables: dict[str, str | None] = {}  #: What the code read of the environment. Never shown or saved.

@@ -5,6 +5,9 @@ import importlib.util
 import re
 import sys
 from collections.abc import Callable
+from dataclasses import dataclass
+from importlib.machinery import ModuleSpec
+from operator import attrgetter
 from pathlib import Path
 from types import ModuleType
 
@@ -19,17 +22,32 @@ def import_file(path: Path, import_path: list[str]) -> ModuleType:
     while (path.parents[depth] / "__init__.py").is_file():
         depth += 1
     root = path.parents[depth]
-    sys.path[:] = dict.fromkeys([str(root), *sys.path, *import_path, *_project_folders(root)])
+    sys.path[:] = dict.fromkeys([str(root), *sys.path, *import_path, *_project_folders(root), str(path.parent)])
     name = ".".join(path.relative_to(root).with_suffix("").parts).removesuffix(".__init__")
-    if depth or (path.suffix == ".py" and "." not in name and name not in {*sys.modules, *sys.stdlib_module_names}):
-        return importlib.import_module(name)
-    # The name is taken, or is none that `import` can find.
-    spec = importlib.util.spec_from_file_location("_checked", path)
-    if spec is None or spec.loader is None:
-        raise EngineError(f"{path} is not a Python file")
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
+    is_free = name not in sys.stdlib_module_names and getattr(sys.modules.get(name), "__file__", str(path)) == str(path)
+    if not (depth or (path.suffix == ".py" and name.isidentifier() and is_free)):
+        if path.suffix != ".py":
+            raise EngineError(f"{path} is not a Python file")
+        name = f"_checked_{len(sys.meta_path)}"
+        sys.meta_path.append(_Alias(name, path))
+    return importlib.import_module(name)
+
+
+def import_object(target: str, import_path: list[str]) -> object:
+    module, _, name = target.rpartition(":")
+    found = import_file(Path(module), import_path) if module.endswith(".py") else importlib.import_module(module)
+    return attrgetter(name)(found)
+
+
+@dataclass
+class _Alias:
+    """Finds a file whose own name is taken, or is none that `import` accepts. A sandbox imports it again by name."""
+
+    name: str
+    path: Path
+
+    def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
+        return importlib.util.spec_from_file_location(name, self.path) if name == self.name else None
 
 
 def _project_folders(root: Path) -> list[str]:
@@ -43,10 +61,8 @@ def find_classes(module: ModuleType, wanted: str | None, name_of: Callable[[type
     """The module's workflows, its own first; `wanted` picks one by its class name or its workflow name."""
     classes = dict.fromkeys(value for value in vars(module).values() if isinstance(value, type) and name_of(value))
     found = sorted(classes, key=lambda cls: cls.__module__ != module.__name__)
-    if not found:
-        raise EngineError(f"{module.__file__} defines no workflow class at its top level")
     chosen = [cls for cls in found if wanted in (None, cls.__name__, name_of(cls))]
-    if not chosen:
-        names = ", ".join(cls.__name__ for cls in found)
+    if wanted and not chosen:
+        names = ", ".join(cls.__name__ for cls in found) or "none"
         raise EngineError(f"{module.__file__} has no workflow {wanted}; it has: {names}")
     return chosen

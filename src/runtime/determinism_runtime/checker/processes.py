@@ -28,6 +28,7 @@ class Pool:
 
     def __exit__(self, *error: object) -> None:
         for server in self._servers:
+            server.is_retired = True
             server.stop()
 
     def run(self, job: Job) -> Outcome:
@@ -48,8 +49,11 @@ class Pool:
 class _Server:
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
+        self.is_retired = False
 
     def run(self, job: Job) -> Outcome:
+        if self.is_retired:
+            raise EngineError("the check was interrupted")
         process = self._process or self._start(job.engine, job.world)
         assert process.stdin and process.stdout
         with suppress(BrokenPipeError):
@@ -76,7 +80,7 @@ class _Server:
         zone = {"TZ": world.time_zone} if world.time_zone and not FORKS else {}
         self._errors = tempfile.TemporaryFile("a+b")  # noqa: SIM115
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "determinism_runtime.checker.worker", engine],
+            [sys.executable, "-P", "-m", "determinism_runtime.checker.server", engine],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._errors,

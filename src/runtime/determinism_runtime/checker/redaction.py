@@ -1,8 +1,11 @@
 """Keeps the values of environment variables out of reports and saved histories."""
 
+import base64
 import re
 from collections.abc import Iterable
 from typing import Any
+
+from msgspec.structs import replace
 
 from determinism_runtime.checker.jobs import Outcome
 from determinism_runtime.events import Event
@@ -23,15 +26,25 @@ class Redactor:
         return self._names.get(text) or self._pattern.sub(lambda match: self._names[match[0]], text)
 
     def event(self, event: Event) -> None:
-        event.payload = self._payload(event.payload)
+        event.payload = self.payload(event.payload)
         event.workflow_id = self.text(event.workflow_id)
-        if event.failure:
-            event.failure.message = self.text(event.failure.message)
-            event.failure.details = self._payload(event.failure.details)
+        event.activity_id = self.text(event.activity_id)
+        if self._holds_value(event.options.for_sdk):
+            event.options = replace(event.options, for_sdk=b"")
+        failure = event.failure
+        while failure:
+            failure.message, failure.details = self.text(failure.message), self.payload(failure.details)
+            failure = failure.cause
 
-    def _payload(self, payload: Any) -> Any:
+    def _holds_value(self, data: bytes) -> bool:
+        return bool(self._pattern.search(data.decode(errors="replace")))
+
+    def payload(self, payload: Any) -> Any:
         if isinstance(payload, list):
-            return [self._payload(item) for item in payload]
+            return [self.payload(item) for item in payload]
+        if isinstance(payload, dict) and list(payload) in (["$bytes"], ["$payload"]):
+            data = base64.b64decode(*payload.values())
+            return self.text(data.decode(errors="replace")) if self._holds_value(data) else payload
         if isinstance(payload, dict):
-            return {self.text(key): self._payload(item) for key, item in payload.items()}
+            return {self.text(key): self.payload(item) for key, item in payload.items()}
         return self.text(payload) if isinstance(payload, str) else payload

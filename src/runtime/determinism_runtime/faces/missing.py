@@ -51,7 +51,7 @@ def lacks(cls: type, attributes: str) -> None:
 
 def unsupported(name: str) -> NoReturn:
     message = f"the reference runtime lacks {name}"
-    advice = "replay a history from a real server with --engine temporal"
+    advice = "install your SDK beside determinism-lint, which then runs the workflow on it"
     if in_workflow():
         # Set here, because `except Exception` in the workflow would turn the gap into a wrong verdict.
         current().error = Unsupported(f"{message} (at {current_source()}): {advice}")

@@ -6,12 +6,12 @@ from types import SimpleNamespace
 from typing import Any
 
 from determinism_runtime import workflow
-from determinism_runtime.activities import Depends
 from determinism_runtime.faces.missing import missing, namespace
 from determinism_runtime.faces.temporal import ParentClosePolicy, heartbeat
 from determinism_runtime.failures import ActivityError, ApplicationError
 from determinism_runtime.instance import current
 from determinism_runtime.operations import activities_are_local, activity
+from determinism_runtime.worker import Depends
 
 _WORKFLOW_2X = (
     "define",

@@ -10,12 +10,19 @@ from functools import partial, wraps
 from typing import Any, NoReturn
 
 from determinism_runtime import failures, payloads, workflow
-from determinism_runtime.activities import running_activity
-from determinism_runtime.definitions import define_activity, define_workflow, find_activity, find_workflow, mark_handler
+from determinism_runtime.definitions import (
+    WORKFLOWS,
+    define_activity,
+    define_workflow,
+    find_activity,
+    find_workflow,
+    mark_handler,
+)
 from determinism_runtime.events import Event, EventType, Options
 from determinism_runtime.faces.missing import lacks, namespace, strict, unsupported
 from determinism_runtime.instance import current
 from determinism_runtime.operations import NO_ARG, ChildHandle, Operation, listed, start_activity, start_child
+from determinism_runtime.worker import running_activity
 
 ParentClosePolicy = enum.IntEnum("ParentClosePolicy", "UNSPECIFIED TERMINATE ABANDON REQUEST_CANCEL", start=0)
 
@@ -106,9 +113,12 @@ async def _start_child(
     outlives_parent = parent_close_policy is ParentClosePolicy.ABANDON
     if parent_close_policy is ParentClosePolicy.REQUEST_CANCEL and not _is_replaying():
         unsupported("ParentClosePolicy.REQUEST_CANCEL")
-    child = find_workflow(workflow)
-    hint = result_type or payloads.result_hint(child.entrypoint)
-    return start_child(child, listed(arg, args), id, execution_timeout, hint, outlives_parent=outlives_parent)
+    if not isinstance(workflow, str) or workflow in WORKFLOWS:
+        child = find_workflow(workflow)
+        workflow, result_type = child.name, result_type or payloads.result_hint(child.entrypoint)
+    return start_child(
+        workflow, listed(arg, args), id, execution_timeout, result_type or Any, outlives_parent=outlives_parent
+    )
 
 
 @wraps(_start_child)

@@ -1,5 +1,8 @@
 """The Mistral SDK has remote defaults. These settings, made before it is imported, switch them off."""
 
+import os
+import sys
+
 MISTRAL_OFFLINE = {
     "OTEL_ENABLED": "false",
     "OTEL_SDK_DISABLED": "true",
@@ -13,3 +16,14 @@ MISTRAL_OFFLINE = {
     "OTEL_ENDPOINT": "http://127.0.0.1:9",
     "TEMPORAL_SERVER_URL": "127.0.0.1:9",
 }
+
+
+class _BeforeImport:
+    def find_spec(self, name: str, path: object, target: object = None) -> None:
+        if name in ("mistralai.workflows", "mistralai_workflows"):
+            os.environ.update(MISTRAL_OFFLINE)
+
+
+def keep_offline() -> None:
+    """Only code that imports the SDK gets the settings: other code may have a `SERVER_URL` of its own."""
+    sys.meta_path.insert(0, _BeforeImport())

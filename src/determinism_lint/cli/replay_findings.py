@@ -1,0 +1,86 @@
+"""Holds a replay's report against the linter's findings. Neither side knows the other."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from determinism_lint.findings import Finding
+from determinism_runtime.checker.report import Report, displayed
+
+#: The rules that can explain a difference, by the change that exposed it.
+_RULES = {
+    "clock": "DET101 DET102 DET305",
+    "random state": "DET102 DET103 DET305",
+    "time zone": "DET101 DET105 DET305",
+    "hash seed": "DET301 DET303 DET305",
+    "memory layout": "DET301 DET302 DET303",
+    "environment": "DET204 DET305",
+    "working folder": "DET201 DET203 DET204 DET305",
+    "warm worker": "DET304",
+    "new process": "DET101 DET102 DET103 DET301 DET302 DET303 DET304 DET305 DET402 DET403",
+}
+_WORDS = {
+    "confirmed": "confirmed",
+    "suspected": "may be the cause",
+    "ran": "ran, and showed no fault of its own",
+    "not reached": "not reached",
+}
+
+
+@dataclass
+class Comparison:
+    statuses: list[tuple[Finding, str]]
+    unexplained: list[str]
+
+    def as_data(self) -> dict[str, Any]:
+        findings = [
+            {"code": finding.code, "path": finding.path, "row": finding.row, "status": status}
+            for finding, status in self.statuses
+        ]
+        return {"findings": findings, "unexplained": self.unexplained}
+
+    def as_lines(self) -> list[str]:
+        lines = [f"{each.code} at {each.path}:{each.row}: {_WORDS[status]}" for each, status in self.statuses]
+        return list(map(displayed, [*lines, *(f"No finding explains {fault}." for fault in self.unexplained)]))
+
+
+def compare(report: Report, findings: Sequence[Finding]) -> Comparison:
+    places = {finding: _places(finding) for finding in findings if finding.trace}
+    own = [finding for finding in places if any(line in report.lines for line in _rows(finding))]
+    statuses = {
+        finding: "ran" if all(report.lines.get(line, True) for line in _starts(finding)) else "not reached"
+        for finding in own
+    }
+    unexplained = []
+
+    def blame(suspects: list[Finding], fault: str) -> None:
+        hazards = {(finding.trace[-1].path, finding.trace[-1].start.row) for finding in suspects}
+        for finding in suspects:
+            if statuses[finding] != "confirmed":
+                statuses[finding] = "confirmed" if len(hazards) == 1 else "suspected"
+        if not suspects:
+            unexplained.append(fault)
+
+    reached = [finding for finding in own if statuses[finding] == "ran"]
+    for effect in report.effects:
+        at = f" at {effect.source}" if effect.source else ""
+        blame([each for each in reached if effect.source in places[each]], f"{effect.operation}{at}")
+    for difference in report.differences:
+        rules = _RULES.get(difference.exposed_by)
+        suspects = [each for each in reached if rules is None or each.code in rules.split()]
+        # What a file or variable holds reaches the commands through an effect.
+        if suspects or not report.effects:
+            blame(suspects, f"why the replay of {difference.history} {difference.verdict}")
+    return Comparison(list(statuses.items()), unexplained)
+
+
+def _rows(place: Any) -> list[str]:
+    return [f"{place.path}:{row}" for row in range(place.start.row, place.end.row + 1)]
+
+
+def _places(finding: Finding) -> set[str]:
+    return {*_rows(finding), *_rows(finding.trace[-1])}
+
+
+def _starts(finding: Finding) -> list[str]:
+    return [_rows(step)[0] for step in (finding, *finding.trace)]
