@@ -9,6 +9,7 @@ from determinism_lint.catalog.table import PatternTable
 
 # Bounded, because a language server meets new names for as long as it runs.
 _REMEMBERED_NAMES = 65_536
+ROOT_ROLE = "runs as "
 
 
 class Catalog:
@@ -34,6 +35,9 @@ class Catalog:
         self._trusted_calls = [PatternTable(entries.trusted_calls) for entries in (user, built_in)]
         self._trusted_calls_of = lru_cache(_REMEMBERED_NAMES)(self._find_trusted_calls)
         self._roles = PatternTable(user.roles + built_in.roles)
+        rows = [pattern for pattern, role in user.roles + built_in.roles if role.startswith(ROOT_ROLE)]
+        self.root_classes = [(name.partition(".")[0], name.rpartition(".")[2]) for row in rows for name in expand(row)]
+        """The package and the name of each class whose subclasses run as workflow code."""
 
     def canonical(self, name: str) -> str:
         """The one spelling that the catalog uses for this value."""

@@ -1,8 +1,10 @@
 """Tells from a file's bytes whether it may define a workflow, so that most files are never parsed."""
 
+import os
 import re
 from collections.abc import Iterator
 
+from determinism_lint.catalog import load_catalog
 from determinism_lint.project.imports import SDK_PACKAGES, ImportResolver, ModuleName
 from determinism_lint.project.settings import Settings
 from determinism_lint.project.workspace import Workspace
@@ -19,6 +21,9 @@ _DEFINER_USES = [
 ]
 _DECORATOR = re.compile(r"^[ \t]*@(\w+)", re.MULTILINE)
 _BASES = re.compile(r"class +\w+[^(:\n]*\(([^)]*)")
+_DERIVING = re.compile(r"class \w+\((?!(?:BaseModel|Exception|Protocol|TypedDict|str|Enum)[,)])")
+HOOKED = r"workflow\.def(?:n|ine)\b"
+"""What a file with `__init_subclass__` holds if it makes workflows of the subclasses."""
 _IMPORT = re.compile(r"^[ \t]*(?:from +([\w.]+) +)?import +(\([^)]*\)|(?:\\\n|.)+)", re.MULTILINE)
 
 
@@ -26,6 +31,7 @@ class Candidates:
     def __init__(self, workspace: Workspace, settings: Settings, imports: ImportResolver) -> None:
         self._workspace = workspace
         self._imports = imports
+        self._catalog = load_catalog(settings.catalogs, workspace.read)
         self._follows_bases = bool(settings.workflow_bases)
         self._listed = [name.rpartition(".")[2] for name in (*settings.workflow_decorators, *settings.workflow_bases)]
 
@@ -35,6 +41,11 @@ class Candidates:
         text = self._text(path)
         if self._names_definer(text):
             return True
+        if any(package in text and name in text for package, name in self._catalog.root_classes):
+            return True
+        if not self._follows_bases and _DERIVING.search(text):
+            root = self._imports.project_root(os.path.dirname(path))
+            self._follows_bases = bool(self._workspace.files_with(root, "def __init_subclass__", HOOKED))
         wanted = set(_class_decorators(text)) - COMMON_DECORATORS
         return self._imports_definer(path, text, wanted | self._bases(text), MAX_IMPORT_HOPS)
 

@@ -64,6 +64,10 @@ class ImportResolver:
                 return os.path.join(base, "__init__.py")
             if parts and self._workspace.is_file(base + ".py"):
                 return base + ".py"
+        if not bases and parts[1:] and parts[0] not in SDK_PACKAGES and parts[0] not in sys.stdlib_module_names:
+            # A bare folder does not hide a library of its name, but a module in it is the project's.
+            files = [os.path.join(root, *parts) + ".py" for root in self._near(name.folder)]
+            return next(filter(self._workspace.is_file, files), None)
         return next((base for base in bases if self._workspace.is_folder(base)), None)
 
     def _roots_holding(self, package: str, folder: str) -> list[str]:
@@ -75,18 +79,18 @@ class ImportResolver:
             return
         if package in self._settings.follow_packages:
             yield from (root for root in self._installed_roots() if self._holds(root, package))
-        ancestors = self._ancestors_of(folder)
-        # A package's own folder is seldom on the path, so `app/secrets.py` does not hide the library.
-        near = [*self._settings.src]
-        for each in ancestors:
-            if not self._is_package(each):
-                near += [each, os.path.join(each, "src")]
+        ancestors, near = self._ancestors_of(folder), self._near(folder)
         if self._is_known_library(package):
             yield from (root for root in near if self._has(root, package + ".py") or self._is_package(root, package))
             return
         yield from (root for root in near if self._holds(root, package))
         yield from (root for root in self._subprojects_of(folder) if self._holds(root, package))
         yield from (root for root in ancestors if self._is_package(root) and self._holds(root, package))
+
+    def _near(self, folder: str) -> list[str]:
+        """A package's own folder is seldom on the path, so `app/secrets.py` does not hide the library."""
+        plain = [each for each in self._ancestors_of(folder) if not self._is_package(each)]
+        return [*self._settings.src, *[path for each in plain for path in (each, os.path.join(each, "src"))]]
 
     def _ancestors_of(self, folder: str) -> list[str]:
         def find() -> list[str]:

@@ -106,11 +106,11 @@ def _attribute(frame: Frame, kind: Kind, name: str, source: int | None) -> Value
         return _of_class(frame, kind.scope, name)
     if type(kind) is Super:
         return _of_super(frame, kind, name, source)
-    if type(kind) is Callbacks or kind in FOREIGN or kind in UNSET:
+    if kind in FOREIGN or kind in UNSET:
         return one(kind)
     if isinstance(kind, Modelled):
         return kind.attribute(name)
-    if type(kind) is Function and name == "register" and "dispatcher" in kind.roles:
+    if type(kind) is Callbacks or (type(kind) is Function and name == "register" and "dispatcher" in kind.roles):
         return NOTHING
     return NOTHING if kind in ABSENT else STR if name in ("__name__", "__qualname__") else UNKNOWN
 

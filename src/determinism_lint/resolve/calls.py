@@ -3,6 +3,7 @@
 from determinism_lint.graph.model import Op
 from determinism_lint.resolve import (
     attributes,
+    callbacks,
     classes,
     containers,
     decorators,
@@ -36,7 +37,6 @@ from determinism_lint.resolve.kinds import (
     STR,
     UNKNOWN,
     UNSET,
-    Callbacks,
     Constant,
     Data,
     Holder,
@@ -64,6 +64,8 @@ def evaluate_call(frame: Frame, op: Op) -> Value:
         return call(frame, target, containers.arguments_of(frame, op), source, is_direct=True) or UNSET
     if is_plain(target):
         return _call_on_data(frame, op, target, is_all=True)
+    if op.name == "register":
+        _add_overloads(frame, source, frame.values[op.inputs[-1]])
     target = names.concrete(frame, target)
     data = frozenset([kind for kind in target if type(kind) in (Holder, Data, Constant)])
     result = _call_on_data(frame, op, data, is_all=data == target) if data - ABSENT else NOTHING
@@ -75,12 +77,11 @@ def evaluate_call(frame: Frame, op: Op) -> Value:
 
 def evaluate_decorate(frame: Frame, op: Op) -> Value:
     decorator, value = frame.values[op.inputs[0]], frame.values[op.inputs[1]]
+    if op.name.endswith(".register") and frame.ops[op.inputs[0]].inputs:
+        _add_overloads(frame, frame.ops[op.inputs[0]].inputs[0], value)
     if roles := decorators.roles_without_a_call(frame, op):
         return decorators.with_roles(frame, value, roles)
-    if op.name.endswith(".register"):
-        for kind in names.spelled(frame, frame.code, op.name.removesuffix(".register")):
-            if type(kind) is Function and "dispatcher" in kind.roles:
-                frame.heap.store(frame, (kind.code, "overloads"), value)
+    callbacks.hand_over(frame, op.inputs[0], value)
     for kind in ordered(decorator):
         if type(kind) is Library:
             value = decorators.with_roles(frame, value, frame.heap.project.catalog.roles(kind.name), kind)
@@ -149,6 +150,12 @@ def initialise(frame: Frame, instance: Instance, arguments: Arguments, receiver:
             frame.note(Filled("", argument))
 
 
+def _add_overloads(frame: Frame, source: int, value: Value) -> None:
+    for kind in frame.values[source]:
+        if type(kind) is Function and "dispatcher" in kind.roles:
+            frame.heap.store(frame, (kind.code, "overloads"), frozenset(filter(callbacks.is_ours, value)))
+
+
 def _call(frame: Frame, kind: Kind, arguments: Arguments, source: int | None, is_direct: bool) -> Value:
     if type(kind) is Library:
         return libraries.call_library(frame, kind, arguments, call_back, is_direct)
@@ -163,9 +170,6 @@ def _call(frame: Frame, kind: Kind, arguments: Arguments, source: int | None, is
         positional = [*[each for name, each in kept if not name], *arguments.positional]
         keywords = {name: each for name, each in kept if name} | arguments.keywords
         return call(frame, kind.function, Arguments(positional, keywords, arguments.spread, arguments.keyword_spread))
-    if type(kind) is Callbacks:
-        call_back(frame, one(kind.function), functions.anything())
-        return one(kind)
     if type(kind) is Instance and (method := classes.special_method(frame, kind, "__call__")):
         return functions.invoke_all(frame, method, arguments, source)
     if isinstance(kind, Modelled):
@@ -204,7 +208,7 @@ def _call_function(frame: Frame, function: Function, arguments: Arguments, sourc
         if definitions.is_catalogued(frame.heap, name):
             return libraries.call_library(frame, Library(name), arguments, call_back, False)
     receiver = function.receiver
-    if type(receiver) is Instance and receiver.origin == "annotation" and function.code.complete.graph.is_abstract:
+    if type(receiver) is Instance and function.code.complete.graph.is_abstract and _may_be_heir(receiver):
         return _call_abstract(frame, receiver.scope, function.code.graph.name, arguments, source)
     result = functions.invoke(frame, function, arguments, source)
     if "dispatcher" in function.roles:
@@ -214,6 +218,11 @@ def _call_function(frame: Frame, function: Function, arguments: Arguments, sourc
     if frame.code.graph.is_stand_in and not function.roles.isdisjoint(("entry", "handler", "query")):
         records.serialise(frame, result, None)
     return result
+
+
+def _may_be_heir(instance: Instance) -> bool:
+    """A base that registers its subclasses stands for them."""
+    return instance.origin == "annotation" or "__init_subclass__" in instance.scope.body.candidates
 
 
 def _call_abstract(frame: Frame, scope: ClassScope, name: str, arguments: Arguments, source: int | None) -> Value:

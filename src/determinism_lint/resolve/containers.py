@@ -2,7 +2,7 @@
 
 from determinism_lint.graph.model import Op
 from determinism_lint.graph.origins import APPENDING, ELEMENT, EXTENDING, MUTATING, VALUE, Key, key_of
-from determinism_lint.resolve import attributes, changes, functions, holders, names
+from determinism_lint.resolve import attributes, callbacks, changes, functions, holders, names
 from determinism_lint.resolve.frames import Argument, Arguments, Class, Frame, Instance, LibraryCall
 from determinism_lint.resolve.kinds import (
     ABSENT,
@@ -123,6 +123,7 @@ def assign_item(frame: Frame, op: Op) -> Value:
     owner, added = frame.values[source], frame.values[value]
     if not is_plain(owner):
         functions.call_special(frame, source, ("__setitem__",), key, value, how="effect")
+        callbacks.hand_over(frame, source, added)
     if holders.holds(owner, "list"):
         changes.add(frame, source, holders.holding("list", added))
     elif holders.holds(owner, "keywords") and frame.ops[source].code == "parameter":
@@ -140,7 +141,7 @@ def call_method(frame: Frame, op: Op, owner: Value) -> Value | None:
     if name in ("get", "pop", "setdefault") and (first or name == "get"):
         default = frame.values[op.inputs[2]] if op.labels == ("", "") else MAYBE_NONE if name == "get" else NOTHING
         if holders.holds(owner, "context"):
-            return holders.item(owner) | widened(first)
+            return _current(frame, owner) | widened(first)
         place = _place(frame, op.inputs[1]) if first else VALUE
         if name == "setdefault":
             changes.add(frame, op.inputs[0], holders.mapping(first, place, default))
@@ -174,6 +175,12 @@ def call_method(frame: Frame, op: Op, owner: Value) -> Value | None:
     if name in BUILTIN_METHODS:
         return INT if name in ("count", "index", "find", "rfind") else FOREIGN if owner == FOREIGN else UNKNOWN
     return None
+
+
+def _current(frame: Frame, variable: Value) -> Value:
+    """A context variable's default no longer counts once the run has set it."""
+    frame.is_impure |= not is_plain(variable)  # another workflow may set it, and an answer cannot be taken back
+    return holders.item(frozenset([each for each in holders.holders(variable) if each.note]) or variable)
 
 
 def arguments_of(frame: Frame, op: Op) -> Arguments:

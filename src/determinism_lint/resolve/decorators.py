@@ -1,7 +1,9 @@
 """What decorators make of a function or a class."""
 
+import re
+
 from determinism_lint.graph.model import Import, Op
-from determinism_lint.resolve import definitions, names
+from determinism_lint.resolve import definitions, generated, names
 from determinism_lint.resolve.frames import Class, ClassScope, Defined, Frame, Function, Instance
 from determinism_lint.resolve.kinds import Kind, Library, Partial, Value, ordered
 
@@ -11,6 +13,13 @@ FUNCTION_ROLES = frozenset({
 })  # fmt: skip
 # A wrapper is still the handler that it wraps, but it is the inner function that is scheduled or cached.
 KEPT_BY_WRAPPERS = FUNCTION_ROLES - {"scheduled", "cached", "context-manager", "dispatcher"}
+NAMED = "named "
+_ENTRY_WORDS = re.compile(r"entry|run|main|signal|query|update|handler")
+
+
+def activity_name(function: Function) -> str:
+    given = [role.removeprefix(NAMED) for role in function.roles if role.startswith(NAMED)]
+    return min(given, default=function.code.graph.name)
 
 
 def with_roles(frame: Frame, value: Value, roles: frozenset[str], decorator: Library | None = None) -> Value:
@@ -18,6 +27,8 @@ def with_roles(frame: Frame, value: Value, roles: frozenset[str], decorator: Lib
     added = roles & FUNCTION_ROLES
     if decorator and "entry" in roles:
         added |= {f"entry of {decorator.name}"}
+    if decorator and decorator.state.startswith(NAMED):
+        added |= {decorator.state}
     kinds: list[Kind] = []
     for kind in ordered(value):
         if type(kind) is Class:
@@ -45,7 +56,7 @@ def roles_without_a_call(frame: Frame, op: Op) -> frozenset[str]:
     settings = frame.heap.project.settings
     if is_listed(frame, op.name, settings.workflow_decorators):
         return frozenset({"define"})
-    if is_listed(frame, op.name, settings.activity_decorators):
+    if is_listed(frame, op.name, settings.activity_decorators) or _marks_a_task(frame, op.name):
         return frozenset({"activity", "scheduled"})
     # `@total.setter`, an update's `@deposit.validator`, and an attrs field's `@size.validator` or `@size.default`.
     sibling, _, accessor = op.name.partition(".")
@@ -53,6 +64,14 @@ def roles_without_a_call(frame: Frame, op: Op) -> frozenset[str]:
     if not units or frame.code.graph.kind != "statement":
         return frozenset()
     return frozenset({"query" if accessor == "validator" and units[0].piece.keyword == "def" else accessor})
+
+
+def _marks_a_task(frame: Frame, spelling: str) -> bool:
+    """A framework that builds workflows from classes swaps the methods that its decorator marks for activities."""
+    if type(frame.scope) is not ClassScope or _ENTRY_WORDS.search(spelling) or not generated.base_of(frame.scope):
+        return False
+    kinds = names.spelled(frame, frame.code, spelling)
+    return any(type(kind) is Function and "activit" in kind.code.file.text for kind in kinds)
 
 
 def is_listed(frame: Frame, spelling: str, listed: tuple[str, ...]) -> bool:

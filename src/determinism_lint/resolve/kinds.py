@@ -45,7 +45,8 @@ class Library(Kind, frozen=True):
     """Anything that is known by its name in the catalog."""
 
     name: str
-    state: Literal["", "naive", "aware", "clock", "unsandboxed", "trusted"] = ""
+    state: str = ""
+    """`naive`, `aware`, `clock`, `unsandboxed`, `trusted`, or the name that a decorator gives an activity."""
 
 
 class Package(Kind, frozen=True):

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from determinism_lint.resolve import (
     adapters,
+    callbacks,
     classes,
     conditions,
     decorators,
@@ -34,14 +35,11 @@ from determinism_lint.resolve.kinds import (
     TRUE,
     UNKNOWN,
     Callbacks,
-    Holder,
-    Kind,
     Library,
-    Partial,
     Value,
-    is_plain,
     one,
     ordered,
+    text_of,
     union,
 )
 from determinism_lint.resolve.models import MODELS, Use, awaited
@@ -71,6 +69,9 @@ def call_library(frame: Frame, function: Library, arguments: Arguments, call_bac
     roles = catalog.roles(name)
     if roles and (special := _with_role(frame, function, roles, arguments, call_back)) is not None:
         return special
+    carried = callbacks.carried_by_result(frame, roles, arguments, call_back) if roles else NOTHING
+    if carried or "holds-callbacks" in roles:
+        return result_of(frame, name) | carried
     if not catalog.knows(name):
         frame.note(Gap(f"`{name.partition('.')[0]}` is not in the catalog"))
     wrapped = arguments.value(0) if len(arguments.all()) == 1 else NOTHING
@@ -91,10 +92,12 @@ def result_of(frame: Frame, name: str) -> Value:
 
 def run_callbacks(frame: Frame, arguments: Arguments, call_back: CallBack, how: str = "callback") -> None:
     """A function that is handed to code out of sight is taken to be called there."""
-    found = _callbacks(frame, arguments, into_lists=False) if frame.phase == "run" else NOTHING
+    found = callbacks.among(frame, arguments, into_lists=False) if frame.phase == "run" else NOTHING
     if found:
         known = len(frame.facts.get(frame.index, ()))
-        call_back(frame, found if how != "thread" else frozenset(filter(_is_ours, found)), functions.anything())
+        call_back(
+            frame, found if how != "thread" else frozenset(filter(callbacks.is_ours, found)), functions.anything()
+        )
         functions.mark_edges(frame, known, how)
 
 
@@ -123,9 +126,11 @@ def _with_role(
         if any(isinstance(kind, Class | Function) for kind in first):
             return decorators.with_roles(frame, first, roles, function)
         is_off = FALSE in [arguments.value(None, option) for option in ("sandboxed", "enforce_determinism")]
-        return first if "static" in roles else one(Library(function.name + "()", "unsandboxed" if is_off else ""))
+        name = text_of(arguments.value(None, "name")) if "activity" in roles else None
+        state = "unsandboxed" if is_off else f"{decorators.NAMED}{name}" if name else ""
+        return first if "static" in roles else one(Library(function.name + "()", state))
     if "holds-tools" in roles:
-        tools = _callbacks(frame, arguments, into_lists=True)
+        tools = callbacks.among(frame, arguments, into_lists=True)
         run_callbacks(frame, Arguments([Argument(tools)]), call_back)
         return result_of(frame, function.name).union(map(Callbacks, tools))
     if "retry-decorator" in roles or "retry-loop" in roles:
@@ -185,22 +190,3 @@ def _result_of_command(frame: Frame, arguments: Arguments) -> Value:
         elif type(kind) is Function:
             results.append(result_of_activity(frame, kind))
     return union(results) or UNKNOWN
-
-
-def _callbacks(frame: Frame, arguments: Arguments, into_lists: bool) -> Value:
-    kinds = [kind for each in arguments.all() if not is_plain(each.value) for kind in each.value]
-    lists = kinds if into_lists else arguments.value(None, "tools")
-    kinds += [kind.item for kind in lists if type(kind) is Holder]
-    kinds += [kind.function for kind in kinds if type(kind) is Callbacks]
-    return frozenset([kind for kind in kinds if _is_ours(kind) or _is_banned_function(frame, kind)])
-
-
-def _is_ours(kind: Kind) -> bool:
-    return type(kind) is Partial or (type(kind) is Function and "activity" not in kind.roles)
-
-
-def _is_banned_function(frame: Frame, kind: Kind) -> bool:
-    """Not a class, which is more often passed as a type, and not a value that a pattern happens to match."""
-    if type(kind) is not Library or "()" in kind.name or not kind.name.rpartition(".")[2][:1].islower():
-        return False
-    return bool(frame.heap.project.catalog.bans(kind.name))

@@ -173,11 +173,13 @@ def _value_of(frame: Frame, target: Target) -> Value:
     if not target.is_variable:
         value = _definition(frame, target)
         if any(type(kind) is Function and "dispatcher" in kind.roles for kind in value):
-            set_up.prepare(frame, target, value)
+            set_up.prepare_overloads(frame, target, value)
         return value
     value = NOTHING if target.index is None else linked(frame, statement(frame, target), target.index)
     if target.scope.outer is None:
         set_up.prepare(frame, target, value)
+    elif frame.phase == "run" and type(target.scope) is ClassScope:
+        set_up.prepare_class(frame, target.scope, target.name, value)
     # A flag that is set beside the import of an SDK says that the SDK is there.
     if not any(each.module.startswith(SDK_IMPORTS) for imports in graph.imports.values() for each in imports):
         value = as_global(value)

@@ -15,6 +15,12 @@ _TEST = re.compile(
 _WORKER_SIGNS = r"Worker\(|run_worker\(|workflow\.def|activity\.defn|activity\("
 
 
+def nearest(home: File, files: list[File]) -> list[File]:
+    """A repository may hold several applications that use the same names."""
+    shared = [len(os.path.commonpath([home.path, file.path])) for file in files]
+    return [file for file, count in zip(files, shared, strict=True) if count == max(shared)]
+
+
 class Project:
     def __init__(self, modules: Modules, settings: Settings) -> None:
         self.modules = modules

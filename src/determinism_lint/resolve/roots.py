@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from determinism_lint.catalog.lookup import ROOT_ROLE
 from determinism_lint.graph.files import Body, Code, File, Unit
 from determinism_lint.graph.origins import dependencies
-from determinism_lint.resolve import classes, decorators, definitions, names
+from determinism_lint.resolve import classes, decorators, definitions, generated, names
 from determinism_lint.resolve.definitions import Binding
 from determinism_lint.resolve.frames import Class, ClassScope, Defined, Edge, Frame, Function, Heap
 from determinism_lint.resolve.kinds import UNKNOWN, Library, ordered
@@ -25,6 +26,8 @@ class Root(Struct):
     """The package whose `workflow` API the class uses; empty where only a setting says that it is a workflow."""
     is_sandboxed: bool = True
     title: str = "a workflow"
+    base: ClassScope | None = None
+    """Where a framework builds the workflow around the class: the base by which it finds it."""
 
 
 class Source(Struct):
@@ -62,11 +65,15 @@ def roots_in(heap: Heap, source: Source) -> list[Root]:
             made = [kind for at, op in enumerate(frame.ops) if op.code == "class" for kind in frame.values[at]]
             for scope in (kind.scope for kind in made if type(kind) is Class):
                 written.append(scope)
+                frames += generated.run_hook(reader, scope)
                 inner = [unit.code for unit in scope.body.units if unit.piece.keyword == "class"]
                 frames += [heap.enter(each, scope, None, "import") for each in inner]
+    is_generated = any(scope not in written for scope in found)
     for scope in written:
         if root := None if scope in found and found[scope].sdk else _undecorated(reader, scope):
             found[scope] = root
+        elif scope not in found and not is_generated and (base := generated.base_of(scope)):
+            found[scope] = Root(scope, "temporalio" if "temporalio" in base.file.text else "", base=base)
     return list(found.values())
 
 
@@ -123,8 +130,8 @@ def _undecorated(reader: Frame, scope: ClassScope) -> Root | None:
     catalog, listed = reader.heap.project.catalog, reader.heap.project.settings.workflow_bases
     for base in scope.library_bases:
         for role in sorted(catalog.roles(base)):
-            if role.startswith("runs as "):
-                return Root(scope, base.partition(".")[0], title=role.removeprefix("runs as "))
+            if role.startswith(ROOT_ROLE):
+                return Root(scope, base.partition(".")[0], is_sandboxed=False, title=role.removeprefix(ROOT_ROLE))
     for owner in scope.order if listed else ():
         place = reader.heap.bystander(owner.outer) if owner.outer else reader
         if any(decorators.is_listed(place, spelling, listed) for spelling in owner.spellings):

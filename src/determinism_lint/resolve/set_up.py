@@ -9,13 +9,15 @@ from collections.abc import Callable, Iterator
 from msgspec import Struct
 
 from determinism_lint.graph.files import Code, File, Unit
-from determinism_lint.graph.model import ENTRY, Op
+from determinism_lint.graph.model import ENTRY, Op, Type
 from determinism_lint.graph.origins import MUTATING, changed_by, dependencies, lineage, spelling
 from determinism_lint.resolve import definitions, holders
 from determinism_lint.resolve.definitions import Binding
-from determinism_lint.resolve.frames import Frame, Heap, Instance, SetUp
-from determinism_lint.resolve.kinds import FALSE, NONE, UNKNOWN, UNSET, ZERO, Holder, Library, Value
+from determinism_lint.resolve.frames import Class, ClassScope, Frame, Function, Heap, Instance, SetUp
+from determinism_lint.resolve.kinds import FALSE, NONE, UNKNOWN, UNSET, ZERO, Holder, Library, Typed, Value, one
+from determinism_lint.resolve.project import nearest
 
+_HOOK = "__init_subclass__"
 _EMPTY = NONE | FALSE | ZERO
 # These only choose what to parse.
 _CHANGE = re.compile(rf"(?:\[.*\]|\.\w+)*(?:\s*[-+|]?=(?!=)|\.(?:{'|'.join(sorted(MUTATING))}|set)\()")
@@ -41,13 +43,60 @@ def prepare(frame: Frame, binding: Binding, value: Value) -> None:
     if writers is None:
         search = _Search(heap, binding, value, is_late)
         writers = definitions.remembered(heap, asker, (binding, is_late), lambda: search.run(asker.file))
+    _run(frame, writers, binding.name)
+
+
+def prepare_class(frame: Frame, scope: ClassScope, name: str, value: Value) -> None:
+    """An empty collection in a class is a registry, which its class methods or its subclasses fill."""
+    if not holders.holders(value) or not all(map(_is_empty, value)) or scope.is_record:
+        return
+    for unit in scope.body.candidates.get(_HOOK, ()):
+        if unit.mentions(name):
+            _run(frame, [_Writer(code, frozenset(range(len(code.ops)))) for code in _codes(unit)], name)
+    for binding in definitions.of_global(frame.heap, scope.module, scope.name):
+        if isinstance(binding, Binding) and not binding.is_variable:
+            prepare(frame, binding, one(Class(scope)))
+
+
+def prepare_overloads(frame: Frame, binding: Binding, value: Value) -> None:
+    if binding.scope.outer is None:
+        prepare(frame, binding, value)
+    elif frame.phase == "run":
+        for unit in binding.scope.body.units:
+            if f"@{binding.name}.register" in unit.masked:
+                frame.heap.read(frame, frame.heap.enter(unit.code, binding.scope, None, binding.scope.phase), ENTRY)
+
+
+def run_calls_of(frame: Frame, name: str) -> None:
+    """Runs the project's calls of a library's function, with the calls that fill in what it is given."""
+    heap, asker = frame.heap, frame.scope.module
+
+    def find() -> list[_Writer]:
+        files = nearest(asker.file, heap.project.files_matching(asker.file, name, rf"{name}\(")) or [asker.file]
+        codes = [code for file in files for unit in _calling(file, name) for code in _codes(unit)]
+        return [_Writer(code, needed) for code in codes if (needed := _building(code.ops, name))]
+
+    _run(frame, definitions.remembered(heap, asker, ("calls of", name), find), name)
+
+
+def _building(ops: list[Op], name: str) -> frozenset[int]:
+    calls = {at: op for at, op in enumerate(ops) if op.code == "call"}
+    needed = dependencies(ops, tuple([at for at, op in calls.items() if name in (op.name, ops[op.inputs[0]].name)]))
+    filling = [at for at, op in calls.items() if op.name and op.inputs[0] in needed]
+    return frozenset(dependencies(ops, (*needed, *filling)))
+
+
+def _run(frame: Frame, writers: list[_Writer], name: str) -> None:
+    heap = frame.heap
     for writer in writers:
         code, is_function = writer.code, writer.code.graph.kind == "function"
         given = (UNKNOWN,) * len(code.graph.parameters)
+        if code.graph.name == _HOOK and code.outer and code.outer.outer:
+            given = (one(Typed(Type("type", (Type(code.outer.outer.graph.name),)), code)), *given[1:])
         phase = "set-up" if is_function else "import"
         done = heap.enter(code, heap.module(code.file), None, phase, given, writer.changes)  # type: ignore[arg-type]
         heap.read(frame, done, ENTRY)
-        frame.note(SetUp(done, binding.name, writer.activity))
+        frame.note(SetUp(done, name, writer.activity))
 
 
 class _Search:
@@ -56,7 +105,7 @@ class _Search:
         self._is_late = is_late
         self._binding = binding
         self._home = binding.code.file
-        self._is_object = any(type(kind) is Instance or _keeps_callbacks(heap, kind) for kind in value)
+        self._is_object = holds_callbacks(heap, value) or any(map(_takes_registrations, value))
         self._is_open = is_late and (self._is_object or all(map(_is_empty, value)))
         self._found: dict[_Writer, None] = {}
         self._near: set[File] = set()
@@ -74,10 +123,11 @@ class _Search:
         after = starts_line + rf"(?:{_CHANGE.pattern}{('|' + _METHOD.pattern) * self._is_object})"
         for file in self._files(name, after, asker):
             for unit in _units(file, name, may_change):
-                if unit.piece.keyword and not self._is_late:
+                if unit.piece.keyword and not (self._is_late or unit.piece.is_decorated):
                     continue
                 for code in () if unit.code is self._binding.code else _codes(unit):
-                    self._add(code, [at for at, op in enumerate(code.ops) if self._changes(code, op, at)], asker)
+                    if self._is_late or not (unit.piece.keyword and code.outer):
+                        self._add(code, [at for at, op in enumerate(code.ops) if self._changes(code, op, at)], asker)
         return list(self._found)
 
     def _files(self, name: str, after: str, asker: File) -> list[File]:
@@ -170,8 +220,13 @@ def _is_empty(kind: object) -> bool:
     return kind in _EMPTY or (type(kind) is Holder and kind.item in UNSET)
 
 
-def _keeps_callbacks(heap: Heap, kind: object) -> bool:
-    return type(kind) is Library and "collects-callbacks" in heap.project.catalog.roles(kind.name)
+def _takes_registrations(kind: object) -> bool:
+    return isinstance(kind, Instance | Class) or (type(kind) is Function and "dispatcher" in kind.roles)
+
+
+def holds_callbacks(heap: Heap, value: Value) -> bool:
+    roles = heap.project.catalog.roles
+    return any(type(kind) is Library and "holds-callbacks" in roles(kind.name.removesuffix("()")) for kind in value)
 
 
 def _calling(file: File, name: str) -> Iterator[Unit]:

@@ -99,9 +99,18 @@ class _Starter:
         for unit in units:
             if (code := _definition(unit)).graph.kind == "function" and code.known_complete not in entered:
                 method = self._method(unit)
-                if _FOR_CLIENTS.isdisjoint(_roles(method)) and not _is_used_by(unit.piece.name, units):
+                if _FOR_CLIENTS.isdisjoint(_roles(method)) and self._may_be_called(unit, units):
                     self._start(code.name_site, method, ("*", "**"), (UNKNOWN, UNKNOWN))
         self._start_the_rest()
+
+    def _may_be_called(self, unit: Unit, units: list[Unit]) -> bool:
+        """From outside the class. A framework calls what a subclass overrides or marks, and not its own helpers."""
+        base, name = self._workflow.root.base, unit.piece.name
+        if base is None:
+            return not _is_used_by(name, units)
+        own = [each for each in units if not any(each in owner.body.units for owner in base.order)]
+        is_offered = unit.piece.is_decorated or name == "run" or bool(classes.owner_of(self._reader, base, name))
+        return unit in own and is_offered and not name.startswith("_") and not _is_used_by(name, own)
 
     def _method(self, unit: Unit) -> Value:
         accessors = [name for name in unit.code.graph.exports if name.startswith(unit.piece.name)]

@@ -12,6 +12,7 @@ from determinism_lint.rules import (
     shared_state,
     task_group,
 )
+from determinism_lint.rules.done_at_import import still_to_run
 from determinism_lint.rules.hazard import Hazard
 
 MODULES = (
@@ -21,4 +22,4 @@ MODULES = (
 
 
 def find_hazards(program: Program) -> list[Hazard]:
-    return [hazard for module in MODULES for hazard in module.check(program)]
+    return still_to_run(program, [hazard for module in MODULES for hazard in module.check(program)])

@@ -1,13 +1,44 @@
 """Which values have the same hash in every process."""
 
-from determinism_lint.resolve import names
-from determinism_lint.resolve.frames import Frame, Instance
-from determinism_lint.resolve.kinds import ABSENT, NUMBERS, UNSET, Constant, Holder, Kind, Library, Value, one
+from determinism_lint.resolve import activities, holders, names
+from determinism_lint.resolve.annotations import declared
+from determinism_lint.resolve.frames import Frame, Instance, LibraryCall
+from determinism_lint.resolve.kinds import (
+    ABSENT,
+    NUMBERS,
+    UNSET,
+    Constant,
+    Holder,
+    Kind,
+    Library,
+    Value,
+    one,
+    text_of,
+    union,
+)
 
 
 def has_stable_hash(frame: Frame, value: Value) -> bool:
     kinds = names.concrete(frame.heap.bystander(frame), value) - ABSENT - UNSET
     return bool(kinds) and all(_is_stable(frame, kind) for kind in kinds)
+
+
+def is_of_recorded_numbers(frame: Frame, index: int) -> bool:
+    """Whether a set is made of the result of an activity that is called by name and declares numbers."""
+    ops = frame.ops
+    while ops[index].code in ("declare", "narrow", "await") or _makes_set_of_one_argument(frame, index):
+        index = ops[index].inputs[ops[index].code == "call"]
+    roles, reader = frame.heap.project.catalog.roles, frame.heap.bystander(frame)
+    calls = [fact for fact in frame.facts.get(index, ()) if type(fact) is LibraryCall]
+    wanted = [text_of(call.arguments.value(0, "activity")) for call in calls if "returns-result" in roles(call.name)]
+    found = [each for name in wanted if name for each in activities.named(reader, name)]
+    results = union([declared(each.code.graph.returns, each.code) for each in found])
+    return bool(found) and has_stable_hash(frame, holders.elements(results))
+
+
+def _makes_set_of_one_argument(frame: Frame, index: int) -> bool:
+    called = [fact.name for fact in frame.facts.get(index, ()) if type(fact) is LibraryCall]
+    return called in (["builtins.set"], ["builtins.frozenset"]) and frame.ops[index].labels == ("",)
 
 
 def _is_stable(frame: Frame, kind: Kind) -> bool:

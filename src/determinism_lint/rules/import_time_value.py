@@ -8,6 +8,7 @@ from determinism_lint.flow.hops import Hop
 from determinism_lint.flow.program import Program, worked_out
 from determinism_lint.flow.slices import Slice, State, Trait, Use
 from determinism_lint.graph.files import Site
+from determinism_lint.resolve.decorators import activity_name
 from determinism_lint.resolve.frames import Frame, Function
 from determinism_lint.rules.banned_name import BannedUse, banned_uses
 from determinism_lint.rules.hazard import Hazard, quoted, short_name
@@ -112,7 +113,8 @@ def _matters(use: Use) -> bool:
     state, hop = use.state, use.hop
     if hop.way == "command" and hop.option == 0 and not state.path:
         kinds = state.frame.values[state.index]
-        return not (len(kinds) > 1 and all(type(kind) is Function and "named" in kind.roles for kind in kinds))
+        named = {activity_name(kind) if type(kind) is Function else kind for kind in kinds}
+        return len(kinds) == 1 or len(named) > 1
     return hop.way in _MATTERING and hop.frame.phase == "run"
 
 

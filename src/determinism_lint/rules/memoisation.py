@@ -20,7 +20,7 @@ def is_memoisation(frame: Frame, index: int, of_run: Reaching) -> bool:
             if each.code == "set-item" and _place(frame, at) == _place(frame, index)
         ]
         return bool(stores) and all(is_memoisation(frame, at, of_run) for at in stores)
-    if not op.code.startswith("set-") or (guard := _guard(frame, index)) is None:
+    if not op.code.startswith("set-") or (guard := guard_of(frame, index)) is None:
         return False
     ops, stored = frame.ops, op.inputs[op.code != "set-name"]
     is_built_on_itself = any(_identity(ops, each) == _place(frame, index) for each in dependencies(ops, (stored,)))
@@ -36,7 +36,7 @@ def is_memoisation(frame: Frame, index: int, of_run: Reaching) -> bool:
 def is_log_once(frame: Frame, index: int) -> bool:
     """`if key not in warned: warned.add(key); log(...)`, or the same after an early return."""
     ops, block = frame.ops, frame.ops[index].block
-    if _guard(frame, index) != block:
+    if guard_of(frame, index) != block:
         return False
     inside = {block}
     others: list[Op] = []
@@ -51,7 +51,7 @@ def is_log_once(frame: Frame, index: int) -> bool:
     )
 
 
-def _guard(frame: Frame, index: int) -> int | None:
+def guard_of(frame: Frame, index: int) -> int | None:
     """The nearest block around a change that runs only where the changed place is empty."""
     ops, place = frame.ops, _place(frame, index)
     block = ops[index].block

@@ -12,6 +12,8 @@ from determinism_lint.rules.hazard import Hazard
 
 class _Replaying(Trait):
     def carry(self, state: State, hop: Hop) -> Hashable | None:
+        if hop.way == "chooses" and _is_same_either_way(hop.frame, hop.at):
+            return None
         # Objects that the workflow merely holds are left out: those are where metrics are counted.
         return None if hop.way == "stores" and not _changes_workflow(hop) else state.label
 
@@ -51,6 +53,21 @@ def _rules_out_replay(frame: Frame, test: int, outcome: bool) -> bool:
     roles = frame.heap.project.catalog.roles
     calls = [fact for fact in frame.facts.get(test, ()) if type(fact) is LibraryCall]
     return not outcome and any("replaying" in roles(call.name) for call in calls)
+
+
+def _is_same_either_way(frame: Frame, phi: int) -> bool:
+    """As where an interceptor hands its work on, at once in a replay and otherwise after a log line."""
+    ops = frame.ops
+
+    def expression(at: int, depth: int) -> Hashable:
+        op = ops[at]
+        if op.code in ("await", "narrow", "declare"):
+            return expression(op.inputs[0], depth)
+        is_compared = depth and op.code in ("call", "attribute", "name")
+        return (op.name, *[expression(each, depth - 1) for each in op.inputs]) if is_compared else at
+
+    inputs = zip(ops[phi].inputs[::2], ops[phi].inputs[1::2], strict=True)
+    return len({expression(value, 4) for value, block in inputs if frame.values[block]}) == 1
 
 
 def _matters(use: Use) -> bool:

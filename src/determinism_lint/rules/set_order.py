@@ -14,7 +14,7 @@ from determinism_lint.resolve.containers import ONLY_ONE
 from determinism_lint.resolve.frames import Edge, Frame, LibraryCall
 from determinism_lint.resolve.kinds import ABSENT, STR, VAGUE, Holder, Value
 from determinism_lint.resolve.models import Waited
-from determinism_lint.rules.hashing import has_stable_hash
+from determinism_lint.rules.hashing import has_stable_hash, is_of_recorded_numbers
 from determinism_lint.rules.hazard import Hazard, quoted
 
 # What is followed: a sequence in the order of a set, a dict whose keys are, or a value that such an order chose.
@@ -99,7 +99,8 @@ def check(program: Program) -> Iterator[Hazard]:
         program, _Start(), starts, lambda use: use.hop.way in _SHOWING and use.hop.frame.phase == "run"
     ).enough
     for start in (each for each in starts if each in shown):
-        yield _hazard(program, start, shown[start])
+        if not is_of_recorded_numbers(start.frame, start.index):
+            yield _hazard(program, start, shown[start])
 
 
 def _hazard(program: Program, start: State, use: Use) -> Hazard:

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 
+from determinism_lint.flow.hops import is_workflow
+from determinism_lint.flow.order import precedes
 from determinism_lint.flow.program import Program, facts_of
-from determinism_lint.flow.slices import Slice, State
+from determinism_lint.flow.slices import Slice, State, Use
 from determinism_lint.graph.origins import changed_by, lineage
 from determinism_lint.resolve import holders
 from determinism_lint.resolve.frames import Cell, Edge, Frame, Link, Point, Read, Scope, SetUp, Write
@@ -35,10 +37,17 @@ def check(program: Program) -> Iterator[Hazard]:
 
 def shared_changes(program: Program) -> list[Point]:
     found = {(frame, index): None for frame, index, write in program.facts(Write) if _is_shared(write.cell)}
-    for use in Slice(program, Object(), program.gather(_shared_objects)).uses:
+    shared = Slice(program, Object(), program.gather(_shared_objects))
+    stores = [use for use in shared.uses if use.hop.cell and is_workflow(use.hop.cell[0])]
+    for use in shared.uses:
         frame, op = use.hop.frame, use.hop.frame.ops[use.hop.at]
         is_number = op.code == "binary" and not holders.holders(frame.values[use.hop.at])
-        if use.hop.way == "changes" and frame in program.reached and not is_number:
+        if (
+            use.hop.way == "changes"
+            and frame in program.reached
+            and not is_number
+            and not _is_early(shared, use, stores)
+        ):
             found[frame, use.hop.at] = None
     # `shared.items += [1]` changes the list, and then assigns it: that is one mistake.
     return [
@@ -53,6 +62,13 @@ def remembering(program: Program) -> list[Frame]:
     of_run = program.issuing("command", "context", "draw")
     cached = [edge.callee for _, _, edge in program.facts(Edge) if edge.is_cached]
     return cached + [frame for frame, index in shared_changes(program) if is_memoisation(frame, index, of_run)]
+
+
+def _is_early(shared: Slice, change: Use, stores: list[Use]) -> bool:
+    """Whether the changed attribute gets the shared object only afterwards."""
+    leading, at = shared.reaching([change]) if stores else {}, change.hop
+    later = [each.hop for each in stores if each.state in leading]
+    return bool(later) and all(precedes(shared.program, at.frame, at.at, hop.frame, hop.at) for hop in later)
 
 
 def _assigned(frame: Frame, index: int) -> int | None:
