@@ -14,7 +14,7 @@ Found = TypeVar("Found")
 Call = tuple[Frame, int, Edge]
 """A caller, and its call."""
 
-ACTS = frozenset({"command", "schedules", "draw", "context"})
+ACTS = frozenset({"command", "schedules", "draw", "context", "forwards", "waits"})
 
 
 def worked_out(frame: Frame, key: Hashable, work: Callable[[Frame], Found]) -> Found:

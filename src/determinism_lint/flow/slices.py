@@ -14,7 +14,7 @@ from determinism_lint.flow.hops import Hop, Way, hops_from, is_workflow
 from determinism_lint.flow.program import Program
 from determinism_lint.graph.model import BLOCKS
 from determinism_lint.graph.origins import ELEMENT, VALUE, Key, parents
-from determinism_lint.resolve.frames import Cell, Frame, Link, Read
+from determinism_lint.resolve.frames import Cell, Frame, Instance, Link, Read
 
 Path = tuple[Key, ...]
 """Where in a value the followed one lies. Anything deeper counts as all that is at that depth."""
@@ -129,6 +129,16 @@ class Slice:
     def ending_in(self, matters: Callable[[Use], bool]) -> dict[State, Use]:
         return self.reaching(filter(matters, self.uses))
 
+    def onward_from(self, start: State) -> dict[State, State | None]:
+        """All that one start leads to, each with the state before it on a shortest way."""
+        states, before = self.states, {self._numbers[start]: -1}
+        for number in (queue := list(before)):
+            for after in self._after[number]:
+                if after not in before:
+                    before[after] = number
+                    queue.append(after)
+        return {states[number]: states[earlier] if earlier >= 0 else None for number, earlier in before.items()}
+
     def before(self, state: State) -> list[State]:
         """The states from which it is one step away. The first is on a shortest way from a start."""
         return [self.states[each] for each in self._before[self._numbers[state]]]
@@ -182,6 +192,8 @@ class Slice:
 
     def _store(self, number: int, state: State, cell: Cell, label: Hashable, path: Path) -> None:
         """A cell gets a state of its own, so that its writers and its readers are not joined pair by pair."""
+        if state.frame.phase in ("import", "set-up") and type(cell[0]) is Instance and cell[0].origin != "built":
+            return  # it stands for every object of its class, and a change of one is followed through that one
         own = self._cells.setdefault((cell, label, path), State(state.frame, -1 - len(self._cells), label, path))
         known = self._reach(number, own)
         if known not in self._followed:

@@ -1,9 +1,10 @@
 """Analyses the workflows that one file defines."""
 
 import os
+from typing import NamedTuple
 
 from determinism_lint.errors import ENDS_THE_WORK, UnreadableSourceError, own_fault
-from determinism_lint.findings import Finding, Position, Step
+from determinism_lint.findings import WORST_FIRST, Finding, Impact, Position, Step
 from determinism_lint.fixes import gathering
 from determinism_lint.fixes.evidence import Spot
 from determinism_lint.flow.program import Program, facts_of
@@ -21,7 +22,9 @@ from determinism_lint.resolve.solver import MOST_STEPS, Pool
 from determinism_lint.resolve.workflows import solve_workflows
 from determinism_lint.rules.advice import advice
 from determinism_lint.rules.checks import find_hazards
+from determinism_lint.rules.circumstances import Circumstances
 from determinism_lint.rules.hazard import Hazard, quoted, short_name
+from determinism_lint.rules.impact import judge
 
 
 class Analyser:
@@ -50,6 +53,18 @@ class Analyser:
                 outcome = Outcome(candidates=[failure], was_searched=may_define_workflow)
         outcome.answers.update(answers)
         return outcome
+
+
+class _Weight(NamedTuple):
+    impact: Impact
+    consequence: Step | None
+    is_refused: bool
+    patch: str | None
+
+
+def _rank(weight: _Weight | Finding, trace: tuple[Step, ...]) -> tuple[bool, int, bool, int]:
+    """Of the ways to one place, the worst is shown, and of those the shortest."""
+    return not weight.is_refused, WORST_FIRST.index(weight.impact), weight.patch is not None, len(trace)
 
 
 class _Analysis:
@@ -85,9 +100,12 @@ class _Analysis:
         outcome.evidence += gathering.evidence(program, hazards)
         outcome.calls += program.gather(gathering.calls)
         outcome.unresolved += program.gather(_gaps)
-        for hazard in hazards:
+        around = Circumstances(program)
+        for hazard, verdict in zip(hazards, judge(program, hazards), strict=True):
+            consequence = step(verdict.site, verdict.message) if verdict.site else None
+            weight = _Weight(verdict.impact, consequence, around.is_refused(hazard), around.patch(hazard))
             for place, steps in tracer.traces(hazard):
-                self._add(program, hazard, place, steps)
+                self._add(program, hazard, weight, place, steps)
         others = [each for frame in program.outside for each in facts_of(frame, Unreadable)]
         for file in dict.fromkeys(fact.file for _, _, fact in (*program.facts(Unreadable), *others)):
             if file.module.error and file is not self._file:
@@ -100,11 +118,11 @@ class _Analysis:
                 Candidate(Finding("DET901", message, first.path, first.start, first.end, help=help_text))
             )
 
-    def _add(self, program: Program, hazard: Hazard, place: Site, steps: tuple[Step, ...]) -> None:
+    def _add(self, program: Program, hazard: Hazard, weight: _Weight, place: Site, steps: tuple[Step, ...]) -> None:
         workflow, home = program.workflow, place.file
         start, spot = home.module.source.position(place.start), gathering.spot(hazard.site)
         key = home.path, start, hazard.code, spot
-        if key in self._found and len(self._found[key].finding.trace) <= len(steps):
+        if key in self._found and _rank(known := self._found[key].finding, known.trace) <= _rank(weight, steps):
             return
         api = workflow.api or "workflow"
         way_out = hazard.way_out.replace("{workflow}", api)
@@ -116,6 +134,7 @@ class _Analysis:
             home.module.source.position(place.end),
             steps,
             advice(hazard.code, short_name(hazard.subject), way_out, workflow.root.sdk, api),
+            **weight._asdict(),
         )
         way = [place, *(site for site, _ in hazard.via), hazard.site]
         self._found[key] = self._comments.candidate(finding, [(at.file.module, at.start, at.end) for at in way])

@@ -175,7 +175,8 @@ class _Mover:
 
 def _quoting(candidate: Candidate) -> tuple[Step, ...]:
     """The steps whose messages may quote their source."""
-    return candidate.finding.trace[1 - len(candidate.way) :]
+    finding = candidate.finding
+    return *finding.trace[1 - len(candidate.way) :], *([finding.consequence] if finding.consequence else ())
 
 
 def _offset(offset: int, shift: _Shift) -> int:

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from determinism_lint.catalog import Ban, Catalog
+from determinism_lint.flow.guards import answered_no
 from determinism_lint.flow.program import Program, facts_of
+from determinism_lint.flow.slices import State
 from determinism_lint.resolve import conditions, holders, times
 from determinism_lint.resolve.frames import Frame, LibraryCall, LibraryRead
 from determinism_lint.resolve.kinds import GIVEN, Library
 from determinism_lint.rules.hazard import Hazard, short_name
-from determinism_lint.rules.replay_branch import is_skipped_in_replay
+from determinism_lint.rules.impact import ANY, PRESENT
 from determinism_lint.rules.seeding import seeded_draws
 
 TO_ACTIVITY = "move it to an activity"
@@ -35,6 +37,7 @@ WAYS_OUT = {
 }
 # An archive that is open was judged where it was opened.
 IN_MEMORY_FILES = frozenset({Library("io.StringIO()"), Library("io.BytesIO()"), Library("zipfile.ZipFile()")})
+_ACTING = ("DET104", "DET201", "DET202", "DET203", "DET205", "DET206")
 # These take a naive value for the host's local time.
 _LOCAL_WHEN_NAIVE = (f"{times.DATETIME}.timestamp", f"{times.DATETIME}.astimezone")
 
@@ -54,11 +57,16 @@ def check(program: Program) -> Iterator[Hazard]:
         if use.code == "DET103" and (use.frame, use.index) in seeded:
             continue
         # A reading that a replay skips can only differ through what it changes, which is DET403's matter.
-        if use.code != "DET101" or not is_skipped_in_replay(use.frame, use.index):
+        if use.code != "DET101" or not answered_no(use.frame, use.index, "replaying"):
             effect, way_out = WORDING[use.code]
             way_out = next((WAYS_OUT[role] for role in WAYS_OUT if role in program.catalog.roles(use.name)), way_out)
             problem, site = f"`{short_name(use.name)}` {effect}", use.frame.site(use.index)
-            yield Hazard(use.code, use.frame, use.index, site, problem, way_out, subject=use.name)
+            starts = (State(use.frame, use.index, PRESENT if use.code in ("DET101", "DET102") else ANY),)
+            hazard = Hazard(use.code, use.frame, use.index, site, problem, way_out, subject=use.name, starts=starts)
+            if use.code in _ACTING:
+                hazard.least, hazard.harm = "side-effect", "does so again at each replay"
+            hazard.may_raise = use.code.startswith("DET2")
+            yield hazard
 
 
 def banned_uses(frame: Frame) -> list[BannedUse]:

@@ -1,8 +1,9 @@
 """Set-up that runs only once is no hazard where importing its module has already run it."""
 
-from determinism_lint.flow.program import Program, explore, facts_of
+from determinism_lint.flow.guards import reached_without
+from determinism_lint.flow.program import Program, explore
 from determinism_lint.graph.origins import is_inside
-from determinism_lint.resolve.frames import Edge, Frame, Scope, Write
+from determinism_lint.resolve.frames import Frame, Scope, Write
 from determinism_lint.rules.hazard import Hazard
 from determinism_lint.rules.memoisation import guard_of
 
@@ -17,11 +18,7 @@ def still_to_run(program: Program, hazards: list[Hazard]) -> list[Hazard]:
     def is_done(frame: Frame, index: int) -> bool:
         return frame in done and is_inside(frame.ops, frame.ops[index].block, done[frame])
 
-    live, pending = set(program.starts), list(program.starts)
-    while pending:
-        new = {edge.callee for frame, at, edge in facts_of(pending.pop(), Edge) if not is_done(frame, at)} - live
-        live |= new
-        pending += new
+    live = reached_without(program, is_done)
     return [each for each in hazards if each.frame in live and not is_done(each.frame, each.index)]
 
 

@@ -45,6 +45,8 @@ def check(program: Program) -> Iterator[Hazard]:
             f"call `{{workflow}}.{starts[start]}().random()`",
             via=() if is_operand else ((use.hop.frame.site(use.hop.at), "uses it as a number"),),
             subject="" if start in drawn_from else "number",
+            least="commands",
+            harm="fails the workflow's task",
         )
 
 

@@ -1,13 +1,17 @@
 """What a rule finds, before it has a trace."""
 
+import re
+
 from msgspec import Struct
 
+from determinism_lint.findings import Impact
 from determinism_lint.flow.program import Program
-from determinism_lint.flow.slices import State
+from determinism_lint.flow.slices import State, Trait
 from determinism_lint.graph.files import Site
 from determinism_lint.resolve.frames import Frame
 
-MAX_QUOTED = 40
+_LONGEST_QUOTE = 60
+_BRACKETS = re.compile(r"\(.+\)|\[.+\]|\{.+\}")
 
 
 class Hazard(Struct):
@@ -25,12 +29,24 @@ class Hazard(Struct):
     """The part of the workflow in which it is a hazard, where it is none in the others."""
     subject: str = ""
     """The library's name or the kind of use, from which a fix is chosen."""
-    start: State | None = None
+    starts: tuple[State, ...] = ()
+    """The values that differ in a replay, from which its impact is followed."""
+    trait: Trait | None = None
+    """How they are followed, where not as all that depends on them."""
+    least: Impact = "logs"
+    harm: str = ""
+    """Its impact wherever the value goes, and the words for that, which go on from "It"."""
+    may_raise: bool = False
 
 
 def quoted(site: Site) -> str:
+    """Names are never cut. Of a long expression the arguments are left out."""
     text = " ".join(site.text.split())
-    return f"`{text}`" if len(text) <= MAX_QUOTED else f"`{text[: MAX_QUOTED - 3]}...`"
+    return f"`{text if len(text) <= _LONGEST_QUOTE else _BRACKETS.sub(_emptied, text)}`"
+
+
+def _emptied(brackets: re.Match[str]) -> str:
+    return f"{brackets[0][0]}...{brackets[0][-1]}"
 
 
 def short_name(name: str) -> str:

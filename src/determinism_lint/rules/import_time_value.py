@@ -54,38 +54,41 @@ class _OnItsWay(_Imported):
 def check(program: Program) -> Iterator[Hazard]:
     in_run = {use.frame.site(use.index) for use in program.gather(banned_uses)}
     sources = [use for frame in program.outside for use in worked_out(frame, banned_uses, banned_uses)]
-    reads: list[tuple[BannedUse, State, list[Site], bool]] = []
-    for source in sources:
-        is_repeated = source.frame.phase == "set-up" and source.frame.site(source.index) in in_run
-        if source.code not in VALUELESS and source.frame.phase != "types" and not is_repeated:
-            reads += _reads_of(program, source)
+    sources = [use for use in sources if use.code not in VALUELESS and use.frame.phase != "types"]
+    sources = [use for use in sources if use.frame.phase != "set-up" or use.frame.site(use.index) not in in_run]
+    ways = Slice(program, _OnItsWay(), [State(use.frame, use.index, "imported") for use in sources])
+    ends = [use for use in ways.uses if use.hop.frame in program.reached and _matters(use)]
+    reads = [read for source in sources for read in _reads_of(ways, ends, source)]
     used = Slice(program, _Imported(), [read for _, read, _, is_used in reads if not is_used], _matters).enough
     for source, read, definitions, is_used in reads:
         if is_used or read in used:
             yield _hazard(source, read, definitions)
 
 
-def _reads_of(program: Program, source: BannedUse) -> Iterator[tuple[BannedUse, State, list[Site], bool]]:
-    way = Slice(program, _OnItsWay(), [State(source.frame, source.index, "imported")])
-    for state in (each for each in way.states if _is_read(each) and each.frame in program.reached):
-        if not any(map(_is_read, way.before(state)[:1])):
+def _reads_of(ways: Slice, ends: list[Use], source: BannedUse) -> Iterator[tuple[BannedUse, State, list[Site], bool]]:
+    """Each with the variables through which it came, and whether it is known to matter."""
+    way, reached = ways.onward_from(State(source.frame, source.index, "imported")), ways.program.reached
+    for state, before in way.items():
+        if _is_read(state) and state.frame in reached and not (before and _is_read(before)):
             yield source, replace(state, entry=-1), _definitions(way, state), False
-    for state, hop in ((use.state, use.hop) for use in way.uses if _matters(use)):
-        if hop.frame in program.reached and hop.way != "result":
+    for end in (use for use in ends if use.state in way):
+        state = end.state
+        while end.hop.way == "result" and _is_on_its_way_out(state) and (before := way[state]):
+            state = before
+        if state.frame in reached:
             yield source, state, _definitions(way, state), True
-        elif hop.frame in program.reached:
-            while (
-                state.frame.code.graph.is_stand_in or state.index <= 0 or state.index == state.frame.code.graph.result
-            ):
-                state = way.before(state)[0]
-            yield from [(source, state, _definitions(way, state), True)] if state.frame in program.reached else ()
 
 
-def _definitions(way: Slice, state: State) -> list[Site]:
-    """The variables through which it came, the nearest first."""
+def _is_on_its_way_out(state: State) -> bool:
+    graph = state.frame.code.graph
+    return graph.is_stand_in or state.index <= 0 or state.index == graph.result
+
+
+def _definitions(way: dict[State, State | None], state: State) -> list[Site]:
+    """The nearest first."""
     found: list[Site] = []
-    while earlier := way.before(state)[:1] if state != way.states[0] else []:
-        state = earlier[0]
+    while earlier := way[state]:
+        state = earlier
         op = state.frame.ops[max(state.index, 0)]
         if op.code == "declare" and state.frame.code.graph.kind == "statement" and not state.is_change:
             found.append(state.frame.site(state.index))
@@ -102,7 +105,8 @@ def _hazard(source: BannedUse, read: State, definitions: list[Site]) -> Hazard:
     name = quoted(definitions[0]) if definitions else described
     problem = f"{name} comes from `{short_name(source.name)}` {when}, so it differs between workers"
     way_out = WAYS_OUT.get(source.code, "pass the value as input, or read it in an activity")
-    return Hazard("DET305", frame, read.index, source.frame.site(source.index), problem, way_out, via, start=read)
+    place, starts = source.frame.site(source.index), (replace(read, entry=-1),)
+    return Hazard("DET305", frame, read.index, place, problem, way_out, via, starts=starts)
 
 
 def _is_read(state: State) -> bool:

@@ -8,8 +8,10 @@ from determinism_lint.graph.model import BLOCKS, ENTRY
 from determinism_lint.resolve.frames import Edge, Frame, LibraryCall
 from determinism_lint.resolve.kinds import BOOL, FALSE, TRUE, truth
 from determinism_lint.rules.hazard import Hazard, quoted
-from determinism_lint.rules.objects import Object
+from determinism_lint.rules.objects import Object, readings_of_changed
 
+_CHANGES_STATE = "changes the workflow's state"
+_WAY_OUT = "do it in a signal or update handler"
 EFFECTS = {"command": "issues a command", "schedules": "schedules work", "draw": "draws from the random stream"}
 MOST_HELPERS = 3
 """Between a test and the `is_read_only()` that decides it."""
@@ -29,7 +31,7 @@ def check(program: Program) -> Iterator[Hazard]:
         if instance in value
     ]
     changes = [use.hop for use in Slice(inside, Object(), starts).uses if use.hop.way == "changes"]
-    effects += [(hop.frame, hop.at, "changes the workflow's state") for hop in changes if hop.frame in inside.reached]
+    effects += [(hop.frame, hop.at, _CHANGES_STATE) for hop in changes if hop.frame in inside.reached]
     rows, running = set(), _running(inside) if effects else set()
     for frame, index, effect in effects:
         if frame not in running or not _may_run(frame, frame.ops[index].block):
@@ -39,7 +41,12 @@ def check(program: Program) -> Iterator[Hazard]:
         if (row := (frame, site.file.module.source.row(site.start))) not in rows:
             rows.add(row)
             problem = f"{quoted(site)} {effect} in a query or validator, which a replay does not run"
-            yield Hazard("DET402", frame, index, site, problem, "do it in a signal or update handler", only_from=inside)
+            hazard = Hazard("DET402", frame, index, site, problem, _WAY_OUT, only_from=inside)
+            if effect == _CHANGES_STATE:
+                hazard.starts = readings_of_changed(program, frame, index)
+            else:
+                hazard.least, hazard.harm = "commands", "is refused by the SDK, or shifts the run's commands"
+            yield hazard
 
 
 def _running(inside: Program) -> set[Frame]:

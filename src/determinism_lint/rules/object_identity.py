@@ -38,10 +38,20 @@ class _Identity(Trait):
 
 def check(program: Program) -> Iterator[Hazard]:
     starts = program.gather(_sources)
-    used = Slice(program, _Identity(), starts, lambda use: use.hop.way in _SHOWING).enough
+    trait = _Identity()
+    used = Slice(program, trait, starts, lambda use: use.hop.way in _SHOWING).enough
     for start in (each for each in starts if each in used):
         site, (problem, way_out) = start.frame.site(start.index), WORDING[str(start.label)]
-        yield Hazard("DET303", start.frame, start.index, site, problem.format(quoted(site)), way_out, start=start)
+        yield Hazard(
+            "DET303",
+            start.frame,
+            start.index,
+            site,
+            problem.format(quoted(site)),
+            way_out,
+            starts=(start,),
+            trait=trait,
+        )
 
 
 def _sources(frame: Frame) -> list[State]:

@@ -5,9 +5,20 @@ from collections.abc import Hashable, Iterator
 from determinism_lint.flow.hops import Hop, hops_from
 from determinism_lint.flow.program import Program
 from determinism_lint.flow.slices import Slice, State, Trait
-from determinism_lint.graph.origins import ELEMENT, VALUE
+from determinism_lint.graph.origins import ELEMENT, VALUE, changed_by, lineage
 from determinism_lint.resolve import classes
-from determinism_lint.resolve.frames import Class, Frame, Function, Instance, LibraryCall, Point
+from determinism_lint.resolve.frames import (
+    Cell,
+    Class,
+    Frame,
+    Function,
+    Instance,
+    LibraryCall,
+    Link,
+    Point,
+    Read,
+    Write,
+)
 from determinism_lint.resolve.kinds import (
     ABSENT,
     FOREIGN,
@@ -78,3 +89,16 @@ def _is_mutable(frame: Frame, kind: Kind) -> bool:
     if type(kind) is Function:
         return type(kind.receiver) is Instance
     return not isinstance(kind, Constant | Class | Package)
+
+
+def readings_of_changed(program: Program, frame: Frame, index: int) -> tuple[State, ...]:
+    """Wherever the workflow looks at what an operation changes."""
+    places: list[Point | Cell] = [fact.cell for fact in frame.facts.get(index, ()) if type(fact) is Write]
+    changed = changed_by(frame.ops, frame.ops[index])
+    changed = frame.ops[index].inputs[0] if changed is None else changed
+    for origin in () if places else sorted(lineage(frame.ops, changed)):
+        for fact in frame.facts.get(origin, ()):
+            places += [fact.cell] if type(fact) is Read else [(fact.frame, fact.source)] if type(fact) is Link else []
+    readers = [(reader, at) for place in places for reader, at, _ in program.readers.get(place, ())]
+    found = [State(reader, at, "changed") for reader, at in readers if reader in program.reached]
+    return (*found, State(frame, changed, "changed", is_change=True)) if not places else tuple(found)

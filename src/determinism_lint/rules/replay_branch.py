@@ -30,29 +30,8 @@ def check(program: Program) -> Iterator[Hazard]:
         problem = "`is_replaying()` decides a command, a result or state, so a replay takes another path"
         site = start.frame.site(start.index)
         yield Hazard(
-            "DET403", start.frame, start.index, site, problem, "use it only to guard logs and metrics", start=start
+            "DET403", start.frame, start.index, site, problem, "use it only to guard logs and metrics", starts=(start,)
         )
-
-
-def is_skipped_in_replay(frame: Frame, index: int) -> bool:
-    block = frame.ops[index].block
-    while block != ENTRY:
-        op = frame.ops[block]
-        if op.code == "branch" and _rules_out_replay(frame, op.inputs[0], bool(op.number)):
-            return True
-        block = op.inputs[0] if op.code == "merge" else op.block
-    return False
-
-
-def _rules_out_replay(frame: Frame, test: int, outcome: bool) -> bool:
-    op = frame.ops[test]
-    if op.code == "not":
-        return _rules_out_replay(frame, op.inputs[0], not outcome)
-    if op.code == "either":
-        return outcome == (op.name == "and") and any(_rules_out_replay(frame, each, outcome) for each in op.inputs[:2])
-    roles = frame.heap.project.catalog.roles
-    calls = [fact for fact in frame.facts.get(test, ()) if type(fact) is LibraryCall]
-    return not outcome and any("replaying" in roles(call.name) for call in calls)
 
 
 def _is_same_either_way(frame: Frame, phi: int) -> bool:

@@ -89,18 +89,27 @@ def check(program: Program) -> Iterator[Hazard]:
     for frame, index, call in program.facts(LibraryCall):
         if call.name.startswith("asyncio.") and call.name.endswith(".as_completed"):
             problem = "`asyncio.as_completed` starts and returns its tasks in an order that differs between processes"
-            way_out = "use Temporal's `workflow.as_completed`"
-            yield Hazard("DET302", frame, index, frame.site(index), problem, way_out, subject="asyncio.as_completed")
+            way_out, harm = "use Temporal's `workflow.as_completed`", "decides the order in which its tasks start"
+            yield Hazard(
+                "DET302",
+                frame,
+                index,
+                frame.site(index),
+                problem,
+                way_out,
+                subject="asyncio.as_completed",
+                least="commands",
+                harm=harm,
+            )
     starts = [
         *program.gather(_sources),
         *[each for frame in program.outside for each in worked_out(frame, _sources, _sources)],
     ]
-    shown = Slice(
-        program, _Start(), starts, lambda use: use.hop.way in _SHOWING and use.hop.frame.phase == "run"
-    ).enough
+    trait = _Start()
+    shown = Slice(program, trait, starts, lambda use: use.hop.way in _SHOWING and use.hop.frame.phase == "run").enough
     for start in (each for each in starts if each in shown):
         if not is_of_recorded_numbers(start.frame, start.index):
-            yield _hazard(program, start, shown[start])
+            yield replace(_hazard(program, start, shown[start]), starts=(start,), trait=trait)
 
 
 def _hazard(program: Program, start: State, use: Use) -> Hazard:
@@ -118,16 +127,7 @@ def _hazard(program: Program, start: State, use: Use) -> Hazard:
             via = ((site, "uses the order of its result"),)
             waited = note.code.site(note.index)
             return Hazard(
-                "DET302",
-                owner,
-                index,
-                waited,
-                problem,
-                "use Temporal's `workflow.wait`",
-                via,
-                None,
-                "asyncio.wait",
-                start,
+                "DET302", owner, index, waited, problem, "use Temporal's `workflow.wait`", via, subject="asyncio.wait"
             )
     items = holders.elements(value) - ABSENT
     is_sortable = all(
@@ -138,9 +138,7 @@ def _hazard(program: Program, start: State, use: Use) -> Hazard:
         "" if not is_sortable else "sortable argument" if op.code == "call" and site == frame.site(at) else "sortable"
     )
     problem = f"{quoted(site)} depends on the order of a set, which differs between processes"
-    return Hazard(
-        "DET301", owner, index, site, problem, "sort the set, or keep a list or a dict", subject=subject, start=start
-    )
+    return Hazard("DET301", owner, index, site, problem, "sort the set, or keep a list or a dict", subject=subject)
 
 
 def _takes_first(frame: Frame, op: Op, operand: int) -> bool:

@@ -13,7 +13,7 @@ from determinism_lint.resolve.kinds import library_names
 from determinism_lint.rules.banned_name import banned_uses
 from determinism_lint.rules.hazard import Hazard, quoted
 from determinism_lint.rules.memoisation import is_log_once, is_memoisation
-from determinism_lint.rules.objects import Object, may_be_changed
+from determinism_lint.rules.objects import Object, may_be_changed, readings_of_changed
 
 ON_SELF = "keep the state on `self`"
 
@@ -23,7 +23,15 @@ def check(program: Program) -> Iterator[Hazard]:
     for frame, index, edge in program.facts(Edge):
         if edge.is_cached and of_run.in_frame(edge.callee):
             site = frame.site(index)
-            yield Hazard("DET304", frame, index, site, f"{quoted(site)} caches a value of one run for others", ON_SELF)
+            yield Hazard(
+                "DET304",
+                frame,
+                index,
+                site,
+                f"{quoted(site)} caches a value of one run for others",
+                ON_SELF,
+                starts=(State(frame, index, "cached"),),
+            )
     changes = shared_changes(program)
     for frame, index in changes:
         if not is_memoisation(frame, index, of_run) and not is_log_once(frame, index):
@@ -31,7 +39,8 @@ def check(program: Program) -> Iterator[Hazard]:
             changed = None if op.code in ("set-attribute", "set-name") else changed_by(frame.ops, op)
             variable = frame.site(index if changed is None and op.code != "call" else changed or op.inputs[0])
             problem = f"the workflow changes {quoted(variable)}, which all runs on a worker share"
-            yield Hazard("DET304", frame, index, frame.site(index), problem, ON_SELF)
+            starts = readings_of_changed(program, frame, index)
+            yield Hazard("DET304", frame, index, frame.site(index), problem, ON_SELF, starts=starts)
     yield from _written_by_activities(program, changes)
 
 
@@ -103,4 +112,5 @@ def _written_by_activities(program: Program, changes: list[Point]) -> Iterator[H
         # A change by the workflow itself is reported as that.
         if set_up.frame.code not in reached and (frame, index) not in changed:
             problem = f"`{set_up.name}` is written by the activity `{set_up.activity}`, which a replay does not run"
-            yield Hazard("DET304", frame, index, frame.site(index), problem, "return the value from the activity")
+            way_out, starts = "return the value from the activity", (State(frame, index, "missing"),)
+            yield Hazard("DET304", frame, index, frame.site(index), problem, way_out, starts=starts)

@@ -10,6 +10,7 @@ from determinism_lint.rules.hazard import Hazard, quoted
 from determinism_lint.rules.objects import method_calls
 
 GROUP = "asyncio.TaskGroup"
+_HARM = "decides the order of those commands"
 _CANCELLATION = frozenset({"CancelledError", "BaseException"})
 
 
@@ -29,7 +30,7 @@ def check(program: Program) -> Iterator[Hazard]:
             command = clean_ups[0][0].site(clean_ups[0][1])
             problem = f"a task group cancels its tasks in the order of a set, and they clean up with {quoted(command)}"
             way_out = "clean up after the group has ended, in a fixed order"
-            yield Hazard("DET301", frame, index, frame.site(index), problem, way_out)
+            yield Hazard("DET301", frame, index, frame.site(index), problem, way_out, least="commands", harm=_HARM)
 
 
 def _coroutines(frame: Frame, source: int) -> Iterator[tuple[int, Frame]]:

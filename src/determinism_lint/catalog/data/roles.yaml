@@ -5,6 +5,11 @@ roles:
     - "{logging,structlog,loguru,logfire,sentry_sdk,prometheus_client,statsd,opentelemetry}.**"
     - "{logging,structlog}.{getLogger,get_logger,Logger,LoggerAdapter,BoundLogger}().**"
     - "{warnings.warn,pprint.pprint,rich.print,traceback.print_*,sys.{stdout,stderr}.{write,flush}}"
+    - prometheus_client.{Counter,Gauge,Histogram,Summary}(){,.labels()}.*
+    - statsd.StatsClient().*
+    - opentelemetry.metrics.get_meter().create_*().*
+    - opentelemetry.trace.{get_current_span(),get_tracer(),get_tracer().start_span(),
+        get_tracer().start_as_current_span()}.*
     - temporalio.{workflow,activity}.logger.**
     - temporalio.workflow.metric_meter().create_*().{add,record,set}
   # These look at a function or store it, and do not call it in the workflow.

@@ -117,6 +117,7 @@ roles:
     - "{temporalio,mistralai.workflows,determinism_runtime}.workflow.now"
   in-workflow:
     - "{temporalio,determinism_runtime}.workflow.in_workflow"
+    - asyncio.get_event_loop().is_running
   in-sandbox:
     - temporalio.workflow.unsafe.in_sandbox
   in-activity:
@@ -137,3 +138,16 @@ roles:
     - agents{,.agent}.Agent{,[]}
   ordered-wait:
     - "{temporalio,determinism_runtime}.workflow.{wait,as_completed}"
+  # A replay compares their first argument.
+  names-its-target:
+    - temporalio.workflow.{execute,start}_{activity,local_activity}{,_class,_method}
+    - temporalio.workflow.{{execute,start}_child_workflow,patched,deprecate_patch}
+    - temporalio.workflow.{get_external_workflow_handle(),get_external_workflow_handle_for(),start_child_workflow(),
+        ChildWorkflowHandle()}.signal
+    - temporalio.workflow.create_nexus_client().{start,execute}_operation
+    - "{mistralai.workflows,mistralai_workflows,determinism_runtime}{,.workflow}.execute_workflow"
+  # They hold up other code, or let it go on.
+  waits:
+    - "{temporalio,mistralai.workflows,mistralai_workflows,determinism_runtime}.workflow.wait_condition"
+    - asyncio.{Event().{set,wait},Semaphore().{acquire,release},Queue().get}
+  asks-for-patch: [temporalio.workflow.patched]

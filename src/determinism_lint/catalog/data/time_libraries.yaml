@@ -1,6 +1,7 @@
 # Date and time libraries.
 ban:
   DET101:
+    - jwt.decode  # it compares the token's expiry with the clock
     - pendulum.{now,today,tomorrow,yesterday}
     - pendulum.DateTime{,()}.{now,utcnow,today}
     - pendulum.Date.today

@@ -1,0 +1,55 @@
+"""Where an error goes that an operation raises."""
+
+from msgspec import Struct
+
+from determinism_lint.flow.program import Program
+from determinism_lint.graph.origins import is_inside
+from determinism_lint.resolve.frames import Frame, Point
+
+_ANYTHING = frozenset({"Exception", "BaseException"})
+
+
+class Unwinding(Struct):
+    handlers: list[Point] = []
+    """Those that may get it."""
+    skipped: list[tuple[Frame, range]] = []
+    """The operations that it keeps from running."""
+    starts: list[Frame] = []
+    """Those of the workflow's starts that it may leave."""
+
+
+def unwind(program: Program, frame: Frame, index: int) -> Unwinding:
+    found, pending = Unwinding(), [(frame, index)]
+    error = _error_name(frame, index)
+    seen = set(pending)
+    for frame, index in pending:
+        ops, end = frame.ops, None
+        for handler in (at for at, op in enumerate(ops) if op.code == "catch" and op.number <= index < at):
+            if index < _end_of_body(frame, handler) and frame.values[handler]:
+                found.handlers.append((frame, handler))
+                labels = ops[handler].labels
+                is_sure = not labels or error in labels or not _ANYTHING.isdisjoint(labels)
+                if is_sure and not any(op.code == "raise" and is_inside(ops, op.block, handler) for op in ops):
+                    end = handler
+                    break
+        found.skipped.append((frame, range(index + 1, end or len(ops))))
+        if end is None:
+            found.starts += [frame] if frame in program.starts else []
+            callers = [(caller, at) for caller, at, _ in program.callers.get(frame, ()) if (caller, at) not in seen]
+            seen.update(callers)
+            pending += callers
+    return found
+
+
+def _end_of_body(frame: Frame, handler: int) -> int:
+    """The handlers of a `try` come right after its body."""
+    ops = frame.ops
+    while ops[handler - 1].code == "catch" and ops[handler - 1].number == ops[handler].number:
+        handler -= 1
+    return handler
+
+
+def _error_name(frame: Frame, index: int) -> str:
+    op = frame.ops[index]
+    raised = frame.ops[op.inputs[0]] if op.code == "raise" and op.inputs else None
+    return "" if raised is None else raised.name or (frame.ops[raised.inputs[0]].name if raised.inputs else "")

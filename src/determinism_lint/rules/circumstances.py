@@ -1,0 +1,84 @@
+"""What surrounds a hazard and changes its weight: the sandbox, and the patches that it lies behind."""
+
+from functools import cached_property
+
+from determinism_lint.flow.guards import answered_no, reached_without
+from determinism_lint.flow.program import Program, facts_of
+from determinism_lint.graph.files import File
+from determinism_lint.resolve import definitions
+from determinism_lint.resolve.definitions import Binding
+from determinism_lint.resolve.frames import Frame, LibraryCall, Point
+from determinism_lint.resolve.kinds import Package
+from determinism_lint.rules.hazard import Hazard
+
+_PASSING = "imports_passed_through"
+
+
+class Circumstances:
+    def __init__(self, program: Program) -> None:
+        self._program = program
+
+    def is_refused(self, hazard: Hazard) -> bool:
+        """With the default restrictions: what a worker changes about them is out of sight."""
+        name, program = hazard.subject, self._program
+        if hazard.code >= "DET3" or "sandbox-refuses" not in program.catalog.roles(name):
+            return False
+        if name.startswith("asyncio."):  # the workflow's loop lacks it
+            return True
+        way = self._way_to(hazard)
+        if not program.workflow.root.is_sandboxed or any(_follows_lifting(*point) for point in way):
+            return False
+        files = list(dict.fromkeys([frame.code.file for frame, _ in way]))
+        passed = [each for file in files for each in _passed_through(hazard.frame, file)]
+        return name == "builtins.open" or not any(file in passed for file in files)
+
+    def patch(self, hazard: Hazard) -> str | None:
+        """The id of a patch that has to be missing from the history for the hazard to be reached."""
+        if not self._has_patches or (
+            hazard.frame in self._reached_by_new_runs and not _is_old(hazard.frame, hazard.index)
+        ):
+            return None
+        for frame, index in self._way_to(hazard):
+            if call := _is_old(frame, index):
+                argument = frame.ops[call].inputs[-1]
+                return frame.site(argument).text
+        return None
+
+    def _way_to(self, hazard: Hazard) -> list[Point]:
+        way = [(hazard.frame, hazard.index)]
+        while call := self._program.reached.get(way[-1][0]):
+            way.append(call[:2])
+        return way
+
+    @cached_property
+    def _has_patches(self) -> bool:
+        return any(name.endswith(".patched") for _, _, _, name in self._program.acts("command"))
+
+    @cached_property
+    def _reached_by_new_runs(self) -> set[Frame]:
+        return reached_without(self._program, _is_old)
+
+
+def _is_old(frame: Frame, index: int) -> int | None:
+    return answered_no(frame, index, "asks-for-patch")
+
+
+def _follows_lifting(frame: Frame, index: int) -> bool:
+    return any(
+        at < index and call.name.endswith(".sandbox_unrestricted") for _, at, call in facts_of(frame, LibraryCall)
+    )
+
+
+def _passed_through(reader: Frame, file: File) -> list[File]:
+    heap, module = reader.heap, reader.heap.module(file)
+
+    def find() -> list[File]:
+        units = [unit for unit in file.body.units if not unit.piece.keyword and _PASSING in unit.masked]
+        imports = [each for unit in units for listed in unit.code.graph.imports.values() for each in listed]
+        targets = [target for each in imports for target in definitions.of_import(heap, module, each)]
+        scopes = [definitions.package_scope(heap, module, each.name) for each in targets if isinstance(each, Package)]
+        return [each.code.file for each in targets if isinstance(each, Binding)] + [
+            each.file for each in scopes if each
+        ]
+
+    return definitions.remembered(heap, module, _PASSING, find) if _PASSING in file.text else []
