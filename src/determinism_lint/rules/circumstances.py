@@ -5,12 +5,14 @@ from functools import cached_property
 from determinism_lint.flow.guards import answered_no, reached_without
 from determinism_lint.flow.program import Program, facts_of
 from determinism_lint.graph.files import File
+from determinism_lint.graph.model import ENTRY
 from determinism_lint.resolve import definitions
 from determinism_lint.resolve.definitions import Binding
 from determinism_lint.resolve.frames import Frame, LibraryCall, Point
 from determinism_lint.resolve.kinds import Package
 from determinism_lint.rules.hazard import Hazard
 
+_LIFTING = (".sandbox_unrestricted", ".skip_determinism_enforcement")
 _PASSING = "imports_passed_through"
 
 
@@ -27,6 +29,8 @@ class Circumstances:
             return True
         way = self._way_to(hazard)
         if not program.workflow.root.is_sandboxed or any(_follows_lifting(*point) for point in way):
+            return False
+        if _is_on_derived_object(hazard.frame, hazard.index):
             return False
         files = list(dict.fromkeys([frame.code.file for frame, _ in way]))
         passed = [each for file in files for each in _passed_through(hazard.frame, file)]
@@ -63,10 +67,17 @@ def _is_old(frame: Frame, index: int) -> int | None:
     return answered_no(frame, index, "asks-for-patch")
 
 
+def _is_on_derived_object(frame: Frame, index: int) -> bool:
+    """The sandbox watches only what comes straight from a module: `Path(name)`, but not `folder / name`."""
+    ops = frame.ops
+    owner = ops[index].inputs[0] if ops[index].code == "call" and ops[index].name else ENTRY
+    while ops[owner].code in ("declare", "narrow"):
+        owner = ops[owner].inputs[0]
+    return ops[owner].code == "binary" or (ops[owner].code == "call" and ops[owner].name[:1].islower())
+
+
 def _follows_lifting(frame: Frame, index: int) -> bool:
-    return any(
-        at < index and call.name.endswith(".sandbox_unrestricted") for _, at, call in facts_of(frame, LibraryCall)
-    )
+    return any(at < index and call.name.endswith(_LIFTING) for _, at, call in facts_of(frame, LibraryCall))
 
 
 def _passed_through(reader: Frame, file: File) -> list[File]:

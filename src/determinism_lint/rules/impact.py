@@ -10,6 +10,7 @@ from msgspec import Struct
 from determinism_lint.findings import WORST_FIRST, Impact
 from determinism_lint.flow.amounts import is_above_zero
 from determinism_lint.flow.errors import unwind
+from determinism_lint.flow.guards import reached_without
 from determinism_lint.flow.hops import Hop, hops_from
 from determinism_lint.flow.program import Program, Reaching, facts_of
 from determinism_lint.flow.slices import Slice, State, Trait, Use
@@ -28,6 +29,7 @@ _STAYS_PRESENT = frozenset({"same", "copied", "put", "member", "item", "each", "
 _PRESENT_MEMBERS = ("isoformat", "timestamp", "strftime", "replace", "astimezone", "date", "hex")
 _NAMING = ("id", "workflow_id", "execution_id", "activity_id", "activity", "workflow", "signal", "operation")
 _STARTING_TASKS = ("create_task", "ensure_future", "call_soon")
+_STORING = (".put", ".put_nowait", ".set_result")
 _TELEMETRY = re.compile(r"(?:^|[\\/_])(?:observability|telemetry|metrics|tracing|logging|logger)(?:[\\/_]|\.py$)")
 
 
@@ -95,7 +97,7 @@ class _Judge(Trait):
             if (frame, index) in self._waits and not state.is_change:
                 return [Hop("guards", frame, index, witness=(frame, index), detail="predicate")]
             hops = hops_from(frame, index)
-            return [*hops, *[_into_owner(hop) for hop in hops if hop.way == "effect" and frame.ops[hop.at].name]]
+            return [*hops, *[_into_owner(hop) for hop in hops if _gives_to_object(hop)]]
         if witness := self.compared.under(frame, index):
             return [Hop("guards", frame, index, witness=witness)]
         users = [(at, frame.ops[at]) for at in frame.plan.users[index] if at not in frame.facts]
@@ -185,9 +187,18 @@ class _Judge(Trait):
         return {(frame, at) for frame, at, _, name in self._program.acts("waits") if name.endswith("condition")}
 
     def _is_telemetry(self, frame: Frame) -> bool:
+        return frame not in self._apart_from_telemetry or self._is_named_telemetry(frame)
+
+    def _is_named_telemetry(self, frame: Frame, _: int = 0) -> bool:
         """By the name of its module or package, as a logger is known by its look."""
         path = frame.code.file.path
         return path != self._program.workflow.home.path and bool(_TELEMETRY.search(path, len(self._root)))
+
+    @cached_property
+    def _apart_from_telemetry(self) -> set[Frame]:
+        paths = {frame.code.file.path for frame in self._program.reached}
+        has_any = any(_TELEMETRY.search(path, len(self._root)) for path in paths)
+        return reached_without(self._program, self._is_named_telemetry) if has_any else set(self._program.reached)
 
     @cached_property
     def _root(self) -> str:
@@ -219,6 +230,10 @@ def _is_timer(name: str, roles: frozenset[str], option: Hashable) -> bool:
     if name.endswith(".sleep") or (name.endswith("timeout") and "timed-command" in roles):
         return option in (0, "duration", "delay")
     return "timed-command" in roles and option in (1, "timeout")
+
+
+def _gives_to_object(hop: Hop) -> bool:
+    return bool(hop.frame.ops[hop.at].name) and (hop.way == "effect" or hop.detail.endswith(_STORING))
 
 
 def _into_owner(hop: Hop) -> Hop:
