@@ -153,6 +153,7 @@ def test_an_edit_during_a_run_leaves_nothing_wrong_in_the_cache(name, meanwhile,
     lint(root, use_cache=True)
     write(root, {"app/flow.py": PROJECT["app/flow.py"] + "print(edited)\n"})
     on_first_analysis(monkeypatch, lambda: write(root, {name: meanwhile}))
+    lint(root, use_cache=True)
     assert codes(lint(root, use_cache=True)) == ["DET102"]
     write(root, {name: original})
     assert codes(lint(root, use_cache=True)) == ["DET101", "DET102"]

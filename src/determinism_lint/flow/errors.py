@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from determinism_lint.flow.program import Program
+from determinism_lint.flow.program import Program, worked_out
 from determinism_lint.graph.origins import is_inside
 from determinism_lint.resolve.frames import Frame, Point
 
@@ -24,7 +24,7 @@ def unwind(program: Program, frame: Frame, index: int) -> Unwinding:
     seen = set(pending)
     for frame, index in pending:
         ops, end = frame.ops, None
-        for handler in (at for at, op in enumerate(ops) if op.code == "catch" and op.number <= index < at):
+        for handler in (at for at in worked_out(frame, _handlers, _handlers) if ops[at].number <= index < at):
             if index < _end_of_body(frame, handler) and frame.values[handler]:
                 found.handlers.append((frame, handler))
                 labels = ops[handler].labels
@@ -39,6 +39,10 @@ def unwind(program: Program, frame: Frame, index: int) -> Unwinding:
             seen.update(callers)
             pending += callers
     return found
+
+
+def _handlers(frame: Frame) -> list[int]:
+    return [at for at, op in enumerate(frame.ops) if op.code == "catch"]
 
 
 def _end_of_body(frame: Frame, handler: int) -> int:

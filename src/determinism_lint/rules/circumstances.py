@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from determinism_lint.flow.guards import answered_no, reached_without
-from determinism_lint.flow.program import Program, facts_of
+from determinism_lint.flow.program import Program, facts_of, worked_out
 from determinism_lint.graph.files import File
 from determinism_lint.graph.model import ENTRY
 from determinism_lint.resolve import definitions
@@ -77,7 +77,12 @@ def _is_on_derived_object(frame: Frame, index: int) -> bool:
 
 
 def _follows_lifting(frame: Frame, index: int) -> bool:
-    return any(at < index and call.name.endswith(_LIFTING) for _, at, call in facts_of(frame, LibraryCall))
+    return worked_out(frame, _first_lifting, _first_lifting) < index
+
+
+def _first_lifting(frame: Frame) -> int:
+    calls = facts_of(frame, LibraryCall)
+    return next((at for _, at, call in calls if call.name.endswith(_LIFTING)), len(frame.ops))
 
 
 def _passed_through(reader: Frame, file: File) -> list[File]:
