@@ -14,25 +14,27 @@ from rich.text import Text
 ROOT = Path(__file__).parents[1]
 PICTURE = ROOT / "docs" / "output.svg"
 _COLUMNS = 120
-_FINDINGS_SHOWN = 2
 
 
 def render() -> str:
     run = subprocess.run(
         [sys.executable, "-m", "determinism_lint", "--no-cache"],
         cwd=ROOT / "examples" / "shop",
-        env=os.environ | {"FORCE_COLOR": "1", "NO_COLOR": "", "PYTHONIOENCODING": "utf-8"},
+        env=os.environ | {"FORCE_COLOR": "1", "NO_COLOR": "", "PYTHONIOENCODING": "utf-8", "COLUMNS": str(_COLUMNS)},
         capture_output=True,
         encoding="utf-8",
     )
     if run.returncode != 1:
         raise SystemExit(f"expected findings in examples/shop, got:\n{run.stdout}{run.stderr}")
-    # An entry starts with its coloured code, and the summary follows the last blank line.
+    # A section starts with its coloured heading, an entry with its code, and the summary after the last blank line.
     entries, _, summary = run.stdout.rstrip().rpartition("\n\n")
-    findings = re.split(r"\n\n(?=\S*DET\d{3})", entries)
+    blocks = []
+    for section in re.split(r"\n\n(?=\S*== )", entries):
+        heading, first, *others = re.split(r"\n\n(?=\S*DET\d{3})", section)
+        blocks += [heading, first, *(["[...]"] if others else [])]
     console = Console(record=True, width=_COLUMNS, file=StringIO())
     console.print(Text("$ determinism-lint", style="bold"))
-    console.print(Text.from_ansi("\n\n".join([*findings[:_FINDINGS_SHOWN], "[...]", summary])))
+    console.print(Text.from_ansi("\n\n".join([*blocks, summary])))
     picture = console.export_svg(title="examples/shop", theme=MONOKAI, unique_id="output")
     # Some viewers drop indentation without this.
     picture = picture.replace("<text ", '<text xml:space="preserve" ')

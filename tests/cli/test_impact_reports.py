@@ -157,4 +157,4 @@ def test_severities_are_those_of_the_manual(render, impact):
 def test_the_worst_finding_of_a_line_leads_it(render):
     worse = finding("commands", code="DET101")
     milder = Finding("DET101", "a milder one", worse.path, Position(21, 1), Position(21, 2), impact="logs")
-    assert render("concise", milder, worse).startswith("order.py:21:7: DET101 reads the clock")
+    assert render("concise", milder, worse) == "order.py:21:7: DET101 reads the clock [commands] (and 1 more)\n"

@@ -46,3 +46,11 @@ def tool(store):
         return subprocess.run(command, cwd=store, capture_output=True, encoding="utf-8", **options)
 
     return tool
+
+
+@pytest.fixture
+def unsandboxed(store):
+    """The same project with no call refused: the environment reaches the result, and the clock decides a command."""
+    order = ORDER.replace("defn", "defn(sandboxed=False)").replace("import uuid", "import time")
+    decision = "if time.time() > 9: await workflow.execute_activity('charge_card')"
+    (store / "order.py").write_text(order.replace("self.key = uuid.uuid4()", decision))

@@ -92,3 +92,16 @@ def test_a_bad_level_is_refused(tool, store):
     for arguments in ([], ["--isolated", "--min-impact=worst"]):
         result = tool("flake8", *arguments)
         assert result.returncode == 2 and "'worst' is not one of commands, side-effect," in result.stderr
+
+
+def test_min_impact_as_our_setting_as_flake8s_and_as_a_flag(tool, store, unsandboxed):
+    def codes(*arguments):
+        return [line.split()[1] for line in tool("flake8", "--select=DET", "--jobs=2", *arguments).stdout.splitlines()]
+
+    assert tool("flake8", "--select=DET1").stdout.endswith(" [commands]\n")
+    assert codes() == ["DET101", "DET204"]
+    (store / "pyproject.toml").write_text('[tool.determinism-lint]\nmin-impact = "side-effect"\n')
+    assert codes() == ["DET101"]
+    (store / ".flake8").write_text("[flake8]\nmin-impact = data\n")
+    assert codes() == ["DET101", "DET204"]
+    assert codes("--min-impact=commands") == ["DET101"]

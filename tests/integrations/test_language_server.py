@@ -7,9 +7,10 @@ from lsprotocol import types
 from pytest_lsp import ClientServerConfig, LanguageClient
 
 pytestmark = pytest.mark.asyncio
+SERVER = [sys.executable, "-m", "determinism_lint", "server"]
 
 
-@pytest_lsp.fixture(config=ClientServerConfig(server_command=[sys.executable, "-m", "determinism_lint", "server"]))
+@pytest_lsp.fixture(config=ClientServerConfig(server_command=SERVER))
 async def client(lsp_client: LanguageClient, store):
     await lsp_client.initialize_session(types.InitializeParams(types.ClientCapabilities(), root_uri=store.as_uri()))
     yield
@@ -147,3 +148,27 @@ async def test_a_uri_that_names_localhost(editor, store):
     editor.uri = lambda name: (store / name).as_uri().replace("file://", "file://localhost")
     editor.open("order.py")
     assert await editor.codes() == ["DET102", "DET204", "DET204"]
+
+
+async def test_the_impact_gives_the_severity_and_chooses_what_is_shown(editor, client, store, unsandboxed):
+    editor.open("order.py")
+    clock, net, _ = await editor.diagnostics()
+    assert (clock.severity, net.severity) == (types.DiagnosticSeverity.Error, types.DiagnosticSeverity.Warning)
+    assert "charge_card" in clock.related_information[0].message and net.message.endswith("[data]")
+
+    (store / "pyproject.toml").write_text('[tool.determinism-lint]\nmin-impact = "side-effect"\n')
+    client.text_document_did_save(types.DidSaveTextDocumentParams(editor.document("order.py")))
+    assert await editor.codes() == ["DET101"]
+
+
+@pytest_lsp.fixture(config=ClientServerConfig(server_command=[*SERVER, "--min-impact=commands"]))
+async def strict_client(lsp_client: LanguageClient, store):
+    await lsp_client.initialize_session(types.InitializeParams(types.ClientCapabilities(), root_uri=store.as_uri()))
+    yield
+    await lsp_client.shutdown_session()
+
+
+async def test_the_server_takes_min_impact_as_a_flag(strict_client, store, unsandboxed):
+    editor = Editor(strict_client, store)
+    editor.open("order.py")
+    assert await editor.codes() == ["DET101"]

@@ -84,6 +84,12 @@ def test_both_hooks(tool, store, tmp_path):
         config.write_text(plain + filter_)
         assert run_on_staged("determinism-lint")[0] == 0, filter_
 
+    (store / "lib/kept.py").write_text(faulty_order.replace("defn", "defn(sandboxed=False)"))
+    config.write_text(plain)
+    assert run_on_staged("determinism-lint")[0] == 1
+    config.write_text(plain + "    args: [--min-impact=side-effect]\n")
+    assert run_on_staged("determinism-lint")[0] == 0, "the ID reaches no command"
+
 
 def test_the_hooks_flag_needs_a_repository(tool, store):
     result = tool("determinism_lint", "--pre-commit", env=ENVIRONMENT | {"GIT_CEILING_DIRECTORIES": str(store.parent)})

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from determinism_lint.findings import WORST_FIRST, Finding
-from determinism_lint.reports.text import printable
+from determinism_lint.reports.impacts import tagged
 
 
 def fold(findings: Iterable[Finding]) -> list[list[Finding]]:
@@ -12,7 +12,7 @@ def fold(findings: Iterable[Finding]) -> list[list[Finding]]:
 
 
 def folded_message(group: Sequence[Finding]) -> str:
-    return printable(group[0].message) + (f" (and {len(group) - 1} more)" if len(group) > 1 else "")
+    return tagged(group[0]) + (f" (and {len(group) - 1} more)" if len(group) > 1 else "")
 
 
 def by_hazard(findings: Iterable[Finding]) -> list[list[Finding]]:

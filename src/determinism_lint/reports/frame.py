@@ -12,13 +12,14 @@ _LONGEST_LINE = 140
 _LEAD_IN = 40
 
 
-def code_frame(where: Finding | Step, sources: Sources, colour: str) -> list[str]:
-    """The place, and its line between the two beside it."""
+def code_frame(where: Finding | Step, sources: Sources, colour: str, context_rows: int) -> list[str]:
+    """The place, and its line among those beside it."""
     row = where.start.row
     margin = len(str(row + 1))
     lines = [f"{' ' * margin}{style('-->', fg='blue', bold=True)} {place(where)}"]
     if sources.line(where.path, row).strip():
-        lines += [_gutter("", margin), *_rows(where, sources, colour, range(row - 1, row + 2), margin, dedent=0)]
+        rows = range(row - context_rows, row + context_rows + 1)
+        lines += [_gutter("", margin), *_rows(where, sources, colour, rows, margin, dedent=0)]
     return lines
 
 

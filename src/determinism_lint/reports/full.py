@@ -33,9 +33,10 @@ def render(findings: Sequence[Finding], context: Context) -> str:
     return "".join(f"{block}\n\n" for block in blocks)
 
 
-def _order(group: Sequence[Finding]) -> tuple[bool, tuple[int, ...], str, Position]:
+def _order(group: Sequence[Finding]) -> tuple[bool, tuple[int, ...], str, str, Position]:
+    """Within an impact by rule, which puts what differs at every replay before what differs between workers."""
     worst, hazard = group[0], _hazard(group[0])
-    return not worst.has_impact, urgency(worst), hazard.path, hazard.start
+    return not worst.has_impact, urgency(worst), worst.code, hazard.path, hazard.start
 
 
 def _heading(group: Sequence[Finding]) -> tuple[str, str]:
@@ -56,16 +57,17 @@ class _Page:
         self._first_with_help: dict[str, str] = {}
 
     def entry(self, group: Sequence[Finding]) -> Iterator[str]:
-        worst = group[0]
+        worst, hazard, step = group[0], _hazard(group[0]), group[0].consequence
+        is_next_line_quoted = step and (step.path, step.start.row - 1) == (hazard.path, hazard.start.row)
         yield f"{code_and_marker(group, self._context)} {printable(worst.message)}"
-        yield from code_frame(_hazard(worst), self._context.sources, level(worst).colour)
+        yield from code_frame(hazard, self._context.sources, level(worst).colour, 0 if is_next_line_quoted else 1)
         if worst.has_impact:
             yield from _labelled("impact", self._impact(group))
         yield from _labelled("sandbox", self._refusal(group))
         yield from _labelled("patch", self._patches(group))
         yield from _labelled("from", self._workflows(group))
         # Three steps are the class, a method and the hazard in it, which the frame has shown.
-        if len(worst.trace) > 3 or _hazard(worst).path != worst.path:
+        if len(worst.trace) > 3 or hazard.path != worst.path:
             yield from _labelled("trace", _steps(worst.trace))
         yield from _labelled("help", self._help(worst))
         yield from _labelled("fix", self._fix(worst))
