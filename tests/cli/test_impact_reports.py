@@ -100,6 +100,11 @@ def test_a_workflows_places_share_a_row(render):
     assert "\nfrom:    Order at order.py:21:3, 30:3, 44:3\n" in render("full", *found)
 
 
+def test_a_trace_of_one_step_names_no_workflow(render):
+    found = finding("commands")
+    assert "from:" not in render("full", replace(found, trace=found.trace[-1:]))
+
+
 def test_findings_without_a_trace(render):
     found = traceless("DET901"), traceless("DET902")
     text = render("full", *found)

@@ -96,7 +96,7 @@ class _Page:
         """Every finding's place, since a comment there silences it."""
         rows: dict[tuple[str, str, str], list[Finding]] = {}
         for finding in group:
-            if finding.trace:
+            if len(finding.trace) > 1:  # a lone step is the hazard, and names no workflow
                 rows.setdefault((_workflow(finding), finding.path, label(finding)), []).append(finding)
         differ = len({tag for _, _, tag in rows}) > 1
         for (name, _, tag), (first, *others) in rows.items():
