@@ -1,6 +1,7 @@
 """Bases that make a workflow of each subclass, in `__init_subclass__` or in a factory beside it."""
 
 import re
+from typing import Literal
 
 from determinism_lint.project.candidates import HOOKED
 from determinism_lint.resolve import classes, functions
@@ -11,7 +12,7 @@ _HOOK = "__init_subclass__"
 
 def run_hook(reader: Frame, scope: ClassScope) -> list[Frame]:
     """As Python does when the class is defined."""
-    if not _hooked_bases(scope):
+    if all(_way_of(base) != "hook" for base in scope.order[1:]):
         return []
     hook = classes.bound(classes.member(reader, scope, _HOOK, after=scope), scope, Class(scope))
     call = functions.stand_in(scope.module, scope.code.name_site, ())
@@ -19,17 +20,21 @@ def run_hook(reader: Frame, scope: ClassScope) -> list[Frame]:
 
 
 def base_of(scope: ClassScope) -> ClassScope | None:
-    """One that only registers its subclasses, while a function beside it builds a workflow around such a class."""
-    return next(filter(_has_factory, _hooked_bases(scope)), None)
+    """It only registers its subclasses, while a function beside it builds a workflow around such a class."""
+    return next((base for base in scope.order if _way_of(base) == "factory"), None)
 
 
-def _has_factory(base: ClassScope) -> bool:
-    if _has_factory not in base.found:
+def _way_of(base: ClassScope) -> Literal["hook", "factory", ""]:
+    if _HOOK not in base.body.candidates:
+        return ""
+    if _way_of not in base.found:
+        text, own = base.file.text, " ".join([unit.masked for unit in base.body.units])
+        makers = [
+            unit for unit in base.file.body.units if unit.piece.keyword == "def" and re.search(HOOKED, unit.masked)
+        ]
         takes_it = re.compile(rf"[tT]ype\[[\"']?{base.name}\b")
-        texts = [base.file.text[unit.piece.start : unit.piece.end] for unit in base.file.body.units]
-        base.found[_has_factory] = any(takes_it.search(text) and re.search(HOOKED, text) for text in texts)
-    return bool(base.found[_has_factory])
-
-
-def _hooked_bases(scope: ClassScope) -> list[ClassScope]:
-    return [base for base in scope.order[1:] if _HOOK in base.body.candidates and re.search(HOOKED, base.file.text)]
+        is_direct = re.search(HOOKED, own) or any(f"{unit.piece.name}(" in own for unit in makers)
+        is_taken = any(takes_it.search(text, unit.piece.start, unit.piece.end) for unit in makers)
+        base.found[_way_of] = "hook" if is_direct else "factory" if is_taken else ""
+    way: Literal["hook", "factory", ""] = base.found[_way_of]
+    return way

@@ -72,7 +72,7 @@ def roots_in(heap: Heap, source: Source) -> list[Root]:
     for scope in written:
         if root := None if scope in found and found[scope].sdk else _undecorated(reader, scope):
             found[scope] = root
-        elif scope not in found and not is_generated and (base := generated.base_of(scope)):
+        elif scope not in found and not is_generated and (base := generated.base_of(scope)) and base is not scope:
             found[scope] = Root(scope, "temporalio" if "temporalio" in base.file.text else "", base=base)
     return list(found.values())
 
