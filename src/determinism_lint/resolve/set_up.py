@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from msgspec import Struct
 
 from determinism_lint.graph.files import Code, File, Unit
-from determinism_lint.graph.model import ENTRY, Op, Type
+from determinism_lint.graph.model import ENTRY, Op, Parameter, Type
 from determinism_lint.graph.origins import MUTATING, changed_by, dependencies, lineage, spelling
 from determinism_lint.resolve import definitions, holders
 from determinism_lint.resolve.definitions import Binding
@@ -168,13 +168,14 @@ class _Search:
         }
         # A function that gives a result and stores what it worked out is a cache, to which callers add nothing.
         is_procedure = is_first and all(ops[each].labels == ("None",) for each in results)
-        if any(
-            ops[at].code == "parameter" for at in (needed if is_procedure else stored) if _is_content(code, at, changes)
-        ):
-            self._add_callers(code, asker)
+        content = [at for at in (needed if is_procedure else stored) if _is_content(code, at, changes)]
+        if parameters := [at for at in content if ops[at].code == "parameter"]:
+            self._add_callers(code, asker, parameters)
 
-    def _add_callers(self, code: Code, asker: File) -> None:
+    def _add_callers(self, code: Code, asker: File, parameters: list[int]) -> None:
         """What a setter or a registering decorator stores comes from those who call it."""
+        is_inner = bool(code.outer and code.outer.outer)
+        wanted = {} if is_inner else {at: code.graph.parameters[at - 1] for at in parameters}
         while code.outer and code.outer.outer:
             code = code.outer
         name = code.graph.name
@@ -185,6 +186,7 @@ class _Search:
                 for file in dict.fromkeys([code.file, *self._files(name, r"[(\r\n]", asker)]):
                     for caller in (each for unit in _calling(file, name) for each in _codes(unit)):
                         uses = [at for at, op in enumerate(caller.ops) if self._calls(caller, op, binding)]
+                        uses = [at for at in uses if is_inner or _passes_any(caller.ops[at], wanted)]
                         self._add(caller, uses, asker, is_first=False)
 
     def _calls(self, code: Code, op: Op, function: Binding) -> bool:
@@ -208,6 +210,16 @@ class _Search:
         targets = [each for dotted in spellings for each in definitions.of_spelling(self._heap, code, dotted)[0]]
         roles = self._heap.project.catalog.roles
         return any(isinstance(each, Library) and "activity" in roles(each.name) for each in targets)
+
+
+def _passes_any(call: Op, parameters: dict[int, Parameter]) -> bool:
+    if call.code == "decorate" or "*" in call.labels or "**" in call.labels:
+        return True
+    count = call.labels.count("")
+    return any(
+        each.name in call.labels or each.kind == "**" or (at <= count and each.kind != "keyword")
+        for at, each in parameters.items()
+    )
 
 
 def _is_content(code: Code, index: int, changes: list[int]) -> bool:
