@@ -37,7 +37,6 @@ class Fix(Struct, frozen=True, array_like=True):
     message: str
     path: str
     edits: tuple[Edit, ...]
-    host_zone_to_utc: bool = False
 
 
 class Finding(Struct, frozen=True, array_like=True):

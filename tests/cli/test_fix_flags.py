@@ -62,14 +62,6 @@ def test_unsafe_fixes_wait_for_their_flag(cli, write, flow):
     assert "await workflow.sleep(1)" in path.read_text()
 
 
-def test_the_summary_counts_changes_of_zone(cli, write, flow):
-    write(
-        "order.py",
-        flow("self.day = date.today()\nreturn datetime.now(UTC)", "from datetime import UTC, date, datetime"),
-    )
-    assert "Fixed 2 findings in 1 file.\n1 rewrite changes the host's time zone to UTC.\n" in cli("--fix").stdout
-
-
 def test_a_helper_outside_the_paths_is_not_written(cli, with_helper):
     helper = with_helper.with_name("clock.py")
     before = helper.read_text()

@@ -23,6 +23,8 @@ def name_faults(root):
 
 def fix(root, *paths, unsafe=False):
     """Rewrites the files in place, and checks the invariants."""
+    if not (root / "ruff.toml").exists():
+        (root / "ruff.toml").write_text("[format]\nexclude = ['*']\n")  # so that the fixes show as they are written
     before, faults = lint(root, *paths), name_faults(root)
     rewrite = checker.rewrite(*inputs(root, *paths), unsafe=unsafe, use_cache=False)
     assert write_all(rewrite.changes) == {}
@@ -34,7 +36,9 @@ def fix(root, *paths, unsafe=False):
     fixed = Counter(
         code for code, _ in {(each.code, each.trace[-1]) for change in rewrite.changes for each in change.fixed}
     )
-    assert hazards(after) + fixed == hazards(before)
+    # I/O that moves to an activity takes along the hazards in it.
+    has_moved = any("activity" in each.fix.message for change in rewrite.changes for each in change.fixed if each.fix)
+    assert hazards(after) <= hazards(before) if has_moved else hazards(after) + fixed == hazards(before)
     assert checker.rewrite(*inputs(root, *paths), unsafe=unsafe, use_cache=False).changes == ()
     assert not name_faults(root) - faults
     return rewrite

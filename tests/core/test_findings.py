@@ -87,8 +87,8 @@ def test_the_trace_is_the_shortest_way_from_the_class_to_the_hazard(tmp_path):
 @pytest.mark.parametrize(
     ("head", "decorator", "expected"),
     [
-        ("from temporalio import workflow", "workflow.defn", "await workflow.execute_activity(read_setting,"),
-        ("import mistralai.workflows as wf", "wf.workflow.define()", "@wf.activity()"),
+        ("from temporalio import workflow", "workflow.defn", "await workflow.execute_activity(\n        read_a,"),
+        ("import mistralai.workflows as wf", "wf.workflow.define()", "@wf.activity(start_to_close_timeout="),
     ],
 )
 def test_the_help_shows_an_activity_in_the_sdks_own_spelling(head, decorator, expected, tmp_path):

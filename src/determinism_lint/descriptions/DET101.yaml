@@ -54,17 +54,14 @@ replacement: |
           if workflow.now().hour < 12:
               await ship(True)
 fix-safety: |
-  | Before | After | Fix |
-  |---|---|---|
-  | `datetime.now(UTC)` | `workflow.now()` | safe |
-  | `datetime.now(zone)` | `workflow.now().astimezone(zone)` | safe where `zone` is evidently not `None` |
-  | `datetime.now()`, `utcnow()`, `today()` | `workflow.now()`, with `.replace(tzinfo=None)` where a use needs a naive value | safe; unsafe where the uses conflict |
-  | `date.today()` | `workflow.now().date()` | safe |
-  | `time.time()` | `workflow.now().timestamp()` | safe |
-  | `time.monotonic()`, `perf_counter()` | `workflow.now().timestamp()` | unsafe |
+  | Before | After |
+  |---|---|
+  | `datetime.now(UTC)` | `workflow.now()` |
+  | `datetime.now(zone)` | `workflow.now().astimezone(zone)` |
+  | `datetime.now()`, `utcnow()`, `today()` | `workflow.now()`, with `.replace(tzinfo=None)` where a use needs a naive value |
+  | `date.today()` | `workflow.now().date()` |
+  | `time.time()`, and as an unsafe fix `monotonic()` and `perf_counter()` | `workflow.now().timestamp()` |
 
-  One change of meaning is intended: a naive `now()` or `today()` reads the host's zone, and its replacement reads UTC.
-
-  Workflow time stands still between suspensions. So a read that ends a loop which never suspends has no fix, and the fix
-  is unsafe where the elapsed time is a divisor or the time names a child workflow. In a helper that other code also
-  uses, the fix is unsafe and guarded by `in_workflow()`, because `workflow.now()` raises outside a workflow.
+  The fix is safe where every caller of the code and every use of the value was seen, and is harmless. Workflow time stands
+  still within a task, so it is unsafe for a key, a divisor, a loop that may not suspend, and in a query. Where the host's
+  zone shows, it is safe only if the `timezone` setting is UTC.

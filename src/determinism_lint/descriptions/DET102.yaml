@@ -49,6 +49,5 @@ fix-safety: |
   `uuid.uuid4()` becomes `workflow.uuid4()` as a safe fix, and `uuid.uuid1()` as an unsafe one. Other identifiers have
   no fix.
 
-  A new draw shifts the later draws of runs that are still open, so the fix is unsafe where the workflow already draws or
-  starts a child without an id. It is also unsafe in a helper that other code uses. A query or a validator may not draw,
-  and gets no fix.
+  A new draw shifts the later draws of runs that are still open, so the fix is unsafe where the workflow may already draw or
+  start a child without an id. It is also unsafe in a helper that other code may use. A query or a validator gets no fix.

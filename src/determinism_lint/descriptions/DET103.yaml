@@ -45,8 +45,7 @@ replacement: |
               await audit(order)
 fix-safety: |
   `random.random()`, `randint`, `choice`, `shuffle` and the other draws become the same method of `workflow.random()`, as
-  a safe fix.
+  a safe fix. Where the project seeds `random` it is unsafe. `secrets`, `SystemRandom` and a workflow that seeds have none.
 
-  A new draw shifts the later draws of runs that are still open, so the fix is unsafe where the workflow already draws or
-  starts a child without an id. It is also unsafe in a helper that other code uses. There is no fix in a query or a
-  validator, for `secrets`, `SystemRandom` and `random.seed`, or for the draws of a workflow that calls `random.seed`.
+  A new draw shifts the later draws of runs that are still open, so the fix is unsafe where the workflow may already draw or
+  start a child without an id. It is also unsafe in a helper that other code may use. A query or a validator gets no fix.

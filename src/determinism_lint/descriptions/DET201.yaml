@@ -50,4 +50,6 @@ replacement: |
           text = await read_template()
           await send(text)
 fix-safety: |
-  No fix: a new activity changes the commands that the workflow issues, and needs a timeout and a retry policy.
+  An unsafe fix moves a call such as `Path(name).read_text()`, a `with open(...)` block or a helper call into a new activity.
+  A run that is still open has no such activity in its history, and needs a `patched` gate. Where the move is not evident,
+  there is no fix, and the help says why.

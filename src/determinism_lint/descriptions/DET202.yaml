@@ -40,4 +40,6 @@ replacement: |
       async def run(self, url: str) -> bool:
           return await is_healthy(url)
 fix-safety: |
-  No fix: a new activity changes the commands that the workflow issues, and needs a timeout and a retry policy.
+  An unsafe fix moves a call such as `requests.get(url).json()`, or the call of a helper, into a new activity.
+  A run that is still open has no such activity in its history, and needs a `patched` gate. Where the move is not evident,
+  there is no fix, and the help says why.

@@ -3,6 +3,7 @@ summary: Workflow code depends on the worker's environment.
 why: |
   A run outlives deployments and moves between workers. When a variable changes, every open run that has read it replays
   with the new value, and may take another path. Pass the setting in the workflow's input, or read it in an activity.
+  Both put it into the history, so read a secret only in the activity that uses it.
 
   This covers `os.environ` in any form, `os.getenv`, `.env` loaders, pydantic's `BaseSettings()`, the working and home
   folders, the process id, the host name, `sys.argv` and `input`.
@@ -49,4 +50,5 @@ replacement: |
           if await reviews_are_on():
               await review(order)
 fix-safety: |
-  No fix: the value belongs either in the workflow's input or in a new activity, and both change more than one line.
+  An unsafe fix moves the read into a new activity. A secret gets none, because an activity's result is kept in the
+  history as plain text: move the code that uses it. A run that is still open needs a `patched` gate.

@@ -1,21 +1,18 @@
-"""How to spell an SDK's `workflow` API at a place: by a name that the file has, or by a new import."""
+"""How to spell a library's name at a place: by a name that the file has, or by a new import."""
 
-import re
+import os
 
 from msgspec import Struct
 
-from determinism_lint.catalog import load_catalog
+from determinism_lint.fixes.codebase import Codebase
 from determinism_lint.fixes.place import Place
 from determinism_lint.syntax import nodes
-from determinism_lint.syntax.bindings import Bindings
-from determinism_lint.syntax.masking import masked
+from determinism_lint.syntax.bindings import SDK_IMPORTS
 
 TEMPORAL = "temporalio"
-OTHER_NAMES = {
-    TEMPORAL: "temporal_workflow",
-    "mistralai.workflows": "mistral_workflow",
-    "determinism_runtime": "runtime_workflow",
-}
+MISTRAL = "mistralai.workflows"
+PREFIXES = {TEMPORAL: "temporal", MISTRAL: "mistral", "determinism_runtime": "runtime"}
+_NOT_AN_ATTRIBUTE = r"{}(?<!\.{0})"
 
 
 class Api(Struct, frozen=True):
@@ -23,46 +20,87 @@ class Api(Struct, frozen=True):
     imports: tuple[str, ...] = ()
 
 
-def api_at(place: Place, sdk: str, known_spelling: str = "", *, is_second: bool = False) -> Api:
-    """`is_second` is for Temporal's API beside Mistral's, which has first call on the name `workflow`."""
-    first = known_spelling.partition(".")[0]
-    is_hidden = place.bindings(first) is None or any(first in function.local_names for function in place.functions)
-    if known_spelling and not is_hidden:
-        return Api(known_spelling)
-    for table in (*(Bindings(function.body) for function in reversed(place.functions)), place.module.bindings):
-        for name in table.by_name:
-            if spelling := _spelling(place, name, sdk):
-                return Api(spelling)
-    code = masked(place.module.source.text)
-    name = OTHER_NAMES[sdk]
-    if not is_second and not re.search(r"(?<![.\w])workflow\b", code) and not place.module.bindings.star_imports:
-        return Api("workflow", (f"from {sdk} import workflow",))
-    while re.search(rf"\b{name}\b", code):
-        name += "_"
-    return Api(name, (f"from {sdk} import workflow as {name}",))
+def spell(
+    codebase: Codebase, place: Place, module: str, member: str, *, is_second: bool = False, at_top: bool = False
+) -> Api:
+    """Without a member, the module itself.
+
+    `is_second` is for Temporal's API beside Mistral's, which has first call on the name `workflow`. With `at_top`, the
+    name also has to work above the place's class.
+    """
+    outline, wanted = place.outline, f"{module}.{member}".rstrip(".")
+    nearby = [each for function in reversed(place.functions) for each in _imports_in(place, function)]
+    above = [each for each in outline.imports if each.start < place.path[0].start]
+    for statement in above if at_top else [*nearby, *outline.imports]:
+        for alias in statement.aliases:
+            written = alias.renamed or alias.name
+            meaning = codebase.project.catalog.canonical(_meaning(statement, alias))
+            if alias.name == "*" and meaning == f"{MISTRAL}.*" and module == MISTRAL and not place.is_local(member):
+                return Api(member)
+            # `import temporalio` does not load its submodules.
+            is_found = meaning == wanted or (meaning == module and wanted.rpartition(".")[0] != TEMPORAL)
+            if is_found and _is_bound_once(codebase, place, alias):
+                return Api(written if meaning == wanted else f"{written}.{member}")
+    name = member or module
+    is_exposed = module in PREFIXES and _shares_its_names(codebase, place)
+    if is_second or is_exposed or _is_taken(codebase, place, name):
+        name = f"{PREFIXES.get(module, 'std')}_{name}"
+        while _is_taken(codebase, place, name):
+            name += "_"
+    line = f"from {module} import {member}" if member else f"import {module}"
+    return Api(name, (line if name == (member or module) else f"{line} as {name}",))
 
 
-def _spelling(place: Place, name: str, sdk: str) -> str | None:
+def _imports_in(place: Place, function: nodes.Function) -> list[nodes.Import]:
+    return [each for each in place.outline.imports_in(function) if each.start < place.node.start]
+
+
+def _is_bound_once(codebase: Codebase, place: Place, alias: nodes.Alias) -> bool:
+    outline, name = place.outline, alias.renamed or alias.name.partition(".")[0]
     bindings = place.bindings(name) or []
-    if not place.node or not all(isinstance(each.statement, nodes.Import) for each in bindings):
-        return None
+    if not any(each.part is alias and each.is_certain for each in bindings):
+        return False
     # `import a.b` and `import a.c` bind one module, but two other imports of a name may not agree.
     if len({_meaning(each.statement, each.part).partition(".")[0] for each in bindings}) > 1:
-        return None
-    for binding in bindings:
-        is_local = any(function.start <= binding.part.start < function.end for function in place.functions)
-        if not binding.is_certain or (is_local and binding.part.start > place.node.start):
-            continue
-        assert isinstance(binding.part, nodes.Alias)
-        written = binding.part.renamed or binding.part.name
-        meaning = load_catalog().canonical(_meaning(binding.statement, binding.part))
-        if meaning == f"{sdk}.workflow":
-            return written
-        if meaning == sdk and sdk != TEMPORAL:  # `import temporalio` does not load its submodule
-            return f"{written}.workflow"
-    return None
+        return False
+    if place.is_local(name):
+        return True
+    stars = [
+        each for each in outline.stars if each.start > alias.start and not _meaning(each, alias).startswith(SDK_IMPORTS)
+    ]
+
+    def is_rebound() -> bool:
+        others = codebase.mentions(outline, name, r"(?:global|del) (?:[\w, ]*[ ,])?{}(?![.\[])")
+        in_main = codebase.mentions(outline, name, r"{}(?:\s*=(?!=)| in\b)")  # which `bindings` leaves out
+        return any(isinstance(each.node, nodes.Declare | nodes.Name) for each in others) or any(
+            isinstance(each.node, nodes.Name) and not each.functions and isinstance(each.path[0], nodes.If)
+            for each in in_main
+        )
+
+    return not stars and not codebase.once(("rebound", outline.path, name), is_rebound)
+
+
+def _is_taken(codebase: Codebase, place: Place, name: str) -> bool:
+    def find() -> bool:
+        found = codebase.mentions(place.outline, name, _NOT_AN_ATTRIBUTE.replace("{0}", name))
+        return any(not isinstance(each.node, nodes.Constant | nodes.Import | nodes.Argument) for each in found)
+
+    return codebase.once(("taken", place.outline.path, name), find)
+
+
+def _shares_its_names(codebase: Codebase, place: Place) -> bool:
+    """A submodule becomes a name of its package, and `import *` carries names from one module into another."""
+    outline = place.outline
+
+    def is_starred() -> bool:
+        statements = [each.node for each in codebase.importers(outline, "import *")]
+        return any(isinstance(each, nodes.Import) and each.aliases[0].name == "*" for each in statements)
+
+    is_package = os.path.basename(outline.path) == "__init__.py"
+    return is_package or bool(outline.stars) or codebase.once(("starred", outline.path), is_starred)
 
 
 def _meaning(statement: nodes.Statement, alias: nodes.Node) -> str:
-    assert isinstance(statement, nodes.Import) and isinstance(alias, nodes.Alias)
+    if not isinstance(statement, nodes.Import) or not isinstance(alias, nodes.Alias):
+        return ""
     return f"{statement.module}.{alias.name}" if statement.module else alias.name

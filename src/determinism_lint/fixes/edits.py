@@ -5,7 +5,7 @@ import re
 from msgspec import Struct
 
 from determinism_lint.findings import Edit
-from determinism_lint.project.modules import Module
+from determinism_lint.fixes.outline import Outline
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n|\Z)")
 
@@ -19,36 +19,47 @@ class Splice(Struct, frozen=True, order=True):
 class Replacement(Struct, frozen=True):
     """What one hazard becomes."""
 
-    module: Module
+    outline: Outline
     splices: tuple[Splice, ...]
     imports: tuple[str, ...]
     title: str
+    is_exclusive: bool = False
+    """It changes the top of its file too, so a pass takes no other there."""
+
+    @property
+    def width(self) -> int:
+        return self.splices[0].end - self.splices[0].start if self.is_exclusive else 0
 
 
 class Selection:
     """The replacements of one pass, none of which touches another."""
 
     def __init__(self) -> None:
-        self.by_module: dict[Module, list[Replacement]] = {}
+        self.by_file: dict[Outline, list[Replacement]] = {}
         self._chosen: set[Replacement] = set()
-        self._taken: set[tuple[Module, int]] = set()
+        self._taken: set[tuple[Outline, int]] = set()
 
     def add(self, group: tuple[Replacement, ...]) -> bool:
         new = [each for each in group if each not in self._chosen]
         offsets = {
-            (each.module, at) for each in new for splice in each.splices for at in range(splice.start, splice.end + 1)
+            (each.outline, at) for each in new for splice in each.splices for at in range(splice.start, splice.end + 1)
         }
-        if not self._taken.isdisjoint(offsets):
+        is_in_the_way = any(
+            self.by_file[each.outline][0].is_exclusive or each.is_exclusive
+            for each in new
+            if each.outline in self.by_file
+        )
+        if is_in_the_way or not self._taken.isdisjoint(offsets):
             return False
         self._taken |= offsets
         self._chosen.update(new)
         for each in new:
-            self.by_module.setdefault(each.module, []).append(each)
+            self.by_file.setdefault(each.outline, []).append(each)
         return True
 
 
-def as_edits(module: Module, splices: list[Splice]) -> list[Edit]:
-    position = module.source.position
+def as_edits(outline: Outline, splices: list[Splice]) -> list[Edit]:
+    position = outline.module.source.position
     return [Edit(position(each.start), position(each.end), each.content) for each in sorted(splices)]
 
 

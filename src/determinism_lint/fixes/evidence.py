@@ -1,6 +1,14 @@
 """What the analysis knows that bears on a fix. One hazard may have evidence from several workflows."""
 
+from typing import Literal
+
 from msgspec import Struct
+
+from determinism_lint.fixes.conditions import Doubt
+
+Need = Literal["naive", "aware", "wall", "local"]
+"""Of a datetime: that it stays naive; that it becomes aware; its hours show; it meets a local time that stays one."""
+Zone = Literal["none", "utc", "some", "named", "unknown"]
 
 
 class Spot(Struct, frozen=True, order=True, array_like=True, gc=False):
@@ -9,14 +17,7 @@ class Spot(Struct, frozen=True, order=True, array_like=True, gc=False):
     end: int
 
 
-class CallSpot(Spot, frozen=True):
-    """A use, in workflow code, of the project's function or class of this name."""
-
-    name: str
-
-
 class ClassSpot(Spot, frozen=True):
-    has_activities: bool
     is_workflow: bool
     """False for a class that only runs beside workflows, such as an interceptor."""
 
@@ -26,13 +27,14 @@ class Evidence(Struct, array_like=True):
     code: str
     subject: str
     sdk: str
-    api: str
-    """How the file at `api_path` spells the SDK's API."""
-    api_path: str
-    zone: str
-    circumstances: frozenset[str]
-    """The needs of `TimeUse`, and: indirect, in-query, in-thread, remembered, cut-short, seeded, draws."""
-    ties: Spot | None
+    doubts: frozenset[Doubt]
+    zone: Zone = "none"
+    """What a clock is given."""
+    needs: frozenset[Need] = frozenset()
+    is_in_queries_only: bool = False
+    ties: Spot | None = None
     """Stands for the clock reads that must be as aware as this one."""
-    meets: Spot | None
+    meets: Spot | None = None
     """Stands for those that it is compared or combined with."""
+    calls: tuple[Spot, ...] = ()
+    """For I/O in a helper: the calls in the workflow class that lead to it."""

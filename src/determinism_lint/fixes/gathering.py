@@ -1,19 +1,28 @@
-"""Reads the evidence for fixes off a solved workflow."""
+"""Reads from a solved workflow what the fixes need to know."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
-from determinism_lint.fixes.evidence import CallSpot, ClassSpot, Evidence, Spot
-from determinism_lint.fixes.readings import CHILD_ID_OPTIONS, Readings
+from determinism_lint.fixes.activity.reach import Reach
+from determinism_lint.fixes.conditions import Doubt
+from determinism_lint.fixes.draws import may_draw
+from determinism_lint.fixes.evidence import ClassSpot, Evidence, Spot, Zone
+from determinism_lint.fixes.readings import Readings
 from determinism_lint.flow.program import Program, explore, facts_of
-from determinism_lint.graph.files import Site
+from determinism_lint.graph.files import Code, Site
 from determinism_lint.resolve import names
-from determinism_lint.resolve.frames import Edge, Frame, LibraryCall
+from determinism_lint.resolve.frames import Edge, Frame, Function, Gap
 from determinism_lint.resolve.kinds import GIVEN, NONE, library_names
+from determinism_lint.rules.advice import MOVABLE
 from determinism_lint.rules.banned_name import BannedUse, banned_uses
+from determinism_lint.rules.circumstances import Circumstances
 from determinism_lint.rules.hazard import Hazard
 from determinism_lint.rules.shared_state import remembering
 
-FIXABLE = frozenset({"DET101", "DET102", "DET103", "DET104", "DET301", "DET302", "DET401"})
+CLOCK = "DET101"
+DRAWS = ("DET102", "DET103")
+USING_THE_API = (CLOCK, *DRAWS, "DET104", "DET302")
+FIXABLE = frozenset({*USING_THE_API, *MOVABLE, "DET301", "DET401"})
 
 
 def spot(site: Site) -> Spot:
@@ -23,65 +32,128 @@ def spot(site: Site) -> Spot:
 def class_spot(program: Program) -> ClassSpot:
     workflow, scope = program.workflow, program.workflow.root.scope
     site = scope.code.whole_site if workflow.name_site == scope.code.name_site else workflow.name_site
-    return ClassSpot(site.file.path, site.start, site.end, workflow.has_activities, workflow.root.title == "a workflow")
-
-
-def calls(frame: Frame) -> list[CallSpot]:
-    found = []
-    for _, index, edge in facts_of(frame, Edge):
-        site, op, name = frame.site(index), frame.ops[index], edge.callee.code.graph.name
-        if op.code == "call" and name.startswith("__"):
-            name = op.name or frame.ops[op.inputs[0]].name
-        found += [CallSpot(site.file.path, site.start, site.end, name)] if name and edge.how != "thread" else []
-    return found
+    return ClassSpot(site.file.path, site.start, site.end, workflow.root.title == "a workflow")
 
 
 def evidence(program: Program, hazards: list[Hazard]) -> Iterator[Evidence]:
-    fixable = [hazard for hazard in hazards if hazard.code in FIXABLE]
-    if not fixable:
-        return
-    workflow = program.workflow
-    uses = {(use.frame, use.index, use.name): use for use in program.gather(banned_uses)}
-    readings = Readings(program, [(use.frame, use.index) for use in uses.values() if use.code == "DET101"])
-    in_query = explore(workflow.queries)
-    in_thread = {
-        frame.code for frame in explore([edge.callee for _, _, edge in program.facts(Edge) if edge.how == "thread"])
-    }
-    remembered = explore(remembering(program))
-    seeds = any(use.name == "random.seed" for use in uses.values())
-    children = [call for _, _, call in program.facts(LibraryCall) if "starts-child" in program.catalog.roles(call.name)]
-    draws = bool(program.acts("draw")) or any(
-        call.arguments.keywords.keys().isdisjoint(CHILD_ID_OPTIONS) for call in children
-    )
-    for hazard in fixable:
-        point, use = (hazard.frame, hazard.index), uses.get((hazard.frame, hazard.index, hazard.subject))
-        flags = {
-            "indirect": use is not None and not (use.call and use.call.is_direct),
-            "in-query": hazard.frame in in_query,
-            "in-thread": hazard.frame.code in in_thread,
-            "remembered": hazard.frame in remembered,
-            "cut-short": workflow.is_unfinished,
-            "not-a-workflow": workflow.root.title == "a payload converter",
-            "seeded": seeds,
-            "draws": draws,
-        }
-        ties, meets = (
-            spot(each[point][0].site(each[point][1])) if point in each else None
-            for each in (readings.ties, readings.meets)
-        )
-        yield Evidence(
-            spot(hazard.site), hazard.code, hazard.subject, workflow.root.sdk, workflow.api, workflow.home.path,
-            _zone(use) if use else "none", frozenset(readings.needs[point] | {name for name in flags if flags[name]}),
-            ties, meets,
-        )  # fmt: skip
+    facts = _Facts(program)
+    return (facts.about(hazard) for hazard in hazards if hazard.code in FIXABLE)
 
 
-def _zone(use: BannedUse) -> str:
+class _Facts:
+    """Each is worked out for the first hazard that needs it."""
+
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._circumstances = Circumstances(program)
+
+    def about(self, hazard: Hazard) -> Evidence:
+        code, point = hazard.code, (hazard.frame, hazard.index)
+        found = Evidence(spot(hazard.site), code, hazard.subject, self._program.workflow.root.sdk, frozenset())
+        doubts = {doubt for doubt, holds in self._checks(hazard) if holds}
+        if code in MOVABLE:
+            calls, more = self._reach.judge(*point)
+            found.calls, doubts = tuple(sorted({spot(frame.site(at)) for frame, at in calls})), doubts | more
+        elif code == CLOCK:
+            readings = self._readings
+            found.ties, found.meets = (
+                spot(each[point][0].site(each[point][1])) if point in each else None
+                for each in (readings.ties, readings.meets)
+            )
+            found.zone, found.needs = _zone(self._uses[*point, hazard.subject]), frozenset(readings.needs[point])
+            found.is_in_queries_only = hazard.frame in self._in_query and hazard.frame not in self._outside_queries
+            doubts |= readings.doubts[point]
+        found.doubts = frozenset(doubts)
+        return found
+
+    def _checks(self, hazard: Hazard) -> Iterator[tuple[Doubt, bool]]:
+        code, frame, workflow = hazard.code, hazard.frame, self._program.workflow
+        yield Doubt.UNFINISHED, workflow.is_unfinished
+        yield Doubt.IN_CONVERTER, workflow.root.title == "a payload converter"
+        if code in (*MOVABLE, "DET104"):
+            yield Doubt.OLD_BRANCH, self._circumstances.patch(hazard) is not None
+        if code in MOVABLE:
+            yield Doubt.CANNOT_AWAIT, workflow.root.title != "a workflow"
+            return
+        yield Doubt.IN_THREAD, frame.code in self._in_thread
+        if code in USING_THE_API:
+            call = self._uses.get((frame, hazard.index, hazard.subject))
+            yield Doubt.AS_VALUE, call is not None and not (call.call and call.call.is_direct)
+            yield Doubt.CACHED, frame in self._remembered
+        if code == CLOCK:
+            yield Doubt.STANDS_IN_QUERY, frame in self._in_query
+            yield Doubt.UNKNOWN_USE, frame in self._behind_gaps
+        if code in (*DRAWS, "DET104", "DET401"):
+            yield Doubt.ACTS_IN_QUERY, frame in self._in_query
+        if code in DRAWS:
+            yield Doubt.SHIFTS_DRAWS, self._may_draw
+        if code == "DET103":
+            yield Doubt.SEEDED, self._seeds
+
+    @cached_property
+    def _uses(self) -> dict[tuple[Frame, int, str], BannedUse]:
+        return {(use.frame, use.index, use.name): use for use in self._program.gather(banned_uses)}
+
+    @cached_property
+    def _readings(self) -> Readings:
+        uses = [*self._uses.values(), *(use for frame in self._program.outside for use in banned_uses(frame))]
+        return Readings(self._program, [use for use in uses if use.code == CLOCK], self._handlers)
+
+    @cached_property
+    def _reach(self) -> Reach:
+        return Reach(self._program, self._handlers)
+
+    @cached_property
+    def _handlers(self) -> set[Frame]:
+        """With the methods that the class does not call itself, which may have been registered as handlers."""
+        starts = self._program.workflow.starts
+        return {start for start in starts if not any(map(_starts_a_run, start.values[1]))}
+
+    @cached_property
+    def _in_query(self) -> set[Frame]:
+        return set(explore(self._program.workflow.queries))
+
+    @cached_property
+    def _outside_queries(self) -> set[Frame]:
+        return set(explore(self._program.starts.difference(self._program.workflow.queries)))
+
+    @cached_property
+    def _in_thread(self) -> set[Code]:
+        started = [edge.callee for _, _, edge in self._program.facts(Edge) if edge.how == "thread"]
+        return {frame.code for frame in explore(started)}
+
+    @cached_property
+    def _remembered(self) -> set[Frame]:
+        return set(explore(remembering(self._program)))
+
+    @cached_property
+    def _behind_gaps(self) -> set[Frame]:
+        """What a call that could not be followed may run too, to go by its name."""
+        called = {frame.ops[index].name for frame in self._program.reached for _, index, _ in facts_of(frame, Gap)}
+        named = [frame for frame in self._program.reached if (frame.code.graph.name or None) in called]
+        return set(explore([frame for frame in named if frame.scope is not frame.scope.module]))
+
+    @cached_property
+    def _may_draw(self) -> bool:
+        return may_draw(self._program)
+
+    @cached_property
+    def _seeds(self) -> bool:
+        return any(use.name in ("random.seed", "random.setstate") for use in self._uses.values())
+
+
+def _starts_a_run(kind: object) -> bool:
+    return type(kind) is Function and ("entry" in kind.roles or kind.code.graph.name == "__init__")
+
+
+def _zone(use: BannedUse) -> Zone:
     """What a clock is given as its time zone."""
-    zone = use.call.arguments.value(0, "tz") if use.call and use.code == "DET101" else NONE
+    zone = use.call.arguments.value(0, "tz") if use.call else NONE
     if not zone or zone == NONE:
-        return "unknown" if use.call and use.code == "DET101" and use.call.arguments.is_open else "none"
+        return "unknown" if use.call and use.call.arguments.is_open else "none"
     zone = names.concrete(use.frame.heap.bystander(use.frame), zone) - GIVEN
+    if any(name.startswith("zoneinfo.") for name in library_names(zone)):
+        return "named"
     roles = [use.frame.heap.project.catalog.roles(name) for name in library_names(zone)]
     if not roles or len(roles) < len(zone) or not all("zone" in each for each in roles):
         return "unknown"

@@ -1,82 +1,112 @@
 """Adds the imports that replacements need, and removes those that they leave unused."""
 
-import os
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from itertools import tee
 
+from determinism_lint.fixes.codebase import Codebase
 from determinism_lint.fixes.edits import Replacement, Splice
-from determinism_lint.project.modules import Module
+from determinism_lint.fixes.outline import Block, Outline
+from determinism_lint.fixes.place import Place, name_of
+from determinism_lint.fixes.surroundings import is_used_elsewhere
 from determinism_lint.syntax import nodes
-from determinism_lint.syntax.bindings import bound_name
 
-Block = tuple[nodes.Statement, ...]
 Variable = tuple[nodes.Function | None, str]
 """A name, after the function whose local it is."""
 
 
 class Imports:
-    def __init__(self, module: Module, is_used_elsewhere: Callable[[str], bool]) -> None:
-        self._module = module
-        self._text = module.source.text
-        self._is_used_elsewhere = is_used_elsewhere
-        self._uses: dict[Variable, list[int]] = defaultdict(list)
-        self._variable_at: dict[int, Variable] = {}
-        self._aliases: dict[Variable, list[tuple[nodes.Alias, nodes.Import]]] = defaultdict(list)
-        self._blocks: dict[nodes.Import, tuple[Block, nodes.Node | None]] = {}
-        self._strings: set[object] = set()
+    def __init__(self, codebase: Codebase, outline: Outline) -> None:
+        self._codebase = codebase
+        self._outline = outline
+        self._text = outline.text
+        self._comments, self._line_start, self._line_end = outline.comments, outline.line_start, outline.line_end
+        self._uses: dict[Variable, Iterator[int]] = {}
 
     def splices(self, replacements: list[Replacement]) -> list[Splice]:
-        gone = {at for each in replacements for splice in each.splices for at in range(splice.start, splice.end)}
-        if gone and not self._uses:
-            self._index()
-        new_text = " ".join(splice.content for each in replacements for splice in each.splices)
+        own = [splice for each in replacements for splice in each.splices]
+        gone = {at for splice in own for at in range(splice.start, splice.end)}
+        new_text = " ".join(splice.content for splice in own)
         unused: dict[nodes.Import, list[nodes.Alias]] = defaultdict(list)
         notes: set[Splice] = set()
-        for variable in dict.fromkeys(self._variable_at[at] for at in sorted(gone) if at in self._variable_at):
-            if gone.issuperset(self._uses[variable]) and not re.search(rf"(?<![.\w]){variable[1]}\.", new_text):
-                for alias, statement in self._aliases[variable]:
-                    if self._is_meant_to_stay(variable, alias, statement):
-                        continue
-                    if variable[0] is None and self._is_used_elsewhere(variable[1]):
-                        notes.add(self._note_on(alias))
-                    else:
-                        unused[statement].append(alias)
+        for variable, place in self._variables_in(own).items():
+            name = variable[1]
+            is_carried = variable[0] is not None and re.search(rf"import .*\b{name}\b", new_text)  # into an activity
+            if (re.search(rf"(?<![.\w]){name}\b", new_text) and not is_carried) or not gone.issuperset(
+                self._uses_of(variable)
+            ):
+                continue
+            for binding in place.bindings(name) or ():
+                statement, alias = binding.statement, binding.part
+                if not isinstance(statement, nodes.Import) or not isinstance(alias, nodes.Alias):
+                    continue
+                if self._is_meant_to_stay(alias, statement):
+                    continue
+                if variable[0] is None and self._is_used_elsewhere(name):
+                    notes.add(self._note_on(alias))
+                else:
+                    unused[statement].append(alias)
         removals = sorted({each for statement in unused for each in self._remove(statement, unused)})
-        lines = sorted({line for each in replacements for line in each.imports})
-        return [*notes, *(self._with_additions(removals, lines) if lines else self._tidied(removals))]
+        lines = sorted(
+            {line for each in replacements for line in each.imports}, key=lambda each: (each[0] == "f", each)
+        )
+        additions = []
+        for line in list(lines):
+            if joined := self._joined(line, own + removals):
+                additions.append(joined)
+                lines.remove(line)
+        return [*notes, *additions, *(self._with_additions(removals, lines) if lines else self._tidied(removals))]
 
-    def _index(self) -> None:
-        body = self._module.summary.body
-        pending: list[tuple[nodes.Node, nodes.Node | None, tuple[nodes.Function, ...]]] = [
-            (each, None, ()) for each in body
-        ]
-        while pending:
-            node, parent, functions = pending.pop()
-            if isinstance(node, nodes.Name):
-                is_field = isinstance(parent, nodes.Assign) and node in parent.targets
-                if not is_field:
-                    self._variable_at[node.start] = variable = _variable(node.id, node, functions)
-                    self._uses[variable].append(node.start)
-            elif isinstance(node, nodes.Constant):
-                self._strings.add(node.value)
-            elif isinstance(node, nodes.Import):
-                for alias in node.aliases:
-                    self._aliases[_variable(bound_name(alias), alias, functions)].append((alias, node))
-                blocks = [getattr(parent, name, ()) for name in ("body", "otherwise", "final")] if parent else [body]
-                self._blocks[node] = next(block for block in blocks if node in block), parent
-            inner = (*functions, node) if isinstance(node, nodes.Function) else functions
-            pending += [(child, node, inner) for child in nodes.children(node)]
+    def _variables_in(self, splices: list[Splice]) -> dict[Variable, Place]:
+        found = {}
+        for splice in splices:
+            for word in re.finditer(r"(?<![.\w])\w+", self._text[splice.start : splice.end]):
+                place = Place.at(self._outline, splice.start + word.start(), splice.start + word.end())
+                if isinstance(place.node, nodes.Name):
+                    found[_variable(place, word[0])] = place
+        return found
 
-    def _is_meant_to_stay(self, variable: Variable, alias: nodes.Alias, statement: nodes.Import) -> bool:
+    def _uses_of(self, variable: Variable) -> Iterator[int]:
+        """One by one, since the first that is left decides."""
+        self._uses[variable], uses = tee(self._uses.get(variable) or self._find_uses(variable))
+        return uses
+
+    def _find_uses(self, variable: Variable) -> Iterator[int]:
+        function, name = variable
+        for place in self._codebase.mentions(self._outline, name, rf"{{}}(?<!\.{name})", function):
+            if isinstance(place.node, nodes.Constant):
+                call, statement = place.receiving_call, place.outside_displays.parent
+                is_listed = "__all__" in map(name_of, getattr(statement, "targets", ()))
+                is_type = place.is_in_annotation or (call is not None and name_of(call) in ("cast", "TypeVar"))
+                is_used = is_listed or is_type or ">>>" in place.text or f"{name}." in place.text
+            else:
+                is_used = isinstance(place.node, nodes.Name) and place.node not in getattr(place.parent, "targets", ())
+            if is_used and _variable(place, name) == variable:
+                yield place.node.start
+
+    def _is_used_elsewhere(self, name: str) -> bool:
+        key = "used elsewhere", self._outline.path, name
+        return self._codebase.once(key, lambda: is_used_elsewhere(self._codebase, self._outline, name))
+
+    def _joined(self, line: str, others: list[Splice]) -> Splice | None:
+        """Adds a name to the import that the file has from the same module."""
+        module, _, name = line.removeprefix("from ").partition(" import ")
+        for statement in self._outline.plain_statements:
+            is_touched = any(each.start < statement.end and statement.start < each.end for each in others)
+            if isinstance(statement, nodes.Import) and statement.module == module and not is_touched:
+                return None if statement.aliases[0].name == "*" else with_name(statement, name)
+        return None
+
+    def _is_meant_to_stay(self, alias: nodes.Alias, statement: nodes.Import) -> bool:
         lines = self._text[self._line_start(statement.start) : self._line_end(statement.end)]
-        is_exported = variable[1] in self._strings and "__all__" in self._text
-        return is_exported or alias.renamed == alias.name or re.search(r"#\s*noqa(?!:)|F401", lines) is not None
+        return alias.renamed == alias.name or re.search(r"#\s*noqa(?!:)|F401", lines) is not None
 
     def _note_on(self, alias: nodes.Alias) -> Splice:
         """Keeps other tools from removing an import that another file relies on."""
-        end = self._line_start(alias.end) + len(self._module.source.lines[self._module.source.row(alias.end) - 1])
+        end = self._line_end(alias.end)
+        end -= self._text[end - 1] == "\n"
         return Splice(end, end, "" if self._text[end - 1] == "\\" else "  # noqa: F401")
 
     def _remove(self, statement: nodes.Import, unused: dict[nodes.Import, list[nodes.Alias]]) -> Iterator[Splice]:
@@ -86,9 +116,14 @@ class Imports:
         if not is_emptied(statement):
             yield from self._remove_aliases(statement, unused[statement])
             return
-        block, parent = self._blocks[statement]
+        place = Place.at(self._outline, statement.start, statement.start + 1)
+        parent = place.parent if len(place.path) > 1 else None
+        blocks = [getattr(parent, name, ()) for name in ("body", "otherwise", "final")]
+        block: Block = next((each for each in blocks if statement in each), ())
+        if isinstance(parent, nodes.Class):  # of which only this member was read
+            block, parent = (), None
         leaves_nothing = parent is not None and all(is_emptied(each) for each in block)
-        if leaves_nothing and self._is_idle_pass_through(parent):
+        if leaves_nothing and len(place.path) == 2 and self._is_idle_pass_through(parent):
             assert parent is not None
             yield Splice(self._line_start(parent.start), self._line_end(parent.end), "")
             return
@@ -104,10 +139,10 @@ class Imports:
             yield Splice(start, end, "".join(f"{indent}{each}\n" for each in [*comments, rest] if each))
 
     def _is_idle_pass_through(self, parent: nodes.Node | None) -> bool:
-        if not isinstance(parent, nodes.With) or parent not in self._module.summary.body:
+        if not isinstance(parent, nodes.With):
             return False
         is_bare = len(parent.items) == 1 and not self._comments(parent.start, self._line_end(parent.end))
-        return is_bare and self._module.text_of(parent.items[0]).endswith("imports_passed_through()")
+        return is_bare and self._outline.text_of(parent.items[0]).endswith("imports_passed_through()")
 
     def _remove_aliases(self, statement: nodes.Import, aliases: list[nodes.Alias]) -> Iterator[Splice]:
         last_kept = [each for each in statement.aliases if each not in aliases][-1]
@@ -126,38 +161,49 @@ class Imports:
                 yield Splice(alias.start, comma.end() if comma else alias.end, "")
 
     def _with_additions(self, removals: list[Splice], lines: list[str]) -> list[Splice]:
-        text = "".join(f"{line}\n" for line in lines)
-        body = self._module.summary.body
-        has_docstring = isinstance(body[0], nodes.Evaluate) and isinstance(
-            body[0].value, nodes.Constant | nodes.Formatted
-        )
-        count = int(has_docstring)
-        while count < len(body) and self._is_library_import(body[count]):
-            count += 1
-        if count == 0:
-            at = self._above_comments(body[0].start)
-            return [
-                *self._tidied(removals),
-                Splice(at, at, text + ("\n" if isinstance(body[0], nodes.Import) else "\n\n")),
-            ]
-        at = self._line_end(body[count - 1].end)
-        kept = [
-            each
-            for each in body[:count]
-            if not any(cut.start <= each.start and each.end <= cut.end for cut in removals)
-        ]
-        last = kept[-1] if kept else None
-        above = self._text[: self._line_start(body[count - 1].start)]
-        is_in_place = last is not body[count - 1] and (not above or above.endswith("\n\n"))
+        """Each goes where a sorter would put it: the standard library first, and the project's own last."""
+        head = self._head()
+        kept = [each for each in head if not any(cut.start <= each.start and each.end <= cut.end for cut in removals)]
+        standard = "".join(f"{line}\n" for line in lines if line.split()[1] in sys.stdlib_module_names)
+        text = "".join(f"{line}\n" for line in lines if line.split()[1] not in sys.stdlib_module_names)
+        imports = [each for each in kept if isinstance(each, nodes.Import) and each.module != "__future__"]
+        if standard and imports:
+            own = [each for each in imports if _is_standard(each)]
+            at = self._line_end(own[-1].end) if own else self._outline.above_comments(imports[0].start)
+            plain, _, named = standard.partition("from ")
+            if own and plain:
+                first = self._line_start(own[0].start)
+                removals, standard = [*removals, Splice(first, first, plain)], f"from {named}" if named else ""
+            removals, standard = [*removals, Splice(at, at, standard + "\n" * (not own))], ""
+        text = "\n".join(filter(None, [standard, text]))
+        if not text:
+            return removals
+        if not head:
+            first_piece = self._outline.pieces[0]
+            at, is_import = (
+                self._outline.above_comments(first_piece.start),
+                self._text.startswith(("import ", "from "), first_piece.start),
+            )
+            return [*self._tidied(removals), Splice(at, at, text + ("\n" if is_import else "\n\n"))]
+        at, last = self._line_end(head[-1].end), kept[-1] if kept else None
+        above = self._text[: self._line_start(head[-1].start)]
+        is_in_place = last is not head[-1] and (not above or above.endswith("\n\n"))
         needs_gap = not is_in_place and (not isinstance(last, nodes.Import) or _is_standard(last))
         return [*removals, Splice(at, at, "\n" * needs_gap + text)]
 
-    def _is_library_import(self, statement: nodes.Statement) -> bool:
-        """New imports go after these, and before the project's own, where a sorter would put them."""
-        if not isinstance(statement, nodes.Import):
-            return False
-        package = (statement.module or statement.aliases[0].name).partition(".")[0]
-        return _is_standard(statement) or package not in ("", *self._module.path.split(os.sep))
+    def _head(self) -> list[nodes.Statement]:
+        """The docstring, and the imports of libraries that follow it."""
+        head: list[nodes.Statement] = []
+        for piece in self._outline.pieces:
+            for each in () if piece.keyword else self._outline.statements(piece):
+                is_text = isinstance(each, nodes.Evaluate) and isinstance(each.value, nodes.Constant | nodes.Formatted)
+                is_library = isinstance(each, nodes.Import) and not self._codebase.loaded_by(self._outline, each)
+                if not is_library and (head or not is_text):
+                    return head
+                head.append(each)
+            if piece.keyword:
+                break
+        return head
 
     def _tidied(self, removals: list[Splice]) -> list[Splice]:
         """Where a whole paragraph of imports goes, so does the blank line that set it off."""
@@ -173,26 +219,16 @@ class Imports:
                 merged[index] = Splice(each.start, each.end + 1, "")
         return merged
 
-    def _above_comments(self, offset: int) -> int:
-        """A comment right above a definition belongs to it, unless it heads the file."""
-        start = at = self._line_start(offset)
-        while at and self._text[self._line_start(at - 1)] == "#":
-            at = self._line_start(at - 1)
-        return at or start
 
-    def _comments(self, start: int, end: int) -> list[int]:
-        return [at for at in self._module.summary.comments if start <= at < end]
-
-    def _line_start(self, offset: int) -> int:
-        return self._text.rfind("\n", 0, offset) + 1
-
-    def _line_end(self, offset: int) -> int:
-        return self._text.find("\n", offset) + 1 or len(self._text)
+def with_name(statement: nodes.Import, name: str) -> Splice:
+    """Adds a name to a `from` import, where a sorter would put it."""
+    later = next((each for each in statement.aliases if each.name > name), None)
+    end = statement.aliases[-1].end
+    return Splice(later.start, later.start, f"{name}, ") if later else Splice(end, end, f", {name}")
 
 
-def _variable(name: str, node: nodes.Node, functions: tuple[nodes.Function, ...]) -> Variable:
-    owners = (each for each in reversed(functions) if name in each.local_names and each.body[0].start <= node.start)
-    return next(owners, None), name
+def _variable(place: Place, name: str) -> Variable:
+    return next((each for each in reversed(place.functions) if name in each.local_names), None), name
 
 
 def _is_standard(statement: nodes.Import) -> bool:

@@ -1,38 +1,39 @@
 """Decides, for each hazard, whether it gets a safe fix, an unsafe one or none."""
 
-import os
-import re
 from collections import defaultdict
 from collections.abc import Callable
-from functools import partial
 from typing import Literal
 
 from msgspec import Struct
 
 from determinism_lint.findings import Edit, Fix
 from determinism_lint.fixes import table
-from determinism_lint.fixes.api_names import OTHER_NAMES, TEMPORAL, Api, api_at
+from determinism_lint.fixes.activity.moves import Mover
+from determinism_lint.fixes.codebase import Codebase
+from determinism_lint.fixes.conditions import Doubt, NoFixError
 from determinism_lint.fixes.edits import Replacement, as_edits
-from determinism_lint.fixes.evidence import CallSpot, ClassSpot, Evidence, Spot
+from determinism_lint.fixes.evidence import ClassSpot, Evidence, Need, Spot
 from determinism_lint.fixes.imports import Imports
-from determinism_lint.fixes.place import Place
-from determinism_lint.fixes.sharing import FilesWith, Sharing
-from determinism_lint.fixes.table import NoFixError
-from determinism_lint.project.modules import Module, Modules
+from determinism_lint.fixes.judging import Judge
+from determinism_lint.fixes.outline import Outline
+from determinism_lint.project.modules import Modules
+from determinism_lint.project.settings import Settings
+from determinism_lint.rules.advice import MOVABLE
 
 Key = tuple[Spot, str]
 """A hazard and its code."""
-
 
 # Each finding of a larger group would repeat all its edits, so only the first carries them.
 LARGEST_REPEATED_GROUP = 32
 
 
 class Group(Struct, eq=False):
+    """Replacements that are made together or not at all."""
+
     replacements: tuple[Replacement, ...]
     risky: set[Key]
     paths: set[str]
-    edits: dict[Module, tuple[Edit, ...]] = {}
+    edits: dict[Outline, tuple[Edit, ...]] = {}
 
 
 class Plan(Struct, eq=False):
@@ -40,130 +41,116 @@ class Plan(Struct, eq=False):
     explanation: str
     own: Replacement | None = None
     group: Group | None = None
-    """With the replacements of the values that it meets."""
-    host_zone_to_utc: bool = False
 
 
 class Planner:
     def __init__(
         self,
         modules: Modules,
+        settings_of: Callable[[str], Settings],
         evidence: list[Evidence],
-        calls: list[CallSpot],
         classes: list[ClassSpot],
         reported: set[Key],
-        files_with: FilesWith,
     ) -> None:
         self._modules = modules
+        self._settings_of = settings_of
+        self._classes = classes
         self._reported = reported
-        self._files_with = files_with
-        self._sharing = Sharing(modules, calls, classes, files_with)
         self._evidence: dict[Key, list[Evidence]] = defaultdict(list)
         for each in evidence:
             self._evidence[each.spot, each.code].append(each)
+        self._io = [each for each in evidence if each.code in MOVABLE]
+        self._judges: dict[Settings, tuple[Judge, Mover]] = {}
         self._rewritten: dict[Key, table.Rewritten | NoFixError] = {}
-        self._imports: dict[Module, Imports] = {}
+        self._imports: dict[str, Imports] = {}
         self._meeting = _connected(evidence, lambda each: each.meets)
         self._tied = _connected(evidence, lambda each: each.ties)
-        self._groups: dict[Key, Group | None] = {}
-        self._awareness: dict[Key, set[str]] = {}
+        self._groups: dict[tuple[Key, bool], Group | None] = {}
+        self._needs: dict[Key, set[Need]] = {}
 
-    def plan(self, spot: Spot, code: str) -> Plan | None:
-        """None for the rules that never have a fix."""
+    def plan(self, spot: Spot, code: str, way: tuple[Spot, ...]) -> Plan | None:
+        """None for the rules that never have a fix. `way` starts at the finding's own place."""
         key = spot, code
         if key not in self._evidence:
             return None
+        if code in MOVABLE:
+            explanation, moved = self._tools(spot.path)[1].move(self._evidence[key], way[0])
+            group = Group(moved, {key}, {each.outline.path for each in moved})
+            return Plan("unsafe", explanation, moved[0], group) if moved else Plan("unsafe", explanation)
         own = self._rewrite(key)
         if isinstance(own, NoFixError):
             return Plan("unsafe", f"There is no fix, because {own}.")
-        group, risks = self._group(self._meeting.get(key, [key])), list(own[1])
-        if group is None:
-            return Plan("unsafe", "There is no fix, because the value meets a reading that is silenced or has no fix.")
-        if len(group.risky) > (key in group.risky) or len(group.paths) > 1:
-            risks.append("the value meets a reading whose fix is unsafe or in another file")
-        first = self._evidence[key][0]
-        changes_zone = (
-            first.subject in table.HOST_ZONE_CLOCKS and first.zone == "none" and "aware" not in first.circumstances
-        )
-        explanation = f"The fix is unsafe, because {risks[0]}." if risks else ""
-        return Plan("unsafe" if risks else "safe", explanation, own[0], group, changes_zone)
+        joint, doubts = self._group(key), set(own[1])
+        if joint is None:
+            return Plan("unsafe", f"There is no fix, because {Doubt.MEETS_UNFIXED.value}.")
+        if joint.risky or len(joint.paths) > 1:
+            doubts.add(Doubt.MEETS_UNSAFE)
+        explanation = f"The fix is unsafe, because {min(doubts).value}." if doubts else ""
+        return Plan("unsafe" if doubts else "safe", explanation, own[0], joint)
 
     def fix(self, plan: Plan) -> Fix | None:
         own, group = plan.own, plan.group
         if not own or not group or (len(group.replacements) > LARGEST_REPEATED_GROUP and own != group.replacements[0]):
             return None
-        module = own.module
-        if module not in group.edits:
-            group.edits[module] = tuple(
-                self.edits(module, [each for each in group.replacements if each.module is module])
-            )
-        return Fix(plan.applicability, own.title, module.path, group.edits[module], plan.host_zone_to_utc)
+        outline = own.outline
+        if outline not in group.edits:
+            group.edits[outline] = tuple(self.edits([each for each in group.replacements if each.outline is outline]))
+        return Fix(plan.applicability, own.title, outline.path, group.edits[outline])
 
-    def edits(self, module: Module, replacements: list[Replacement]) -> list[Edit]:
-        if module not in self._imports:
-            self._imports[module] = Imports(module, partial(self._is_used_elsewhere, module))
+    def edits(self, replacements: list[Replacement]) -> list[Edit]:
+        """For replacements in one file."""
+        outline = replacements[0].outline
+        if outline.path not in self._imports:
+            codebase = self._tools(outline.path)[0].codebase
+            self._imports[outline.path] = Imports(codebase, codebase.outline(outline.path))
         splices = [splice for each in replacements for splice in each.splices]
-        return as_edits(module, splices + self._imports[module].splices(replacements))
+        return as_edits(outline, splices + self._imports[outline.path].splices(replacements))
 
-    def _group(self, keys: list[Key]) -> Group | None:
-        if keys[0] not in self._groups:
-            self._groups[keys[0]] = None
-            results = {key: self._rewrite(key) for key in keys if key in self._reported or len(keys) == 1}
-            rewritten = {key: each for key, each in results.items() if not isinstance(each, NoFixError)}
+    def _tools(self, path: str) -> tuple[Judge, Mover]:
+        settings = self._settings_of(path)
+        if settings not in self._judges:
+            judge = Judge(Codebase(self._modules, settings), self._classes)
+            self._judges[settings] = judge, Mover(judge, self._io)
+        return self._judges[settings]
+
+    def _group(self, key: Key) -> Group | None:
+        keys, follows = self._meeting.get(key, [key]), self._may_stay(key)
+        if (identity := (keys[0], follows)) not in self._groups:
+            self._groups[identity] = None
+            keys = keys if follows else [each for each in keys if not self._may_stay(each)]
+            results = {each: self._rewrite(each) for each in keys if each in self._reported or each == key}
+            rewritten = {each: result for each, result in results.items() if not isinstance(result, NoFixError)}
             if len(rewritten) == len(keys):
                 replacements = tuple([each[0] for each in rewritten.values()])
-                risky = {key for key, each in rewritten.items() if each[1]}
-                self._groups[keys[0]] = Group(replacements, risky, {key[0].path for key in keys})
-        return self._groups[keys[0]]
+                risky = {each for each, result in rewritten.items() if result[1]}
+                self._groups[identity] = Group(replacements, risky, {each[0].path for each in keys})
+        return self._groups[identity]
 
-    def _awareness_of(self, keys: list[Key]) -> set[str]:
-        if keys[0] not in self._awareness:
+    def _may_stay(self, key: Key) -> bool:
+        """A query that keeps the wall clock can still tell the age of a reading of the workflow's."""
+        evidence = self._evidence.get(key, ())
+        return bool(evidence) and all(e.is_in_queries_only and e.subject not in table.OTHER_EPOCH for e in evidence)
+
+    def _needs_of(self, key: Key) -> set[Need]:
+        keys = self._tied.get(key, [key])
+        if keys[0] not in self._needs:
             tied = [each for key in keys for each in self._evidence.get(key, ())]
-            needs = {need for each in tied for need in each.circumstances} & {"naive", "aware"}
-            self._awareness[keys[0]] = needs | ({"aware"} if any(each.zone != "none" for each in tied) else set())
-        return self._awareness[keys[0]]
+            needs = self._needs[keys[0]] = {need for each in tied for need in each.needs}
+            if any(each.zone != "none" for each in tied):
+                needs.add("aware")
+            elif len(keys) > 1 and any(map(self._may_stay, keys)):
+                needs.update(("naive", "local"))
+            if len({each.subject in table.HOST_ZONE_CLOCKS for each in tied}) > 1:
+                needs.add("local")
+        return self._needs[keys[0]]
 
     def _rewrite(self, key: Key) -> table.Rewritten | NoFixError:
         if key not in self._rewritten:
             try:
-                self._rewritten[key] = self._rewrite_alone(key)
+                self._rewritten[key] = self._tools(key[0].path)[0].rewrite(self._evidence[key], self._needs_of(key))
             except NoFixError as refusal:
                 self._rewritten[key] = refusal
         return self._rewritten[key]
-
-    def _rewrite_alone(self, key: Key) -> table.Rewritten:
-        (spot, code), evidence = key, self._evidence[key]
-        if len({each.subject for each in evidence}) > 1 and code != "DET301":
-            raise NoFixError("it is a different function for different callers")
-        place = Place(self._modules.load(spot.path), spot)
-        awareness = self._awareness_of(self._tied.get(key, [key]))
-        zones = {each.zone for each in evidence}
-        situation = table.Situation(
-            place,
-            min(each.subject for each in evidence),
-            zones.pop() if len(zones) == 1 else "some" if zones == {"utc", "some"} else "unknown",
-            frozenset(awareness).union(*(each.circumstances for each in evidence)),
-            is_naive=awareness == {"naive"},
-            is_guarded=False,
-            api=partial(_api, place, evidence),
-        )
-        replacement, risks = table.rewrite(code, situation)
-        audience = "workflows" if code in table.NEEDS_NO_API else self._sharing.audience(place)
-        if audience == "workflows":
-            return replacement, risks
-        situation.is_guarded = True
-        shared = "other code than workflows may use this function, so the old call stays for use outside a workflow"
-        return table.rewrite(code, situation)[0], [shared, *risks] if audience == "anyone" else risks
-
-    def _is_used_elsewhere(self, module: Module, name: str) -> bool:
-        """Whether another file imports the name from this one, or patches it here."""
-        stem = os.path.basename(module.path.removesuffix(".py").removesuffix(os.sep + "__init__"))
-        uses = rf"(?:\.|, *[\"']){name}\b| import (?:\([^)]*|.*)\b{name}\b| import \*(?s:.*)\b{name}\b"
-        pattern = re.compile(os.fsencode(rf"{re.escape(stem)}(?<!\w{re.escape(stem)})(?:{uses})"))
-        data = self._modules.workspace.data
-        leads = f"{stem}.{name}", f"{stem} import", f"{stem},"
-        paths = {path for lead in leads for path in self._files_with(module.path, lead)}
-        return any(pattern.search(data(path)) for path in paths - {module.path})
 
 
 def _connected(evidence: list[Evidence], leader: Callable[[Evidence], Spot | None]) -> dict[Key, list[Key]]:
@@ -179,16 +166,3 @@ def _connected(evidence: list[Evidence], leader: Callable[[Evidence], Spot | Non
     for group in {id(each): each for each in groups.values()}.values():
         group.sort()
     return groups
-
-
-def _api(place: Place, evidence: list[Evidence], wanted: str) -> Api:
-    sdks = {each.sdk for each in evidence}
-    if "mistralai_workflows" in sdks:
-        raise NoFixError("`mistralai_workflows` 2.x has no such API")
-    if not sdks <= OTHER_NAMES.keys():
-        raise NoFixError("it is not evident which SDK runs this workflow")
-    # Temporal's API works in Mistral's workflows too.
-    own = sdks.pop() if len(sdks) == 1 else TEMPORAL
-    sdk = TEMPORAL if wanted and own == "mistralai.workflows" else own
-    spellings = [each.api for each in evidence if each.sdk == sdk and each.api_path == place.module.path]
-    return api_at(place, sdk, min(spellings, default=""), is_second=sdk != own)

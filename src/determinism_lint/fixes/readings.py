@@ -1,82 +1,127 @@
-"""What the uses of a clock reading demand of its replacement."""
+"""Follows a workflow's clock readings to all their uses, and finds which of them meet."""
 
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Iterable
+from itertools import pairwise
 
-from determinism_lint.flow.hops import Hop, hops_from, is_workflow
-from determinism_lint.flow.program import Program
-from determinism_lint.flow.slices import Slice, State, Trait, Use
-from determinism_lint.graph.model import BLOCKS
-from determinism_lint.graph.origins import is_inside
-from determinism_lint.resolve import times
-from determinism_lint.resolve.frames import Frame, Link, Point
-from determinism_lint.resolve.kinds import ABSENT, NONE, Value, library_names
+from determinism_lint.fixes import time_uses
+from determinism_lint.fixes import time_values as form
+from determinism_lint.fixes.conditions import Doubt
+from determinism_lint.fixes.evidence import Need
+from determinism_lint.fixes.suspensions import Repetition, Suspensions
+from determinism_lint.flow.hops import Hop, is_workflow
+from determinism_lint.flow.program import Program, facts_of
+from determinism_lint.flow.slices import Slice, State, Use
+from determinism_lint.resolve.frames import Edge, Frame, LibraryCall, Point
+from determinism_lint.resolve.kinds import text_of
+from determinism_lint.rules.banned_name import BannedUse
 
-# What is followed: the reading, possibly shifted; a value that is computed from it; and the difference of two.
-READING, COMPUTED, ELAPSED = "reading", "computed", "elapsed"
-INDIFFERENT = frozenset({
-    "year", "month", "day", "hour", "minute", "second", "microsecond", "date", "time", "weekday", "isoweekday",
-    "isocalendar", "toordinal", "ctime",
-})  # fmt: skip
-CHILD_ID_OPTIONS = ("id", "execution_id")
-
-
-class _Reading(Trait):
-    def carry(self, state: State, hop: Hop) -> Hashable | None:
-        if hop.way in ("log", "enters", "stores", "fills"):
-            return None
-        if hop.way == "arithmetic" and hop.detail == "sub" and not times.is_duration(_other(hop)):
-            return ELAPSED
-        if state.label != READING or hop.way == "same" or (state.path and hop.take is not None) or hop.way == "put":
-            return state.label
-        is_shift = hop.way == "arithmetic" and times.DATETIME in library_names(hop.frame.values[hop.at])
-        keeps_zone = _method(hop) == "replace" and "tzinfo" not in hop.frame.ops[hop.at].labels
-        return READING if is_shift or keeps_zone else COMPUTED
-
-    def hops(self, program: Program, state: State) -> list[Hop]:
-        found = hops_from(state.frame, state.index)
-        is_block = state.frame.ops[state.index].code in BLOCKS
-        return [hop for hop in found if hop.way == "chooses" and _is_flag(hop)] if is_block else found
+_BY_NAME = ("builtins.getattr", "builtins.setattr", "builtins.vars", "builtins.object.__setattr__")
+_OPENING_THE_FRAME = ("builtins.locals", "builtins.eval", "builtins.exec", "builtins.vars")
+_UNSHIFTED = (form.MOMENT, form.SECONDS, form.STAMP, form.NAME)
 
 
 class Readings:
-    def __init__(self, program: Program, points: list[Point]) -> None:
-        self._starts = [State(frame, index, READING) for frame, index in points]
-        self._slice = Slice(program, _Reading(), self._starts)
-        self.needs: dict[Point, set[str]] = defaultdict(set)
-        by_need = defaultdict(list)
-        for use in self._slice.uses:
-            for need in _needs(program, use):
-                by_need[need].append(use)
-        meetings = self._meetings()
-        by_need["naive"] += [
-            use
-            for use in by_need.pop("unless tied", ())
-            if use.hop.at not in meetings[use.hop.frame] or not _is_clock(_other(use.hop))
-        ]
-        for need, uses in by_need.items():
-            for start in self._slice.reaching(uses).keys() & self._starts:
-                self.needs[start.frame, start.index].add(need)
-        pairs = [uses for own in meetings.values() for uses in own.values()]
-        self.meets = self._groups(pairs)
-        self.ties = self._groups(
-            [tied for uses in pairs if (tied := [use for use in uses if use.state.label == READING])]
-        )
+    def __init__(self, program: Program, clocks: list[BannedUse], handlers: set[Frame]) -> None:
+        self.doubts: dict[Point, set[Doubt]] = defaultdict(set)
+        self.needs: dict[Point, set[Need]] = defaultdict(set)
+        self._program = program
+        self._suspensions = Suspensions(program, handlers)
+        self._starts = dict.fromkeys(State(each.frame, each.index, _first_form(each.name)) for each in clocks)
+        self._slice = Slice(program, form.TimeValue(), self._starts)
+        self._meetings = self._find_meetings()
+        self._met = self._leaders(self._meetings.values())
+        self.meets = self._groups(self._met)
+        tied = ([use for use in uses if use.state.label in form.DATETIMES] for uses in self._meetings.values())
+        self.ties = self._groups(self._leaders([uses for uses in tied if uses]))
+        self._judge_uses()
+        self._judge_repetitions()
+        imported = {leader for (frame, _), leader in self.meets.items() if frame.phase != "run"}
+        for point in (point for point, leader in self.meets.items() if leader in imported):
+            self.doubts[point].add(Doubt.MEETS_IMPORT)
 
-    def _meetings(self) -> dict[Frame, dict[int, list[Use]]]:
+    def _judge_uses(self) -> None:
+        doubts: dict[Doubt, list[Use]] = defaultdict(list)
+        needs: dict[Need, list[Use]] = defaultdict(list)
+        for use in self._slice.uses:
+            for doubt in time_uses.doubts(use):
+                doubts[doubt].append(use)
+            for need in time_uses.needs(use, (use.hop.frame, use.hop.at) in self._meetings):
+                needs[need].append(use)
+        for uses in self._meetings.values():
+            sides = {use.hop.option for use in uses if use.hop.way == "compared" and use.state.label in _UNSHIFTED}
+            doubts[Doubt.MUST_DIFFER] += uses if len(sides) > 1 else []
+        doubts[Doubt.MUST_DIFFER] += [_at(state) for state in self._slice.states if state.label == form.RANK]
+        still, waited = self._intervals()
+        doubts[Doubt.MAY_BE_ZERO] += still
+        # The length of a wait is as good a number as it was, wherever it goes.
+        lengths = [use for use in doubts[Doubt.UNKNOWN_USE] if use.state.label == form.ELAPSED]
+        doubts[Doubt.UNKNOWN_USE] = [use for use in doubts[Doubt.UNKNOWN_USE] if use.state.label != form.ELAPSED]
+        for point in set(self._leading_to(lengths)) - waited:
+            self.doubts[point].add(Doubt.UNKNOWN_USE)
+        doubts[Doubt.DYNAMIC] = self._within_reach_by_name()
+        needs["naive"] += doubts[Doubt.DYNAMIC]
+        for doubt, uses in doubts.items():
+            for point in self._leading_to(uses):
+                self.doubts[point].add(doubt)
+        for need, uses in needs.items():
+            for point in self._leading_to(uses):
+                self.needs[point].add(need)
+
+    def _judge_repetitions(self) -> None:
+        uses, repetition = self._slice.uses, self._suspensions.repetition
+        tests = [use for use in uses if use.hop.way == "test"]
+        spinning = set(self._leading_to(use for use in tests if self._suspensions.spins_on(use.hop.frame, use.hop.at)))
+        for point in self._leading_to(tests):
+            if repetition(*point) == Repetition.UNTIL_A_TEST:
+                self.doubts[point].add(Doubt.SPINS if point in spinning else Doubt.MAY_SPIN)
+        naming = self._leading_to(use for use in uses if use.state.label == form.NAME and _is_exit(use))
+        for point in naming:
+            if len(naming) > 1 or repetition(*point):
+                self.doubts[point].add(Doubt.MUST_DIFFER)
+
+    def _intervals(self) -> tuple[list[Use], set[Point]]:
+        """The readings that follow one that they meet: with nothing between them that suspends, and after a wait."""
+        still, waited = [], set()
+        exits = (
+            use for use in self._slice.uses if use.state.label in (form.ELAPSED, form.ELAPSED_TEXT) and _is_exit(use)
+        )
+        measuring = self._slice.reaching(exits)
+        taken: dict[tuple[Frame, State], list[State]] = defaultdict(list)
+        for state, leader in self._met.items():
+            is_result = state.index >= 0 and any(type(fact) is Edge for fact in state.frame.facts.get(state.index, ()))
+            if state in self._starts or (is_result and not state.path and state.label in _UNSHIFTED):
+                taken[state.frame, leader].append(state)
+        for (frame, _), states in taken.items():
+            for first, second in pairwise(sorted(states, key=lambda each: each.index)):
+                if self._suspensions.may_lie_between(frame, first.index, second.index):
+                    waited.add((frame, second.index))
+                elif first.index != second.index and second in measuring:
+                    still.append(_at(second))
+        return still, waited
+
+    def _within_reach_by_name(self) -> list[Use]:
+        opened = set(self._program.gather(_opened_frames))
+        found = [_at(state) for state in self._slice.states if state.frame in opened] if opened else []
+        stored = [use for use in self._slice.uses if use.hop.cell and is_workflow(use.hop.cell[0])]
+        fine = [use for use in stored if use.state.label not in (form.COARSE, form.DAY, form.PROSE)]
+        openers = self._program.gather(_opening_the_workflow) if fine else []
+        return found + fine if openers else found
+
+    def _leading_to(self, uses: Iterable[Use]) -> list[Point]:
+        return [(state.frame, state.index) for state in self._slice.reaching(uses) if state in self._starts]
+
+    def _find_meetings(self) -> dict[Point, list[Use]]:
         """The operations that have a reading on both sides."""
         found: dict[Point, list[Use]] = defaultdict(list)
         for use in self._slice.uses:
-            if use.hop.way in ("arithmetic", "compared") and not use.state.path:
+            if use.hop.way == "compared" or (use.hop.way == "arithmetic" and not use.state.path):
                 found[use.hop.frame, use.hop.at].append(use)
-        meetings: dict[Frame, dict[int, list[Use]]] = defaultdict(dict)
-        for (frame, at), uses in found.items():
-            if len({use.hop.option for use in uses}) > 1:
-                meetings[frame][at] = uses
-        return meetings
+        return {point: uses for point, uses in found.items() if len({use.hop.option for use in uses}) > 1}
 
-    def _groups(self, meetings: list[list[Use]]) -> dict[Point, Point]:
-        """For each reading that meets others, the one that stands for them all."""
+    def _leaders(self, meetings: Iterable[list[Use]]) -> dict[State, State]:
+        """For each state that leads to a meeting, the one that stands for all that it is joined with."""
+        meetings = list(meetings)
         leading = self._slice.reaching(use for uses in meetings for use in uses)
         leaders: dict[State, State] = {}
 
@@ -86,86 +131,44 @@ class Readings:
             return state
 
         joined = [(uses[0].state, use.state) for uses in meetings for use in uses]
-        for first, second in [
-            *joined,
-            *((state, earlier) for state in leading for earlier in self._slice.before(state)),
-        ]:
+        # The difference of two readings no longer tells which clock they came from.
+        onward = [state for state in leading if not self._is_difference(state)]
+        joined += [(state, earlier) for state in onward for earlier in self._slice.before(state)]
+        for first, second in joined:
             leaders[leader(first)] = leader(second)
+        return {state: leader(state) for state in leading}
+
+    def _is_difference(self, state: State) -> bool:
+        return (state.frame, state.index) in self._meetings and state.frame.ops[state.index].name == "sub"
+
+    def _groups(self, leaders: dict[State, State]) -> dict[Point, Point]:
+        """For each reading that meets others, the first of them."""
         firsts: dict[State, Point] = {}
-        starts = [start for start in self._starts if start in leading]
-        return {(each.frame, each.index): firsts.setdefault(leader(each), (each.frame, each.index)) for each in starts}
+        points = {start: (start.frame, start.index) for start in self._starts if start in leaders}
+        return {point: firsts.setdefault(leaders[start], point) for start, point in points.items()}
 
 
-def _needs(program: Program, use: Use) -> list[str]:
-    state, hop = use.state, use.hop
-    frame, way, found = hop.frame, hop.way, []
-    if way == "command" and hop.option in CHILD_ID_OPTIONS and "starts-child" in program.catalog.roles(hop.detail):
-        found.append("names-child")
-    if (
-        way == "arithmetic"
-        and state.label == ELAPSED
-        and hop.option == 1
-        and hop.detail in ("truediv", "floordiv", "mod")
-    ):
-        found.append("divisor")
-    if way == "test" and _spins(frame, hop.at):
-        found.append("spins")
-    if way in ("arithmetic", "compared") and len(frame.ops[hop.at].inputs) == 2:
-        other = frame.ops[hop.at].inputs[hop.option == 0]
-        links = [fact for fact in frame.facts.get(other, ()) if type(fact) is Link and fact.frame.phase == "import"]
-        if any(
-            op.code == "call" and op.name in ("time", "monotonic", "now", "utcnow", "perf_counter")
-            for link in links
-            for op in link.frame.ops
-        ):
-            found.append("meets-import")
-    return found + _awareness(use) if state.label == READING else found
+def _first_form(clock: str) -> str:
+    return form.MOMENT if clock.startswith("datetime.datetime") else form.DAY if "today" in clock else form.SECONDS
 
 
-def _awareness(use: Use) -> list[str]:
-    state, hop = use.state, use.hop
-    method = _method(hop)
-    if hop.cell:
-        return [] if is_workflow(hop.cell[0]) else ["naive"]
-    if hop.way in ("same", "test", "truth", "identical") or (hop.take is not None and state.path):
-        return []
-    if hop.way in ("arithmetic", "compared") and not state.path:
-        other = _other(hop) - ABSENT
-        return [] if times.is_duration(other) else ["aware"] if other == times.AWARE else ["unless tied"]
-    if method in ("timestamp", "astimezone"):  # these take a naive value for the host's local time
-        return ["aware"]
-    if method == "strftime":
-        op = hop.frame.ops[hop.at]
-        return ["naive"] if times.may_show_zone(hop.frame.values[op.inputs[-1]]) else []
-    return [] if method in INDIFFERENT or method == "replace" else ["naive"]
+def _at(state: State) -> Use:
+    """Stands for a use that no step shows."""
+    return Use(state, Hop("gap", state.frame, state.index))
 
 
-def _method(hop: Hop) -> str:
-    return hop.detail.rpartition(".")[2] if hop.way in ("method", "attribute") else ""
+def _is_exit(use: Use) -> bool:
+    return use.hop.way in (*time_uses.LEAVING, "compared") or use.hop.cell is not None
 
 
-def _other(hop: Hop) -> Value:
-    inputs = hop.frame.ops[hop.at].inputs
-    return hop.frame.values[inputs[hop.option == 0]] if len(inputs) == 2 else NONE
+def _opened_frames(frame: Frame) -> list[Frame]:
+    calls = [call for _, _, call in facts_of(frame, LibraryCall) if call.name in _OPENING_THE_FRAME]
+    return [frame for call in calls if call.name != "builtins.vars" or not call.arguments.positional]
 
 
-def _is_clock(value: Value) -> bool:
-    return value - ABSENT == times.CLOCK
-
-
-def _is_flag(hop: Hop) -> bool:
-    return all(getattr(kind, "type", "") == "bool" for kind in hop.frame.values[hop.at])
-
-
-def _spins(frame: Frame, branch: int) -> bool:
-    """Whether the test is in a `while` loop that never suspends."""
-    ops, block = frame.ops, frame.ops[branch].block
-    while block:
-        op = ops[block]
-        is_while = op.code == "merge" and frame.site(block).text.startswith("while")
-        if is_while and not any(
-            each.code == "await" and is_inside(ops, each.block, block) and each.start < op.end for each in ops[block:]
-        ):
-            return True
-        block = op.inputs[0] if op.code == "merge" else op.block
-    return False
+def _opening_the_workflow(frame: Frame) -> list[Frame]:
+    calls = [call.arguments for _, _, call in facts_of(frame, LibraryCall) if call.name in _BY_NAME]
+    owners = [each.value(0) for each in calls if text_of(each.value(1)) is None]
+    if "__dict__" in frame.code.file.text:
+        owners += [frame.values[op.inputs[0]] for op in frame.ops if op.name == "__dict__" and op.inputs]
+    return [frame for owner in owners if any(map(is_workflow, owner))]

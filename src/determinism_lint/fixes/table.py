@@ -1,12 +1,14 @@
 """The fix table: what each hazard is rewritten to, and what can go wrong with that."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from random import Random
 
 from msgspec import Struct
 
 from determinism_lint.fixes.api_names import TEMPORAL, Api
+from determinism_lint.fixes.conditions import Doubt, NoFixError, admitted
 from determinism_lint.fixes.edits import Replacement, Splice
+from determinism_lint.fixes.evidence import Need, Zone
 from determinism_lint.fixes.place import Place
 from determinism_lint.syntax import nodes
 
@@ -24,120 +26,86 @@ ORDER_TAKING = frozenset({
 })  # fmt: skip
 
 
-class NoFixError(Exception):
-    """Its text says why."""
-
-
 class Situation(Struct):
     place: Place
     subject: str
-    zone: str
-    circumstances: frozenset[str]
-    is_naive: bool
-    """Whether a naive reading has to stay naive."""
-    is_guarded: bool
+    zone: Zone
+    needs: set[Need]
+    """Of all the readings that have to be as aware as this one."""
+    is_utc: bool
+    """Whether the workers' zone is."""
     api: Callable[[str], Api]
     """By SDK; the empty name stands for the workflow's own."""
+    is_guarded: bool = False
 
 
-Rewritten = tuple[Replacement, list[str]]
-"""With the reasons for which it is unsafe."""
+Rewritten = tuple[Replacement, set[Doubt]]
 
 
 def rewrite(code: str, situation: Situation) -> Rewritten:
-    if "in-thread" in situation.circumstances:
-        raise NoFixError("it runs in another thread, where the workflow API raises")
-    if "not-a-workflow" in situation.circumstances:
-        raise NoFixError("a converter also runs where the workflow API raises")
-    if "remembered" in situation.circumstances and code not in NEEDS_NO_API:
-        raise NoFixError("the value is cached, so other runs would get the one of this run")
     if not situation.place.functions:
-        raise NoFixError("it is written outside any function, so other code may run it too")
-    replacement, risks = _ROWS[code](situation)
-    if "cut-short" in situation.circumstances:
-        risks.append("the workflow reaches more code than could be followed to the end")
-    return replacement, risks
+        raise NoFixError(Doubt.AT_IMPORT)
+    return _ROWS[code](situation)
 
 
 def _clock(situation: Situation) -> Rewritten:
-    subject, circumstances = situation.subject, situation.circumstances
+    subject, zone, needs = situation.subject, situation.zone, situation.needs
     if subject not in (*NAIVE_CLOCKS, *OTHER_EPOCH, "datetime.date.today", "time.time"):
         raise NoFixError("the SDK has no call that gives the same kind of value")
     call = _library_call(situation)
-    if "spins" in circumstances:
-        raise NoFixError("it ends a loop that never suspends, and workflow time stands still there")
-    if "meets-import" in circumstances:
-        raise NoFixError("it meets a reading that was taken at import")
-    risks = [reason for need, reason in _CLOCK_RISKS.items() if need in circumstances]
-    if subject in OTHER_EPOCH:
-        risks.append("workflow time has another origin, and stands still between suspensions")
+    doubts = admitted(_zone_doubts(situation))
     if subject not in NAIVE_CLOCKS:
-        return _swap(situation, call, "now().date" if subject == "datetime.date.today" else "now().timestamp"), risks
+        member = "now().date" if subject == "datetime.date.today" else "now().timestamp"
+        return _swap(situation, call, member), {Doubt.OTHER_ORIGIN} if subject in OTHER_EPOCH else doubts
     is_plain = not situation.place.has_comment(call) and all(
         situation.place.is_imported(each.value) for each in call.arguments
     )
-    if situation.zone == "unknown":
-        risks.append("the zone may be None, which gives a naive value today and an aware one afterwards")
-    if situation.zone != "none" and not (situation.zone == "utc" and is_plain):
-        return _swap(situation, call, "now().astimezone"), risks
-    if situation.zone == "none" and {"naive", "aware"} <= circumstances:
-        risks.append("some uses need an aware value and others a naive one")
-    suffix = ".replace(tzinfo=None)" if situation.zone == "none" and situation.is_naive else ""
-    return _swap(situation, call, "now", suffix, keeps_arguments=not call.arguments), risks
+    if zone != "none" and not (zone == "utc" and is_plain):
+        return _swap(situation, call, "now().astimezone"), doubts
+    suffix = ".replace(tzinfo=None)" if zone == "none" and "naive" in needs and "aware" not in needs else ""
+    return _swap(situation, call, "now", suffix, keeps_arguments=not call.arguments), doubts
 
 
-_CLOCK_RISKS = {
-    "divisor": "workflow time may not have moved, and the elapsed time is a divisor",
-    "names-child": "it names a child, and children that start together would get one name",
-}
+def _zone_doubts(situation: Situation) -> Iterator[Doubt]:
+    subject, needs = situation.subject, situation.needs
+    if situation.zone != "none":
+        yield from {"named": [Doubt.SANDBOX_ZONE], "unknown": [Doubt.MAYBE_NO_ZONE]}.get(situation.zone, [])
+        return
+    if subject in NAIVE_CLOCKS and {"naive", "aware"} <= needs:
+        yield Doubt.NAIVE_AND_AWARE
+    if situation.is_utc:
+        return
+    if subject in HOST_ZONE_CLOCKS and (needs - {"aware"} or subject not in NAIVE_CLOCKS):
+        yield Doubt.MEETS_LOCAL if "local" in needs else Doubt.SHOWS_ZONE
+    elif subject == "datetime.datetime.utcnow" and "aware" in needs:  # its timestamp takes it for a local time
+        yield Doubt.MEETS_LOCAL
 
 
 def _uuid(situation: Situation) -> Rewritten:
     if situation.subject not in ("uuid.uuid4", "uuid.uuid1"):
         raise NoFixError("the SDK has no call that makes this kind of ID")
-    call, risks = _library_call(situation), _draw_risks(situation)
-    if situation.subject == "uuid.uuid1":
-        risks.append("the new ID is of version 4, and holds no time")
-    return _swap(situation, call, "uuid4", keeps_arguments=not call.arguments), risks
+    call = _library_call(situation)
+    doubts = {Doubt.OTHER_UUID} if situation.subject == "uuid.uuid1" else set()
+    return _swap(situation, call, "uuid4", keeps_arguments=not call.arguments), doubts
 
 
 def _random(situation: Situation) -> Rewritten:
     if situation.subject not in DRAWS:
         raise NoFixError("only the plain draws of `random` are rewritten; a secret belongs in an activity")
-    if "seeded" in situation.circumstances:
-        raise NoFixError("the workflow calls `random.seed`; use a `random.Random(seed)` of its own")
-    call, risks = _library_call(situation), _draw_risks(situation)
-    return _swap(situation, call, situation.subject.replace(".", "().")), risks
-
-
-def _draw_risks(situation: Situation) -> list[str]:
-    _refuse_query(situation)
-    if "draws" in situation.circumstances:
-        return ["the workflow already draws, or starts a child without an id, and a new draw shifts those in open runs"]
-    return []
-
-
-def _refuse_query(situation: Situation) -> None:
-    if "in-query" in situation.circumstances:
-        raise NoFixError("a query or validator reaches it, and those may neither draw nor start a timer")
+    return _swap(situation, _library_call(situation), situation.subject.replace(".", "().")), set()
 
 
 def _sleep(situation: Situation) -> Rewritten:
-    _refuse_query(situation)
     place = situation.place
-    if (
-        situation.subject != "time.sleep"
-        or not place.functions[-1].is_async
-        or not isinstance(place.parent, nodes.Evaluate)
-    ):
+    is_statement = isinstance(place.parent, nodes.Evaluate)
+    if situation.subject != "time.sleep" or not place.functions[-1].is_async or not is_statement:
         raise NoFixError("only a `time.sleep` statement in an `async def` can become an `await`")
-    return _swap(situation, _library_call(situation), "sleep", prefix="await "), ["an open run has no timer here"]
+    return _swap(situation, _library_call(situation), "sleep", prefix="await "), {Doubt.NEW_COMMAND}
 
 
 def _wait(situation: Situation) -> Rewritten:
     name = situation.subject.rpartition(".")[2]
-    risk = "it gives lists in place of sets, and open runs may have taken another order"
-    return _swap(situation, _library_call(situation), name, sdk=TEMPORAL), [risk]
+    return _swap(situation, _library_call(situation), name, sdk=TEMPORAL), {Doubt.OTHER_ORDER}
 
 
 def _sort(situation: Situation) -> Rewritten:
@@ -147,12 +115,11 @@ def _sort(situation: Situation) -> Rewritten:
     node = _taken_in_order(place) if situation.subject == "sortable argument" else _iterated(place)
     if node is None:
         raise NoFixError("there is no one sequence here to sort")
-    if place.module.text_of(node) == "list":
+    if place.outline.text_of(node) == "list":
         splices: tuple[Splice, ...] = (Splice(node.start, node.end, "sorted"),)
     else:
         splices = Splice(node.start, node.start, "sorted("), Splice(node.end, node.end, ")")
-    risk = "the elements may not be comparable, and open runs may have taken another order"
-    return Replacement(place.module, splices, (), "Sort the set"), [risk]
+    return Replacement(place.outline, splices, (), "Sort the set"), {Doubt.UNORDERED}
 
 
 def _iterated(place: Place) -> nodes.Node | None:
@@ -169,30 +136,25 @@ def _taken_in_order(place: Place) -> nodes.Node | None:
     call = place.node
     if not isinstance(call, nodes.Call) or not call.arguments or call.arguments[0].star or call.arguments[0].keyword:
         return None
-    called = place.module.text_of(call.function)
+    called = place.outline.text_of(call.function)
     if called.rpartition(".")[2] not in ORDER_TAKING:
         return None
     return call.function if called == "list" else call.arguments[0].value
 
 
 def _number(situation: Situation) -> Rewritten:
-    _refuse_query(situation)
     call = situation.place.node
     if not isinstance(call, nodes.Call) or situation.subject != "number":
         raise NoFixError("the value may be used as a generator too")
     return Replacement(
-        situation.place.module, (Splice(call.end, call.end, ".random()"),), (), "Draw a number from it"
-    ), []
+        situation.place.outline, (Splice(call.end, call.end, ".random()"),), (), "Draw a number from it"
+    ), set()
 
 
 def _library_call(situation: Situation) -> nodes.Call:
     call = situation.place.node
-    if (
-        "indirect" in situation.circumstances
-        or not isinstance(call, nodes.Call)
-        or not situation.place.is_imported(call.function)
-    ):
-        raise NoFixError("the function is passed around as a value, and other callers may rely on that")
+    if not isinstance(call, nodes.Call) or not situation.place.is_imported(call.function):
+        raise NoFixError(Doubt.AS_VALUE)
     if situation.place.has_comment(call.function):
         raise NoFixError("a comment is in the way")
     return call
@@ -221,20 +183,20 @@ def _swap(
             else [Splice(call.start, call.end, f"{new}(){suffix}")]
         )
         splices += [Splice(call.end, call.end, suffix)] if keeps_arguments and suffix else []
-        return Replacement(place.module, tuple(splices), api.imports, title)
+        return Replacement(place.outline, tuple(splices), api.imports, title)
     guard = situation.api("guard")
     choice = f" if {guard.name}.in_workflow() else "
     if keeps_arguments and call.arguments and not prefix:
         splices = [Splice(function.start, function.start, f"({new}{choice}"), Splice(function.end, function.end, ")")]
     else:
-        arguments = place.module.source.text[function.end : call.end] if keeps_arguments else "()"
+        arguments = place.outline.text[function.end : call.end] if keeps_arguments else "()"
         is_bare = (
             isinstance(place.parent, nodes.Assign | nodes.Return | nodes.Evaluate | nodes.Argument)
             and place.functions[-1].name
         )
         splices = [Splice(call.start, call.start, f"{'' if is_bare else '('}{new}{arguments}{suffix}{choice}")]
         splices += [] if is_bare else [Splice(call.end, call.end, ")")]
-    return Replacement(place.module, tuple(splices), api.imports + guard.imports, f"{title} inside a workflow")
+    return Replacement(place.outline, tuple(splices), api.imports + guard.imports, f"{title} inside a workflow")
 
 
 _ROWS: dict[str, Callable[[Situation], Rewritten]] = {

@@ -20,10 +20,10 @@ from determinism_lint.resolve.operations import new_pool
 from determinism_lint.resolve.project import Project
 from determinism_lint.resolve.solver import MOST_STEPS, Pool
 from determinism_lint.resolve.workflows import solve_workflows
-from determinism_lint.rules.advice import advice
+from determinism_lint.rules.advice import advice, way_out_of
 from determinism_lint.rules.checks import find_hazards
 from determinism_lint.rules.circumstances import Circumstances
-from determinism_lint.rules.hazard import Hazard, quoted, short_name
+from determinism_lint.rules.hazard import Hazard, quoted
 from determinism_lint.rules.impact import judge
 
 
@@ -89,7 +89,6 @@ class _Analysis:
             if file.is_broken and file.module.error:
                 outcome.candidates.append(Candidate(_unreadable(file.path, file.module.error)))
         outcome.candidates += self._found.values()
-        outcome.calls = list(dict.fromkeys(outcome.calls))
         outcome.unresolved = sorted(set(outcome.unresolved))
         outcome.comments = list(self._comments.that_could_be_unused(file.module, outcome.classes))
         return outcome
@@ -98,7 +97,6 @@ class _Analysis:
         outcome, hazards, tracer = self._outcome, find_hazards(program), Tracer(program)
         outcome.classes.append(gathering.class_spot(program))
         outcome.evidence += gathering.evidence(program, hazards)
-        outcome.calls += program.gather(gathering.calls)
         outcome.unresolved += program.gather(_gaps)
         around = Circumstances(program)
         for hazard, verdict in zip(hazards, judge(program, hazards), strict=True):
@@ -125,7 +123,8 @@ class _Analysis:
         if key in self._found and _rank(known := self._found[key].finding, known.trace) <= _rank(weight, steps):
             return
         api = workflow.api or "workflow"
-        way_out = hazard.way_out.replace("{workflow}", api)
+        line = hazard.site.file.text[hazard.site.start : hazard.site.end + 80].partition("\n")[0]
+        way_out = way_out_of(hazard.code, hazard.way_out.replace("{workflow}", api), line)
         finding = Finding(
             hazard.code,
             f"{hazard.problem}{_where(steps[-1], home.path)}; {way_out}",
@@ -133,7 +132,7 @@ class _Analysis:
             start,
             home.module.source.position(place.end),
             steps,
-            advice(hazard.code, short_name(hazard.subject), way_out, workflow.root.sdk, api),
+            advice(way_out),
             **weight._asdict(),
         )
         way = [place, *(site for site, _ in hazard.via), hazard.site]

@@ -3,7 +3,7 @@
 from msgspec import Struct, field
 
 from determinism_lint.findings import Finding, Position, Step
-from determinism_lint.fixes.evidence import CallSpot, ClassSpot, Evidence, Spot
+from determinism_lint.fixes.evidence import ClassSpot, Evidence, Spot
 from determinism_lint.project.workspace import Answers
 
 
@@ -47,7 +47,6 @@ class Outcome(Struct, array_like=True):
     candidates: list[Candidate] = field(default_factory=list)
     classes: list[ClassSpot] = field(default_factory=list)
     evidence: list[Evidence] = field(default_factory=list)
-    calls: list[CallSpot] = field(default_factory=list)
     comments: list[Comment] = field(default_factory=list)
     unresolved: list[Step] = field(default_factory=list)
     was_searched: bool = False

@@ -5,14 +5,15 @@ from collections import defaultdict
 from determinism_lint import deep_stack
 from determinism_lint.errors import UnreadableSourceError
 from determinism_lint.findings import Change, Edit, Finding, Rewrite
-from determinism_lint.fixes import edits, ignores
+from determinism_lint.fixes import edits, formatting, ignores
 from determinism_lint.fixes.planner import Group
 from determinism_lint.pipeline.job import Job, Progress
 from determinism_lint.pipeline.survey import Survey
 from determinism_lint.source import Source
 from determinism_lint.syntax.parsing import summarise
 
-MAX_PASSES = 10
+# A file gets one new activity in each pass.
+MAX_PASSES = 100
 
 
 class _Draft:
@@ -36,6 +37,14 @@ class _Draft:
             self._fixed[path].append(finding)
         self.survey = Survey(self._job.with_buffers(self._texts), on_progress=self._on_progress)
 
+    def keep_formatted(self) -> None:
+        texts = {
+            path: formatting.as_formatted_as(self._originals[path], text, path) for path, text in self._texts.items()
+        }
+        if texts != self._texts:
+            self._texts = texts
+            self.survey = Survey(self._job.with_buffers(texts), on_progress=self._on_progress)
+
     def result(self) -> Rewrite:
         changes = [
             Change(path, self._originals[path], text, tuple(self._fixed[path]))
@@ -52,6 +61,7 @@ def fix(job: Job, on_progress: Progress | None, *, unsafe: bool) -> Rewrite:
         if not changes:
             break
         draft.apply(changes, resolved)
+    draft.keep_formatted()
     return draft.result()
 
 
@@ -77,15 +87,17 @@ def _one_pass(survey: Survey, unsafe: bool) -> tuple[dict[str, list[Edit]], list
     chosen = edits.Selection()
     resolved = []
     taken: dict[Group, bool] = {}
-    for candidate in survey.active():
-        plan, finding = survey.plan(candidate)
+    planned = [survey.plan(candidate) for candidate in survey.active()]
+    # The widest first: I/O that moves to an activity takes along all that is in it.
+    planned.sort(key=lambda each: -each[0].own.width if each[0] and each[0].own else 0)
+    for plan, finding in planned:
         if not plan or not plan.own or not plan.group or (plan.applicability == "unsafe" and not unsafe):
             continue
         if plan.group not in taken:
             taken[plan.group] = plan.group.paths <= survey.job.settings.keys() and chosen.add(plan.group.replacements)
         if taken[plan.group]:
-            resolved.append((plan.own.module.path, finding))
-    return {module.path: survey.planner.edits(module, own) for module, own in chosen.by_module.items()}, resolved
+            resolved.append((plan.own.outline.path, finding))
+    return {outline.path: survey.planner.edits(own) for outline, own in chosen.by_file.items()}, resolved
 
 
 def _check_syntax(path: str, text: str) -> None:

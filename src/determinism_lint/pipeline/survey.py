@@ -3,6 +3,7 @@
 import os
 import re
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -10,7 +11,6 @@ from determinism_lint import deep_stack
 from determinism_lint.catalog import load_catalog
 from determinism_lint.errors import ENDS_THE_WORK, own_fault
 from determinism_lint.findings import Finding, Report
-from determinism_lint.fixes.planner import Plan, Planner
 from determinism_lint.pipeline.job import Job, Progress, Task
 from determinism_lint.pipeline.outcome import Candidate, Outcome
 from determinism_lint.pipeline.relocation import Relocation, remember_texts
@@ -24,6 +24,9 @@ from determinism_lint.project.settings import Settings
 from determinism_lint.project.store import Store
 from determinism_lint.project.workspace import Answers
 
+if TYPE_CHECKING:
+    from determinism_lint.fixes.planner import Plan, Planner
+
 _OUR_SUPPRESSION = re.compile(rb"#[ \t]*(?:noqa|determinism:)[^#\n]*DET", re.IGNORECASE)
 
 Triage = dict[str, tuple[str, Answers]]
@@ -34,6 +37,7 @@ class Survey:
     def __init__(self, job: Job, parallel: bool = False, on_progress: Progress | None = None) -> None:
         self.job = job
         self.modules = Modules(job.workspace, Store(job.syntax_cache))
+        self._for_fixes = Store(job.syntax_cache, "fixes ")
         self._roots: dict[str, str] = {}
         self._resolvers: dict[Settings, ImportResolver] = {}
         self._relocated = False
@@ -58,7 +62,7 @@ class Survey:
         active = self.active(honour_noqa)
         if plan_fixes and any(outcome.evidence for outcome in self.outcomes.values()):
             findings += deep_stack.call(lambda: [self.plan(candidate)[1] for candidate in active])
-            self.modules.store.save([deep_stack.call(self.modules.store.take_news)])
+            self._for_fixes.save([deep_stack.call(self._for_fixes.take_news)])
         else:
             findings += [candidate.finding for candidate in active]
         findings.sort(key=lambda each: (each.path, each.start, each.code, each.trace[-1:], each.message))
@@ -89,11 +93,11 @@ class Survey:
                         found[key] = path, candidate
         return list(found.values())
 
-    def plan(self, candidate: Candidate) -> tuple[Plan | None, Finding]:
+    def plan(self, candidate: Candidate) -> "tuple[Plan | None, Finding]":
         """The plan, and the finding with its fix."""
         finding = candidate.finding
         try:
-            plan = self.planner.plan(candidate.hazard, finding.code) if candidate.hazard else None
+            plan = self.planner.plan(candidate.hazard, finding.code, candidate.way) if candidate.hazard else None
             if plan is None:
                 return None, finding
             return plan, replace(
@@ -105,16 +109,17 @@ class Survey:
             return None, replace(finding, help=f"{finding.help} There is no fix, because of {own_fault(error)}.")
 
     @cached_property
-    def planner(self) -> Planner:
+    def planner(self) -> "Planner":
+        from determinism_lint.fixes.planner import Planner  # it needs the analysis, and most projects no fix
+
         outcomes = self.outcomes.values()
         return Planner(
-            self.modules,
+            Modules(self.job.workspace, self._for_fixes),
+            self.job.finder.for_path,
             evidence=[each for outcome in outcomes for each in outcome.evidence],
-            calls=[each for outcome in outcomes for each in outcome.calls],
             classes=[each for outcome in outcomes for each in outcome.classes],
             # Readings that meet are rewritten together, also where `min-impact` hides one of them.
             reported={(each.hazard, each.finding.code) for _, each in self._unsilenced() if each.hazard},
-            files_with=self._files_with,
         )
 
     def _is_selected(self, workflow_file: str, finding: Finding) -> bool:
@@ -181,9 +186,6 @@ class Survey:
         if path not in self._roots:
             self._roots[path] = self._resolver(self.job.finder.for_path(path)).project_root(os.path.dirname(path))
         return self._roots[path]
-
-    def _files_with(self, path: str, text: str) -> list[str]:
-        return self.job.workspace.files_with(self._root_of(path), text)
 
     def _is_whole_project(self, path: str) -> bool:
         project = self.job.workspace.python_files(self._root_of(path))

@@ -1,6 +1,7 @@
 """The settings that apply to a file."""
 
 import os
+import time
 from collections.abc import Iterable
 
 from msgspec import Struct
@@ -66,6 +67,8 @@ class Settings(Struct, frozen=True):
     min_impact: Impact = WORST_FIRST[-1]
     exclude: tuple[str, ...] = DEFAULT_EXCLUDE
     force_exclude: bool = False
+    workers_are_in_utc: bool = True
+    """All year, by the `timezone` setting."""
 
     def codes_for(self, path: str) -> frozenset[str]:
         codes = ALL_CODES.difference(self.disabled)
@@ -156,7 +159,21 @@ class SettingsFinder:
             min_impact=min_impact,
             exclude=exclude + extend_exclude,
             force_exclude=force_exclude,
+            workers_are_in_utc=_is_utc(options.timezone, origin),
         )
+
+
+def _is_utc(name: str | None, origin: str) -> bool:
+    if name is None or name == "UTC":
+        return name == "UTC" or time.timezone == time.altzone == 0
+    from datetime import date, datetime
+    from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+    try:
+        zone = ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError) as error:
+        raise UsageError(f"{origin}: `timezone` names `{name}`, which is no zone such as `Europe/Paris`") from error
+    return not any(zone.utcoffset(datetime(date.today().year, month, 1)) for month in range(1, 13))
 
 
 def _anchored(patterns: Iterable[str], root: str, origin: str) -> tuple[str, ...]:

@@ -27,6 +27,7 @@ class Options(msgspec.Struct, frozen=True, rename="kebab"):
     activity_decorators: tuple[str, ...] = ()
     catalogs: tuple[str, ...] = ()
     follow_packages: tuple[str, ...] = ()
+    timezone: str | None = None
 
 
 def read_pyproject(path: str) -> Options | None:

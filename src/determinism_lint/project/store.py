@@ -30,14 +30,16 @@ _memory = _Memory()
 
 
 class Store:
-    def __init__(self, cache: Cache) -> None:
+    def __init__(self, cache: Cache, shelf: str = "") -> None:
+        """Users of one cache need a shelf each, since each drops what it has no use for."""
         self._cache = cache
+        self._shelf = shelf
         self._stored: News = {}
         self._used: dict[str, dict[bytes, Any]] = {}
 
     def fetch(self, path: str, text: str, kind: type[Made], make: Callable[[str], Made]) -> Made:
         digest = blake2b(text.encode(errors="surrogatepass"), digest_size=12, person=kind.__name__.encode()).digest()
-        key = f"{kind.__name__} {path}"
+        key = f"{self._shelf}{kind.__name__} {path}"
         made: Made | None = _memory.made.get(digest)
         if made is None:
             data = self._entries(key).get(digest)

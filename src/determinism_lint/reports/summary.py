@@ -24,15 +24,6 @@ def changes_made(changes: Sequence[Change], *, silenced: bool, preview: bool) ->
     fixed = [finding for change in changes for finding in change.fixed]
     files = f" in {counted(len(changes), 'file')}" if changes else ""
     yield f"{would if preview else done} {counted(len(fixed), 'finding')}{files}."
-    # Several findings can lead to one clock read in a helper.
-    zone_changes = {
-        (hazard.path, hazard.start)
-        for finding in fixed
-        if finding.fix and finding.fix.host_zone_to_utc
-        for hazard in finding.trace[-1:]
-    }
-    if zone_changes and not silenced:
-        yield f"{counted(len(zone_changes), 'rewrite changes', 'rewrites change')} the host's time zone to UTC."
 
 
 def fixes_available(findings: Sequence[Finding], context: Context) -> Iterator[str]:

@@ -31,7 +31,6 @@ class Workflow(Struct):
     frames: list[Frame]
     starts: list[Frame] = []
     queries: list[Frame] = []
-    has_activities: bool = False
     is_unfinished: bool = False
     """The work limit was hit."""
 
@@ -91,9 +90,6 @@ class _Starter:
             for kind in ordered(classes.bound(value, scope, self._instance)):
                 if type(kind) is Function and not HANDLER_ROLES.isdisjoint(kind.roles):
                     self._start_handler(kind.code, classes.special_method(self._reader, self._instance, name))
-        workflow.has_activities = any(
-            unit.piece.is_decorated and "activity" in _roles(self._method(unit)) for unit in units
-        )
         solver.settle()
         entered = self._entered()
         for unit in units:

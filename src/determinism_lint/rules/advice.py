@@ -1,34 +1,25 @@
-"""The help under a finding, in the spelling of the workflow's own SDK."""
+"""The help under a finding. A fix's planner adds the activity to write, or why there is no safe fix."""
 
-NEEDS_ACTIVITY = frozenset({"DET201", "DET202", "DET203", "DET204", "DET205", "DET206"})
-_TEMPORAL_ACTIVITY = """
-    @activity.defn
-    async def {name}() -> ...:
-        ...  # {subject} goes here
+import re
 
-    result = await {workflow}.execute_activity({name}, start_to_close_timeout=timedelta(minutes=1))"""
-_MISTRAL_ACTIVITY = """
-    @{activity}()
-    async def {name}() -> ...:
-        ...  # {subject} goes here
-
-    result = await {name}()"""
-_NAMES = {
-    "DET201": "access_file",
-    "DET202": "call_service",
-    "DET203": "query_database",
-    "DET204": "read_setting",
-    "DET205": "run_command",
-    "DET206": "do_work",
-}
+FILES, ENVIRONMENT = "DET201", "DET204"
+MOVABLE = (FILES, "DET202", "DET203", ENVIRONMENT, "DET205")
+_SECRET = re.compile(
+    r"(?<![a-z])(?:secrets?|token|passw(?:or)?d|pass|(?:api)?key|credentials?|auth|dsn|pem"
+    r"|(?:database|db|postgres|mysql|redis|amqp|broker|mongo|mongodb|webhook)_ur[il])(?![a-z])",
+    re.IGNORECASE,
+)
 
 
-def advice(code: str, subject: str, way_out: str, sdk: str, api: str) -> str:
-    if code not in NEEDS_ACTIVITY:
-        return f"{way_out[0].upper()}{way_out[1:]}."
-    template = _TEMPORAL_ACTIVITY if sdk == "temporalio" else _MISTRAL_ACTIVITY
-    package = api.rpartition(".")[0]
-    example = template.format(
-        name=_NAMES[code], subject=subject, workflow=api, activity=f"{package}.activity".lstrip(".")
-    )
-    return f"No fix can do this for you. Move it to an activity, whose result is recorded for the replay:\n{example}"
+def names_a_secret(text: str) -> bool:
+    return _SECRET.search(text) is not None
+
+
+def way_out_of(code: str, usual: str, line: str) -> str:
+    """`line` is the source from the hazard to the end of its line."""
+    is_secret = code == ENVIRONMENT and any(map(names_a_secret, re.findall(r"[\"'](\w+)[\"']", line)[:1]))
+    return "move the code that uses this secret to an activity, and read it there" if is_secret else usual
+
+
+def advice(way_out: str) -> str:
+    return f"{way_out[0].upper()}{way_out[1:]}."

@@ -1,0 +1,1 @@
+"""Moves I/O into an activity, or shows how to."""

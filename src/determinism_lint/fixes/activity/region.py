@@ -1,0 +1,181 @@
+"""The smallest piece of a workflow's method that holds some I/O and the whole life of its handles."""
+
+from __future__ import annotations
+
+import re
+
+from msgspec import Struct
+
+from determinism_lint.fixes.activity.types import declared_result, type_of
+from determinism_lint.fixes.codebase import Codebase
+from determinism_lint.fixes.conditions import Doubt
+from determinism_lint.fixes.place import Place, name_of
+from determinism_lint.graph.origins import MUTATING
+from determinism_lint.rules.advice import names_a_secret
+from determinism_lint.syntax import nodes
+from determinism_lint.syntax.bindings import SDK_IMPORTS, Bindings
+
+_JUMPS = ("break", "continue", "del")
+
+
+class Input(Struct):
+    name: str
+    argument: str
+    type: str | None
+    uses: list[nodes.Node]
+
+
+class Region:
+    def __init__(self, codebase: Codebase, place: Place, helper: Place | None = None) -> None:
+        """`place` is the I/O itself, or the call of the `helper` that leads to it."""
+        self._codebase = codebase
+        self.helper = helper
+        self.doubts: set[Doubt] = set()
+        self.inputs: dict[str, Input] = {}
+        self.globals: set[str] = set()
+        self.local_imports: dict[str, None] = {}
+        self.output = ""
+        """Of a block: the variable that later code reads, or `return`."""
+        self.result: str | None = None
+        self.place = self._around(place)
+        if isinstance(self.place.node, nodes.With):
+            self._read_block(self.place.node)
+        elif isinstance(self.place.parent, nodes.Evaluate):
+            self.result = "None"
+        self._read_names()
+        is_typed = self.result is not None and all(each.type for each in self.inputs.values())
+        checks = {
+            Doubt.NOT_SERIALISABLE: not is_typed,
+            Doubt.CANNOT_AWAIT: not self._can_await(),
+            Doubt.SECRET: any(map(names_a_secret, [*self.inputs, self.target])),
+        }
+        self.doubts.update(doubt for doubt, holds in checks.items() if holds)
+
+    @property
+    def target(self) -> str:
+        """The name that its value gets, if any."""
+        statement = self.place.parent
+        return (
+            name_of(statement.targets[0]) if isinstance(statement, nodes.Assign) else self.output.replace("return", "")
+        )
+
+    @property
+    def uses_a_live_object(self) -> bool:
+        """Such as a client, which an activity would have to make for itself."""
+        places = [self.place.of(use) for each in self.inputs.values() if not each.type for use in each.uses]
+        return any(isinstance(each.parent, nodes.Attribute) and each.up.is_called for each in places)
+
+    def _around(self, place: Place) -> Place:
+        if self.helper:
+            self.result = declared_result(self.helper)
+            is_async = isinstance(self.helper.node, nodes.Function) and self.helper.node.is_async
+            self.doubts |= {Doubt.CANNOT_AWAIT} if is_async != isinstance(place.parent, nodes.Await) else set()
+            return place.up if isinstance(place.parent, nodes.Await) else place
+        while place.is_called or not (result := type_of(self._codebase, place, place.node)):
+            parent, call = place.parent, place.receiving_call
+            is_owner = (
+                isinstance(parent, nodes.Attribute | nodes.Subscript | nodes.Await) and parent.value is place.node
+            )
+            if call and self._codebase.libraries(place, call) == ["json.load"]:
+                place = place.of(call)
+            elif is_owner or place.is_called or (isinstance(parent, nodes.Comparison) and "in" in parent.operators[0]):
+                place = place.up
+            else:
+                return place.up.up if isinstance(parent, nodes.WithItem) else place
+        self.result = result
+        if isinstance(place.parent, nodes.Assign | nodes.AugmentedAssign) and place.parent.value is not place.node:
+            self.doubts.add(Doubt.NOT_SELF_CONTAINED)  # it is assigned to
+        return place
+
+    def _read_block(self, block: nodes.With) -> None:
+        place, last = self.place, block.body[-1]
+        inside = place.of(last)
+        bound = Bindings((block,)).by_name
+        outputs = [name for name in bound if any(not _holds(block, each.node) for each in self._uses_of(name))]
+        outputs = [name for name in outputs if not all(map(_is_a_new_handle, self._uses_of(name)))]
+        if isinstance(last, nodes.Return) and last.value:
+            self.output, self.result = "return", type_of(self._codebase, inside, last.value)
+        elif outputs:
+            writes = [each.statement for each in bound[outputs[0]]]
+            value = writes[0].value if len(writes) == 1 and isinstance(writes[0], nodes.Assign) else None
+            is_plain = (
+                value and len(outputs) == 1 and writes[0] in block.body and _is_first_use(block, writes[0], place)
+            )
+            self.output, self.result = (
+                outputs[0],
+                type_of(self._codebase, inside, value) if value and is_plain else None,
+            )
+        else:
+            self.result = "None"
+        for node in nodes.walk([block]):
+            is_jump = (
+                isinstance(node, nodes.Return | nodes.Yield | nodes.Await) or getattr(node, "keyword", "") in _JUMPS
+            )
+            targets = node.targets if isinstance(node, nodes.Assign) else [getattr(node, "target", None)]
+            is_change = any(isinstance(each, nodes.Attribute | nodes.Subscript) for each in targets)
+            if (is_jump and node is not last) or is_change or isinstance(node, nodes.AugmentedAssign | nodes.Walrus):
+                self.doubts.add(Doubt.NOT_SELF_CONTAINED)
+        if not all(name_of(item.manager) == "open" for item in block.items):
+            self.doubts.add(Doubt.NOT_SELF_CONTAINED)
+
+    def _read_names(self) -> None:
+        region = self.place.node
+        own = Bindings((region,)).by_name if isinstance(region, nodes.With) else {}
+        names = sorted((each for each in nodes.walk([region]) if isinstance(each, nodes.Name)), key=lambda n: n.start)
+        for name in (each for each in names if each.id not in own):
+            place = self.place.of(name)
+            bindings = place.bindings(name.id)
+            if not self.place.is_local(name.id):
+                self._read_global(place) if bindings is not None else None  # else a comprehension's own variable
+            elif bindings and all(isinstance(each.statement, nodes.Import) for each in bindings):
+                self.local_imports[place.outline.text_of(bindings[0].statement)] = None
+            else:
+                self._read_input(place.up if name.id == "self" and isinstance(place.parent, nodes.Attribute) else place)
+
+    def _read_input(self, place: Place) -> None:
+        name, argument = name_of(place.node).lstrip("_"), place.text
+        found = self.inputs.setdefault(name, Input(name, argument, type_of(self._codebase, place, place.node), []))
+        found.uses.append(place.node)
+        is_hiding = name != argument and (self.place.is_local(name) or name in self.globals)
+        if place.is_called or name_of(place.parent) in MUTATING or found.argument != argument or is_hiding:
+            self.doubts.add(Doubt.NOT_SELF_CONTAINED)
+
+    def _read_global(self, place: Place) -> None:
+        self.globals.add(place.text)
+        while isinstance(place.parent, nodes.Attribute):
+            place = place.up
+        libraries = self._codebase.libraries(place, place.node)
+        is_helper = self.helper and any(
+            each.key == self.helper.key for each in self._codebase.definitions(place, place.node)
+        )
+        is_project_call = place.is_called and not libraries and not is_helper
+        if any(name.startswith(SDK_IMPORTS) for name in libraries) or is_project_call:
+            self.doubts.add(Doubt.NOT_SELF_CONTAINED)
+
+    def _uses_of(self, name: str) -> list[Place]:
+        found = self._codebase.mentions(self.place.outline, name, within=self.place.functions[-1])
+        return [each for each in found if isinstance(each.node, nodes.Name)]
+
+    def _can_await(self) -> bool:
+        """An `await` makes a generator expression an asynchronous one."""
+        path, functions = self.place.path, self.place.functions
+        is_method = len(functions) == 1 and functions[0].is_async and isinstance(path[0], nodes.Class)
+        return is_method and not any(getattr(each, "kind", "") == "generator" for each in path[:-1])
+
+
+def _holds(outer: nodes.Node, inner: nodes.Node) -> bool:
+    return outer.start <= inner.start < outer.end
+
+
+def _is_a_new_handle(use: Place) -> bool:
+    """Each `with` may call its file `f`."""
+    blocks = [each for each in use.path if isinstance(each, nodes.With)]
+    return any(nodes.dotted(item.target) == use.text for block in blocks for item in block.items)
+
+
+def _is_first_use(block: nodes.With, write: nodes.Statement, place: Place) -> bool:
+    """Whether the block does not read the variable's earlier value."""
+    assert isinstance(write, nodes.Assign) and write.value
+    name, text = name_of(write.targets[0]), place.outline.text
+    before = text[block.start : write.start] + place.outline.text_of(write.value)
+    return bool(name) and re.search(rf"(?<![.\w\"'/]){name}\b(?![.]\w+[\"'])", before) is None

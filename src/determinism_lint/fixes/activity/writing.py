@@ -1,0 +1,110 @@
+"""Writes an activity and its call, as an SDK spells them."""
+
+import re
+from collections.abc import Callable
+
+from determinism_lint.fixes.activity.region import Region
+from determinism_lint.fixes.activity.types import JSON
+from determinism_lint.fixes.api_names import MISTRAL, TEMPORAL
+from determinism_lint.syntax import nodes
+
+Spell = Callable[[str, str], str]
+"""Gives the file's name for a module's member."""
+
+
+class Writer:
+    def __init__(self, region: Region, name: str, sdk: str, spell: Spell, may_block: bool) -> None:
+        self._region = region
+        self._name = name
+        self._sdk = sdk
+        self._spell = spell
+        self._may_block = may_block
+        self._outline = outline = region.place.outline
+        line = outline.text[outline.line_start(region.place.node.start) : region.place.node.end]
+        self._margin = line[: len(line) - len(line.lstrip())]
+        self._step = "\t" if line.startswith("\t") else "    "
+
+    def activity(self, sketch: str = "") -> str:
+        """With one attempt, since the old code made one. A `sketch` is a last line for the author to fill in."""
+        region, node = self._region, self._region.place.node
+        parameters = ", ".join(f"{each.name}: {self._type(each.type)}" for each in region.inputs.values())
+        lines, code = [*region.local_imports], self._moved_text()
+        if isinstance(node, nodes.With):
+            lines += ["pass", *([f"return {region.output}"] if region.output not in ("", "return") else [])]
+        elif sketch:
+            lines += [f"{region.target or 'value'} = {code}", f"...  # {sketch}"]
+        else:
+            is_awaited = any(isinstance(each, nodes.Await) for each in nodes.walk([node]))
+            if self._may_block and not is_awaited:  # it would stall all the worker's other tasks
+                code = f"await {self._spell('asyncio', '')}.to_thread(lambda: {code})"
+            lines.append(code if region.result == "None" else f"return {code}")
+        result = self._type(None if sketch else region.result)
+        head = f"@{self._decorator()}\nasync def {self._name}({parameters}) -> {result}:\n"
+        text = head + "".join(f"{self._step}{line}\n" for line in lines)
+        if not isinstance(node, nodes.With):
+            return text
+        return self._outline.file.store.fetch(self._outline.path, f"{text}\0{self._margin}{code}", str, _with_body)
+
+    def call(self, margin: str = "") -> str:
+        """`margin` is the indentation of the line that it stands on."""
+        arguments = [each.argument for each in self._region.inputs.values()]
+        if self._sdk != TEMPORAL:
+            return f"await {self._name}({', '.join(arguments)})"
+        options = [
+            self._name,
+            *([f"args=[{', '.join(arguments)}]"] if len(arguments) > 1 else arguments),
+            self._timeout(),
+            f"retry_policy={self._spell('temporalio.common', 'RetryPolicy')}(maximum_attempts=1)",
+        ]
+        is_in_text = any(isinstance(each, nodes.Formatted) for each in self._region.place.path[:-1])
+        lines = "".join(f"\n{margin}{self._step}{each}," for each in options) + f"\n{margin}"
+        return (
+            f"await {self._spell(TEMPORAL, 'workflow')}.execute_activity({', '.join(options) if is_in_text else lines})"
+        )
+
+    def statement(self, margin: str = "") -> str:
+        """The call, with what becomes of its result."""
+        lead = "return " if self._region.output == "return" else f"{self._region.target} = " * bool(self._region.target)
+        return lead + self.call(margin)
+
+    def in_place(self) -> str:
+        """What stands where the region stood."""
+        place = self._region.place
+        if isinstance(place.node, nodes.With):
+            return self.statement(self._margin)
+        is_owner = isinstance(place.parent, nodes.Attribute | nodes.Subscript | nodes.Await) or place.is_called
+        return f"({self.call(self._margin)})" if is_owner else self.call(self._margin)
+
+    def _decorator(self) -> str:
+        activity = self._spell(self._sdk, "activity")
+        if self._sdk == TEMPORAL:
+            return f"{activity}.defn"
+        return f"{activity}({self._timeout()}, retry_policy_max_attempts=1)"
+
+    def _timeout(self) -> str:
+        return f"start_to_close_timeout={self._spell('datetime', 'timedelta')}(minutes=5)"
+
+    def _type(self, written: str | None) -> str:
+        if written not in (None, JSON):
+            return str(written)
+        # Under a bare `Any`, Mistral turns a None into an empty dict.
+        return self._spell("typing", "Any") + " | None" * (written == JSON and self._sdk == MISTRAL)
+
+    def _moved_text(self) -> str:
+        node = self._region.place.node
+        text = self._outline.text_of(node)
+        uses = [(use, each.name) for each in self._region.inputs.values() for use in each.uses]
+        for use, name in sorted(uses, key=lambda each: -each[0].start):
+            text = text[: use.start - node.start] + name + text[use.end - node.start :]
+        if isinstance(node, nodes.With) or "\n" not in text:
+            return text
+        if '"""' not in text and "'''" not in text:
+            text = text.replace(f"\n{self._margin}", f"\n{self._step}")
+        # A chain of calls may rely on brackets that stay behind.
+        return f"({text})" if re.search(r"\n\s*[.+]", text) or not text.endswith(")") else text
+
+
+def _with_body(text: str) -> str:
+    from determinism_lint.syntax.writing import with_body
+
+    return with_body(text)

@@ -1,0 +1,37 @@
+"""Tells whether a workflow may already take values from its random stream, which one more draw would shift."""
+
+from determinism_lint.flow.program import Program, facts_of
+from determinism_lint.resolve import names
+from determinism_lint.resolve.frames import Frame, Gap, LibraryCall
+from determinism_lint.resolve.kinds import GIVEN, STR, widened
+
+# Any other part of an SDK that is waited for may start a child or a task with a default id.
+_SDK_HELPERS = ("mistralai.workflows.", "mistralai_workflows.", "temporalio.contrib.", "agents.")
+_DRAWING_NOTHING = ("sleep", "wait_condition", "execute_workflow", "continue_as_new")
+
+
+def may_draw(program: Program) -> bool:
+    is_workflow = program.workflow.root.title == "a workflow"  # an interceptor shares the stream of any
+    return not is_workflow or bool(program.acts("draw")) or bool(program.gather(_hidden_draws))
+
+
+def _hidden_draws(frame: Frame) -> list[int]:
+    found = [index for _, index, _ in facts_of(frame, Gap) if _is_waited_for(frame, index)]
+    for _, index, call in facts_of(frame, LibraryCall):
+        if "starts-child" in frame.heap.project.catalog.roles(call.name):
+            found += [] if _names_the_child(frame, call) else [index]
+        elif call.name.startswith(_SDK_HELPERS) and not call.name.endswith(_DRAWING_NOTHING):
+            is_command = "command" in frame.heap.project.catalog.roles(call.name)
+            found += [index] if is_command or _is_waited_for(frame, index) else []
+    return found
+
+
+def _names_the_child(frame: Frame, call: LibraryCall) -> bool:
+    given = call.arguments.value(None, "id") or call.arguments.value(None, "execution_id")
+    return widened(names.concrete(frame.heap.bystander(frame), given) - GIVEN) == STR
+
+
+def _is_waited_for(frame: Frame, index: int) -> bool:
+    """Or is handed to what waits for it, such as `gather`."""
+    users = [frame.ops[each] for each in frame.plan.users[index]]
+    return any(op.code in ("await", "enter") or op.name in ("gather", "create_task", "wait_for") for op in users)

@@ -1,0 +1,78 @@
+import re
+from pathlib import Path
+
+import pytest
+from fix_attempts import ATTEMPTS
+from fix_harness import fix
+from support import flow, lint, write
+
+from determinism_lint.errors import UsageError
+from determinism_lint.fixes.conditions import Doubt
+
+
+@pytest.mark.parametrize("attempt", ATTEMPTS.values(), ids=ATTEMPTS)
+def test_an_attempt_to_break_a_fix_gets_its_verdict(attempt, tmp_path):
+    write(tmp_path, attempt.files)
+    findings = [each for each in lint(tmp_path, *attempt.paths).findings if each.code < "DET104"]
+    safe = [each.fix for each in findings if each.fix and each.fix.applicability == "safe"]
+    if isinstance(attempt.verdict, Doubt):
+        assert safe == []
+        assert any(attempt.verdict.value in each.help for each in findings), [each.help for each in findings]
+    else:
+        assert len(safe) == len(findings), [each.help for each in findings]
+        assert {"inside a workflow" in each.message for each in safe} == {attempt.verdict == "guarded"}
+        fix(tmp_path, *attempt.paths)
+
+
+def test_the_manual_lists_every_condition():
+    page = (Path(__file__).parents[2] / "docs/fixes.md").read_text(encoding="utf-8")
+    assert [doubt.name for doubt in Doubt if doubt.value[1:] not in page] == []
+
+
+MORNING = flow("return datetime.datetime.now().hour < 12, random.random() > 0.5", "import datetime, random")
+
+
+@pytest.mark.parametrize(
+    ("zone", "grade"), [("UTC", "safe"), ("Atlantic/Reykjavik", "safe"), ("Europe/Paris", "unsafe")]
+)
+def test_the_hour_is_plain_where_the_workers_are_in_utc(zone, grade, tmp_path):
+    write(tmp_path, {"flow.py": MORNING, "pyproject.toml": f'[tool.determinism-lint]\ntimezone = "{zone}"'})
+    assert [each.fix.applicability for each in lint(tmp_path).findings] == [grade, "safe"]
+    fix(tmp_path, unsafe=True)
+    assert "return workflow.now().hour < 12, workflow.random().random() > 0.5" in (tmp_path / "flow.py").read_text()
+
+
+def test_the_zone_is_this_machines_unless_it_is_set(tmp_path, monkeypatch):
+    write(tmp_path, {"flow.py": MORNING})
+    assert lint(tmp_path, use_cache=True).findings[0].fix.applicability == "safe"
+    monkeypatch.setattr("time.altzone", -3600)
+    assert lint(tmp_path, use_cache=True).findings[0].fix.applicability == "unsafe"
+
+
+def test_an_unknown_zone_is_named(tmp_path):
+    write(tmp_path, {"flow.py": MORNING, "pyproject.toml": '[tool.determinism-lint]\ntimezone = "Paris"'})
+    with pytest.raises(UsageError, match=re.escape("`timezone` names `Paris`")):
+        lint(tmp_path)
+
+
+def test_a_new_caller_anywhere_changes_a_cached_verdict(tmp_path):
+    write(tmp_path, {"flow.py": flow("return time.time()", "import time")})
+    assert "inside" not in lint(tmp_path, "flow.py", use_cache=True).findings[0].fix.message
+    write(tmp_path, {"tests/test_it.py": "from flow import Flow\nFlow().run(1)\n"})
+    assert "inside" in lint(tmp_path, "flow.py", use_cache=True).findings[0].fix.message
+
+
+def test_the_start_of_an_age_is_fixed_while_its_query_keeps_the_wall_clock(tmp_path):
+    query = "\n    @workflow.query\n    def age(self):\n        return datetime.now() - self.start\n"
+    write(tmp_path, {"flow.py": flow("self.start = datetime.now()", "from datetime import datetime") + query})
+    (left,) = fix(tmp_path).remaining.findings
+    assert Doubt.STANDS_IN_QUERY.value in left.help
+    assert "self.start = workflow.now().replace(tzinfo=None)" in (tmp_path / "flow.py").read_text()
+
+
+@pytest.mark.parametrize(("quote", "lines"), [('"', 5), ("'", 1)])
+def test_only_a_file_that_ruff_had_formatted_is_formatted_again(quote, lines, tmp_path):
+    body = f"return dict(first=random.random(), second=random.random(), third={quote}x{quote})"
+    write(tmp_path, {"flow.py": flow(body, "import random"), "ruff.toml": ""})
+    fix(tmp_path)
+    assert (tmp_path / "flow.py").read_text().partition("return")[2].count("\n") == lines
