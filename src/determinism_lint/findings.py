@@ -58,6 +58,8 @@ class Finding(Struct, frozen=True, array_like=True):
     """The sandbox refuses the call in this class, which fails the task whatever the impact."""
     patch: str | None = None
     """Where only histories from before a patch reach the hazard, the source text of that patch's id."""
+    others: tuple[tuple[str, Impact], ...] = ()
+    """The other workflows of the file that reach the hazard from this place."""
 
     @property
     def row(self) -> int:
@@ -83,6 +85,7 @@ class Report(Struct, frozen=True, array_like=True):
     """Calls in workflow code that could be neither followed nor looked up."""
     hidden: int = 0
     """How many findings `min-impact` left out."""
+    warnings: tuple[str, ...] = ()
 
 
 class Change(Struct, frozen=True):

@@ -108,3 +108,13 @@ def test_it_says_where_the_sandbox_refuses_the_call(body, options, is_refused, t
 )
 def test_it_says_where_only_old_histories_reach_the_hazard(body, patch, tmp_path):
     assert only_finding(tmp_path, body).patch == patch
+
+
+def test_a_finding_names_the_other_workflows_that_reach_its_place(tmp_path):
+    classes = [
+        f"@workflow.defn\nclass {name}:\n    @workflow.run\n    async def run(self):\n        {use}\n"
+        for name, use in (("Logs", "print(now())"), ("Returns", "return now()"))
+    ]
+    write(tmp_path, {"flow.py": f"from temporalio import workflow\n{HELPER}{''.join(classes)}"})
+    (finding,) = lint(tmp_path).findings
+    assert (finding.impact, finding.others) == ("data", (("Logs", "logs"),))

@@ -12,7 +12,7 @@ import click
 from determinism_lint import checker
 from determinism_lint.cli.inputs import Inputs, gather
 from determinism_lint.cli.options import min_impact_flag, settings_flags
-from determinism_lint.cli.terminal import progress_bar, show, show_lines
+from determinism_lint.cli.terminal import progress_bar, show, show_lines, warn
 from determinism_lint.findings import Report, Rewrite
 from determinism_lint.project.settings import SettingsFinder
 from determinism_lint.reports import summary
@@ -120,6 +120,8 @@ def _plan(inputs: Inputs, finder: SettingsFinder, flags: _Flags) -> Rewrite:
 
 
 def _print_report(report: Report, inputs: Inputs, flags: _Flags, changes: Sequence[str] = ()) -> None:
+    for message in report.warnings:
+        warn(message)
     edited = {finding.fix.path for finding in report.findings if finding.fix}.intersection(inputs.files)
     writable = [path for path in edited if not inputs.links_outside(path)]
     context = Context(Sources(inputs.buffers), writable, unsafe_fixes=flags.unsafe_fixes)

@@ -3,6 +3,8 @@
 import os
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from determinism_lint.errors import ENDS_THE_WORK, UnreadableSourceError, own_fault
 from determinism_lint.findings import WORST_FIRST, Finding, Impact, Position, Step
 from determinism_lint.fixes import gathering
@@ -73,6 +75,7 @@ class _Analysis:
         self._file = file
         self._outcome = Outcome()
         self._found: dict[tuple[str, Position, str, Spot], Candidate] = {}
+        self._reaching: dict[tuple[str, Position, str, Spot], dict[str, Impact]] = {}
         self._comments = comments
 
     def run(self, may_define_workflow: bool) -> Outcome:
@@ -88,7 +91,7 @@ class _Analysis:
             file.check_syntax()
             if file.is_broken and file.module.error:
                 outcome.candidates.append(Candidate(_unreadable(file.path, file.module.error)))
-        outcome.candidates += self._found.values()
+        outcome.candidates += [_with_others(each, self._reaching[key]) for key, each in self._found.items()]
         outcome.unresolved = sorted(set(outcome.unresolved))
         outcome.comments = list(self._comments.that_could_be_unused(file.module, outcome.classes))
         return outcome
@@ -120,6 +123,9 @@ class _Analysis:
         workflow, home = program.workflow, place.file
         start, spot = home.module.source.position(place.start), gathering.spot(hazard.site)
         key = home.path, start, hazard.code, spot
+        reaching = self._reaching.setdefault(key, {})
+        name = workflow.root.scope.name
+        reaching[name] = min(reaching.get(name, "logs"), weight.impact, key=WORST_FIRST.index)
         if key in self._found and _rank(known := self._found[key].finding, known.trace) <= _rank(weight, steps):
             return
         api = workflow.api or "workflow"
@@ -137,6 +143,12 @@ class _Analysis:
         )
         way = [place, *(site for site, _ in hazard.via), hazard.site]
         self._found[key] = self._comments.candidate(finding, [(at.file.module, at.start, at.end) for at in way])
+
+
+def _with_others(candidate: Candidate, reaching: dict[str, Impact]) -> Candidate:
+    finding = candidate.finding
+    others = tuple([each for each in reaching.items() if not finding.trace[0].message.startswith(f"`{each[0]}`")])
+    return replace(candidate, finding=replace(finding, others=others)) if others else candidate
 
 
 def _gaps(frame: Frame) -> list[Step]:

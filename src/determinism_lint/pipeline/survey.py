@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,7 @@ from determinism_lint.catalog import load_catalog
 from determinism_lint.errors import ENDS_THE_WORK, own_fault
 from determinism_lint.findings import Finding, Report
 from determinism_lint.pipeline.job import Job, Progress, Task
+from determinism_lint.pipeline.listed_names import unmatched
 from determinism_lint.pipeline.outcome import Candidate, Outcome
 from determinism_lint.pipeline.relocation import Relocation, remember_texts
 from determinism_lint.pipeline.silencing import with_pins_dealt
@@ -72,7 +74,12 @@ class Survey:
             files=len(self.job.files),
             unresolved=tuple(sorted({step for outcome in self.outcomes.values() for step in outcome.unresolved})),
             hidden=len(self._unsilenced(honour_noqa)) - len(active),
+            warnings=tuple(dict.fromkeys(self._warnings())),
         )
+
+    def _warnings(self) -> Iterator[str]:
+        for settings, path in {settings: path for path, settings in self.job.settings.items()}.items():
+            yield from unmatched(self.job.workspace, settings, self._resolver(settings), path)
 
     def active(self, honour_noqa: bool = True) -> list[Candidate]:
         """Those that are reported, fixed or given a comment."""

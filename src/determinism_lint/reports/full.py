@@ -8,6 +8,7 @@ from itertools import groupby
 from textwrap import wrap
 
 from click import style
+from msgspec.structs import replace
 
 from determinism_lint.findings import Finding, Position, Step
 from determinism_lint.reports.concise import code_and_marker
@@ -98,6 +99,9 @@ class _Page:
         for finding in group:
             if len(finding.trace) > 1:  # a lone step is the hazard, and names no workflow
                 rows.setdefault((_workflow(finding), finding.path, label(finding)), []).append(finding)
+            for name, impact in finding.others:
+                other = replace(finding, impact=impact, is_refused=False)
+                rows.setdefault((name, other.path, label(other)), []).append(other)
         differ = len({tag for _, _, tag in rows}) > 1
         for (name, _, tag), (first, *others) in rows.items():
             places = ", ".join([place(first), *(f"{each.row}:{each.start.column}" for each in others)])

@@ -21,6 +21,7 @@ from determinism_lint.resolve.decorators import activity_name
 from determinism_lint.resolve.frames import Class, ClassScope, Edge, Frame, Function, Gap, LibraryCall, Point, Scheduled
 from determinism_lint.resolve.kinds import ordered, text_of
 from determinism_lint.rules.hazard import Hazard, quoted
+from determinism_lint.rules.set_order import ORDER
 
 ANY, PRESENT = "any value", "present"
 """A clock reading or an id is never None or empty, so asking that tells nothing of it."""
@@ -99,6 +100,7 @@ class _Judge(Trait):
             hops = hops_from(frame, index)
             return [*hops, *[_into_owner(hop) for hop in hops if _gives_to_object(hop)]]
         if witness := self.compared.under(frame, index):
+            witness = self._program.issuing("command").under(frame, index) or witness
             return [Hop("guards", frame, index, witness=witness)]
         users = [(at, frame.ops[at]) for at in frame.plan.users[index] if at not in frame.facts]
         assigned = [(at, op) for at, op in users if op.code == "set-attribute"]
@@ -216,6 +218,8 @@ def _worded(impact: Impact, use: Use, point: Point) -> str:
     if hop.detail == "predicate":
         return "decides when a wait ends"
     if hop.way in ("guards", "callee"):
+        if use.state.label == ORDER and hop.way == "guards":
+            return f"decides the order in which {_issued(point)}"
         return f"decides whether {_issued(point)}" if impact == "commands" else "decides which function is called"
     if hop.way in ("fails", "raised"):
         return "changes the text of an error" if hop.way == "raised" else "decides whether an error is raised"
