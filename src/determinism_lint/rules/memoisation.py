@@ -7,6 +7,7 @@ from determinism_lint.graph.model import BLOCKS, ENTRY, Op
 from determinism_lint.graph.origins import REMOVING, dependencies
 from determinism_lint.resolve.frames import Frame
 
+_WORKING_OUT = ("narrow", "phi", "append", "declare")
 _ASKING_PRESENCE = ("in", "not in", "is", "is not")
 
 
@@ -20,6 +21,8 @@ def is_memoisation(frame: Frame, index: int, of_run: Reaching) -> bool:
             if each.code == "set-item" and _place(frame, at) == _place(frame, index)
         ]
         return bool(stores) and all(is_memoisation(frame, at, of_run) for at in stores)
+    if op.code == "set-attribute" and (made := _store_of(frame, op.inputs[0])):  # the new object is filled in
+        return is_memoisation(frame, made, of_run)
     if not op.code.startswith("set-") or (guard := guard_of(frame, index)) is None:
         return False
     ops, stored = frame.ops, op.inputs[op.code != "set-name"]
@@ -43,7 +46,7 @@ def is_log_once(frame: Frame, index: int) -> bool:
     for at, op in enumerate(ops[block + 1 :], block + 1):
         if op.block in inside and op.code in BLOCKS:
             inside.add(at)
-        elif op.block in inside and at != index and not frame.plan.users[at] and op.code not in ("narrow", "phi"):
+        elif op.block in inside and at != index and not frame.plan.users[at] and op.code not in _WORKING_OUT:
             others.append(op)
     results = ops[frame.code.graph.result].inputs[::2]
     return (
@@ -64,6 +67,14 @@ def guard_of(frame: Frame, index: int) -> int | None:
             return block
         block = op.inputs[0] if op.code == "merge" else op.block
     return None
+
+
+def _store_of(frame: Frame, read: int) -> int | None:
+    """The assignment, earlier in the same block, of the variable or attribute that is read."""
+    ops = frame.ops
+    earlier = [at for at in range(ops[read].block, read) if ops[at].code in ("set-name", "set-attribute")]
+    own = [at for at in earlier if ops[at].block == ops[read].block and _place(frame, at) == _identity(ops, read)]
+    return own[-1] if own and ops[read].block != ENTRY else None
 
 
 def _refuses_otherwise(frame: Frame, guard: int) -> bool:
