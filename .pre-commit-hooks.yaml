@@ -19,3 +19,15 @@
   stages: [pre-commit, pre-merge-commit, pre-push, manual]
   minimum_pre_commit_version: "3.2.0"
   require_serial: true
+
+# It compares with HEAD, so it means nothing once the commit is made.
+- id: determinism-lint-breaking
+  name: determinism-lint breaking
+  description: Report the edits that break runs of Mistral and Temporal workflows which are still open.
+  entry: determinism-lint breaking --pre-commit --force-exclude
+  language: python
+  pass_filenames: false
+  always_run: true
+  stages: [pre-commit, manual]
+  minimum_pre_commit_version: "3.2.0"
+  require_serial: true

@@ -54,7 +54,7 @@ def test_output_is_the_same_for_any_hash_seed_and_order_of_files(tmp_path):
     assert outputs[0] == outputs[1] == outputs[2]
 
 
-@pytest.mark.parametrize("code", RULES)
+@pytest.mark.parametrize("code", [code for code, rule in RULES.items() if not rule.before])
 def test_the_example_of_a_rule_gives_it_and_the_replacement_is_clean(code, tmp_path):
     write(tmp_path, {"bad/flow.py": RULES[code].example, "good/flow.py": RULES[code].replacement})
     assert set(codes(lint(tmp_path))) == {code}

@@ -19,6 +19,7 @@ LAYERS = [
     "graph",
     "resolve",
     "flow",
+    "commands",
     "rules",
     "fixes",
     "pipeline",

@@ -20,7 +20,7 @@ def commit_all(folder):
     return git(folder, "rev-parse", "HEAD")
 
 
-def test_both_hooks(tool, store, tmp_path):
+def test_the_hooks(tool, store, tmp_path):
     """One test, because pre-commit takes a while to install the hooks."""
     hooks = tmp_path / "hooks"
     shutil.copytree(ROOT / "src", hooks / "src", ignore=shutil.ignore_patterns("__pycache__"))
@@ -28,7 +28,7 @@ def test_both_hooks(tool, store, tmp_path):
         shutil.copy(ROOT / name, hooks)
     (store / ".pre-commit-config.yaml").write_text(
         f"repos:\n- repo: {hooks}\n  rev: '{commit_all(hooks)}'\n"
-        "  hooks:\n  - id: determinism-lint-fix\n  - id: determinism-lint\n"
+        "  hooks:\n  - id: determinism-lint-breaking\n  - id: determinism-lint-fix\n  - id: determinism-lint\n"
     )
     order, pricing, other = store / "order.py", store / "pricing.py", store / "other.py"
     faulty_order, faulty_pricing = order.read_text(), pricing.read_text()
@@ -43,6 +43,11 @@ def test_both_hooks(tool, store, tmp_path):
     def run_on_staged(hook):
         git(store, "add", ".")
         return run(hook)
+
+    assert run_on_staged("determinism-lint-breaking")[0] == 0
+    order.write_text(faulty_order.replace("class Order", "class Purchase"))
+    code, output = run_on_staged("determinism-lint-breaking")
+    assert code == 1 and "DET505" in output, output
 
     order.write_text(faulty_order + "# edited\n")
     code, output = run_on_staged("determinism-lint-fix")

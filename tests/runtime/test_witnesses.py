@@ -21,7 +21,7 @@ FORMS = ["faulty", "fixed"]
 def test_every_rule_about_workflows_has_a_witness():
     from determinism_lint.descriptions import RULES
 
-    assert sorted(code for code in RULES if not code.startswith("DET9")) == WITNESS_CODES
+    assert sorted(code for code in RULES if not code.startswith(("DET5", "DET9"))) == WITNESS_CODES
 
 
 @pytest.mark.parametrize("sdk", ["mistral", "temporal"])

@@ -10,7 +10,7 @@ from determinism_lint.errors import UsageError
 from determinism_lint.reports.text import printable
 from determinism_lint.version import __version__
 
-_COMMANDS = ("check", "rule", "replay", "ruff-config", "server")
+_COMMANDS = ("check", "breaking", "rule", "replay", "ruff-config", "server")
 _HELP_FLAGS = ("-h", "--help")
 _VERSION_FLAGS = ("-V", "--version")
 _EXIT_ERROR = 2

@@ -19,7 +19,7 @@ _PAGE = """\
 
 {quiet}
 
-### Example
+{before}### Example
 
 ```python
 {example}```
@@ -66,6 +66,11 @@ class Rule:
         return self._fields["quiet"].rstrip()
 
     @property
+    def before(self) -> str:
+        """For a rule of `breaking`, the earlier revision of the example. Empty for the others."""
+        return self._fields.get("before", "")
+
+    @property
     def example(self) -> str:
         """A whole module that is reported under this code and no other."""
         return self._fields["example"]
@@ -88,6 +93,7 @@ class Rule:
             summary=self.summary,
             why=self.why,
             quiet=self.quiet,
+            before=f"### Before the edit\n\n```python\n{self.before}```\n\n" if self.before else "",
             example=self.example,
             replacement=self.replacement,
             fix_safety=self.fix_safety,

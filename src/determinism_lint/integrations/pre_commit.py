@@ -13,13 +13,13 @@ CONFIG = ".pre-commit-config.yaml"
 HOOK = "determinism-lint"
 
 
-def hook_files() -> list[str]:
+def hook_files(hook_id: str = HOOK) -> list[str]:
     """The Python files in git's index, less those that pre-commit's `files` and `exclude` leave out."""
     names = [name for name in _tracked() if name.endswith(".py")]
     try:
         with open(CONFIG, "rb") as file:
             config = yaml.safe_load(file)
-        hooks = [hook for repo in config["repos"] for hook in repo["hooks"] if hook["id"] == HOOK] or [{}]
+        hooks = [hook for repo in config["repos"] for hook in repo["hooks"] if hook["id"] == hook_id] or [{}]
         names = [name for name in names if _admits(config, name) and any(_admits(hook, name) for hook in hooks)]
     except FileNotFoundError:
         pass  # as under `pre-commit try-repo`

@@ -1,0 +1,160 @@
+"""Turns a solved workflow into its outline."""
+
+from collections.abc import Hashable, Iterator
+
+from determinism_lint.commands import terms
+from determinism_lint.commands.model import ANY_HANDLER, END, ENDINGS, Handler, Outline, Step
+from determinism_lint.commands.terms import NONE, TRUE, Term, node
+from determinism_lint.commands.unfolding.paths import MOST_STEPS, TooLargeError
+from determinism_lint.commands.unfolding.payloads import Payloads
+from determinism_lint.commands.unfolding.sdk import Sdk, unwrapped
+from determinism_lint.commands.unfolding.sources import Activation, Sources, place_of
+from determinism_lint.flow.program import Program, facts_of
+from determinism_lint.resolve.frames import Class, Edge, Frame, Function, Unreadable
+from determinism_lint.resolve.kinds import ordered
+from determinism_lint.resolve.workflows import Workflow
+
+ENTRY_POINT = "entry point"
+
+
+def outline_of(workflow: Workflow, sources: Sources) -> Outline | None:
+    """None for a class that is no workflow by itself, such as an interceptor."""
+    starts = [
+        (start, edge, kind)
+        for start in workflow.starts
+        for kind in list(ordered(start.values[1]))[:1]
+        for _, _, edge in [each for each in facts_of(start, Edge) if each[2].how == "call"][:1]
+        if type(kind) is Function
+    ]
+    if not any("entry" in function.roles for _, _, function in starts):
+        return None
+    return _Outliner(workflow, sources).outline(starts)
+
+
+class _Outliner:
+    def __init__(self, workflow: Workflow, sources: Sources) -> None:
+        self._workflow, self._program = workflow, Program(workflow)
+        self._unfolder = Sdk(self._program, sources)
+        self._unfolder.prepare()
+        self._numbers: dict[Term, int] = {}
+        self._number(NONE)
+        self._payloads = Payloads(self._unfolder, self._number, workflow.root.sdk != "temporalio")
+        self._initial: dict[Hashable, Term] = {}
+
+    def outline(self, starts: list[tuple[Frame, Edge, Function]]) -> Outline:
+        workflow, unfolder, own = self._workflow, self._unfolder, Class(self._workflow.root.scope)
+        name = terms.text_of(unfolder.name_of(own)) or own.scope.name
+        outline = Outline(name, place_of(workflow.name_site), workflow.root.sdk, workflow.api)
+        outline.is_pinned = str((unfolder.option(own, "versioning_behavior") or NONE).label).endswith("PINNED")
+        if broken := [fact.file for _, _, fact in self._program.facts(Unreadable) if fact.file.module.error]:
+            outline.obstacle = f"{broken[0].path} cannot be read"
+        elif workflow.is_unfinished:
+            outline.obstacle = "it is too large to analyse"
+        else:
+            try:
+                self._add_handlers(outline, starts)
+                self._add_targets(outline)
+            except TooLargeError:
+                outline.obstacle = f"it unfolds to more than {MOST_STEPS:,} steps"
+        outline.models, outline.registered = self._payloads.models, unfolder.registered
+        outline.terms = [
+            (each.form, each.label, [self._numbers[part] for part in each.parts]) for each in self._numbers
+        ]
+        return outline
+
+    def _add_handlers(self, outline: Outline, starts: list[tuple[Frame, Edge, Function]]) -> None:
+        """The entry point comes last, when it is known what the others write."""
+        unfolder = self._unfolder
+        entry = next(each for each in starts if "entry" in each[2].roles)
+        takes, inputs = self._inputs(ENTRY_POINT, unwrapped(entry[2]))
+        for _, edge, function in starts[:1] if starts[0][2].code.graph.name == "__init__" else ():
+            self._unfold(edge, dict(enumerate([unfolder.itself, *inputs], 1)), function)
+            self._initial = unfolder.path.values
+        for start, edge, function in starts:
+            for kind, name in self._handled_by(unwrapped(function)):
+                key = unfolder.handler = f"{kind} {name}"
+                unfolder.written = set()
+                own, given = self._inputs(key, unwrapped(function))
+                outline.handlers[key] = Handler(
+                    kind, name, place_of(start.code.name_site), own, *self._steps(edge, given, function)
+                )
+        unfolder.handler, unfolder.written = "", set()
+        start, edge, function = entry
+        outline.handlers[ENTRY_POINT] = Handler(
+            "entry point", "", place_of(start.code.name_site), takes, *self._steps(edge, inputs, function)
+        )
+        for (_, name), writers in unfolder.writers.items():
+            outline.state.setdefault(name, []).extend(writers)
+
+    def _handled_by(self, function: Function) -> Iterator[tuple[str, str]]:
+        unfolder, frame = self._unfolder, function.outer
+        if "handler" not in function.roles and not function.code.graph.decorators:
+            return
+        definition = (
+            next(
+                (
+                    at
+                    for at, op in enumerate(frame.ops)
+                    if op.code == "function" and frame.site(at) == function.code.name_site
+                ),
+                0,
+            )
+            if frame
+            else 0
+        )
+        for decorator, options in unfolder.options(frame, definition) if frame else ():
+            if (kind := decorator.rpartition(".workflow.")[2]) in ("signal", "update"):
+                name = terms.text_of(unfolder.name_of(function))
+                if name and "dynamic" not in options:
+                    yield kind, name
+                else:
+                    unfolder.registered.append(ANY_HANDLER)
+
+    def _inputs(self, key: str, function: Function) -> tuple[str, list[Term]]:
+        model, slots = self._payloads.signature(key, function)
+        whole = node("input", key)
+        return model, [terms.attribute(whole, slot) if slot else whole for slot in slots]
+
+    def _add_targets(self, outline: Outline) -> None:
+        for name, (kind, definition) in list(self._unfolder.targets.items()):
+            if isinstance(definition, Function):
+                outline.results[name] = self._payloads.shapes(definition.code.graph.returns, definition.code)
+                if kind == "activity":
+                    outline.arguments[name] = self._payloads.signature(f"activity {name}", definition)[0]
+
+    def _steps(self, edge: Edge, inputs: list[Term], function: Function) -> tuple[list[Step], int]:
+        unfolder = self._unfolder
+        first = self._unfold(
+            edge, unfolder.bound(edge.callee, edge, dict(enumerate(inputs, 2)), unfolder.itself), function
+        )
+        unfolder.lead_to(END)
+        return self._pruned(unfolder.steps, first.then)
+
+    def _unfold(self, edge: Edge, arguments: dict[int, Term], function: Function) -> Step:
+        unfolder = self._unfolder
+        source, written = unfolder.sources.function(edge.callee.code)
+        unfolder.here = Activation(edge.callee, source, unfolder.sources)
+        unfolder.here.is_acting = True
+        unfolder.large.clear()
+        first = unfolder.begin(self._initial)
+        unfolder.awaited(unfolder.invoke(edge, arguments, written), written)
+        unfolder.pause(written)
+        return first
+
+    def _pruned(self, steps: list[Step], first: int) -> tuple[list[Step], int]:
+        """Without the tests that decide nothing. Steps lead only to later ones, so one pass from the end does it."""
+        kept, moved = steps[: len(ENDINGS)], {at: at for at in range(len(ENDINGS))}
+        for at in reversed(range(len(ENDINGS), len(steps))):
+            step, (term, detail) = steps[at], self._unfolder.terms_of.pop(steps[at])
+            step.then, step.otherwise = moved[step.then], moved[step.otherwise]
+            if not step.kind or (step.kind == "test" and (term is TRUE or step.then == step.otherwise)):
+                moved[at] = step.then
+            else:
+                step.term, step.detail, moved[at] = self._number(term), self._number(detail), len(kept)
+                kept.append(step)
+        return kept, moved[first]
+
+    def _number(self, term: Term) -> int:
+        for _ in terms.within([term], self._numbers):
+            pass
+        return self._numbers[term]

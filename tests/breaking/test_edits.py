@@ -1,0 +1,100 @@
+"""What `breaking` says of each kind of edit."""
+
+import pytest
+from edits import AB, ABC, EDITS, branch, module
+
+from determinism_lint.descriptions import RULES
+
+AGAINST = "--against=../old"
+
+
+@pytest.mark.parametrize("name", EDITS)
+def test_an_edit_gets_its_code_and_leaves_no_doubt(name, write, breaking, codes):
+    edit = EDITS[name]
+    write({"../old/flow.py": module(edit.before, edit.sdk), "flow.py": module(edit.after, edit.sdk)})
+    assert codes(AGAINST) == ([edit.code] if edit.code else [])
+    assert "cannot tell" not in breaking(AGAINST).output
+
+
+@pytest.mark.parametrize("code", [code for code, rule in RULES.items() if rule.before])
+def test_the_example_of_a_rule_gives_it_and_the_replacement_is_clean(code, write, codes):
+    write({"../old/flow.py": RULES[code].before, "flow.py": RULES[code].example})
+    assert codes(AGAINST) == [code]
+    write({"flow.py": RULES[code].replacement})
+    assert codes(AGAINST) == []
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "cause"),
+    [
+        (
+            AB,
+            "import plugins\n---\nawait do(a)\nawait plugins.run()\nawait do(b)",
+            "`await plugins.run()` cannot be followed",
+        ),
+        (branch("str(n).startswith('1')"), branch("str(n)[0] == '1'"), "its value cannot be compared"),
+    ],
+)
+def test_a_gap_is_named_in_the_summary_and_is_no_finding(before, after, cause, write, breaking):
+    write({"../old/flow.py": module(before), "flow.py": module(after)})
+    result = breaking(AGAINST)
+    assert result.exit_code == 0
+    assert cause in result.stdout
+    assert "no findings, and 1 place where a gap hides the answer" in result.stdout
+
+
+def test_a_finding_shows_the_edit_the_two_orders_and_the_way_out(write, breaking):
+    write({"../old/flow.py": module("await a()\nawait c()", "mistral")})
+    write({"flow.py": (text := module("await a()\nawait b()\nawait c()", "mistral"))})
+    output = breaking(AGAINST).stdout
+    assert f"flow.py:{text.splitlines().index('        await b()') + 1}:15" in output
+    assert "  activity a | activity a\n" in output
+    assert "> activity c | activity b\n" in output
+    assert "temporalio.workflow.patched(" in output
+
+
+def test_an_edit_to_a_helper_is_reported_in_its_file(write, findings):
+    helper = "from temporalio import workflow\n\nasync def steps():\n{}    await workflow.execute_activity('a')\n"
+    flow = module("from steps import steps\n---\nawait steps()")
+    write({"../old/flow.py": flow, "../old/steps.py": helper.format("    await workflow.sleep(1)\n")})
+    write({"flow.py": flow, "steps.py": helper.format("")})
+    [finding] = findings(AGAINST)
+    assert (finding["filename"].endswith("steps.py"), finding["location"]["row"]) == (True, 4)
+
+
+@pytest.mark.parametrize(
+    ("name", "sdk"),
+    [
+        *[(each, "temporal") for each in ("inserted", "removed", "swapped", "id", "wait added")],
+        ("mistral task", "mistral"),
+    ],
+)
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_the_unsafe_fix_gates_an_edit(name, sdk, line_end, write, breaking, tmp_path):
+    edited = module(EDITS[name].after, sdk).replace("\n", line_end).encode()
+    write({"../old/flow.py": module(EDITS[name].before, sdk), "flow.py": edited})
+    assert breaking(AGAINST, "--fix").exit_code == 1
+    assert ".patched(" in breaking(AGAINST, "--diff", "--unsafe-fixes").stdout
+    assert (tmp_path / "work/flow.py").read_bytes() == edited
+    assert breaking(AGAINST, "--fix", "--unsafe-fixes").exit_code == 0
+    fixed = (tmp_path / "work/flow.py").read_bytes()
+    assert fixed.count(b"\n") == fixed.count(line_end.encode())
+    assert (b"import temporalio.workflow" in fixed) == (sdk == "mistral")
+    # New runs, which have the marker, must do what the edit meant.
+    marked = fixed.decode().replace("temporalio.workflow.patched", "bool").replace("workflow.patched(", "bool(")
+    write({"../old/flow.py": edited, "flow.py": marked.replace('bool("', '("')})
+    assert breaking(AGAINST).exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (AB + "\nreturn x", "x = await do(c)\n" + AB + "\nreturn x"),
+        ("async def gone(): ...\n---\nawait do(gone)\n" + AB, AB),
+        (ABC, "await do(a); await do(d)\nawait do(b)\nawait do(c)"),
+    ],
+    ids=["a later statement needs its variable", "the old statement's name is gone", "it shares its line"],
+)
+def test_no_fix_is_offered_that_would_break_the_code(before, after, write, findings):
+    write({"../old/flow.py": module(before), "flow.py": module(after)})
+    assert [each["fix"] for each in findings(AGAINST)] == [None]
