@@ -36,8 +36,10 @@ class Catalog:
         self._trusted_calls_of = lru_cache(_REMEMBERED_NAMES)(self._find_trusted_calls)
         self._roles = PatternTable(user.roles + built_in.roles)
         rows = [pattern for pattern, role in user.roles + built_in.roles if role.startswith(ROOT_ROLE)]
-        self.root_classes = [(name.partition(".")[0], name.rpartition(".")[2]) for row in rows for name in expand(row)]
-        """The package and the name of each class whose subclasses run as workflow code."""
+        self.root_classes: dict[str, list[str]] = {}
+        """By package, the classes whose subclasses run as workflow code."""
+        for name in (name for row in rows for name in expand(row)):
+            self.root_classes.setdefault(name.partition(".")[0], []).append(name.rpartition(".")[2])
 
     def canonical(self, name: str) -> str:
         """The one spelling that the catalog uses for this value."""

@@ -41,7 +41,9 @@ class Candidates:
         text = self._text(path)
         if self._names_definer(text):
             return True
-        if any(package in text and name in text for package, name in self._catalog.root_classes):
+        if any(
+            name in text for package, names in self._catalog.root_classes.items() if package in text for name in names
+        ):
             return True
         if not self._follows_bases and _DERIVING.search(text):
             root = self._imports.project_root(os.path.dirname(path))
