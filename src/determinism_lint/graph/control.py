@@ -141,9 +141,13 @@ class ControlLowering(ExpressionLowering):
         subject = self.value(node.subject)
         outer, jumps, variables = self.block, self.jumps, self.variables
         paths: list[Path] = []
+        rest = outer
         for case in node.cases:
-            self.block, self.variables = outer, dict(variables)
-            test = self.emit("compare", node.subject, (subject, *map(self.value, case.compared)), "match")
+            self.block, self.variables = rest, dict(variables)
+            operator = "one of" if case.is_literal else "match"
+            test = self.emit("compare", node.subject, (subject, *map(self.value, case.compared)), operator)
+            if case.is_literal and not case.guard:
+                rest = self.emit("branch", node.subject, (test,), number=False)
             self.block = self.emit("branch", node.subject, (test,), number=True)
             is_whole = len(case.captures) == 1 and not case.compared
             for capture in case.captures:
@@ -151,7 +155,7 @@ class ControlLowering(ExpressionLowering):
             if case.guard:
                 self.branch(self.value(case.guard), True, case.guard)
             paths += self._run_path(case.body)
-        self.meet([(outer, variables), *paths], node, outer if jumps == self.jumps else None)
+        self.meet([(rest, variables), *paths], node, outer if jumps == self.jumps else None)
 
     def _run_path(self, block: Block) -> list[Path]:
         self.run(block)

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from determinism_lint.graph.builder import DEAD
 from determinism_lint.graph.control import Block, ControlLowering
 from determinism_lint.graph.declarations import is_field_call, read_decorator, read_field, read_type
-from determinism_lint.graph.model import ENTRY, Graph, Import, Parameter, Type
+from determinism_lint.graph.model import ENTRY, Graph, Import, Op, Parameter, Type
 from determinism_lint.syntax import nodes
 from determinism_lint.syntax.bindings import bound_name
 
@@ -76,7 +76,7 @@ class _Lowering(ControlLowering):
         for op in ops:
             is_lookup = op.code == "call" and (op.name == "get" or ops[op.inputs[0]].name == "getattr")
             for value in op.inputs if op.code == "compare" else op.inputs[1:] if is_lookup or op.code == "item" else ():
-                if value <= count and (op.code != "compare" or op.name in ("==", "!=")):
+                if value <= count and (op.code != "compare" or _is_choice(ops, op)):
                     self.graph.parameters[value - 1].is_inspected = True
 
     def _class(self, node: nodes.Class) -> int:
@@ -172,4 +172,14 @@ def _holds_a_place(node: nodes.Function) -> bool:
         (type(each) is nodes.Simple and each.keyword == "pass")
         or (type(each) is nodes.Evaluate and type(each.value) is nodes.Constant)
         for each in node.body
+    )
+
+
+def _is_choice(ops: list[Op], comparison: Op) -> bool:
+    other = ops[comparison.inputs[-1]].code
+    is_listed = comparison.name in ("in", "not in") and other == "display"
+    return (
+        comparison.name in ("==", "!=", "one of")
+        or is_listed
+        or (comparison.name.startswith("is") and other == "attribute")
     )

@@ -1,5 +1,7 @@
 """Reading and writing attributes."""
 
+from msgspec.structs import replace
+
 from determinism_lint.graph.model import Op
 from determinism_lint.resolve import classes, definitions, functions, names, records
 from determinism_lint.resolve.annotations import annotated, declared, refined
@@ -99,7 +101,7 @@ def _attribute(frame: Frame, kind: Kind, name: str, source: int | None) -> Value
     if type(kind) is Library:
         return library_member(frame, kind, f".{name}")
     if type(kind) is Instance:
-        return _of_instance(frame, kind, name, source)
+        return _of_instance(frame, replace(kind, member="") if kind.member else kind, name, source)
     if type(kind) is Package:
         return names.values_of(frame, definitions.of_package(frame.heap, frame.scope, kind.name, name))
     if type(kind) is Class:
@@ -197,7 +199,7 @@ def _is_descriptor(frame: Frame, kind: Kind) -> bool:
 def _of_class(frame: Frame, scope: ClassScope, name: str) -> Value:
     member = classes.member(frame, scope, name)
     if member and classes.has_role(frame, scope, "enumeration") and not any(type(kind) is Function for kind in member):
-        return one(Instance(scope, "annotation"))
+        return one(Instance(scope, "annotation", member=name))
     if any(type(kind) is Function for kind in member):
         return _through(frame, member, scope, None, None)
     stored = names.read(frame, (scope, name))

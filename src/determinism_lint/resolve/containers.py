@@ -11,6 +11,7 @@ from determinism_lint.resolve.kinds import (
     FOREIGN,
     INT,
     MAYBE_NONE,
+    NONE,
     NOTHING,
     STR,
     UNKNOWN,
@@ -147,6 +148,8 @@ def call_method(frame: Frame, op: Op, owner: Value) -> Value | None:
             changes.add(frame, op.inputs[0], holders.mapping(first, place, default))
         if place != VALUE and not holders.may_have(owner, place):
             return default
+        if place != VALUE and holders.must_have(owner, place):
+            return functions.in_place_of(NONE, holders.item(owner, place))
         return holders.item(owner, place) | widened(default)
     if name in _TEXT_METHODS:
         return (

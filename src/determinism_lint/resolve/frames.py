@@ -89,6 +89,12 @@ class Instance(Kind, frozen=True):
     wraps: Value = NOTHING
     """The functions that its constructor was given, so that wrappers from one factory stay apart."""
     nesting: int = 0
+    member: str = ""
+    """Of an enumeration."""
+
+    @property
+    def general(self) -> Kind:
+        return Instance(self.scope, self.origin) if self.member else self
 
     @property
     def depth(self) -> int:

@@ -190,7 +190,8 @@ def _as_parameter(value: Value, default: Value, parameter: Parameter, code: Code
 
 
 def _is_text(value: Value) -> bool:
-    return len(value) == 1 and text_of(value) is not None
+    """Or a member of an enumeration."""
+    return len(value) == 1 and (text_of(value) is not None or any(kind.general is not kind for kind in value))
 
 
 def _gather(rest: list[Argument], spread: list[Argument], index: int, bindings: Bindings) -> Value:

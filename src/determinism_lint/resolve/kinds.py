@@ -26,6 +26,11 @@ class Kind(Struct, frozen=True, cache_hash=True):
         """How far kinds are nested in it. Whoever makes one folds what is too deep, which keeps them finite."""
         return 0
 
+    @property
+    def general(self) -> Kind:
+        """Of a member of an enumeration, any member."""
+        return self
+
 
 Value = frozenset[Kind]
 
@@ -157,7 +162,9 @@ def is_plain(value: Value) -> bool:
 @lru_cache(REMEMBERED)
 def widened(value: Value) -> Value:
     """As it is stored: constants become their types."""
-    return union(SCALARS.get(kind.type, MAYBE_NONE) if type(kind) is Constant else one(kind) for kind in value - GIVEN)
+    return union(
+        SCALARS.get(kind.type, MAYBE_NONE) if type(kind) is Constant else one(kind.general) for kind in value - GIVEN
+    )
 
 
 @lru_cache(REMEMBERED)
@@ -170,7 +177,7 @@ def as_global(value: Value) -> Value:
 def passed(value: Value) -> Value:
     """As it crosses a call. Calls that differ only in other data then share their work."""
     texts = [kind for kind in value if type(kind) is Constant and kind.type == "str" and kind.value]
-    value = value.difference(texts) | STR if texts else value
+    value = frozenset([kind.general for kind in value.difference(texts)]) | (STR if texts else NOTHING)
     if UNKNOWN_KIND in value:
         value = frozenset([kind for kind in value if kind in ABSENT or not _is_dull(kind)]) | UNKNOWN
     return value - UNSET if value - UNSET - ABSENT else value

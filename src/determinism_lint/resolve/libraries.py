@@ -29,6 +29,7 @@ from determinism_lint.resolve.kinds import (
     BOOL,
     FALSE,
     FOREIGN,
+    GIVEN,
     NONE,
     NOTHING,
     SCALARS,
@@ -159,6 +160,8 @@ def _with_role(
         handlers = arguments.all() if "registers-query" in roles else [arguments.keywords.get("validator")]
         frame.heap.store(frame, QUERIES, union([each.value for each in handlers if each]))
         return FOREIGN if "registers-query" in roles else None
+    if "needs-loop" in roles and frame.phase == "run":
+        return result_of(frame, function.name) | GIVEN
     return _answer(frame, roles) if frame.phase == "run" else None
 
 

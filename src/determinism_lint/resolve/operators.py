@@ -70,6 +70,10 @@ def evaluate_compare(frame: Frame, op: Op) -> Value:
         return BOOL
     left, right = frame.values[op.inputs[0]], frame.values[op.inputs[1]]
     verdict = _verdict(op.name, left, right)
+    listing = op if op.name == "one of" else frame.ops[op.inputs[1]]
+    if op.name == "one of" or (op.name.endswith("in") and listing.code == "display" and not any(listing.labels)):
+        found = {_verdict("==", left, frame.values[each]) for each in listing.inputs[listing is op :]}
+        verdict = None if None in found and True not in found else (True in found) != (op.name == "not in")
     if verdict is not None:
         return TRUE if verdict else FALSE
     owner, other = reversed(op.inputs) if op.name.endswith("in") else op.inputs
@@ -134,7 +138,13 @@ def _may_be(kind: Kind, stated: Value, collections: set[Collection]) -> bool:
 def _verdict(operator: str, left: Value, right: Value) -> bool | None:
     """None where it may be either."""
     same: bool | None = None
-    if operator in ("is", "is not"):
+    if (
+        operator in ("is", "is not", "==", "!=")
+        and len(members := (left | right) - GIVEN) <= 2
+        and _are_members(left, right)
+    ):
+        same = len(members) == 1
+    elif operator in ("is", "is not"):
         same = _are_same(left, right)
     elif left == right == ZERO:
         return operator in ("==", "<=", ">=")
@@ -144,6 +154,11 @@ def _verdict(operator: str, left: Value, right: Value) -> bool | None:
     elif operator in ("in", "not in") and (key := text_of(left)) is not None and right:
         same = True if holders.must_have(right, key) else None if holders.may_have(right, key) else False
     return None if same is None else same == (operator in ("is", "==", "in"))
+
+
+def _are_members(*sides: Value) -> bool:
+    """Each is one member of an enumeration."""
+    return all(len(side - GIVEN) == 1 and all(kind.general is not kind for kind in side - GIVEN) for side in sides)
 
 
 def _are_same(left: Value, right: Value) -> bool | None:

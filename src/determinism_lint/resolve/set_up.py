@@ -47,8 +47,13 @@ def prepare(frame: Frame, binding: Binding, value: Value) -> None:
 
 
 def prepare_class(frame: Frame, scope: ClassScope, name: str, value: Value) -> None:
-    """An empty collection in a class is a registry, which its class methods or its subclasses fill."""
-    if not holders.holders(value) or not all(map(_is_empty, value)) or scope.is_record:
+    """A class may be a registry that its subclasses fill, or hold settings that a worker loads into it."""
+    is_registry = bool(holders.holders(value)) and all(map(_is_empty, value))
+    if (
+        scope.is_record
+        or scope.library_bases
+        or not (is_registry or name[0].islower() or f"cls.{name} =" in scope.file.text)
+    ):
         return
     for unit in scope.body.candidates.get(_HOOK, ()):
         if unit.mentions(name):

@@ -21,6 +21,10 @@ def is_memoisation(frame: Frame, index: int, of_run: Reaching) -> bool:
             if each.code == "set-item" and _place(frame, at) == _place(frame, index)
         ]
         return bool(stores) and all(is_memoisation(frame, at, of_run) for at in stores)
+    if op.code == "call" and op.name == "setdefault" and len(op.inputs) == 3:  # what follows from the key alone
+        key, value = (dependencies(frame.ops, (each,)) for each in op.inputs[1:])
+        is_of_key = all(frame.ops[each].code != "parameter" for each in value - key) and op.inputs[1] in value
+        return is_of_key and not any(at in value for at, _ in of_run.points.get(frame, ()))
     if op.code == "set-attribute" and (made := _store_of(frame, op.inputs[0])):  # the new object is filled in
         return is_memoisation(frame, made, of_run)
     if not op.code.startswith("set-") or (guard := guard_of(frame, index)) is None:

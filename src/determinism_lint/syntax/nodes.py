@@ -253,6 +253,8 @@ class Case(Node):
     captures: tuple[Name, ...]
     guard: Expression | None
     body: tuple[Statement, ...]
+    is_literal: bool = False
+    """It matches just what equals one of `compared`."""
 
 
 class Match(Node):

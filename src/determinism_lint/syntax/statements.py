@@ -250,7 +250,15 @@ class StatementReader(ExpressionReader):
             captures: list[nodes.Name] = []
             self._pattern(case.pattern, compared, captures)
             guard, body = self.optional(case.guard), self._block(case.body)
-            cases.append(nodes.Case(case_start, self.cursor.offset, tuple(compared), tuple(captures), guard, body))
+            options = (
+                [each.pattern for each in case.pattern.patterns]
+                if isinstance(case.pattern, cst.MatchOr)
+                else [case.pattern]
+            )
+            is_literal = all(isinstance(each, cst.MatchValue) for each in options)
+            cases.append(
+                nodes.Case(case_start, self.cursor.offset, tuple(compared), tuple(captures), guard, body, is_literal)
+            )
         return nodes.Match(start, self.cursor.offset, subject, tuple(cases))
 
     def _pattern(self, node: cst.CSTNode, compared: list[nodes.Expression], captures: list[nodes.Name]) -> None:
