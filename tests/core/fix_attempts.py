@@ -250,8 +250,70 @@ CALLERS = {
             "with patch('flow.workflow'):\n    print(asyncio.run(Flow().run()))"
         ),
     ),
+    "built_by_its_class_method": Attempt(
+        "guarded",
+        DRAWS,
+        members="@classmethod\nasync def local(cls):\n    return await cls().run()",
+        others=script("from flow import Flow\nprint(asyncio.run(Flow.local()))"),
+    ),
+    "constructor_through_a_table": Attempt(
+        "guarded",
+        "return self.size",
+        members="def __init__(self):\n    self.size = len(uuid.uuid4().hex)",
+        others=script("from flow import Flow\nFLOWS = [Flow]\nprint(FLOWS[0]().size)"),
+    ),
+    "class_by_its_name": Attempt(
+        "guarded", DRAWS, others=script("import flow\nprint(asyncio.run(getattr(flow, 'Flow')().run()))")
+    ),
+    "class_by_discovery": Attempt(
+        "guarded",
+        DRAWS,
+        others=script("import flow\nprint([asyncio.run(c().run()) for n, c in vars(flow).items() if n[0] == 'F'])"),
+    ),
+    "script_in_setup_py": Attempt(
+        Doubt.SHARED, **USES_IDS, others={"ids.py": IDS, "setup.py": "POINTS = {'console_scripts': ['x = ids:new_id']}"}
+    ),
 }
 TIME = {
+    "ids_in_a_list": Attempt(Doubt.MUST_DIFFER, "return [str(int(time.time() * 1000)) for _ in 'ab' if work()]"),
+    "ids_by_strftime": Attempt(
+        Doubt.MUST_DIFFER, "return [await echo(f()), f()]", top="def f():\n    return datetime.now().strftime('%S%f')"
+    ),
+    "set_of_a_list": Attempt(Doubt.MUST_DIFFER, "return len(set([time.time() for _ in 'ab' if work()]))"),
+    "dict_of_pairs": Attempt(Doubt.MUST_DIFFER, "return len(dict([(time.time(), n) for n in 'ab' if work()]))"),
+    "endless_generator": Attempt(
+        Doubt.MAY_SPIN,
+        "end = time.time() + 0.02\nreturn any(time.time() > end for _ in count())",
+        top="from itertools import count",
+    ),
+    "mutual_recursion": Attempt(
+        Doubt.MAY_SPIN,
+        "return a(time.time() + 0.002)",
+        top="def a(end):\n    return time.time() > end or b(end)\ndef b(end):\n    return work() and a(end)",
+    ),
+    "pause_of_zero": Attempt(
+        Doubt.SPINS,
+        "end = time.time() + 0.02\nwhile time.time() < end:\n    await asyncio.sleep(PAUSE)",
+        top="PAUSE = 0",
+    ),
+    "wait_in_the_else": Attempt(
+        Doubt.SPINS, "end = time.time() + 0.02\nwhile time.time() < end:\n    pass\nelse:\n    await echo('a')"
+    ),
+    "wait_for_what_is_done": Attempt(
+        Doubt.MAY_SPIN,
+        """
+        end = time.time() + 0.5
+        handle = workflow.start_activity(repeat, 'a', start_to_close_timeout=timedelta(seconds=5))
+        while time.time() < end:
+            await handle
+        """,
+    ),
+    "measured_by_a_method": Attempt(
+        Doubt.MAY_BE_ZERO,
+        "self.start = time.time()\nwork()\nreturn await echo(str(self.took())) != '0.0'",
+        members="def took(self):\n    return time.time() - self.start",
+    ),
+    "formatted_through_self": Attempt(Doubt.DYNAMIC, "self.at = datetime.now()\nreturn '+' in '{0.at}'.format(self)"),
     "set_of_stamps": Attempt(Doubt.MUST_DIFFER, "return len({datetime.now(UTC).isoformat() for _ in 'ab' if work()})"),
     "milliseconds_as_keys": Attempt(
         Doubt.MUST_DIFFER,
@@ -392,9 +454,9 @@ STREAM = {
     ),
 }
 IMPORTS = {
-    "api_rebound_by_a_loop": Attempt("safe", DRAWS, template=TEMPORAL + "\n\nfor workflow in [Flow]:\n    pass\n"),
+    "api_rebound_by_a_loop": Attempt("safe", DRAWS, template=TEMPORAL + "\n\nfor workflow in 'ab':\n    pass\n"),
     "api_rebound_by_global": Attempt(
-        "safe", DRAWS, template=TEMPORAL + "\n\ndef pick():\n    global workflow\n    workflow = Flow\n\n\npick()\n"
+        "safe", DRAWS, template=TEMPORAL + "\n\ndef pick():\n    global workflow\n    workflow = 1\n\n\npick()\n"
     ),
     "api_deleted": Attempt("safe", DRAWS, template=TEMPORAL + "\n\ndel workflow\n"),
     "api_shadowed_by_a_handler": Attempt(

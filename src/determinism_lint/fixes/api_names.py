@@ -51,6 +51,16 @@ def spell(
     return Api(name, (line if name == (member or module) else f"{line} as {name}",))
 
 
+def usual_spelling(place: Place, module: str, member: str) -> str:
+    """For an example, which is worth no search for other meanings of the name."""
+    aliases = [
+        (_meaning(each, alias), alias.renamed or alias.name) for each in place.outline.imports for alias in each.aliases
+    ]
+    direct = [written for meaning, written in aliases if meaning == f"{module}.{member}".rstrip(".")]
+    through = [f"{written}.{member}" for meaning, written in aliases if meaning == module != TEMPORAL]
+    return [*direct, *through, member or module][0]
+
+
 def _imports_in(place: Place, function: nodes.Function) -> list[nodes.Import]:
     return [each for each in place.outline.imports_in(function) if each.start < place.node.start]
 

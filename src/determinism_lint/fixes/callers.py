@@ -19,7 +19,7 @@ Outsider = Literal["by-hand", "anyone"]
 """Code that runs a workflow's method without a worker, as tests do; and any other code that is not a workflow's."""
 User = Place | Outsider | Family
 
-PACKAGING_FILES = ("pyproject.toml", "setup.cfg")
+PACKAGING_FILES = ("pyproject.toml", "setup.cfg", "setup.py")
 _PLAIN_ROLES = frozenset({"static", "class-method", "property", "context-manager"})
 _PLAIN_DECORATORS = frozenset({"override", "final", "overload", "abstractmethod", "setter"})
 # These call a function that they are given where they are, and keep it for no one else.
@@ -86,7 +86,7 @@ class Callers:
         if family and any(map(self.is_workflow, family.members)):
             is_activity = any("activity" in name_of(each) for each in function.decorators)
             is_activity |= any("activity" in each for each in roles)
-            if is_activity:
+            if is_activity or function.name == "__del__":
                 yield "anyone"
             yield from self._of_workflow_method(place, family, set().union(*roles))
         elif not function.name:
@@ -216,7 +216,10 @@ class Callers:
         call = handed_on.outside_displays.receiving_call
         files = [each for holder in holders if holder for each in self._codebase.files_with(home, holder)]
         files += [each.outline for each in self._codebase.definitions(handed_on, call.function)] if call else []
+        variables = holders if isinstance(statement, nodes.Assign) and name == "__init__" else []
         for outline in dict.fromkeys([home, *files]):
+            if any(any(outline.offsets(each, r"{}(?:\[.*\])?\(")) for each in variables if each):
+                return True
             for each in self._codebase.mentions(outline, name, _attribute(name) + r"\("):
                 calls = _calls_behind(each, each.node.value) if isinstance(each.node, nodes.Attribute) else []
                 if any(call and self._is_variable(each, call.function) for call in calls):
@@ -230,7 +233,8 @@ class Callers:
         return name == "__init__" and self._codebase.is_test(home)
 
     def _is_variable(self, place: Place, node: nodes.Node) -> bool:
-        return not self._codebase.definitions(place, node) and not self._codebase.libraries(place, node)
+        is_fixed = self._codebase.definitions(place, node) or self._codebase.libraries(place, node)
+        return isinstance(node, nodes.Call) or not is_fixed
 
     def _use(self, place: Place) -> User:
         """A function that is not called on the spot has to stay with its workflow."""
@@ -254,7 +258,7 @@ class Callers:
         while folder != root and folder != (folder := os.path.dirname(folder)):
             if any(entry.search(workspace.data(os.path.join(folder, file))) for file in PACKAGING_FILES):
                 return True
-        return self._codebase.is_opened_up(home)
+        return self._codebase.opened_up(home) is not None
 
 
 def _attribute(name: str) -> str:

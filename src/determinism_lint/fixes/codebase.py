@@ -16,9 +16,10 @@ from determinism_lint.project.modules import Modules
 from determinism_lint.project.settings import Settings
 from determinism_lint.resolve import definitions
 from determinism_lint.resolve.definitions import Binding, Target
+from determinism_lint.resolve.frames import Plan
 from determinism_lint.resolve.kinds import Library, Package
-from determinism_lint.resolve.operations import new_pool
 from determinism_lint.resolve.project import Project
+from determinism_lint.resolve.solver import Pool
 from determinism_lint.syntax import nodes
 
 Found = TypeVar("Found")
@@ -33,7 +34,8 @@ class Codebase:
     def __init__(self, modules: Modules, settings: Settings) -> None:
         self.project = Project(modules, settings)
         self.workspace = modules.workspace
-        self._heap = new_pool(self.project).solver()
+        # Looking a name up evaluates nothing, so the meanings of the operations need not be loaded.
+        self._heap = Pool(self.project, {}, lambda *_: Plan([], [], [])).solver()
         self._outlines: dict[str, Outline] = {}
         self._known: dict[object, object] = {}
 
@@ -137,22 +139,20 @@ class Codebase:
         }
         return {path for path in found if path}
 
-    def is_opened_up(self, module: Outline) -> bool:
-        """Whether its globals are within reach by a computed name."""
-        return self.once(("opened up", module.path), lambda: self._is_opened_up(module))
+    def opened_up(self, module: Outline) -> Place | None:
+        """A place at which its globals are within reach by a computed name."""
+        return self.once(("opened up", module.path), lambda: next(self._openings(module), None))
 
-    def _is_opened_up(self, module: Outline) -> bool:
-        if any(place.is_called for word in ("globals", "eval", "exec") for place in self._names(module, word)):
-            return True
+    def _openings(self, module: Outline) -> Iterator[Place]:
+        yield from (
+            place for word in ("globals", "eval", "exec") for place in self._names(module, word) if place.is_called
+        )
+        yield from (each for each in self._names(module, "__name__") if isinstance(each.parent, nodes.Subscript))
         stem = stem_of(module.path)
-        if any(isinstance(each.parent, nodes.Subscript) for each in self._names(module, "__name__")):
-            return True  # sys.modules[__name__]
         for outline in self.files_with(module, stem):
             renamed = [place.node for place in self.mentions(outline, stem, _RENAMED)]
             for word in [stem, *(each.renamed for each in renamed if isinstance(each, nodes.Alias) and each.renamed)]:
-                if any(self._is_whole(module, place) for place in self.mentions(outline, word, _AS_A_WHOLE)):
-                    return True
-        return False
+                yield from (each for each in self.mentions(outline, word, _AS_A_WHOLE) if self._is_whole(module, each))
 
     def _is_whole(self, module: Outline, place: Place) -> bool:
         call = place.receiving_call

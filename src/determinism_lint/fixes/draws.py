@@ -3,7 +3,7 @@
 from determinism_lint.flow.program import Program, facts_of
 from determinism_lint.resolve import names
 from determinism_lint.resolve.frames import Frame, Gap, LibraryCall
-from determinism_lint.resolve.kinds import GIVEN, STR, widened
+from determinism_lint.resolve.kinds import GIVEN, STR, text_of, widened
 
 # Any other part of an SDK that is waited for may start a child or a task with a default id.
 _SDK_HELPERS = ("mistralai.workflows.", "mistralai_workflows.", "temporalio.contrib.", "agents.")
@@ -28,7 +28,7 @@ def _hidden_draws(frame: Frame) -> list[int]:
 
 def _names_the_child(frame: Frame, call: LibraryCall) -> bool:
     given = call.arguments.value(None, "id") or call.arguments.value(None, "execution_id")
-    return widened(names.concrete(frame.heap.bystander(frame), given) - GIVEN) == STR
+    return text_of(given) != "" and widened(names.concrete(frame.heap.bystander(frame), given) - GIVEN) == STR
 
 
 def _is_waited_for(frame: Frame, index: int) -> bool:

@@ -12,6 +12,7 @@ from determinism_lint.syntax.bindings import SDK_IMPORTS
 _AS_BASE = r"class\s+\w+(?:\[.*?\])?\((?:[^()]*?[\s,.])?{}"
 _BUILT = r"{}(?:\(|\.__new__|(?<=__new__\({0})\))"
 _HANDED_ON = r"{}(?![.(\"'])"
+_LOOKED_UP = r"getattr\(.*[\"']{}[\"']"
 _INSPECTING = ("isinstance", "issubclass", "get_workflow_definition")
 
 
@@ -48,6 +49,8 @@ class Family:
     def builder(self) -> Place | None:
         """A place that makes an object by hand."""
         for member in self.members:
+            for place in self._codebase.mentions(member.outline, "cls", r"{}\(", member.node):
+                return place
             for place in self._references_to(member, _BUILT.replace("{0}", name_of(member.node))):
                 if not isinstance(place.node, nodes.Constant) or ">>>" in place.text:
                     return place
@@ -56,7 +59,9 @@ class Family:
     @cached_property
     def handed_on(self) -> list[Place]:
         """Where a class goes into a variable or to a function, other than the SDK's, so that anyone may build it."""
-        return [place for place in self.references(_HANDED_ON) if not self._stays_in_sight(place)]
+        named = [place for place in self.references(_HANDED_ON) if not self._stays_in_sight(place)]
+        looked_up = self.references(_LOOKED_UP, "getattr")
+        return [*named, *looked_up, *filter(None, [self._codebase.opened_up(each.outline) for each in self.members])]
 
     def run_by_mistral(self) -> Iterator[Place]:
         """The calls of `execute_workflow`, which outside a workflow runs one in its own process."""

@@ -12,11 +12,13 @@ from determinism_lint.fixes.suspensions import Repetition, Suspensions
 from determinism_lint.flow.hops import Hop, is_workflow
 from determinism_lint.flow.program import Program, facts_of
 from determinism_lint.flow.slices import Slice, State, Use
-from determinism_lint.resolve.frames import Edge, Frame, LibraryCall, Point
+from determinism_lint.resolve.frames import Edge, Fact, Filled, Frame, LibraryCall, Point
 from determinism_lint.resolve.kinds import text_of
 from determinism_lint.rules.banned_name import BannedUse
 
-_BY_NAME = ("builtins.getattr", "builtins.setattr", "builtins.vars", "builtins.object.__setattr__")
+_BY_NAME = ("builtins.getattr", "builtins.setattr", "builtins.object.__setattr__")
+_READING_NO_ATTRIBUTE = [f"builtins.{name}" for name in ("isinstance", "hasattr", "type", "super", "id", "callable")]
+_DURATIONS = (form.ELAPSED, form.ELAPSED_TEXT)
 _OPENING_THE_FRAME = ("builtins.locals", "builtins.eval", "builtins.exec", "builtins.vars")
 _UNSHIFTED = (form.MOMENT, form.SECONDS, form.STAMP, form.NAME)
 
@@ -70,7 +72,7 @@ class Readings:
 
     def _judge_repetitions(self) -> None:
         uses, repetition = self._slice.uses, self._suspensions.repetition
-        tests = [use for use in uses if use.hop.way == "test"]
+        tests = [use for use in uses if use.hop.way in ("test", "summed")]
         spinning = set(self._leading_to(use for use in tests if self._suspensions.spins_on(use.hop.frame, use.hop.at)))
         for point in self._leading_to(tests):
             if repetition(*point) == Repetition.UNTIL_A_TEST:
@@ -82,23 +84,28 @@ class Readings:
 
     def _intervals(self) -> tuple[list[Use], set[Point]]:
         """The readings that follow one that they meet: with nothing between them that suspends, and after a wait."""
-        still, waited = [], set()
-        exits = (
-            use for use in self._slice.uses if use.state.label in (form.ELAPSED, form.ELAPSED_TEXT) and _is_exit(use)
-        )
+        exits = (use for use in self._slice.uses if use.state.label in _DURATIONS and _is_exit(use))
         measuring = self._slice.reaching(exits)
-        taken: dict[tuple[Frame, State], list[State]] = defaultdict(list)
-        for state, leader in self._met.items():
-            is_result = state.index >= 0 and any(type(fact) is Edge for fact in state.frame.facts.get(state.index, ()))
-            if state in self._starts or (is_result and not state.path and state.label in _UNSHIFTED):
-                taken[state.frame, leader].append(state)
-        for (frame, _), states in taken.items():
-            for first, second in pairwise(sorted(states, key=lambda each: each.index)):
-                if self._suspensions.may_lie_between(frame, first.index, second.index):
-                    waited.add((frame, second.index))
-                elif first.index != second.index and second in measuring:
-                    still.append(_at(second))
+        still, waited = [], set()
+        for (frame, _), taken in self._taken(sorted(self._starts, key=lambda each: each not in measuring)).items():
+            for first, second in pairwise(sorted(taken)):
+                if self._suspensions.may_lie_between(frame, first, second):
+                    waited.add((taken[second].frame, taken[second].index))
+                elif taken[second] in measuring:
+                    still.append(_at(taken[second]))
         return still, waited
+
+    def _taken(self, starts: list[State]) -> dict[tuple[Frame, State], dict[int, State]]:
+        """For each frame and group, the operations that take a reading, or call what takes one without suspending."""
+        found: dict[tuple[Frame, State], dict[int, State]] = defaultdict(dict)
+        for start in (each for each in starts if each in self._met):
+            pending = [(start.frame, start.index)]
+            for frame, index in pending:
+                taken = found[frame, self._met[start]]
+                if not taken and not self._suspensions.may_lie_between(frame, 0, len(frame.ops)):
+                    pending += [(caller, at) for caller, at, _ in self._program.callers.get(frame, ())]
+                taken.setdefault(index, start)
+        return found
 
     def _within_reach_by_name(self) -> list[Use]:
         opened = set(self._program.gather(_opened_frames))
@@ -166,9 +173,18 @@ def _opened_frames(frame: Frame) -> list[Frame]:
     return [frame for call in calls if call.name != "builtins.vars" or not call.arguments.positional]
 
 
-def _opening_the_workflow(frame: Frame) -> list[Frame]:
-    calls = [call.arguments for _, _, call in facts_of(frame, LibraryCall) if call.name in _BY_NAME]
-    owners = [each.value(0) for each in calls if text_of(each.value(1)) is None]
-    if "__dict__" in frame.code.file.text:
-        owners += [frame.values[op.inputs[0]] for op in frame.ops if op.name == "__dict__" and op.inputs]
-    return [frame for owner in owners if any(map(is_workflow, owner))]
+def _opening_the_workflow(frame: Frame) -> list[int]:
+    """The operations that hand the workflow's object, or its `__dict__`, to code that is not followed."""
+    found = []
+    for at, op in enumerate(frame.ops):
+        owners = op.inputs[1:] if op.code == "call" else op.inputs[:1] if op.name == "__dict__" else ()
+        if any(is_workflow(kind) for each in owners for kind in frame.values[each]) and frame.values[op.block]:
+            found += [] if any(map(_is_in_sight, frame.facts.get(at, ()))) else [at]
+    return found
+
+
+def _is_in_sight(fact: Fact) -> bool:
+    if type(fact) is not LibraryCall:
+        return isinstance(fact, Edge | Filled)
+    is_named = fact.name in _BY_NAME and text_of(fact.arguments.value(1)) is not None
+    return is_named or fact.name in _READING_NO_ATTRIBUTE

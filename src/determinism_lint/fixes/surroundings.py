@@ -18,7 +18,7 @@ def seeds(codebase: Codebase, home: Outline) -> bool:
     def find() -> bool:
         for word in ("seed", "setstate"):
             for outline in codebase.files_with(home, word, "random"):
-                for place in codebase.mentions(outline, word, r"{}(?:\(|\s+as\b)"):
+                for place in codebase.mentions(outline, word, r"{}(?:\(|\s+as\b|(?<=random\.seed))"):
                     statement = place.parent
                     if isinstance(statement, nodes.Import) and statement.module == "random":
                         return True

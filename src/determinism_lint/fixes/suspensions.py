@@ -9,7 +9,7 @@ from msgspec import Struct
 from determinism_lint.flow.program import Program, facts_of
 from determinism_lint.graph.model import ENTRY
 from determinism_lint.resolve import holders
-from determinism_lint.resolve.frames import Edge, Frame, LibraryCall, Scheduled
+from determinism_lint.resolve.frames import Argument, Edge, Frame, LibraryCall, Link, Scheduled
 from determinism_lint.resolve.kinds import ZERO
 
 Suspends = Literal["never", "maybe", "always"]
@@ -49,10 +49,11 @@ class Suspensions:
 
     def repetition(self, frame: Frame, index: int) -> Repetition:
         if frame not in self._frames:
+            self._frames[frame] = Repetition.UNTIL_A_TEST  # for a function that leads back to itself
             callers = self._program.callers.get(frame, ())
             is_recursive = any(edge.callee.code is frame.code for _, _, edge in facts_of(frame, Edge))
             is_repeated = len(callers) > 1 or any(edge.how == "callback" for _, _, edge in callers)
-            own = self._frames[frame] = Repetition.UNTIL_A_TEST if is_recursive else Repetition(is_repeated)
+            own = Repetition.UNTIL_A_TEST if is_recursive else Repetition(is_repeated)
             self._frames[frame] = max([own, *(self._through(*call) for call in callers)])
         return max([self._frames[frame], *(loop.repetition for loop in self._around(frame, index))])
 
@@ -85,7 +86,12 @@ class Suspensions:
         ops, text, base = frame.ops, frame.code.file.text, frame.code.base
         for at, op in enumerate(ops):
             if op.code == "append" and ops[op.block].code in ("loop", "branch"):  # the end of a comprehension
-                found.setdefault(op.start, Loop(op.block, op.start, op.end, "maybe", False, Repetition.REPEATED))
+                head = op.block
+                while ops[head].code == "branch":
+                    head = ops[head].block
+                if ops[head].code == "loop" and ops[head].start >= op.start:  # and not a `yield`
+                    repetition = Repetition(1 + _is_endless(frame, head))
+                    found.setdefault(op.start, Loop(head, op.start, op.end, "maybe", False, repetition))
             elif op.code == "merge" and op.start not in found:
                 is_while = text.startswith("while", base + op.start)
                 if is_while or text.startswith(("for", "async for"), base + op.start):
@@ -94,7 +100,10 @@ class Suspensions:
 
     def _loop(self, frame: Frame, head: int, is_while: bool) -> Loop:
         ops, op = frame.ops, frame.ops[head]
-        awaits = {at: how for at, how in self._awaits_of(frame).items() if at > head and ops[at].start < op.end}
+        site = frame.site(head)
+        margin = site.file.text[site.file.text.rfind("\n", 0, site.start) + 1 : site.start]
+        end = op.start + len(site.text.partition(f"\n{margin}else")[0])
+        awaits = {at: how for at, how in self._awaits_of(frame).items() if at > head and ops[at].start < end}
         first = next((at for at in range(head + 1, len(ops)) if ops[at].code in ("branch", "loop")), head)
         has_test = is_while and not frame.code.file.text.startswith(("True:", "1:"), frame.site(head).start + 6)
         if is_while:
@@ -103,12 +112,7 @@ class Suspensions:
                 next((at for at in range(first, len(ops)) if _opens_body(frame, at, head)), head) if has_test else head
             )
         else:
-            source = ops[ops[first].inputs[0]].inputs[0]
-            name = ops[source].name or (ops[ops[source].inputs[0]].name if ops[source].code == "call" else "")
-            is_generator = holders.holds(frame.values[source], "iterator") and any(
-                type(fact) is Edge and fact.how == "call" for fact in frame.facts.get(source, ())
-            )
-            is_endless, body = name in _ENDLESS or is_generator, first
+            is_endless, body = _is_endless(frame, first), first
         # The head has the ends of the turns as its inputs only where a jump leaves the loop.
         suspends = _on_paths(frame, awaits, head, op.inputs[1:] or (body,))
         is_decided = has_test or len(op.inputs) > 1 or (is_endless and suspends == "never")
@@ -121,6 +125,8 @@ class Suspensions:
             self._awaits[frame] = {0: "maybe"}  # for a function that leads back to itself
             live = [at for at, op in enumerate(frame.ops) if op.code == "await" and frame.values[op.block]]
             found = {at: self._of_call(frame, frame.ops[at].inputs[0]) for at in live}
+            # What was started earlier may be done already.
+            found |= {at: "maybe" for at in live if frame.ops[frame.ops[at].inputs[0]].start < frame.ops[at].start}
             self._awaits[frame] = {at: how for at, how in found.items() if how != "never"}
         return self._awaits[frame]
 
@@ -130,13 +136,31 @@ class Suspensions:
             if type(fact) is Scheduled:
                 return "always"
             if type(fact) is LibraryCall and "command" in self._program.catalog.roles(fact.name):
-                return "never" if fact.name == "asyncio.sleep" and fact.arguments.value(0) == ZERO else "always"
+                return (
+                    "never"
+                    if fact.name == "asyncio.sleep" and _is_zero(frame, fact.arguments.get(0, "delay"))
+                    else "always"
+                )
             if type(fact) is Edge and fact.how == "call":
                 callee = fact.callee
                 ends = callee.ops[callee.code.graph.result].inputs[1::2]
                 is_async = callee.code.graph.is_async  # if not, it gives something else to wait for
                 found.add(_on_paths(callee, self._awaits_of(callee), ENTRY, ends) if is_async else "maybe")
         return found.pop() if len(found) == 1 else "maybe"
+
+
+def _is_endless(frame: Frame, loop: int) -> bool:
+    """Whether what a `for` goes through may have no end."""
+    ops = frame.ops
+    source = ops[ops[loop].inputs[0]].inputs[0]
+    name = ops[source].name or (ops[ops[source].inputs[0]].name if ops[source].code == "call" else "")
+    is_ours = any(type(fact) is Edge and fact.how == "call" for fact in frame.facts.get(source, ()))
+    return name in _ENDLESS or (is_ours and holders.holds(frame.values[source], "iterator"))
+
+
+def _is_zero(frame: Frame, delay: Argument | None) -> bool:
+    links = [each for each in frame.facts.get(delay.source or 0, ()) if type(each) is Link] if delay else []
+    return delay is not None and ZERO in [delay.value, *(link.frame.values[link.source] for link in links)]
 
 
 def _opens_body(frame: Frame, at: int, head: int) -> bool:

@@ -11,6 +11,7 @@ from determinism_lint.fixes.time_values import method_of, other_operand
 from determinism_lint.flow.hops import Hop, is_workflow
 from determinism_lint.flow.slices import Use
 from determinism_lint.graph.model import Type
+from determinism_lint.graph.origins import ELEMENT
 from determinism_lint.resolve import records, times
 from determinism_lint.resolve.frames import Cell, Edge, Instance
 from determinism_lint.resolve.kinds import ABSENT, ZERO
@@ -33,7 +34,9 @@ def doubts(use: Use) -> Iterator[Doubt]:
     state, hop = use.state, use.hop
     if state.label in (form.COARSE, form.DAY, form.ELAPSED_TEXT):
         return
-    is_key = hop.way in ("member", "key", "contained", "keyed", "unordered") and not state.path
+    is_key = hop.way in ("member", "key", "contained", "keyed", "unordered") or (
+        hop.way == "mapped" and state.path[:1] == (ELEMENT,)  # a dict that is made of pairs
+    )
     is_id = hop.way == "command" and _ID_OPTION.fullmatch(str(hop.option))
     if state.label != form.ELAPSED and (is_key or is_id or _orders(hop)):
         yield Doubt.MUST_DIFFER
@@ -98,6 +101,8 @@ def _needs_more_than_zero(hop: Hop) -> bool:
         is_float = hop.frame.ops[other].labels == ("float",)  # whose value is not kept
         is_zero = is_float and re.search(r"(?<![\w.])(?:0\.0*|\.0+)(?!\w)", hop.frame.site(hop.at).text) is not None
         return is_zero or other_operand(hop) == ZERO or written.endswith(("timedelta(0)", "timedelta()"))
+    if hop.detail.startswith(("math.log", "builtins.divmod", "builtins.pow", "statistics.")):
+        return True
     built = [kind for kind in hop.frame.values[hop.at] if type(kind) is Instance] if hop.way == "put" else []
     members = [member for kind in built if (member := records.fields(kind.scope).get(str(hop.put)))]
     return hop.way in ("test", "truth") or any(

@@ -8,7 +8,7 @@ from determinism_lint.flow.program import Program
 from determinism_lint.flow.slices import State, Trait
 from determinism_lint.graph.model import BLOCKS
 from determinism_lint.resolve import times
-from determinism_lint.resolve.kinds import NONE, Constant, Value, library_names, text_of, widened
+from determinism_lint.resolve.kinds import NONE, NUMBERS, Constant, Value, library_names, text_of, widened
 from determinism_lint.resolve.kinds import STR as TEXT
 
 MOMENT, SHIFTED_MOMENT, SECONDS, SHIFTED_SECONDS = "moment", "shifted moment", "seconds", "shifted seconds"
@@ -97,7 +97,10 @@ def _converted(label: Hashable, hop: Hop) -> Hashable:
         if method == "timestamp":
             return SECONDS if label == MOMENT else SHIFTED_SECONDS
         if method == "strftime":
-            return STAMP if "%f" in (text_of(hop.frame.values[op.inputs[-1]]) or "%f") else COARSE
+            pattern = text_of(hop.frame.values[op.inputs[-1]]) or ":%f"
+            return COARSE if "%f" not in pattern else STAMP if ":" in pattern else NAME
+        if method == "microsecond":
+            return NAME
         if method == "replace" and "tzinfo" not in op.labels:
             return label
     elif label in (SECONDS, SHIFTED_SECONDS):
@@ -113,7 +116,8 @@ def _converted(label: Hashable, hop: Hop) -> Hashable:
 def _as_text(label: Hashable, hop: Hop) -> Hashable:
     op = hop.frame.ops[hop.at]
     if op.code != "format" and hop.detail not in ("format", "mod", "join"):
-        return label if label in (NAME, PROSE) else STAMP
+        is_number = hop.detail == "builtins.str" and widened(hop.frame.values[op.inputs[-1]]) <= NUMBERS
+        return label if label in (NAME, PROSE) else NAME if is_number or label == SECONDS else STAMP
     pattern = hop.frame.site(hop.at).text if op.code == "format" else text_of(hop.frame.values[op.inputs[0]]) or ""
     return PROSE if label == PROSE or " " in _FIELD_OF_TEXT.sub("", pattern) else NAME
 

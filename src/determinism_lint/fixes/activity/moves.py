@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from determinism_lint.fixes.activity import wiring
 from determinism_lint.fixes.activity.region import Region
 from determinism_lint.fixes.activity.writing import Writer
-from determinism_lint.fixes.api_names import MISTRAL, TEMPORAL, spell
+from determinism_lint.fixes.api_names import MISTRAL, TEMPORAL, spell, usual_spelling
 from determinism_lint.fixes.conditions import Doubt, NoFixError, admitted
 from determinism_lint.fixes.edits import Replacement, Splice
 from determinism_lint.fixes.evidence import Evidence, Spot
@@ -65,10 +65,13 @@ class Mover:
         gives_a_secret = self._gives_a_secret(region, evidence)
         doubts |= {Doubt.SECRET} if gives_a_secret else set()
         name = _name(region, evidence[0].code, gives_a_secret)
-        name = name if any(each.bars_the_fix for each in doubts) else self._unused(place, name)
+        is_declined = any(each.bars_the_fix for each in doubts)
+        name = name if is_declined else self._unused(place, name)
         imports: set[str] = set()
 
         def spelled(module: str, member: str) -> str:
+            if is_declined:
+                return usual_spelling(place, module, member)
             api = spell(self._codebase, place, module, member, at_top=True)
             imports.update(api.imports)
             return api.name
