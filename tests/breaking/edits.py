@@ -264,6 +264,9 @@ EDITS = ON_THE_ENGINE | {
         "await do(c)\nawait do(b)",
         "def ask(self):\n    self.new = workflow.patched('p')\n===\n" + branch("self.new", "self.ask()\nawait do(c)\n"),
     ),
+    "patch in the constructor": Edit(
+        "", "await do(b)", "def __init__(self):\n    self.new = workflow.patched('p')\n===\n" + branch("self.new")
+    ),
     "patch in an or": Edit("", branch("n > 1"), branch("n > 1 or workflow.patched('p')")),
     "patch beside an open door": Edit("DET507", "await do(b)", branch("workflow.patched('p') or n > 1")),
     "patch renamed": Edit("DET507", GATED, GATED.replace("'p'", "'q'")),

@@ -30,8 +30,9 @@ def test_the_example_of_a_rule_gives_it_and_the_replacement_is_clean(code, write
         (
             AB,
             "import plugins\n---\nawait do(a)\nawait plugins.run()\nawait do(b)",
-            "`await plugins.run()` cannot be followed",
+            "`await plugins.run()` cannot be followed here",
         ),
+        (AB, "if n is None:\n    raise ValueError\n" + AB, "raised an error at `n is None`"),
         (branch("str(n).startswith('1')"), branch("str(n)[0] == '1'"), "its value cannot be compared"),
     ],
 )

@@ -10,7 +10,7 @@ from determinism_lint.commands.fitting import Fitting
 from determinism_lint.commands.model import ANY_HANDLER, COMMANDS, ENDINGS, Handler, Outline, Step
 from determinism_lint.commands.sides import Side, Sides
 from determinism_lint.commands.suspicion import ARTEFACT, atoms
-from determinism_lint.commands.terms import FALSE, TRUE, Term, node, text_of
+from determinism_lint.commands.terms import TRUE, Term, text_of
 from determinism_lint.commands.walk import MARKERS, TESTS, Move, Parting, TooManyPathsError, Walk
 
 ROWS_AROUND = 2
@@ -140,22 +140,22 @@ class _Judge:
         for move in takewhile(partial(_is_near, count()), parting.move.backwards()):
             if move.new and move.new.kind == "patch" and sides.new.terms[move.new.term].label in sides.new_patches:
                 return "ungated path", str(sides.new.terms[move.new.term].label), move.new
-        last = next(
-            (each.new for each in parting.move.backwards() if each.old and each.new and each.old.kind in COMMANDS), None
+        return self._deployed_gate(parting)
+
+    def _deployed_gate(self, parting: Parting) -> tuple[str, str, Step | None] | None:
+        """A patch that both revisions have, in whose true branch they part."""
+        moves, old, new = parting.move.since_command(), parting.old, parting.new
+        marker = moves[0].earlier.new if moves and moves[0].earlier else None
+        test = next((each for each in moves if each.old and each.new), None)
+        if not (marker and marker.kind == "patch" and test and test.old and test.new):
+            return None
+        is_inside = old not in _reachable(self._old, test.old.otherwise) or new not in _reachable(
+            self._new, test.new.otherwise
         )
-        if (
-            last
-            and last.kind == "patch"
-            and decide(node("patched", "", sides.new.terms[last.term]), parting.assumed) is not FALSE
-        ):
-            tests = [each.new for each in parting.move.since_command() if each.new and each.new.kind == "test"]
-            if tests and tests[0].place.start <= last.place.start < tests[0].place.end:
-                return (
-                    "reused patch",
-                    str(sides.new.terms[last.term].label),
-                    None if new.kind in ENDINGS or self._is_gone(old) else new,
-                )
-        return None
+        if not is_inside or not test.new.place.start <= marker.place.start < test.new.place.end:
+            return None
+        is_removal = new.kind in ENDINGS or self._is_gone(old)
+        return "reused patch", str(self._sides.new.terms[marker.term].label), None if is_removal else new
 
     def _is_gone(self, old: Step) -> bool:
         command = self._sides.old.command(old)
@@ -166,12 +166,8 @@ class _Judge:
         return self._sides.new.sites[command] > self._sides.old.sites[command]
 
     def _is_last(self, step: Step) -> bool:
-        pending, seen = [step.then], set()
-        while pending:
-            if (at := pending.pop()) not in seen and at >= len(ENDINGS):
-                seen.add(at)
-                pending += [self._old.steps[at].then, self._old.steps[at].otherwise]
-        return self._old.kind == "entry point" and not any(self._old.steps[at].kind in COMMANDS for at in seen)
+        following = _reachable(self._old, step.then)
+        return self._old.kind == "entry point" and not any(each.kind in COMMANDS for each in following)
 
     def _onward(self, side: Side, handler: Handler, step: Step, parting: Parting) -> list[str]:
         """From the parting on, along a path on which nothing fails."""
@@ -194,6 +190,15 @@ def _changed_test(own: dict[Term, Step], others: dict[Term, Step], other: Side) 
     flipped = [step for atom, step in steps if atom.form == "fails"]
     written = [step for _, step in steps if step.text not in other.tests and not step.text.startswith("asyncio.")]
     return next(iter(unknown + flipped + written), None)
+
+
+def _reachable(handler: Handler, start: int) -> set[Step]:
+    pending, seen = [start], set()
+    while pending:
+        if (step := handler.steps[pending.pop()]) not in seen:
+            seen.add(step)
+            pending += [step.then, step.otherwise]
+    return seen
 
 
 def _is_near(commands: Iterator[int], move: Move) -> bool:

@@ -47,7 +47,7 @@ class Step(Struct, array_like=True, eq=False, gc=False):
     order: Order = "serial"
     """Of a command that follows another in a task: whether other tasks evidently run beside it."""
     is_guessed: bool = False
-    """A test for an error that is not raised in plain sight."""
+    """A test for an error that may never happen: one in a helper, or a guard against None."""
 
 
 class Shape(Struct, frozen=True, array_like=True):

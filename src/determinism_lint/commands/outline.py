@@ -1,11 +1,11 @@
 """Turns a solved workflow into its outline."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 
 from determinism_lint.commands import terms
 from determinism_lint.commands.model import ANY_HANDLER, END, ENDINGS, Handler, Outline, Step
 from determinism_lint.commands.terms import NONE, TRUE, Term, node
-from determinism_lint.commands.unfolding.paths import MOST_STEPS, TooLargeError
+from determinism_lint.commands.unfolding.paths import TooLargeError
 from determinism_lint.commands.unfolding.payloads import Payloads
 from determinism_lint.commands.unfolding.sdk import Sdk, unwrapped
 from determinism_lint.commands.unfolding.sources import Activation, Sources, place_of
@@ -39,7 +39,6 @@ class _Outliner:
         self._numbers: dict[Term, int] = {}
         self._number(NONE)
         self._payloads = Payloads(self._unfolder, self._number, workflow.root.sdk != "temporalio")
-        self._initial: dict[Hashable, Term] = {}
 
     def outline(self, starts: list[tuple[Frame, Edge, Function]]) -> Outline:
         workflow, unfolder, own = self._workflow, self._unfolder, Class(self._workflow.root.scope)
@@ -55,7 +54,7 @@ class _Outliner:
                 self._add_handlers(outline, starts)
                 self._add_targets(outline)
             except TooLargeError:
-                outline.obstacle = f"it unfolds to more than {MOST_STEPS:,} steps"
+                outline.obstacle = "it is too large to unfold"
         outline.models, outline.registered = self._payloads.models, unfolder.registered
         outline.terms = [
             (each.form, each.label, [self._numbers[part] for part in each.parts]) for each in self._numbers
@@ -63,26 +62,24 @@ class _Outliner:
         return outline
 
     def _add_handlers(self, outline: Outline, starts: list[tuple[Frame, Edge, Function]]) -> None:
-        """The entry point comes last, when it is known what the others write."""
+        """The entry point goes on from the constructor. It comes last, when it is known what the others write."""
         unfolder = self._unfolder
-        entry = next(each for each in starts if "entry" in each[2].roles)
-        takes, inputs = self._inputs(ENTRY_POINT, unwrapped(entry[2]))
-        for _, edge, function in starts[:1] if starts[0][2].code.graph.name == "__init__" else ():
-            self._unfold(edge, dict(enumerate([unfolder.itself, *inputs], 1)), function)
-            self._initial = unfolder.path.values
+        entry_start, entry_edge, entry = next(each for each in starts if "entry" in each[2].roles)
+        takes, inputs = self._inputs(ENTRY_POINT, unwrapped(entry))
+        first = unfolder.begin({})
+        if starts[0][2].code.graph.name == "__init__":
+            self._unfold(starts[0][1], dict(enumerate([unfolder.itself, *inputs], 1)))
+        steps, constructed = unfolder.steps, unfolder.path
         for start, edge, function in starts:
             for kind, name in self._handled_by(unwrapped(function)):
                 key = unfolder.handler = f"{kind} {name}"
                 unfolder.written = set()
                 own, given = self._inputs(key, unwrapped(function))
-                outline.handlers[key] = Handler(
-                    kind, name, place_of(start.code.name_site), own, *self._steps(edge, given, function)
-                )
-        unfolder.handler, unfolder.written = "", set()
-        start, edge, function = entry
-        outline.handlers[ENTRY_POINT] = Handler(
-            "entry point", "", place_of(start.code.name_site), takes, *self._steps(edge, inputs, function)
-        )
+                unfolded = self._steps(edge, given, unfolder.begin(constructed.values))
+                outline.handlers[key] = Handler(kind, name, place_of(start.code.name_site), own, *unfolded)
+        unfolder.handler, unfolder.written, unfolder.steps, unfolder.path = "", set(), steps, constructed
+        unfolded = self._steps(entry_edge, inputs, first)
+        outline.handlers[ENTRY_POINT] = Handler(ENTRY_POINT, "", place_of(entry_start.code.name_site), takes, *unfolded)
         for (_, name), writers in unfolder.writers.items():
             outline.state.setdefault(name, []).extend(writers)
 
@@ -122,24 +119,20 @@ class _Outliner:
                 if kind == "activity":
                     outline.arguments[name] = self._payloads.signature(f"activity {name}", definition)[0]
 
-    def _steps(self, edge: Edge, inputs: list[Term], function: Function) -> tuple[list[Step], int]:
+    def _steps(self, edge: Edge, inputs: list[Term], first: Step) -> tuple[list[Step], int]:
         unfolder = self._unfolder
-        first = self._unfold(
-            edge, unfolder.bound(edge.callee, edge, dict(enumerate(inputs, 2)), unfolder.itself), function
-        )
+        self._unfold(edge, unfolder.bound(edge.callee, edge, dict(enumerate(inputs, 2)), unfolder.itself))
         unfolder.lead_to(END)
         return self._pruned(unfolder.steps, first.then)
 
-    def _unfold(self, edge: Edge, arguments: dict[int, Term], function: Function) -> Step:
+    def _unfold(self, edge: Edge, arguments: dict[int, Term]) -> None:
         unfolder = self._unfolder
         source, written = unfolder.sources.function(edge.callee.code)
         unfolder.here = Activation(edge.callee, source, unfolder.sources)
         unfolder.here.is_acting = True
         unfolder.large.clear()
-        first = unfolder.begin(self._initial)
         unfolder.awaited(unfolder.invoke(edge, arguments, written), written)
         unfolder.pause(written)
-        return first
 
     def _pruned(self, steps: list[Step], first: int) -> tuple[list[Step], int]:
         """Without the tests that decide nothing. Steps lead only to later ones, so one pass from the end does it."""

@@ -47,7 +47,7 @@ class Suspicion:
         is_respelled = all(foreign) and not _only_constants_differ(foreign[0][-1][0], foreign[1][-1][0])
         for subject, step in reversed(foreign[0] + foreign[1]):
             if step.is_guessed:
-                return f"a helper may raise, depending on `{step.text}`"
+                return f"nothing tells whether an open run raised an error at `{step.text}`"
             if subject.clarity is Clarity.HIDDEN or (is_respelled and subject.clarity is Clarity.COMPUTED):
                 return f"`{step.text}` decides commands, and its value cannot be compared"
         return ""

@@ -266,7 +266,7 @@ class Walk:
             self._watched.update(each.label for step, each in ((old, name), (new, other)) if step.kind in MARKERS)
             if "gap" in (old.kind, new.kind):
                 gap = old if old.kind == "gap" else new
-                return self._part("commands", move, old, new, f"`{gap.text}` cannot be followed")
+                return self._part("commands", move, old, new, f"`{gap.text}` cannot be followed here")
             if not is_same_kind or self._suspicion.differ(name, other):
                 return self._part("commands", move, old, new)
             self._part("commands", move, old, new, f"the name in `{new.text}` is computed in another way")

@@ -152,10 +152,12 @@ class _Comparer:
             return
         from determinism_lint.commands.compare import compare  # most commits touch no workflow
 
-        for verdict in compare(old, new):
+        verdicts, count = list(compare(old, new)), len(self._findings)
+        for verdict in verdicts:
             if isinstance(verdict, Breakage):
                 self._report(verdict, old, new)
-            else:
+        for verdict in verdicts if count == len(self._findings) else ():  # most only echo a finding
+            if isinstance(verdict, Doubt):
                 self._doubts.setdefault(verdict.reason, self._step(self._edit(verdict, new), verdict.reason))
 
     def _report(self, breakage: Breakage, old: Outline, new: Outline | None) -> None:

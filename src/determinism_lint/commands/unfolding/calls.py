@@ -210,7 +210,7 @@ class Calls(Control):
         result = self.meet([*self.take(since, "return", here), self.path])
         result = self.path.values.pop((here, "yield"), result)
         self.here = caller
-        self._hand_back(here, written, arguments, place)
+        self._hand_back(here, written, arguments, place, since)
         return result
 
     def _stand_in(self, frame: Frame, place: nodes.Node) -> Term:
@@ -220,7 +220,9 @@ class Calls(Control):
             self.emit("gap", place, constant(name))
         return hidden(name)
 
-    def _hand_back(self, callee: Activation, written: nodes.Function, arguments: Arguments, place: nodes.Node) -> None:
+    def _hand_back(
+        self, callee: Activation, written: nodes.Function, arguments: Arguments, place: nodes.Node, since: int
+    ) -> None:
         """Gives the caller the lists that the callee filled, and drops the variables that nothing can read now."""
         values = self.path.values
         for at, parameter in enumerate(written.parameters, 1):
@@ -229,9 +231,11 @@ class Calls(Control):
                 for argument in place.arguments:
                     if nodes.dotted(argument.value) and self.value(argument.value) is given:
                         self.change(argument.value, left)
-        for name in written.local_names:
-            if name not in callee.frame.code.graph.exports and name not in callee.frame.code.graph.boxed:
-                values.pop((callee, name), None)
+        graph = callee.frame.code.graph
+        private = [name for name in written.local_names if name not in graph.exports and name not in graph.boxed]
+        for path in (self.path, *[each.path for each in self.exits[since:]]):
+            for name in private:
+                path.values.pop((callee, name), None)
 
     def _dispatch(self, call: Call, targets: list[Edge | Scheduled], callable_: Term) -> Term:
         """To the function that the term stands for, or else to each that the solver found."""

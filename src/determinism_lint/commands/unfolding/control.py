@@ -202,7 +202,10 @@ class Control(Values):
             return self.run(written.otherwise)
         branch = written.branches[first]
         rest = partial(self._if, written, first + 1)
-        self.either_way(self.test(branch.test), branch.test, lambda: self.run(branch.body), rest)
+        test, count = self.test(branch.test), len(self.steps)
+        self.either_way(test, branch.test, lambda: self.run(branch.body), rest)
+        if _is_guard_against_none(branch) and test.form != "constant" and len(self.steps) > count:
+            self.steps[count].is_guessed = True
         return None
 
     def _match(self, written: nodes.Match) -> None:
@@ -331,6 +334,13 @@ class Control(Values):
 
 def is_instance(subject: Term, classes: Term) -> Term:
     return terms.truth(node("hidden", "isinstance", subject, classes))
+
+
+def _is_guard_against_none(branch: nodes.Branch) -> bool:
+    """Such a test is mostly there for a type checker."""
+    last, test = branch.body[-1], branch.test
+    is_for_none = type(test) is nodes.Comparison and test.operators == ("is",)
+    return is_for_none and type(last) is nodes.Simple and last.keyword == "raise"
 
 
 def _caught(handler: nodes.Handler) -> list[str]:

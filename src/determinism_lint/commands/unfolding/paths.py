@@ -13,7 +13,8 @@ from determinism_lint.commands.terms import FALSE, NONE, TRUE, Term
 from determinism_lint.commands.unfolding.sources import Activation
 from determinism_lint.syntax import nodes
 
-MOST_STEPS = 60_000
+# Each step counts once for each variable that it carries along, and at least so often.
+MOST_WORK, LEAST_WORK = 10_000_000, 150
 # Where more paths meet, a variable that differs among them is not worth its term.
 MOST_PATHS_TOLD_APART = 12
 # A test with more choices is known by its text alone.
@@ -56,7 +57,7 @@ class Paths:
         self.exits: list[Exit] = []
         self.steps: list[Step] = []
         self.terms_of: dict[Step, tuple[Term, Term]] = {}
-        self.acts = 0
+        self.work = self.acts = 0
         """How many steps are no tests."""
         self.numbers = count()
 
@@ -78,7 +79,8 @@ class Paths:
             self.terms_of[step] = term, detail
             self.path.ends = [(step, True)]
             self.acts += kind != "test"
-            if len(self.steps) > MOST_STEPS:
+            self.work += max(len(self.path.values), LEAST_WORK)
+            if self.work > MOST_WORK:
                 raise TooLargeError
         return step
 

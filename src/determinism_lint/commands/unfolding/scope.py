@@ -19,7 +19,10 @@ class Scope:
     def __init__(self, program: Program) -> None:
         acts = [(frame, 0) for frame in program.reached if worked_out(frame, _acts, _acts)]
         self.acting = set(Reaching(program, acts).points)
-        self._sizes: dict[Frame, int] = {}
+        # What starts a workflow is unfolded whatever its size.
+        self._sizes = {
+            edge.callee: 0 for start in program.starts for _, _, edge in facts_of(start, Edge) if edge.how == "call"
+        }
         pending = [
             edge.callee
             for _, _, edge in program.facts(Edge)
