@@ -6,6 +6,7 @@ from edits import AB, ABC, EDITS, branch, module
 from determinism_lint.descriptions import RULES
 
 AGAINST = "--against=../old"
+CHECKED = "def check(k):\n    if k < 0:\n        raise ValueError\n---\n"
 
 
 @pytest.mark.parametrize("name", EDITS)
@@ -33,6 +34,7 @@ def test_the_example_of_a_rule_gives_it_and_the_replacement_is_clean(code, write
             "`await plugins.run()` cannot be followed here",
         ),
         (AB, "if n is None:\n    raise ValueError\n" + AB, "raised an error at `n is None`"),
+        (CHECKED + AB + "\ncheck(n)", CHECKED + "check(n)\n" + AB, "raised an error at `k < 0`"),
         (branch("str(n).startswith('1')"), branch("str(n)[0] == '1'"), "its value cannot be compared"),
     ],
 )

@@ -48,6 +48,7 @@ class Step(Struct, array_like=True, eq=False, gc=False):
     """Of a command that follows another in a task: whether other tasks evidently run beside it."""
     is_guessed: bool = False
     """A test for an error that may never happen: one in a helper, or a guard against None."""
+    handles_error: bool = False
 
 
 class Shape(Struct, frozen=True, array_like=True):

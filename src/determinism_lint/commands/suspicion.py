@@ -21,6 +21,10 @@ def atoms(side: Side, tests: Tests, assumed: Assumptions) -> dict[Term, Step]:
     return found
 
 
+def doubt_of_error(test: Step) -> str:
+    return f"nothing tells whether an open run raised an error at `{test.text}`"
+
+
 class Suspicion:
     def __init__(self, sides: Sides) -> None:
         self._sides = sides
@@ -47,7 +51,7 @@ class Suspicion:
         is_respelled = all(foreign) and not _only_constants_differ(foreign[0][-1][0], foreign[1][-1][0])
         for subject, step in reversed(foreign[0] + foreign[1]):
             if step.is_guessed:
-                return f"nothing tells whether an open run raised an error at `{step.text}`"
+                return doubt_of_error(step)
             if subject.clarity is Clarity.HIDDEN or (is_respelled and subject.clarity is Clarity.COMPUTED):
                 return f"`{step.text}` decides commands, and its value cannot be compared"
         return ""

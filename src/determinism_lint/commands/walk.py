@@ -13,7 +13,7 @@ from typing import NamedTuple
 from determinism_lint.commands.assumptions import Assumptions, are_consistent, decide, resolved
 from determinism_lint.commands.model import COMMANDS, Handler, Step
 from determinism_lint.commands.sides import Side, Sides
-from determinism_lint.commands.suspicion import Suspicion, Tests
+from determinism_lint.commands.suspicion import Suspicion, Tests, doubt_of_error
 from determinism_lint.commands.terms import NONE, TRUE, Label, Term, node
 
 MOST_MOVES = 200_000
@@ -303,7 +303,12 @@ class Walk:
         )
         for side, step, other in pairs:
             only = side if step.kind in COMMANDS and side.command(step) not in other.sites else only
-        return self._suspicion.about(*move.lone_tests(), self._fixed + move.state.assumed, only)
+        lone = move.lone_tests()
+        for (side, step, _), tests in zip(pairs, lone, strict=True):
+            guesses = [each for each in tests if each.is_guessed and not each.text.startswith("except")]
+            if guesses and (step.kind == "failure" or step.handles_error) and only is not side:
+                return doubt_of_error(guesses[-1])
+        return self._suspicion.about(*lone, self._fixed + move.state.assumed, only)
 
     def _part(self, how: str, move: Move, old: Step, new: Step, doubt: str = "") -> None:
         self._partings.append(

@@ -29,6 +29,8 @@ def error(*names: str) -> Term:
 class Control(Values):
     catching = 0
     """How many blocks around this place would see an exception."""
+    handling = 0
+    """How many run because of one."""
     tasks = 0
     """How many tasks this place is in."""
     loop_depth = 0
@@ -92,7 +94,7 @@ class Control(Values):
             self.leave(kind, owner, value)
         if raising:
             raised = self.meet_raising(raising)
-            final()
+            self._handle(raised, final)
             self.throw(raised)
         self.path = path
 
@@ -252,13 +254,18 @@ class Control(Values):
                 continue
             if handler.target:
                 self.assign(handler.target, hidden("error"))
-            outer, self._handled = self._handled, raised
-            self.run(handler.body)
-            self._handled = outer
+            self._handle(raised, partial(self.run, handler.body))
             paths.append(self.path)
         for self.path in raising:
             self.throw(self.path.values.pop(VALUE))
         self.meet(paths[::-1])
+
+    def _handle(self, raised: Term, work: Work) -> None:
+        outer, self._handled = self._handled, raised
+        self.handling += 1
+        work()
+        self.handling -= 1
+        self._handled = outer
 
     def _divided(self, raising: list[Path], handler: nodes.Handler) -> tuple[list[Path], list[Path]]:
         """The paths whose exception the handler catches, and the others."""

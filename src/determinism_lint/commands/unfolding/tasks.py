@@ -36,6 +36,7 @@ class Tasks(Calls):
 
     def issue(self, kind: str, place: nodes.Node, name: Term, detail: Term = NONE) -> None:
         step = self.emit(kind, place, name, detail)
+        step.handles_error = self.handling > 0
         if self._current and (waited := self.path.values.get(HAS_WAITED, FALSE)) is not FALSE:
             step.order = self._current.order if waited is TRUE else "in a task"
 
