@@ -1,7 +1,9 @@
 import asyncio
+import re
 from collections import Counter
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from uuid import UUID
 
 import pytest
@@ -348,3 +350,12 @@ def test_code_that_never_yields_times_out(spins_through_the_loop):
     with pytest.raises(errors.TaskTimedOut, match=r"spins did not yield for 0\.1 s"):
         run(spins, journal=journal, task_timeout=0.1)
     assert types(journal)[-1] == "WORKFLOW_TASK_TIMED_OUT"
+
+
+def test_the_engine_imports_neither_the_checker_nor_a_driver():
+    files = [path for path in Path(errors.__file__).parent.glob("*.py") if path.name != "testing.py"]
+    imports = [
+        line for path in files for line in re.findall(r"^ *(?:from|import) [^#\n]*", path.read_text(), re.MULTILINE)
+    ]
+    assert any("events" in line for line in imports)
+    assert [line for line in imports if re.search(r"\b(checker|sdk|faces|temporalio)\b", line)] == []

@@ -41,7 +41,9 @@ class Comparison:
 
     def as_lines(self) -> list[str]:
         lines = [f"{each.code} at {each.path}:{each.row}: {_WORDS[status]}" for each, status in self.statuses]
-        return list(map(displayed, [*lines, *(f"No finding explains {fault}." for fault in self.unexplained)]))
+        return list(
+            map(displayed, [*dict.fromkeys(lines), *(f"No finding explains {fault}." for fault in self.unexplained)])
+        )
 
 
 def compare(report: Report, findings: Sequence[Finding]) -> Comparison:
