@@ -41,11 +41,13 @@ class Callers:
         self._codebase = codebase
         self._was_analysed = was_analysed
         self._users: dict[tuple[str, int], Iterator[User]] = {}
+        self._finished: dict[tuple[str, int], Audience] = {}
 
     def audience(self, place: Place) -> Audience:
         key = place.outline.path, place.functions[-1].start
         try:
-            return self._codebase.once(("audience", key), lambda: self._audience(place))
+            self._finished[key] = self._codebase.once(("audience", key), lambda: self._audience(place))
+            return self._finished[key]
         except BaseException:
             self._users.clear()  # a search that was cut off must not pass for a finished one
             raise
@@ -70,6 +72,9 @@ class Callers:
                 workflows.update({each.key: each for each in user.members if self.is_workflow(each)})
             elif not user.functions:
                 found.outsider = "anyone"
+            elif known := self._finished.get((user.outline.path, user.functions[-1].start)):
+                found.outsider = known.outsider or found.outsider
+                workflows.update({each.key: each for each in known.workflows})
             elif (function := user.of(user.functions[-1])).key not in seen:
                 seen.add(key := function.key)
                 self._users[key], users = tee(self._users.get(key) or self._users_of(function))

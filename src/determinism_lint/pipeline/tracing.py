@@ -43,12 +43,20 @@ class Tracer:
         return trace
 
     def _into(self, program: Program, frame: Frame) -> list[Trace]:
-        if (program, frame) not in self._entering:
+        """A frame with one way in has its caller's traces and one step."""
+        missing, known = [], self._entering
+        while (program, frame) not in known and (call := program.reached[frame]):
+            if len(program.callers[frame]) > 1 or call[0].code.file is self._home:
+                break
+            missing.append(call)
+            frame = call[0]
+        if (program, frame) not in known:
             ways = ways_in(program, frame)
-            self._entering[program, frame] = [
-                self._extended(program, self._to(program, at), calls) for at, calls in ways
-            ]
-        return self._entering[program, frame]
+            known[program, frame] = [self._extended(program, self._to(program, at), calls) for at, calls in ways]
+        traces = known[program, frame]
+        for call in reversed(missing):
+            traces = known[program, call[2].callee] = [self._extended(program, each, [call]) for each in traces]
+        return traces
 
     def _extended(self, program: Program, trace: Trace, calls: list[Call]) -> Trace:
         place = next((frame.site(at) for frame, at, _ in reversed(calls) if frame.code.file is self._home), trace[0])

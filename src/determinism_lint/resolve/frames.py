@@ -93,6 +93,10 @@ class Instance(Kind, frozen=True):
     """Of an enumeration."""
 
     @property
+    def family(self) -> Hashable:
+        return self.scope
+
+    @property
     def general(self) -> Kind:
         return Instance(self.scope, self.origin) if self.member else self
 

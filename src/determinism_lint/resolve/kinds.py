@@ -27,6 +27,11 @@ class Kind(Struct, frozen=True, cache_hash=True):
         return 0
 
     @property
+    def family(self) -> Hashable:
+        """The same for all the objects of one class."""
+        return self
+
+    @property
     def general(self) -> Kind:
         """Of a member of an enumeration, any member."""
         return self

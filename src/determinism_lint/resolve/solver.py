@@ -4,6 +4,7 @@ One solver serves one workflow, whose cells are its own. Frames that no cell has
 workflow, so they stay in a pool for the next.
 """
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Mapping
 from heapq import heapify, heappop, heappush
 
@@ -17,6 +18,7 @@ from determinism_lint.resolve.project import Project
 MOST_STEPS = 5_000_000
 # Deeper calls wait in the queue, so a call chain of any length needs no deeper stack.
 DEEPEST_CALL = 2_000
+MOST_TOLD_APART = 40
 
 Evaluator = Callable[[Frame, Op], Value]
 Planner = Callable[[Code, frozenset[int] | None], Plan]
@@ -58,7 +60,8 @@ class Pool:
         gone = set(pending)
         while pending:
             frame = pending.pop()
-            self.frames.pop(frame.key, None)
+            if self.frames.get(frame.key) is frame:
+                del self.frames[frame.key]
             readers = {reader for points in frame.watchers.values() for reader, _ in points} - gone
             gone |= readers
             pending += readers
@@ -78,6 +81,8 @@ class Solver:
         self._cells: dict[Cell, Value] = {}
         self._readers: dict[Cell, dict[Point, None]] = {}
         self._queue: dict[Frame, None] = {}
+        self._counts: Counter[Code] = Counter()
+        self._families: dict[Hashable, Frame] = {}
         self._depth = 0
         self._current: Frame | None = None
 
@@ -97,17 +102,39 @@ class Solver:
         """The frame for these values of the parameters. With `only`, no other operations are evaluated."""
         key, pool = (code, scope, outer, phase, given, only, distance), self._pool
         frame = pool.frames.get(key)
+        if self._counts.get(code, 0) > MOST_TOLD_APART and not only and not (frame and frame.heap is self):
+            return self._folded(key, code, given)
         if frame is not None:
             if frame.heap is not self:
                 self._adopt(frame)
             return frame
+        return self._new(key)
+
+    def _folded(self, key: FrameKey, code: Code, given: tuple[Value, ...]) -> Frame:
+        """Objects that call each other would get a frame for each combination. Further calls share one by class."""
+        family = key[:4], key[5:], frozenset([kind.family for value in given[:1] for kind in value])
+        if self._current:
+            self._current.is_impure = True
+        frame = self._families.get(family)
+        if frame is None:
+            frame = self._families[family] = self._new(key, is_shared=True)
+        self._widen(frame, given)
+        return frame
+
+    def _new(self, key: FrameKey, is_shared: bool = False) -> Frame:
+        (code, scope, outer, phase, given, only, _), pool = key, self._pool
         plan = pool.plans.get((code, only))
         if plan is None:
             plan = pool.plans[code, only] = pool.planner(code, only)
-        elif given and (earlier := self._outgrown(key, code, given) or self._recursion(code, outer, phase, given)):
-            return earlier
-        frame = pool.frames[key] = Frame(key, plan)
-        frame.creator = self._current
+        elif given:
+            earlier = None if is_shared else self._outgrown(key, code, given)
+            if earlier := earlier or self._recursion(code, outer, phase, given):
+                return earlier
+        frame = Frame(key, plan)
+        frame.creator, frame.is_impure = self._current, is_shared
+        if not is_shared:
+            pool.frames[key] = frame
+            self._counts[code] += bool(given) and not code.graph.is_stand_in
         frame.heap, frame.values[1 : len(given) + 1] = self, given
         frame.depth = max(outer.depth if outer else scope.depth, 1 + depth_of(given) if given else 0)
         self.frames.append(frame)
@@ -181,6 +208,7 @@ class Solver:
             not caller
             or not frame
             or frame.creator is not caller
+            or self._pool.frames.get(frame.key) is not frame
             or (frame.key[:4], frame.key[5:]) != (key[:4], key[5:])
         ):
             return None
@@ -218,6 +246,7 @@ class Solver:
         first.heap, pending = self, [first]
         while pending:
             self.frames.append(frame := pending.pop())
+            self._counts[frame.code] += bool(frame.key[4]) and not frame.code.graph.is_stand_in
             for cell, index in frame.cells:
                 self._readers.setdefault(cell, {})[frame, index] = None
                 if cell in self._cells:

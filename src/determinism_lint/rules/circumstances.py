@@ -19,6 +19,7 @@ _PASSING = "imports_passed_through"
 class Circumstances:
     def __init__(self, program: Program) -> None:
         self._program = program
+        self._ways: dict[Frame, tuple[frozenset[File], bool]] = {}
 
     def is_refused(self, hazard: Hazard) -> bool:
         """With the default restrictions: what a worker changes about them is out of sight."""
@@ -27,14 +28,24 @@ class Circumstances:
             return False
         if name.startswith("asyncio."):  # the workflow's loop lacks it
             return True
-        way = self._way_to(hazard)
-        if not program.workflow.root.is_sandboxed or any(_follows_lifting(*point) for point in way):
+        frame, index = hazard.frame, hazard.index
+        files, is_lifted = self._behind(frame)
+        if not program.workflow.root.is_sandboxed or is_lifted or _follows_lifting(frame, index):
             return False
-        if _is_on_derived_object(hazard.frame, hazard.index):
-            return False
-        files = list(dict.fromkeys([frame.code.file for frame, _ in way]))
-        passed = [each for file in files for each in _passed_through(hazard.frame, file)]
-        return name == "builtins.open" or not any(file in passed for file in files)
+        passed = [each for file in files for each in _passed_through(frame, file)]
+        return not _is_on_derived_object(frame, index) and (name == "builtins.open" or files.isdisjoint(passed))
+
+    def _behind(self, frame: Frame) -> tuple[frozenset[File], bool]:
+        """The files on the shortest way to a frame, and whether the sandbox is lifted on it."""
+        missing = []
+        while frame not in self._ways and (call := self._program.reached.get(frame)):
+            missing.append(call)
+            frame = call[0]
+        files, is_lifted = self._ways.get(frame) or (frozenset([frame.code.file]), False)
+        for caller, index, edge in reversed(missing):
+            files, is_lifted = files | {edge.callee.code.file}, is_lifted or _follows_lifting(caller, index)
+            self._ways[edge.callee] = files, is_lifted
+        return files, is_lifted
 
     def patch(self, hazard: Hazard) -> str | None:
         """The id of a patch that has to be missing from the history for the hazard to be reached."""
