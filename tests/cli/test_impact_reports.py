@@ -68,6 +68,7 @@ def test_a_hazard_is_shown_once_and_its_worst_workflow_leads(render):
         "trace:   order.py:5:7   `Order` is a workflow",
         "         order.py:21:7  calls `stamp`",
         "         clock.py:1:7   reads the clock",
+        "help:    To see it happen: determinism-lint replay order.py:Order",
         "",
     ]
 
@@ -117,7 +118,7 @@ def test_a_narrow_terminal_wraps_prose_and_cuts_no_name(render, monkeypatch):
     monkeypatch.setenv("COLUMNS", "50")
     name = "VeryLong" * 12
     lines = render("full", finding("data", workflow=name, is_refused=True, help="Use another. " * 9)).splitlines()
-    assert sum(name in line for line in lines) == 3
+    assert sum(name in line for line in lines) == 4
     assert all(len(line) <= 50 for line in lines if name.lower() not in line.lower() and ".py" not in line)
 
 

@@ -1,6 +1,7 @@
 """Each hazard once, worst first: its source, what it can do, the workflows that reach it, and help."""
 
 import re
+import shlex
 import shutil
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -70,7 +71,7 @@ class _Page:
         # Three steps are the class, a method and the hazard in it, which the frame has shown.
         if len(worst.trace) > 3 or hazard.path != worst.path:
             yield from _labelled("trace", _steps(worst.trace))
-        yield from _labelled("help", self._help(worst))
+        yield from _labelled("help", [*self._help(worst), *_replay_command(worst)])
         yield from _labelled("fix", self._fix(worst))
 
     def _impact(self, group: Sequence[Finding]) -> Iterator[str]:
@@ -132,6 +133,14 @@ class _Page:
     def _wrapped(self, text: str, widest: int = sys.maxsize, hanging: str = "") -> list[str]:
         width = min(self._width, widest)
         return wrap(printable(text), width, subsequent_indent=hanging, break_long_words=False, break_on_hyphens=False)
+
+
+def _replay_command(finding: Finding) -> list[str]:
+    """An interceptor cannot run by itself, and an edit that breaks open runs shows only against their histories."""
+    name = _workflow(finding) if finding.trace and finding.trace[0].message.endswith(" is a workflow") else ""
+    if not name.isidentifier() or finding.code >= "DET5":
+        return []
+    return [f"To see it happen: determinism-lint replay {shlex.quote(f'{shown_path(finding.trace[0].path)}:{name}')}"]
 
 
 def _workflow(finding: Finding) -> str:

@@ -47,6 +47,7 @@ ban:
     - pydantic{,.types}.{File,Directory,New,Socket}Path
 
 same:
+  lxml.etree: xml.etree.ElementTree
   # These have the methods of pathlib's class, as coroutines.
   anyio.Path: pathlib.Path
   trio.Path: pathlib.Path
