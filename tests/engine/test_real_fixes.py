@@ -11,7 +11,6 @@ import pytest
 sys.path.insert(0, str(Path(__file__).parents[1] / "core"))
 sys.path.insert(0, str(Path(__file__).parents[1] / "runtime"))
 
-from determinism_runtime.checker.offline import MISTRAL_OFFLINE
 from fix_attempts import ATTEMPTS
 from fix_harness import fix
 from io_moves import SHAPES, TEMPLATES, program
@@ -20,6 +19,7 @@ from support import write
 from test_real_engine import RealEngine, server  # noqa: F401
 
 from determinism_lint.fixes.conditions import Doubt
+from determinism_runtime.sdk.offline import MISTRAL_OFFLINE
 
 pytestmark = pytest.mark.engine
 
