@@ -5,12 +5,12 @@
 It works on a copy of the folder's Python files, and needs git, determinism-lint and temporalint on PATH.
 """
 
+import os
 import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 BREAKING = ["determinism-lint", "breaking"]
@@ -20,10 +20,11 @@ ROUNDS = 3
 
 
 def seconds(command: list[str], folder: Path) -> float:
-    start = time.perf_counter()
+    """Of processor time, which other work on the machine moves least. Both commands use one core."""
+    start = sum(os.times()[2:4])
     done = subprocess.run(command, cwd=folder, capture_output=True, check=False)
     assert done.returncode in (0, 1) or command is TEMPORALINT, done.stderr
-    return time.perf_counter() - start
+    return sum(os.times()[2:4]) - start
 
 
 def commit(folder: Path) -> None:
