@@ -13,6 +13,7 @@ not-found:
     - redis{,.asyncio}.Valkey
     - sqlalchemy.{orm.Session,ext.asyncio.AsyncSession}().exec
     - django.db.models.QuerySet().get_queryset
+    - langgraph.graph.StateGraph().{invoke,ainvoke,stream,astream}
   It stands for the right side of an operator: ["tenacity.stop_{after,before}_delay().__r{or,and}__"]
 
 other-arguments: {}

@@ -39,7 +39,8 @@ roles:
   issues locally:
     - "{mistralai.workflows,mistralai_workflows}{,.core.execution.local_activity}.run_activities_locally"
   issues draw:
-    - "{temporalio,mistralai.workflows,determinism_runtime}.workflow.{uuid4,uuid7,random().*}"
+    - "{temporalio,mistralai.workflows,determinism_runtime}.workflow.{uuid4,random().*}"
+    - temporalio.workflow.uuid7
   issues tasks:
     - asyncio.{create_task,ensure_future,Task}
     - asyncio.{TaskGroup,get_event_loop,get_running_loop}().create_task
