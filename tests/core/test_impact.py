@@ -44,6 +44,8 @@ def only_finding(tmp_path, body, options=""):
         ("await workflow.sleep(random.random())", "commands", "sets the length of a timer, which is not started"),
         ("await workflow.sleep(backoff(random.random()))", "data", "sets the length of a timer"),
         ("await asyncio.sleep(random.uniform(1, 2))", "data", "sets the length of a timer"),
+        ("await workflow.sleep(timedelta(seconds=5 + 2 * random.random()))", "data", "sets the length of a timer"),
+        ("await workflow.sleep(5 + (name - time.time()))", "commands", "sets the length of a timer, which is not"),
         ("check(time.time())", "commands", "decides whether an error is raised"),
         ("try:\n    check(time.time())\nexcept ValueError:\n    print('late')", "logs", None),
         (

@@ -3,35 +3,44 @@
 from determinism_lint.flow.program import Program
 from determinism_lint.resolve.frames import Edge, Frame, LibraryCall, Link
 
+ANY_SIGN, AT_LEAST_ZERO, ABOVE_ZERO = range(3)
 _DEEPEST = 16
-_SCALING = ("mul", "truediv")
-_FIRST_IS_THE_FLOOR = ("uniform", "randint", "randrange", "triangular", "builtins.float", "builtins.abs")
+_FIRST_IS_THE_FLOOR = (".uniform", ".randint", ".triangular", "builtins.float")
+_NEVER_NEGATIVE = (".random", ".randrange", ".expovariate", "builtins.abs", "builtins.len")
 
 
-def is_above_zero(program: Program, frame: Frame, index: int, depth: int = _DEEPEST) -> bool:
+def is_above_zero(program: Program, frame: Frame, index: int) -> bool:
+    return _floor(program, frame, index, _DEEPEST) == ABOVE_ZERO
+
+
+def _floor(program: Program, frame: Frame, index: int, depth: int) -> int:
     op, facts = frame.ops[index], frame.facts.get(index, ())
 
-    def operands(indexes: tuple[int, ...], owner: Frame = frame) -> list[bool]:
-        return [is_above_zero(program, owner, each, depth - 1) for each in indexes]
+    def floors(indexes: tuple[int, ...], owner: Frame = frame) -> list[int]:
+        return [_floor(program, owner, each, depth - 1) for each in indexes] if depth else [ANY_SIGN]
 
-    if not depth or op.code == "constant":
-        return op.code == "constant" and op.labels[0] in ("int", "float") and (op.number > 0 or len(op.labels) == 1)
+    if op.code == "constant" and op.labels[0] in ("int", "float"):
+        return ABOVE_ZERO if op.number or len(op.labels) == 1 else AT_LEAST_ZERO  # only zero is sure to be known
     if op.code in ("declare", "narrow", "phi"):
-        return all(operands(op.inputs[::2]))
+        return min(floors(op.inputs[::2]), default=ANY_SIGN)
     if op.code == "binary":
-        sides = operands(op.inputs)
-        return any(sides) if op.name == "add" else sides[0] if op.name == "pow" else op.name in _SCALING and all(sides)
-    if op.code == "parameter":
-        calls = program.callers.get(frame, ())
-        given = [(caller, each.source) for caller, _, edge in calls for each, at, _ in edge.bindings if at == index]
-        return bool(given) and all(source and operands((source,), caller)[0] for caller, source in given)
-    answers = [operands((fact.source,), fact.frame)[0] for fact in facts if type(fact) is Link]
-    answers += [operands((fact.callee.code.graph.result,), fact.callee)[0] for fact in facts if type(fact) is Edge]
-    for name in (fact.name for fact in facts if type(fact) is LibraryCall):
-        arguments = operands(op.inputs[1:])
-        if name in ("builtins.max", "datetime.timedelta"):
-            answers.append(any(arguments))
-        else:
-            is_least = name == "builtins.min" and all(arguments)
-            answers.append(is_least or (name.endswith(_FIRST_IS_THE_FLOOR) and arguments[:1] == [True]))
-    return bool(answers) and all(answers)
+        sides = floors(op.inputs)
+        by_operator = {"add": min(sides) and max(sides), "mul": min(sides), "truediv": min(sides), "pow": sides[0]}
+        return by_operator.get(op.name, ANY_SIGN)
+    found = [floors((fact.source,), fact.frame)[0] for fact in facts if type(fact) is Link]
+    found += [floors((fact.callee.code.graph.result,), fact.callee)[0] for fact in facts if type(fact) is Edge]
+    found += [_of_call(fact.name, floors(op.inputs[1:]) or [ANY_SIGN]) for fact in facts if type(fact) is LibraryCall]
+    for caller, _, edge in program.callers.get(frame, ()) if op.code == "parameter" else ():
+        sources = [argument.source for argument, at, _ in edge.bindings if at == index]
+        found += [floors((each,), caller)[0] if each else ANY_SIGN for each in sources or [None]]
+    return min(found, default=ANY_SIGN)
+
+
+def _of_call(name: str, arguments: list[int]) -> int:
+    if name in ("builtins.max", "builtins.min"):
+        return max(arguments) if name.endswith("max") else min(arguments)
+    if name == "datetime.timedelta":
+        return min(arguments) and max(arguments)
+    if name.endswith(_NEVER_NEGATIVE):
+        return AT_LEAST_ZERO
+    return arguments[0] if name.endswith(_FIRST_IS_THE_FLOOR) else ANY_SIGN
