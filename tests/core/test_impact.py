@@ -4,12 +4,12 @@ import pytest
 from support import lint, write
 
 HEAD = """\
-import asyncio, os, random, time, uuid
+import asyncio, heapq, os, random, time, uuid
 from datetime import timedelta
 from pathlib import Path
 from temporalio import workflow
 with workflow.unsafe.imports_passed_through():
-    import passed, unheard_of
+    import passed, requests, unheard_of
 import metrics, plain
 SEEN = []
 def check(value):
@@ -46,6 +46,18 @@ def only_finding(tmp_path, body, options=""):
         ("await asyncio.sleep(random.uniform(1, 2))", "data", "sets the length of a timer"),
         ("await workflow.sleep(timedelta(seconds=5 + 2 * random.random()))", "data", "sets the length of a timer"),
         ("await workflow.sleep(5 + (name - time.time()))", "commands", "sets the length of a timer, which is not"),
+        ("random.shuffle(name)\nawait workflow.execute_activity(name[0])", "commands", "decides what"),
+        (
+            "due = []\nheapq.heappush(due, time.time())\nif due[0] > 5:\n    await workflow.sleep(1)",
+            "commands",
+            "decides",
+        ),
+        (
+            "await workflow.get_external_workflow_handle(os.getenv('A')).signal('go')",
+            "commands",
+            "decides which workflow",
+        ),
+        ("requests.get(name).raise_for_status()", "commands", "decides whether an error is raised"),
         ("check(time.time())", "commands", "decides whether an error is raised"),
         ("try:\n    check(time.time())\nexcept ValueError:\n    print('late')", "logs", None),
         (

@@ -76,7 +76,7 @@ def evaluate_compare(frame: Frame, op: Op) -> Value:
         verdict = None if None in found and True not in found else (True in found) != (op.name == "not in")
     if verdict is not None:
         return TRUE if verdict else FALSE
-    owner, other = reversed(op.inputs) if op.name.endswith("in") else op.inputs
+    owner, other = reversed(op.inputs) if op.name.endswith("in") else op.inputs[:2]
     if op.name in _METHODS and any(type(kind) is Instance for kind in frame.values[owner]):
         functions.call_special(frame, owner, (_METHODS[op.name],), other, how="callback")
     return BOOL

@@ -12,7 +12,7 @@ from determinism_lint.resolve import conditions, holders, times
 from determinism_lint.resolve.frames import Frame, LibraryCall, LibraryRead
 from determinism_lint.resolve.kinds import GIVEN, Library
 from determinism_lint.rules.hazard import Hazard, short_name
-from determinism_lint.rules.impact import ANY, PRESENT
+from determinism_lint.rules.impact import ANY, PRESENT, changed_arguments
 from determinism_lint.rules.seeding import seeded_draws
 
 TO_ACTIVITY = "move it to an activity"
@@ -61,7 +61,11 @@ def check(program: Program) -> Iterator[Hazard]:
             effect, way_out = WORDING[use.code]
             way_out = next((WAYS_OUT[role] for role in WAYS_OUT if role in program.catalog.roles(use.name)), way_out)
             problem, site = f"`{short_name(use.name)}` {effect}", use.frame.site(use.index)
-            starts = (State(use.frame, use.index, PRESENT if use.code in ("DET101", "DET102") else ANY),)
+            starts: tuple[State, ...] = (
+                State(use.frame, use.index, PRESENT if use.code in ("DET101", "DET102") else ANY),
+            )
+            changed = changed_arguments(use.frame, use.index) if use.code == "DET103" else []
+            starts += tuple([State(use.frame, each, ANY, is_change=True) for each in changed])
             hazard = Hazard(use.code, use.frame, use.index, site, problem, way_out, subject=use.name, starts=starts)
             if use.code in _ACTING:
                 hazard.least, hazard.harm = "side-effect", "does so again at each replay"

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from functools import cached_property
 
 from msgspec import Struct
@@ -19,7 +19,8 @@ from determinism_lint.graph.model import BLOCKS
 from determinism_lint.graph.origins import ELEMENT, VALUE
 from determinism_lint.resolve.decorators import activity_name
 from determinism_lint.resolve.frames import Class, ClassScope, Edge, Frame, Function, Gap, LibraryCall, Point, Scheduled
-from determinism_lint.resolve.kinds import ordered, text_of
+from determinism_lint.resolve.holders import holds
+from determinism_lint.resolve.kinds import UNKNOWN, ordered, text_of
 from determinism_lint.rules.hazard import Hazard, quoted
 from determinism_lint.rules.set_order import ORDER
 
@@ -30,6 +31,7 @@ _STAYS_PRESENT = frozenset({"same", "copied", "put", "member", "item", "each", "
 _PRESENT_MEMBERS = ("isoformat", "timestamp", "strftime", "replace", "astimezone", "date", "hex")
 _NAMING = ("id", "workflow_id", "execution_id", "activity_id", "activity", "workflow", "signal", "operation")
 _STARTING_TASKS = ("create_task", "ensure_future", "call_soon")
+_CHECKING = ("raise_for_status", "check_returncode")
 _STORING = (".put", ".put_nowait", ".set_result")
 _TELEMETRY = re.compile(r"(?:^|[\\/_])(?:observability|telemetry|metrics|tracing|logging|logger)(?:[\\/_]|\.py$)")
 
@@ -98,7 +100,9 @@ class _Judge(Trait):
             if (frame, index) in self._waits and not state.is_change:
                 return [Hop("guards", frame, index, witness=(frame, index), detail="predicate")]
             hops = hops_from(frame, index)
-            return [*hops, *[_into_owner(hop) for hop in hops if _gives_to_object(hop)]]
+            checks = [Hop("fails", frame, hop.at) for hop in hops if frame.ops[hop.at].name in _CHECKING]
+            hops = [*hops, *[each for check in checks for each in self._raised(check)]]
+            return [*hops, *[change for hop in hops for change in _changes_by_library(hop)]]
         if witness := self.compared.under(frame, index):
             witness = self._program.issuing("command").under(frame, index) or witness
             return [Hop("guards", frame, index, witness=witness)]
@@ -154,6 +158,8 @@ class _Judge(Trait):
         option = state.path[0] if state.path and (hop.option == "**" or "forwards" in roles) else hop.option
         if _is_timer(hop.detail, roles, option):
             return state.index not in op.inputs or not is_above_zero(self._program, frame, state.index)
+        if hop.way == "command" and hop.option == "" and "external" in hop.detail:  # the handle says whom it reaches
+            return True
         if hop.way != "command" and "forwards" not in roles:
             return False
         is_named = "names-its-target" in roles and option == 0 and not state.path
@@ -227,6 +233,8 @@ def _worded(impact: Impact, use: Use, point: Point) -> str:
         return "sets the length of a timer" + (", which is not started if that is zero" if impact == "commands" else "")
     if impact == "data":
         return f"is passed to {_target(point)}"
+    if hop.option == "":
+        return f"decides which workflow {_callee(point)} reaches"
     return f"decides what {_callee(point)} starts" if hop.option == 0 else f"decides the id of {_target(point)}"
 
 
@@ -236,13 +244,20 @@ def _is_timer(name: str, roles: frozenset[str], option: Hashable) -> bool:
     return "timed-command" in roles and option in (1, "timeout")
 
 
-def _gives_to_object(hop: Hop) -> bool:
-    return bool(hop.frame.ops[hop.at].name) and (hop.way == "effect" or hop.detail.endswith(_STORING))
+def _changes_by_library(hop: Hop) -> Iterator[Hop]:
+    """A queue gives back what it is given, and `heappush` and `shuffle` work on their first argument."""
+    op = hop.frame.ops[hop.at]
+    is_made_for_effect = hop.way == "effect" or (hop.way == "method" and not hop.frame.plan.users[hop.at])
+    if is_made_for_effect or hop.detail.endswith(_STORING):
+        for changed in (*op.inputs[: bool(op.name)], *changed_arguments(hop.frame, hop.at)):
+            yield Hop("derived", hop.frame, hop.at, changed, hop.take, is_change=True)
 
 
-def _into_owner(hop: Hop) -> Hop:
-    """A library's object, such as a queue, may give back what it is given."""
-    return Hop("derived", hop.frame, hop.at, hop.frame.ops[hop.at].inputs[0], hop.take, is_change=True)
+def changed_arguments(frame: Frame, index: int) -> list[int]:
+    """The list that a library's function may have worked on, where nothing takes its result."""
+    op = frame.ops[index]
+    first = op.inputs[1:2] if op.code == "call" and not frame.plan.users[index] else ()
+    return [each for each in first if holds(frame.values[each], "list") or frame.values[each] >= UNKNOWN]
 
 
 def _issued(point: Point) -> str:
