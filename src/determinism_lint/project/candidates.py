@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from determinism_lint.catalog import load_catalog
 from determinism_lint.project.imports import SDK_PACKAGES, ImportResolver, ModuleName
+from determinism_lint.project.makers import HOOKED
 from determinism_lint.project.settings import Settings
 from determinism_lint.project.workspace import Workspace
 from determinism_lint.source import UTF16_MARKS
@@ -22,8 +23,6 @@ _DEFINER_USES = [
 _DECORATOR = re.compile(r"^[ \t]*@(\w+)", re.MULTILINE)
 _BASES = re.compile(r"class +\w+[^(:\n]*\(([^)]*)")
 _DERIVING = re.compile(r"class \w+\((?!(?:BaseModel|Exception|Protocol|TypedDict|str|Enum)[,)])")
-HOOKED = r"workflow\.def(?:n|ine)\b"
-"""What a file with `__init_subclass__` holds if it makes workflows of the subclasses."""
 _IMPORT = re.compile(r"^[ \t]*(?:from +([\w.]+) +)?import +(\([^)]*\)|(?:\\\n|.)+)", re.MULTILINE)
 
 
@@ -39,6 +38,8 @@ class Candidates:
         if self._workspace.read_error(path):
             return True
         text = self._text(path)
+        makers = self._imports.makers(path) if "import " in text else ()
+        self._listed += makers
         if self._names_definer(text):
             return True
         if any(
@@ -47,12 +48,13 @@ class Candidates:
             return True
         if not self._follows_bases and _DERIVING.search(text):
             root = self._imports.project_root(os.path.dirname(path))
-            self._follows_bases = bool(self._workspace.files_with(root, "def __init_subclass__", HOOKED))
+            hooked = "|".join([HOOKED, *[rf"\b{name}\(" for name in makers]])
+            self._follows_bases = bool(self._workspace.files_with(root, "def __init_subclass__", hooked))
         wanted = set(_class_decorators(text)) - COMMON_DECORATORS
         return self._imports_definer(path, text, wanted | self._bases(text), MAX_IMPORT_HOPS)
 
     def _names_definer(self, text: str) -> bool:
-        if any(name in text for name in self._listed):
+        if any(name in text and re.search(rf"\b{re.escape(name)}\b", text) for name in self._listed):
             return True
         if "orkflow" not in text and ".defn" not in text:
             return False

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 
 from msgspec import Struct
 
+from determinism_lint.project.makers import makers
 from determinism_lint.project.settings import Settings
 from determinism_lint.project.workspace import Answers, Workspace
 
@@ -39,6 +40,7 @@ class ImportResolver:
         self._settings = settings
         self._is_known_library = is_known_library
         self._found: dict[ModuleName, tuple[str | None, Answers]] = {}
+        self._makers: dict[str, tuple[tuple[str, ...], Answers]] = {}
         self._ancestors: dict[str, tuple[list[str], Answers]] = {}
         self._subprojects: dict[str, tuple[list[str], Answers]] = {}
         self._holders: dict[tuple[str, str], tuple[list[str], Answers]] = {}
@@ -54,6 +56,10 @@ class ImportResolver:
             return ancestors[-1]
         marked = [each for each in ancestors[:-1] if each == self._settings.root or self._has(each, "pyproject.toml")]
         return marked[-1] if marked else next((each for each in ancestors if not self._is_package(each)), folder)
+
+    def makers(self, path: str) -> tuple[str, ...]:
+        root = self.project_root(os.path.dirname(path))
+        return self._workspace.remembered(self._makers, root, lambda: makers(self._workspace, root))
 
     def _find(self, name: ModuleName) -> str | None:
         parts = name.dotted.split(".") if name.dotted else []

@@ -5,7 +5,7 @@ The functions travel as `Callbacks` beside the object's own kind.
 
 from determinism_lint.graph.origins import VALUE, dependencies
 from determinism_lint.resolve import changes, classes, functions, holders, set_up
-from determinism_lint.resolve.frames import Argument, Arguments, Frame, Function, Instance
+from determinism_lint.resolve.frames import Argument, Arguments, Frame, Function, Instance, Link
 from determinism_lint.resolve.kinds import (
     NOTHING,
     Callbacks,
@@ -15,6 +15,7 @@ from determinism_lint.resolve.kinds import (
     Partial,
     Value,
     is_plain,
+    ordered,
     text_of,
     union,
 )
@@ -47,6 +48,11 @@ def carried_by_result(frame: Frame, roles: frozenset[str], arguments: Arguments,
     held = _held(frame.values[owner]) if owner else NOTHING
     if "runs-callbacks" in roles and frame.phase == "run":
         call_back(frame, among(frame, Arguments([Argument(held)]), into_lists=False), functions.anything())
+    for visitor in (
+        (kind for kind in ordered(frame.values[owner]) if type(kind) is Instance) if owner and "visits" in roles else ()
+    ):
+        visits = [name for name in classes.member_names(visitor.scope) if name.startswith(("visit_", "leave_"))]
+        call_back(frame, union([classes.special_method(frame, visitor, name) for name in visits]), functions.anything())
     taken = [each for name, each in arguments.keywords.items() if f"calls back {name}" in roles]
     if ANY_ARGUMENT in roles or ("calls back if told" in roles and _is_told(frame)):
         taken = arguments.all()
@@ -94,7 +100,10 @@ def _is_told(frame: Frame) -> bool:
     """Whether the call's own options say that it runs in the workflow, as `{"execute_in": "workflow"}` does."""
     op = frame.ops[frame.index]
     options = tuple([each for each, label in zip(op.inputs[1:], op.labels, strict=False) if label])
-    return any(text_of(frame.values[each]) == "workflow" for each in dependencies(frame.ops, options))
+    parts = [(frame, each) for each in dependencies(frame.ops, options)]
+    links = [fact for _, each in parts for fact in frame.facts.get(each, ()) if type(fact) is Link]
+    parts += [(link.frame, each) for link in links for each in dependencies(link.frame.ops, (link.source,))]
+    return any(text_of(owner.values[each]) == "workflow" for owner, each in parts)
 
 
 def _is_banned_function(frame: Frame, kind: Kind) -> bool:

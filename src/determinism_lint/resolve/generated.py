@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from determinism_lint.project.candidates import HOOKED
+from determinism_lint.project.makers import HOOKED
 from determinism_lint.resolve import classes, functions
 from determinism_lint.resolve.frames import Class, ClassScope, Frame
 
@@ -12,7 +12,12 @@ _HOOK = "__init_subclass__"
 
 def run_hook(reader: Frame, scope: ClassScope) -> list[Frame]:
     """As Python does when the class is defined."""
-    if all(_way_of(base) != "hook" for base in scope.order[1:]):
+    hooked = [base for base in scope.order[1:] if _HOOK in base.body.candidates]
+    makers = reader.heap.project.imports.makers(scope.file.path) if hooked else ()
+    units = [unit for base in hooked for unit in base.body.candidates[_HOOK]]
+    if all(_way_of(base) != "hook" for base in hooked) and not any(
+        unit.mentions(name) for unit in units for name in makers
+    ):
         return []
     hook = classes.bound(classes.member(reader, scope, _HOOK, after=scope), scope, Class(scope))
     call = functions.stand_in(scope.module, scope.code.name_site, ())

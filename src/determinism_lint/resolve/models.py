@@ -149,12 +149,36 @@ def _fitting_names(frame: Frame, owner: Value, name: Argument) -> list[str]:
     """The members that `getattr(owner, f"handle_{kind}")` can give."""
     lead, tail = constant_ends(frame, name.source or 0)
     found: list[str] = []
-    for kind in ordered(names.concrete(frame, owner)) if lead or tail else ():
+    for kind in ordered(names.concrete(frame, owner)) if lead or tail or _is_called(frame) else ():
+        if not (lead or tail or _is_table_of_functions(kind)):
+            continue
         if isinstance(kind, Class | Instance):
             found += classes.member_names(kind.scope)
         elif type(kind) is Package and (scope := definitions.package_scope(frame.heap, frame.scope, kind.name)):
-            found += scope.body.candidates
-    return [each for each in found if each.startswith(lead) and each.endswith(tail) and not each.startswith("__")]
+            found += (
+                scope.body.candidates
+                if lead or tail
+                else [each.piece.name for each in scope.body.units if each.piece.keyword == "def"]
+            )
+    hidden = "__" if lead or tail else "_"
+    return [each for each in found if each.startswith(lead) and each.endswith(tail) and not each.startswith(hidden)]
+
+
+def _is_called(frame: Frame) -> bool:
+    ops, users = frame.ops, frame.plan.users
+    holding = [frame.index, *[each for each in users[frame.index] if ops[each].code in ("declare", "narrow")]]
+    return any(
+        ops[at].code == "call" and not ops[at].name and ops[at].inputs[0] == each
+        for each in holding
+        for at in users[each]
+    )
+
+
+def _is_table_of_functions(kind: object) -> bool:
+    """A module, or an object of a plain class. A framework's base has much that no name is meant to reach."""
+    if type(kind) is not Instance:
+        return type(kind) is Package
+    return kind.origin == "built" and not any("__init_subclass__" in each.body.candidates for each in kind.scope.order)
 
 
 def constant_ends(frame: Frame, index: int) -> tuple[str, str]:

@@ -43,6 +43,9 @@ class Project:
         """The files of the project, without its tests and examples, that hold the word and the pattern."""
         return [self.file(path) for path in self._search(home, word, pattern)]
 
+    def workers(self, home: File) -> list[File]:
+        return self.files_matching(home, "orker(", r"\bWorker\(|run_worker\(")
+
     def is_loaded_by_worker(self, file: File) -> bool:
         """Whether it evidently is: it starts a worker or defines its work, or a file that does so imports it."""
         if re.search(_WORKER_SIGNS, file.text):

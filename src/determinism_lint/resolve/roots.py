@@ -81,6 +81,8 @@ def _may_define(heap: Heap, unit: Unit) -> bool:
     text = unit.masked
     if _MAY_DEFINE.search(text.replace("activity.defn", "")):
         return True
+    if not unit.piece.keyword and "(" in text and not text.startswith(("import ", "from ")):
+        return any(map(unit.mentions, heap.project.imports.makers(unit.file.path)))
     spellings = _DECORATOR.findall(text.partition("def ")[0]) if unit.piece.is_decorated else ()
     targets = [each for dotted in spellings for each in definitions.of_spelling(heap, unit.file.top, dotted)[0]]
     return any(isinstance(each, Binding) and "workflow.def" in each.code.file.text for each in targets)

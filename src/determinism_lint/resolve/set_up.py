@@ -111,7 +111,7 @@ class _Search:
         self._binding = binding
         self._home = binding.code.file
         self._is_object = holds_callbacks(heap, value) or any(map(_takes_registrations, value))
-        self._is_open = is_late and (self._is_object or all(map(_is_empty, value)))
+        self._is_open = holds_callbacks(heap, value) or (is_late and (self._is_object or all(map(_is_empty, value))))
         self._found: dict[_Writer, None] = {}
         self._near: set[File] = set()
         self._followed: set[Binding] = set()
@@ -136,11 +136,12 @@ class _Search:
         return list(self._found)
 
     def _files(self, name: str, after: str, asker: File) -> list[File]:
-        """Only a global that waits for its content is looked for in the whole project."""
+        """Only a global that waits for its content is looked for beyond the files that start a worker."""
         project, is_sought = self._heap.project, self._is_open and not name.startswith("_")
         self._near.update([self._home, asker])
         others = project.files_matching(self._home, name, rf"{name}(?<!\w{name})(?:{after})") if is_sought else []
-        return list(dict.fromkeys([self._home, asker, *others]))
+        workers = project.workers(self._home) if self._is_late and not name.startswith("_") else []
+        return list(dict.fromkeys([self._home, asker, *others, *workers]))
 
     def _changes(self, code: Code, op: Op, index: int) -> bool:
         if op.code == "set-name":

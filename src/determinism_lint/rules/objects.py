@@ -84,7 +84,7 @@ def _is_mutable(frame: Frame, kind: Kind) -> bool:
         return not classes.has_role(frame, kind.scope, "enumeration")
     if type(kind) is Holder:
         return kind.collection not in ("tuple", "context") or (
-            may_be_changed(frame, one(kind.item) - UNSET) and kind.collection == "tuple"
+            may_be_changed(frame, one(kind.item) - UNSET) and (kind.collection == "tuple" or not kind.note)
         )
     if type(kind) is Function:
         return type(kind.receiver) is Instance

@@ -17,6 +17,7 @@ roles:
     - temporalio.contrib.opentelemetry.TracingWorkflowInboundInterceptor
   runs as a payload converter:
     - temporalio.converter.{,Encoding,Composite,Default,JSONPlain}PayloadConverter
+    - temporalio.contrib.pydantic.Pydantic{,JSONPlain}PayloadConverter
     - temporalio.converter.{JSONTypeConverter,AdvancedJSONEncoder,FailureConverter,DefaultFailureConverter}
   # An interceptor hands its work on.
   forwards:
@@ -28,6 +29,7 @@ roles:
     - pydantic_ai.{Agent,Tool,FunctionToolset,durable_exec.temporal.TemporalAgent}
     - pydantic_ai.capabilities.{PrepareTools,ProcessHistory}
     - langgraph.graph.StateGraph{,().compile,().add_node,().add_edge,().add_conditional_edges}
+    - jinja2.Template
     - jinja2.Environment{,().from_string,().get_template,().select_template}
   runs-callbacks:
     - pydantic_ai.Agent().{run,run_stream,run_stream_events,iter}
@@ -39,10 +41,11 @@ roles:
     - pydantic_ai.capabilities.{PrepareTools,ProcessHistory}
     - langgraph.graph.StateGraph().{add_conditional_edges,set_conditional_entry_point}
     - jinja2.Environment().{globals,filters,tests}{,.update}
+    - jinja2.Template().globals{,.update}
   calls back if told: [langgraph.graph.StateGraph().add_node]
   calls back prepare:
     - pydantic_ai.{Tool,Agent().tool,Agent().tool_plain,FunctionToolset().tool}
-  calls back instructions: [pydantic_ai.Agent]
+  calls back instructions: ["pydantic_ai.Agent{,().run,().run_stream,().iter}"]
   calls back output_type: [pydantic_ai.Agent]
   calls back prepare_tools: [pydantic_ai.Agent]
   calls back history_processors: [pydantic_ai.Agent]
@@ -51,6 +54,8 @@ roles:
   hooks:
     - agents{,.lifecycle}.{RunHooks,AgentHooks}{,[]}
     - pydantic_ai.capabilities.AbstractCapability{,[]}
+  # They call the `visit_` methods of a subclass.
+  visits: ["ast.{NodeVisitor,NodeTransformer}().{visit,generic_visit}"]
   holds-tools:
     - google.adk{,.agents}.Agent
     - google.adk.agents.LlmAgent
