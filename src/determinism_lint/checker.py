@@ -7,6 +7,7 @@ from typing import TypeVar
 from determinism_lint.errors import FileChangedError
 from determinism_lint.findings import Report, Rewrite
 from determinism_lint.pipeline.job import Job, Progress
+from determinism_lint.project.search import Search
 from determinism_lint.project.settings import SettingsFinder
 from determinism_lint.project.workspace import Answers
 
@@ -26,10 +27,16 @@ def run(
     honour_noqa: bool = True,
     parallel: bool = True,
     on_progress: Progress | None = None,
+    searches: dict[str, Search] | None = None,
 ) -> Report:
-    """`buffers` holds text to read in place of the disk. Without `honour_noqa`, the caller applies `noqa` itself."""
+    """`buffers` holds text to read in place of the disk. Without `honour_noqa`, the caller applies `noqa` itself.
+
+    `searches` keeps what was found in the project's files for the next call, which has to see the same files.
+    """
 
     def check(job: Job) -> Report:
+        if searches is not None:
+            job.workspace.share_searches(searches)
         identity = job.identity(plan_fixes, honour_noqa)
         key = f"report {int(identity, 16) % STORED_REPORTS}"
         stored = job.cache.read(key, tuple[str, Answers, Report])

@@ -5,6 +5,7 @@ import pytest
 
 from determinism_lint import checker
 from determinism_lint.integrations.flake8 import Plugin
+from determinism_lint.project import workspace
 
 BOTH = ["order.py:12:20: DET102", "order.py:13:16: DET204"]
 
@@ -105,3 +106,15 @@ def test_min_impact_as_our_setting_as_flake8s_and_as_a_flag(tool, store, unsandb
     (store / ".flake8").write_text("[flake8]\nmin-impact = data\n")
     assert codes() == ["DET101", "DET204"]
     assert codes("--min-impact=commands") == ["DET101"]
+
+
+def test_the_project_is_searched_once_for_all_files(tmp_path, monkeypatch):
+    listings, list_files = [], workspace.project_files
+    monkeypatch.setattr(workspace, "project_files", lambda root: listings.append(root) or list_files(root))
+    (tmp_path / ".git").mkdir()
+    paths = [tmp_path / f"model{number}.py" for number in range(5)]
+    for path in paths:
+        path.write_text("import base\nclass Model(base.Base): ...\n")
+    for path in paths:
+        assert not list(Plugin(None, str(path), [path.read_text()], Namespace(min_impact=None)).run())
+    assert listings == [str(tmp_path)]

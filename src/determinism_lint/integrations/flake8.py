@@ -8,10 +8,14 @@ from typing import Any
 
 from determinism_lint import checker
 from determinism_lint.findings import WORST_FIRST
+from determinism_lint.project.search import Search
 from determinism_lint.project.settings import SettingsFinder
 from determinism_lint.project.settings_file import Options
 from determinism_lint.reports.folding import fold, folded_message
 from determinism_lint.reports.text import failure
+
+_SEARCHES: dict[str, Search] = {}
+"""flake8 asks about one file at a time, and each may need a search of the whole project."""
 
 
 @cache
@@ -53,6 +57,7 @@ class Plugin:
                 plan_fixes=False,
                 honour_noqa=False,
                 parallel=False,
+                searches=_SEARCHES,
             )
         except Exception as error:
             # An exception would end flake8's whole run, and silence would pass the file.

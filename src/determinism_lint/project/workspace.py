@@ -89,6 +89,10 @@ class Workspace:
         """`pattern` is a regular expression that has to be found as well."""
         return [path for path in self._ask(f"s{root}\0{text}\0{pattern}").split("\0") if path]
 
+    def share_searches(self, searches: dict[str, Search]) -> None:
+        """For many checks of a project that stays as it is, so that it is read once."""
+        self._searches = searches
+
     def save_searches(self) -> None:
         for search in self._searches.values():
             search.save()
