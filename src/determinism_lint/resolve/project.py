@@ -12,7 +12,7 @@ from determinism_lint.project.settings import Settings
 _TEST = re.compile(
     r"(?:^|/)(?:tests?|testing|examples?|docs|benchmarks?)/|(?:^|/)(?:test_[^/]*|[^/]*_test|conftest)\.py$"
 )
-_WORKER_SIGNS = r"Worker\(|run_worker\(|workflow\.def|activity\.defn|activity\("
+_WORKER_SIGNS = (b"Worker(", b"run_worker(", b"workflow.def", b"activity.defn", b"activity(")
 
 
 def nearest(home: File, files: list[File]) -> list[File]:
@@ -44,17 +44,19 @@ class Project:
         return [self.file(path) for path in self._search(home, word, pattern)]
 
     def workers(self, home: File) -> list[File]:
-        return self.files_matching(home, "orker(", r"\bWorker\(|run_worker\(")
+        return self.files_matching(home, "orker(", r"orker\((?:(?<=\bWorker\()|(?<=run_worker\())")
 
     def is_loaded_by_worker(self, file: File) -> bool:
         """Whether it evidently is: it starts a worker or defines its work, or a file that does so imports it."""
-        if re.search(_WORKER_SIGNS, file.text):
+        if self._has_worker_sign(file.path):
             return True
         stem = os.path.basename(file.path.removesuffix(".py").removesuffix(os.sep + "__init__"))
         imports = rf"(?:from|import) [^\n]*\b{re.escape(stem)}\b|  {re.escape(stem)},"
-        return any(
-            re.search(_WORKER_SIGNS.encode(), self.workspace.data(path)) for path in self._search(file, stem, imports)
-        )
+        return any(map(self._has_worker_sign, self._search(file, stem, imports)))
+
+    def _has_worker_sign(self, path: str) -> bool:
+        data = self.workspace.data(path)
+        return any(sign in data for sign in _WORKER_SIGNS)
 
     def _search(self, home: File, word: str, pattern: str) -> list[str]:
         root = self.root_of(home)
