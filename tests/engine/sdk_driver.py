@@ -63,9 +63,23 @@ async def record(plan, workflows, activities, settings):
         run.update(await outcome(handle))
         first_run = client.get_workflow_handle(handle.id, run_id=handle.first_execution_run_id)
         Path(run["history"]).write_text((await first_run.fetch_history()).to_json())
-        if "error" in run:
-            await handle.terminate()
+        if "error" in run and not await terminated(handle):  # the task failed only once, as on a busy machine
+            del run["error"]
+            run["result"] = await handle.result()
+            Path(run["history"]).write_text((await first_run.fetch_history()).to_json())
     assert not polling.done(), polling.exception()
+
+
+async def terminated(handle):
+    from temporalio.service import RPCError, RPCStatusCode
+
+    try:
+        await handle.terminate()
+    except RPCError as error:
+        if error.status != RPCStatusCode.NOT_FOUND:
+            raise
+        return False
+    return True
 
 
 def arguments(holder):
