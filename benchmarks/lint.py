@@ -92,8 +92,8 @@ def compare(folder: Path, edited: Path, runs: int, with_flake8: bool) -> None:
         "warm": warm,
         "log line": lambda: after(edits.log_line),
         "new call": lambda: after(edits.new_call),
-        "editor, log line": lambda: in_editor(edits.log_line),
-        "editor, new call": lambda: in_editor(edits.new_call),
+        "editor, log line": lambda: in_editor(Edits(edits.text).log_line),
+        "editor, new call": lambda: in_editor(Edits(edits.text).new_call),
     }
     pairs = {name: "ruff" if name == "warm" else "temporalint" for name in steps if name not in ("temporalint", "ruff")}
     if with_flake8:
