@@ -7,9 +7,9 @@ from msgspec import Struct
 
 from determinism_lint.flow.program import worked_out
 from determinism_lint.graph.model import BLOCKS, ENTRY, Op
-from determinism_lint.graph.origins import APPENDING, ELEMENT, EXTENDING, VALUE, Key, changed_by, key_of, lineage
+from determinism_lint.graph.origins import APPENDING, ELEMENT, EXTENDING, VALUE, Key, changed_by, lineage
 from determinism_lint.resolve import holders
-from determinism_lint.resolve.containers import SET_ALGEBRA
+from determinism_lint.resolve.containers import SET_ALGEBRA, place_of
 from determinism_lint.resolve.frames import (
     Argument,
     Arguments,
@@ -107,7 +107,7 @@ def _in_operation(frame: Frame, position: int, at: int, op: Op) -> Hop | None:
             hop = Hop("same", frame, at, at) if is_bound else Hop("attribute", frame, at, at, op.name, detail=op.name)
             return None if is_property else hop
         case "item":
-            return Hop("key", frame, at, at) if position else Hop("item", frame, at, at, _place(frame, op.inputs[1]))
+            return Hop("key", frame, at, at) if position else Hop("item", frame, at, at, place_of(frame, op.inputs[1]))
         case "each":
             return Hop("each", frame, at, at, ELEMENT)
         case "unpack":
@@ -118,11 +118,11 @@ def _in_operation(frame: Frame, position: int, at: int, op: Op) -> Hop | None:
             place = position if op.name == "tuple" else ELEMENT
             return Hop("member" if op.name == "set" else "put", frame, at, at, put=place)
         case "dict":
-            place = _place(frame, op.inputs[position - 1]) if position % 2 else ELEMENT
+            place = place_of(frame, op.inputs[position - 1]) if position % 2 else ELEMENT
             return Hop("put" if position % 2 else "member", frame, at, at, put=place)
         case "append" | "set-item" if position:
             is_key = position == 2 or frame.ops[op.inputs[0]].name == "set"
-            place = ELEMENT if is_key or len(op.inputs) == 2 else _place(frame, op.inputs[2])
+            place = ELEMENT if is_key or len(op.inputs) == 2 else place_of(frame, op.inputs[2])
             return Hop("member" if is_key else "put", frame, at, op.inputs[0], put=place, is_change=True)
         case "set-attribute" if position:
             owner = values[op.inputs[0]]
@@ -197,7 +197,7 @@ def _on_data(frame: Frame, position: int, at: int, op: Op) -> Iterator[Hop]:
         if name in ("get", "setdefault") or (
             name == "pop" and count and not holders.holds(frame.values[owner], "list")
         ):
-            yield Hop("item", frame, at, at, _place(frame, op.inputs[1]) if count else VALUE)
+            yield Hop("item", frame, at, at, place_of(frame, op.inputs[1]) if count else VALUE)
         elif name in ("values", "items"):
             yield Hop("recollected", frame, at, at, VALUE, 1 if name == "items" else None, name)
             yield from [Hop("recollected", frame, at, at, ELEMENT, 0, name)] if name == "items" else ()
@@ -212,7 +212,7 @@ def _on_data(frame: Frame, position: int, at: int, op: Op) -> Iterator[Hop]:
     elif name in ("get", "pop", "setdefault"):
         yield Hop("same", frame, at, at)
         yield from (
-            [Hop("put", frame, at, owner, put=_place(frame, op.inputs[1]), is_change=True)]
+            [Hop("put", frame, at, owner, put=place_of(frame, op.inputs[1]), is_change=True)]
             if name == "setdefault"
             else ()
         )
@@ -374,14 +374,9 @@ def _from_block(frame: Frame, block: int, at: int, op: Op) -> Iterator[Hop]:
         changed = op.inputs[0] if op.code == "append" else changed_by(ops, op)
         if changed is not None and op.code != "set-attribute" and (op.code != "binary" or holders.holders(values[at])):
             is_local = all(ops[each].code not in ("name", "attribute", "parameter") for each in lineage(ops, changed))
-            place = _place(frame, op.inputs[2]) if op.code == "set-item" else VALUE
+            place = place_of(frame, op.inputs[2]) if op.code == "set-item" else VALUE
             put = None if place == VALUE else place
             yield Hop("fills" if is_local else "stores", frame, at, changed, put=put, is_change=True)
-
-
-def _place(frame: Frame, key: int) -> Key:
-    text = text_of(frame.values[key])
-    return key_of(frame.ops[key]) if text is None else text
 
 
 def is_workflow(kind: object) -> bool:

@@ -25,7 +25,7 @@ from determinism_lint.resolve.workflows import solve_workflows
 from determinism_lint.rules.advice import advice, way_out_of
 from determinism_lint.rules.checks import find_hazards
 from determinism_lint.rules.circumstances import Circumstances
-from determinism_lint.rules.hazard import Hazard, quoted
+from determinism_lint.rules.hazard import Hazard, callee_site, quoted
 from determinism_lint.rules.impact import judge
 
 
@@ -154,8 +154,7 @@ def _with_others(candidate: Candidate, reaching: dict[str, Impact]) -> Candidate
 def _gaps(frame: Frame) -> list[Step]:
     found = []
     for _, index, gap in facts_of(frame, Gap):
-        site, op = frame.site(index), frame.ops[index]
-        callee = Site(site.file, site.start, frame.code.base + op.number) if op.code == "call" else site
+        callee = callee_site(frame, index)
         found.append(step(callee, f"cannot follow {quoted(callee)}: {gap.reason}"))
     return found
 

@@ -95,7 +95,7 @@ def evaluate_append(frame: Frame, op: Op) -> Value:
 
 def evaluate_item(frame: Frame, op: Op) -> Value:
     source, key = op.inputs
-    owner, place = frame.values[source], _place(frame, key)
+    owner, place = frame.values[source], place_of(frame, key)
     if is_plain(owner):
         return holders.item(owner, place) or UNSET
     owner = names.concrete(frame, owner)
@@ -129,10 +129,10 @@ def assign_item(frame: Frame, op: Op) -> Value:
         changes.add(frame, source, holders.holding("list", added))
     elif holders.holds(owner, "keywords") and frame.ops[source].code == "parameter":
         changes.add(
-            frame, source, holders.holding("dict", added, None if is_plain(added) else _known(_place(frame, key)))
+            frame, source, holders.holding("dict", added, None if is_plain(added) else _known(place_of(frame, key)))
         )
     else:
-        changes.add(frame, source, holders.mapping(frame.values[key], _place(frame, key), added))
+        changes.add(frame, source, holders.mapping(frame.values[key], place_of(frame, key), added))
     return NOTHING
 
 
@@ -143,7 +143,7 @@ def call_method(frame: Frame, op: Op, owner: Value) -> Value | None:
         default = frame.values[op.inputs[2]] if op.labels == ("", "") else MAYBE_NONE if name == "get" else NOTHING
         if holders.holds(owner, "context"):
             return _current(frame, owner) | widened(first)
-        place = _place(frame, op.inputs[1]) if first else VALUE
+        place = place_of(frame, op.inputs[1]) if first else VALUE
         if name == "setdefault":
             changes.add(frame, op.inputs[0], holders.mapping(first, place, default))
         if place != VALUE and not holders.may_have(owner, place):
@@ -251,7 +251,7 @@ def _fill(frame: Frame, op: Op, owner: Value) -> None:
         changes.add(frame, source, holders.holding(collection, last))
 
 
-def _place(frame: Frame, key: int) -> Key:
+def place_of(frame: Frame, key: int) -> Key:
     text = text_of(frame.values[key])
     return key_of(frame.ops[key]) if text is None else text
 

@@ -49,5 +49,11 @@ def _emptied(brackets: re.Match[str]) -> str:
     return f"{brackets[0][0]}...{brackets[0][-1]}"
 
 
+def callee_site(frame: Frame, index: int) -> Site:
+    """A call without its arguments, or any other operation whole."""
+    site, op = frame.site(index), frame.ops[index]
+    return Site(site.file, site.start, frame.code.base + op.number) if op.code == "call" else site
+
+
 def short_name(name: str) -> str:
     return name.removeprefix("builtins.").removesuffix(".__iter__").replace("datetime.date", "date").replace("()", "")

@@ -21,7 +21,7 @@ from determinism_lint.resolve.decorators import activity_name
 from determinism_lint.resolve.frames import Class, ClassScope, Edge, Frame, Function, Gap, LibraryCall, Point, Scheduled
 from determinism_lint.resolve.holders import holds
 from determinism_lint.resolve.kinds import UNKNOWN, ordered, text_of
-from determinism_lint.rules.hazard import Hazard, quoted
+from determinism_lint.rules.hazard import Hazard, callee_site, quoted
 from determinism_lint.rules.set_order import ORDER
 
 ANY, PRESENT = "any value", "present"
@@ -288,9 +288,7 @@ def _runnable_name(function: Function) -> str:
 
 
 def _callee(point: Point) -> str:
-    frame, index = point
-    site, op = frame.site(index), frame.ops[index]
-    return quoted(Site(site.file, site.start, frame.code.base + op.number) if op.code == "call" else site)
+    return quoted(callee_site(*point))
 
 
 def _site(point: Point) -> Site:
