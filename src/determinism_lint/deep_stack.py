@@ -18,7 +18,7 @@ def call(function: Callable[[], Result]) -> Result:
 
     def run() -> None:
         try:
-            results.append(function())
+            results.append(_with_spare_frames(function))
         except BaseException as error:
             errors.append(error)
 
@@ -41,3 +41,12 @@ def call(function: Callable[[], Result]) -> Result:
     if errors:
         raise errors[0]
     return results[0]
+
+
+def _with_spare_frames(function: Callable[[], Result]) -> Result:
+    return function()
+
+
+# CPython keeps frames in small chunks, and maps and unmaps one whenever calls cross an edge, which deep recursion does
+# all the time. A frame of this size gets a chunk with as much room again behind it.
+_with_spare_frames.__code__ = _with_spare_frames.__code__.replace(co_stacksize=2**20)

@@ -23,55 +23,28 @@ class Catalog:
             for name in expand(pattern)
         )
         self._same = [user_same, built_in_same]
-        self._canonical = lru_cache(_REMEMBERED_NAMES)(self._find_canonical)
-        self._verdict = lru_cache(_REMEMBERED_NAMES)(self._find_verdict)
-        self._roles_of = lru_cache(_REMEMBERED_NAMES)(self._find_roles)
-        self._continues = lru_cache(_REMEMBERED_NAMES)(self._find_continuation)
+        remembered = lru_cache(_REMEMBERED_NAMES)
+        self.canonical = remembered(self._canonical)
+        self.bans = remembered(self._bans)
+        self.trusted_calls = remembered(self._trusted_calls)
+        self.roles = remembered(self._roles)
+        self.continues = remembered(self._continues)
+        self.knows = remembered(self._knows)
         user = self._respelled(user)
         self._layers = [
             (PatternTable((pattern, True) for pattern in entries.trusted), PatternTable(entries.bans))
             for entries in (user, built_in)
         ]
-        self._trusted_calls = [PatternTable(entries.trusted_calls) for entries in (user, built_in)]
-        self._trusted_calls_of = lru_cache(_REMEMBERED_NAMES)(self._find_trusted_calls)
-        self._roles = PatternTable(user.roles + built_in.roles)
+        self._trusted_rows = [PatternTable(entries.trusted_calls) for entries in (user, built_in)]
+        self._role_rows = PatternTable(user.roles + built_in.roles)
         rows = [pattern for pattern, role in user.roles + built_in.roles if role.startswith(ROOT_ROLE)]
         self.root_classes: dict[str, list[str]] = {}
         """By package, the classes whose subclasses run as workflow code."""
         for name in (name for row in rows for name in expand(row)):
             self.root_classes.setdefault(name.partition(".")[0], []).append(name.rpartition(".")[2])
 
-    def canonical(self, name: str) -> str:
-        """The one spelling that the catalog uses for this value."""
-        return self._canonical(name)
-
-    def bans(self, name: str) -> tuple[Ban, ...]:
-        """The first of these that applies to a use of the name is the one to report."""
-        return self._verdict(name) or ()
-
     def is_trusted(self, name: str) -> bool:
         return self._verdict(name) is None
-
-    def trusted_calls(self, name: str) -> tuple[Ban, ...]:
-        """A call that meets the conditions of one of these is harmless, and so is all use of its result."""
-        return self._trusted_calls_of(name)
-
-    def roles(self, name: str) -> frozenset[str]:
-        return self._roles_of(name)
-
-    def continues(self, name: str) -> bool:
-        """Whether there is anything to say about an attribute, an item or the result of this value."""
-        return self._continues(name)
-
-    def knows(self, name: str) -> bool:
-        """Whether silence about this name means that it is harmless."""
-        package = next(iter(steps_of(name)), "")
-        return (
-            package in sys.stdlib_module_names
-            or self._roles.has_package(package)
-            or any(same.has_package(package) for same in self._same)
-            or any(table.has_package(package) for layer in self._layers for table in layer)
-        )
 
     def plain_bans(self) -> dict[str, str]:
         """Name to code, for the bans that a tool which sees only imports and attributes can enforce."""
@@ -84,10 +57,15 @@ class Catalog:
                 plain[name] = bans[0].code
         return plain
 
-    def _find_canonical(self, name: str) -> str:
+    def _canonical(self, name: str) -> str:
+        """The one spelling that the catalog uses for this value."""
         return _rewrite(name, self._same)
 
-    def _find_verdict(self, name: str) -> tuple[Ban, ...] | None:
+    def _bans(self, name: str) -> tuple[Ban, ...]:
+        """The first of these that applies to a use of the name is the one to report."""
+        return self._verdict(name) or ()
+
+    def _verdict(self, name: str) -> tuple[Ban, ...] | None:
         """`None` for a trusted name."""
         steps = steps_of(name)
         for trusted, bans in self._layers:
@@ -97,18 +75,26 @@ class Catalog:
                 return tuple(found)
         return ()
 
-    def _find_trusted_calls(self, name: str) -> tuple[Ban, ...]:
-        steps, (user, built_in) = steps_of(name), self._trusted_calls
+    def _trusted_calls(self, name: str) -> tuple[Ban, ...]:
+        """A call that meets the conditions of one of these is harmless, and so is all use of its result."""
+        steps, (user, built_in) = steps_of(name), self._trusted_rows
         is_banned_by_user = self._layers[0][1].best(steps)
         return (*user.every(steps), *(() if is_banned_by_user else built_in.every(steps)))
 
-    def _find_continuation(self, name: str) -> bool:
+    def _roles(self, name: str) -> frozenset[str]:
+        return frozenset(self._role_rows.every(steps_of(name)))
+
+    def _continues(self, name: str) -> bool:
+        """Whether there is anything to say about an attribute, an item or the result of this value."""
         steps = steps_of(name)
         has_ban = any(bans.continues(steps) for _, bans in self._layers)
-        return has_ban or self._roles.continues(steps) or any(same.continues(steps) for same in self._same)
+        return has_ban or self._role_rows.continues(steps) or any(same.continues(steps) for same in self._same)
 
-    def _find_roles(self, name: str) -> frozenset[str]:
-        return frozenset(self._roles.every(steps_of(name)))
+    def _knows(self, name: str) -> bool:
+        """Whether silence about this name means that it is harmless."""
+        package = next(iter(steps_of(name)), "")
+        tables = [self._role_rows, *self._same, *[table for layer in self._layers for table in layer]]
+        return package in sys.stdlib_module_names or any(table.has_package(package) for table in tables)
 
     def _respelled(self, entries: Entries) -> Entries:
         """Users cannot know which of a library's spellings is the canonical one."""

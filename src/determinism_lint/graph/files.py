@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 import warnings
+from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -205,12 +206,7 @@ class Unit:
 
     def mentions(self, name: str, after: re.Pattern[str] = _WORD_END, before: re.Pattern[str] | None = None) -> bool:
         """Whether its code has the word, with such text after it and, on its line, before it."""
-        code, at, end = self.file.code, self.piece.start, self.piece.end + 1
-        while (at := code.find(name, at + 1, end)) >= 0:
-            is_found = after.match(code, at + len(name)) and not _WORD.match(code, at - 1, at)
-            if is_found and (before is None or before.fullmatch(code, code.rfind("\n", 0, at) + 1, at)):
-                return True
-        return False
+        return any(_mentions(self.file.code, self.piece.start, self.piece.end, name, after, before))
 
     def possible_names(self) -> set[str]:
         """All that it binds, and maybe more."""
@@ -235,12 +231,32 @@ class Body:
                 found.setdefault(name, []).append(unit)
         return found
 
+    def mentioning(
+        self, name: str, after: re.Pattern[str] = _WORD_END, before: re.Pattern[str] | None = None
+    ) -> list[Unit]:
+        """Those of which `Unit.mentions` is true, found in one pass."""
+        if not (units := self.units):
+            return []
+        offsets = _mentions(units[0].file.code, units[0].piece.start, units[-1].piece.end, name, after, before)
+        return list(
+            dict.fromkeys([units[bisect_left(units, at, key=lambda each: each.piece.start) - 1] for at in offsets])
+        )
+
     def unread(self) -> Iterator[Unit]:
         for unit in self.units:
             if unit.members:
                 yield from unit.members.unread()
             elif not unit.is_read:
                 yield unit
+
+
+def _mentions(
+    code: str, at: int, end: int, name: str, after: re.Pattern[str], before: re.Pattern[str] | None
+) -> Iterator[int]:
+    while (at := code.find(name, at + 1, end + 1)) >= 0:
+        is_found = after.match(code, at + len(name)) and not _WORD.match(code, at - 1, at)
+        if is_found and (before is None or before.fullmatch(code, code.rfind("\n", 0, at) + 1, at)):
+            yield at
 
 
 def lowered_text(file: File, text: str) -> Graph:

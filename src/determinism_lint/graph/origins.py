@@ -103,3 +103,18 @@ def type_written_at(ops: list[Op], index: int) -> Type:
     key = ops[op.inputs[1]]
     parameters = key.inputs if key.code == "display" else op.inputs[1:]
     return Type(spelling(ops, op.inputs[0]) or "Any", tuple([type_written_at(ops, each) for each in parameters]))
+
+
+def alike_calls(ops: list[Op], most_positions: int) -> dict[int, int]:
+    """The calls that are written at the same place of one list's elements, each with the first of them."""
+    firsts: dict[object, int] = {}
+    found = {}
+    for at, op in enumerate(ops):
+        if op.code == "display" and len(op.inputs) > (most_positions if op.name == "tuple" else 1):
+            pending: list[tuple[int, object]] = [(each, at) for each in op.inputs]
+            for index, place in pending:
+                if (call := ops[index]).code == "call" and call.start >= op.start:
+                    first = found[index] = firsts.setdefault((place, call.name, ops[call.inputs[0]].name), index)
+                    arguments = enumerate(zip(call.inputs[1:], call.labels, strict=True))
+                    pending += [(each, (first, label or position)) for position, (each, label) in arguments]
+    return found

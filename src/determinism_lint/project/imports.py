@@ -41,6 +41,8 @@ class ImportResolver:
         self._is_known_library = is_known_library
         self._found: dict[ModuleName, tuple[str | None, Answers]] = {}
         self._makers: dict[str, tuple[tuple[str, ...], Answers]] = {}
+        self._roots: dict[str, tuple[str, Answers]] = {}
+        self._nearby: dict[str, tuple[list[str], Answers]] = {}
         self._ancestors: dict[str, tuple[list[str], Answers]] = {}
         self._subprojects: dict[str, tuple[list[str], Answers]] = {}
         self._holders: dict[tuple[str, str], tuple[list[str], Answers]] = {}
@@ -51,6 +53,9 @@ class ImportResolver:
 
     def project_root(self, folder: str) -> str:
         """The repository; else the outermost folder with a pyproject.toml or the settings' root."""
+        return self._workspace.remembered(self._roots, folder, lambda: self._find_root(folder))
+
+    def _find_root(self, folder: str) -> str:
         ancestors = self._ancestors_of(folder)
         if self._is_repository(ancestors[-1]):
             return ancestors[-1]
@@ -95,8 +100,13 @@ class ImportResolver:
 
     def _near(self, folder: str) -> list[str]:
         """A package's own folder is seldom on the path, so `app/secrets.py` does not hide the library."""
-        plain = [each for each in self._ancestors_of(folder) if not self._is_package(each)]
-        return [*self._settings.src, *[path for each in plain for path in (each, os.path.join(each, "src"))]]
+
+        def find() -> list[str]:
+            plain = [each for each in self._ancestors_of(folder) if not self._is_package(each)]
+            paths = [path for each in plain for path in (each, os.path.join(each, "src"))]
+            return [*self._settings.src, *paths]
+
+        return self._workspace.remembered(self._nearby, folder, find)
 
     def _ancestors_of(self, folder: str) -> list[str]:
         def find() -> list[str]:

@@ -3,7 +3,7 @@
 from determinism_lint.graph.files import File, Unit
 from determinism_lint.resolve import definitions
 from determinism_lint.resolve.decorators import activity_name
-from determinism_lint.resolve.frames import Frame, Function
+from determinism_lint.resolve.frames import Frame, FrameKey, Function
 from determinism_lint.resolve.kinds import ordered
 from determinism_lint.resolve.project import nearest
 
@@ -16,7 +16,7 @@ def named(reader: Frame, name: str) -> list[Function]:
         return [unit for file in files for unit in _decorated(file) if "activity" in unit.masked.partition("def ")[0]]
 
     units = definitions.remembered(heap, reader.scope.module, ("activity", name), find)
-    frames = [heap.enter(unit.code, heap.module(unit.file), None, "import") for unit in units]
+    frames = [heap.enter(FrameKey(unit.code, heap.module(unit.file), "import")) for unit in units]
     kinds = [kind for frame in frames for value in frame.values for kind in ordered(value) if type(kind) is Function]
     return [kind for kind in kinds if "activity" in kind.roles and activity_name(kind) == name]
 

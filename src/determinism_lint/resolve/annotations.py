@@ -73,6 +73,7 @@ def _declared(annotation: Type, place: Code, is_payload: bool) -> Value:
     return holders.holding(COLLECTIONS[name], parameters[0])
 
 
+@lru_cache(REMEMBERED // 10)
 def annotated(value: Value, annotation: Type | None, place: Code, is_payload: bool = False) -> Value:
     return value if annotation is None else refined(value, declared(annotation, place, is_payload))
 

@@ -123,7 +123,7 @@ def construct(frame: Frame, scope: ClassScope, arguments: Arguments) -> Value:
     )
     nesting = 1 + depth_of([wraps]) if wraps else 0
     wraps, nesting = (wraps, nesting) if nesting <= functions.DEEPEST else (NOTHING, 0)
-    instance = Instance(scope, "built", frame.site(frame.index), frame.phase, wraps, nesting)
+    instance = Instance(scope, "built", frame.origin(frame.index), frame.phase, wraps, nesting)
     made = NOTHING
     if allocator := classes.member(frame, scope, "__new__"):
         given = Arguments([Argument(one(Class(scope))), *arguments.positional], arguments.keywords)
@@ -243,7 +243,7 @@ def _call_abstract(frame: Frame, scope: ClassScope, name: str, arguments: Argume
 def _call_inherited(frame: Frame, method: Inherited, arguments: Arguments, source: int | None) -> Value:
     owner, name = method.owner, method.name
     if name == "__new__":
-        return one(Instance(owner.scope, "built", frame.site(frame.index), frame.phase))
+        return one(Instance(owner.scope, "built", frame.origin(frame.index), frame.phase))
     if name == "__subclasses__":
         return holders.holding("list", classes.subclasses(frame, owner.scope))
     if type(owner) is Class:
@@ -262,7 +262,7 @@ def _call_inherited(frame: Frame, method: Inherited, arguments: Arguments, sourc
 def _parse(frame: Frame, scope: ClassScope, name: str, arguments: Arguments) -> Value:
     """`Model.model_validate(data)` and its kin."""
     if name.endswith("construct"):
-        built = Instance(scope, "built", frame.site(frame.index), frame.phase)
+        built = Instance(scope, "built", frame.origin(frame.index), frame.phase)
         records.fill(frame, built, Arguments([], arguments.keywords, [], arguments.keyword_spread), frame.index, False)
         return one(built)
     written = Arguments()

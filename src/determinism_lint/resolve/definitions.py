@@ -4,6 +4,7 @@ import builtins
 import os
 import sys
 from collections.abc import Callable, Hashable
+from functools import cached_property
 from typing import TypeVar
 
 from msgspec import Struct
@@ -11,7 +12,7 @@ from msgspec import Struct
 from determinism_lint.graph.files import Code, File
 from determinism_lint.graph.model import Import
 from determinism_lint.project.imports import ModuleName
-from determinism_lint.resolve.frames import Heap, Scope
+from determinism_lint.resolve.frames import FrameKey, Heap, Scope
 from determinism_lint.resolve.kinds import UNKNOWN_KIND, Data, Kind, Library, Package
 
 Found = TypeVar("Found")
@@ -27,16 +28,20 @@ USUAL_MEANINGS = {
 }
 
 
-class Binding(Struct, frozen=True):
+class Binding(Struct, frozen=True, dict=True):
     scope: Scope
     name: str
     code: Code
     index: int | None
     """None where the statement only declares its type."""
 
-    @property
+    @cached_property
     def is_variable(self) -> bool:
         return self.index is None or self.code.ops[self.index].code not in ("function", "class", "decorate")
+
+    @cached_property
+    def statement(self) -> FrameKey:
+        return FrameKey(self.code, self.scope, self.scope.phase)
 
 
 Target = Binding | Kind | File

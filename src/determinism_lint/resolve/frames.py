@@ -10,8 +10,9 @@ from msgspec import Struct, field
 
 from determinism_lint.graph.files import Body, Code, File, Site
 from determinism_lint.graph.model import Op
-from determinism_lint.graph.origins import Key
+from determinism_lint.graph.origins import Key, alike_calls
 from determinism_lint.project.workspace import Answers
+from determinism_lint.resolve.holders import MOST_POSITIONS
 from determinism_lint.resolve.kinds import NOTHING, Kind, Value
 from determinism_lint.resolve.project import Project
 
@@ -247,27 +248,40 @@ class Gap(Fact):
     reason: str
 
 
-FrameKey = tuple[Code, Scope, "Frame | None", Phase, tuple[Value, ...], frozenset[int] | None, int]
-"""All that `Heap.enter` is given."""
+class Part(Struct, frozen=True, cache_hash=True):
+    """The operations of a graph that are evaluated, where the others do not matter."""
+
+    indexes: frozenset[int]
+    setter: Code | None = None
+    setting: Part | None = None
+    """A function that they call only for this part of it."""
+
+
+class FrameKey(Struct, frozen=True, cache_hash=True):
+    code: Code
+    scope: Scope
+    """The nearest module or class around it."""
+    phase: Phase
+    given: tuple[Value, ...] = ()
+    """The values of its parameters."""
+    outer: Frame | None = None
+    """The frame that defined its function."""
+    part: Part | None = None
+    distance: int = 0
+    """How many calls it is from where set-up code was entered."""
 
 
 class Frame:
     def __init__(self, key: FrameKey, plan: Plan) -> None:
-        code, scope, outer, phase, _, _, distance = key
         self.key = key
-        self.code = code
-        self.ops = code.ops
+        self.code, self.scope, self.phase, self.outer = key.code, key.scope, key.phase, key.outer
+        self.ops = key.code.ops
         self.plan = plan
-        self.scope = scope
-        """The nearest module or class around it."""
-        self.outer = outer
-        """The frame that defined its function."""
         self.creator: Frame | None = None
         self.replaced: dict[Hashable, Frame] = {}
         """What the operation that is evaluated again called before."""
-        self.phase = phase
-        self.depth, self.distance = 0, distance
-        """How deeply its kinds are nested, and how many calls it is from where set-up code was entered."""
+        self.depth = 0
+        """How deeply its kinds are nested."""
         self.values = list(plan.initial)
         self.facts: dict[int, list[Fact]] = {}
         self.outputs: dict[int, Value] = {}
@@ -293,6 +307,10 @@ class Frame:
 
     def site(self, index: int) -> Site:
         return self.code.site(index)
+
+    def origin(self, index: int) -> Site:
+        """Of the objects that a call builds. Nothing tells the elements of a list apart, so they share one."""
+        return self.code.site(self.plan.alike.get(index, index))
 
     def argument(self, index: int, key: Key | None = None) -> Argument:
         return Argument(self.values[index], index, key)
@@ -324,6 +342,10 @@ class Plan:
             users[op.block].append(index)
         return users
 
+    @cached_property
+    def alike(self) -> dict[int, int]:
+        return alike_calls(self.ops, MOST_POSITIONS)
+
 
 class Heap(Protocol):
     """The solver, as an operation sees it. Whoever reads through it is evaluated again when the answer grows."""
@@ -335,10 +357,7 @@ class Heap(Protocol):
     def bystander(self, place: Frame) -> Frame:
         """A frame that evaluates nothing, through which to look things up from outside an operation."""
 
-    def enter(
-        self, code: Code, scope: Scope, outer: Frame | None, phase: Phase, given: tuple[Value, ...] = (),
-        only: frozenset[int] | None = None, distance: int = 0,
-    ) -> Frame: ...  # fmt: skip
+    def enter(self, key: FrameKey) -> Frame: ...
 
     def read(self, reader: Frame, frame: Frame, index: int) -> Value: ...
 

@@ -10,6 +10,7 @@ from determinism_lint.resolve.frames import (
     Arguments,
     Edge,
     Frame,
+    FrameKey,
     Function,
     Instance,
     Phase,
@@ -66,12 +67,13 @@ def invoke(
         frame.note(Unreadable(code.file))
         return UNKNOWN
     phase = phase or frame.phase
-    distance = frame.distance + 1 if phase in ("set-up", "types") else 0
+    distance = frame.key.distance + 1 if phase in ("set-up", "types") else 0
     if distance > FARTHEST_OUTSIDE:
         return annotated(UNKNOWN, code.graph.returns, code)
     given, bindings, defaults = _bind(frame, function, arguments, receiver)
     scope = function.outer.scope if function.outer else heap.module(code.file)
-    callee = heap.enter(code, scope, function.outer, phase, given, None, distance)
+    part = own.setting if (own := frame.key.part) and own.setter is code else None
+    callee = heap.enter(FrameKey(code, scope, phase, given, function.outer, part, distance))
     message = f"calls `{code.graph.name}`" if code.graph.name else "calls a lambda"
     frame.note(Edge(callee, bindings, message, is_cached="cached" in function.roles, defaults=defaults))
     result = heap.read(frame, callee, code.graph.result)
@@ -125,9 +127,8 @@ def call_at(frame: Frame, site: Site, callee: Value, arguments: list[Argument], 
     heap = frame.heap
     module = heap.module(site.file)
     given = (callee, *[passed(each.value) for each in arguments])
-    made = heap.enter(
-        stand_in(module, site, ("",) * len(arguments)), module, None, frame.phase, given, None, frame.distance
-    )
+    code = stand_in(module, site, ("",) * len(arguments))
+    made = heap.enter(FrameKey(code, module, frame.phase, given, distance=frame.key.distance))
     bindings: Bindings = [(each, at, None) for at, each in enumerate(arguments, 2)]
     frame.note(Edge(made, bindings, message, field=field))
     return heap.read(frame, made, made.code.graph.result)

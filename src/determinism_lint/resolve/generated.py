@@ -5,7 +5,7 @@ from typing import Literal
 
 from determinism_lint.project.makers import HOOKED
 from determinism_lint.resolve import classes, functions
-from determinism_lint.resolve.frames import Class, ClassScope, Frame
+from determinism_lint.resolve.frames import Class, ClassScope, Frame, FrameKey
 
 _HOOK = "__init_subclass__"
 
@@ -21,7 +21,7 @@ def run_hook(reader: Frame, scope: ClassScope) -> list[Frame]:
         return []
     hook = classes.bound(classes.member(reader, scope, _HOOK, after=scope), scope, Class(scope))
     call = functions.stand_in(scope.module, scope.code.name_site, ())
-    return [reader.heap.enter(call, scope.module, None, "import", (hook,))]
+    return [reader.heap.enter(FrameKey(call, scope.module, "import", (hook,)))]
 
 
 def base_of(scope: ClassScope) -> ClassScope | None:

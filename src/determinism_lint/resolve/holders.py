@@ -75,11 +75,11 @@ def _leaf(kind: Kind) -> Kind:
     return kind
 
 
+@lru_cache(REMEMBERED)
 def mapping(key: Value, place: Key, value: Value) -> Value:
     return holding("dict", value, None if place == VALUE else place) | _as_keys(key)
 
 
-@lru_cache(REMEMBERED)
 def _as_keys(key: Value) -> Value:
     return frozenset([kind for kind in holding("dict", key, ELEMENT) if type(kind) is Holder and kind.key])
 
@@ -95,6 +95,7 @@ def holders(value: Value) -> tuple[Holder, ...]:
     return tuple([kind for kind in value if type(kind) is Holder])
 
 
+@lru_cache(REMEMBERED)
 def holds(value: Value, *collections: Collection) -> bool:
     return any(kind.collection in collections for kind in holders(value))
 
@@ -142,6 +143,7 @@ def is_worth_keeping(added: Value) -> bool:
     ) or not is_plain(added)
 
 
+@lru_cache(REMEMBERED)
 def may_have(value: Value, key: Key) -> bool:
     """False only for `**kwargs`, whose names are all known."""
     return not value or any(
@@ -149,5 +151,6 @@ def may_have(value: Value, key: Key) -> bool:
     )
 
 
+@lru_cache(REMEMBERED)
 def must_have(value: Value, key: Key) -> bool:
     return all(type(kind) is Holder and kind.collection == "keywords" for kind in value) and may_have(value, key)

@@ -136,26 +136,24 @@ NUMBERS = BOOL | INT | FLOAT
 BARE_OBJECT = Library("builtins.object()")
 
 
+@lru_cache(REMEMBERED)
 def one(kind: Kind) -> Value:
     return frozenset((kind,))
 
 
 def union(values: Iterable[Value]) -> Value:
-    return NOTHING.union(*values)
+    parts = [*values]
+    return parts[0] if len(parts) == 1 else NOTHING.union(*parts)  # a value that is kept keeps its hash
 
 
 def depth_of(values: Iterable[Value]) -> int:
     return max((kind.depth for value in values for kind in value), default=0)
 
 
-def ordered(value: Value) -> Iterable[Kind]:
-    """In an order that no hash seed changes."""
-    return value if len(value) < 2 else _sorted(value)
-
-
 @lru_cache(REMEMBERED)
-def _sorted(value: Value) -> list[Kind]:
-    return sorted(value, key=repr)
+def ordered(value: Value) -> tuple[Kind, ...]:
+    """In an order that no hash seed changes."""
+    return tuple(value if len(value) < 2 else sorted(value, key=repr))
 
 
 @lru_cache(REMEMBERED)
@@ -215,6 +213,7 @@ def beside(known: Value, value: Value) -> Value:
     return value | MAYBE_NONE if known >= GIVEN else value - GIVEN
 
 
+@lru_cache(REMEMBERED)
 def text_of(value: Value) -> str | None:
     texts = [kind.value if type(kind) is Constant else None for kind in value - GIVEN]
     return texts[0] if len(texts) == 1 and isinstance(texts[0], str) else None

@@ -78,10 +78,6 @@ def values_of(frame: Frame, targets: list[Target]) -> Value:
     return union([_value_of(frame, target) for target in targets])
 
 
-def statement(frame: Frame, binding: Binding) -> Frame:
-    return frame.heap.enter(binding.code, binding.scope, None, binding.scope.phase)
-
-
 def checked_read(frame: Frame, value: Value) -> Value:
     """Notes values such as `os.environ`, for which looking is enough."""
     for kind in value:
@@ -175,7 +171,7 @@ def _value_of(frame: Frame, target: Target) -> Value:
         if any(type(kind) is Function and "dispatcher" in kind.roles for kind in value):
             set_up.prepare_overloads(frame, target, value)
         return value
-    value = NOTHING if target.index is None else linked(frame, statement(frame, target), target.index)
+    value = NOTHING if target.index is None else linked(frame, frame.heap.enter(target.statement), target.index)
     if target.scope.outer is None:
         set_up.prepare(frame, target, value)
     elif frame.phase == "run" and type(target.scope) is ClassScope:
@@ -193,7 +189,7 @@ def _definition(frame: Frame, target: Target) -> Value:
         return UNKNOWN
     if not isinstance(target, Binding):
         return one(target)
-    return NOTHING if target.index is None else frame.heap.read(frame, statement(frame, target), target.index)
+    return NOTHING if target.index is None else frame.heap.read(frame, frame.heap.enter(target.statement), target.index)
 
 
 def _looked_up(frame: Frame, typed: Typed, seen: tuple[Typed, ...]) -> Value:

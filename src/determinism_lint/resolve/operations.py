@@ -15,7 +15,7 @@ from determinism_lint.resolve import (
     records,
 )
 from determinism_lint.resolve.annotations import annotated
-from determinism_lint.resolve.frames import Edge, Frame, Gap, Instance, LibraryCall, Plan
+from determinism_lint.resolve.frames import Edge, Frame, Gap, Instance, LibraryCall, Part, Plan
 from determinism_lint.resolve.kinds import (
     FOREIGN,
     MAYBE_NONE,
@@ -51,12 +51,12 @@ def new_pool(project: Project) -> Pool:
     return Pool(project, EVALUATORS, _plan)
 
 
-def _plan(code: Code, only: frozenset[int] | None) -> Plan:
+def _plan(code: Code, part: Part | None) -> Plan:
     ops = code.ops
     initial = [_constant(op) if op.code == "constant" else NOTHING for op in ops]
     active = [at for at, op in enumerate(ops) if at and op.code != "constant" and op.code != "parameter"]
-    if only is not None:
-        active = [at for at in active if at in only and ops[at].code not in BLOCKS]
+    if part:
+        active = [at for at in active if at in part.indexes and ops[at].code not in BLOCKS]
         initial = [LIVE if op.code in BLOCKS else value for op, value in zip(ops, initial, strict=True)]
     initial[ENTRY] = LIVE
     return Plan(ops, initial, active)

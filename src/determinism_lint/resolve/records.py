@@ -1,7 +1,5 @@
 """Dataclasses, attrs classes and pydantic models: their fields, default factories and validators."""
 
-import re
-
 from msgspec import Struct
 
 from determinism_lint.graph.files import Code, Unit
@@ -15,6 +13,7 @@ from determinism_lint.resolve.frames import (
     Edge,
     Filled,
     Frame,
+    FrameKey,
     Function,
     Instance,
 )
@@ -39,7 +38,7 @@ AFTER_INIT = ("__post_init__", "__attrs_post_init__", "model_post_init")
 _DECODING, _ENCODING = 1, 2
 _SELECTING = frozenset({"include", "exclude", "exclude_computed_fields", "round_trip"})
 # It only spares looking up every annotation. Where a file has such a word, any name in it may be an alias.
-_CHECKING = re.compile(r"(?:Future|Past)Date|(?:File|Directory|New|Socket)Path")
+_CHECKING = ("FutureDate", "PastDate", "FilePath", "DirectoryPath", "NewPath", "SocketPath")
 _EMPTY_COLLECTIONS = {one(Library(f"builtins.{name}")): name for name in ("list", "dict", "set")}
 
 
@@ -52,7 +51,7 @@ class Member(Struct):
         return frame.heap.read(frame, self.statement(frame), index)
 
     def statement(self, frame: Frame) -> Frame:
-        return frame.heap.enter(self.code, self.owner, None, self.owner.phase)
+        return frame.heap.enter(FrameKey(self.code, self.owner, self.owner.phase))
 
 
 def fields(scope: ClassScope) -> dict[str, Member]:
@@ -204,7 +203,7 @@ def _check_type(frame: Frame, member: Member) -> None:
     """Some of pydantic's types look at the clock or the disk."""
     found = member.owner.module.found
     if _CHECKING not in found:
-        found[_CHECKING] = _CHECKING.search(member.code.file.text) is not None
+        found[_CHECKING] = any(word in member.code.file.text for word in _CHECKING)
     parts: list[Type] = [member.field.type] if member.field.type else []
     for each in parts:
         parts += each.arguments
@@ -218,7 +217,7 @@ def _check_type(frame: Frame, member: Member) -> None:
 def _through_fields(frame: Frame, scope: ClassScope, direction: int, message: str) -> None:
     """Each model has one frame for each direction, so that models which hold each other come to an end."""
     model = one(Instance(scope, "annotation"))
-    converting = frame.heap.enter(_converter(scope, direction), scope.module, None, frame.phase, (model,))
+    converting = frame.heap.enter(FrameKey(_converter(scope, direction), scope.module, frame.phase, (model,)))
     frame.heap.read(frame, converting, ENTRY)
     frame.note(Edge(converting, [], f"{message} a `{scope.name}`", "effect"))
 

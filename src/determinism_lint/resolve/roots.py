@@ -10,12 +10,14 @@ from determinism_lint.graph.files import Body, Code, File, Unit
 from determinism_lint.graph.origins import dependencies
 from determinism_lint.resolve import classes, decorators, definitions, generated, names
 from determinism_lint.resolve.definitions import Binding
-from determinism_lint.resolve.frames import Class, ClassScope, Defined, Edge, Frame, Function, Heap
+from determinism_lint.resolve.frames import Class, ClassScope, Defined, Edge, Frame, FrameKey, Function, Heap, Part
 from determinism_lint.resolve.kinds import UNKNOWN, Library, ordered
 
 DEFINERS = ("defn", "define")
 # These only choose what to parse.
-_MAY_DEFINE = re.compile(r"\b(?:defn|define)\b|\n[ \t]+class\s")
+_DEFINER = re.compile(r"def(?:n|ine)\b(?<!\wdefn)(?<!\wdefine)(?<!activity\.defn)")
+_INNER_CLASS = re.compile(r"class(?<=[ \t]class)\s")
+_ONLY_BASE = re.compile(r"\):"), re.compile(r"class \w+\(")
 _DECORATOR = re.compile(r"@([\w.]+)")
 _ENTRY = re.compile(r"@[\w.]*(?:run|entrypoint)\b")
 
@@ -34,21 +36,23 @@ class Source(Struct):
     """A statement, or the part of a function, that may define workflows."""
 
     code: Code
-    only: frozenset[int] | None = None
+    part: Part | None = None
 
 
-def sources(heap: Heap, file: File) -> Iterator[Source]:
+def sources(heap: Heap, file: File) -> list[Source]:
+    found = []
     for unit in file.body.units:
         if unit.piece.keyword == "class" or _may_define(heap, unit):
-            if unit.piece.keyword != "def" or unit.piece.is_decorated:
-                yield Source(unit.code)
-            yield from _in_functions(unit)
+            if unit.piece.is_decorated or not (unit.piece.keyword == "def" or _is_base_of_workflow(heap, unit)):
+                found.append(Source(unit.code))
+            found += _in_functions(unit)
+    return found
 
 
 def roots_in(heap: Heap, source: Source) -> list[Root]:
     code = source.code
     given = (UNKNOWN,) * len(code.graph.parameters)
-    first = heap.enter(code, heap.module(code.file), None, "import", given, source.only)
+    first = heap.enter(FrameKey(code, heap.module(code.file), "import", given, part=source.part))
     reader = heap.bystander(first)
     found: dict[ClassScope, Root] = {}
     written: list[ClassScope] = []
@@ -67,7 +71,7 @@ def roots_in(heap: Heap, source: Source) -> list[Root]:
                 written.append(scope)
                 frames += generated.run_hook(reader, scope)
                 inner = [unit.code for unit in scope.body.units if unit.piece.keyword == "class"]
-                frames += [heap.enter(each, scope, None, "import") for each in inner]
+                frames += [heap.enter(FrameKey(each, scope, "import")) for each in inner]
     is_generated = any(scope not in written for scope in found)
     for scope in written:
         if root := None if scope in found and found[scope].sdk else _undecorated(reader, scope):
@@ -77,9 +81,20 @@ def roots_in(heap: Heap, source: Source) -> list[Root]:
     return list(found.values())
 
 
+def _is_base_of_workflow(heap: Heap, unit: Unit) -> bool:
+    """Such a class has an entry method for its subclass's sake, and all of it that can run is checked there."""
+    name = unit.piece.name
+    heirs = unit.file.body.mentioning(name, *_ONLY_BASE) if name and _ENTRY.search(unit.masked) else ()
+    places = [each.code for each in heirs if each.piece.keyword == "class" and each.piece.is_decorated]
+    classes = [graph for place in places for graph in place.graph.children if graph.kind == "class"]
+    spellings = [each.spelling for graph in classes for each in graph.decorators]
+    targets = [each for dotted in spellings for each in definitions.of_spelling(heap, unit.file.top, dotted)[0]]
+    return any(isinstance(each, Library) and "define" in heap.project.catalog.roles(each.name) for each in targets)
+
+
 def _may_define(heap: Heap, unit: Unit) -> bool:
     text = unit.masked
-    if _MAY_DEFINE.search(text.replace("activity.defn", "")):
+    if _DEFINER.search(text) or _INNER_CLASS.search(text):
         return True
     if not unit.piece.keyword and "(" in text and not text.startswith(("import ", "from ")):
         return any(map(unit.mentions, heap.project.imports.makers(unit.file.path)))
@@ -89,7 +104,8 @@ def _may_define(heap: Heap, unit: Unit) -> bool:
 
 
 def _in_functions(unit: Unit) -> Iterator[Source]:
-    if not _MAY_DEFINE.search(unit.masked.replace("activity.defn", "").partition(":")[2]):
+    body = unit.masked.partition(":")[2]
+    if not _DEFINER.search(body) and not _INNER_CLASS.search(body):
         return
     pending = [unit.code]
     while pending:
@@ -101,7 +117,7 @@ def _in_functions(unit: Unit) -> Iterator[Source]:
         pending += [code.child(at) for at in range(len(code.graph.children))]
         if code.graph.kind == "function" and (defining := _defining_operations(code)):
             shared = [index for indexes in code.graph.exports.values() for index in indexes]
-            yield Source(code, frozenset(dependencies(code.ops, (*defining, *shared))))
+            yield Source(code, Part(frozenset(dependencies(code.ops, (*defining, *shared)))))
 
 
 def _in_members(body: Body) -> Iterator[Source]:

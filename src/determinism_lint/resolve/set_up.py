@@ -7,13 +7,25 @@ import re
 from collections.abc import Callable, Iterator
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from determinism_lint.graph.files import Code, File, Unit
+from determinism_lint.graph.files import Body, Code, File, Unit
 from determinism_lint.graph.model import ENTRY, Op, Parameter, Type
 from determinism_lint.graph.origins import MUTATING, changed_by, dependencies, lineage, spelling
 from determinism_lint.resolve import definitions, holders
 from determinism_lint.resolve.definitions import Binding
-from determinism_lint.resolve.frames import Class, ClassScope, Frame, Function, Heap, Instance, SetUp
+from determinism_lint.resolve.frames import (
+    Class,
+    ClassScope,
+    Frame,
+    FrameKey,
+    Function,
+    Heap,
+    Instance,
+    Part,
+    Phase,
+    SetUp,
+)
 from determinism_lint.resolve.kinds import FALSE, NONE, UNKNOWN, UNSET, ZERO, Holder, Library, Typed, Value, one
 from determinism_lint.resolve.project import nearest
 
@@ -30,7 +42,7 @@ _NO_DEFINITION = re.compile(r"(?!.*\b(?:def|import) ).*")
 
 class _Writer(Struct, frozen=True):
     code: Code
-    changes: frozenset[int]
+    changes: Part
     activity: str = ""
 
 
@@ -57,7 +69,7 @@ def prepare_class(frame: Frame, scope: ClassScope, name: str, value: Value) -> N
         return
     for unit in scope.body.candidates.get(_HOOK, ()):
         if unit.mentions(name):
-            _run(frame, [_Writer(code, frozenset(range(len(code.ops)))) for code in _codes(unit)], name)
+            _run(frame, [_Writer(code, Part(frozenset(range(len(code.ops))))) for code in _codes(unit)], name)
     for binding in definitions.of_global(frame.heap, scope.module, scope.name):
         if isinstance(binding, Binding) and not binding.is_variable:
             prepare(frame, binding, one(Class(scope)))
@@ -69,7 +81,7 @@ def prepare_overloads(frame: Frame, binding: Binding, value: Value) -> None:
     elif frame.phase == "run":
         for unit in binding.scope.body.units:
             if f"@{binding.name}.register" in unit.masked:
-                frame.heap.read(frame, frame.heap.enter(unit.code, binding.scope, None, binding.scope.phase), ENTRY)
+                frame.heap.read(frame, frame.heap.enter(replace(binding.statement, code=unit.code)), ENTRY)
 
 
 def run_calls_of(frame: Frame, name: str) -> None:
@@ -79,7 +91,7 @@ def run_calls_of(frame: Frame, name: str) -> None:
     def find() -> list[_Writer]:
         files = nearest(asker.file, heap.project.files_matching(asker.file, name, rf"{name}\(")) or [asker.file]
         codes = [code for file in files for unit in _calling(file, name) for code in _codes(unit)]
-        return [_Writer(code, needed) for code in codes if (needed := _building(code.ops, name))]
+        return [_Writer(code, Part(needed)) for code in codes if (needed := _building(code.ops, name))]
 
     _run(frame, definitions.remembered(heap, asker, ("calls of", name), find), name)
 
@@ -98,8 +110,8 @@ def _run(frame: Frame, writers: list[_Writer], name: str) -> None:
         given = (UNKNOWN,) * len(code.graph.parameters)
         if code.graph.name == _HOOK and code.outer and code.outer.outer:
             given = (one(Typed(Type("type", (Type(code.outer.outer.graph.name),)), code)), *given[1:])
-        phase = "set-up" if is_function else "import"
-        done = heap.enter(code, heap.module(code.file), None, phase, given, writer.changes)  # type: ignore[arg-type]
+        phase: Phase = "set-up" if is_function else "import"
+        done = heap.enter(FrameKey(code, heap.module(code.file), phase, given, part=writer.changes))
         heap.read(frame, done, ENTRY)
         frame.note(SetUp(done, name, writer.activity))
 
@@ -119,10 +131,10 @@ class _Search:
     def run(self, asker: File) -> list[_Writer]:
         name = self._binding.name
 
-        def may_change(unit: Unit) -> bool:
-            return unit.mentions(name, _CHANGE, _CHANGED) or (
-                self._is_object and unit.mentions(name, _METHOD, _STATEMENT)
-            )
+        def may_change(body: Body) -> list[Unit]:
+            found = body.mentioning(name, _CHANGE, _CHANGED)
+            found += body.mentioning(name, _METHOD, _STATEMENT) if self._is_object else []
+            return sorted(set(found), key=lambda unit: unit.piece.start)
 
         starts_line = rf"(?:(?<=  {name})|(?<=[\n\t@.]{name}))"
         after = starts_line + rf"(?:{_CHANGE.pattern}{('|' + _METHOD.pattern) * self._is_object})"
@@ -163,23 +175,27 @@ class _Search:
         targets, rest = definitions.of_spelling(self._heap, code, dotted)
         return binding in targets and not rest
 
-    def _add(self, code: Code, changes: list[int], asker: File, is_first: bool = True) -> None:
+    def _add(self, code: Code, changes: list[int], asker: File, called: _Writer | None = None) -> None:
+        """`called` is the function through which the changes are made, if they are not made here."""
         if not changes or not (code.file in self._near or self._heap.project.is_loaded_by_worker(code.file)):
             return
         needed = frozenset(dependencies(code.ops, tuple(changes)))
-        self._found[_Writer(code, needed, self._activity_behind(code))] = None
         ops, results = code.ops, code.ops[code.graph.result].inputs[::2]
+        is_for_effect = called and all(each not in changes for at in needed for each in ops[at].inputs)
+        part = Part(needed, called.code, called.changes) if called and is_for_effect else Part(needed)
+        self._found[writer := _Writer(code, part, self._activity_behind(code))] = None
         stored = {
             each for at in changes for operand in ops[at].inputs[1:] or ops[at].inputs for each in lineage(ops, operand)
         }
         # A function that gives a result and stores what it worked out is a cache, to which callers add nothing.
-        is_procedure = is_first and all(ops[each].labels == ("None",) for each in results)
+        is_procedure = not called and all(ops[each].labels == ("None",) for each in results)
         content = [at for at in (needed if is_procedure else stored) if _is_content(code, at, changes)]
         if parameters := [at for at in content if ops[at].code == "parameter"]:
-            self._add_callers(code, asker, parameters)
+            self._add_callers(writer, asker, parameters)
 
-    def _add_callers(self, code: Code, asker: File, parameters: list[int]) -> None:
+    def _add_callers(self, writer: _Writer, asker: File, parameters: list[int]) -> None:
         """What a setter or a registering decorator stores comes from those who call it."""
+        code = writer.code
         is_inner = bool(code.outer and code.outer.outer)
         wanted = {} if is_inner else {at: code.graph.parameters[at - 1] for at in parameters}
         while code.outer and code.outer.outer:
@@ -193,7 +209,7 @@ class _Search:
                     for caller in (each for unit in _calling(file, name) for each in _codes(unit)):
                         uses = [at for at, op in enumerate(caller.ops) if self._calls(caller, op, binding)]
                         uses = [at for at in uses if is_inner or _passes_any(caller.ops[at], wanted)]
-                        self._add(caller, uses, asker, is_first=False)
+                        self._add(caller, uses, asker, writer)
 
     def _calls(self, code: Code, op: Op, function: Binding) -> bool:
         if op.code == "decorate":
@@ -207,7 +223,9 @@ class _Search:
         name = code.graph.name
         if not name or "@activity" not in code.file.text.replace(".activity", "@activity"):
             return ""
-        units = [unit for unit in _units(code.file, name, lambda each: each.mentions(name)) if unit.piece.is_decorated]
+        units = [
+            unit for unit in _units(code.file, name, lambda body: body.mentioning(name)) if unit.piece.is_decorated
+        ]
         callers = [unit.code.child(at) for unit in units for at in range(len(unit.code.graph.children))]
         return next((each.graph.name for each in callers if self._is_activity(each)), "")
 
@@ -248,14 +266,14 @@ def holds_callbacks(heap: Heap, value: Value) -> bool:
 
 
 def _calling(file: File, name: str) -> Iterator[Unit]:
-    return _units(file, name, lambda unit: unit.mentions(name, _CALL, _NO_DEFINITION))
+    return _units(file, name, lambda body: body.mentioning(name, _CALL, _NO_DEFINITION))
 
 
-def _units(file: File, name: str, is_wanted: Callable[[Unit], bool]) -> Iterator[Unit]:
+def _units(file: File, name: str, wanted: Callable[[Body], list[Unit]]) -> Iterator[Unit]:
     """The statements of a module and of its classes."""
     pending = [file.body] if name in file.text else []
     while pending:
-        for unit in filter(is_wanted, pending.pop().units):
+        for unit in wanted(pending.pop()):
             yield unit
             children = (
                 map(unit.code.child, range(len(unit.code.graph.children))) if unit.piece.keyword == "class" else ()

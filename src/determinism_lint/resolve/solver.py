@@ -8,9 +8,11 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Mapping
 from heapq import heapify, heappop, heappush
 
+from msgspec.structs import replace
+
 from determinism_lint.graph.files import Code, File
 from determinism_lint.graph.model import ENTRY, Op
-from determinism_lint.resolve.frames import Cell, Edge, Frame, FrameKey, Phase, Plan, Point, Scope
+from determinism_lint.resolve.frames import Cell, Edge, Fact, Frame, FrameKey, Part, Plan, Point, Scope
 from determinism_lint.resolve.kinds import NOTHING, Value, beside, depth_of
 from determinism_lint.resolve.project import Project
 
@@ -21,7 +23,7 @@ DEEPEST_CALL = 2_000
 MOST_TOLD_APART = 40
 
 Evaluator = Callable[[Frame, Op], Value]
-Planner = Callable[[Code, frozenset[int] | None], Plan]
+Planner = Callable[[Code, Part | None], Plan]
 
 
 _NO_PLAN = Plan([], [], [])
@@ -90,46 +92,40 @@ class Solver:
         return self._pool.module(file)
 
     def bystander(self, place: Frame) -> Frame:
-        frame = Frame((place.code, place.scope, place.outer, place.phase, (), frozenset(), -1), _NO_PLAN)
+        frame = Frame(FrameKey(place.code, place.scope, place.phase, (), place.outer, distance=-1), _NO_PLAN)
         frame.heap = self
         self.bystanders.append(frame)
         return frame
 
-    def enter(
-        self, code: Code, scope: Scope, outer: Frame | None, phase: Phase, given: tuple[Value, ...] = (),
-        only: frozenset[int] | None = None, distance: int = 0,
-    ) -> Frame:  # fmt: skip
-        """The frame for these values of the parameters. With `only`, no other operations are evaluated."""
-        key, pool = (code, scope, outer, phase, given, only, distance), self._pool
-        frame = pool.frames.get(key)
-        if self._counts.get(code, 0) > MOST_TOLD_APART and not only and not (frame and frame.heap is self):
-            return self._folded(key, code, given)
-        if frame is not None:
-            if frame.heap is not self:
-                self._adopt(frame)
+    def enter(self, key: FrameKey) -> Frame:
+        frame = self._pool.frames.get(key)
+        if frame is not None and frame.heap is self:
             return frame
-        return self._new(key)
+        if self._counts.get(key.code, 0) > MOST_TOLD_APART and not key.part:
+            return self._folded(key)
+        if frame is None:
+            return self._new(key)
+        self._adopt(frame)
+        return frame
 
-    def _folded(self, key: FrameKey, code: Code, given: tuple[Value, ...]) -> Frame:
+    def _folded(self, key: FrameKey) -> Frame:
         """Objects that call each other would get a frame for each combination. Further calls share one by class."""
-        family = key[:4], key[5:], frozenset([kind.family for value in given[:1] for kind in value])
+        family = replace(key, given=()), frozenset([kind.family for value in key.given[:1] for kind in value])
         if self._current:
             self._current.is_impure = True
         frame = self._families.get(family)
         if frame is None:
             frame = self._families[family] = self._new(key, is_shared=True)
-        self._widen(frame, given)
+        self._widen(frame, key.given)
         return frame
 
     def _new(self, key: FrameKey, is_shared: bool = False) -> Frame:
-        (code, scope, outer, phase, given, only, _), pool = key, self._pool
-        plan = pool.plans.get((code, only))
+        code, scope, outer, given, pool = key.code, key.scope, key.outer, key.given, self._pool
+        plan = pool.plans.get((code, key.part))
         if plan is None:
-            plan = pool.plans[code, only] = pool.planner(code, only)
-        elif given:
-            earlier = None if is_shared else self._outgrown(key, code, given)
-            if earlier := earlier or self._recursion(code, outer, phase, given):
-                return earlier
+            plan = pool.plans[code, key.part] = pool.planner(code, key.part)
+        elif given and (earlier := (not is_shared and self._outgrown(key)) or self._recursion(key)):
+            return earlier
         frame = Frame(key, plan)
         frame.creator, frame.is_impure = self._current, is_shared
         if not is_shared:
@@ -198,23 +194,21 @@ class Solver:
         self._drain(frame)
         self._current = caller
 
-    def _outgrown(self, key: FrameKey, code: Code, given: tuple[Value, ...]) -> Frame | None:
+    def _outgrown(self, key: FrameKey) -> Frame | None:
         """A frame that only this call uses grows with the call's arguments, and saves making another."""
-        caller = self._current
-        frame = (
-            (caller.replaced.pop((code, given[0]), None) or caller.replaced.pop((code, None), None)) if caller else None
-        )
+        caller, code, given = self._current, key.code, key.given
+        if not caller or not caller.replaced:
+            return None
+        frame = caller.replaced.pop((code, given[0]), None) or caller.replaced.pop((code, None), None)
         if (
-            not caller
-            or not frame
+            not frame
             or frame.creator is not caller
             or self._pool.frames.get(frame.key) is not frame
-            or (frame.key[:4], frame.key[5:]) != (key[:4], key[5:])
+            or replace(frame.key, given=given) != key
+            or len(frame.watchers.get(code.graph.result, ())) != 1
         ):
             return None
-        if len(frame.watchers.get(code.graph.result, ())) != 1:
-            return None
-        frame.is_impure |= not all(old <= new for old, new in zip(frame.key[4], given, strict=True))
+        frame.is_impure |= not all(old <= new for old, new in zip(frame.key.given, given, strict=True))
         del self._pool.frames[frame.key]
         frame.key, self._pool.frames[key] = key, frame
         self._widen(frame, given)
@@ -226,27 +220,22 @@ class Solver:
         for index, value in enumerate(given, 1):
             self.grow(frame, frame, index, beside(frame.values[index], value))
 
-    def _recursion(self, code: Code, outer: Frame | None, phase: Phase, given: tuple[Value, ...]) -> Frame | None:
+    def _recursion(self, key: FrameKey) -> Frame | None:
         """A function that leads back to itself shares its frame, or a walk over a tree would get one for each shape."""
         caller = earlier = self._current
-        while earlier and not (earlier.code is code and earlier.outer is outer and earlier.phase == phase):
+        while earlier and not (earlier.code is key.code and earlier.outer is key.outer and earlier.phase == key.phase):
             earlier = earlier.creator
-        if (
-            not caller
-            or not earlier
-            or earlier.plan is not self._pool.plans.get((code, None))
-            or code.graph.is_stand_in
-        ):
+        if not caller or not earlier or earlier.key.part or key.code.graph.is_stand_in:
             return None
         earlier.is_impure = caller.is_impure = True
-        self._widen(earlier, given)
+        self._widen(earlier, key.given)
         return earlier
 
     def _adopt(self, first: Frame) -> None:
         first.heap, pending = self, [first]
         while pending:
             self.frames.append(frame := pending.pop())
-            self._counts[frame.code] += bool(frame.key[4]) and not frame.code.graph.is_stand_in
+            self._counts[frame.code] += bool(frame.key.given) and not frame.code.graph.is_stand_in
             for cell, index in frame.cells:
                 self._readers.setdefault(cell, {})[frame, index] = None
                 if cell in self._cells:
@@ -290,13 +279,7 @@ class Solver:
             if values[op.block]:
                 self._count(1)
                 frame.index = index
-                edges = [
-                    fact.callee for fact in frame.facts.pop(index, ()) if type(fact) is Edge and fact.callee.key[4]
-                ]
-                frame.replaced = {
-                    (each.code, each.key[4][0] if len(each.key[4][0]) == 1 and edges[1:] else None): each
-                    for each in edges
-                }
+                frame.replaced = _callees(facts) if (facts := frame.facts.pop(index, None)) else {}
                 value = self._evaluators[op.code](frame, op)
                 if not value <= values[index]:
                     values[index] |= value
@@ -319,3 +302,11 @@ class Solver:
         self.steps += steps
         if self.steps > MOST_STEPS:
             raise WorkLimitError
+
+
+def _callees(facts: list[Fact]) -> dict[Hashable, Frame]:
+    """By their code, and where there are several, by the one object that each was called on."""
+    called = [fact.callee for fact in facts if type(fact) is Edge and fact.callee.key.given]
+    return {
+        (each.code, first if len(first := each.key.given[0]) == 1 and called[1:] else None): each for each in called
+    }

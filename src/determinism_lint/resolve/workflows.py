@@ -8,7 +8,7 @@ from determinism_lint.graph.files import Code, File, Site, Unit
 from determinism_lint.resolve import classes, functions, roots
 from determinism_lint.resolve.annotations import declared
 from determinism_lint.resolve.attributes import Inherited
-from determinism_lint.resolve.frames import Frame, Function, Instance
+from determinism_lint.resolve.frames import Frame, FrameKey, Function, Instance
 from determinism_lint.resolve.kinds import MAY_BE_LEFT_OUT, TRUE, UNKNOWN, Value, one, ordered
 from determinism_lint.resolve.libraries import QUERIES, SANDBOX_OFF
 from determinism_lint.resolve.project import Project
@@ -39,7 +39,7 @@ def solve_workflows(pool: Pool, file: File, visited: list[Frame]) -> Iterator[Wo
     """`visited` receives all the frames that the answer rests on."""
     solver = pool.solver()
     is_fresh = True
-    for source in list(roots.sources(solver, file)):
+    for source in roots.sources(solver, file):
         position, count = 0, 1
         while position < count:
             if not is_fresh:
@@ -132,7 +132,7 @@ class _Starter:
     ) -> Frame:
         module = self._solver.module(site.file)
         start = self._solver.enter(
-            functions.stand_in(module, site, labels, sites), module, None, "run", (callee, *given)
+            FrameKey(functions.stand_in(module, site, labels, sites), module, "run", (callee, *given))
         )
         self._workflow.starts.append(start)
         return start

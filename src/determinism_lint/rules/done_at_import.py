@@ -3,7 +3,7 @@
 from determinism_lint.flow.guards import reached_without
 from determinism_lint.flow.program import Program, explore
 from determinism_lint.graph.origins import is_inside
-from determinism_lint.resolve.frames import Frame, Scope, Write
+from determinism_lint.resolve.frames import Frame, FrameKey, Scope, Write
 from determinism_lint.rules.hazard import Hazard
 from determinism_lint.rules.memoisation import guard_of
 
@@ -28,5 +28,5 @@ def _runs_at_import(frame: Frame) -> bool:
     own = [unit.piece.name for unit in file.body.units if unit.piece.keyword]
     units = [unit for unit in file.body.units if not unit.piece.keyword and "(" in unit.masked]
     units = [unit for unit in units if not unit.masked.lstrip().startswith("if ") and any(map(unit.mentions, own))]
-    statements = [heap.enter(unit.code, heap.module(file), None, "import") for unit in units]
+    statements = [heap.enter(FrameKey(unit.code, heap.module(file), "import")) for unit in units]
     return any(each.code is frame.code for each in explore(statements))

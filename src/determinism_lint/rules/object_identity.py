@@ -1,13 +1,14 @@
 """DET303: a hash or an address is used as a value."""
 
 from collections.abc import Hashable, Iterator
+from itertools import filterfalse
 
 from determinism_lint.flow.hops import Hop, hops_from
 from determinism_lint.flow.program import Program, facts_of
 from determinism_lint.flow.slices import Slice, State, Trait
 from determinism_lint.resolve import classes
 from determinism_lint.resolve.frames import Frame, Function, Instance, LibraryCall
-from determinism_lint.resolve.kinds import BARE_OBJECT, GIVEN, Kind, Value
+from determinism_lint.resolve.kinds import BARE_OBJECT, GIVEN, Kind, Value, is_plain
 from determinism_lint.rules.hashing import has_stable_hash
 from determinism_lint.rules.hazard import Hazard, quoted
 
@@ -61,7 +62,8 @@ def _sources(frame: Frame) -> list[State]:
             found.append(State(frame, index, "id"))
         elif call.name == "builtins.hash" and not has_stable_hash(frame, call.arguments.value(0)):
             found.append(State(frame, index, "hash"))
-    showing = {value for value in set(frame.values) if len(value - GIVEN) == 1 and _shows_address(frame, value)}
+    objects = filterfalse(is_plain, set(frame.values))
+    showing = {value for value in objects if len(value - GIVEN) == 1 and _shows_address(frame, value)}
     for index in (at for at, value in enumerate(frame.values) if value in showing) if showing else ():
         found += [State(frame, hop.at, "repr") for hop in hops_from(frame, index) if hop.way == "text"]
     return found

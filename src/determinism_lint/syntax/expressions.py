@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import libcst as cst
 
@@ -41,41 +41,15 @@ class ExpressionReader:
         self.function = FunctionFacts()
         self.outer_start = 0  # of the last expression, with its parentheses
         self.in_annotation = False
-        # By class name, since the newest kinds of node are missing from older LibCST releases.
-        self._readers: dict[str, Callable[[Any], nodes.Expression]] = {
-            "Name": self._name,
-            "Attribute": self._attribute,
-            "Call": self._call,
-            "Subscript": self._subscript,
-            "Await": self._await,
-            "Yield": self._yield,
-            "UnaryOperation": self._unary,
-            "BinaryOperation": self._operation,
-            "BooleanOperation": self._logical,
-            "Comparison": self._comparison,
-            "IfExp": self._conditional,
-            "NamedExpr": self._walrus,
-            "Lambda": self._lambda,
-            "StarredElement": self._starred,
-            "Tuple": self._tuple,
-            "Dict": self._dict,
-            "ConcatenatedString": self._concatenated,
-            "SimpleString": self._string,
-            **dict.fromkeys(["FormattedString", "TemplatedString"], self._formatted),
-            **dict.fromkeys(["Integer", "Float", "Imaginary", "Ellipsis"], self._number),
-            **dict.fromkeys(["List", "Set"], self._display),
-            **dict.fromkeys(["ListComp", "SetComp", "DictComp", "StarredDictComp"], self._comprehension),
-            "GeneratorExp": self._comprehension,
-        }
 
     def expression(self, node: Any) -> nodes.Expression:
         if not node.lpar:
-            result = self._readers[type(node).__name__](node)
+            result = self._READERS[type(node).__name__](self, node)
             self.outer_start = result.start
             return result
         openings = [self.take("(") for _ in node.lpar]
         self.outer_start = openings[-1]
-        result = self._readers[type(node).__name__](node)
+        result = self._READERS[type(node).__name__](self, node)
         for _ in node.rpar:
             self.take(")")
         if type(node) is cst.Tuple or type(node) is cst.GeneratorExp:
@@ -360,6 +334,33 @@ class ExpressionReader:
         if brackets:
             self.take(brackets[1])
         return nodes.Comprehension(start, self.cursor.offset, kind, key, element, tuple(clauses))
+
+    # By class name, since the newest kinds of node are missing from older LibCST releases.
+    _READERS: ClassVar[dict[str, Callable[[Any, Any], nodes.Expression]]] = {
+        "Name": _name,
+        "Attribute": _attribute,
+        "Call": _call,
+        "Subscript": _subscript,
+        "Await": _await,
+        "Yield": _yield,
+        "UnaryOperation": _unary,
+        "BinaryOperation": _operation,
+        "BooleanOperation": _logical,
+        "Comparison": _comparison,
+        "IfExp": _conditional,
+        "NamedExpr": _walrus,
+        "Lambda": _lambda,
+        "StarredElement": _starred,
+        "Tuple": _tuple,
+        "Dict": _dict,
+        "ConcatenatedString": _concatenated,
+        "SimpleString": _string,
+        **dict.fromkeys(["FormattedString", "TemplatedString"], _formatted),
+        **dict.fromkeys(["Integer", "Float", "Imaginary", "Ellipsis"], _number),
+        **dict.fromkeys(["List", "Set"], _display),
+        **dict.fromkeys(["ListComp", "SetComp", "DictComp", "StarredDictComp"], _comprehension),
+        "GeneratorExp": _comprehension,
+    }
 
 
 def _quoted_annotation(text: str, end: int) -> nodes.Expression | None:

@@ -17,6 +17,8 @@ def check_limits(text: str) -> None:
         raise UnreadableSourceError(f"it has more than {MAX_CHARACTERS:,} characters")
     if text.count("elif") > MAX_ELIFS:
         raise UnreadableSourceError(f"it has more than {MAX_ELIFS:,} elif branches")
+    if len(text) <= MAX_OPERATORS and sum(map(text.count, "([{")) <= MAX_BRACKETS:
+        return
     row, operators = 1, 0
     outer_operators: list[int] = []
     for character in _punctuation(text):

@@ -1,7 +1,7 @@
 """Turns a LibCST module into a summary."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import libcst as cst
 
@@ -13,35 +13,6 @@ Block = tuple[nodes.Statement, ...]
 
 
 class StatementReader(ExpressionReader):
-    def __init__(self, text: str) -> None:
-        super().__init__(text)
-        self._statement_readers: dict[str, Callable[[Any], nodes.Statement]] = {
-            "Expr": self._evaluate,
-            "Assign": self._assign,
-            "AnnAssign": self._annotated_assign,
-            "AugAssign": self._augmented_assign,
-            "TypeAlias": self._type_alias,
-            "Return": self._return,
-            "Pass": lambda node: self._simple("pass"),
-            "Break": lambda node: self._simple("break"),
-            "Continue": lambda node: self._simple("continue"),
-            "Raise": lambda node: self._simple("raise", node.exc, node.cause and node.cause.item),
-            "Assert": lambda node: self._simple("assert", node.test, node.msg),
-            "Del": lambda node: self._simple("del", node.target),
-            "Global": lambda node: self._declare("global", node),
-            "Nonlocal": lambda node: self._declare("nonlocal", node),
-            **dict.fromkeys(["Import", "ImportFrom", "LazyImport", "LazyImportFrom"], self._import),
-            "FunctionDef": self._function,
-            "ClassDef": self._class,
-            "If": self._if,
-            "While": self._while,
-            "For": self._for,
-            "With": self._with,
-            "Try": self._try,
-            "TryStar": self._try,
-            "Match": self._match,
-        }
-
     def summary(self, module: cst.Module) -> nodes.Summary:
         body = self.lines(module.body)
         self.cursor.take_rest()
@@ -54,7 +25,7 @@ class StatementReader(ExpressionReader):
         return tuple(result)
 
     def _statements(self, statements: Sequence[cst.CSTNode]) -> Block:
-        return tuple([self._statement_readers[type(each).__name__](each) for each in statements])
+        return tuple([self._STATEMENT_READERS[type(each).__name__](self, each) for each in statements])
 
     def _header(self, keyword: str, asynchronous: object = None) -> int:
         start = self.take("async" if asynchronous else keyword)
@@ -277,3 +248,30 @@ class StatementReader(ExpressionReader):
                 compared.append(self.expression(child))
             elif type(child).__name__.startswith("Match"):
                 self._pattern(child, compared, captures)
+
+    _STATEMENT_READERS: ClassVar[dict[str, Callable[[Any, Any], nodes.Statement]]] = {
+        "Expr": _evaluate,
+        "Assign": _assign,
+        "AnnAssign": _annotated_assign,
+        "AugAssign": _augmented_assign,
+        "TypeAlias": _type_alias,
+        "Return": _return,
+        "Pass": lambda self, node: self._simple("pass"),
+        "Break": lambda self, node: self._simple("break"),
+        "Continue": lambda self, node: self._simple("continue"),
+        "Raise": lambda self, node: self._simple("raise", node.exc, node.cause and node.cause.item),
+        "Assert": lambda self, node: self._simple("assert", node.test, node.msg),
+        "Del": lambda self, node: self._simple("del", node.target),
+        "Global": lambda self, node: self._declare("global", node),
+        "Nonlocal": lambda self, node: self._declare("nonlocal", node),
+        **dict.fromkeys(["Import", "ImportFrom", "LazyImport", "LazyImportFrom"], _import),
+        "FunctionDef": _function,
+        "ClassDef": _class,
+        "If": _if,
+        "While": _while,
+        "For": _for,
+        "With": _with,
+        "Try": _try,
+        "TryStar": _try,
+        "Match": _match,
+    }

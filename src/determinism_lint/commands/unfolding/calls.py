@@ -83,7 +83,7 @@ class Calls(Control):
             return hidden("dead")
         call, facts = Call(written, here, index, owner, given), here.facts(index)
         for kind in kinds.ordered(here.frame.values[index]):
-            if type(kind) is Instance and kind.site == here.frame.site(index) and call.op.name[:6] != "model_":
+            if type(kind) is Instance and kind.site == here.frame.origin(index) and call.op.name[:6] != "model_":
                 return self._construct(call, kind)
         library = next((fact.name for fact in facts if type(fact) is LibraryCall), "")
         if issued := issued_by(here.frame, library) if library else "":

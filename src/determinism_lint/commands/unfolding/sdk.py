@@ -248,7 +248,7 @@ def unwrapped(function: Function) -> Function:
     """The function that a decorator's wrapper stands for, which lends it its name."""
     frame = function.outer
     while frame and frame.code.graph.kind == "function":
-        for kind in (kind for value in frame.key[4] for kind in ordered(value)):
+        for kind in (kind for value in frame.key.given for kind in ordered(value)):
             if type(kind) is Function and kind.code.graph.decorators:
                 return unwrapped(kind)
         frame = frame.outer

@@ -14,7 +14,7 @@ from determinism_lint.commands.unfolding.paths import UNSET, Cell, Paths
 from determinism_lint.commands.unfolding.scope import Scope
 from determinism_lint.commands.unfolding.sources import Activation, Sources
 from determinism_lint.flow.program import Program
-from determinism_lint.resolve import classes, definitions, names
+from determinism_lint.resolve import classes, definitions
 from determinism_lint.resolve.frames import Class, ClassScope, Edge, Frame, Function, Instance, Link, SetUp
 from determinism_lint.resolve.kinds import Library, Value, ordered
 from determinism_lint.syntax import nodes
@@ -177,7 +177,7 @@ class Values(Paths, ABC):
         scope = classes.owner_of(self.reader, self.classes[owner], name) if owner.form == "object" else None
         for target in definitions.of_member(self.reader.heap, scope, name) if scope else ():
             if isinstance(target, definitions.Binding) and target.index and target.is_variable:
-                return self.value_at(names.statement(self.reader, target), target.index)
+                return self.value_at(self.reader.heap.enter(target.statement), target.index)
         return None
 
     def _constant(self, written: nodes.Constant) -> Term:
