@@ -291,7 +291,10 @@ class Frame:
         self.pending: set[int] = set()
         self.watchers: dict[int, dict[Point, None]] = {}
         self.needs: dict[Frame, None] = {}
-        self.cells: dict[tuple[Cell, int], None] = {}
+        self.loaded: dict[tuple[Cell, int], Value] = {}
+        self.stored: dict[Cell, Value] = {}
+        self.writers: dict[Cell, frozenset[Frame]] = {}
+        """Those that had filled each cell that it read."""
         self.heap: Heap
         self.is_impure = self.is_running = False
         self.notes: dict[Hashable, Any] = {}

@@ -1,7 +1,7 @@
 """The worklist. It evaluates each operation once, and again only when something that it read has grown.
 
 One solver serves one workflow, whose cells are its own. Frames that no cell has touched mean the same to every
-workflow, so they stay in a pool for the next.
+workflow, so they stay in a pool for the next. So does what ran before the workflow, with what it stored.
 """
 
 from collections import Counter
@@ -54,11 +54,11 @@ class Pool:
             spoiled = [frame for frame in self._last.frames if frame.is_impure or frame.pending or frame.is_running]
             for frame in self._last.frames:
                 frame.creator = None
-            self._evict(spoiled + self._last.bystanders)
+            self.evict(spoiled + self._last.bystanders)
         self._last = Solver(self)
         return self._last
 
-    def _evict(self, pending: list[Frame]) -> None:
+    def evict(self, pending: list[Frame]) -> None:
         gone = set(pending)
         while pending:
             frame = pending.pop()
@@ -80,8 +80,9 @@ class Solver:
         self.steps = 0
         self._pool = pool
         self._evaluators = pool.evaluators
-        self._cells: dict[Cell, Value] = {}
+        self.cells: dict[Cell, Value] = {}
         self._readers: dict[Cell, dict[Point, None]] = {}
+        self._writers: dict[Cell, frozenset[Frame]] = {}
         self._queue: dict[Frame, None] = {}
         self._counts: Counter[Code] = Counter()
         self._families: dict[Hashable, Frame] = {}
@@ -103,10 +104,7 @@ class Solver:
             return frame
         if self._counts.get(key.code, 0) > MOST_TOLD_APART and not key.part:
             return self._folded(key)
-        if frame is None:
-            return self._new(key)
-        self._adopt(frame)
-        return frame
+        return frame if frame is not None and self._adopt(frame) else self._new(key)
 
     def _folded(self, key: FrameKey) -> Frame:
         """Objects that call each other would get a frame for each combination. Further calls share one by class."""
@@ -162,20 +160,27 @@ class Solver:
             self._announce(frame, index)
 
     def load(self, reader: Frame, cell: Cell) -> Value:
-        reader.cells[cell, reader.index] = None
         self._readers.setdefault(cell, {})[reader, reader.index] = None
-        value = self._cells.get(cell, NOTHING)
-        reader.is_impure |= bool(value)
+        value = reader.loaded[cell, reader.index] = self.cells.get(cell, NOTHING)
+        if value:
+            reader.is_impure |= reader.phase == "run"
+            reader.writers[cell] = self._writers[cell]
         return value
 
     def store(self, writer: Frame, cell: Cell, value: Value) -> None:
-        writer.is_impure = True
-        known = self._cells.get(cell, NOTHING)
-        if not value <= known:
-            self._cells[cell] = known | value
+        writer.is_impure |= writer.phase == "run"
+        writer.stored[cell] = writer.stored[cell] | value if cell in writer.stored else value
+        if self._fill(writer, cell, value):
             for reader, index in self._readers.get(cell, ()):
-                reader.is_impure = True
+                reader.is_impure |= writer.phase == "run"
                 self.wake(reader, index)
+
+    def _fill(self, writer: Frame, cell: Cell, value: Value) -> bool:
+        known = self.cells.get(cell, NOTHING)
+        if is_new := not value <= known:
+            self.cells[cell] = known | value if known else value
+            self._writers[cell] = self._writers.get(cell, frozenset()) | {writer}
+        return is_new
 
     def wake(self, frame: Frame, index: int) -> None:
         if ENTRY < index <= frame.cursor and frame.heap is self:
@@ -231,19 +236,31 @@ class Solver:
         self._widen(earlier, key.given)
         return earlier
 
-    def _adopt(self, first: Frame) -> None:
-        first.heap, pending = self, [first]
-        while pending:
-            self.frames.append(frame := pending.pop())
+    def _adopt(self, first: Frame) -> bool:
+        """Takes a frame from the pool, with all that it needs, unless they saw what is not stored in this workflow."""
+        taken = {first: None}
+        for frame in (pending := [first]):
+            new = [each for each in frame.needs if each.heap is not self and each not in taken]
+            taken.update(dict.fromkeys(new))
+            pending += new
+        if misled := [frame for frame in taken if frame.writers and not self._has_writers_of(frame, taken)]:
+            self._pool.evict(misled)
+            return False
+        filled = [cell for frame in taken for cell, value in frame.stored.items() if self._fill(frame, cell, value)]
+        for reader, index in (point for cell in filled for point in self._readers.get(cell, ())):
+            self.wake(reader, index)
+        for frame in taken:
+            frame.heap = self
+            self.frames.append(frame)
             self._counts[frame.code] += bool(frame.key.given) and not frame.code.graph.is_stand_in
-            for cell, index in frame.cells:
+            for (cell, index), seen in frame.loaded.items():
                 self._readers.setdefault(cell, {})[frame, index] = None
-                if cell in self._cells:
+                if self.cells.get(cell, NOTHING) != seen:
                     self.wake(frame, index)
-            for needed in frame.needs:
-                if needed.heap is not self:
-                    needed.heap = self
-                    pending.append(needed)
+        return True
+
+    def _has_writers_of(self, frame: Frame, taken: dict[Frame, None]) -> bool:
+        return all(each.heap is self or each in taken for writers in frame.writers.values() for each in writers)
 
     def _run(self, frame: Frame) -> None:
         ops, values, evaluators, looping = frame.ops, frame.values, self._evaluators, frame.plan.looping

@@ -46,7 +46,10 @@ def solve_workflows(pool: Pool, file: File, visited: list[Frame]) -> Iterator[Wo
                 visited += solver.frames
                 solver = pool.solver()
             found = roots.roots_in(solver, source)
-            count, is_fresh = len(found), not found and not any(frame.is_impure for frame in solver.frames)
+            count, is_fresh = (
+                len(found),
+                not found and not solver.cells and not any(frame.is_impure for frame in solver.frames),
+            )
             if position < count:
                 yield _Starter(solver, found[position], source.code).solve()
             position += 1
