@@ -5,7 +5,7 @@ import random
 import pytest
 from support import flow, lint, write
 
-from determinism_lint.pipeline import one_file, workers
+from determinism_lint.pipeline import one_file, processes
 
 HELPER = '''\
 import time
@@ -91,8 +91,8 @@ def test_after_any_series_of_edits_the_cache_answers_as_a_new_run(is_unsaved, tm
 
 
 def test_workers_that_are_started_without_fork_give_the_same_report(tmp_path, monkeypatch):
-    monkeypatch.setattr(workers, "CAN_FORK", False)
-    monkeypatch.setattr(workers.os, "sched_getaffinity", lambda _: {0, 1}, raising=False)
+    monkeypatch.setattr(processes, "CAN_FORK", False)
+    monkeypatch.setattr(processes.os, "sched_getaffinity", lambda _: {0, 1}, raising=False)
     write(tmp_path, {"helper.py": HELPER, **{f"flow{number}.py": FLOW + "# padding\n" * 40_000 for number in range(2)}})
     report = lint(tmp_path, parallel=True)
     assert (len(report.findings), report) == (4, lint(tmp_path, parallel=False))

@@ -16,11 +16,12 @@ from determinism_lint.fixes.edits import apply
 from determinism_lint.pipeline.changed_lines import ChangedLines
 from determinism_lint.pipeline.job import Job
 from determinism_lint.pipeline.outlines import Outlines, Stored, Version
+from determinism_lint.pipeline.triage import Verdicts
 from determinism_lint.project.cache import Cache
 from determinism_lint.project.discovery import is_excluded
 from determinism_lint.project.settings import SettingsFinder
 from determinism_lint.project.store import Store
-from determinism_lint.project.workspace import Answers, Workspace
+from determinism_lint.project.workspace import Workspace
 from determinism_lint.rules.breaking import GATED_KINDS, patch_api, worded
 from determinism_lint.rules.suppressions import Suppressions
 
@@ -102,14 +103,14 @@ class _Comparer:
     def _changed_workflows(self) -> tuple[list[Stored], list[Stored], int]:
         """Those of each revision whose files or helpers differ, and how many the working tree has in all."""
         job, before, after, count = self._job, [], [], 0
-        stored = job.cache.read("definers", dict[str, tuple[str, Answers, bool]]) or {}
+        stored = job.cache.read("triage", Verdicts) or {}
         known = dict(stored)
         paths = [
             path for path in job.files if not _TEST.search(path[len(job.settings[path].root) :].replace(os.sep, "/"))
         ]
         definers = {path for path in paths if self._new.may_define_workflow(path, known)}
         if known != stored:
-            job.cache.write("definers", known)
+            job.cache.write("triage", known)
         for path in paths:
             new = self._new.of_file(path) if path in definers else None
             count += len(new.workflows) if new and path in self._wanted else 0

@@ -6,15 +6,12 @@ from typing import TYPE_CHECKING
 import msgspec
 from msgspec import Struct
 
-from determinism_lint.catalog import load_catalog
 from determinism_lint.commands.model import Outline, Place
 from determinism_lint.errors import ENDS_THE_WORK, own_fault
 from determinism_lint.findings import Position
 from determinism_lint.pipeline.job import Job
-from determinism_lint.project.candidates import Candidates
-from determinism_lint.project.imports import ImportResolver
+from determinism_lint.pipeline.triage import Triage, Verdicts
 from determinism_lint.project.modules import Modules
-from determinism_lint.project.settings import Settings
 from determinism_lint.project.store import Store
 from determinism_lint.project.workspace import Answers, Workspace
 
@@ -51,20 +48,15 @@ class Outlines:
     def __init__(self, job: Job, workspace: Workspace, store: Store) -> None:
         self._job, self.workspace = job, workspace
         self.modules = Modules(workspace, store)
-        self._resolvers: dict[Settings, ImportResolver] = {}
+        self._triage = Triage(job, workspace)
 
-    def may_define_workflow(self, path: str, known: dict[str, tuple[str, Answers, bool]]) -> bool:
+    def may_define_workflow(self, path: str, known: Verdicts) -> bool:
         """`known` holds earlier verdicts, and receives this one."""
-        identity, settings, workspace = self._job.settings_identity(path), self._job.settings[path], self.workspace
-        if not (path in known and known[path][0] == identity and workspace.still_holds(known[path][1])):
-            if settings not in self._resolvers:
-                self._resolvers[settings] = ImportResolver(
-                    workspace, settings, lambda name: load_catalog(settings.catalogs, workspace.read).knows(name)
-                )
-            with workspace.recording() as answers:
-                candidates = Candidates(workspace, settings, self._resolvers[settings])
-                known[path] = identity, answers, workspace.is_file(path) and candidates.may_define_workflow(path)
-        return known[path][2]
+        if not self._triage.holds(path, known):
+            if not self.workspace.is_file(path):
+                return False
+            known |= self._triage.verdicts([path])
+        return known[path].may_define
 
     def of_file(self, path: str) -> Version:
         cache, identity = self._job.cache, self._job.settings_identity(path)

@@ -1,7 +1,6 @@
 """Gathers the outcomes of a job's files, from the cache where they still hold, and makes one report of them."""
 
 import os
-import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -12,27 +11,25 @@ from determinism_lint import deep_stack
 from determinism_lint.catalog import load_catalog
 from determinism_lint.errors import ENDS_THE_WORK, own_fault
 from determinism_lint.findings import Finding, Report
+from determinism_lint.pipeline import processes
 from determinism_lint.pipeline.job import Job, Progress, Task
 from determinism_lint.pipeline.listed_names import unmatched
 from determinism_lint.pipeline.outcome import Candidate, Outcome
 from determinism_lint.pipeline.relocation import Relocation, remember_texts
 from determinism_lint.pipeline.silencing import with_pins_dealt
+from determinism_lint.pipeline.triage import Triage, Verdicts
 from determinism_lint.pipeline.unused_suppressions import unused_suppressions
-from determinism_lint.project.candidates import Candidates
 from determinism_lint.project.discovery import is_excluded
-from determinism_lint.project.imports import ImportResolver
 from determinism_lint.project.modules import Modules
-from determinism_lint.project.settings import Settings
-from determinism_lint.project.store import Store
-from determinism_lint.project.workspace import Answers
+from determinism_lint.project.store import News, Store
 
 if TYPE_CHECKING:
     from determinism_lint.fixes.planner import Plan, Planner
 
-_OUR_SUPPRESSION = re.compile(rb"#[ \t]*(?:noqa|determinism:)[^#\n]*DET", re.IGNORECASE)
-
-Triage = dict[str, tuple[str, Answers]]
-"""The files that are of no interest: by path, the settings and the answers that this rests on."""
+# Sorting out so many files takes about as long as loading the parser.
+MIN_SORTED_ASIDE = 300
+# After fewer files, most of what the fixes need is in the cache, or is little.
+MIN_PLANNED_APART = 10
 
 
 class Survey:
@@ -41,13 +38,17 @@ class Survey:
         self.modules = Modules(job.workspace, Store(job.syntax_cache))
         self._for_fixes = Store(job.syntax_cache, "fixes ")
         self._roots: dict[str, str] = {}
-        self._resolvers: dict[Settings, ImportResolver] = {}
+        self._triage = Triage(job, job.workspace)
+        parallel = parallel and not job.reads_once and processes.usable_cores() > 1
+        self._may_fork = parallel and processes.CAN_FORK
         self._relocated = False
         found: dict[str, Outcome] = {}
-        if tasks := self._triage(found):
+        tasks = self._tasks(found)
+        self._analysed = len(tasks)
+        if tasks:
             from determinism_lint.pipeline.workers import analyse_all  # most changes need no analysis
 
-            outcomes = analyse_all(tasks, job, self.modules, parallel and not job.reads_once)
+            outcomes = analyse_all(tasks, job, self.modules, parallel)
             for done, (path, outcome) in enumerate(outcomes, 1):
                 found[path] = outcome
                 job.cache.write(f"outcome {path}", (job.settings_identity(path), outcome))
@@ -63,8 +64,7 @@ class Survey:
         findings = unused_suppressions(self.outcomes, self.job.settings, self._is_whole_project)
         active = self.active(honour_noqa)
         if plan_fixes and any(outcome.evidence for outcome in self.outcomes.values()):
-            findings += deep_stack.call(lambda: [self.plan(candidate)[1] for candidate in active])
-            self._for_fixes.save([deep_stack.call(self._for_fixes.take_news)])
+            findings += self._with_fixes(active)
         else:
             findings += [candidate.finding for candidate in active]
         findings.sort(key=lambda each: (each.path, each.start, each.code, each.trace[-1:], each.message))
@@ -77,9 +77,23 @@ class Survey:
             warnings=tuple(dict.fromkeys(self._warnings())),
         )
 
+    def _with_fixes(self, active: list[Candidate]) -> list[Finding]:
+        def plan_all(share: list[Candidate]) -> tuple[list[Finding], News]:
+            return deep_stack.call(lambda: ([self.plan(each)[1] for each in share], self._for_fixes.take_news()))
+
+        self._for_fixes.exchange = self.modules.store.exchange
+        shares = self.planner.independent(active, lambda each: (each.hazard, each.finding.code))
+        if self._may_fork and self._analysed >= MIN_PLANNED_APART and len(shares) > 1:
+            with processes.spread(plan_all, shares, self.job.workspace) as results:
+                planned = list(results)
+        else:
+            planned = [plan_all(active)]
+        self._for_fixes.save([news for _, news in planned])
+        return [finding for findings, _ in planned for finding in findings]
+
     def _warnings(self) -> Iterator[str]:
         for settings, path in {settings: path for path, settings in self.job.settings.items()}.items():
-            yield from unmatched(self.job.workspace, settings, self._resolver(settings), path)
+            yield from unmatched(self.job.workspace, settings, self._triage.imports(settings), path)
 
     def active(self, honour_noqa: bool = True) -> list[Candidate]:
         """Those that are reported, fixed or given a comment."""
@@ -135,32 +149,41 @@ class Survey:
     def _is_wanted(self, workflow_file: str, finding: Finding) -> bool:
         return self._is_selected(workflow_file, finding) and not self.job.settings[workflow_file].hides(finding)
 
-    def _triage(self, found: dict[str, Outcome]) -> list[Task]:
-        job, workspace = self.job, self.job.workspace
-        known = job.cache.read("triage", Triage) or {}
-        tasks, has_news = [], False
+    def _tasks(self, found: dict[str, Outcome]) -> list[Task]:
+        """`found` receives the outcomes that need no analysis."""
+        job, workspace, tasks = self.job, self.job.workspace, []
+        known = job.cache.read("triage", Verdicts) or {}
+        if unknown := [path for path in job.files if not self._triage.holds(path, known)]:
+            known |= self._sorted_out(unknown)
+            job.cache.write("triage", known)
         for path in job.files:
-            identity, settings = job.settings_identity(path), job.settings[path]
-            if path in known and known[path][0] == identity and workspace.still_holds(known[path][1]):
-                workspace.asked.update(known[path][1])
-                continue
-            with workspace.recording() as answers:
-                may_define = Candidates(workspace, settings, self._resolver(settings)).may_define_workflow(path)
-            data = workspace.data(path)
-            if not may_define and not (b"DET" in data and _OUR_SUPPRESSION.search(data)):
-                known[path], has_news = (identity, answers), True
+            verdict, identity = known[path], job.settings_identity(path)
+            workspace.asked.update(verdict.answers)
+            if not verdict.may_define and not verdict.has_suppression:
                 continue
             stored = job.cache.read(f"outcome {path}", tuple[str, Outcome])
-            outcome = stored[1] if stored and stored[0] == identity and stored[1].was_searched == may_define else None
+            outcome = (
+                stored[1] if stored and (stored[0], stored[1].was_searched) == (identity, verdict.may_define) else None
+            )
             if outcome and not workspace.still_holds(outcome.answers) and (outcome := self._relocate(path, outcome)):
                 job.cache.write(f"outcome {path}", (identity, outcome))
             if outcome:
                 found[path] = outcome
             else:
-                tasks.append((path, settings, may_define))
-        if has_news:
-            job.cache.write("triage", known)
+                tasks.append((path, job.settings[path], verdict.may_define))
         return tasks
+
+    def _sorted_out(self, paths: list[str]) -> Verdicts:
+        if not self._may_fork or len(paths) < MIN_SORTED_ASIDE:
+            return self._triage.verdicts(paths)
+        with processes.spread(self._triage.verdicts, [paths], self.job.workspace) as results:
+            from determinism_lint.pipeline.workers import load_parser
+
+            load_parser()
+            load_catalog()
+            for path in paths:  # for the searches of the processes that are forked next
+                self.job.workspace.data(path)
+            return next(results)
 
     def _relocate(self, path: str, outcome: Outcome) -> Outcome | None:
         self._relocated = True
@@ -169,14 +192,6 @@ class Survey:
     @cached_property
     def _relocation(self) -> Relocation:
         return Relocation(self.modules, self.job.cache)
-
-    def _resolver(self, settings: Settings) -> ImportResolver:
-        workspace = self.job.workspace
-        if settings not in self._resolvers:
-            self._resolvers[settings] = ImportResolver(
-                workspace, settings, lambda name: load_catalog(settings.catalogs, workspace.read).knows(name)
-            )
-        return self._resolvers[settings]
 
     def _placed(self, candidate: Candidate) -> Candidate:
         """A broken helper that was not asked for is reported at the workflow that needs it."""
@@ -191,7 +206,7 @@ class Survey:
 
     def _root_of(self, path: str) -> str:
         if path not in self._roots:
-            self._roots[path] = self._resolver(self.job.finder.for_path(path)).project_root(os.path.dirname(path))
+            self._roots[path] = self._triage.imports(self.job.finder.for_path(path)).project_root(os.path.dirname(path))
         return self._roots[path]
 
     def _is_whole_project(self, path: str) -> bool:

@@ -3,8 +3,9 @@
 import os
 import re
 from collections.abc import Iterator
+from functools import cached_property
 
-from determinism_lint.catalog import load_catalog
+from determinism_lint.catalog import Catalog, load_catalog
 from determinism_lint.project.imports import SDK_PACKAGES, ImportResolver, ModuleName
 from determinism_lint.project.makers import HOOKED
 from determinism_lint.project.settings import Settings
@@ -23,65 +24,95 @@ _DEFINER_USES = [
 _DECORATOR = re.compile(r"^[ \t]*@(\w+)", re.MULTILINE)
 _BASES = re.compile(r"class +\w+[^(:\n]*\(([^)]*)")
 _DERIVING = re.compile(r"class \w+\((?!(?:BaseModel|Exception|Protocol|TypedDict|str|Enum)[,)])")
+_WORD = re.compile(r"[\w.*]+")
 _IMPORT = re.compile(r"^[ \t]*(?:from +([\w.]+) +)?import +(\([^)]*\)|(?:\\\n|.)+)", re.MULTILINE)
+
+
+class _Skimmed:
+    def __init__(self, text: str, listed: tuple[str, ...]) -> None:
+        """`listed` holds the project's own names for what makes a workflow."""
+        self.text, self.listed = text, listed
+
+    @cached_property
+    def names_definer(self) -> bool:
+        text = self.text
+        if any(name in text and re.search(rf"\b{re.escape(name)}\b", text) for name in self.listed):
+            return True
+        if "orkflow" not in text and ".defn" not in text:
+            return False
+        if "\n@workflow.def" in text:
+            return True
+        found = [pattern for pattern in _DEFINER_USES if pattern.search(text)]
+        code = masked(text) if found else ""
+        # Masking a broken file can hide code, so there the plain text is believed.
+        is_broken = bool(found) and ('"' in code or "'" in code or text.count('"""') % 2 == 1)
+        return is_broken or any(pattern.search(code) for pattern in found)
+
+    @cached_property
+    def imports(self) -> list[tuple[str, str, str]]:
+        """Each is the package that it comes from, a name, and the name that is bound."""
+        listings = [(package, re.sub("#.*", "", listing)) for package, listing in _IMPORT.findall(self.text)]
+        aliases = [(package, _WORD.findall(each)) for package, listing in listings for each in listing.split(",")]
+        return [(package, words[0], words[-1].partition(".")[0]) for package, words in aliases if words]
+
+    @cached_property
+    def bases(self) -> set[str]:
+        return {name for listing in _BASES.findall(self.text) for name in re.findall(r"(?<![.\w])\w+", listing)}
 
 
 class Candidates:
     def __init__(self, workspace: Workspace, settings: Settings, imports: ImportResolver) -> None:
+        self.imports = imports
         self._workspace = workspace
-        self._imports = imports
-        self._catalog = load_catalog(settings.catalogs, workspace.read)
-        self._follows_bases = bool(settings.workflow_bases)
+        self._settings = settings
         self._listed = [name.rpartition(".")[2] for name in (*settings.workflow_decorators, *settings.workflow_bases)]
+        self._sources: dict[tuple[str, tuple[str, ...]], _Skimmed] = {}
 
     def may_define_workflow(self, path: str) -> bool:
         if self._workspace.read_error(path):
             return True
         text = self._text(path)
-        makers = self._imports.makers(path) if "import " in text else ()
-        self._listed += makers
-        if self._names_definer(text):
+        makers = self.imports.makers(path) if "import " in text else ()
+        own = _Skimmed(text, (*self._listed, *makers))
+        if own.names_definer or self._names_root_class(text):
             return True
-        if any(
-            name in text for package, names in self._catalog.root_classes.items() if package in text for name in names
-        ):
-            return True
-        if not self._follows_bases and _DERIVING.search(text):
-            root = self._imports.project_root(os.path.dirname(path))
+        follows_bases = bool(self._settings.workflow_bases)
+        if not follows_bases and _DERIVING.search(text):
+            root = self.imports.project_root(os.path.dirname(path))
             hooked = "|".join([HOOKED, *[rf"\b{name}\(" for name in makers]])
-            self._follows_bases = bool(self._workspace.files_with(root, "def __init_subclass__", hooked))
+            follows_bases = bool(self._workspace.files_with(root, "def __init_subclass__", hooked))
         wanted = set(_class_decorators(text)) - COMMON_DECORATORS
-        return self._imports_definer(path, text, wanted | self._bases(text), MAX_IMPORT_HOPS)
+        return self._imports_definer(path, own, wanted, follows_bases, MAX_IMPORT_HOPS)
 
-    def _names_definer(self, text: str) -> bool:
-        if any(name in text and re.search(rf"\b{re.escape(name)}\b", text) for name in self._listed):
-            return True
-        if "orkflow" not in text and ".defn" not in text:
-            return False
-        found = [pattern for pattern in _DEFINER_USES if pattern.search(text)]
-        # Masking a broken file can hide code, so there the plain text is believed.
-        return any(pattern.search(masked(text)) for pattern in found) or bool(found and _has_open_string(text))
+    def _names_root_class(self, text: str) -> bool:
+        by_package = self._catalog.root_classes.items()
+        return any(name in text for package, names in by_package if package in text for name in names)
 
-    def _imports_definer(self, path: str, text: str, wanted: set[str], hops: int) -> bool:
+    @cached_property
+    def _catalog(self) -> Catalog:
+        return load_catalog(self._settings.catalogs, self._workspace.read)
+
+    def _imports_definer(self, path: str, own: _Skimmed, wanted: set[str], follows_bases: bool, hops: int) -> bool:
         """Whether one of the names comes from a file of the project that may have made it a workflow decorator."""
-        for package, listing in _IMPORT.findall(text) if wanted and hops else ():
-            for words in (re.findall(r"[\w.*]+", each) for each in re.sub("#.*", "", listing).split(",")):
-                if not words or (words[-1].partition(".")[0] not in wanted and words != ["*"]):
-                    continue
-                module = ModuleName.parse(package or words[0], path)
-                source = self._imports.find(module.child(words[0])) or self._imports.find(module)
-                if source and source.endswith(".py") and source != path:
-                    inner = self._text(source)
-                    names = (wanted if words == ["*"] else {words[0]}) | self._bases(inner)
-                    if self._names_definer(inner) or self._imports_definer(source, inner, names, hops - 1):
-                        return True
-                elif module.dotted.partition(".")[0] in SDK_PACKAGES:
+        wanted = wanted | own.bases if follows_bases else wanted
+        for package, name, bound in own.imports if wanted and hops else ():
+            if bound not in wanted and name != "*":
+                continue
+            module = ModuleName.parse(package or name, path)
+            source = self.imports.find(module.child(name)) or self.imports.find(module)
+            if source and source.endswith(".py") and source != path:
+                inner, names = self._source(source, own.listed), wanted if name == "*" else {name}
+                if inner.names_definer or self._imports_definer(source, inner, names, follows_bases, hops - 1):
                     return True
+            elif module.dotted.partition(".")[0] in SDK_PACKAGES:
+                return True
         return False
 
-    def _bases(self, text: str) -> set[str]:
-        listings = _BASES.findall(text) if self._follows_bases else ()
-        return {name for listing in listings for name in re.findall(r"(?<![.\w])\w+", listing)}
+    def _source(self, path: str, listed: tuple[str, ...]) -> _Skimmed:
+        self._workspace.digest(path)
+        if (path, listed) not in self._sources:
+            self._sources[path, listed] = _Skimmed(self._text(path), listed)
+        return self._sources[path, listed]
 
     def _text(self, path: str) -> str:
         """Good enough to search for ASCII names, in whatever encoding the file is."""
@@ -99,7 +130,3 @@ def _class_decorators(text: str) -> Iterator[str]:
         start, end = max(text.rfind("\n\n", end, at), end), at
         if text.find("@", start, at) >= 0 and not text[max(text.rfind("\n", start, at), start) : at].strip():
             yield from _DECORATOR.findall(text, start, at)
-
-
-def _has_open_string(text: str) -> bool:
-    return any(quote in masked(text) for quote in "\"'") or text.count('"""') % 2 == 1

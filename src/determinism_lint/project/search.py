@@ -34,6 +34,9 @@ class Search:
             self._found[query] = sorted(path for path in holding if not pattern or re.search(pattern, self._data(path)))
         return self._found[query]
 
+    def learn(self, query: str, paths: list[str]) -> None:
+        self._found[query] = paths
+
     def save(self) -> None:
         if self._changed or not self._found.keys() <= self._earlier.keys():
             self._cache.write(

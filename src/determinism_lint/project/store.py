@@ -3,11 +3,14 @@
 from collections.abc import Callable
 from contextlib import suppress
 from hashlib import blake2b
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 
 from determinism_lint.project.cache import Cache
+
+if TYPE_CHECKING:
+    from determinism_lint.project.exchange import Exchange
 
 Made = TypeVar("Made")
 Entries = dict[bytes, bytes]
@@ -36,14 +39,22 @@ class Store:
         self._shelf = shelf
         self._stored: News = {}
         self._used: dict[str, dict[bytes, Any]] = {}
+        self.exchange: Exchange | None = None
+
+    def share_with_forks(self) -> None:
+        from determinism_lint.project.exchange import Exchange
+
+        self.exchange = Exchange()
 
     def fetch(self, path: str, text: str, kind: type[Made], make: Callable[[str], Made]) -> Made:
         digest = blake2b(text.encode(errors="surrogatepass"), digest_size=12, person=kind.__name__.encode()).digest()
         key = f"{self._shelf}{kind.__name__} {path}"
         made: Made | None = _memory.made.get(digest)
         if made is None:
-            data = self._entries(key).get(digest)
-            made = make(text) if data is None else msgspec.msgpack.decode(data, type=kind)
+            data = self._entries(key).get(digest) or (self.exchange and self.exchange.get(digest))
+            made = msgspec.msgpack.decode(data, type=kind) if data else make(text)
+            if self.exchange and not data and (data := _encoded(made)):
+                self.exchange.put(digest, data)
             if _memory.characters > REMEMBERED_CHARACTERS:
                 _memory.made.clear()
                 _memory.characters = 0
@@ -59,8 +70,8 @@ class Store:
             stored = self._entries(key)
             if not used.keys() <= stored.keys():
                 for digest in used.keys() - stored.keys():
-                    with suppress(RecursionError, UnicodeEncodeError):  # then it is made anew each time
-                        stored[digest] = msgspec.msgpack.encode(used[digest])
+                    if data := _encoded(used[digest]):
+                        stored[digest] = data
                 news[key] = {digest: stored[digest] for digest in used if digest in stored}
         return news
 
@@ -79,3 +90,9 @@ class Store:
         if key not in self._stored:
             self._stored[key] = self._cache.read(key, Entries) or {}
         return self._stored[key]
+
+
+def _encoded(made: object) -> bytes | None:
+    with suppress(RecursionError, UnicodeEncodeError):  # then it is made anew each time
+        return msgspec.msgpack.encode(made)
+    return None

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from hashlib import blake2b
+from itertools import islice
 from typing import TypeVar
 
 from msgspec import Struct
@@ -34,6 +35,9 @@ class Stamp(Struct, frozen=True, array_like=True, gc=False):
     digest: str
 
 
+Lessons = tuple[Answers, dict[str, Stamp]]
+
+
 class Workspace:
     """It gives one digest for each file, and only the bytes that have that digest."""
 
@@ -43,6 +47,7 @@ class Workspace:
         self.asked: Answers = {}
         self.buffers = buffers
         self._answers: Answers = {}
+        self._taught = 0
         self._contents: dict[str, bytes | OSError] = {}
         self._settled_before = time.time_ns() - SETTLED_NANOSECONDS
         self._cache = cache
@@ -57,9 +62,32 @@ class Workspace:
     def changed(self, answers: Answers) -> list[str]:
         return [question for question, answer in answers.items() if self._answer(question) != answer]
 
-    def unread(self) -> "Workspace":
-        """One for another process."""
-        return Workspace(dict(self.buffers), self.stamps, self._cache)
+    def confirm(self, answers: Answers) -> None:
+        """Work that was done elsewhere has to fit the bytes that this process will edit."""
+        for question in self.changed(answers):
+            raise FileChangedError(question[1:])
+
+    def take_lessons(self) -> Lessons:
+        """What has been learned since the last call."""
+        answers = dict(islice(self._answers.items(), self._taught, None))
+        self._taught = len(self._answers)
+        stamped = [question[1:] for question in answers if question[0] == "c" and question[1:] in self.stamps]
+        return answers, {path: self.stamps[path] for path in stamped}
+
+    def learn(self, lessons: Lessons) -> None:
+        answers, stamps = lessons
+        for question, answer in answers.items():
+            if self._answers.setdefault(question, answer) != answer:
+                raise FileChangedError(question[1:])
+        for question in (each for each in answers if each[0] == "s"):
+            root, _, query = question[1:].partition("\0")
+            self._search_in(root).learn(query, answers[question].split("\0") if answers[question] else [])
+        self.has_new_stamps |= not stamps.items() <= self.stamps.items()
+        self.stamps.update(stamps)
+
+    def __getstate__(self) -> dict[str, object]:
+        """A process that is not forked reads for itself what it needs."""
+        return vars(self) | {"buffers": dict(self.buffers), "_contents": {}, "_searches": {}}
 
     @contextmanager
     def recording(self) -> Iterator[Answers]:
@@ -196,11 +224,14 @@ class Workspace:
         return "\0".join(sorted(name for name in names if name[0] != "." and name not in DEFAULT_EXCLUDE))
 
     def _files_with(self, question: str) -> str:
-        root, _, text = question.partition("\0")
+        root, _, query = question.partition("\0")
+        return "\0".join(self._search_in(root).files_with(query))
+
+    def _search_in(self, root: str) -> Search:
         if root not in self._searches:
             digests = {path: self._answer("c" + path) for path in self._answer("p" + root).split("\0") if path}
             self._searches[root] = Search(root, digests, self._data, self._cache)
-        return "\0".join(self._searches[root].files_with(text))
+        return self._searches[root]
 
     def _project_files(self, root: str) -> str:
         return "\0".join(project_files(root))
