@@ -68,6 +68,8 @@ def check(
 
 
 def _lint(inputs: Inputs, finder: SettingsFinder, flags: _Flags) -> bool:
+    gc.disable()  # nearly all that a check makes lives until its end
+    click.get_current_context().call_on_close(gc.enable)
     report = _run(inputs, finder, flags)
     _print_report(report, inputs, flags)
     return bool(report.findings)

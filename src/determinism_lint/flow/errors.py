@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from determinism_lint.flow.program import Program, worked_out
+from determinism_lint.flow.program import Program
 from determinism_lint.graph.origins import is_inside
 from determinism_lint.resolve.frames import Frame, Point
 
@@ -24,12 +24,12 @@ def unwind(program: Program, frame: Frame, index: int) -> Unwinding:
     seen = set(pending)
     for frame, index in pending:
         ops, end = frame.ops, None
-        for handler in (at for at in worked_out(frame, _handlers, _handlers) if ops[at].number <= index < at):
+        for handler in (at for at in frame.plan.having("catch") if ops[at].number <= index < at):
             if index < _end_of_body(frame, handler) and frame.values[handler]:
                 found.handlers.append((frame, handler))
                 labels = ops[handler].labels
                 is_sure = not labels or error in labels or not _ANYTHING.isdisjoint(labels)
-                if is_sure and not any(op.code == "raise" and is_inside(ops, op.block, handler) for op in ops):
+                if is_sure and not any(is_inside(ops, ops[at].block, handler) for at in frame.plan.having("raise")):
                     end = handler
                     break
         found.skipped.append((frame, range(index + 1, end or len(ops))))
@@ -39,10 +39,6 @@ def unwind(program: Program, frame: Frame, index: int) -> Unwinding:
             seen.update(callers)
             pending += callers
     return found
-
-
-def _handlers(frame: Frame) -> list[int]:
-    return [at for at, op in enumerate(frame.ops) if op.code == "catch"]
 
 
 def _end_of_body(frame: Frame, handler: int) -> int:

@@ -161,10 +161,9 @@ def _acts(frame: Frame) -> list[tuple[Frame, int, str, str]]:
         if "timed-command" in own and _has_timeout(call):
             own |= {"command"}
         found += [(frame, index, act, call.name) for act in sorted(ACTS & own)] if own else ()
-    for index, op in enumerate(frame.ops):
-        is_cancel = op.name == "cancel" and op.code == "call" and frame.values[op.block]
-        if is_cancel and not any(type(fact) is Edge for fact in frame.facts.get(index, ())):
-            found.append((frame, index, "schedules", op.name))
+    for index in [at for at, op in enumerate(frame.ops) if op.name == "cancel" and op.code == "call"]:
+        if frame.values[index] and not any(type(fact) is Edge for fact in frame.facts.get(index, ())):
+            found.append((frame, index, "schedules", "cancel"))
     return found
 
 

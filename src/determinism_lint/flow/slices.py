@@ -15,6 +15,7 @@ from determinism_lint.flow.program import Program
 from determinism_lint.graph.model import BLOCKS
 from determinism_lint.graph.origins import ELEMENT, VALUE, Key, parents
 from determinism_lint.resolve.frames import Cell, Frame, Instance, Link, Read
+from determinism_lint.resolve.memos import memoised
 
 Path = tuple[Key, ...]
 """Where in a value the followed one lies. Anything deeper counts as all that is at that depth."""
@@ -174,10 +175,11 @@ class Slice:
             self._leave(number, state)
 
     def _take(self, number: int, state: State, hop: Hop) -> None:
-        path = _path_after(state.path, hop)
+        path = _path_after(state.path, hop.way, hop.take, hop.put)
         is_spread = len(state.path) == DEEPEST and hop.take is None and (hop.put is not None or hop.way == "paired")
-        label = None if path is None or (is_spread and not self._trait.may_spread) else self._trait.carry(state, hop)
-        if label is None or path is None:
+        if path is None or (is_spread and not self._trait.may_spread):
+            return
+        if (label := self._trait.carry(state, hop)) is None:
             return
         self.uses.append(use := Use(state, hop))
         if self._is_enough and self._is_enough(use):
@@ -239,7 +241,7 @@ class Slice:
                 else [Hop(way, frame, call.at, call.at, put=edge.field or None, detail="return")]
             )
         for hop in hops:
-            path = _path_after(leaving.path, hop)
+            path = _path_after(leaving.path, hop.way, hop.take, hop.put)
             label = None if path is None else self._trait.carry(leaving, hop)
             if label is not None and path is not None and hop.target is not None:
                 self._reach(source, State(frame, hop.target, label, path, entry, hop.is_change))
@@ -263,27 +265,27 @@ class Slice:
             self._leave(number, state)
 
 
-def _path_after(path: Path, hop: Hop) -> Path | None:
+@memoised
+def _path_after(path: Path, way: Way, take: Key | None, put: Key | None) -> Path | None:
     """None where the step takes another part of the value."""
-    way = hop.way
     if path and way in _NEED_THE_WHOLE:
         return None
     if way == "enters":
         return INSIDE
     was_inside = bool(path)
-    if path and hop.take is not None:
-        if not _fits(path[0], hop.take):
+    if path and take is not None:
+        if not _fits(path[0], take):
             return None
         path = path[1:]
     if way in _RECOLLECT:
-        if hop.take is not None:  # the values or the items of a dict
-            return (ELEMENT, *(() if hop.put is None else (hop.put,)), *path)[:DEEPEST] if was_inside else ()
+        if take is not None:  # the values or the items of a dict
+            return (ELEMENT, *(() if put is None else (put,)), *path)[:DEEPEST] if was_inside else ()
         return path if not path else (ELEMENT, *path[1:]) if _fits(path[0], ELEMENT) else None
     if way == "paired":
-        return (ELEMENT, *(() if hop.put is None else (hop.put,))) if path else ()
+        return (ELEMENT, *(() if put is None else (put,))) if path else ()
     if way not in _KEEP_THE_PATH:
         path = ()
-    return path if hop.put is None else (hop.put, *path[: DEEPEST - 1])
+    return path if put is None else (put, *path[: DEEPEST - 1])
 
 
 def _fits(place: Key, taken: Key) -> bool:

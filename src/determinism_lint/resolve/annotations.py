@@ -1,7 +1,5 @@
 """What an annotation says about a value that could not be followed."""
 
-from functools import lru_cache
-
 from determinism_lint.graph.files import Code
 from determinism_lint.graph.model import Type
 from determinism_lint.graph.origins import ELEMENT, VALUE
@@ -12,7 +10,6 @@ from determinism_lint.resolve.kinds import (
     MAYBE_NONE,
     NONE,
     NOTHING,
-    REMEMBERED,
     SCALARS,
     UNKNOWN,
     UNSET,
@@ -27,6 +24,7 @@ from determinism_lint.resolve.kinds import (
     one,
     union,
 )
+from determinism_lint.resolve.memos import memoised
 
 COLLECTIONS: dict[str, Collection] = {
     **dict.fromkeys(["set", "Set", "frozenset", "FrozenSet", "AbstractSet", "MutableSet"], "set"),
@@ -41,6 +39,7 @@ UNINFORMATIVE = frozenset({"Any", "object", "Callable", "Self", "ellipsis"})
 EXACT_LIBRARIES = ("builtins.", "datetime.", "uuid.", "temporalio.workflow.random", "mistralai.workflows.workflow.")
 
 
+@memoised
 def declared(annotation: Type | None, place: Code, is_payload: bool = False) -> Value:
     """The forms of `typing` are known by their spelling. Any other name waits until it is needed."""
     if annotation is None:
@@ -52,7 +51,7 @@ def declared(annotation: Type | None, place: Code, is_payload: bool = False) -> 
     return _declared(annotation, code or place.file.top, is_payload)
 
 
-@lru_cache(REMEMBERED // 10)
+@memoised
 def _declared(annotation: Type, place: Code, is_payload: bool) -> Value:
     name = annotation.name.rpartition(".")[2]
     if annotation.name in SCALARS or name in UNINFORMATIVE or name == "None":
@@ -73,12 +72,12 @@ def _declared(annotation: Type, place: Code, is_payload: bool) -> Value:
     return holders.holding(COLLECTIONS[name], parameters[0])
 
 
-@lru_cache(REMEMBERED // 10)
+@memoised
 def annotated(value: Value, annotation: Type | None, place: Code, is_payload: bool = False) -> Value:
     return value if annotation is None else refined(value, declared(annotation, place, is_payload))
 
 
-@lru_cache(REMEMBERED // 10)
+@memoised
 def refined(value: Value, stated: Value) -> Value:
     """The value, with what is stated in place of what is unknown about it."""
     if stated == UNKNOWN or value == NONE:

@@ -54,7 +54,7 @@ class Inherited(Kind, frozen=True):
 
 def evaluate_attribute(frame: Frame, op: Op) -> Value:
     value = names.checked_read(frame, attribute(frame, frame.values[op.inputs[0]], op.name, op.inputs[0]) or UNSET)
-    return names.dulled(frame, value)
+    return names.dulled(frame.heap.project.catalog, value)
 
 
 def attribute(frame: Frame, owner: Value, name: str, source: int | None) -> Value:

@@ -27,6 +27,8 @@ ANY_ARGUMENT = "calls back any"
 def among(frame: Frame, arguments: Arguments, into_lists: bool) -> Value:
     """The functions that a library could call."""
     kinds = [kind for each in arguments.all() if not is_plain(each.value) for kind in each.value]
+    if not kinds:
+        return NOTHING
     lists = kinds if into_lists else arguments.value(None, "tools")
     kinds += [kind.item for kind in lists if type(kind) is Holder]
     kinds += [kind.function for kind in kinds if type(kind) is Callbacks]

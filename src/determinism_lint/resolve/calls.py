@@ -50,6 +50,7 @@ from determinism_lint.resolve.kinds import (
     ordered,
     union,
 )
+from determinism_lint.resolve.memos import memoised
 from determinism_lint.resolve.modelled import Modelled
 from determinism_lint.resolve.models import Use, as_text
 
@@ -67,11 +68,14 @@ def evaluate_call(frame: Frame, op: Op) -> Value:
     if op.name == "register":
         _add_overloads(frame, source, frame.values[op.inputs[-1]])
     target = names.concrete(frame, target)
-    data = frozenset([kind for kind in target if type(kind) in (Holder, Data, Constant)])
-    result = _call_on_data(frame, op, data, is_all=data == target) if data - ABSENT else NOTHING
+    data = _data_in(target)
+    result = _call_on_data(frame, op, data, is_all=data == target) if not data <= ABSENT else NOTHING
     if data != target:
-        callee = names.checked_read(frame, attributes.attribute(frame, target - data, op.name, source))
-        result |= call(frame, callee, containers.arguments_of(frame, op), source, is_direct=not data - ABSENT)
+        callee = names.checked_read(
+            frame, attributes.attribute(frame, target - data if data else target, op.name, source)
+        )
+        called = call(frame, callee, containers.arguments_of(frame, op), source, is_direct=data <= ABSENT)
+        result = result | called if result else called
     return result or UNSET
 
 
@@ -98,11 +102,15 @@ def call(
     frame: Frame, callee: Value, arguments: Arguments, source: int | None = None, is_direct: bool = False
 ) -> Value:
     """`source` is the operation that gives the callee, or the object whose method it is."""
-    kinds = names.concrete(frame, callee) - ABSENT
-    if len(kinds) > 1:
-        kinds -= UNSET
-    is_direct &= len(kinds) == 1
-    return union([_call(frame, kind, arguments, source, is_direct) for kind in ordered(kinds or UNSET)])
+    kinds = _callable(names.concrete(frame, callee))
+    if len(kinds) == 1:
+        return _call(frame, kinds[0], arguments, source, is_direct)
+    return union([_call(frame, kind, arguments, source, False) for kind in kinds])
+
+
+@memoised
+def _callable(value: Value) -> tuple[Kind, ...]:
+    return ordered(value - ABSENT - UNSET or UNSET)
 
 
 def call_back(frame: Frame, callee: Value, arguments: Arguments) -> Value:
@@ -148,6 +156,11 @@ def initialise(frame: Frame, instance: Instance, arguments: Arguments, receiver:
     else:
         for argument in arguments.all():
             frame.note(Filled("", argument))
+
+
+@memoised
+def _data_in(value: Value) -> Value:
+    return frozenset([kind for kind in value if type(kind) in (Holder, Data, Constant)])
 
 
 def _add_overloads(frame: Frame, source: int, value: Value) -> None:

@@ -49,7 +49,7 @@ def elements(frame: Frame, source: int) -> Value:
         if type(kind) is Library:
             if frame.heap.project.catalog.bans(kind.name + ".__iter__"):
                 frame.note(LibraryCall(kind.name + ".__iter__", Arguments()))
-            found |= names.dulled(frame, attributes.library_member(frame, kind, "[]"))
+            found |= names.dulled(frame.heap.project.catalog, attributes.library_member(frame, kind, "[]"))
         elif type(kind) is Class:
             found |= one(Instance(kind.scope, "annotation"))
         elif isinstance(kind, Modelled):
@@ -103,7 +103,11 @@ def evaluate_item(frame: Frame, op: Op) -> Value:
     for kind in ordered(owner):
         if type(kind) is Library:
             is_generic = "()" not in kind.name and kind.name.startswith(("typing", "collections.", "builtins."))
-            found |= one(kind) if is_generic else names.dulled(frame, attributes.library_member(frame, kind, "[]"))
+            found |= (
+                one(kind)
+                if is_generic
+                else names.dulled(frame.heap.project.catalog, attributes.library_member(frame, kind, "[]"))
+            )
         elif type(kind) is Class:
             found |= one(kind)
     return found or (UNSET if holders.holders(owner) else UNKNOWN)

@@ -67,7 +67,10 @@ def of_global(heap: Heap, module: Scope, name: str, before: int | None = None) -
 
 
 def of_member(heap: Heap, scope: Scope, name: str, before: int | None = None) -> list[Target]:
-    return remembered(heap, scope, (name, before), lambda: _Search(heap).bound(scope, name, before))
+    found: list[Target] | None = scope.found.get((name, before))
+    if found is None:
+        found = remembered(heap, scope, (name, before), lambda: _Search(heap).bound(scope, name, before))
+    return found
 
 
 def of_import(heap: Heap, module: Scope, imported: Import) -> list[Target]:
@@ -80,7 +83,15 @@ def of_package(heap: Heap, asker: Scope, package: ModuleName, name: str) -> list
 
 def of_spelling(heap: Heap, place: Code, spelling: str) -> tuple[list[Target], list[str]]:
     """What a dotted name starts with, as far as modules lead, and the attributes that are left."""
-    module, (first, *rest) = heap.module(place.file), spelling.split(".")
+    module = heap.module(place.file)
+    if (place, spelling) not in module.found:
+        module.found[place, spelling] = _of_spelling(heap, module, place, *spelling.split("."))
+    found: tuple[list[Target], list[str]] = module.found[place, spelling]
+    return found
+
+
+def _of_spelling(heap: Heap, module: Scope, place: Code, first: str, *names: str) -> tuple[list[Target], list[str]]:
+    rest = list(names)
     code: Code | None = place
     while code and not (code.graph.kind == "function" and first in code.graph.imports):
         code = code.outer

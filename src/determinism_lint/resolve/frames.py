@@ -9,11 +9,12 @@ from typing import Any, Literal, Protocol
 from msgspec import Struct, field
 
 from determinism_lint.graph.files import Body, Code, File, Site
-from determinism_lint.graph.model import Op
+from determinism_lint.graph.model import Op, Opcode
 from determinism_lint.graph.origins import Key, alike_calls
 from determinism_lint.project.workspace import Answers
 from determinism_lint.resolve.holders import MOST_POSITIONS
 from determinism_lint.resolve.kinds import NOTHING, Kind, Value
+from determinism_lint.resolve.memos import memoised
 from determinism_lint.resolve.project import Project
 
 Phase = Literal["run", "import", "set-up", "types"]
@@ -119,6 +120,11 @@ class Function(Kind, frozen=True):
 
     def __repr__(self) -> str:
         return f"{self.code!r} {self.outer!r} {sorted(self.roles)} {self.receiver!r}"
+
+
+@memoised
+def roles_of(value: Value) -> frozenset[str]:
+    return frozenset([role for kind in value if type(kind) is Function for role in kind.roles])
 
 
 class Super(Kind, frozen=True):
@@ -326,6 +332,7 @@ class Plan:
         self.ops = ops
         self.initial = initial
         self.active = active
+        self._having: dict[tuple[Opcode, ...], list[int]] = {}
         self.looping: dict[int, list[int]] = {}
         """The users that come before their input."""
         for index in active:
@@ -344,6 +351,12 @@ class Plan:
                 users[each].append(index)
             users[op.block].append(index)
         return users
+
+    def having(self, *codes: Opcode) -> list[int]:
+        """The operations with these codes, in order."""
+        if codes not in self._having:
+            self._having[codes] = [at for at in self.active if self.ops[at].code in codes]
+        return self._having[codes]
 
     @cached_property
     def alike(self) -> dict[int, int]:

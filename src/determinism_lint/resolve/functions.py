@@ -1,7 +1,7 @@
 """Calls of the project's own functions: binding the arguments, and choosing the frame."""
 
 from determinism_lint.graph.files import Code, Site
-from determinism_lint.graph.model import ENTRY, Graph, Op, Parameter
+from determinism_lint.graph.model import ENTRY, Graph, Op
 from determinism_lint.graph.origins import ELEMENT, VALUE, Key
 from determinism_lint.resolve import changes, classes, holders, names
 from determinism_lint.resolve.annotations import annotated
@@ -38,6 +38,7 @@ from determinism_lint.resolve.kinds import (
     union,
     widened,
 )
+from determinism_lint.resolve.memos import memoised
 
 DEEPEST = 6
 # Code that a workflow does not run is read this many calls deep, or it would lead through the whole project.
@@ -167,7 +168,7 @@ def _bind(
         argument = positional[index - 1] if is_positional else keywords.pop(parameter.name, None)
         if argument is not None and argument.value.isdisjoint(MAY_BE_LEFT_OUT):
             bindings.append((argument, index, None))
-            value = _as_parameter(argument.value, default, parameter, function.code)
+            value = _as_parameter(argument.value, default, function.code, index)
         else:
             spread = (
                 [argument] if argument else [*arguments.keyword_spread, *(() if parameter.kind else arguments.spread)]
@@ -177,13 +178,15 @@ def _bind(
                 default = frame.heap.read(frame, outer, parameter.default)
                 defaults.append((parameter.default, index))
             value = _as_parameter(
-                union([default, *[each.value for each in spread]]) - MAY_BE_LEFT_OUT, NOTHING, parameter, function.code
+                union([default, *[each.value for each in spread]]) - MAY_BE_LEFT_OUT, NOTHING, function.code, index
             )
         given.append(value)
     return tuple(given), bindings, defaults
 
 
-def _as_parameter(value: Value, default: Value, parameter: Parameter, code: Code) -> Value:
+@memoised
+def _as_parameter(value: Value, default: Value, code: Code, index: int) -> Value:
+    parameter = code.graph.parameters[index - 1]
     is_present = in_place_of(default, passed(value or UNSET)) >= GIVEN
     if not (parameter.is_inspected and _is_text(value)):
         value = annotated(passed(value or UNSET), parameter.type, code)

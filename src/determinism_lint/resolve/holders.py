@@ -1,7 +1,6 @@
 """What goes into a collection, and what comes out."""
 
 from collections.abc import Hashable
-from functools import lru_cache
 
 from determinism_lint.graph.origins import ELEMENT, VALUE, Key
 from determinism_lint.resolve.kinds import (
@@ -10,7 +9,6 @@ from determinism_lint.resolve.kinds import (
     FOREIGN_KIND,
     NOTHING,
     NUMBERS,
-    REMEMBERED,
     SCALARS,
     STR,
     UNKNOWN,
@@ -30,6 +28,7 @@ from determinism_lint.resolve.kinds import (
     union,
     widened,
 )
+from determinism_lint.resolve.memos import memoised
 
 DEEPEST = 3
 MOST_POSITIONS = 12
@@ -40,7 +39,7 @@ NO_ARGUMENTS: Value = frozenset({Holder("tuple", UNSET_KIND, None, "arguments")}
 NO_KEYWORDS: Value = frozenset({Holder("keywords", UNSET_KIND)})
 
 
-@lru_cache(REMEMBERED)
+@memoised
 def holding(collection: Collection, items: Value, key: Key | None = None, note: Hashable = None) -> Value:
     """Plain data is kept as far as a set's order, or an argument's presence, depends on it."""
     is_exact = collection == "keywords" or note == "arguments"
@@ -75,7 +74,7 @@ def _leaf(kind: Kind) -> Kind:
     return kind
 
 
-@lru_cache(REMEMBERED)
+@memoised
 def mapping(key: Value, place: Key, value: Value) -> Value:
     return holding("dict", value, None if place == VALUE else place) | _as_keys(key)
 
@@ -90,17 +89,17 @@ def row(values: list[Value]) -> Value:
     return union(holding("tuple", value, at) for at, value in enumerate(values))
 
 
-@lru_cache(REMEMBERED)
+@memoised
 def holders(value: Value) -> tuple[Holder, ...]:
     return tuple([kind for kind in value if type(kind) is Holder])
 
 
-@lru_cache(REMEMBERED)
+@memoised
 def holds(value: Value, *collections: Collection) -> bool:
     return any(kind.collection in collections for kind in holders(value))
 
 
-@lru_cache(REMEMBERED)
+@memoised
 def elements(value: Value) -> Value:
     """What iterating gives, of collections and plain data."""
     found = [_content(kind) for kind in holders(value) if kind.collection not in MAPPINGS or kind.key == ELEMENT]
@@ -108,7 +107,7 @@ def elements(value: Value) -> Value:
     return union([*found, _parts_of_data(value), UNKNOWN if has_plain_keys else NOTHING])
 
 
-@lru_cache(REMEMBERED)
+@memoised
 def item(value: Value, key: Key = VALUE) -> Value:
     """What a subscript gives, of collections and plain data."""
     fitting = [kind for kind in holders(value) if kind.key != ELEMENT and (key == VALUE or kind.key in (key, None))]
@@ -124,7 +123,7 @@ def _parts_of_data(value: Value) -> Value:
     return union(kind if kind in (STR, UNSET) else UNKNOWN for kind in (widened(one(each)) for each in data))
 
 
-@lru_cache(REMEMBERED)
+@memoised
 def merged(value: Value) -> Value:
     """As `dict(value)`."""
     pairs = union(_content(kind) for kind in holders(value) if kind.collection not in MAPPINGS)
@@ -134,7 +133,7 @@ def merged(value: Value) -> Value:
     )
 
 
-@lru_cache(REMEMBERED)
+@memoised
 def is_worth_keeping(added: Value) -> bool:
     """Whether putting this into a collection tells more than the collection's emptiness does."""
     return any(
@@ -143,7 +142,7 @@ def is_worth_keeping(added: Value) -> bool:
     ) or not is_plain(added)
 
 
-@lru_cache(REMEMBERED)
+@memoised
 def may_have(value: Value, key: Key) -> bool:
     """False only for `**kwargs`, whose names are all known."""
     return not value or any(
@@ -151,6 +150,6 @@ def may_have(value: Value, key: Key) -> bool:
     )
 
 
-@lru_cache(REMEMBERED)
+@memoised
 def must_have(value: Value, key: Key) -> bool:
     return all(type(kind) is Holder and kind.collection == "keywords" for kind in value) and may_have(value, key)

@@ -7,7 +7,6 @@ no identity, so that calls with plain data look alike.
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
-from functools import lru_cache
 from typing import Literal
 
 from msgspec import Struct
@@ -16,8 +15,7 @@ from determinism_lint.graph.files import Code, Site
 from determinism_lint.graph.model import Type
 from determinism_lint.graph.origins import Key
 from determinism_lint.project.imports import ModuleName
-
-REMEMBERED = 50_000
+from determinism_lint.resolve.memos import memoised
 
 
 class Kind(Struct, frozen=True, cache_hash=True):
@@ -136,7 +134,7 @@ NUMBERS = BOOL | INT | FLOAT
 BARE_OBJECT = Library("builtins.object()")
 
 
-@lru_cache(REMEMBERED)
+@memoised
 def one(kind: Kind) -> Value:
     return frozenset((kind,))
 
@@ -150,19 +148,19 @@ def depth_of(values: Iterable[Value]) -> int:
     return max((kind.depth for value in values for kind in value), default=0)
 
 
-@lru_cache(REMEMBERED)
+@memoised
 def ordered(value: Value) -> tuple[Kind, ...]:
     """In an order that no hash seed changes."""
     return tuple(value if len(value) < 2 else sorted(value, key=repr))
 
 
-@lru_cache(REMEMBERED)
+@memoised
 def is_plain(value: Value) -> bool:
     """Whether it is data through which nothing can be called."""
     return all(type(kind) in (Data, Constant) or (type(kind) is Holder and is_plain(one(kind.item))) for kind in value)
 
 
-@lru_cache(REMEMBERED)
+@memoised
 def widened(value: Value) -> Value:
     """As it is stored: constants become their types."""
     return union(
@@ -170,13 +168,13 @@ def widened(value: Value) -> Value:
     )
 
 
-@lru_cache(REMEMBERED)
+@memoised
 def as_global(value: Value) -> Value:
     texts = [kind for kind in value if type(kind) is Constant and kind.type == "str"]
     return widened(value.difference(texts)).union([Constant(text.value, "str", is_sure=False) for text in texts])
 
 
-@lru_cache(REMEMBERED)
+@memoised
 def passed(value: Value) -> Value:
     """As it crosses a call. Calls that differ only in other data then share their work."""
     texts = [kind for kind in value if type(kind) is Constant and kind.type == "str" and kind.value]
@@ -192,7 +190,7 @@ def _is_dull(kind: Kind) -> bool:
     return type(kind) is Data
 
 
-@lru_cache(REMEMBERED)
+@memoised
 def truth(value: Value) -> bool | None:
     """None where it may be either."""
     truths = {_truth(kind, GIVEN_KIND in value) for kind in value - GIVEN}
@@ -213,7 +211,7 @@ def beside(known: Value, value: Value) -> Value:
     return value | MAYBE_NONE if known >= GIVEN else value - GIVEN
 
 
-@lru_cache(REMEMBERED)
+@memoised
 def text_of(value: Value) -> str | None:
     texts = [kind.value if type(kind) is Constant else None for kind in value - GIVEN]
     return texts[0] if len(texts) == 1 and isinstance(texts[0], str) else None

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from determinism_lint.catalog import Catalog
 from determinism_lint.resolve import (
     adapters,
     callbacks,
@@ -43,6 +44,7 @@ from determinism_lint.resolve.kinds import (
     text_of,
     union,
 )
+from determinism_lint.resolve.memos import memoised
 from determinism_lint.resolve.models import MODELS, Use, awaited
 
 CallBack = Callable[[Frame, Value, Arguments], Value]
@@ -60,7 +62,7 @@ def call_library(frame: Frame, function: Library, arguments: Arguments, call_bac
     if function.state == "trusted" or (catalog.trusted_calls(name) and _is_trusted(frame, name, arguments)):
         frame.note(LibraryCall(name, arguments, is_direct, "trusted"))
         run_callbacks(frame, arguments, call_back)
-        result = result_of(frame, name)
+        result = result_of(catalog, name)
         return frozenset([Library(kind.name, "trusted") if type(kind) is Library else kind for kind in result])
     frame.note(LibraryCall(name, arguments, is_direct, function.state))
     if name in MODELS:
@@ -72,23 +74,23 @@ def call_library(frame: Frame, function: Library, arguments: Arguments, call_bac
         return special
     carried = callbacks.carried_by_result(frame, roles, arguments, call_back) if roles else NOTHING
     if carried or "holds-callbacks" in roles:
-        return result_of(frame, name) | carried
+        return result_of(catalog, name) | carried
     if not catalog.knows(name):
         frame.note(Gap(f"`{name.partition('.')[0]}` is not in the catalog"))
-    wrapped = arguments.value(0) if len(arguments.all()) == 1 else NOTHING
-    if frame.phase != "run" and any(isinstance(kind, Class | Function) for kind in wrapped):
+    wrapped = arguments.value(0) if frame.phase != "run" and len(arguments.all()) == 1 else NOTHING
+    if wrapped and any(isinstance(kind, Class | Function) for kind in wrapped):
         return wrapped  # most likely a decorator that is applied by hand
     if roles.isdisjoint(_NOT_CALLING) or "runs-tools" in roles:
         run_callbacks(frame, arguments, call_back, "thread" if "other-thread" in roles else "callback")
-    return result_of(frame, name)
+    return result_of(catalog, name)
 
 
-def result_of(frame: Frame, name: str) -> Value:
-    catalog = frame.heap.project.catalog
+@memoised
+def result_of(catalog: Catalog, name: str) -> Value:
     result = catalog.canonical(name + "()")
     if result.startswith("builtins.") and result[9:-2] in SCALARS:
         return SCALARS[result[9:-2]]
-    return names.dulled(frame, one(Library(result))) if catalog.knows(result) else UNKNOWN
+    return names.dulled(catalog, one(Library(result))) if catalog.knows(result) else UNKNOWN
 
 
 def run_callbacks(frame: Frame, arguments: Arguments, call_back: CallBack, how: str = "callback") -> None:
@@ -122,7 +124,7 @@ def _received(frame: Frame, result: Value) -> Value:
 def _with_role(
     frame: Frame, function: Library, roles: frozenset[str], arguments: Arguments, call_back: CallBack
 ) -> Value | None:
-    first = arguments.value(0)
+    first, catalog = arguments.value(0), frame.heap.project.catalog
     if not roles.isdisjoint(_DECORATING):
         if any(isinstance(kind, Class | Function) for kind in first):
             return decorators.with_roles(frame, first, roles, function)
@@ -133,7 +135,7 @@ def _with_role(
     if "holds-tools" in roles:
         tools = callbacks.among(frame, arguments, into_lists=True)
         run_callbacks(frame, Arguments([Argument(tools)]), call_back)
-        return result_of(frame, function.name).union(map(Callbacks, tools))
+        return result_of(catalog, function.name).union(map(Callbacks, tools))
     if "retry-decorator" in roles or "retry-loop" in roles:
         return retries.retrier(frame, function.name, arguments, "retry-decorator" in roles)
     if "combines-policies" in roles:
@@ -147,7 +149,7 @@ def _with_role(
         if "returns-list" in roles:
             return holders.holding("list", result)
         is_handle = "starts-work" in roles or arguments.value(None, "wait") == FALSE
-        return holders.holding("task", result) | result_of(frame, function.name) - FOREIGN if is_handle else result
+        return holders.holding("task", result) | result_of(catalog, function.name) - FOREIGN if is_handle else result
     if "waits-for" in roles:
         return awaited(first)
     if "schedules" in roles:
@@ -161,7 +163,7 @@ def _with_role(
         frame.heap.store(frame, QUERIES, union([each.value for each in handlers if each]))
         return FOREIGN if "registers-query" in roles else None
     if "needs-loop" in roles and frame.phase == "run":
-        return result_of(frame, function.name) | GIVEN
+        return result_of(catalog, function.name) | GIVEN
     return _answer(frame, roles) if frame.phase == "run" else None
 
 

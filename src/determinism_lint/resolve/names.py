@@ -1,5 +1,6 @@
 """The values of names: captured variables, globals, members of classes, and the names in annotations."""
 
+from determinism_lint.catalog import Catalog
 from determinism_lint.graph.files import Code, File
 from determinism_lint.graph.model import Op
 from determinism_lint.graph.origins import type_written_at
@@ -19,6 +20,7 @@ from determinism_lint.resolve.frames import (
     Read,
     Unreadable,
     Write,
+    roles_of,
 )
 from determinism_lint.resolve.kinds import (
     FOREIGN,
@@ -35,6 +37,7 @@ from determinism_lint.resolve.kinds import (
     union,
     widened,
 )
+from determinism_lint.resolve.memos import memoised
 from determinism_lint.syntax.bindings import SDK_IMPORTS
 
 TOLD_APART = frozenset({"builtins.object()", "io.StringIO()", "io.BytesIO()", "dateutil.relativedelta.relativedelta()"})
@@ -80,16 +83,21 @@ def values_of(frame: Frame, targets: list[Target]) -> Value:
 
 def checked_read(frame: Frame, value: Value) -> Value:
     """Notes values such as `os.environ`, for which looking is enough."""
-    for kind in value:
-        if type(kind) is Library and any(ban.when == "read" for ban in frame.heap.project.catalog.bans(kind.name)):
-            frame.note(LibraryRead(kind.name))
-            value = value - one(kind) | FOREIGN
+    for kind in _banned_to_read(frame.heap.project.catalog, value):
+        frame.note(LibraryRead(kind.name))
+        value = value - one(kind) | FOREIGN
     return value
 
 
-def dulled(frame: Frame, value: Value) -> Value:
+@memoised
+def _banned_to_read(catalog: Catalog, value: Value) -> list[Library]:
+    libraries = [kind for kind in ordered(value) if type(kind) is Library]
+    return [kind for kind in libraries if any(ban.when == "read" for ban in catalog.bans(kind.name))]
+
+
+@memoised
+def dulled(catalog: Catalog, value: Value) -> Value:
     """Without the names of libraries' objects about which there is nothing more to say."""
-    catalog = frame.heap.project.catalog
     for kind in value:
         name = kind.name if type(kind) is Library else ""
         is_object = ("()" in name or "[]" in name) and name not in TOLD_APART
@@ -132,10 +140,10 @@ def _in_enclosing(frame: Frame, current: Frame | None, name: str) -> Value | Non
         graph = current.code.graph
         if graph.kind == "statement":
             scope = current.scope
-            before = frame.code.base + frame.ops[frame.index].start
-            is_own_class = current is frame and type(scope) is ClassScope
-            if is_own_class and (targets := definitions.of_member(frame.heap, scope, name, before)):
-                return values_of(frame, targets)
+            if current is frame and type(scope) is ClassScope:
+                before = frame.code.base + frame.ops[frame.index].start
+                if targets := definitions.of_member(frame.heap, scope, name, before):
+                    return values_of(frame, targets)
             current = scope.outer
         elif name in graph.boxed:
             return read(frame, (current, name))
@@ -168,7 +176,7 @@ def _value_of(frame: Frame, target: Target) -> Value:
     graph = target.code.graph
     if not target.is_variable:
         value = _definition(frame, target)
-        if any(type(kind) is Function and "dispatcher" in kind.roles for kind in value):
+        if "dispatcher" in roles_of(value):
             set_up.prepare_overloads(frame, target, value)
         return value
     value = NOTHING if target.index is None else linked(frame, frame.heap.enter(target.statement), target.index)
@@ -177,7 +185,9 @@ def _value_of(frame: Frame, target: Target) -> Value:
     elif frame.phase == "run" and type(target.scope) is ClassScope:
         set_up.prepare_class(frame, target.scope, target.name, value)
     # A flag that is set beside the import of an SDK says that the SDK is there.
-    if not any(each.module.startswith(SDK_IMPORTS) for imports in graph.imports.values() for each in imports):
+    if not graph.imports or not any(
+        each.module.startswith(SDK_IMPORTS) for own in graph.imports.values() for each in own
+    ):
         value = as_global(value)
     value |= read(frame, (target.scope, target.name))
     return annotated(value, graph.declared.type, target.code) if graph.declared else value
@@ -212,5 +222,5 @@ def instance_of(frame: Frame, kind: Kind, is_payload: bool = False) -> Value:
         is_mapping = any(base.endswith(".TypedDict") for base in kind.scope.library_bases)
         return UNKNOWN if is_mapping else one(Instance(kind.scope, "payload" if is_payload else "annotation"))
     if type(kind) is Library and "()" not in kind.name and not kind.name.startswith("typing"):
-        return dulled(frame, one(definitions.library(frame.heap, kind.name + "()")))
+        return dulled(frame.heap.project.catalog, one(definitions.library(frame.heap, kind.name + "()")))
     return UNKNOWN

@@ -9,6 +9,7 @@ from determinism_lint.resolve import (
     containers,
     functions,
     holders,
+    memos,
     models,
     names,
     operators,
@@ -48,6 +49,7 @@ _PARSING = ("builtins.int", "builtins.float", "builtins.open")
 
 
 def new_pool(project: Project) -> Pool:
+    memos.forget()
     return Pool(project, EVALUATORS, _plan)
 
 
@@ -77,7 +79,7 @@ def _branch(frame: Frame, op: Op) -> Value:
 
 
 def _merge(frame: Frame, op: Op) -> Value:
-    return LIVE if any(frame.values[each] for each in op.inputs) else NOTHING
+    return LIVE if any(map(frame.values.__getitem__, op.inputs)) else NOTHING
 
 
 def _catch(frame: Frame, op: Op) -> Value:
@@ -110,8 +112,8 @@ def _survive(frame: Frame, op: Op) -> Value:
 def _phi(frame: Frame, op: Op) -> Value:
     values, inputs, found = frame.values, op.inputs, NOTHING
     for at in range(0, len(inputs), 2):
-        if values[inputs[at + 1]]:
-            found |= values[inputs[at]]
+        if values[inputs[at + 1]] and not (value := values[inputs[at]]) <= found:
+            found = found | value if found else value
     if op.name != "result":
         return found
     if found == NONE and op.type:  # a stub, or a method that subclasses fill in

@@ -1,7 +1,5 @@
 """Arithmetic, comparisons, and what a condition tells about a value."""
 
-from functools import lru_cache
-
 from determinism_lint.graph.model import Op
 from determinism_lint.resolve import changes, containers, functions, holders, names, times
 from determinism_lint.resolve.annotations import declared
@@ -18,7 +16,6 @@ from determinism_lint.resolve.kinds import (
     NONES,
     NOTHING,
     NUMBERS,
-    REMEMBERED,
     STR,
     TRUE,
     UNKNOWN,
@@ -40,6 +37,7 @@ from determinism_lint.resolve.kinds import (
     truth,
     widened,
 )
+from determinism_lint.resolve.memos import memoised
 
 SET_OPERATORS = ("or", "and", "sub", "xor")
 _METHODS = {
@@ -77,7 +75,11 @@ def evaluate_compare(frame: Frame, op: Op) -> Value:
     if verdict is not None:
         return TRUE if verdict else FALSE
     owner, other = reversed(op.inputs) if op.name.endswith("in") else op.inputs[:2]
-    if op.name in _METHODS and any(type(kind) is Instance for kind in frame.values[owner]):
+    if (
+        op.name in _METHODS
+        and not is_plain(frame.values[owner])
+        and any(type(kind) is Instance for kind in frame.values[owner])
+    ):
         functions.call_special(frame, owner, (_METHODS[op.name],), other, how="callback")
     return BOOL
 
@@ -101,12 +103,15 @@ def evaluate_either(frame: Frame, op: Op) -> Value:
 
 
 def evaluate_narrow(frame: Frame, op: Op) -> Value:
-    value = frame.values[op.inputs[0]]
-    if op.name == "present":
+    return _narrowed(frame.values[op.inputs[0]], op.name, declared(op.type, frame.code))
+
+
+@memoised
+def _narrowed(value: Value, how: str, stated: Value) -> Value:
+    if how == "present":
         return value - NONES or (UNSET if value >= MAYBE_NONE else NOTHING)
-    stated = declared(op.type, frame.code)
     collections = {kind.collection for kind in holders.holders(stated)}
-    if op.name == "other":  # of collections only a set matters, and only those that the test names are ruled out
+    if how == "other":  # of collections only a set matters, and only those that the test names are ruled out
         return frozenset([kind for kind in value if not ("set" in collections and _is_set(kind))]) or UNSET
     kept = frozenset([kind for kind in value - NONES - VAGUE if _may_be(kind, stated, collections)])
     return kept | stated if not kept - GIVEN or not value.isdisjoint(UNKNOWN) else kept
@@ -134,7 +139,7 @@ def _may_be(kind: Kind, stated: Value, collections: set[Collection]) -> bool:
     return widened(one(kind)) <= stated
 
 
-@lru_cache(REMEMBERED)
+@memoised
 def _verdict(operator: str, left: Value, right: Value) -> bool | None:
     """None where it may be either."""
     same: bool | None = None

@@ -87,7 +87,7 @@ def fill(frame: Frame, instance: Instance, arguments: Arguments, receiver: int, 
     positional, keywords = iter(arguments.positional), dict(arguments.keywords)
     is_watched = bool(_hooks(instance.scope))
     for name, member in fields(instance.scope).items():
-        field = member.field
+        field, is_optional = member.field, is_watched and _may_be_left_out(member)
         argument = next(positional, None) if field.is_positional else None
         for keyword in (name, name.lstrip("_"), *field.aliases):
             argument = argument or keywords.pop(keyword, None)
@@ -95,22 +95,22 @@ def fill(frame: Frame, instance: Instance, arguments: Arguments, receiver: int, 
             given[name] = argument
             frame.note(Filled(name, argument))
             value = widened(argument.value)
-            if _may_be_left_out(member, is_watched):
+            if is_optional:
                 value |= functions.in_place_of(member.value(frame, field.default or 0), passed(argument.value)) - NONE
         else:
             value = NOTHING if arguments.is_open else default_of(frame, member, name)
         # Plain data tells no more than the annotation does, and a frame that stores nothing can be shared.
-        if _may_be_left_out(member, is_watched) or not is_plain(value) or holders.holds(value, "set"):
+        if is_optional or not is_plain(value) or holders.holds(value, "set"):
             frame.heap.store(frame, (instance, name), value or MAYBE_NONE)
     for argument in (*keywords.values(), *arguments.spread, *arguments.keyword_spread):
         frame.note(Filled("", argument))
     validate(frame, instance, receiver, None if arguments.is_open else given, is_checked)
 
 
-def _may_be_left_out(member: Member, is_watched: bool) -> bool:
+def _may_be_left_out(member: Member) -> bool:
     """Whether the model's own code can fill it in, since its default is None or an empty string."""
     default = member.code.ops[member.field.default or ENTRY]
-    return is_watched and default.code == "constant" and default.labels[0] in ("None", "str") and not default.name
+    return default.code == "constant" and default.labels[0] in ("None", "str") and not default.name
 
 
 def default_of(frame: Frame, member: Member, name: str = "") -> Value:
@@ -137,7 +137,7 @@ def validate(
         for function in (kind for kind in ordered(classes.bound(method, scope, instance)) if type(kind) is Function):
             if arguments := _hook_arguments(function, unit, given):
                 functions.invoke_all(frame, one(function), arguments, receiver, "effect")
-    for name, member in fields(scope).items():
+    for name, member in _checked_fields(scope):
         if is_checked and (given is None or name in given):
             for index in member.field.validators:
                 validator, site = member.value(frame, index), member.code.site(index)
@@ -196,22 +196,33 @@ def field_value(frame: Frame, instance: Instance, member: Member, stored: Value)
     if is_payload:  # whoever sent it may have left the field out
         stored |= widened(default_of(frame, member)) | UNKNOWN
     value = annotated(stored, member.field.type, member.code, is_payload)
-    return value if stored and _may_be_left_out(member, bool(_hooks(instance.scope))) else value | UNSET
+    return value if stored and _hooks(instance.scope) and _may_be_left_out(member) else value | UNSET
 
 
-def _check_type(frame: Frame, member: Member) -> None:
-    """Some of pydantic's types look at the clock or the disk."""
+def _checked_fields(scope: ClassScope) -> list[tuple[str, Member]]:
+    if "checked" not in scope.found:
+        members = fields(scope).items()
+        scope.found["checked"] = [(name, each) for name, each in members if each.field.validators or _suspects(each)]
+    found: list[tuple[str, Member]] = scope.found["checked"]
+    return found
+
+
+def _suspects(member: Member) -> list[str]:
+    """The names in its annotation that may be one of pydantic's types which look at the clock or the disk."""
     found = member.owner.module.found
     if _CHECKING not in found:
         found[_CHECKING] = any(word in member.code.file.text for word in _CHECKING)
     parts: list[Type] = [member.field.type] if member.field.type else []
     for each in parts:
         parts += each.arguments
-        if found[_CHECKING] or each.name.endswith(("Date", "Datetime", "Path")):
-            for kind in names.spelled(frame, member.code, each.name):
-                if type(kind) is Library and "checks-value" in frame.heap.project.catalog.roles(kind.name):
-                    site, message = member.code.whole_site, f"validates `{member.field.name}`"
-                    functions.call_at(frame, site, one(kind), [], message, member.field.name)
+    return [each.name for each in parts if found[_CHECKING] or each.name.endswith(("Date", "Datetime", "Path"))]
+
+
+def _check_type(frame: Frame, member: Member) -> None:
+    for kind in (kind for name in _suspects(member) for kind in names.spelled(frame, member.code, name)):
+        if type(kind) is Library and "checks-value" in frame.heap.project.catalog.roles(kind.name):
+            site, message = member.code.whole_site, f"validates `{member.field.name}`"
+            functions.call_at(frame, site, one(kind), [], message, member.field.name)
 
 
 def _through_fields(frame: Frame, scope: ClassScope, direction: int, message: str) -> None:

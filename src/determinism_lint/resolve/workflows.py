@@ -8,7 +8,7 @@ from determinism_lint.graph.files import Code, File, Site, Unit
 from determinism_lint.resolve import classes, functions, roots
 from determinism_lint.resolve.annotations import declared
 from determinism_lint.resolve.attributes import Inherited
-from determinism_lint.resolve.frames import Frame, FrameKey, Function, Instance
+from determinism_lint.resolve.frames import Frame, FrameKey, Function, Instance, roles_of
 from determinism_lint.resolve.kinds import MAY_BE_LEFT_OUT, TRUE, UNKNOWN, Value, one, ordered
 from determinism_lint.resolve.libraries import QUERIES, SANDBOX_OFF
 from determinism_lint.resolve.project import Project
@@ -87,7 +87,7 @@ class _Starter:
             self._start(workflow.name_site, one(Inherited(self._instance, "__init__")), (), ())
         units = [unit for _, unit in classes.method_units(scope)]
         for unit in units:
-            if unit.piece.is_decorated and not HANDLER_ROLES.isdisjoint(_roles(method := self._method(unit))):
+            if unit.piece.is_decorated and not HANDLER_ROLES.isdisjoint(roles_of(method := self._method(unit))):
                 self._start_handler(_definition(unit), method)
         for name, value in (scope.namespace or {}).items():
             for kind in ordered(classes.bound(value, scope, self._instance)):
@@ -95,21 +95,25 @@ class _Starter:
                     self._start_handler(kind.code, classes.special_method(self._reader, self._instance, name))
         solver.settle()
         entered = self._entered()
-        for unit in units:
+        offered = self._offered(units)
+        for unit in offered:
             if (code := _definition(unit)).graph.kind == "function" and code.known_complete not in entered:
                 method = self._method(unit)
-                if _FOR_CLIENTS.isdisjoint(_roles(method)) and self._may_be_called(unit, units):
+                if _FOR_CLIENTS.isdisjoint(roles_of(method)) and self._may_be_called(unit, offered):
                     self._start(code.name_site, method, ("*", "**"), (UNKNOWN, UNKNOWN))
         self._start_the_rest()
 
+    def _offered(self, units: list[Unit]) -> list[Unit]:
+        """A framework calls what a subclass overrides or marks, and not its own helpers."""
+        base = self._workflow.root.base
+        inherited = {unit for owner in base.order for unit in owner.body.units} if base else set()
+        return [unit for unit in units if unit not in inherited]
+
     def _may_be_called(self, unit: Unit, units: list[Unit]) -> bool:
-        """From outside the class. A framework calls what a subclass overrides or marks, and not its own helpers."""
+        """From outside the class."""
         base, name = self._workflow.root.base, unit.piece.name
-        if base is None:
-            return not _is_used_by(name, units)
-        own = [each for each in units if not any(each in owner.body.units for owner in base.order)]
-        is_offered = unit.piece.is_decorated or name == "run" or bool(classes.owner_of(self._reader, base, name))
-        return unit in own and is_offered and not name.startswith("_") and not _is_used_by(name, own)
+        is_marked = not base or unit.piece.is_decorated or name == "run" or classes.owner_of(self._reader, base, name)
+        return bool(is_marked) and not (base and name.startswith("_")) and not _is_used_by(name, units)
 
     def _method(self, unit: Unit) -> Value:
         accessors = [name for name in unit.code.graph.exports if name.startswith(unit.piece.name)]
@@ -128,7 +132,7 @@ class _Starter:
         ]
         sites = tuple([whole.site(at + 2) for at in range(len(parameters))]) if not whole.is_broken else ()
         start = self._start(code.name_site, method, labels, tuple(given), sites)
-        self._workflow.queries += [start] if "query" in _roles(method) else []
+        self._workflow.queries += [start] if "query" in roles_of(method) else []
 
     def _start(
         self, site: Site, callee: Value, labels: tuple[str, ...], given: tuple[Value, ...], sites: tuple[Site, ...] = ()
@@ -163,9 +167,8 @@ class _Starter:
         queries = self._solver.load(self._reader, QUERIES)
         yield from ((kind, True) for kind in ordered(queries) if type(kind) is Function)
         for frame in [each for each in self._solver.frames if each.scope in own and each.phase == "run"]:
-            for at, op in enumerate(frame.ops):
-                is_candidate = op.code == "function" or op.code == "attribute"
-                for kind in ordered(frame.values[at]) if is_candidate else ():
+            for at in frame.plan.having("function", "attribute"):
+                for kind in ordered(frame.values[at]):
                     if type(kind) is Function and self._is_loose(kind, frame, at):
                         yield kind, False
 
@@ -185,10 +188,6 @@ def _name_site(definer: Code, made: Code) -> Site:
     if named and definer.graph.kind == "statement":
         return named[0].name_site
     return made.whole_site if made.file is definer.file else definer.whole_site
-
-
-def _roles(value: Value) -> set[str]:
-    return {role for kind in value if type(kind) is Function for role in kind.roles}
 
 
 def _is_used_by(name: str, units: list[Unit]) -> bool:

@@ -32,11 +32,11 @@ _MATTERING = ("command", "result", "effect", "guards", "fails", "callee")
 class _Imported(Trait):
     def carry(self, state: State, hop: Hop) -> Hashable | None:
         option = state.path[0] if hop.option == "**" and state.path else hop.option
-        if hop.edge is None and str(option).removesuffix("_seconds").endswith(UNCOMPARED_OPTIONS):
+        if option and hop.edge is None and str(option).removesuffix("_seconds").endswith(UNCOMPARED_OPTIONS):
             return None
         # A call that is reported itself needs no second finding for what it is given.
-        is_reported = hop.frame.phase == "run" and hop.at in worked_out(hop.frame, _banned_at, _banned_at)
-        return None if is_reported and hop.way in ("method", "derived", "effect") else state.label
+        is_given = hop.way in ("method", "derived", "effect") and hop.frame.phase == "run"
+        return None if is_given and hop.at in worked_out(hop.frame, _banned_at, _banned_at) else state.label
 
 
 class _OnItsWay(_Imported):
