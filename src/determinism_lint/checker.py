@@ -7,7 +7,6 @@ from typing import TypeVar
 from determinism_lint.errors import FileChangedError
 from determinism_lint.findings import Report, Rewrite
 from determinism_lint.pipeline.job import Job, Progress
-from determinism_lint.project.search import Search
 from determinism_lint.project.settings import SettingsFinder
 from determinism_lint.project.workspace import Answers
 
@@ -24,20 +23,13 @@ def run(
     buffers: Mapping[str, str] = NO_BUFFERS,
     use_cache: bool = True,
     plan_fixes: bool = True,
-    honour_noqa: bool = True,
     parallel: bool = True,
     on_progress: Progress | None = None,
-    searches: dict[str, Search] | None = None,
 ) -> Report:
-    """`buffers` holds text to read in place of the disk. Without `honour_noqa`, the caller applies `noqa` itself.
-
-    `searches` keeps what was found in the project's files for the next call, which has to see the same files.
-    """
+    """`buffers` holds text to read in place of the disk."""
 
     def check(job: Job) -> Report:
-        if searches is not None:
-            job.workspace.share_searches(searches)
-        identity = job.identity(plan_fixes, honour_noqa)
+        identity = job.identity(plan_fixes)
         key = f"report {int(identity, 16) % STORED_REPORTS}"
         stored = job.cache.read(key, tuple[str, Answers, Report])
         if stored and stored[0] == identity and job.workspace.still_holds(stored[1]):
@@ -45,12 +37,31 @@ def run(
         else:
             from determinism_lint.pipeline.survey import Survey
 
-            report = Survey(job, parallel, on_progress).report(plan_fixes=plan_fixes, honour_noqa=honour_noqa)
+            report = Survey(job, parallel, on_progress).report(plan_fixes=plan_fixes)
             job.cache.write(key, (identity, job.workspace.asked, report))
         job.save()
         return report
 
     return _on_steady_files(check, files, finder, buffers, use_cache)
+
+
+class Series:
+    """Checks one file after another, in a project that stays as it is. The caller applies `noqa` itself."""
+
+    def __init__(self, finder: SettingsFinder) -> None:
+        from determinism_lint.pipeline.survey import Survey
+
+        self._finder = finder
+        self._survey = Survey(Job([], finder, NO_BUFFERS, use_cache=False))
+
+    def check(self, path: str, text: str) -> Report:
+        survey = self._survey
+        if survey.job.workspace.has_text(path, text):
+            survey.job.choose([path])
+            survey.gather()
+        else:
+            survey = type(survey)(Job([path], self._finder, {path: text}, use_cache=False))
+        return survey.report(plan_fixes=False, honour_noqa=False)
 
 
 def rewrite(

@@ -19,6 +19,7 @@ Block = tuple[nodes.Statement, ...]
 ANYWHERE = "{}"
 _FORMATTED = re.compile(r"(?i:[ft]r?|r[ft])$")
 _NO_PROSE = re.compile(r"""["'](?:[\w.:\[\]|]|, | \| )+["']""")
+_DEFINITIONS = nodes.Function, nodes.Class
 _STRING = re.compile(r"\$*")
 
 
@@ -96,6 +97,8 @@ class Outline:
 
     def offsets(self, word: str, pattern: str = ANYWHERE, within: nodes.Node | None = None) -> Iterator[int]:
         """Where to parse for a word: not in comments or prose. `pattern` has `{}` for it."""
+        if word not in self.text:
+            return
         search = re.compile(pattern.replace("{}", rf"(?P<word>{word})\b(?<!\w{word})"))
         for match in search.finditer(self.text, *((within.start, within.end) if within else ())):
             at = match.start("word")
@@ -166,12 +169,13 @@ def _parse(text: str) -> Parsed:
     return Parsed(summarise_statements(text))
 
 
-def _shifted(part: Any, by: int) -> Any:
-    if type(part) is tuple:
-        return tuple([_shifted(each, by) for each in part])
-    if not isinstance(part, nodes.Node):
-        return part
-    moved = type(part)(part.start + by, part.end + by, *_shifted(astuple(part)[2:], by))
-    if isinstance(moved, nodes.Function | nodes.Class):
-        moved.name_start += by
-    return moved
+def _shifted(parts: tuple[Any, ...], by: int) -> Any:
+    moved = [*parts]
+    for at, part in enumerate(parts):
+        if isinstance(part, nodes.Node):
+            node = moved[at] = type(part)(part.start + by, part.end + by, *_shifted(astuple(part)[2:], by))
+            if isinstance(node, _DEFINITIONS):
+                node.name_start += by
+        elif part and type(part) is tuple:
+            moved[at] = _shifted(part, by)
+    return tuple(moved)

@@ -8,19 +8,16 @@ from typing import Any
 
 from determinism_lint import checker
 from determinism_lint.findings import WORST_FIRST
-from determinism_lint.project.search import Search
 from determinism_lint.project.settings import SettingsFinder
 from determinism_lint.project.settings_file import Options
 from determinism_lint.reports.folding import fold, folded_message
 from determinism_lint.reports.text import failure
 
-_SEARCHES: dict[str, Search] = {}
-"""flake8 asks about one file at a time, and each may need a search of the whole project."""
-
 
 @cache
-def _finder(working_folder: str, min_impact: str | None) -> SettingsFinder:
-    return SettingsFinder(Options(min_impact=min_impact), working_folder=working_folder)
+def _series(working_folder: str, min_impact: str | None) -> checker.Series:
+    """flake8 asks about one file at a time, and the files share their helpers."""
+    return checker.Series(SettingsFinder(Options(min_impact=min_impact), working_folder=working_folder))
 
 
 def _level(name: str) -> str:
@@ -49,16 +46,7 @@ class Plugin:
 
     def run(self) -> Iterator[tuple[int, int, str, type]]:
         try:
-            report = checker.run(
-                [self._path],
-                _finder(os.getcwd(), self._min_impact),
-                buffers={self._path: "".join(self._lines)},
-                use_cache=False,
-                plan_fixes=False,
-                honour_noqa=False,
-                parallel=False,
-                searches=_SEARCHES,
-            )
+            report = _series(os.getcwd(), self._min_impact).check(self._path, "".join(self._lines))
         except Exception as error:
             # An exception would end flake8's whole run, and silence would pass the file.
             yield 1, 0, f"DET901 determinism-lint cannot check this file: {failure(error)}", type(self)

@@ -24,21 +24,25 @@ class Job:
         reads_once: bool = False,
     ) -> None:
         """With `reads_once` it uses no stamps and no workers, so that no edit can come between two looks at a file."""
-        self.files = sorted(set(files))
         self.finder = finder
         self.buffers = buffers
         self.use_cache = use_cache
         self.reads_once = reads_once
-        self.settings = {path: finder.for_path(path) for path in self.files}
-        distinct = list({id(each): each for each in self.settings.values()}.values())
-        root = min((each.root for each in distinct), key=len, default=None)
+        root = min((finder.for_path(path).root for path in files), key=len, default=None)
         # What was parsed of the files on disk is worth keeping; results for unsaved text are not.
         self.syntax_cache = Cache(root if use_cache else None)
         self.cache = MemoryCache(root if use_cache else None, root or "") if buffers else self.syntax_cache
         stamps = None if reads_once else self.cache.read("stamps", dict[str, Stamp])
         self.workspace = Workspace(buffers, stamps or {}, self.cache)
-        self._distinct = distinct
-        self._identities = {id(each): self._settings_identity(each) for each in distinct}
+        self._identities: dict[int, str] = {}
+        self.choose(files)
+
+    def choose(self, files: Sequence[str]) -> None:
+        self.files = sorted(set(files))
+        self.settings = {path: self.finder.for_path(path) for path in self.files}
+        self._distinct = {id(each): each for each in self.settings.values()}
+        for key in self._distinct.keys() - self._identities.keys():
+            self._identities[key] = self._settings_identity(self._distinct[key])
 
     def with_buffers(self, buffers: Mapping[str, str]) -> "Job":
         return Job(self.files, self.finder, {**self.buffers, **buffers}, self.use_cache, self.reads_once)
@@ -47,7 +51,7 @@ class Job:
         return self._identities[id(self.settings[path])]
 
     def identity(self, *options: object) -> str:
-        whole = {id(each): fingerprint(each, self._identities[id(each)]) for each in self._distinct}
+        whole = {key: fingerprint(each, self._identities[key]) for key, each in self._distinct.items()}
         return fingerprint(options, "\0".join([path + whole[id(self.settings[path])] for path in self.files]))
 
     def save(self) -> None:

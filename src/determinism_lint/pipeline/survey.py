@@ -25,6 +25,7 @@ from determinism_lint.project.store import News, Store
 
 if TYPE_CHECKING:
     from determinism_lint.fixes.planner import Plan, Planner
+    from determinism_lint.pipeline.one_file import Analyser
 
 # Sorting out so many files takes about as long as loading the parser.
 MIN_SORTED_ASIDE = 300
@@ -39,26 +40,36 @@ class Survey:
         self._for_fixes = Store(job.syntax_cache, "fixes ")
         self._roots: dict[str, str] = {}
         self._triage = Triage(job, job.workspace)
-        parallel = parallel and not job.reads_once and processes.usable_cores() > 1
-        self._may_fork = parallel and processes.CAN_FORK
-        self._relocated = False
+        self._is_parallel = parallel and not job.reads_once and processes.usable_cores() > 1
+        self._may_fork = self._is_parallel and processes.CAN_FORK
+        self._on_progress = on_progress
+        self.gather()
+
+    def gather(self) -> None:
+        """The outcomes of the files that the job has now."""
+        job, self._relocated = self.job, False
         found: dict[str, Outcome] = {}
         tasks = self._tasks(found)
         self._analysed = len(tasks)
         if tasks:
-            from determinism_lint.pipeline.workers import analyse_all  # most changes need no analysis
+            from determinism_lint.pipeline.workers import analyse_all
 
-            outcomes = analyse_all(tasks, job, self.modules, parallel)
-            for done, (path, outcome) in enumerate(outcomes, 1):
+            for done, (path, outcome) in enumerate(analyse_all(tasks, self._analyser, self._is_parallel), 1):
                 found[path] = outcome
                 job.cache.write(f"outcome {path}", (job.settings_identity(path), outcome))
-                if on_progress:
-                    on_progress(done, len(tasks))
+                if self._on_progress:
+                    self._on_progress(done, len(tasks))
         if (tasks or self._relocated) and (job.use_cache or job.buffers):
             remember_texts(self.modules, job.cache, list(found.values()))
         self.outcomes = with_pins_dealt(dict(sorted(found.items())), self._is_wanted)
         for outcome in self.outcomes.values():
             job.workspace.asked.update(outcome.answers)
+
+    @cached_property
+    def _analyser(self) -> "Analyser":
+        from determinism_lint.pipeline.one_file import Analyser  # most changes need no analysis
+
+        return Analyser(self.modules)
 
     def report(self, *, plan_fixes: bool = True, honour_noqa: bool = True) -> Report:
         findings = unused_suppressions(self.outcomes, self.job.settings, self._is_whole_project)

@@ -62,11 +62,6 @@ class Workspace:
     def changed(self, answers: Answers) -> list[str]:
         return [question for question, answer in answers.items() if self._answer(question) != answer]
 
-    def confirm(self, answers: Answers) -> None:
-        """Work that was done elsewhere has to fit the bytes that this process will edit."""
-        for question in self.changed(answers):
-            raise FileChangedError(question[1:])
-
     def take_lessons(self) -> Lessons:
         """What has been learned since the last call."""
         answers = dict(islice(self._answers.items(), self._taught, None))
@@ -117,10 +112,6 @@ class Workspace:
         """`pattern` is a regular expression that has to be found as well."""
         return [path for path in self._ask(f"s{root}\0{text}\0{pattern}").split("\0") if path]
 
-    def share_searches(self, searches: dict[str, Search]) -> None:
-        """For many checks of a project that stays as it is, so that it is read once."""
-        self._searches = searches
-
     def save_searches(self) -> None:
         for search in self._searches.values():
             search.save()
@@ -157,6 +148,12 @@ class Workspace:
         if error := self.read_error(path):
             raise UnreadableSourceError(error.strerror or str(error))
         return self.buffers[path] if path in self.buffers else decode(self.data(path))[0]
+
+    def has_text(self, path: str, text: str) -> bool:
+        try:
+            return self.source(path).text == Source(text).text
+        except UnreadableSourceError:
+            return False
 
     def source(self, path: str) -> Source:
         return Source(self.text(path))

@@ -1,5 +1,7 @@
 """Displays, subscripts, iteration, and the methods of collections and plain data."""
 
+from typing import cast
+
 from determinism_lint.graph.model import Op
 from determinism_lint.graph.origins import APPENDING, ELEMENT, EXTENDING, MUTATING, VALUE, Key, key_of
 from determinism_lint.resolve import attributes, callbacks, changes, functions, holders, names
@@ -74,7 +76,9 @@ def evaluate_display(frame: Frame, op: Op) -> Value:
     ]
     if op.name == "tuple":
         return holders.row(parts)
-    return holders.holding(op.name, union(parts), None, ONLY_ONE if op.name == "set" and op.labels == ("",) else None)
+    return holders.holding(
+        cast(Collection, op.name), union(parts), None, ONLY_ONE if op.name == "set" and op.labels == ("",) else None
+    )
 
 
 def evaluate_dict(frame: Frame, op: Op) -> Value:
@@ -86,7 +90,7 @@ def evaluate_dict(frame: Frame, op: Op) -> Value:
 
 def evaluate_append(frame: Frame, op: Op) -> Value:
     target, value, *key = op.inputs
-    collection = frame.ops[target].name or "dict"
+    collection = cast(Collection, frame.ops[target].name or "dict")
     added = frame.values[value]
     added = holders.mapping(frame.values[key[0]], VALUE, added) if key else holders.holding(collection, added)
     frame.heap.grow(frame, frame, target, added)

@@ -23,6 +23,7 @@ from determinism_lint.resolve.kinds import (
     NOTHING,
     UNKNOWN,
     UNSET,
+    Collection,
     Holder,
     Library,
     Value,
@@ -39,7 +40,8 @@ _DECODING, _ENCODING = 1, 2
 _SELECTING = frozenset({"include", "exclude", "exclude_computed_fields", "round_trip"})
 # It only spares looking up every annotation. Where a file has such a word, any name in it may be an alias.
 _CHECKING = ("FutureDate", "PastDate", "FilePath", "DirectoryPath", "NewPath", "SocketPath")
-_EMPTY_COLLECTIONS = {one(Library(f"builtins.{name}")): name for name in ("list", "dict", "set")}
+_BUILT_EMPTY: tuple[Collection, ...] = ("list", "dict", "set")
+_EMPTY_COLLECTIONS = {one(Library(f"builtins.{name}")): holders.holding(name, UNSET) for name in _BUILT_EMPTY}
 
 
 class Member(Struct):
@@ -119,7 +121,7 @@ def default_of(frame: Frame, member: Member, name: str = "") -> Value:
     if field.factory is not None:
         factory = member.value(frame, field.factory)
         if factory in _EMPTY_COLLECTIONS:
-            return holders.holding(_EMPTY_COLLECTIONS[factory], UNSET)
+            return _EMPTY_COLLECTIONS[factory]
         site = member.code.site(field.factory)
         return functions.call_at(frame, site, factory, [], f"uses the default of `{field.name}`", name)
     if field.default is None or member.code.ops[field.default].code == "constant":
