@@ -81,7 +81,7 @@ def calls_in(code):
 
 
 def test_a_file_that_is_lowered_piece_by_piece_is_the_whole_file(module):
-    file = File(module, Store(Cache(None)))
+    file = File(module)
     whole = [Code(lower([statement]), file, 0, None) for statement in module.summary.body]
     pieces = [unit.code for unit in file.body.units]
     assert set().union(*map(calls_in, pieces)) == set().union(*map(calls_in, whole)) != set()

@@ -66,7 +66,7 @@ def test_a_bad_setting_is_reported_and_flake8_goes_on(flake8, store):
 
 
 def test_an_internal_error_becomes_a_finding(monkeypatch):
-    monkeypatch.setattr(checker, "run", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr(checker.Series, "check", lambda *_, **__: 1 / 0)
     ((row, _, message, _),) = Plugin(None, "order.py", [], Namespace(min_impact=None)).run()
     assert row == 1 and message.startswith("DET901") and "ZeroDivisionError" in message
 

@@ -149,7 +149,7 @@ class Outline:
     def _parse(self, start: int, end: int, filler: str = "") -> Block:
         if (start, end) not in self._parsed:
             try:
-                body = self.file.store.fetch(self.path, self.text[start:end] + filler, Parsed, _parse).body
+                body = self.module.store.fetch(self.path, self.text[start:end] + filler, Parsed, _parse).body
                 self._parsed[start, end] = _shifted(body, start)
             except UnreadableSourceError:  # the file is broken, or the skim misjudged where the statement ends
                 path = nodes.enclosing(self.module.summary, end - 1, end)

@@ -14,7 +14,6 @@ from msgspec import Struct
 from determinism_lint.errors import UnreadableSourceError
 from determinism_lint.graph.model import Graph, Op
 from determinism_lint.project.modules import Module
-from determinism_lint.project.store import Store
 from determinism_lint.syntax import nodes
 from determinism_lint.syntax.limits import MAX_CHARACTERS
 from determinism_lint.syntax.masking import masked
@@ -39,11 +38,10 @@ class Site(Struct, frozen=True, gc=False):
 
 
 class File:
-    def __init__(self, module: Module, store: Store) -> None:
+    def __init__(self, module: Module) -> None:
         self.module = module
         self.path = module.path
         self.text = module.source.text
-        self.store = store
         self.is_broken = bool(module.error)
         if len(self.text) > MAX_CHARACTERS:
             self.text, self.is_broken = "", module.summary is not None
@@ -82,7 +80,7 @@ class File:
         """Of all that no workflow reached, too. Python's parser is much the quicker, and LibCST has the last word."""
         for unit in self.body.unread():
             text = self.text[unit.piece.start : unit.piece.end]
-            if not self.is_broken and not self.store.fetch(self.path, text, bool, _is_plainly_valid):
+            if not self.is_broken and not self.module.store.fetch(self.path, text, bool, _is_plainly_valid):
                 self.lower(unit.piece, text)
 
 
@@ -260,7 +258,7 @@ def _mentions(
 
 
 def lowered_text(file: File, text: str) -> Graph:
-    return file.store.fetch(file.path, text, Graph, _lower_text)
+    return file.module.store.fetch(file.path, text, Graph, _lower_text)
 
 
 def _lower_text(text: str) -> Graph:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from determinism_lint.catalog import load_catalog
 from determinism_lint.errors import ENDS_THE_WORK, UnreadableSourceError, own_fault
 from determinism_lint.findings import WORST_FIRST, Finding, Impact, Position, Step
 from determinism_lint.fixes import gathering
@@ -36,6 +37,16 @@ class Analyser:
         self.modules = modules
         self._comments = Comments()
         self._pools: dict[Settings, Pool] = {}
+
+    def renew(self, modules: Modules) -> None:
+        """For a later state of the files."""
+        modules.take_over(self.modules)
+        self.modules, self._comments = modules, Comments()
+        pools, self._pools = self._pools, {}
+        for settings, pool in pools.items():
+            if pool.is_in_use and pool.project.catalog is load_catalog(settings.catalogs, modules.workspace.read):
+                pool.renew(modules)
+                self._pools[settings] = pool
 
     def pool(self, settings: Settings) -> Pool:
         if settings not in self._pools:

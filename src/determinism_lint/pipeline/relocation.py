@@ -75,7 +75,7 @@ class Relocation:
         stored = self._cache.read(f"text {path}", tuple[str, str])
         if not stored or stored[0] != digest:
             return None
-        file = File(self._modules.load(path), self._modules.store)
+        file = File(self._modules.load(path))
         old, new = stored[1], file.text
         shift = _difference(old, new)
         start, end = _statements_around(file, shift.start, shift.end + shift.characters)

@@ -33,6 +33,10 @@ MIN_SORTED_ASIDE = 300
 MIN_PLANNED_APART = 10
 
 
+_warm: list["Analyser"] = []
+"""That of a process which checks unsaved text again and again."""
+
+
 class Survey:
     def __init__(self, job: Job, parallel: bool = False, on_progress: Progress | None = None) -> None:
         self.job = job
@@ -69,7 +73,12 @@ class Survey:
     def _analyser(self) -> "Analyser":
         from determinism_lint.pipeline.one_file import Analyser  # most changes need no analysis
 
-        return Analyser(self.modules)
+        if not self.job.buffers or self.job.reads_once:
+            return Analyser(self.modules)
+        analyser = _warm.pop() if _warm else Analyser(self.modules)
+        analyser.renew(self.modules)
+        _warm.append(analyser)
+        return analyser
 
     def report(self, *, plan_fixes: bool = True, honour_noqa: bool = True) -> Report:
         findings = unused_suppressions(self.outcomes, self.job.settings, self._is_whole_project)

@@ -15,9 +15,10 @@ EMPTY = nodes.Summary((), ())
 class Module:
     def __init__(self, path: str, workspace: Workspace, store: Store) -> None:
         self.path = path
+        self.digest = workspace.digest(path)
         self.error: UnreadableSourceError | None = None
         """Set once the file turns out to be unreadable."""
-        self._store = store
+        self.store = store
         try:
             self.source = workspace.source(path)
         except UnreadableSourceError as error:
@@ -26,7 +27,7 @@ class Module:
     @cached_property
     def summary(self) -> nodes.Summary:
         try:
-            return self._store.fetch(self.path, self.source.text, nodes.Summary, _summarise)
+            return self.store.fetch(self.path, self.source.text, nodes.Summary, _summarise)
         except UnreadableSourceError as error:
             self.error = error
             return EMPTY
@@ -44,6 +45,12 @@ class Modules:
         self.workspace = workspace
         self.store = store
         self._loaded: dict[str, Module] = {}
+
+    def take_over(self, earlier: "Modules") -> None:
+        """Those whose files are as they were."""
+        for path, module in earlier._loaded.items():
+            if self.workspace.still_holds({f"c{path}": module.digest}):
+                self._loaded[path], module.store = module, self.store
 
     def load(self, path: str) -> Module:
         self.workspace.digest(path)  # noted each time, as every result that uses the module depends on it

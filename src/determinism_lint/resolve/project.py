@@ -23,17 +23,21 @@ def nearest(home: File, files: list[File]) -> list[File]:
 
 class Project:
     def __init__(self, modules: Modules, settings: Settings) -> None:
+        self.settings = settings
+        self._files: dict[str, File] = {}
+        self.catalog = load_catalog(settings.catalogs, modules.workspace.read)
+        self.read_from(modules, set())
+
+    def read_from(self, modules: Modules, stale: set[File]) -> None:
+        self._files = {path: file for path, file in self._files.items() if file not in stale}
         self.modules = modules
         self.workspace = modules.workspace
-        self.settings = settings
-        self.catalog = load_catalog(settings.catalogs, modules.workspace.read)
-        self.imports = ImportResolver(modules.workspace, settings, self.catalog.knows)
-        self._files: dict[str, File] = {}
+        self.imports = ImportResolver(modules.workspace, self.settings, self.catalog.knows)
 
     def file(self, path: str) -> File:
         module = self.modules.load(path)
-        if path not in self._files:
-            self._files[path] = File(module, self.modules.store)
+        if path not in self._files or self._files[path].module is not module:
+            self._files[path] = File(module)
         return self._files[path]
 
     def root_of(self, file: File) -> str:

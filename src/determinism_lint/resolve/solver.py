@@ -12,6 +12,9 @@ from msgspec.structs import replace
 
 from determinism_lint.graph.files import Code, File
 from determinism_lint.graph.model import ENTRY, Op
+from determinism_lint.project.modules import Modules
+from determinism_lint.project.workspace import Workspace
+from determinism_lint.resolve import memos
 from determinism_lint.resolve.frames import Cell, Edge, Fact, Frame, FrameKey, Part, Plan, Point, Scope
 from determinism_lint.resolve.kinds import NOTHING, Value, beside, depth_of
 from determinism_lint.resolve.project import Project
@@ -39,7 +42,9 @@ class Pool:
         self.evaluators = evaluators
         self.planner = planner
         self.frames: dict[Hashable, Frame] = {}
-        self.plans: dict[Hashable, Plan] = {}
+        self.used: set[Frame] = set()
+        """Since the files last changed."""
+        self.plans: dict[tuple[Code, Part | None], Plan] = {}
         self.modules: dict[File, Scope] = {}
         self._last: Solver | None = None
 
@@ -51,17 +56,48 @@ class Pool:
     def solver(self) -> "Solver":
         """What the previous one found is no longer valid after this."""
         if self._last:
-            spoiled = [frame for frame in self._last.frames if frame.is_impure or frame.pending or frame.is_running]
-            for frame in self._last.frames:
-                frame.creator = None
-            self.evict(spoiled + self._last.bystanders)
+            self.evict(self._last.retire())
         self._last = Solver(self)
         return self._last
+
+    @property
+    def is_in_use(self) -> bool:
+        """Whether it has solved anything since the files last changed."""
+        return bool(self.used or (self._last and self._last.frames))
+
+    def renew(self, modules: Modules) -> None:
+        """Goes on with a later state of the files, and keeps the frames that rest on none that changed."""
+        self.solver()
+        stale = self._stale(modules.workspace)
+        self.evict(
+            [frame for frame in self.frames.values() if frame.scope.module.file in stale or frame not in self.used]
+        )
+        self.modules = {file: scope for file, scope in self.modules.items() if file not in stale}
+        self.plans = {key: plan for key, plan in self.plans.items() if key[0].file not in stale}
+        self.used = set()
+        self.project.read_from(modules, stale)
+        memos.forget()
+
+    def _stale(self, workspace: Workspace) -> set[File]:
+        """The files that changed, and those in which a name was looked up by way of a stale one."""
+        digests = {f"c{file.path}": file.module.digest for file in self.modules}
+        changed = set(workspace.changed(digests))
+        changed.update(*[workspace.changed(scope.answers) for scope in self.modules.values()])
+        stale: set[File] = set()
+        while new := {
+            file
+            for file, scope in self.modules.items()
+            if file not in stale and (f"c{file.path}" in changed or not changed.isdisjoint(scope.answers))
+        }:
+            stale |= new
+            changed.update(f"c{file.path}" for file in new)
+        return stale
 
     def evict(self, pending: list[Frame]) -> None:
         gone = set(pending)
         while pending:
             frame = pending.pop()
+            self.used.discard(frame)
             if self.frames.get(frame.key) is frame:
                 del self.frames[frame.key]
             readers = {reader for points in frame.watchers.values() for reader, _ in points} - gone
@@ -88,6 +124,18 @@ class Solver:
         self._families: dict[Hashable, Frame] = {}
         self._depth = 0
         self._current: Frame | None = None
+
+    def retire(self) -> list[Frame]:
+        """Lets go of all that it holds, and gives the frames that are of no use to another workflow."""
+        spoiled = [frame for frame in self.frames if frame.is_impure or frame.pending or frame.is_running]
+        spoiled += self.bystanders
+        for frame in self.frames:
+            frame.creator = None
+        self._pool.used.update(set(self.frames).difference(spoiled))
+        self.frames, self.bystanders, self.cells = [], [], {}
+        for table in (self._readers, self._writers, self._queue, self._families, self._counts):
+            table.clear()
+        return spoiled
 
     def module(self, file: File) -> Scope:
         return self._pool.module(file)

@@ -8,6 +8,7 @@ from msgspec import Struct
 _FIRST_LINE = re.compile(r"\n\f*([ \t]*)\S")
 _DEFINITION = re.compile(r"(?:async\s+)?(def|class)[\s\\]+(\w+)")
 _CLAUSE = re.compile(r"(?:else|elif|except|finally)\b")
+_ONE_KIND_OF_BRACKET = str.maketrans("[{]}", "(())")
 _BRACKET_OR_COLON = re.compile(r"[()\[\]{}:]")
 
 
@@ -28,10 +29,10 @@ def skim(code: str, start: int = 0, end: int | None = None) -> list[Piece]:
     end = len(code) if end is None else end
     first = _FIRST_LINE.search(code, start, end)
     pieces: list[Piece] = []
-    depth, position = 0, start
+    depth, position, brackets = 0, start, code[start:end].translate(_ONE_KIND_OF_BRACKET)
     for line in _line_at(len(first[1])).finditer(code, start, end) if first else ():
-        stretch = code[position : line.start()]
-        depth += sum(map(stretch.count, "([{")) - sum(map(stretch.count, ")]}"))
+        stretch = position - start, line.start() - start
+        depth += brackets.count("(", *stretch) - brackets.count(")", *stretch)
         position, word = line.start(), line.end() - 1
         if depth > 0 or code[position - 1] == "\\" or (pieces and _CLAUSE.match(code, word)):
             continue

@@ -22,7 +22,7 @@ class Source:
 
     def __init__(self, file: File, base: int, text: str) -> None:
         self.file, self.base = file, base
-        self.statement = file.store.fetch(file.path, text, Snippet, _parse).body[0]
+        self.statement = file.module.store.fetch(file.path, text, Snippet, _parse).body[0]
 
     def place(self, node: nodes.Node, caller: Place | None = None) -> Place:
         return Place(self.file.path, self.base + node.start, self.base + node.end, caller)

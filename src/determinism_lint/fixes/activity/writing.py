@@ -43,7 +43,7 @@ class Writer:
         text = head + "".join(f"{self._step}{line}\n" for line in lines)
         if not isinstance(node, nodes.With):
             return text
-        return self._outline.file.store.fetch(self._outline.path, f"{text}\0{self._margin}{code}", str, _with_body)
+        return self._outline.module.store.fetch(self._outline.path, f"{text}\0{self._margin}{code}", str, _with_body)
 
     def call(self, margin: str = "") -> str:
         """`margin` is the indentation of the line that it stands on."""

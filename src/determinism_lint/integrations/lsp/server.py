@@ -1,6 +1,7 @@
 """When the language server checks, and what it tells the editor."""
 
 import asyncio
+import gc
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -14,6 +15,7 @@ from determinism_lint.reports.text import failure
 from determinism_lint.version import __version__
 
 _TYPING_PAUSE_SECONDS = 0.05
+_IDLE_SECONDS = 1
 _WATCHED = ("**/*.py", "**/pyproject.toml")
 _Result = TypeVar("_Result")
 
@@ -38,6 +40,9 @@ class _Server(LanguageServer):
         for uri, diagnostics in (await self.ask(Snapshot.diagnostics) or {}).items():
             version = self.workspace.get_text_document(uri).version
             self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, diagnostics, version))
+        # Otherwise Python collects the earlier solutions in the middle of some later check.
+        await asyncio.sleep(_IDLE_SECONDS)
+        self._worker.submit(gc.collect)
 
     async def ask(self, question: Callable[[Snapshot], _Result]) -> _Result | None:
         """Runs the checker off the event loop. A failure is shown once, not at every keystroke."""
