@@ -5,7 +5,6 @@ from typing import Literal
 
 from msgspec import Struct
 
-from determinism_lint.flow.program import worked_out
 from determinism_lint.graph.model import BLOCKS, ENTRY, Op
 from determinism_lint.graph.origins import APPENDING, ELEMENT, EXTENDING, VALUE, Key, changed_by, lineage
 from determinism_lint.resolve import holders
@@ -64,7 +63,7 @@ class Hop(Struct):
 
 
 def hops_from(frame: Frame, index: int) -> list[Hop]:
-    known: dict[int, list[Hop]] = worked_out(frame, hops_from, lambda _: {})
+    known: dict[int, list[Hop]] = frame.summary.get(Hop) or frame.summary.setdefault(Hop, {})
     if index not in known:
         ops, values = frame.ops, frame.values
         users = [each for each in dict.fromkeys(frame.plan.users[index]) if values[ops[each].block]]

@@ -14,12 +14,14 @@ from determinism_lint.flow.hops import Hop, Way, hops_from, is_workflow
 from determinism_lint.flow.program import Program
 from determinism_lint.graph.model import BLOCKS
 from determinism_lint.graph.origins import ELEMENT, VALUE, Key, parents
-from determinism_lint.resolve.frames import Cell, Frame, Instance, Link, Read
+from determinism_lint.resolve.frames import Cell, Frame, Instance, Link, Point, Read
 from determinism_lint.resolve.memos import memoised
 
 Path = tuple[Key, ...]
-"""Where in a value the followed one lies. Anything deeper counts as all that is at that depth."""
-DEEPEST = 2
+"""Where in a value the followed one lies."""
+# Recursion nests a value without end. Past so many deep paths at one operation, it keeps only their first keys.
+MOST_DEEP_PATHS = 12
+SHALLOW = 2
 INSIDE: Path = ("call",)
 """The path of a block that is followed only because its function is called from a followed block."""
 
@@ -38,7 +40,7 @@ class State(Struct, frozen=True):
     label: Hashable
     path: Path = ()
     entry: int = -1
-    """The state through which its frame was entered, if it was."""
+    """Stands for the state through which its frame was entered, if it was."""
     is_change: bool = False
 
 
@@ -51,7 +53,7 @@ class Trait:
     """What a rule follows. As it stands, everything that depends on a value."""
 
     may_spread = True
-    """Whether what lies too deep in a value is taken for all that is around it. If not, it is given up."""
+    """Whether what lies too deep in a recursive value is taken for all that is around it. If not, it is given up."""
 
     def carry(self, state: State, hop: Hop) -> Hashable | None:
         """The label after a step, or None where the step hides what is followed."""
@@ -78,11 +80,13 @@ class Slice:
         self._trait = trait
         self._is_enough = is_enough
         self._numbers: dict[State, int] = {}
+        self._entries: dict[State, int] = {}
         self._cells: dict[tuple[Cell, Hashable, Path], State] = {}
         self._before: list[list[int]] = []
         self._after: list[list[int]] = []
         self._calls: dict[int, list[tuple[int, Hop]]] = defaultdict(list)
         self._exits: dict[int, list[State]] = defaultdict(list)
+        self._deep_paths: dict[Point, set[Path]] = defaultdict(set)
         self._followed: set[int] = set()
         self._exhausted: set[int] = set()
         self._visited: set[int] = set()
@@ -145,29 +149,30 @@ class Slice:
         return [self.states[each] for each in self._before[self._numbers[state]]]
 
     def _reach(self, source: int | None, state: State) -> int:
-        number = self._numbers.get(state)
-        if number is None:
-            number = self._numbers[state] = len(self.states)
+        number = self._numbers.setdefault(state, count := len(self.states))
+        if number == count:
             self.states.append(state)
             self._before.append([])
             self._after.append([])
         if source is not None:
             self._before[number].append(source)
             self._after[source].append(number)
-            if self.enough and state in self.enough:
+            if number != count and state in self.enough:
                 self._settle(source, self.enough[state])
-            if source in self._visited:
-                self._visit((number,))
+            if source in self._visited and number not in self._visited and number not in self._exhausted:
+                self._visited.add(number)
+                self._queue.append(number)
         return number
 
     def _follow(self, number: int) -> None:
         state = self.states[number]
-        frame, index = state.frame, state.index
+        frame, index, path = state.frame, state.index, state.path
         if state.is_change:
             self._follow_back(number, state)
             return
         for hop in self._trait.hops(self.program, state):
-            self._take(number, state, hop)
+            if not path or _path_after(path, hop.way, hop.take, hop.put) is not None:  # most take another part
+                self._take(number, state, hop)
         for reader, at, link in self.program.readers.get((frame, index), ()):
             way: Way = "copied" if link and link.is_copy else "same"
             self._take(number, state, Hop(way, reader, at, at, put=link.field or None if link else None))
@@ -175,11 +180,8 @@ class Slice:
             self._leave(number, state)
 
     def _take(self, number: int, state: State, hop: Hop) -> None:
-        path = _path_after(state.path, hop.way, hop.take, hop.put)
-        is_spread = len(state.path) == DEEPEST and hop.take is None and (hop.put is not None or hop.way == "paired")
-        if path is None or (is_spread and not self._trait.may_spread):
-            return
-        if (label := self._trait.carry(state, hop)) is None:
+        path = self._path_of(state.path, hop)
+        if path is None or (label := self._trait.carry(state, hop)) is None:
             return
         self.uses.append(use := Use(state, hop))
         if self._is_enough and self._is_enough(use):
@@ -191,6 +193,18 @@ class Slice:
         elif hop.target is not None:
             entry = state.entry if hop.frame is state.frame else -1
             self._reach(number, State(hop.frame, hop.target, label, path, entry, hop.is_change))
+
+    def _path_of(self, path: Path, hop: Hop) -> Path | None:
+        if len(path) > 1 and hop.way == "paired" and hop.put is None and not self._trait.may_spread:
+            return None
+        after = _path_after(path, hop.way, hop.take, hop.put)
+        return self._bounded(after, hop.frame, hop.at) if after and len(after) > max(SHALLOW, len(path)) else after
+
+    def _bounded(self, path: Path, frame: Frame, index: int) -> Path | None:
+        known = self._deep_paths[frame, index]
+        if len(known) < MOST_DEEP_PATHS:
+            known.add(path)
+        return path if path in known else path[:SHALLOW] if self._trait.may_spread else None
 
     def _store(self, number: int, state: State, cell: Cell, label: Hashable, path: Path) -> None:
         """A cell gets a state of its own, so that its writers and its readers are not joined pair by pair."""
@@ -204,10 +218,8 @@ class Slice:
                 self._reach(known, State(reader, at, label, path))
 
     def _enter(self, number: int, hop: Hop, inner: State) -> None:
-        entry = self._numbers.get(replace(inner, entry=-2))
-        if entry is None:
-            entry = self._numbers[replace(inner, entry=-2)] = len(self.states)
-        self._reach(number, replace(inner, entry=entry))
+        entry = self._entries.setdefault(inner, len(self._entries))
+        self._reach(number, State(inner.frame, inner.index, inner.label, inner.path, entry))
         self._calls[entry].append((number, hop))
         for leaving in self._exits[entry]:
             self._return(number, self.states[number].entry, hop, leaving)
@@ -241,7 +253,7 @@ class Slice:
                 else [Hop(way, frame, call.at, call.at, put=edge.field or None, detail="return")]
             )
         for hop in hops:
-            path = _path_after(leaving.path, hop.way, hop.take, hop.put)
+            path = self._path_of(leaving.path, hop)
             label = None if path is None else self._trait.carry(leaving, hop)
             if label is not None and path is not None and hop.target is not None:
                 self._reach(source, State(frame, hop.target, label, path, entry, hop.is_change))
@@ -253,9 +265,11 @@ class Slice:
             return
         self._reach(number, replace(state, is_change=False))
         for parent, place in parents(frame.ops, index):
-            if place is None or len(path) < DEEPEST or self._trait.may_spread:
-                outer = path if place is None else (place, *path[: DEEPEST - 1])
-                self._reach(number, State(frame, parent, label, outer, entry, True))
+            outer = path if place is None else (place, *path)
+            if (
+                kept := self._bounded(outer, frame, index) if len(outer) > max(SHALLOW, len(path)) else outer
+            ) is not None:
+                self._reach(number, State(frame, parent, label, kept, entry, True))
         for fact in frame.facts.get(index, ()):
             if type(fact) is Read:
                 self._store(number, state, fact.cell, label, path)
@@ -279,13 +293,13 @@ def _path_after(path: Path, way: Way, take: Key | None, put: Key | None) -> Path
         path = path[1:]
     if way in _RECOLLECT:
         if take is not None:  # the values or the items of a dict
-            return (ELEMENT, *(() if put is None else (put,)), *path)[:DEEPEST] if was_inside else ()
+            return (ELEMENT, *(() if put is None else (put,)), *path) if was_inside else ()
         return path if not path else (ELEMENT, *path[1:]) if _fits(path[0], ELEMENT) else None
     if way == "paired":
-        return (ELEMENT, *(() if put is None else (put,))) if path else ()
+        return (ELEMENT, *(() if put is None else (put, *path[1:]))) if path else ()
     if way not in _KEEP_THE_PATH:
         path = ()
-    return path if put is None else (put, *path[: DEEPEST - 1])
+    return path if put is None else (put, *path)
 
 
 def _fits(place: Key, taken: Key) -> bool:

@@ -273,8 +273,6 @@ class FrameKey(Struct, frozen=True, cache_hash=True):
     outer: Frame | None = None
     """The frame that defined its function."""
     part: Part | None = None
-    distance: int = 0
-    """How many calls it is from where set-up code was entered."""
 
 
 class Frame:

@@ -41,8 +41,6 @@ from determinism_lint.resolve.kinds import (
 from determinism_lint.resolve.memos import memoised
 
 DEEPEST = 6
-# Code that a workflow does not run is read this many calls deep, or it would lead through the whole project.
-FARTHEST_OUTSIDE = 4
 EMPTY_TEXT = one(Constant("", "str"))
 Bindings = list[tuple[Argument, int, Key | None]]
 
@@ -68,13 +66,10 @@ def invoke(
         frame.note(Unreadable(code.file))
         return UNKNOWN
     phase = phase or frame.phase
-    distance = frame.key.distance + 1 if phase in ("set-up", "types") else 0
-    if distance > FARTHEST_OUTSIDE:
-        return annotated(UNKNOWN, code.graph.returns, code)
     given, bindings, defaults = _bind(frame, function, arguments, receiver)
     scope = function.outer.scope if function.outer else heap.module(code.file)
     part = own.setting if (own := frame.key.part) and own.setter is code else None
-    callee = heap.enter(FrameKey(code, scope, phase, given, function.outer, part, distance))
+    callee = heap.enter(FrameKey(code, scope, phase, given, function.outer, part))
     message = f"calls `{code.graph.name}`" if code.graph.name else "calls a lambda"
     frame.note(Edge(callee, bindings, message, is_cached="cached" in function.roles, defaults=defaults))
     result = heap.read(frame, callee, code.graph.result)
@@ -129,7 +124,7 @@ def call_at(frame: Frame, site: Site, callee: Value, arguments: list[Argument], 
     module = heap.module(site.file)
     given = (callee, *[passed(each.value) for each in arguments])
     code = stand_in(module, site, ("",) * len(arguments))
-    made = heap.enter(FrameKey(code, module, frame.phase, given, distance=frame.key.distance))
+    made = heap.enter(FrameKey(code, module, frame.phase, given))
     bindings: Bindings = [(each, at, None) for at, each in enumerate(arguments, 2)]
     frame.note(Edge(made, bindings, message, field=field))
     return heap.read(frame, made, made.code.graph.result)

@@ -141,7 +141,7 @@ class Solver:
         return self._pool.module(file)
 
     def bystander(self, place: Frame) -> Frame:
-        frame = Frame(FrameKey(place.code, place.scope, place.phase, (), place.outer, distance=-1), _NO_PLAN)
+        frame = Frame(FrameKey(place.code, place.scope, place.phase, (), place.outer), _NO_PLAN)
         frame.heap = self
         self.bystanders.append(frame)
         return frame
