@@ -19,9 +19,11 @@ from determinism_lint.resolve.memos import memoised
 
 Path = tuple[Key, ...]
 """Where in a value the followed one lies."""
-# Recursion nests a value without end. Past so many deep paths at one operation, it keeps only their first keys.
-MOST_DEEP_PATHS = 12
 SHALLOW = 2
+"""The keys of a path that are always told apart."""
+# Recursion nests a value without end, and objects that hold each other do so in every order.
+MOST_DEEP_PATHS = 6
+MOST_DEEP_PLACES = 60
 INSIDE: Path = ("call",)
 """The path of a block that is followed only because its function is called from a followed block."""
 
@@ -53,7 +55,7 @@ class Trait:
     """What a rule follows. As it stands, everything that depends on a value."""
 
     may_spread = True
-    """Whether what lies too deep in a recursive value is taken for all that is around it. If not, it is given up."""
+    """Whether what lies deep in a value is taken for all that is around it. If not, its exact place is followed."""
 
     def carry(self, state: State, hop: Hop) -> Hashable | None:
         """The label after a step, or None where the step hides what is followed."""
@@ -201,10 +203,14 @@ class Slice:
         return self._bounded(after, hop.frame, hop.at) if after and len(after) > max(SHALLOW, len(path)) else after
 
     def _bounded(self, path: Path, frame: Frame, index: int) -> Path | None:
+        if self._trait.may_spread:
+            return path[:SHALLOW]
+        if (frame, index) not in self._deep_paths and len(self._deep_paths) == MOST_DEEP_PLACES:
+            return None
         known = self._deep_paths[frame, index]
         if len(known) < MOST_DEEP_PATHS:
             known.add(path)
-        return path if path in known else path[:SHALLOW] if self._trait.may_spread else None
+        return path if path in known else None
 
     def _store(self, number: int, state: State, cell: Cell, label: Hashable, path: Path) -> None:
         """A cell gets a state of its own, so that its writers and its readers are not joined pair by pair."""

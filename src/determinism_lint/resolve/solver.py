@@ -218,17 +218,16 @@ class Solver:
     def store(self, writer: Frame, cell: Cell, value: Value) -> None:
         writer.is_impure |= writer.phase == "run"
         writer.stored[cell] = writer.stored[cell] | value if cell in writer.stored else value
-        if self._fill(writer, cell, value):
+        self._fill(writer, cell, value)
+
+    def _fill(self, writer: Frame, cell: Cell, value: Value) -> None:
+        known = self.cells.get(cell, NOTHING)
+        if not value <= known:
+            self.cells[cell] = known | value if known else value
+            self._writers[cell] = self._writers.get(cell, frozenset()) | {writer}
             for reader, index in self._readers.get(cell, ()):
                 reader.is_impure |= writer.phase == "run"
                 self.wake(reader, index)
-
-    def _fill(self, writer: Frame, cell: Cell, value: Value) -> bool:
-        known = self.cells.get(cell, NOTHING)
-        if is_new := not value <= known:
-            self.cells[cell] = known | value if known else value
-            self._writers[cell] = self._writers.get(cell, frozenset()) | {writer}
-        return is_new
 
     def wake(self, frame: Frame, index: int) -> None:
         if ENTRY < index <= frame.cursor and frame.heap is self:
@@ -286,29 +285,33 @@ class Solver:
 
     def _adopt(self, first: Frame) -> bool:
         """Takes a frame from the pool, with all that it needs, unless they saw what is not stored in this workflow."""
-        taken = {first: None}
-        for frame in (pending := [first]):
-            new = [each for each in frame.needs if each.heap is not self and each not in taken]
-            taken.update(dict.fromkeys(new))
-            pending += new
-        if misled := [frame for frame in taken if frame.writers and not self._has_writers_of(frame, taken)]:
+        taken, earlier = [first], [first.heap]
+        first.heap = self
+        for frame in taken:
+            for needed in frame.needs:
+                if needed.heap is not self:
+                    taken.append(needed)
+                    earlier.append(needed.heap)
+                    needed.heap = self
+        if misled := [each for each in taken if each.writers and not self._has_writers_of(each)]:
+            for frame, heap in zip(taken, earlier, strict=True):
+                frame.heap = heap
             self._pool.evict(misled)
             return False
-        filled = [cell for frame in taken for cell, value in frame.stored.items() if self._fill(frame, cell, value)]
-        for reader, index in (point for cell in filled for point in self._readers.get(cell, ())):
-            self.wake(reader, index)
-        for frame in taken:
-            frame.heap = self
-            self.frames.append(frame)
-            self._counts[frame.code] += bool(frame.key.given) and not frame.code.graph.is_stand_in
+        self.frames += taken
+        self._counts.update([each.code for each in taken if each.key.given and not each.code.graph.is_stand_in])
+        for frame in [each for each in taken if each.stored]:
+            for cell, value in frame.stored.items():
+                self._fill(frame, cell, value)
+        for frame in [each for each in taken if each.loaded]:
             for (cell, index), seen in frame.loaded.items():
                 self._readers.setdefault(cell, {})[frame, index] = None
                 if self.cells.get(cell, NOTHING) != seen:
                     self.wake(frame, index)
         return True
 
-    def _has_writers_of(self, frame: Frame, taken: dict[Frame, None]) -> bool:
-        return all(each.heap is self or each in taken for writers in frame.writers.values() for each in writers)
+    def _has_writers_of(self, frame: Frame) -> bool:
+        return all(each.heap is self for writers in frame.writers.values() for each in writers)
 
     def _run(self, frame: Frame) -> None:
         ops, values, evaluators, looping = frame.ops, frame.values, self._evaluators, frame.plan.looping
