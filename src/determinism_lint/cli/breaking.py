@@ -9,7 +9,14 @@ from importlib import import_module
 import click
 
 from determinism_lint.cli.inputs import Inputs
-from determinism_lint.cli.options import settings_flags
+from determinism_lint.cli.options import (
+    TEXT_FORMATS,
+    diff_flag,
+    exit_zero_flag,
+    format_flag,
+    no_cache_flag,
+    settings_flags,
+)
 from determinism_lint.cli.terminal import show, show_lines
 from determinism_lint.commands.revisions import Revision, read_revision
 from determinism_lint.findings import Rewrite
@@ -20,9 +27,6 @@ from determinism_lint.reports import summary
 from determinism_lint.reports.context import Context, Sources
 from determinism_lint.reports.text import counted, place, printable
 
-_TEXT_FORMATS = ("full", "concise")
-_FORMATS = (*_TEXT_FORMATS, "json", "sarif", "github", "gitlab")
-
 
 @click.command()
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
@@ -31,10 +35,10 @@ _FORMATS = (*_TEXT_FORMATS, "json", "sarif", "github", "gitlab")
 )
 @click.option("--fix", is_flag=True, help="With --unsafe-fixes, put simple edits behind `patched`.")
 @click.option("--unsafe-fixes", is_flag=True, help="All of this command's fixes are unsafe.")
-@click.option("--diff", is_flag=True, help="Print the rewrite as a patch and write nothing.")
-@click.option("--output-format", type=click.Choice(_FORMATS), default="full", help="The report's format.")
-@click.option("--exit-zero", is_flag=True, help="Exit with 0 even when findings remain.")
-@click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
+@diff_flag
+@format_flag
+@exit_zero_flag
+@no_cache_flag
 @click.option("--pre-commit", is_flag=True, help="Search only files that git tracks.")
 @settings_flags
 def breaking(
@@ -72,7 +76,7 @@ def breaking(
     show(import_module(f"determinism_lint.reports.{output_format}").render(findings, context))
     notes += summary.fixes_available(findings, context)
     notes += ["There is no commit yet, so no run can be open."] if is_first else _closing_lines(comparison, against)
-    show_lines(notes, err=output_format not in _TEXT_FORMATS)
+    show_lines(notes, err=output_format not in TEXT_FORMATS)
     gc.freeze()  # spares Python a last walk over everything as it exits
     sys.exit(1 if findings and not exit_zero else 0)
 

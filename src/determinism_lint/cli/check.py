@@ -11,15 +11,20 @@ import click
 
 from determinism_lint import checker
 from determinism_lint.cli.inputs import Inputs, gather
-from determinism_lint.cli.options import min_impact_flag, settings_flags
+from determinism_lint.cli.options import (
+    TEXT_FORMATS,
+    diff_flag,
+    exit_zero_flag,
+    format_flag,
+    min_impact_flag,
+    no_cache_flag,
+    settings_flags,
+)
 from determinism_lint.cli.terminal import progress_bar, show, show_lines, warn
 from determinism_lint.findings import Report, Rewrite
 from determinism_lint.project.settings import SettingsFinder
 from determinism_lint.reports import summary
 from determinism_lint.reports.context import Context, Sources
-
-_TEXT_FORMATS = ("full", "concise")
-_FORMATS = (*_TEXT_FORMATS, "json", "sarif", "github", "gitlab")
 
 
 class _Flags(NamedTuple):
@@ -38,13 +43,13 @@ class _Flags(NamedTuple):
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @click.option("--fix", is_flag=True, help="Rewrite what has a safe replacement.")
 @click.option("--unsafe-fixes", is_flag=True, help="Include fixes that may change behaviour or break open runs.")
-@click.option("--diff", is_flag=True, help="Print the rewrite as a patch and write nothing.")
+@diff_flag
 @click.option("--add-ignore", is_flag=True, help="Silence each present hazard with a comment of its own.")
-@click.option("--output-format", type=click.Choice(_FORMATS), default="full", help="The report's format.")
+@format_flag
 @click.option("--statistics", is_flag=True, help="Count the findings of each rule instead of listing them.")
 @click.option("--show-unresolved", is_flag=True, help="List calls that could be neither followed nor looked up.")
-@click.option("--exit-zero", is_flag=True, help="Exit with 0 even when findings remain.")
-@click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
+@exit_zero_flag
+@no_cache_flag
 @click.option("--stdin-filename", metavar="PATH", help="Check standard input as if it were this file.")
 @click.option("--pre-commit", is_flag=True, help="Search only files that git tracks and pre-commit does not exclude.")
 @min_impact_flag
@@ -59,7 +64,7 @@ def check(
     flags = _Flags(**options)
     if flags.add_ignore and flags.fix:
         raise click.UsageError("--add-ignore and --fix exclude each other; run --fix first.")
-    if flags.statistics and flags.output_format not in (*_TEXT_FORMATS, "json"):
+    if flags.statistics and flags.output_format not in (*TEXT_FORMATS, "json"):
         raise click.UsageError(f"--statistics has no {flags.output_format} format.")
     action = _preview if flags.diff else _rewrite if flags.fix or flags.add_ignore else _lint
     failed = action(gather(paths, stdin_filename, finder, as_hook=pre_commit), finder, flags)
@@ -142,4 +147,4 @@ def _print_report(report: Report, inputs: Inputs, flags: _Flags, changes: Sequen
         *(summary.impact_counts(report.findings) if flags.output_format == "full" else ()),
         summary.closing_line(report, after_changes=bool(changes)),
     ]
-    show_lines(notes, err=stdout_holds_source or flags.output_format not in _TEXT_FORMATS)
+    show_lines(notes, err=stdout_holds_source or flags.output_format not in TEXT_FORMATS)

@@ -1,4 +1,4 @@
-"""The flags that choose files and settings, which `check` and `ruff-config` share."""
+"""The flags that several commands share."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -10,6 +10,13 @@ from determinism_lint.findings import WORST_FIRST
 from determinism_lint.project.settings import SettingsFinder
 from determinism_lint.project.settings_file import Options
 
+TEXT_FORMATS = ("full", "concise")
+_FORMATS = (*TEXT_FORMATS, "json", "sarif", "github", "gitlab")
+
+diff_flag = click.option("--diff", is_flag=True, help="Print the rewrite as a patch and write nothing.")
+format_flag = click.option("--output-format", type=click.Choice(_FORMATS), default="full", help="The report's format.")
+exit_zero_flag = click.option("--exit-zero", is_flag=True, help="Exit with 0 even when findings remain.")
+no_cache_flag = click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
 min_impact_flag = click.option(
     "--min-impact",
     type=click.Choice(WORST_FIRST),

@@ -7,10 +7,9 @@ from determinism_lint.commands.outline import outline_of
 from determinism_lint.commands.unfolding.sources import Sources
 from determinism_lint.project.modules import Modules
 from determinism_lint.project.settings import Settings
-from determinism_lint.resolve.frames import Frame
 from determinism_lint.resolve.operations import new_pool
+from determinism_lint.resolve.pool import Pool
 from determinism_lint.resolve.project import Project
-from determinism_lint.resolve.solver import Pool
 from determinism_lint.resolve.workflows import solve_workflows
 
 
@@ -23,13 +22,6 @@ class Reader:
         """The workspace notes all that they rest on."""
         if settings not in self._pools:
             self._pools[settings] = new_pool(Project(self._modules, settings))
-        pool, workspace = self._pools[settings], self._modules.workspace
-        file = pool.project.file(path)
-        visited: list[Frame] = []
-        for workflow in solve_workflows(pool, file, visited):
-            if outline := outline_of(workflow, self._sources):
-                yield outline
-        for module in {frame.scope.module for frame in visited} | {pool.module(file)}:
-            workspace.digest(module.file.path)
-            workspace.asked.update(module.answers)
-        file.check_syntax()
+        pool = self._pools[settings]
+        outlines = (outline_of(workflow, self._sources) for workflow in solve_workflows(pool, pool.project.file(path)))
+        yield from filter(None, outlines)

@@ -4,13 +4,13 @@ A search of the text only chooses what to parse.
 """
 
 import os
-import re
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from determinism_lint.fixes.outline import ANYWHERE, Outline
 from determinism_lint.fixes.place import Place, root_of
 from determinism_lint.graph.model import Import
+from determinism_lint.project.discovery import is_test
 from determinism_lint.project.imports import ModuleName
 from determinism_lint.project.modules import Modules
 from determinism_lint.project.settings import Settings
@@ -18,13 +18,13 @@ from determinism_lint.resolve import definitions
 from determinism_lint.resolve.definitions import Binding, Target
 from determinism_lint.resolve.frames import Plan
 from determinism_lint.resolve.kinds import Library, Package
+from determinism_lint.resolve.pool import Pool
 from determinism_lint.resolve.project import Project
-from determinism_lint.resolve.solver import Pool
+from determinism_lint.resolve.solver import Solver
 from determinism_lint.syntax import nodes
 
 Found = TypeVar("Found")
 
-_TEST = re.compile(r"(?:^|/)(?:tests?/|(?:test_[^/]*|[^/]*_test|conftest)\.py$)")
 _RENAMED = r"{}\s+as\b"
 _IN_IMPORT = r"{}(?=[\w.]*(?:\s+import\b|\s+as\b|[ \t]*[,)#;\n]))"
 _AS_A_WHOLE = r"{}(?=\.__dict__|\s*[,)\]}\n]|[\"']\s*[)\]])"
@@ -35,7 +35,7 @@ class Codebase:
         self.project = Project(modules, settings)
         self.workspace = modules.workspace
         # Looking a name up evaluates nothing, so the meanings of the operations need not be loaded.
-        self._heap = Pool(self.project, {}, lambda *_: Plan([], [], [])).solver()
+        self._heap = Solver(Pool(self.project, {}, lambda *_: Plan([], [], [])))
         self._outlines: dict[str, Outline] = {}
         self._known: dict[object, object] = {}
 
@@ -53,7 +53,7 @@ class Codebase:
         return self.project.root_of(home.file)
 
     def is_test(self, outline: Outline) -> bool:
-        return _TEST.search(outline.path[len(self.root(outline)) :].replace(os.sep, "/")) is not None
+        return is_test(outline.path, self.root(outline))
 
     def files_with(self, home: Outline, *texts: str) -> Iterator[Outline]:
         """Those that hold all the texts. The file itself is first, and then come the tests, which settle most."""

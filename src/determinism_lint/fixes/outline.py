@@ -6,13 +6,12 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-from msgspec import Struct
 from msgspec.structs import astuple, replace
 
 from determinism_lint.errors import UnreadableSourceError
 from determinism_lint.graph.files import File
 from determinism_lint.syntax import nodes
-from determinism_lint.syntax.bindings import Binding, Bindings
+from determinism_lint.syntax.bindings import Binding, bindings_in
 from determinism_lint.syntax.skim import Piece, head_end, skim
 
 Block = tuple[nodes.Statement, ...]
@@ -21,10 +20,6 @@ _FORMATTED = re.compile(r"(?i:[ft]r?|r[ft])$")
 _NO_PROSE = re.compile(r"""["'](?:[\w.:\[\]|]|, | \| )+["']""")
 _DEFINITIONS = nodes.Function, nodes.Class
 _STRING = re.compile(r"\$*")
-
-
-class Parsed(Struct, array_like=True):
-    body: Block
 
 
 class Outline:
@@ -36,7 +31,7 @@ class Outline:
         self._parsed: dict[tuple[int, int], Block] = {}
         self._members: dict[int, list[Piece]] = {}
         self._bindings: dict[str, list[Binding]] = {}
-        self._locals: dict[nodes.Function, Bindings] = {}
+        self._locals: dict[nodes.Function, dict[str, list[Binding]]] = {}
         self._local_imports: dict[nodes.Function, list[nodes.Import]] = {}
 
     @cached_property
@@ -76,12 +71,12 @@ class Outline:
         if name not in self._bindings:
             units = self.file.body.candidates.get(name, ())
             body = tuple([each for unit in units for each in self.statements(unit.piece)])
-            self._bindings[name] = Bindings(body).by_name.get(name, [])
+            self._bindings[name] = bindings_in(body).get(name, [])
         return self._bindings[name]
 
-    def locals_of(self, function: nodes.Function) -> Bindings:
+    def locals_of(self, function: nodes.Function) -> dict[str, list[Binding]]:
         if function not in self._locals:
-            self._locals[function] = Bindings(function.body)
+            self._locals[function] = bindings_in(function.body)
         return self._locals[function]
 
     def imports_in(self, function: nodes.Function) -> list[nodes.Import]:
@@ -149,7 +144,7 @@ class Outline:
     def _parse(self, start: int, end: int, filler: str = "") -> Block:
         if (start, end) not in self._parsed:
             try:
-                body = self.module.store.fetch(self.path, self.text[start:end] + filler, Parsed, _parse).body
+                body = self.module.statements(self.text[start:end] + filler)
                 self._parsed[start, end] = _shifted(body, start)
             except UnreadableSourceError:  # the file is broken, or the skim misjudged where the statement ends
                 path = nodes.enclosing(self.module.summary, end - 1, end)
@@ -161,12 +156,6 @@ class Outline:
 def _piece_at(pieces: list[Piece], offset: int) -> Piece | None:
     after = bisect_right(pieces, offset, key=lambda piece: piece.start)
     return pieces[after - 1] if after and offset < pieces[after - 1].end else None
-
-
-def _parse(text: str) -> Parsed:
-    from determinism_lint.syntax.parsing import summarise_statements
-
-    return Parsed(summarise_statements(text))
 
 
 def _shifted(parts: tuple[Any, ...], by: int) -> Any:

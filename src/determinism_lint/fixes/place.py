@@ -77,7 +77,7 @@ class Place:
         for function in reversed(self.functions):
             if name in function.local_names:
                 is_parameter = any(each.name == name for each in function.parameters)
-                return None if is_parameter else self.outline.locals_of(function).by_name.get(name)
+                return None if is_parameter else self.outline.locals_of(function).get(name)
         return self.outline.bindings(name)
 
     def is_imported(self, expression: nodes.Expression) -> bool:

@@ -1,6 +1,7 @@
 """Tells what is over before something else can run."""
 
 from determinism_lint.flow.program import Program
+from determinism_lint.graph.origins import is_loop_head
 from determinism_lint.resolve.frames import Frame, Function
 
 
@@ -30,5 +31,5 @@ def precedes(program: Program, frame: Frame, index: int, entry: Frame, later: in
 
 def _share_a_loop(frame: Frame, *indexes: int) -> bool:
     ops = frame.ops
-    heads = [op for at, op in enumerate(ops) if op.code == "merge" and all(each > at for each in op.inputs[1:])]
+    heads = [ops[at] for at in frame.plan.having("merge") if is_loop_head(ops, at)]
     return any(all(head.start <= ops[each].start < head.end for each in indexes) for head in heads)

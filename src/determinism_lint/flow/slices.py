@@ -205,12 +205,13 @@ class Slice:
     def _bounded(self, path: Path, frame: Frame, index: int) -> Path | None:
         if self._trait.may_spread:
             return path[:SHALLOW]
-        if (frame, index) not in self._deep_paths and len(self._deep_paths) == MOST_DEEP_PLACES:
-            return None
-        known = self._deep_paths[frame, index]
-        if len(known) < MOST_DEEP_PATHS:
-            known.add(path)
-        return path if path in known else None
+        if len(self._deep_paths) < MOST_DEEP_PLACES or (frame, index) in self._deep_paths:
+            known = self._deep_paths[frame, index]
+            if len(known) < MOST_DEEP_PATHS or path in known:
+                known.add(path)
+                return path
+        self.program.workflow.given_up.setdefault(type(self._trait), frame.site(index))
+        return None
 
     def _store(self, number: int, state: State, cell: Cell, label: Hashable, path: Path) -> None:
         """A cell gets a state of its own, so that its writers and its readers are not joined pair by pair."""

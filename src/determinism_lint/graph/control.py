@@ -8,7 +8,7 @@ from determinism_lint.graph.builder import DEAD, Path, Variables
 from determinism_lint.graph.expressions import ExpressionLowering
 from determinism_lint.graph.model import Graph
 from determinism_lint.syntax import nodes
-from determinism_lint.syntax.bindings import SDK_IMPORTS
+from determinism_lint.syntax.bindings import imports_sdk, is_main_guard
 
 Block = tuple[nodes.Statement, ...]
 # A `try` that asks whether this is a workflow is short.
@@ -122,9 +122,9 @@ class ControlLowering(ExpressionLowering):
         self.run(node.body[1:])
         block, variables = self.block, self.variables
         self.block = outer
-        handlers = [] if _imports_sdk(node.body) else node.handlers
+        handlers = [] if _only_imports_sdk(node.body) else node.handlers
         probed = self._probed_calls(first)
-        catches = [self.emit("catch", each, probed, "", first, _caught(each)) for each in handlers]
+        catches = [self.emit("catch", each, probed, "", first, nodes.caught(each)) for each in handlers]
         on_failure = self._at_any_point(before, assigned, node) if handlers else before
         self.block, self.variables = block, variables
         paths = self._run_path(node.otherwise)
@@ -166,7 +166,7 @@ class ControlLowering(ExpressionLowering):
         if (nodes.dotted(test) or "").endswith("TYPE_CHECKING"):
             self.run(tuple([each for each in branch.body if self._is_for_annotations(each)]))
             return True
-        return type(test) is nodes.Comparison and "__name__" in map(nodes.dotted, test.operands)
+        return is_main_guard(test)
 
     def _is_for_annotations(self, statement: nodes.Statement) -> bool:
         is_definition = self.graph.kind == "statement" and isinstance(statement, nodes.Assign | nodes.Class)
@@ -214,13 +214,6 @@ class ControlLowering(ExpressionLowering):
             self.variables = variables | {name: each for name, each in self.variables.items() if name in rebound}
 
 
-def _caught(handler: nodes.Handler) -> tuple[str, ...]:
-    errors = handler.type.items if type(handler.type) is nodes.Display else (handler.type,) if handler.type else ()
-    return tuple([(nodes.dotted(each) or "").rpartition(".")[2] for each in errors])
-
-
-def _imports_sdk(body: Block) -> bool:
-    """Such a `try` only asks whether the SDK is there, and it is wherever a workflow runs."""
-    imports = [each.module or each.aliases[0].name for each in body if isinstance(each, nodes.Import)]
-    does_more = any(isinstance(each, nodes.Call | nodes.Await) for each in nodes.walk(body)) if imports else True
-    return not does_more and any(name.startswith(SDK_IMPORTS) for name in imports)
+def _only_imports_sdk(body: Block) -> bool:
+    """Such a `try` only asks whether the SDK is there."""
+    return imports_sdk(body) and not any(isinstance(each, nodes.Call | nodes.Await) for each in nodes.walk(body))

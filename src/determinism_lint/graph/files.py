@@ -202,6 +202,17 @@ class Unit:
     def masked(self) -> str:
         return self.file.code[self.piece.start + 1 : self.piece.end + 1]
 
+    @property
+    def decorators(self) -> str:
+        """As text without strings, by which to choose what to parse."""
+        return self.masked.partition("def ")[0] if self.piece.is_decorated else ""
+
+    @property
+    def definition(self) -> Code:
+        """Its function or class, if it has one."""
+        code = self.code
+        return next((code.child(at) for at, graph in enumerate(code.graph.children) if graph.name), code)
+
     def mentions(self, name: str, after: re.Pattern[str] = _WORD_END, before: re.Pattern[str] | None = None) -> bool:
         """Whether its code has the word, with such text after it and, on its line, before it."""
         return any(_mentions(self.file.code, self.piece.start, self.piece.end, name, after, before))

@@ -8,9 +8,7 @@ from determinism_lint.graph.control import Block, ControlLowering
 from determinism_lint.graph.declarations import is_field_call, read_decorator, read_field, read_type
 from determinism_lint.graph.model import ENTRY, Graph, Import, Op, Parameter, Type
 from determinism_lint.syntax import nodes
-from determinism_lint.syntax.bindings import bound_name
-
-ACCESSORS = frozenset({"setter", "deleter", "register"})
+from determinism_lint.syntax.bindings import bound_name, defined_name
 
 
 def lower(statements: Sequence[nodes.Node]) -> Graph:
@@ -94,13 +92,10 @@ class _Lowering(ControlLowering):
         return self.emit("class", nodes.name_of(node), tuple(bases), "", len(self.graph.children) - 1, spellings)
 
     def _define(self, node: nodes.Function | nodes.Class) -> None:
-        value, name = self.function(node) if isinstance(node, nodes.Function) else self._class(node), node.name
+        value = self.function(node) if isinstance(node, nodes.Function) else self._class(node)
         for decorator in reversed(node.decorators):
-            spelling = read_decorator(decorator).spelling
-            owner, _, accessor = spelling.partition(".")
-            name = spelling if owner == node.name and accessor in ACCESSORS else name
-            value = self.emit("decorate", decorator, (self.value(decorator), value), spelling)
-        self.assign_name(name, value, nodes.name_of(node))
+            value = self.emit("decorate", decorator, (self.value(decorator), value), read_decorator(decorator).spelling)
+        self.assign_name(defined_name(node), value, nodes.name_of(node))
 
     def _evaluate(self, node: nodes.Evaluate) -> None:
         if type(node.value) is not nodes.Constant:

@@ -118,3 +118,8 @@ def alike_calls(ops: list[Op], most_positions: int) -> dict[int, int]:
                     arguments = enumerate(zip(call.inputs[1:], call.labels, strict=True))
                     pending += [(each, (first, label or position)) for position, (each, label) in arguments]
     return found
+
+
+def is_loop_head(ops: list[Op], block: int) -> bool:
+    """Any other merge joins several blocks that come before it."""
+    return ops[block].code == "merge" and sum(each < block for each in ops[block].inputs) == 1

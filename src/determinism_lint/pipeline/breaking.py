@@ -1,7 +1,6 @@
 """Pairs the workflows of two revisions, compares those that changed, and makes a report of it."""
 
 import os
-import re
 from collections.abc import Collection, Iterator, Mapping
 
 from msgspec import Struct
@@ -18,7 +17,7 @@ from determinism_lint.pipeline.job import Job
 from determinism_lint.pipeline.outlines import Outlines, Stored, Version
 from determinism_lint.pipeline.triage import Verdicts
 from determinism_lint.project.cache import Cache
-from determinism_lint.project.discovery import is_excluded
+from determinism_lint.project.discovery import is_excluded, is_test
 from determinism_lint.project.settings import SettingsFinder
 from determinism_lint.project.store import Store
 from determinism_lint.project.workspace import Workspace
@@ -26,7 +25,6 @@ from determinism_lint.rules.breaking import GATED_KINDS, patch_api, worded
 from determinism_lint.rules.suppressions import Suppressions
 
 # Their workflows have no open runs.
-_TEST = re.compile(r"(?:^|/)tests?/|(?:^|/)(?:test_[^/]*|[^/]*_test|conftest)\.py$")
 _FIRST = Position(1, 1)
 
 
@@ -105,9 +103,7 @@ class _Comparer:
         job, before, after, count = self._job, [], [], 0
         stored = job.cache.read("triage", Verdicts) or {}
         known = dict(stored)
-        paths = [
-            path for path in job.files if not _TEST.search(path[len(job.settings[path].root) :].replace(os.sep, "/"))
-        ]
+        paths = [path for path in job.files if not is_test(path, job.settings[path].root)]
         definers = {path for path in paths if self._new.may_define_workflow(path, known)}
         if known != stored:
             job.cache.write("triage", known)

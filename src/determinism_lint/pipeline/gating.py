@@ -83,7 +83,7 @@ class _Gate:
     def _can_stand_together(self, removed: Block, added: Block) -> bool:
         """Whether the old statements find their names, and the code after them finds its variables on both paths."""
         function, bound = self._function, set(_assigned(removed))
-        known = {*self._new.bindings.by_name, *function.local_names, *vars(builtins), *bound}
+        known = {*self._new.bindings, *function.local_names, *vars(builtins), *bound}
         methods = {
             each.name
             for each in nodes.walk(removed)
@@ -119,7 +119,7 @@ class _Gate:
     def _with_import(self, splice: Splice, call: str) -> Fix | None:
         module, root, splices = self._new, self._api.partition(".")[0], [splice]
         outline = self._codebase.outline(module.path)
-        if root != "temporalio" and root not in module.bindings.by_name:
+        if root != "temporalio" and root not in module.bindings:
             return None
         if root == "temporalio" and not re.search(r"^import temporalio\.workflow$", module.source.text, re.MULTILINE):
             addition = Replacement(outline, (), ("import temporalio.workflow",), "")

@@ -20,8 +20,9 @@ from determinism_lint.project.modules import Modules
 from determinism_lint.project.settings import Settings
 from determinism_lint.resolve.frames import Frame, Gap, Unreadable
 from determinism_lint.resolve.operations import new_pool
+from determinism_lint.resolve.pool import Pool
 from determinism_lint.resolve.project import Project
-from determinism_lint.resolve.solver import MOST_STEPS, Pool
+from determinism_lint.resolve.solver import MOST_STEPS
 from determinism_lint.resolve.workflows import solve_workflows
 from determinism_lint.rules.advice import advice, way_out_of
 from determinism_lint.rules.checks import find_hazards
@@ -44,8 +45,7 @@ class Analyser:
         self.modules, self._comments = modules, Comments()
         pools, self._pools = self._pools, {}
         for settings, pool in pools.items():
-            if pool.is_in_use and pool.project.catalog is load_catalog(settings.catalogs, modules.workspace.read):
-                pool.renew(modules)
+            if pool.project.catalog is load_catalog(settings.catalogs, modules.workspace.read) and pool.renew(modules):
                 self._pools[settings] = pool
 
     def pool(self, settings: Settings) -> Pool:
@@ -64,7 +64,7 @@ class Analyser:
                 del self._pools[settings]
                 failure = Candidate(_unreadable(path, UnreadableSourceError(own_fault(error))))
                 outcome = Outcome(candidates=[failure], was_searched=may_define_workflow)
-        outcome.answers.update(answers)
+        outcome.answers = answers
         return outcome
 
 
@@ -93,13 +93,8 @@ class _Analysis:
         outcome, file = self._outcome, self._file
         outcome.was_searched = may_define_workflow
         if may_define_workflow:
-            visited: list[Frame] = []
-            for workflow in solve_workflows(self._pool, file, visited):
+            for workflow in solve_workflows(self._pool, file):
                 self._read(Program(workflow))
-            for module in {frame.scope.module for frame in visited} | {self._pool.module(file)}:
-                self._pool.project.workspace.digest(module.file.path)
-                outcome.answers.update(module.answers)
-            file.check_syntax()
             if file.is_broken and file.module.error:
                 outcome.candidates.append(Candidate(_unreadable(file.path, file.module.error)))
         outcome.candidates += [_with_others(each, self._reaching[key]) for key, each in self._found.items()]
@@ -118,6 +113,10 @@ class _Analysis:
             weight = _Weight(verdict.impact, consequence, around.is_refused(hazard), around.patch(hazard))
             for place, steps in tracer.traces(hazard):
                 self._add(program, hazard, weight, place, steps)
+        outcome.unresolved += [
+            step(site, f"cannot follow a value into {quoted(site)}: it is nested in too many ways")
+            for site in program.workflow.given_up.values()
+        ]
         others = [each for frame in program.outside for each in facts_of(frame, Unreadable)]
         for file in dict.fromkeys(fact.file for _, _, fact in (*program.facts(Unreadable), *others)):
             if file.module.error and file is not self._file:

@@ -12,7 +12,8 @@ from determinism_lint.project.store import Store
 from determinism_lint.resolve import definitions
 from determinism_lint.resolve.frames import Frame, LibraryCall
 from determinism_lint.resolve.kinds import Library
-from determinism_lint.resolve.solver import Pool
+from determinism_lint.resolve.pool import Pool
+from determinism_lint.resolve.solver import Solver
 from determinism_lint.resolve.workflows import solve_workflows
 
 
@@ -29,10 +30,10 @@ def workflow_only_files(job: Job) -> list[str]:
 
 def _holds_only_workflow_code(pool: Pool, file: File) -> bool:
     running: dict[Code, list[Frame]] = {}
-    for workflow in solve_workflows(pool, file, []):
+    for workflow in solve_workflows(pool, file):
         for frame in Program(workflow).reached:
             running.setdefault(frame.code, []).append(frame)
-    heap, catalog = pool.solver(), pool.project.catalog
+    heap, catalog = Solver(pool), pool.project.catalog
 
     def names_a_ban(code: Code, index: int) -> bool:
         op = code.ops[index]

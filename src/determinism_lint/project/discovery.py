@@ -1,6 +1,7 @@
 """Finds the Python files that a run covers."""
 
 import os
+import re
 import stat
 from collections.abc import Callable, Iterable, Iterator
 
@@ -8,6 +9,7 @@ from determinism_lint.errors import UsageError
 from determinism_lint.project import gitignore, globs
 from determinism_lint.project.settings import DEFAULT_EXCLUDE, Settings, SettingsFinder
 
+_TEST = re.compile(r"(?:^|/)(?:tests?/|(?:test_[^/]*|[^/]*_test|conftest)\.py$)")
 _ENVIRONMENT_MARKERS = frozenset({"pyvenv.cfg", "conda-meta"})
 
 
@@ -58,6 +60,10 @@ def is_excluded(path: str, settings: Settings) -> bool:
             return True
         path = parent
     return False
+
+
+def is_test(path: str, root: str) -> bool:
+    return _TEST.search(path[len(root) :].replace(os.sep, "/")) is not None
 
 
 def _with_folders(files: Iterable[str]) -> set[str]:

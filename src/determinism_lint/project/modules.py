@@ -2,14 +2,20 @@
 
 from functools import cached_property
 
+from msgspec import Struct
+
 from determinism_lint.errors import UnreadableSourceError
 from determinism_lint.project.store import Store
 from determinism_lint.project.workspace import Workspace
 from determinism_lint.source import Source
 from determinism_lint.syntax import nodes
-from determinism_lint.syntax.bindings import Bindings
+from determinism_lint.syntax.bindings import Binding, bindings_in
 
 EMPTY = nodes.Summary((), ())
+
+
+class _Lines(Struct, array_like=True):
+    body: tuple[nodes.Statement, ...]
 
 
 class Module:
@@ -33,8 +39,12 @@ class Module:
             return EMPTY
 
     @cached_property
-    def bindings(self) -> Bindings:
-        return Bindings(self.summary.body)
+    def bindings(self) -> dict[str, list[Binding]]:
+        return bindings_in(self.summary.body)
+
+    def statements(self, text: str) -> tuple[nodes.Statement, ...]:
+        """Of some of its lines. Positions count from their start."""
+        return self.store.fetch(self.path, text, _Lines, _parse_lines).body
 
     def text_of(self, node: nodes.Node) -> str:
         return self.source.text[node.start : node.end]
@@ -63,3 +73,9 @@ def _summarise(text: str) -> nodes.Summary:
     from determinism_lint.syntax.parsing import summarise
 
     return summarise(text)
+
+
+def _parse_lines(text: str) -> _Lines:
+    from determinism_lint.syntax.parsing import summarise_statements
+
+    return _Lines(summarise_statements(text))

@@ -13,7 +13,7 @@ def named(reader: Frame, name: str) -> list[Function]:
 
     def find() -> list[Unit]:
         files = dict.fromkeys([home, *nearest(home, heap.project.files_matching(home, name, r"activity\.defn"))])
-        return [unit for file in files for unit in _decorated(file) if "activity" in unit.masked.partition("def ")[0]]
+        return [unit for file in files for unit in _decorated(file) if "activity" in unit.decorators]
 
     units = definitions.remembered(heap, reader.scope.module, ("activity", name), find)
     frames = [heap.enter(FrameKey(unit.code, heap.module(unit.file), "import")) for unit in units]

@@ -235,7 +235,7 @@ def _call_function(frame: Frame, function: Function, arguments: Arguments, sourc
 
 def _may_be_heir(instance: Instance) -> bool:
     """A base that registers its subclasses stands for them."""
-    return instance.origin in ("annotation", "payload") or "__init_subclass__" in instance.scope.body.candidates
+    return instance.origin in ("annotation", "payload") or bool(instance.scope.subclass_hooks)
 
 
 def _call_abstract(frame: Frame, scope: ClassScope, name: str, arguments: Arguments, source: int | None) -> Value:

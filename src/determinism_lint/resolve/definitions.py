@@ -105,6 +105,12 @@ def _of_spelling(heap: Heap, module: Scope, place: Code, first: str, *names: str
     return targets, rest
 
 
+def decorator_roles(heap: Heap, code: Code) -> set[str]:
+    """Those that the catalog gives a definition's decorators. Nothing is evaluated for this."""
+    targets = [each for decorator in code.graph.decorators for each in of_spelling(heap, code, decorator.spelling)[0]]
+    return {role for each in targets if isinstance(each, Library) for role in heap.project.catalog.roles(each.name)}
+
+
 def package_scope(heap: Heap, asker: Scope, name: ModuleName) -> Scope | None:
     return remembered(heap, asker.module, name, lambda: _Search(heap).scope_of(name))
 

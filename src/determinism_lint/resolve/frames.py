@@ -8,7 +8,7 @@ from typing import Any, Literal, Protocol
 
 from msgspec import Struct, field
 
-from determinism_lint.graph.files import Body, Code, File, Site
+from determinism_lint.graph.files import Body, Code, File, Site, Unit
 from determinism_lint.graph.model import Op, Opcode
 from determinism_lint.graph.origins import Key, alike_calls
 from determinism_lint.project.workspace import Answers
@@ -49,6 +49,9 @@ class Scope:
         return self.file.path
 
 
+SUBCLASS_HOOK = "__init_subclass__"
+
+
 class ClassScope(Scope):
     def __init__(self, code: Code, outer: Frame, bases: list[Value], spellings: tuple[str, ...]) -> None:
         super().__init__(code.file, outer)
@@ -68,6 +71,11 @@ class ClassScope(Scope):
     @property
     def body(self) -> Body:
         return self.code.body if self.namespace is None else Body([])
+
+    @property
+    def subclass_hooks(self) -> list[Unit]:
+        """Its own."""
+        return self.body.candidates.get(SUBCLASS_HOOK, [])
 
     def __repr__(self) -> str:
         return repr(self.code)

@@ -5,21 +5,20 @@ from typing import Literal
 
 from determinism_lint.project.makers import HOOKED
 from determinism_lint.resolve import classes, functions
-from determinism_lint.resolve.frames import Class, ClassScope, Frame, FrameKey
-
-_HOOK = "__init_subclass__"
+from determinism_lint.resolve.frames import SUBCLASS_HOOK, Class, ClassScope, Frame, FrameKey
+from determinism_lint.resolve.memos import memoised
 
 
 def run_hook(reader: Frame, scope: ClassScope) -> list[Frame]:
     """As Python does when the class is defined."""
-    hooked = [base for base in scope.order[1:] if _HOOK in base.body.candidates]
+    hooked = [base for base in scope.order[1:] if base.subclass_hooks]
     makers = reader.heap.project.imports.makers(scope.file.path) if hooked else ()
-    units = [unit for base in hooked for unit in base.body.candidates[_HOOK]]
+    units = [unit for base in hooked for unit in base.subclass_hooks]
     if all(_way_of(base) != "hook" for base in hooked) and not any(
         unit.mentions(name) for unit in units for name in makers
     ):
         return []
-    hook = classes.bound(classes.member(reader, scope, _HOOK, after=scope), scope, Class(scope))
+    hook = classes.bound(classes.member(reader, scope, SUBCLASS_HOOK, after=scope), scope, Class(scope))
     call = functions.stand_in(scope.module, scope.code.name_site, ())
     return [reader.heap.enter(FrameKey(call, scope.module, "import", (hook,)))]
 
@@ -29,17 +28,15 @@ def base_of(scope: ClassScope) -> ClassScope | None:
     return next((base for base in scope.order if _way_of(base) == "factory"), None)
 
 
+@memoised
 def _way_of(base: ClassScope) -> Literal["hook", "factory", ""]:
-    if _HOOK not in base.body.candidates:
+    if not base.subclass_hooks:
         return ""
-    if _way_of not in base.found:
-        text, own = base.file.text, " ".join([unit.masked for unit in base.body.units])
-        makers = [
-            unit for unit in base.file.body.units if unit.piece.keyword == "def" and re.search(HOOKED, unit.masked)
-        ]
-        takes_it = re.compile(rf"[tT]ype\[[\"']?{base.name}\b")
-        is_direct = re.search(HOOKED, own) or any(f"{unit.piece.name}(" in own for unit in makers)
-        is_taken = any(takes_it.search(text, unit.piece.start, unit.piece.end) for unit in makers)
-        base.found[_way_of] = "hook" if is_direct else "factory" if is_taken else ""
-    way: Literal["hook", "factory", ""] = base.found[_way_of]
-    return way
+    own = " ".join([unit.masked for unit in base.body.units])
+    makers = [unit for unit in base.file.body.units if unit.piece.keyword == "def" and re.search(HOOKED, unit.masked)]
+    if re.search(HOOKED, own) or any(f"{unit.piece.name}(" in own for unit in makers):
+        return "hook"
+    takes_it = re.compile(rf"[tT]ype\[[\"']?{base.name}\b")
+    return (
+        "factory" if any(takes_it.search(base.file.text, unit.piece.start, unit.piece.end) for unit in makers) else ""
+    )

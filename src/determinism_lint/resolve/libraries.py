@@ -188,8 +188,9 @@ def _result_of_command(frame: Frame, arguments: Arguments) -> Value:
         if type(kind) is Class and kind.scope.is_record:
             results.append(_received(frame, names.instance_of(frame, kind, is_payload=True)))
         elif type(kind) is Class:
-            units = [unit for _, unit in classes.method_units(kind.scope) if unit.piece.is_decorated]
-            entries = [unit.piece.name for unit in units if "entrypoint" in unit.masked.partition("def ")[0]]
+            entries = [
+                unit.piece.name for _, unit in classes.method_units(kind.scope) if "entrypoint" in unit.decorators
+            ]
             methods = union([classes.member(frame, kind.scope, name) for name in entries or ("run", "__call__")])
             results += [result_of_activity(frame, each) for each in ordered(methods) if type(each) is Function]
         elif type(kind) is Function:

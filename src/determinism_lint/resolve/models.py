@@ -178,7 +178,7 @@ def _is_table_of_functions(kind: object) -> bool:
     """A module, or an object of a plain class. A framework's base has much that no name is meant to reach."""
     if type(kind) is not Instance:
         return type(kind) is Package
-    return kind.origin == "built" and not any("__init_subclass__" in each.body.candidates for each in kind.scope.order)
+    return kind.origin == "built" and not any(each.subclass_hooks for each in kind.scope.order)
 
 
 def constant_ends(frame: Frame, index: int) -> tuple[str, str]:

@@ -35,8 +35,8 @@ from determinism_lint.resolve.kinds import (
     passed,
     truth,
 )
+from determinism_lint.resolve.pool import Evaluator, Pool
 from determinism_lint.resolve.project import Project
-from determinism_lint.resolve.solver import Evaluator, Pool
 
 LIVE = TRUE
 """The value of a block that can run."""

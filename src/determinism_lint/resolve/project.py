@@ -5,13 +5,12 @@ import re
 
 from determinism_lint.catalog import load_catalog
 from determinism_lint.graph.files import File
+from determinism_lint.project.discovery import is_test
 from determinism_lint.project.imports import ImportResolver
 from determinism_lint.project.modules import Modules
 from determinism_lint.project.settings import Settings
 
-_TEST = re.compile(
-    r"(?:^|/)(?:tests?|testing|examples?|docs|benchmarks?)/|(?:^|/)(?:test_[^/]*|[^/]*_test|conftest)\.py$"
-)
+_ASIDE = frozenset({"testing", "example", "examples", "docs", "benchmark", "benchmarks"})
 _WORKER_SIGNS = (b"Worker(", b"run_worker(", b"workflow.def", b"activity.defn", b"activity(")
 
 
@@ -65,4 +64,6 @@ class Project:
     def _search(self, home: File, word: str, pattern: str) -> list[str]:
         root = self.root_of(home)
         paths = self.workspace.files_with(root, word, pattern)
-        return [path for path in paths if not _TEST.search(path[len(root) + 1 :].replace(os.sep, "/"))]
+        return [
+            path for path in paths if not is_test(path, root) and _ASIDE.isdisjoint(path[len(root) :].split(os.sep))
+        ]

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from determinism_lint.graph.files import Code, Unit
+from determinism_lint.graph.files import Code, File, Unit
 from determinism_lint.graph.model import ENTRY, Field, Graph, Op, Type
 from determinism_lint.resolve import classes, functions, holders, names
 from determinism_lint.resolve.annotations import annotated, declared
@@ -34,6 +34,7 @@ from determinism_lint.resolve.kinds import (
     union,
     widened,
 )
+from determinism_lint.resolve.memos import memoised
 
 AFTER_INIT = ("__post_init__", "__attrs_post_init__", "model_post_init")
 _DECODING, _ENCODING = 1, 2
@@ -57,30 +58,26 @@ class Member(Struct):
 
 
 def fields(scope: ClassScope) -> dict[str, Member]:
-    if not scope.is_record:
-        return {}
-    if "fields" not in scope.found:
-        units = [
-            (owner, unit) for owner in reversed(scope.order) for unit in owner.body.units if not unit.piece.keyword
-        ]
-        scope.found["fields"] = {
-            field.name: Member(field, unit.code, owner)
-            for owner, unit in units
-            if unit.masked.strip("$ \t\n") and (field := unit.code.graph.declared)
-            and not (field.type and field.type.name.endswith("ClassVar"))
-        }  # fmt: skip
-    found: dict[str, Member] = scope.found["fields"]
-    return found
+    return _fields(scope) if scope.is_record else {}
 
 
+@memoised
+def _fields(scope: ClassScope) -> dict[str, Member]:
+    units = [(owner, unit) for owner in reversed(scope.order) for unit in owner.body.units if not unit.piece.keyword]
+    return {
+        field.name: Member(field, unit.code, owner)
+        for owner, unit in units
+        if unit.masked.strip("$ \t\n") and (field := unit.code.graph.declared)
+        and not (field.type and field.type.name.endswith("ClassVar"))
+    }  # fmt: skip
+
+
+@memoised
 def declaration(scope: ClassScope, name: str) -> Member | None:
-    if ("declared", name) not in scope.found:
-        units = [(each, unit) for each in scope.order for unit in each.body.candidates.get(name, ())]
-        codes = [(owner, unit.code) for owner, unit in units if not unit.piece.keyword]
-        members = [Member(field, code, owner) for owner, code in codes if (field := code.graph.declared)]
-        scope.found["declared", name] = next((each for each in members if each.field.name == name), None)
-    found: Member | None = scope.found["declared", name]
-    return found
+    units = [(each, unit) for each in scope.order for unit in each.body.candidates.get(name, ())]
+    codes = [(owner, unit.code) for owner, unit in units if not unit.piece.keyword]
+    members = [Member(field, code, owner) for owner, code in codes if (field := code.graph.declared)]
+    return next((each for each in members if each.field.name == name), None)
 
 
 def fill(frame: Frame, instance: Instance, arguments: Arguments, receiver: int, is_checked: bool = True) -> None:
@@ -201,23 +198,26 @@ def field_value(frame: Frame, instance: Instance, member: Member, stored: Value)
     return value if stored and _hooks(instance.scope) and _may_be_left_out(member) else value | UNSET
 
 
+@memoised
 def _checked_fields(scope: ClassScope) -> list[tuple[str, Member]]:
-    if "checked" not in scope.found:
-        members = fields(scope).items()
-        scope.found["checked"] = [(name, each) for name, each in members if each.field.validators or _suspects(each)]
-    found: list[tuple[str, Member]] = scope.found["checked"]
-    return found
+    return [(name, each) for name, each in fields(scope).items() if each.field.validators or _suspects(each)]
+
+
+@memoised
+def _may_alias_checks(file: File) -> bool:
+    return any(word in file.text for word in _CHECKING)
 
 
 def _suspects(member: Member) -> list[str]:
     """The names in its annotation that may be one of pydantic's types which look at the clock or the disk."""
-    found = member.owner.module.found
-    if _CHECKING not in found:
-        found[_CHECKING] = any(word in member.code.file.text for word in _CHECKING)
     parts: list[Type] = [member.field.type] if member.field.type else []
     for each in parts:
         parts += each.arguments
-    return [each.name for each in parts if found[_CHECKING] or each.name.endswith(("Date", "Datetime", "Path"))]
+    return [
+        each.name
+        for each in parts
+        if _may_alias_checks(member.code.file) or each.name.endswith(("Date", "Datetime", "Path"))
+    ]
 
 
 def _check_type(frame: Frame, member: Member) -> None:
@@ -235,6 +235,7 @@ def _through_fields(frame: Frame, scope: ClassScope, direction: int, message: st
     frame.note(Edge(converting, [], f"{message} a `{scope.name}`", "effect"))
 
 
+@memoised
 def _field_types(scope: ClassScope) -> Value:
     return union([declared(each.field.type, each.code) for each in fields(scope).values()])
 
@@ -250,23 +251,16 @@ def _converter(scope: ClassScope, direction: int) -> Code:
     return code
 
 
+@memoised
 def _hooks(scope: ClassScope) -> list[Unit]:
-    if "hooks" not in scope.found:
-        after = [unit for _, unit in classes.method_units(scope) if unit.piece.name in AFTER_INIT]
-        scope.found["hooks"] = after + _decorated(scope, ("validator", ".default"))
-    hooks: list[Unit] = scope.found["hooks"]
-    return hooks
+    after = [unit for _, unit in classes.method_units(scope) if unit.piece.name in AFTER_INIT]
+    return after + _decorated(scope, ("validator", ".default"))
 
 
+@memoised
 def _decorated(scope: ClassScope, endings: tuple[str, ...]) -> list[Unit]:
     """The methods whose decorators may give them a role. The words only spare parsing the others."""
-    if endings not in scope.found:
-        units = [unit for _, unit in classes.method_units(scope) if unit.piece.is_decorated]
-        scope.found[endings] = [
-            each for each in units if any(word in each.masked.partition("def ")[0] for word in endings)
-        ]
-    found: list[Unit] = scope.found[endings]
-    return found
+    return [unit for _, unit in classes.method_units(scope) if any(word in unit.decorators for word in endings)]
 
 
 def _hook_arguments(function: Function, unit: Unit, given: dict[str, Argument] | None) -> Arguments | None:

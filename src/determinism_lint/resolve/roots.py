@@ -85,11 +85,7 @@ def _is_base_of_workflow(heap: Heap, unit: Unit) -> bool:
     """Such a class has an entry method for its subclass's sake, and all of it that can run is checked there."""
     name = unit.piece.name
     heirs = unit.file.body.mentioning(name, *_ONLY_BASE) if name and _ENTRY.search(unit.masked) else ()
-    places = [each.code for each in heirs if each.piece.keyword == "class" and each.piece.is_decorated]
-    classes = [graph for place in places for graph in place.graph.children if graph.kind == "class"]
-    spellings = [each.spelling for graph in classes for each in graph.decorators]
-    targets = [each for dotted in spellings for each in definitions.of_spelling(heap, unit.file.top, dotted)[0]]
-    return any(isinstance(each, Library) and "define" in heap.project.catalog.roles(each.name) for each in targets)
+    return any("define" in definitions.decorator_roles(heap, heir.definition) for heir in heirs)
 
 
 def _may_define(heap: Heap, unit: Unit) -> bool:
@@ -98,7 +94,7 @@ def _may_define(heap: Heap, unit: Unit) -> bool:
         return True
     if not unit.piece.keyword and "(" in text and not text.startswith(("import ", "from ")):
         return any(map(unit.mentions, heap.project.imports.makers(unit.file.path)))
-    spellings = _DECORATOR.findall(text.partition("def ")[0]) if unit.piece.is_decorated else ()
+    spellings = _DECORATOR.findall(unit.decorators)
     targets = [each for dotted in spellings for each in definitions.of_spelling(heap, unit.file.top, dotted)[0]]
     return any(isinstance(each, Binding) and "workflow.def" in each.code.file.text for each in targets)
 
@@ -140,7 +136,7 @@ def _defining_operations(code: Code) -> list[int]:
 
 def _undecorated(reader: Frame, scope: ClassScope) -> Root | None:
     for unit in scope.body.units:
-        if unit.piece.is_decorated and _ENTRY.search(unit.masked.partition("def ")[0]):
+        if _ENTRY.search(unit.decorators):
             for kind in ordered(classes.member(reader, scope, unit.piece.name)):
                 for role in sorted(kind.roles) if type(kind) is Function else ():
                     if role.startswith("entry of "):

@@ -15,6 +15,7 @@ from determinism_lint.graph.origins import MUTATING, changed_by, dependencies, l
 from determinism_lint.resolve import definitions, holders
 from determinism_lint.resolve.definitions import Binding
 from determinism_lint.resolve.frames import (
+    SUBCLASS_HOOK,
     Class,
     ClassScope,
     Frame,
@@ -29,7 +30,6 @@ from determinism_lint.resolve.frames import (
 from determinism_lint.resolve.kinds import FALSE, NONE, UNKNOWN, UNSET, ZERO, Holder, Library, Typed, Value, one
 from determinism_lint.resolve.project import nearest
 
-_HOOK = "__init_subclass__"
 _EMPTY = NONE | FALSE | ZERO
 # These only choose what to parse.
 _CHANGE = re.compile(rf"(?:\[.*\]|\.\w+)*(?:\s*[-+|]?=(?!=)|\.(?:{'|'.join(sorted(MUTATING))}|set)\()")
@@ -67,7 +67,7 @@ def prepare_class(frame: Frame, scope: ClassScope, name: str, value: Value) -> N
         or not (is_registry or name[0].islower() or f"cls.{name} =" in scope.file.text)
     ):
         return
-    for unit in scope.body.candidates.get(_HOOK, ()):
+    for unit in scope.subclass_hooks:
         if unit.mentions(name):
             _run(frame, [_Writer(code, Part(frozenset(range(len(code.ops))))) for code in _codes(unit)], name)
     for binding in definitions.of_global(frame.heap, scope.module, scope.name):
@@ -108,7 +108,7 @@ def _run(frame: Frame, writers: list[_Writer], name: str) -> None:
     for writer in writers:
         code, is_function = writer.code, writer.code.graph.kind == "function"
         given = (UNKNOWN,) * len(code.graph.parameters)
-        if code.graph.name == _HOOK and code.outer and code.outer.outer:
+        if code.graph.name == SUBCLASS_HOOK and code.outer and code.outer.outer:
             given = (one(Typed(Type("type", (Type(code.outer.outer.graph.name),)), code)), *given[1:])
         phase: Phase = "set-up" if is_function else "import"
         done = heap.enter(FrameKey(code, heap.module(code.file), phase, given, part=writer.changes))
@@ -226,14 +226,10 @@ class _Search:
         units = [
             unit for unit in _units(code.file, name, lambda body: body.mentioning(name)) if unit.piece.is_decorated
         ]
-        callers = [unit.code.child(at) for unit in units for at in range(len(unit.code.graph.children))]
-        return next((each.graph.name for each in callers if self._is_activity(each)), "")
-
-    def _is_activity(self, code: Code) -> bool:
-        spellings = [decorator.spelling for decorator in code.graph.decorators]
-        targets = [each for dotted in spellings for each in definitions.of_spelling(self._heap, code, dotted)[0]]
-        roles = self._heap.project.catalog.roles
-        return any(isinstance(each, Library) and "activity" in roles(each.name) for each in targets)
+        callers = [unit.definition for unit in units]
+        return next(
+            (each.graph.name for each in callers if "activity" in definitions.decorator_roles(self._heap, each)), ""
+        )
 
 
 def _passes_any(call: Op, parameters: dict[int, Parameter]) -> bool:

@@ -1,33 +1,26 @@
 """The worklist. It evaluates each operation once, and again only when something that it read has grown.
 
 One solver serves one workflow, whose cells are its own. Frames that no cell has touched mean the same to every
-workflow, so they stay in a pool for the next. So does what ran before the workflow, with what it stored.
+workflow, so they stay in the pool for the next. So does what ran before the workflow, with what it stored.
 """
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Hashable
 from heapq import heapify, heappop, heappush
 
 from msgspec.structs import replace
 
 from determinism_lint.graph.files import Code, File
-from determinism_lint.graph.model import ENTRY, Op
-from determinism_lint.project.modules import Modules
-from determinism_lint.project.workspace import Workspace
-from determinism_lint.resolve import memos
-from determinism_lint.resolve.frames import Cell, Edge, Fact, Frame, FrameKey, Part, Plan, Point, Scope
+from determinism_lint.graph.model import ENTRY
+from determinism_lint.resolve.frames import Cell, Edge, Fact, Frame, FrameKey, Plan, Point, Scope
 from determinism_lint.resolve.kinds import NOTHING, Value, beside, depth_of
-from determinism_lint.resolve.project import Project
+from determinism_lint.resolve.pool import Pool
 
 # The largest workflows that were measured take a twentieth of this.
 MOST_STEPS = 5_000_000
 # Deeper calls wait in the queue, so a call chain of any length needs no deeper stack.
 DEEPEST_CALL = 2_000
 MOST_TOLD_APART = 40
-
-Evaluator = Callable[[Frame, Op], Value]
-Planner = Callable[[Code, Part | None], Plan]
-
 
 _NO_PLAN = Plan([], [], [])
 
@@ -36,80 +29,10 @@ class WorkLimitError(Exception):
     pass
 
 
-class Pool:
-    def __init__(self, project: Project, evaluators: Mapping[str, Evaluator], planner: Planner) -> None:
-        self.project = project
-        self.evaluators = evaluators
-        self.planner = planner
-        self.frames: dict[Hashable, Frame] = {}
-        self.used: set[Frame] = set()
-        """Since the files last changed."""
-        self.plans: dict[tuple[Code, Part | None], Plan] = {}
-        self.modules: dict[File, Scope] = {}
-        self._last: Solver | None = None
-
-    def module(self, file: File) -> Scope:
-        if file not in self.modules:
-            self.modules[file] = Scope(file)
-        return self.modules[file]
-
-    def solver(self) -> "Solver":
-        """What the previous one found is no longer valid after this."""
-        if self._last:
-            self.evict(self._last.retire())
-        self._last = Solver(self)
-        return self._last
-
-    @property
-    def is_in_use(self) -> bool:
-        """Whether it has solved anything since the files last changed."""
-        return bool(self.used or (self._last and self._last.frames))
-
-    def renew(self, modules: Modules) -> None:
-        """Goes on with a later state of the files, and keeps the frames that rest on none that changed."""
-        self.solver()
-        stale = self._stale(modules.workspace)
-        self.evict(
-            [frame for frame in self.frames.values() if frame.scope.module.file in stale or frame not in self.used]
-        )
-        self.modules = {file: scope for file, scope in self.modules.items() if file not in stale}
-        self.plans = {key: plan for key, plan in self.plans.items() if key[0].file not in stale}
-        self.used = set()
-        self.project.read_from(modules, stale)
-        memos.forget()
-
-    def _stale(self, workspace: Workspace) -> set[File]:
-        """The files that changed, and those in which a name was looked up by way of a stale one."""
-        digests = {f"c{file.path}": file.module.digest for file in self.modules}
-        changed = set(workspace.changed(digests))
-        changed.update(*[workspace.changed(scope.answers) for scope in self.modules.values()])
-        stale: set[File] = set()
-        while new := {
-            file
-            for file, scope in self.modules.items()
-            if file not in stale and (f"c{file.path}" in changed or not changed.isdisjoint(scope.answers))
-        }:
-            stale |= new
-            changed.update(f"c{file.path}" for file in new)
-        return stale
-
-    def evict(self, pending: list[Frame]) -> None:
-        gone = set(pending)
-        while pending:
-            frame = pending.pop()
-            self.used.discard(frame)
-            if self.frames.get(frame.key) is frame:
-                del self.frames[frame.key]
-            readers = {reader for points in frame.watchers.values() for reader, _ in points} - gone
-            gone |= readers
-            pending += readers
-        for kept in {needed for frame in gone for needed in frame.needs} - gone:
-            for index, points in kept.watchers.items():
-                kept.watchers[index] = {point: None for point in points if point[0] not in gone}
-
-
 class Solver:
     def __init__(self, pool: Pool) -> None:
+        """What the pool's previous solver found is no longer valid after this."""
+        pool.hand_to(self)
         self.project = pool.project
         self.frames: list[Frame] = []
         self.bystanders: list[Frame] = []
@@ -125,17 +48,15 @@ class Solver:
         self._depth = 0
         self._current: Frame | None = None
 
-    def retire(self) -> list[Frame]:
-        """Lets go of all that it holds, and gives the frames that are of no use to another workflow."""
-        spoiled = [frame for frame in self.frames if frame.is_impure or frame.pending or frame.is_running]
-        spoiled += self.bystanders
-        for frame in self.frames:
+    def retire(self) -> tuple[list[Frame], list[Frame]]:
+        frames, spoiled = self.frames, self.bystanders
+        spoiled += [frame for frame in frames if frame.is_impure or frame.pending or frame.is_running]
+        for frame in frames:
             frame.creator = None
-        self._pool.used.update(set(self.frames).difference(spoiled))
-        self.frames, self.bystanders, self.cells = [], [], {}
-        for table in (self._readers, self._writers, self._queue, self._families, self._counts):
+        self.frames, self.bystanders = [], []
+        for table in (self.cells, self._readers, self._writers, self._queue, self._families, self._counts):
             table.clear()
-        return spoiled
+        return frames, spoiled
 
     def module(self, file: File) -> Scope:
         return self._pool.module(file)

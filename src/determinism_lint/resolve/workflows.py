@@ -11,9 +11,10 @@ from determinism_lint.resolve.attributes import Inherited
 from determinism_lint.resolve.frames import Frame, FrameKey, Function, Instance, roles_of
 from determinism_lint.resolve.kinds import MAY_BE_LEFT_OUT, TRUE, UNKNOWN, Value, one, ordered
 from determinism_lint.resolve.libraries import QUERIES, SANDBOX_OFF
+from determinism_lint.resolve.pool import Pool
 from determinism_lint.resolve.project import Project
 from determinism_lint.resolve.roots import Root
-from determinism_lint.resolve.solver import Pool, Solver, WorkLimitError
+from determinism_lint.resolve.solver import Solver, WorkLimitError
 
 HANDLER_ROLES = frozenset({"entry", "handler", "query"})
 _FOR_CLIENTS = frozenset({"static", "class-method", "activity"})
@@ -33,18 +34,19 @@ class Workflow(Struct):
     queries: list[Frame] = []
     is_unfinished: bool = False
     """The work limit was hit."""
+    given_up: dict[type, Site] = {}
+    """For each kind of question, the first place past which a deeply nested value was not followed."""
 
 
-def solve_workflows(pool: Pool, file: File, visited: list[Frame]) -> Iterator[Workflow]:
-    """`visited` receives all the frames that the answer rests on."""
-    solver = pool.solver()
-    is_fresh = True
+def solve_workflows(pool: Pool, file: File) -> Iterator[Workflow]:
+    """At the end, the workspace has noted all that they rest on, and the file knows whether it is broken."""
+    solver, is_fresh, visited = Solver(pool), True, {pool.module(file)}
     for source in roots.sources(solver, file):
         position, count = 0, 1
         while position < count:
             if not is_fresh:
-                visited += solver.frames
-                solver = pool.solver()
+                visited.update([frame.scope.module for frame in solver.frames])
+                solver = Solver(pool)
             found = roots.roots_in(solver, source)
             count, is_fresh = (
                 len(found),
@@ -53,7 +55,10 @@ def solve_workflows(pool: Pool, file: File, visited: list[Frame]) -> Iterator[Wo
             if position < count:
                 yield _Starter(solver, found[position], source.code).solve()
             position += 1
-    visited += solver.frames
+    for module in visited.union([frame.scope.module for frame in solver.frames]):
+        pool.project.workspace.digest(module.file.path)
+        pool.project.workspace.asked.update(module.answers)
+    file.check_syntax()
 
 
 class _Starter:
@@ -88,7 +93,7 @@ class _Starter:
         units = [unit for _, unit in classes.method_units(scope)]
         for unit in units:
             if unit.piece.is_decorated and not HANDLER_ROLES.isdisjoint(roles_of(method := self._method(unit))):
-                self._start_handler(_definition(unit), method)
+                self._start_handler(unit.definition, method)
         for name, value in (scope.namespace or {}).items():
             for kind in ordered(classes.bound(value, scope, self._instance)):
                 if type(kind) is Function and not HANDLER_ROLES.isdisjoint(kind.roles):
@@ -97,7 +102,7 @@ class _Starter:
         entered = self._entered()
         offered = self._offered(units)
         for unit in offered:
-            if (code := _definition(unit)).graph.kind == "function" and code.known_complete not in entered:
+            if (code := unit.definition).graph.kind == "function" and code.known_complete not in entered:
                 method = self._method(unit)
                 if _FOR_CLIENTS.isdisjoint(roles_of(method)) and self._may_be_called(unit, offered):
                     self._start(code.name_site, method, ("*", "**"), (UNKNOWN, UNKNOWN))
@@ -178,11 +183,6 @@ class _Starter:
         return is_ours and "activity" not in function.roles and not is_decorated
 
 
-def _definition(unit: Unit) -> Code:
-    code = unit.code
-    return next((code.child(at) for at, graph in enumerate(code.graph.children) if graph.name), code)
-
-
 def _name_site(definer: Code, made: Code) -> Site:
     named = [definer.child(at) for at, graph in enumerate(definer.graph.children) if graph.name]
     if named and definer.graph.kind == "statement":
@@ -192,7 +192,7 @@ def _name_site(definer: Code, made: Code) -> Site:
 
 def _is_used_by(name: str, units: list[Unit]) -> bool:
     """A method that the class itself uses is reached, or not, from where it is used."""
-    pending = [_definition(unit).complete for unit in units if unit.piece.name != name and unit.mentions(name)]
+    pending = [unit.definition.complete for unit in units if unit.piece.name != name and unit.mentions(name)]
     while pending:
         code = pending.pop()
         if any(op.name == name and op.code in ("call", "attribute", "set-attribute") for op in code.ops):

@@ -17,12 +17,11 @@ from determinism_lint.flow.slices import Slice, State, Trait, Use
 from determinism_lint.graph.files import Site
 from determinism_lint.graph.model import BLOCKS
 from determinism_lint.graph.origins import ELEMENT, VALUE
-from determinism_lint.resolve.decorators import activity_name
-from determinism_lint.resolve.frames import Class, ClassScope, Edge, Frame, Function, Gap, LibraryCall, Point, Scheduled
+from determinism_lint.resolve.frames import Edge, Frame, Point, Scheduled
 from determinism_lint.resolve.holders import holds
-from determinism_lint.resolve.kinds import UNKNOWN, ordered, text_of
-from determinism_lint.rules.hazard import Hazard, callee_site, quoted
-from determinism_lint.rules.set_order import ORDER
+from determinism_lint.resolve.kinds import UNKNOWN
+from determinism_lint.rules.consequences import is_timer, issued, site_of, worded
+from determinism_lint.rules.hazard import Hazard
 
 ANY, PRESENT = "any value", "present"
 """A clock reading or an id is never None or empty, so asking that tells nothing of it."""
@@ -85,7 +84,7 @@ class _Judge(Trait):
         """A call that touches the outside world also answers by raising."""
         handlers = unwind(self._program, hazard.frame, hazard.index).handlers if hazard.may_raise else []
         witnesses = filter(None, [self.compared.under(frame, handler, is_lexical=True) for frame, handler in handlers])
-        return [Verdict("commands", _site(each), f"decides by failing whether {_issued(each)}") for each in witnesses]
+        return [Verdict("commands", site_of(each), f"decides by failing whether {issued(each)}") for each in witnesses]
 
     def carry(self, state: State, hop: Hop) -> Hashable | None:
         if state.label != PRESENT or hop.way in _STAYS_PRESENT or (state.path and hop.way == "attribute"):
@@ -156,7 +155,7 @@ class _Judge(Trait):
             return False
         roles = self._program.catalog.roles(hop.detail)
         option = state.path[0] if state.path and (hop.option == "**" or "forwards" in roles) else hop.option
-        if _is_timer(hop.detail, roles, option):
+        if is_timer(hop.detail, roles, option):
             return state.index not in op.inputs or not is_above_zero(self._program, frame, state.index)
         if hop.way == "command" and hop.option == "" and "external" in hop.detail:  # the handle says whom it reaches
             return True
@@ -182,7 +181,7 @@ class _Judge(Trait):
             return Verdict(
                 impact, point[0].code.name_site, "changes this query's answer" if is_query else "changes the result"
             )
-        return Verdict(impact, _site(point), _worded(impact, use, point))
+        return Verdict(impact, site_of(point), worded(impact, use, point))
 
     @cached_property
     def _answering(self) -> dict[Frame, Point]:
@@ -214,36 +213,6 @@ class _Judge(Trait):
         return workflow.project.root_of(workflow.home)
 
 
-def _worded(impact: Impact, use: Use, point: Point) -> str:
-    hop, (frame, index) = use.hop, point
-    if impact == "logs":
-        return "only reaches logs, metrics or traces"
-    if hop.way == "gap":
-        reason = next(fact.reason for fact in frame.facts[index] if type(fact) is Gap)
-        return f"goes into a call that cannot be followed: {reason}"
-    if hop.detail == "predicate":
-        return "decides when a wait ends"
-    if hop.way in ("guards", "callee"):
-        if use.state.label == ORDER and hop.way == "guards":
-            return f"decides the order in which {_issued(point)}"
-        return f"decides whether {_issued(point)}" if impact == "commands" else "decides which function is called"
-    if hop.way in ("fails", "raised"):
-        return "changes the text of an error" if hop.way == "raised" else "decides whether an error is raised"
-    if _is_timer(hop.detail, frame.heap.project.catalog.roles(hop.detail), hop.option):
-        return "sets the length of a timer" + (", which is not started if that is zero" if impact == "commands" else "")
-    if impact == "data":
-        return f"is passed to {_target(point)}"
-    if hop.option == "":
-        return f"decides which workflow {_callee(point)} reaches"
-    return f"decides what {_callee(point)} starts" if hop.option == 0 else f"decides the id of {_target(point)}"
-
-
-def _is_timer(name: str, roles: frozenset[str], option: Hashable) -> bool:
-    if name.endswith(".sleep") or (name.endswith("timeout") and "timed-command" in roles):
-        return option in (0, "duration", "delay")
-    return "timed-command" in roles and option in (1, "timeout")
-
-
 def _changes_by_library(hop: Hop) -> Iterator[Hop]:
     """A queue gives back what it is given, and `heappush` and `shuffle` work on their first argument."""
     op = hop.frame.ops[hop.at]
@@ -258,38 +227,3 @@ def changed_arguments(frame: Frame, index: int) -> list[int]:
     op = frame.ops[index]
     first = op.inputs[1:2] if op.code == "call" and not frame.plan.users[index] else ()
     return [each for each in first if holds(frame.values[each], "list") or frame.values[each] >= UNKNOWN]
-
-
-def _issued(point: Point) -> str:
-    frame, index = point
-    names = [fact.name for fact in frame.facts.get(index, ()) if type(fact) is LibraryCall]
-    return "a timer starts" if any(name.endswith(".sleep") for name in names) else f"{_target(point)} runs"
-
-
-def _target(point: Point) -> str:
-    """The activity or the child, or else the function of the SDK."""
-    frame, index = point
-    for fact in frame.facts.get(index, ()):
-        if type(fact) is Scheduled:
-            return f"`{activity_name(fact.function)}`"
-        if type(fact) is LibraryCall and "names-its-target" in frame.heap.project.catalog.roles(fact.name):
-            value = fact.arguments.value(0, "activity")
-            kinds = [kind for kind in ordered(value) if len(value) == 1]
-            names = [_runnable_name(kind) for kind in kinds if type(kind) is Function]
-            names += [kind.scope.name for kind in kinds if type(kind) is Class]
-            if name := text_of(value) or next(iter(names), ""):
-                return f"`{name}`"
-    return _callee(point)
-
-
-def _runnable_name(function: Function) -> str:
-    scope = function.outer.scope if function.outer else None
-    return scope.name if type(scope) is ClassScope and "entry" in function.roles else activity_name(function)
-
-
-def _callee(point: Point) -> str:
-    return quoted(callee_site(*point))
-
-
-def _site(point: Point) -> Site:
-    return point[0].site(point[1])

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from determinism_lint.flow.program import Program, facts_of
 from determinism_lint.graph.model import ENTRY
-from determinism_lint.graph.origins import dependencies, is_inside
+from determinism_lint.graph.origins import dependencies, is_inside, is_loop_head
 from determinism_lint.resolve.frames import Edge, Frame, LibraryCall, Point
 from determinism_lint.rules.hazard import Hazard, quoted
 from determinism_lint.rules.objects import method_calls
@@ -86,9 +86,7 @@ def _is_repeated(program: Program, point: Point, group: Point) -> bool:
         ops, block = frame.ops, frame.ops[index].block
         while block != ENTRY and not (frame is group[0] and block < group[1]):
             op = ops[block]
-            if op.code == "loop" or (
-                op.code == "merge" and _is_loop_head(frame, block) and _is_within(frame, index, block)
-            ):
+            if op.code == "loop" or (is_loop_head(ops, block) and _is_within(frame, index, block)):
                 return True
             block = op.inputs[0] if op.code == "merge" else op.block
         callers = [] if frame is group[0] else [(caller, at) for caller, at, _ in program.callers.get(frame, ())]
@@ -97,8 +95,3 @@ def _is_repeated(program: Program, point: Point, group: Point) -> bool:
         pending += [each for each in callers if each not in seen]
         seen.update(callers)
     return False
-
-
-def _is_loop_head(frame: Frame, block: int) -> bool:
-    """Any other merge joins several blocks that come before it."""
-    return sum(each < block for each in frame.ops[block].inputs) == 1

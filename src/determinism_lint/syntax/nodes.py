@@ -342,3 +342,9 @@ def dotted(node: Node | None) -> str | None:
         suffix = f".{node.name}{suffix}"
         node = node.value
     return node.id + suffix if type(node) is Name else None
+
+
+def caught(handler: Handler) -> tuple[str, ...]:
+    """The last name of each error."""
+    errors = handler.type.items if type(handler.type) is Display else (handler.type,) if handler.type else ()
+    return tuple([(dotted(each) or "").rpartition(".")[2] for each in errors])

@@ -243,7 +243,7 @@ class Control(Values):
         self.run(otherwise)
         paths = [self.path]
         for handler in handlers:
-            caught, (own, raising) = _caught(handler), self._divided(raising, handler)
+            caught, (own, raising) = nodes.caught(handler), self._divided(raising, handler)
             raised = self.meet_raising(own) if own else error(*caught)
             if not own and first in self.terms_of and self.here.is_acting:
                 # Nothing in sight raises what it catches, so it is entered from the top of the block.
@@ -269,7 +269,7 @@ class Control(Values):
 
     def _divided(self, raising: list[Path], handler: nodes.Handler) -> tuple[list[Path], list[Path]]:
         """The paths whose exception the handler catches, and the others."""
-        own, others, names = [], [], _caught(handler)
+        own, others, names = [], [], nodes.caught(handler)
         for self.path in raising:
             raised = self.path.values[VALUE]
             options = raised.parts if raised.form == "errors" else (raised,)
@@ -350,12 +350,7 @@ def _is_guard_against_none(branch: nodes.Branch) -> bool:
     return is_for_none and type(last) is nodes.Simple and last.keyword == "raise"
 
 
-def _caught(handler: nodes.Handler) -> list[str]:
-    errors = handler.type.items if type(handler.type) is nodes.Display else (handler.type,) if handler.type else ()
-    return [(nodes.dotted(each) or "").rpartition(".")[2] for each in errors]
-
-
-def _catches(names: list[str], raised: Term) -> Term | None:
+def _catches(names: tuple[str, ...], raised: Term) -> Term | None:
     """None where nothing tells."""
     if not names or {"Exception", "BaseException", *[each.label for each in raised.parts]}.intersection(names):
         return TRUE

@@ -3,8 +3,6 @@
 from functools import cached_property
 from hashlib import blake2b
 
-from msgspec import Struct
-
 from determinism_lint.commands.model import Place
 from determinism_lint.graph.files import Code, File, Site
 from determinism_lint.resolve.frames import Fact, Frame
@@ -13,16 +11,12 @@ from determinism_lint.syntax import nodes
 SHOWN_LENGTH = 60
 
 
-class Snippet(Struct, array_like=True):
-    body: tuple[nodes.Statement, ...]
-
-
 class Source:
     """Some parsed text, whose positions count from `base`."""
 
     def __init__(self, file: File, base: int, text: str) -> None:
         self.file, self.base = file, base
-        self.statement = file.module.store.fetch(file.path, text, Snippet, _parse).body[0]
+        self.statement = file.module.statements(text)[0]
 
     def place(self, node: nodes.Node, caller: Place | None = None) -> Place:
         return Place(self.file.path, self.base + node.start, self.base + node.end, caller)
@@ -98,9 +92,3 @@ def digest(code: Code) -> str:
     """Of a function's operations, whatever its layout."""
     shape = [(op.code, op.inputs, op.name, op.number if op.code == "constant" else 0) for op in code.ops]
     return blake2b(ascii(shape).encode(), digest_size=4).hexdigest()
-
-
-def _parse(text: str) -> Snippet:
-    from determinism_lint.syntax.parsing import summarise_statements
-
-    return Snippet(summarise_statements(text))

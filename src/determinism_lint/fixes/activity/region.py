@@ -13,7 +13,7 @@ from determinism_lint.fixes.place import Place, name_of
 from determinism_lint.graph.origins import MUTATING
 from determinism_lint.rules.advice import names_a_secret
 from determinism_lint.syntax import nodes
-from determinism_lint.syntax.bindings import SDK_IMPORTS, Bindings
+from determinism_lint.syntax.bindings import SDK_IMPORTS, bindings_in
 
 _JUMPS = ("break", "continue", "del")
 
@@ -90,7 +90,7 @@ class Region:
     def _read_block(self, block: nodes.With) -> None:
         place, last = self.place, block.body[-1]
         inside = place.of(last)
-        bound = Bindings((block,)).by_name
+        bound = bindings_in((block,))
         outputs = [name for name in bound if any(not _holds(block, each.node) for each in self._uses_of(name))]
         outputs = [name for name in outputs if not all(map(_is_a_new_handle, self._uses_of(name)))]
         if isinstance(last, nodes.Return) and last.value:
@@ -120,7 +120,7 @@ class Region:
 
     def _read_names(self) -> None:
         region = self.place.node
-        own = Bindings((region,)).by_name if isinstance(region, nodes.With) else {}
+        own = bindings_in((region,)) if isinstance(region, nodes.With) else {}
         names = sorted((each for each in nodes.walk([region]) if isinstance(each, nodes.Name)), key=lambda n: n.start)
         for name in (each for each in names if each.id not in own):
             place = self.place.of(name)

@@ -96,7 +96,7 @@ def _of_variable(codebase: Codebase, place: Place, name: str, seen: tuple[str, .
         )
         # What a run was started with has been serialised before.
         is_input = any("entry" in codebase.roles(place.of(function), each) for each in function.decorators)
-        is_rebound = name in outline.locals_of(function).by_name
+        is_rebound = name in outline.locals_of(function)
         return written if written and (is_input or is_plain(written)) and not is_rebound else None
     word = name.rpartition(".")[2]
     mentions = codebase.mentions(outline, word, r"{}\s*(?::|=(?!=))", place.path[0] if "." in name else function)
