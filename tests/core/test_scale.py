@@ -39,3 +39,52 @@ def test_the_work_limit_is_a_finding(tmp_path, monkeypatch):
     monkeypatch.setattr(solver, "MOST_STEPS", 60)
     calls = "".join(f"def f{at}():\n    return f{at + 1}()\n" for at in range(40))
     assert codes(flow(tmp_path, f"{calls}def f40(): ...", "return f0()")) == ["DET901"]
+
+
+def test_set_up_code_is_followed_to_any_distance(tmp_path):
+    relays = "".join(f"def pass_{at}():\n    return pass_{at + 1}()\n" for at in range(12))
+    top = f"{relays}def pass_12():\n    return time.time\n"
+    top += "CLOCK = None\ndef start():\n    global CLOCK\n    CLOCK = pass_0()"
+    assert codes(flow(tmp_path, top, "return CLOCK()")) == ["DET101"]
+
+
+@pytest.mark.parametrize("depth", [2, 3, 12])
+def test_a_value_from_import_is_followed_to_any_depth_and_its_neighbour_is_not(depth, tmp_path):
+    top = "TREE = " + "{'a': " * depth + "{'late': time.time(), 'fixed': 1}" + "}" * depth
+    found = [codes(flow(tmp_path, top, "return TREE" + "['a']" * depth + f"['{key}']")) for key in ("late", "fixed")]
+    assert found == [["DET305"], []]
+
+
+def test_a_value_that_is_nested_without_end_is_a_gap(tmp_path):
+    top = "def wrap(value):\n    for _ in range(9):\n        value = {'a': [value]}\n    return value\n"
+    (gap,) = flow(tmp_path, top + "TREE = wrap(time.time())", "return TREE").unresolved
+    assert "nested in too many ways" in gap.message
+
+
+def test_objects_in_different_lists_or_fields_stay_apart(tmp_path):
+    top = """
+class Box:
+    def __init__(self, item, other=None):
+        self.item, self.other = item, other
+LOOSE = [Box(time.time), Box(time.monotonic)]
+FIRM = [Box(Box(int), Box(time.time)), Box(Box(float), Box(time.time))]"""
+    bodies = ["return LOOSE[0].item()", "return FIRM[0].item.item()", "return FIRM[0].other.item()"]
+    assert [bool(flow(tmp_path, top, body).findings) for body in bodies] == [True, False, True]
+
+
+@pytest.mark.parametrize(("decorator", "workflows", "found"), [("@workflow.defn", 1, 1), ("", 2, 2)])
+def test_the_base_of_a_workflow_is_checked_as_a_part_of_it(decorator, workflows, found, tmp_path):
+    base = """
+class Base:
+    @workflow.run
+    async def run(self):
+        return self.kept(), self.replaced()
+    def kept(self):
+        return time.time()
+    def replaced(self):
+        return time.monotonic()
+"""
+    heir = "class Heir(Base):\n    @workflow.run\n    async def run(self):\n        return await super().run()\n"
+    write(tmp_path, {"flow.py": f"{HEAD}{base}{decorator}\n{heir}    def replaced(self): ...\n"})
+    report = lint(tmp_path)
+    assert (report.workflows, len(report.findings)) == (workflows, found)
