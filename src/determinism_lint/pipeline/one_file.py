@@ -3,15 +3,13 @@
 import os
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from determinism_lint.catalog import load_catalog
 from determinism_lint.errors import ENDS_THE_WORK, UnreadableSourceError, own_fault
-from determinism_lint.findings import WORST_FIRST, Finding, Impact, Position, Step
+from determinism_lint.findings import Finding, Impact, Position, Step
 from determinism_lint.fixes import gathering
-from determinism_lint.fixes.evidence import Spot
 from determinism_lint.flow.program import Program, facts_of
 from determinism_lint.graph.files import File, Site
+from determinism_lint.pipeline.merging import Portions
 from determinism_lint.pipeline.outcome import Candidate, Outcome
 from determinism_lint.pipeline.silencing import Comments
 from determinism_lint.pipeline.tracing import Tracer, step
@@ -23,7 +21,7 @@ from determinism_lint.resolve.operations import new_pool
 from determinism_lint.resolve.pool import Pool
 from determinism_lint.resolve.project import Project
 from determinism_lint.resolve.solver import MOST_STEPS
-from determinism_lint.resolve.workflows import solve_workflows
+from determinism_lint.resolve.workflows import ALL, solve_workflows
 from determinism_lint.rules.advice import advice, way_out_of
 from determinism_lint.rules.checks import find_hazards
 from determinism_lint.rules.circumstances import Circumstances
@@ -53,19 +51,24 @@ class Analyser:
             self._pools[settings] = new_pool(Project(self.modules, settings))
         return self._pools[settings]
 
-    def analyse(self, path: str, settings: Settings, may_define_workflow: bool) -> Outcome:
+    def analyse(self, path: str, settings: Settings, may_define_workflow: bool, share: slice = ALL) -> Portions:
+        portions: Portions = []
         with self.modules.workspace.recording() as answers:
-            pool = self.pool(settings)
+            pool, whole = self.pool(settings), Outcome(answers, was_searched=may_define_workflow)
             try:
-                outcome = _Analysis(pool, pool.project.file(path), self._comments).run(may_define_workflow)
+                file = pool.project.file(path)
+                for workflow in solve_workflows(pool, file, share) if may_define_workflow else ():
+                    portions.append((workflow.position, _Reading(Program(workflow), file, self._comments).outcome()))
+                if may_define_workflow and file.is_broken and file.module.error:
+                    whole.candidates.append(Candidate(_unreadable(path, file.module.error)))
+                classes = [each for _, outcome in portions for each in outcome.classes]
+                whole.comments = list(self._comments.that_could_be_unused(file.module, classes))
             except ENDS_THE_WORK:
                 raise
             except BaseException as error:
                 del self._pools[settings]
-                failure = Candidate(_unreadable(path, UnreadableSourceError(own_fault(error))))
-                outcome = Outcome(candidates=[failure], was_searched=may_define_workflow)
-        outcome.answers = answers
-        return outcome
+                whole.candidates.append(Candidate(_unreadable(path, UnreadableSourceError(own_fault(error)))))
+        return [(-1, whole), *portions]
 
 
 class _Weight(NamedTuple):
@@ -75,35 +78,17 @@ class _Weight(NamedTuple):
     patch: str | None
 
 
-def _rank(weight: _Weight | Finding, trace: tuple[Step, ...]) -> tuple[bool, int, bool, int]:
-    """Of the ways to one place, the worst is shown, and of those the shortest."""
-    return not weight.is_refused, WORST_FIRST.index(weight.impact), weight.patch is not None, len(trace)
+class _Reading:
+    """Of one workflow."""
 
-
-class _Analysis:
-    def __init__(self, pool: Pool, file: File, comments: Comments) -> None:
-        self._pool = pool
+    def __init__(self, program: Program, file: File, comments: Comments) -> None:
+        self._program = program
         self._file = file
-        self._outcome = Outcome()
-        self._found: dict[tuple[str, Position, str, Spot], Candidate] = {}
-        self._reaching: dict[tuple[str, Position, str, Spot], dict[str, Impact]] = {}
         self._comments = comments
 
-    def run(self, may_define_workflow: bool) -> Outcome:
-        outcome, file = self._outcome, self._file
-        outcome.was_searched = may_define_workflow
-        if may_define_workflow:
-            for workflow in solve_workflows(self._pool, file):
-                self._read(Program(workflow))
-            if file.is_broken and file.module.error:
-                outcome.candidates.append(Candidate(_unreadable(file.path, file.module.error)))
-        outcome.candidates += [_with_others(each, self._reaching[key]) for key, each in self._found.items()]
-        outcome.unresolved = sorted(set(outcome.unresolved))
-        outcome.comments = list(self._comments.that_could_be_unused(file.module, outcome.classes))
-        return outcome
-
-    def _read(self, program: Program) -> None:
-        outcome, hazards, tracer = self._outcome, find_hazards(program), Tracer(program)
+    def outcome(self) -> Outcome:
+        outcome, program = Outcome(), self._program
+        hazards, tracer = find_hazards(program), Tracer(program)
         outcome.classes.append(gathering.class_spot(program))
         outcome.evidence += gathering.evidence(program, hazards)
         outcome.unresolved += program.gather(_gaps)
@@ -111,8 +96,7 @@ class _Analysis:
         for hazard, verdict in zip(hazards, judge(program, hazards), strict=True):
             consequence = step(verdict.site, verdict.message) if verdict.site else None
             weight = _Weight(verdict.impact, consequence, around.is_refused(hazard), around.patch(hazard))
-            for place, steps in tracer.traces(hazard):
-                self._add(program, hazard, weight, place, steps)
+            outcome.candidates += [self._candidate(hazard, weight, *trace) for trace in tracer.traces(hazard)]
         outcome.unresolved += [
             step(site, f"cannot follow a value into {quoted(site)}: it is nested in too many ways")
             for site in program.workflow.given_up.values()
@@ -128,16 +112,10 @@ class _Analysis:
             outcome.candidates.append(
                 Candidate(Finding("DET901", message, first.path, first.start, first.end, help=help_text))
             )
+        return outcome
 
-    def _add(self, program: Program, hazard: Hazard, weight: _Weight, place: Site, steps: tuple[Step, ...]) -> None:
-        workflow, home = program.workflow, place.file
-        start, spot = home.module.source.position(place.start), gathering.spot(hazard.site)
-        key = home.path, start, hazard.code, spot
-        reaching = self._reaching.setdefault(key, {})
-        name = workflow.root.scope.name
-        reaching[name] = min(reaching.get(name, "logs"), weight.impact, key=WORST_FIRST.index)
-        if key in self._found and _rank(known := self._found[key].finding, known.trace) <= _rank(weight, steps):
-            return
+    def _candidate(self, hazard: Hazard, weight: _Weight, place: Site, steps: tuple[Step, ...]) -> Candidate:
+        workflow, home = self._program.workflow, place.file
         api = workflow.api or "workflow"
         line = hazard.site.file.text[hazard.site.start : hazard.site.end + 80].partition("\n")[0]
         way_out = way_out_of(hazard.code, hazard.way_out.replace("{workflow}", api), line)
@@ -145,20 +123,15 @@ class _Analysis:
             hazard.code,
             f"{hazard.problem}{_where(steps[-1], home.path)}; {way_out}",
             home.path,
-            start,
+            home.module.source.position(place.start),
             home.module.source.position(place.end),
             steps,
             advice(way_out),
+            others=((workflow.root.scope.name, weight.impact),),
             **weight._asdict(),
         )
         way = [place, *(site for site, _ in hazard.via), hazard.site]
-        self._found[key] = self._comments.candidate(finding, [(at.file.module, at.start, at.end) for at in way])
-
-
-def _with_others(candidate: Candidate, reaching: dict[str, Impact]) -> Candidate:
-    finding = candidate.finding
-    others = tuple([each for each in reaching.items() if not finding.trace[0].message.startswith(f"`{each[0]}`")])
-    return replace(candidate, finding=replace(finding, others=others)) if others else candidate
+        return self._comments.candidate(finding, [(at.file.module, at.start, at.end) for at in way])
 
 
 def _gaps(frame: Frame) -> list[Step]:

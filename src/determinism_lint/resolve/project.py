@@ -11,7 +11,7 @@ from determinism_lint.project.modules import Modules
 from determinism_lint.project.settings import Settings
 
 _ASIDE = frozenset({"testing", "example", "examples", "docs", "benchmark", "benchmarks"})
-_WORKER_SIGNS = (b"Worker(", b"run_worker(", b"workflow.def", b"activity.defn", b"activity(")
+_WORKER_SIGNS = ("Worker(", "run_worker(", "workflow.def", "activity.defn", "activity(")
 
 
 def nearest(home: File, files: list[File]) -> list[File]:
@@ -51,15 +51,12 @@ class Project:
 
     def is_loaded_by_worker(self, file: File) -> bool:
         """Whether it evidently is: it starts a worker or defines its work, or a file that does so imports it."""
-        if self._has_worker_sign(file.path):
+        if any(sign.encode() in self.workspace.data(file.path) for sign in _WORKER_SIGNS):
             return True
         stem = os.path.basename(file.path.removesuffix(".py").removesuffix(os.sep + "__init__"))
-        imports = rf"(?:from|import) [^\n]*\b{re.escape(stem)}\b|  {re.escape(stem)},"
-        return any(map(self._has_worker_sign, self._search(file, stem, imports)))
-
-    def _has_worker_sign(self, path: str) -> bool:
-        data = self.workspace.data(path)
-        return any(sign in data for sign in _WORKER_SIGNS)
+        imports = re.compile(rf"(?:from|import) [^\n]*\b{re.escape(stem)}\b|  {re.escape(stem)},".encode())
+        signed = {path for sign in _WORKER_SIGNS for path in self._search(file, sign, "")}
+        return any(imports.search(self.workspace.data(path)) for path in self._search(file, stem, "") if path in signed)
 
     def _search(self, home: File, word: str, pattern: str) -> list[str]:
         root = self.root_of(home)

@@ -1,6 +1,7 @@
 """Solves each workflow from its entry points."""
 
 from collections.abc import Iterator
+from itertools import count
 
 from msgspec import Struct
 
@@ -16,6 +17,7 @@ from determinism_lint.resolve.project import Project
 from determinism_lint.resolve.roots import Root
 from determinism_lint.resolve.solver import Solver, WorkLimitError
 
+ALL = slice(0, None, 1)
 HANDLER_ROLES = frozenset({"entry", "handler", "query"})
 _FOR_CLIENTS = frozenset({"static", "class-method", "activity"})
 
@@ -30,6 +32,8 @@ class Workflow(Struct):
     api: str
     instance: Instance
     frames: list[Frame]
+    position: int = 0
+    """Among those of its file."""
     starts: list[Frame] = []
     queries: list[Frame] = []
     is_unfinished: bool = False
@@ -38,23 +42,21 @@ class Workflow(Struct):
     """For each kind of question, the first place past which a deeply nested value was not followed."""
 
 
-def solve_workflows(pool: Pool, file: File) -> Iterator[Workflow]:
+def solve_workflows(pool: Pool, file: File, share: slice = ALL) -> Iterator[Workflow]:
     """At the end, the workspace has noted all that they rest on, and the file knows whether it is broken."""
     solver, is_fresh, visited = Solver(pool), True, {pool.module(file)}
+    positions = count()
     for source in roots.sources(solver, file):
-        position, count = 0, 1
-        while position < count:
+        found, at = None, 0
+        while found is None or at < len(found):
             if not is_fresh:
                 visited.update([frame.scope.module for frame in solver.frames])
                 solver = Solver(pool)
             found = roots.roots_in(solver, source)
-            count, is_fresh = (
-                len(found),
-                not found and not solver.cells and not any(frame.is_impure for frame in solver.frames),
-            )
-            if position < count:
-                yield _Starter(solver, found[position], source.code).solve()
-            position += 1
+            is_fresh = not found and not solver.cells and not any(frame.is_impure for frame in solver.frames)
+            if at < len(found) and (position := next(positions)) % share.step == share.start:
+                yield _Starter(solver, found[at], source.code).solve(position)
+            at += 1
     for module in visited.union([frame.scope.module for frame in solver.frames]):
         pool.project.workspace.digest(module.file.path)
         pool.project.workspace.asked.update(module.answers)
@@ -75,7 +77,8 @@ class _Starter:
         api = roots.api_spelling(self._reader, root) if site.file is scope.file else ""
         self._workflow = Workflow(solver.project, root, site.file, site, api, self._instance, solver.frames)
 
-    def solve(self) -> Workflow:
+    def solve(self, position: int) -> Workflow:
+        self._workflow.position = position
         try:
             self._start_all()
         except WorkLimitError:
@@ -156,7 +159,7 @@ class _Starter:
         """The methods and inner functions that went, as values, where they could not be followed."""
         while True:
             self._solver.settle()
-            loose, count = list(self._loose_functions()), len(self._started)
+            loose, started = list(self._loose_functions()), len(self._started)
             entered = self._entered() if loose else set()
             for function, is_query in loose:
                 code = function.code
@@ -164,7 +167,7 @@ class _Starter:
                     self._started.add(code)
                     start = self._start(code.name_site, one(function), ("*", "**"), (UNKNOWN, UNKNOWN))
                     self._workflow.queries += [start] if is_query else []
-            if len(self._started) == count:
+            if len(self._started) == started:
                 return
 
     def _loose_functions(self) -> Iterator[tuple[Function, bool]]:
