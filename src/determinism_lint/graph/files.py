@@ -7,7 +7,7 @@ import re
 import warnings
 from bisect import bisect_left
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 
 from msgspec import Struct
 
@@ -21,6 +21,8 @@ from determinism_lint.syntax.skim import Piece, head_end, skim
 
 # Below this length, parsing a definition in parts costs more than it saves.
 SHORTEST_DIVIDED = 400
+# A fix may need the syntax of a function too. Below this length, keeping it costs more than parsing again.
+SHORTEST_KEPT_FOR_FIXES = 8_000
 _ASSIGNED = re.compile(r"\s*(\w+)\s*(?::|[-+|]?=(?!\s*\w+\s*=))")
 _WORD = re.compile(r"\w+")
 _WORD_END = re.compile(r"\b")
@@ -269,14 +271,14 @@ def _mentions(
 
 
 def lowered_text(file: File, text: str) -> Graph:
-    return file.module.store.fetch(file.path, text, Graph, _lower_text)
+    return file.module.store.fetch(file.path, text, Graph, partial(_lower_text, file.module))
 
 
-def _lower_text(text: str) -> Graph:
+def _lower_text(module: Module, text: str) -> Graph:
     from determinism_lint.graph.lowering import lower
     from determinism_lint.syntax.parsing import summarise_statements
 
-    return lower(summarise_statements(text))
+    return lower(module.statements(text) if len(text) >= SHORTEST_KEPT_FOR_FIXES else summarise_statements(text))
 
 
 def _is_plainly_valid(text: str) -> bool:
