@@ -28,30 +28,29 @@ class Job:
         self.buffers = buffers
         self.use_cache = use_cache
         self.reads_once = reads_once
-        root = min((finder.for_path(path).root for path in files), key=len, default=None)
+        self.choose(files)
+        root = min((each.root for each in self._distinct.values()), key=len, default=None)
         # What was parsed of the files on disk is worth keeping; results for unsaved text are not.
         self.syntax_cache = Cache(root if use_cache else None)
         self.cache = MemoryCache(root if use_cache else None, root or "") if buffers else self.syntax_cache
         stamps = None if reads_once else self.cache.read("stamps", dict[str, Stamp])
         self.workspace = Workspace(buffers, stamps or {}, self.cache)
+        self.workspace.learn_files(finder.whole_folders)
         self._identities: dict[int, str] = {}
-        self.choose(files)
 
     def choose(self, files: Sequence[str]) -> None:
         self.files = sorted(set(files))
         self.settings = {path: self.finder.for_path(path) for path in self.files}
         self._distinct = {id(each): each for each in self.settings.values()}
-        for key in self._distinct.keys() - self._identities.keys():
-            self._identities[key] = self._settings_identity(self._distinct[key])
 
     def with_buffers(self, buffers: Mapping[str, str]) -> "Job":
         return Job(self.files, self.finder, {**self.buffers, **buffers}, self.use_cache, self.reads_once)
 
     def settings_identity(self, path: str) -> str:
-        return self._identities[id(self.settings[path])]
+        return self._identity_of(self.settings[path])
 
     def identity(self, *options: object) -> str:
-        whole = {key: fingerprint(each, self._identities[key]) for key, each in self._distinct.items()}
+        whole = {key: fingerprint(each, self._identity_of(each)) for key, each in self._distinct.items()}
         return fingerprint(options, "\0".join([path + whole[id(self.settings[path])] for path in self.files]))
 
     def save(self) -> None:
@@ -59,7 +58,9 @@ class Job:
         if self.workspace.has_new_stamps:
             self.cache.write("stamps", self.workspace.stamps)
 
-    def _settings_identity(self, settings: Settings) -> str:
-        catalogs = [self.workspace.digest(path) for path in settings.catalogs]
-        environment = (os.environ.get("VIRTUAL_ENV"), sys.path) if settings.follow_packages else None
-        return fingerprint(settings.for_analysis(), catalogs, environment)
+    def _identity_of(self, settings: Settings) -> str:
+        if id(settings) not in self._identities:
+            catalogs = [self.workspace.digest(path) for path in settings.catalogs]
+            environment = (os.environ.get("VIRTUAL_ENV"), sys.path) if settings.follow_packages else None
+            self._identities[id(settings)] = fingerprint(settings.for_analysis(), catalogs, environment)
+        return self._identities[id(settings)]

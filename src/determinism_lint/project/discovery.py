@@ -34,7 +34,7 @@ def discover(paths: Iterable[str], finder: SettingsFinder, among: Iterable[str] 
             named_or_linked.append(path)
             continue
         real_prefix, prefix_length = os.path.join(os.path.realpath(path), ""), len(os.path.join(path, ""))
-        for entry in _walk(path, lambda folder: finder.for_folder(folder).exclude, _refuse_folder, wanted):
+        for entry in _search(path, finder, wanted):
             if entry.is_symlink():
                 named_or_linked.append(entry.path)
             else:
@@ -42,6 +42,19 @@ def discover(paths: Iterable[str], finder: SettingsFinder, among: Iterable[str] 
     for path in sorted(named_or_linked, key=lambda path: (os.path.islink(path), path)):
         by_real_path.setdefault(os.path.realpath(path), path)
     return sorted(by_real_path.values())
+
+
+def _search(folder: str, finder: SettingsFinder, wanted: set[str] | None) -> list[os.DirEntry[str]]:
+    exclusions = set()
+
+    def exclude_in(inner: str) -> tuple[str, ...]:
+        exclusions.add(exclude := finder.for_folder(inner).exclude)
+        return exclude
+
+    entries = list(_walk(folder, exclude_in, _refuse_folder, wanted))
+    if wanted is None and exclusions == {DEFAULT_EXCLUDE}:
+        finder.whole_folders[folder] = sorted([entry.path for entry in entries])
+    return entries
 
 
 def project_files(root: str) -> list[str]:

@@ -75,4 +75,5 @@ def matcher(patterns: tuple[str, ...]) -> Callable[[str, str], bool]:
     """A test of an absolute path and its last part, for patterns that went through `anchor`."""
     by_name = any_of(ruff_regex(pattern) for pattern in patterns if "/" not in pattern).fullmatch
     by_path = any_of(ruff_regex(pattern) for pattern in patterns if "/" in pattern).fullmatch
-    return lambda path, name: bool(by_name(name) or by_path(with_slashes(path)))
+    has_paths = any("/" in pattern for pattern in patterns)
+    return lambda path, name: bool(by_name(name) or (has_paths and by_path(with_slashes(path))))

@@ -77,7 +77,10 @@ class ImportResolver:
                 return base + ".py"
         if not bases and parts[1:] and parts[0] not in SDK_PACKAGES and parts[0] not in sys.stdlib_module_names:
             # A bare folder does not hide a library of its name, but a module in it is the project's.
-            files = [os.path.join(root, *parts) + ".py" for root in self._near(name.folder)]
+            roots = [
+                root for root in self._near(name.folder) if self._workspace.is_folder(os.path.join(root, parts[0]))
+            ]
+            files = [os.path.join(root, *parts) + ".py" for root in roots]
             return next(filter(self._workspace.is_file, files), None)
         return next((base for base in bases if self._workspace.is_folder(base)), None)
 
@@ -104,7 +107,7 @@ class ImportResolver:
         def find() -> list[str]:
             plain = [each for each in self._ancestors_of(folder) if not self._is_package(each)]
             paths = [path for each in plain for path in (each, os.path.join(each, "src"))]
-            return [*self._settings.src, *paths]
+            return [*self._settings.src, *filter(self._workspace.is_folder, paths)]
 
         return self._workspace.remembered(self._nearby, folder, find)
 

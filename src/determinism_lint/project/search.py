@@ -22,16 +22,23 @@ class Search:
         self._digests = digests
         stored = cache.read(self._key, Stored) or Stored({}, {})
         self._earlier = stored.found
-        self._changed = [path for path, digest in digests.items() if stored.digests.get(path) != digest]
+        self._changed = {path for path, digest in digests.items() if stored.digests.get(path) != digest}
         self._found: dict[str, list[str]] = {}
 
     def files_with(self, query: str) -> list[str]:
         """Text, a NUL and a pattern. What is not ASCII depends on the encoding, so any file may hold it."""
         if query not in self._found:
             needle, _, pattern = query.encode().partition(b"\0") if query.isascii() else (b"", b"", b"")
-            suspects = {*self._earlier[query], *self._changed} if query in self._earlier else self._digests
-            holding = [path for path in suspects if path in self._digests and needle in self._data(path)]
-            self._found[query] = sorted(path for path in holding if not pattern or re.search(pattern, self._data(path)))
+            known = [
+                path for path in self._earlier.get(query, ()) if path in self._digests and path not in self._changed
+            ]
+            holding = [
+                path
+                for path in (self._changed if query in self._earlier else self._digests)
+                if needle in self._data(path)
+            ]
+            holding = [path for path in holding if not pattern or re.search(pattern, self._data(path))]
+            self._found[query] = sorted(known + holding)
         return self._found[query]
 
     def learn(self, query: str, paths: list[str]) -> None:

@@ -100,6 +100,8 @@ class SettingsFinder:
         self._working_folder = os.path.abspath(working_folder)
         self._searches = config is None and not isolated
         self._by_folder: dict[str, Settings] = {}
+        self.whole_folders: dict[str, list[str]] = {}
+        """Those of which a search with these settings left out no file of the project, with their files."""
         if config is None:
             self._fallback = self._resolve(Options(), self._working_folder, _COMMAND_LINE)
         else:

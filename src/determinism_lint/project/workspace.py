@@ -80,6 +80,10 @@ class Workspace:
         self.has_new_stamps |= not stamps.items() <= self.stamps.items()
         self.stamps.update(stamps)
 
+    def learn_files(self, by_root: Mapping[str, list[str]]) -> None:
+        """From a walk that is done already."""
+        self._answers |= {f"p{root}": "\0".join(paths) for root, paths in by_root.items()}
+
     def __getstate__(self) -> dict[str, object]:
         """A process that is not forked reads for itself what it needs."""
         return vars(self) | {"buffers": dict(self.buffers), "_contents": {}, "_searches": {}}
