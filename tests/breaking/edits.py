@@ -131,10 +131,14 @@ KINDS = "class Kind(enum.StrEnum):\n    ONE = 'one'\n{}---\n(kind: Kind)\n"
 MANAGER = "@contextlib.asynccontextmanager\nasync def held():\n    await do(a)\n    try:\n        yield\n    finally:\n        await do(c)\n---\n"  # noqa: E501
 HELD = "await do(a)\ntry:\n    await do(b)\nfinally:\n    await do(c)\nawait do(d)"
 CAUGHT = "try:\n    await do(a)\nexcept {}:\n    await do({})\nawait do(c)"
+DEFAULTED = "try:\n    await do(c)\nexcept ActivityError as error:\n    async def log(it=error):\n        await do({})\n    await log()"  # noqa: E501
 XS = "(xs: list[int])\n"
 
 EDITS = ON_THE_ENGINE | {
     "appended": Edit("", AB, ABC),
+    "empty list against None": Edit("DET501", *[f"found = []\nif found != None:\n    await do({it})" for it in "ab"]),
+    "default from a handler": Edit("DET501", DEFAULTED.format("a"), DEFAULTED.format("b")),
+    "global that is added to": Edit("DET501", *[f"N = 1\nN += 1\n---\nawait do({it}, args=[N])" for it in "ab"]),
     "appended to a signal": Edit("DET501", signal() + WAIT, signal(body="    await do(c)\n") + WAIT),
     "inserted twice the same": Edit("DET501", AB, "await do(a)\n" + AB),
     "other handler command": Edit("DET501", CAUGHT.format("ActivityError", "b"), CAUGHT.format("ActivityError", "d")),

@@ -170,6 +170,8 @@ def compared(how: str, left: Term, right: Term) -> Term:
     if left.form == right.form == "constant":
         is_defined = how == "==" or (is_number(left) and is_number(right))
         return constant(is_defined and COMPARISONS[how](left.label, right.label))
+    if left is EMPTY and right.form == "constant":
+        return FALSE
     if left.form == "constant" or left is EMPTY:
         return compared(flipped, right, left) if left is not right else constant(how == "==")
     if left.form == "offset" and is_number(right):

@@ -69,7 +69,8 @@ class Values(Paths, ABC):
         op = frame.ops[index]
         if op.code == "constant" and (op.labels[0] == "None" or op.labels in (("str", "known"), ("int", "known"))):
             return constant({"None": None, "str": op.name}.get(op.labels[0], op.number))
-        if op.code in ("parameter", "phi", "unpack", "each", "enter", "function", "class", "decorate"):
+        is_statement = (op.code == "binary" and op.number) or (op.code == "constant" and op.labels == ("unknown",))
+        if is_statement or op.code in ("parameter", "phi", "unpack", "each", "enter", "function", "class", "decorate"):
             return self.reference(frame.values[index]) or hidden(op.name)
         if (frame, index) not in self._globals:
             self._globals[frame, index] = hidden("cycle")
