@@ -78,6 +78,8 @@ def set_attribute(frame: Frame, source: int, name: str, argument: Argument) -> N
                 functions.invoke_all(frame, setter, Arguments([argument]), source, "effect")
             else:
                 names.write(frame, (kind, name), argument)
+            if frame.code.graph.name != "__setattr__" and (hook := classes.special_method(frame, kind, "__setattr__")):
+                functions.invoke_all(frame, hook, Arguments([Argument(STR), argument]), source, "effect")
         elif type(kind) is Class:
             names.write(frame, (kind.scope, name), argument)
         elif type(kind) is Package and (scope := definitions.package_scope(frame.heap, frame.scope, kind.name)):

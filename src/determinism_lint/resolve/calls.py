@@ -52,7 +52,7 @@ from determinism_lint.resolve.kinds import (
 )
 from determinism_lint.resolve.memos import memoised
 from determinism_lint.resolve.modelled import Modelled
-from determinism_lint.resolve.models import Use, as_text
+from determinism_lint.resolve.models import TEXT_METHODS, Use
 
 _UNKNOWN_OBJECT = "nothing tells what it is called on"
 _UNKNOWN_CALLEE = "nothing tells what it is"
@@ -196,7 +196,9 @@ def _call_on_data(frame: Frame, op: Op, data: Value, is_all: bool) -> Value:
     result = containers.call_method(frame, op, data)
     if op.name == "format":
         for each in op.inputs[1:]:
-            as_text(frame, each)
+            functions.call_implicit(frame, each, TEXT_METHODS)
+    if op.name == "format_map" and op.labels == ("",):
+        functions.call_implicit(frame, op.inputs[1], containers.ITEM_METHODS)
     if op.name == "sort" and "key" in op.labels:
         arguments = containers.arguments_of(frame, op)
         Use(frame, arguments, call_back).apply(arguments.value(None, "key"), frame.argument(op.inputs[0]))

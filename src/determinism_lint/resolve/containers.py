@@ -33,6 +33,7 @@ from determinism_lint.resolve.modelled import Modelled
 
 SET_ALGEBRA = frozenset({"union", "intersection", "difference", "symmetric_difference"})
 BUILTIN_METHODS = frozenset(name for kind in (str, bytes, int, float, list, dict, set) for name in dir(kind)) | MUTATING
+ITEM_METHODS = ("__getitem__", "__missing__")
 ONLY_ONE = "only one"
 """The note of a set that was written with one element."""
 _SPLITTING = frozenset({"split", "rsplit", "splitlines", "partition", "rpartition"})
@@ -74,6 +75,8 @@ def evaluate_display(frame: Frame, op: Op) -> Value:
     parts = [
         elements(frame, each) if label else frame.values[each] for each, label in zip(op.inputs, op.labels, strict=True)
     ]
+    for each in op.inputs if op.name == "set" else ():
+        functions.call_implicit(frame, each, ("__hash__",))
     if op.name == "tuple":
         return holders.row(parts)
     return holders.holding(
@@ -103,7 +106,7 @@ def evaluate_item(frame: Frame, op: Op) -> Value:
     if is_plain(owner):
         return holders.item(owner, place) or UNSET
     owner = names.concrete(frame, owner)
-    found = holders.item(owner, place) | functions.call_special(frame, source, ("__getitem__",), key)
+    found = holders.item(owner, place) | functions.call_special(frame, source, ITEM_METHODS, key)
     for kind in ordered(owner):
         if type(kind) is Library:
             is_generic = "()" not in kind.name and kind.name.startswith(("typing", "collections.", "builtins."))

@@ -31,6 +31,7 @@ from determinism_lint.resolve.kinds import (
     Constant,
     Library,
     Value,
+    is_plain,
     one,
     ordered,
     passed,
@@ -102,6 +103,13 @@ def call_special(frame: Frame, source: int, options: tuple[str, ...], *others: i
         [classes.special_method(frame, each, *options) for each in ordered(value) if type(each) is Instance]
     )
     return invoke_all(frame, methods, Arguments(list(map(frame.argument, others))), source, how) if methods else NOTHING
+
+
+def call_implicit(frame: Frame, source: int, options: tuple[str, ...], *others: int) -> Value:
+    """As `call_special`, but no annotation is looked up for it: most objects have no such method."""
+    value = frame.values[source]
+    has_objects = not is_plain(value) and any(type(kind) is Instance for kind in value)
+    return call_special(frame, source, options, *others, how="callback") if has_objects else NOTHING
 
 
 def stand_in(module: Scope, site: Site, labels: tuple[str, ...], received: tuple[Site, ...] = ()) -> Code:

@@ -35,6 +35,7 @@ from determinism_lint.resolve.kinds import (
     widened,
 )
 
+TRUTH_METHODS = ("__bool__", "__len__")
 TEXT_METHODS = ("__format__", "__str__", "__repr__")
 TASK = holders.holding("task", UNKNOWN)
 
@@ -124,14 +125,8 @@ def _filter(use: Use) -> Value:
 def _special(methods: tuple[str, ...], result: Value, use: Use) -> Value:
     for argument in use.arguments.all():
         if argument.source is not None and argument.key is None:
-            as_text(use.frame, argument.source, methods)
+            functions.call_implicit(use.frame, argument.source, methods)
     return result
-
-
-def as_text(frame: Frame, source: int, methods: tuple[str, ...] = TEXT_METHODS) -> None:
-    """An annotation is not looked up for this: most objects that are formatted have no such method."""
-    if any(type(kind) is Instance for kind in frame.values[source]):
-        functions.call_special(frame, source, methods, how="callback")
 
 
 def _get_attribute(use: Use) -> Value:
@@ -300,7 +295,8 @@ MODELS: dict[str, tuple[str, Model]] = {
     **_each("next anext", "picked", lambda use: use.elements() | widened(use.arguments.value(1))),
     **_each("len", "counted", partial(_special, ("__len__",), INT)),
     **_each("sum", "summed", partial(_gives, INT)),
-    **_each("any all bool", "summed", partial(_gives, BOOL)),
+    **_each("any all", "summed", partial(_gives, BOOL)),
+    **_each("bool", "summed", partial(_special, TRUTH_METHODS, BOOL)),
     **_each("range", "derived", partial(_gives, holders.holding("list", INT))),
     **_each("int round ord", "numeric", partial(_gives, INT)),
     **_each("float", "numeric", partial(_gives, FLOAT)),
@@ -308,7 +304,8 @@ MODELS: dict[str, tuple[str, Model]] = {
     **_each("str format", "text", partial(_special, TEXT_METHODS, STR)),
     **_each("repr ascii", "text", partial(_special, ("__repr__",), STR)),
     **_each("json.dumps", "text", partial(_gives, STR)),
-    **_each("id hash", "derived", partial(_gives, INT)),
+    **_each("id", "derived", partial(_gives, INT)),
+    **_each("hash", "derived", partial(_special, ("__hash__",), INT)),
     **_each("isinstance issubclass hasattr callable", "inspected", partial(_gives, BOOL)),
     **_each("getattr", "member", _get_attribute),
     **_each("setattr builtins.object.__setattr__", "inspected", _set_attribute),

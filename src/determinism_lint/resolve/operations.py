@@ -18,6 +18,8 @@ from determinism_lint.resolve import (
 from determinism_lint.resolve.annotations import annotated
 from determinism_lint.resolve.frames import Edge, Frame, Gap, Instance, LibraryCall, Part, Plan
 from determinism_lint.resolve.kinds import (
+    BOOL,
+    FALSE,
     FOREIGN,
     MAYBE_NONE,
     NONE,
@@ -74,7 +76,9 @@ def _constant(op: Op) -> Value:
 
 
 def _branch(frame: Frame, op: Op) -> Value:
-    known = truth(frame.values[op.inputs[0]])
+    known = truth(test := frame.values[op.inputs[0]])
+    if not is_plain(test):
+        functions.call_implicit(frame, op.inputs[0], models.TRUTH_METHODS)
     return LIVE if known is None or known == op.number else NOTHING
 
 
@@ -138,10 +142,25 @@ def _enter(frame: Frame, op: Op) -> Value:
     return manager - generators | holders.elements(generators) or UNSET
 
 
+def _not(frame: Frame, op: Op) -> Value:
+    functions.call_implicit(frame, op.inputs[0], models.TRUTH_METHODS)
+    known = truth(frame.values[op.inputs[0]])
+    return BOOL if known is None else FALSE if known else TRUE
+
+
+def _await(frame: Frame, op: Op) -> Value:
+    functions.call_implicit(frame, op.inputs[0], ("__await__",))
+    return models.awaited(frame.values[op.inputs[0]])
+
+
+def _delete(frame: Frame, op: Op) -> Value:
+    functions.call_implicit(frame, op.inputs[0], ("__delitem__",), op.inputs[1])
+    return NOTHING
+
+
 def _format(frame: Frame, op: Op) -> Value:
     for each in op.inputs:
-        if not is_plain(frame.values[each]):
-            models.as_text(frame, each)
+        functions.call_implicit(frame, each, models.TEXT_METHODS)
     return STR
 
 
@@ -157,8 +176,8 @@ EVALUATORS: dict[str, Evaluator] = {
     "slice": containers.evaluate_slice,
     "call": calls.evaluate_call,
     "log": lambda frame, op: FOREIGN,
-    "await": lambda frame, op: models.awaited(frame.values[op.inputs[0]]),
-    "not": operators.evaluate_not,
+    "await": _await,
+    "not": _not,
     "either": operators.evaluate_either,
     "compare": operators.evaluate_compare,
     "binary": operators.evaluate_binary,
@@ -180,7 +199,7 @@ EVALUATORS: dict[str, Evaluator] = {
     "set-attribute": attributes.assign_attribute,
     "set-item": containers.assign_item,
     "set-name": names.assign_name,
-    "delete": lambda frame, op: NOTHING,
+    "delete": _delete,
     "raise": lambda frame, op: NOTHING,
     "receive": records.evaluate_receive,
 }

@@ -3,7 +3,7 @@
 from determinism_lint.graph.model import Op
 from determinism_lint.resolve import changes, containers, functions, holders, names, times
 from determinism_lint.resolve.annotations import declared
-from determinism_lint.resolve.frames import Class, Frame, Function, Instance
+from determinism_lint.resolve.frames import Class, Frame, Function
 from determinism_lint.resolve.kinds import (
     ABSENT,
     BARE_OBJECT,
@@ -40,6 +40,7 @@ from determinism_lint.resolve.kinds import (
 from determinism_lint.resolve.memos import memoised
 
 SET_OPERATORS = ("or", "and", "sub", "xor")
+_UNARY_METHODS = ("__neg__", "__invert__", "__pos__")
 _METHODS = {
     "==": "__eq__", "!=": "__eq__", "<": "__lt__", "<=": "__le__", ">": "__gt__", ">=": "__ge__",
     "in": "__contains__", "not in": "__contains__",
@@ -60,7 +61,9 @@ def evaluate_binary(frame: Frame, op: Op) -> Value:
 
 
 def evaluate_unary(frame: Frame, op: Op) -> Value:
-    return UNKNOWN if op.name else widened(frame.values[op.inputs[0]])
+    if op.name:
+        return UNKNOWN
+    return functions.call_implicit(frame, op.inputs[0], _UNARY_METHODS) or widened(frame.values[op.inputs[0]])
 
 
 def evaluate_compare(frame: Frame, op: Op) -> Value:
@@ -75,18 +78,9 @@ def evaluate_compare(frame: Frame, op: Op) -> Value:
     if verdict is not None:
         return TRUE if verdict else FALSE
     owner, other = reversed(op.inputs) if op.name.endswith("in") else op.inputs[:2]
-    if (
-        op.name in _METHODS
-        and not is_plain(frame.values[owner])
-        and any(type(kind) is Instance for kind in frame.values[owner])
-    ):
-        functions.call_special(frame, owner, (_METHODS[op.name],), other, how="callback")
+    if op.name in _METHODS:
+        functions.call_implicit(frame, owner, (_METHODS[op.name],), other)
     return BOOL
-
-
-def evaluate_not(frame: Frame, op: Op) -> Value:
-    known = truth(frame.values[op.inputs[0]])
-    return BOOL if known is None else FALSE if known else TRUE
 
 
 def evaluate_either(frame: Frame, op: Op) -> Value:
@@ -207,7 +201,8 @@ def _of_objects(frame: Frame, op: Op, left: Value, right: Value) -> Value:
         (left, first, second, f"__{operator}__"),
         (right, second, first, f"__r{operator}__"),
     ):
-        found |= functions.call_special(frame, own, (method,), other, how="callback")
+        in_place = [f"__i{operator}__"] if op.number and own == first else []
+        found |= functions.call_special(frame, own, (*in_place, method), other, how="callback")
         for kind in ordered(value):
             if (
                 type(kind) is Library

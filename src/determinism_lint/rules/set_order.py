@@ -39,6 +39,8 @@ _SHOWING = ("command", "result", "effect", "guards", "callee")
 class _Order(Trait):
     def carry(self, state: State, hop: Hop) -> Hashable | None:
         label, way = state.label, hop.way
+        if label == ORDER and (hop.cell or hop.is_change) and _is_sorted_in_place(hop):
+            return None
         if state.frame.ops[max(state.index, 0)].code == "loop" or hop.option == "in order":
             return hop.detail or label
         if way in ("ranked", "extreme") and not state.path and label == ORDER and _evidently_ties(hop.frame, hop.at):
@@ -46,8 +48,6 @@ class _Order(Trait):
         if way in _HIDING and (len(state.path) < 2 or way in ("log", "raised")):
             return None
         if way == "text" and label == KEY_ORDER and "sort_keys" in hop.frame.ops[hop.at].labels:
-            return None
-        if hop.cell and label == ORDER and _is_sorted_in_place(hop.frame, hop.at):
             return None
         if state.path:
             if way in ("text", "joined"):
@@ -225,11 +225,15 @@ def _evidently_ties(frame: Frame, at: int) -> bool:
     return key.code == "name" and key.name in ("len", "bool")
 
 
-def _is_sorted_in_place(frame: Frame, at: int) -> bool:
-    """`self.names = list(tags)`, and then on every path `self.names.sort()`."""
-    ops, store = frame.ops, frame.ops[at]
-    sorts = [op for op in ops[at:] if op.code == "call" and op.name == "sort" and op.block <= store.block]
-    return any(ops[op.inputs[0]].name == store.name for op in sorts)
+def _is_sorted_in_place(hop: Hop) -> bool:
+    """An attribute is assigned or added to, and before anything reads it, `self.names.sort()` runs on every path."""
+    ops, store = hop.frame.ops, hop.frame.ops[hop.at]
+    place = store if hop.target is None else ops[hop.target]
+    later = range(hop.at + 1, len(ops)) if place.code in ("attribute", "set-attribute", "set-name") else ()
+    reads = [at for at in later if ops[at].code in ("attribute", "name") and ops[at].name == place.name]
+    uses = [ops[user] for at in reads for user in hop.frame.plan.users[at]]
+    first = next((op for op in uses if op.name not in (*APPENDING, *EXTENDING)), None)
+    return first is not None and first.name == "sort" and is_inside(ops, store.block, first.block)
 
 
 def _left_by_loop(frame: Frame, loop: int) -> Iterator[Hop]:
