@@ -223,6 +223,16 @@ CALLERS = {
         """,
         top="HOOKS = []\n@activity.defn\nasync def fire() -> int:\n    return len(HOOKS[0]())",
     ),
+    "metaclass_shared_with_a_script": Attempt(
+        Doubt.SHARED,
+        "return len(Order())",
+        top="from ids import Order",
+        others=script(
+            "from ids import Order\nprint(len(Order()))",
+            ids="import uuid\nclass Naming(type):\n    def __call__(cls):\n        return uuid.uuid4().hex\n"
+            "class Order(metaclass=Naming): ...",
+        ),
+    ),
     "object_shared_with_a_script": Attempt(
         Doubt.SHARED,
         "return len(Maker().make())",

@@ -137,8 +137,10 @@ class Callers:
                     yield "anyone"
             elif each.is_called or isinstance(each.parent, nodes.Attribute):
                 yield each
-            elif not isinstance(each.parent, nodes.Argument) or (
-                each.receiving_call and name_of(each.receiving_call) != "isinstance"
+            elif (
+                not isinstance(each.parent, nodes.Argument)
+                or each.parent.keyword == "metaclass"
+                or (each.receiving_call and name_of(each.receiving_call) != "isinstance")
             ):
                 yield "anyone"
         if any(self._is_exposed(each.outline, name_of(each.node)) for each in family.members):

@@ -80,6 +80,7 @@ class _Lowering(ControlLowering):
     def _class(self, node: nodes.Class) -> int:
         written = [argument.value for argument in node.arguments if not argument.keyword]
         bases = [self.value(base.value if type(base) is nodes.Subscript else base) for base in written]
+        bases += [self.value(argument.value) for argument in node.arguments if argument.keyword == "metaclass"]
         statements = [_lower_line((statement,)) for statement in node.body]
         graph = Graph("class", node.start, node.end, node.name, node.name_start)
         graph.children = [each.graph for each in statements]

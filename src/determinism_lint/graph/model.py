@@ -41,7 +41,7 @@ Opcode = Literal[
     "unpack",  # sequence; gives its element `number`, or any where that is -1
     "format",  # parts; `labels` are the text before and after them
     "function",  # defaults; its graph is the child `number`
-    "class",  # bases; likewise
+    "class",  # bases, which `labels` spell, and then any metaclass; likewise
     "decorate",  # decorator, definition; `name` is how the decorator is spelled
     "phi",  # value, block, value, block
     "narrow",  # value, and for "instance" or "other" the classes of an `isinstance`

@@ -1,6 +1,7 @@
 """Applies fixes or suppressions in memory, and checks the result."""
 
 from collections import defaultdict
+from functools import partial
 
 from determinism_lint import deep_stack
 from determinism_lint.errors import UnreadableSourceError
@@ -20,9 +21,10 @@ class _Draft:
     """The files as they are after the edits so far."""
 
     def __init__(self, job: Job, on_progress: Progress | None) -> None:
-        self.survey = Survey(job, on_progress=on_progress)
         self._job = job
-        self._on_progress = on_progress
+        # Without a cache each pass of other processes would parse anew. An editor's server must not fork.
+        self._surveyed = partial(Survey, parallel=job.use_cache and not job.buffers, on_progress=on_progress)
+        self.survey = self._surveyed(job)
         self._originals: dict[str, str] = {}
         self._texts: dict[str, str] = {}
         self._fixed: dict[str, list[Finding]] = defaultdict(list)
@@ -35,7 +37,7 @@ class _Draft:
             _check_syntax(path, self._texts[path])
         for path, finding in resolved:
             self._fixed[path].append(finding)
-        self.survey = Survey(self._job.with_buffers(self._texts), on_progress=self._on_progress)
+        self.survey = self._surveyed(self._job.with_buffers(self._texts))
 
     def keep_formatted(self) -> None:
         texts = {
@@ -43,7 +45,7 @@ class _Draft:
         }
         if texts != self._texts:
             self._texts = texts
-            self.survey = Survey(self._job.with_buffers(texts), on_progress=self._on_progress)
+            self.survey = self._surveyed(self._job.with_buffers(texts))
 
     def result(self) -> Rewrite:
         changes = [

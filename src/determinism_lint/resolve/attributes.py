@@ -209,6 +209,8 @@ def _of_class(frame: Frame, scope: ClassScope, name: str) -> Value:
         return stored | _through(frame, member, scope, None, None)
     if name in ("__name__", "__qualname__"):
         return STR
+    if scope.metaclass and (member := classes.member(frame, scope.metaclass, name)):
+        return stored | _through(frame, member, scope.metaclass, Class(scope), None)
     roles = frame.heap.project.catalog.roles
     if name == "__subclasses__" or any("parses" in roles(f"{base}.{name}") for base in scope.library_bases):
         return one(Inherited(Class(scope), name))
@@ -220,6 +222,10 @@ def _of_super(frame: Frame, proxy: Super, name: str, source: int | None) -> Valu
     if not isinstance(receiver, Class | Instance):
         return UNKNOWN
     scope = receiver.scope
+    if scope.metaclass and proxy.after in scope.metaclass.order:
+        member = classes.member(frame, scope.metaclass, name, after=proxy.after)
+        inherited = one(Inherited(receiver, name)) if name == "__call__" else FOREIGN
+        return _through(frame, member, scope.metaclass, receiver, source) or inherited
     if member := classes.member(frame, scope, name, after=proxy.after):
         return _through(frame, member, scope, receiver if type(receiver) is Instance else None, source)
     if name == "__new__" or (name in RECORD_METHODS and scope.is_record):

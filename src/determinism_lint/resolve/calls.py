@@ -121,6 +121,15 @@ def call_back(frame: Frame, callee: Value, arguments: Arguments) -> Value:
 
 
 def construct(frame: Frame, scope: ClassScope, arguments: Arguments) -> Value:
+    if scope.metaclass and (maker := classes.member(frame, scope.metaclass, "__call__")):
+        made = functions.invoke_all(frame, classes.bound(maker, scope.metaclass, Class(scope)), arguments, None)
+        # One table of singletons serves all the classes that have the metaclass.
+        if own := frozenset([kind for kind in made if type(kind) is Instance and scope in kind.scope.order]):
+            return own
+    return _build(frame, scope, arguments)
+
+
+def _build(frame: Frame, scope: ClassScope, arguments: Arguments) -> Value:
     if classes.has_role(frame, scope, "enumeration"):
         frame.note(LibraryCall("enum.Enum", arguments))
         return one(Instance(scope, "annotation"))
@@ -259,6 +268,8 @@ def _call_inherited(frame: Frame, method: Inherited, arguments: Arguments, sourc
     owner, name = method.owner, method.name
     if name == "__new__":
         return one(Instance(owner.scope, "built", frame.origin(frame.index), frame.phase))
+    if name == "__call__":
+        return _build(frame, owner.scope, arguments)
     if name == "__subclasses__":
         return holders.holding("list", classes.subclasses(frame, owner.scope))
     if type(owner) is Class:

@@ -18,7 +18,11 @@ def evaluate_class(frame: Frame, op: Op) -> Value:
         folded = frame.heap.load(frame, (code, ""))
         if folded:
             return folded
-    value = one(Class(new_class(frame, code, [frame.values[each] for each in op.inputs], op.labels)))
+    given = [frame.values[each] for each in op.inputs]
+    scope = new_class(frame, code, given[: len(op.labels)], op.labels)
+    named = [kind.scope for kind in ordered(union(given[len(op.labels) :])) if type(kind) is Class]
+    scope.metaclass = next(filter(None, [*named, *[base.metaclass for base in scope.order[1:]]]), None)
+    value = one(Class(scope))
     if frame.depth > DEEPEST:
         frame.heap.store(frame, (code, ""), value)
     return value

@@ -63,6 +63,8 @@ class ClassScope(Scope):
         self.order: list[ClassScope] = [self]
         """The classes in which an attribute is looked up."""
         self.library_bases: list[str] = []
+        self.metaclass: ClassScope | None = None
+        """If it is one of the project's."""
         self.has_unknown_base = False
         self.is_record = False
         self.namespace: dict[str, Value] | None = None
