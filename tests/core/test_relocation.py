@@ -69,6 +69,14 @@ def test_any_other_edit_gets_one(edit, tmp_path, monkeypatch):
     assert len(analyses_after(edit, tmp_path, monkeypatch)) == 1
 
 
+def test_a_new_test_that_starts_a_worker_needs_no_analysis(tmp_path, monkeypatch):
+    write(tmp_path, {"flow.py": flow("return CLOCK()", "import time\nCLOCK = time.time")})
+    before = lint(tmp_path, use_cache=True).findings
+    write(tmp_path, {"tests/test_flow.py": "Worker(client)"})
+    monkeypatch.delattr(one_file.Analyser, "analyse")
+    assert (len(before), lint(tmp_path, use_cache=True).findings) == (1, before)
+
+
 @pytest.mark.parametrize("is_unsaved", [False, True])
 def test_after_any_series_of_edits_the_cache_answers_as_a_new_run(is_unsaved, tmp_path):
     chance, texts = random.Random(7), {"helper.py": HELPER, "flow.py": FLOW}

@@ -10,6 +10,7 @@ from determinism_lint.project import gitignore, globs
 from determinism_lint.project.settings import DEFAULT_EXCLUDE, Settings, SettingsFinder
 
 _TEST = re.compile(r"(?:^|/)(?:tests?/|(?:test_[^/]*|[^/]*_test|conftest)\.py$)")
+_ASIDE = frozenset({"testing", "example", "examples", "docs", "benchmark", "benchmarks"})
 _ENVIRONMENT_MARKERS = frozenset({"pyvenv.cfg", "conda-meta"})
 
 
@@ -77,6 +78,11 @@ def is_excluded(path: str, settings: Settings) -> bool:
 
 def is_test(path: str, root: str) -> bool:
     return _TEST.search(path[len(root) :].replace(os.sep, "/")) is not None
+
+
+def is_of_product(path: str, root: str) -> bool:
+    """Not of its tests, examples, docs or benchmarks."""
+    return not is_test(path, root) and _ASIDE.isdisjoint(path[len(root) :].split(os.sep))
 
 
 def _with_folders(files: Iterable[str]) -> set[str]:

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Callable
+from functools import cached_property
 
 from msgspec import Struct
 
 from determinism_lint.project.cache import Cache
+from determinism_lint.project.discovery import is_of_product
 
 
 class Stored(Struct, array_like=True):
@@ -16,6 +18,7 @@ class Stored(Struct, array_like=True):
 
 class Search:
     def __init__(self, root: str, digests: dict[str, str], data: Callable[[str], bytes], cache: Cache) -> None:
+        self._root = root
         self._key = f"search {root}"
         self._data = data
         self._cache = cache
@@ -26,20 +29,25 @@ class Search:
         self._found: dict[str, list[str]] = {}
 
     def files_with(self, query: str) -> list[str]:
-        """Text, a NUL and a pattern. What is not ASCII depends on the encoding, so any file may hold it."""
+        """Text, a pattern and whether to keep to the product, with NULs between them."""
         if query not in self._found:
-            needle, _, pattern = query.encode().partition(b"\0") if query.isascii() else (b"", b"", b"")
-            known = [
-                path for path in self._earlier.get(query, ()) if path in self._digests and path not in self._changed
-            ]
+            text, pattern, in_product = query.split("\0")
+            # What is not ASCII depends on the encoding, so any file may hold it.
+            needle, regex = (text.encode(), pattern.encode()) if query.isascii() else (b"", b"")
+            unknown = self._changed if query in self._earlier else self._digests.keys()
             holding = [
                 path
-                for path in (self._changed if query in self._earlier else self._digests)
+                for path in (unknown & self._product if in_product and unknown else unknown)
                 if needle in self._data(path)
             ]
-            holding = [path for path in holding if not pattern or re.search(pattern, self._data(path))]
+            holding = [path for path in holding if not regex or re.search(regex, self._data(path))]
+            known = [path for path in self._earlier.get(query, ()) if path in self._digests and path not in unknown]
             self._found[query] = sorted(known + holding)
         return self._found[query]
+
+    @cached_property
+    def _product(self) -> set[str]:
+        return {path for path in self._digests if is_of_product(path, self._root)}
 
     def learn(self, query: str, paths: list[str]) -> None:
         self._found[query] = paths

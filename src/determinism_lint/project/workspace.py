@@ -112,9 +112,10 @@ class Workspace:
     def python_files(self, root: str) -> list[str]:
         return [path for path in self._ask("p" + root).split("\0") if path]
 
-    def files_with(self, root: str, text: str, pattern: str = "") -> list[str]:
+    def files_with(self, root: str, text: str, pattern: str = "", in_product: bool = False) -> list[str]:
         """`pattern` is a regular expression that has to be found as well."""
-        return [path for path in self._ask(f"s{root}\0{text}\0{pattern}").split("\0") if path]
+        question = "\0".join([f"s{root}", text, pattern, "product" * in_product])
+        return [path for path in self._ask(question).split("\0") if path]
 
     def save_searches(self) -> None:
         for search in self._searches.values():

@@ -5,12 +5,10 @@ import re
 
 from determinism_lint.catalog import load_catalog
 from determinism_lint.graph.files import File
-from determinism_lint.project.discovery import is_test
 from determinism_lint.project.imports import ImportResolver
 from determinism_lint.project.modules import Modules
 from determinism_lint.project.settings import Settings
 
-_ASIDE = frozenset({"testing", "example", "examples", "docs", "benchmark", "benchmarks"})
 _WORKER_SIGNS = ("Worker(", "run_worker(", "workflow.def", "activity.defn", "activity(")
 
 
@@ -59,8 +57,4 @@ class Project:
         return any(imports.search(self.workspace.data(path)) for path in self._search(file, stem, "") if path in signed)
 
     def _search(self, home: File, word: str, pattern: str) -> list[str]:
-        root = self.root_of(home)
-        paths = self.workspace.files_with(root, word, pattern)
-        return [
-            path for path in paths if not is_test(path, root) and _ASIDE.isdisjoint(path[len(root) :].split(os.sep))
-        ]
+        return self.workspace.files_with(self.root_of(home), word, pattern, in_product=True)
