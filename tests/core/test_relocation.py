@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from support import flow, lint, write
+from support import codes, flow, lint, write
 
 from determinism_lint.pipeline import one_file, processes
 
@@ -104,3 +104,6 @@ def test_workers_that_are_started_without_fork_give_the_same_report(tmp_path, mo
     write(tmp_path, {"helper.py": HELPER, **{f"flow{number}.py": FLOW + "# padding\n" * 40_000 for number in range(2)}})
     report = lint(tmp_path, parallel=True)
     assert (len(report.findings), report) == (4, lint(tmp_path, parallel=False))
+    for comment, parallel in (("# one", False), ("# two", True)):  # the first leaves a warm analyser behind
+        unsaved = {str(tmp_path / "helper.py"): f"{HELPER}\nprint({parallel})  {comment}\nx = y"}
+        assert codes(lint(tmp_path, parallel=parallel, buffers=unsaved)) == codes(report)

@@ -143,3 +143,18 @@ def test_a_series_solves_a_helper_once_and_checks_the_text_that_it_is_given(tmp_
     assert [codes(series.check(str(tmp_path / name), text)) for name in ("a.py", "b.py")] == [["DET101"]] * 2
     assert solved["stamp"] == 1
     assert codes(series.check(str(tmp_path / "a.py"), flow("return open(arg)"))) == ["DET201"]
+
+
+def test_the_workflows_of_one_file_give_the_same_report_from_several_processes(tmp_path, monkeypatch):
+    monkeypatch.setattr(processes, "usable_cores", lambda: 2)
+    shares, spread = [], processes.spread
+    monkeypatch.setattr(
+        processes, "spread", lambda work, items, files: shares.extend(items) or spread(work, items, files)
+    )
+    top = "import time\ndef stamp():\n    return time.time()\n" + "# padding\n" * 50_000
+    bodies = ["print(stamp())  # noqa: DET201", "return stamp()", "arg.go(stamp())"]
+    flows = [flow(body).replace("Flow", f"Flow{number}") for number, body in enumerate(bodies)]
+    write(tmp_path, {"flows.py": top + "".join(flows)})
+    report = lint(tmp_path)
+    assert (len(shares), sorted(codes(report)), len(report.findings[0].others)) == (3, ["DET101", "DET902"], 2)
+    assert report == lint(tmp_path, parallel=False)

@@ -12,6 +12,7 @@ from determinism_lint.pipeline.job import Task
 from determinism_lint.pipeline.merging import Portions, merged
 from determinism_lint.pipeline.one_file import Analyser
 from determinism_lint.pipeline.outcome import Outcome
+from determinism_lint.project.modules import Modules
 from determinism_lint.project.store import News
 from determinism_lint.project.workspace import Workspace
 from determinism_lint.resolve.workflows import ALL
@@ -33,6 +34,8 @@ def analyse_all(tasks: list[Task], analyser: Analyser, parallel: bool) -> Iterat
         if processes.CAN_FORK:
             load_parser()
             modules.store.share_with_forks()
+        else:  # what has been solved cannot be pickled
+            analyse = partial(_analyse, Analyser(Modules(modules.workspace, modules.store)))
         running = processes.spread(analyse, shares, modules.workspace)
     batches = []
     with running as results:

@@ -31,7 +31,7 @@ class Search:
     def files_with(self, query: str) -> list[str]:
         """Text, a pattern and whether to keep to the product, with NULs between them."""
         if query not in self._found:
-            text, pattern, in_product = query.split("\0")
+            text, pattern, in_product = query.rsplit("\0", 2)
             # What is not ASCII depends on the encoding, so any file may hold it.
             needle, regex = (text.encode(), pattern.encode()) if query.isascii() else (b"", b"")
             unknown = self._changed if query in self._earlier else self._digests.keys()
