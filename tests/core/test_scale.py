@@ -3,6 +3,7 @@
 import pytest
 from support import codes, lint, write
 
+from determinism_lint.flow import slices
 from determinism_lint.resolve import solver
 
 HEAD = "import abc, time, typing\nfrom temporalio import workflow\n"
@@ -88,3 +89,19 @@ class Base:
     write(tmp_path, {"flow.py": f"{HEAD}{base}{decorator}\n{heir}    def replaced(self): ...\n"})
     report = lint(tmp_path)
     assert (report.workflows, len(report.findings)) == (workflows, found)
+
+
+RELAYED = "def relay(value):\n    return value"
+
+
+def test_a_question_that_is_too_large_is_a_finding_and_bars_safe_fixes(tmp_path, monkeypatch):
+    monkeypatch.setattr(slices, "MOST_USES", 2)
+    limit, clock = flow(tmp_path, RELAYED, "return relay(relay(relay(time.time())))").findings
+    assert (limit.code, clock.code, clock.fix.applicability) == ("DET901", "DET101", "unsafe")
+
+
+@pytest.mark.parametrize(("exact_states", "impact"), [(slices.MOST_EXACT_STATES, "logs"), (0, "data")])
+def test_in_a_large_question_a_result_goes_to_every_caller(exact_states, impact, tmp_path, monkeypatch):
+    monkeypatch.setattr(slices, "MOST_EXACT_STATES", exact_states)
+    (finding,) = flow(tmp_path, RELAYED, "print(relay(name or time.time()))\n        return relay(name)").findings
+    assert finding.impact == impact

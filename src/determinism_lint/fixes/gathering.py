@@ -63,12 +63,11 @@ class _Facts:
             found.zone, found.needs = _zone(self._uses[*point, hazard.subject]), frozenset(readings.needs[point])
             found.is_in_queries_only = hazard.frame in self._in_query and hazard.frame not in self._outside_queries
             doubts |= readings.doubts[point]
-        found.doubts = frozenset(doubts)
+        found.doubts = frozenset(doubts | ({Doubt.UNFINISHED} if self._program.workflow.is_unfinished else set()))
         return found
 
     def _checks(self, hazard: Hazard) -> Iterator[tuple[Doubt, bool]]:
         code, frame, workflow = hazard.code, hazard.frame, self._program.workflow
-        yield Doubt.UNFINISHED, workflow.is_unfinished
         yield Doubt.IN_CONVERTER, workflow.root.title == "a payload converter"
         if code in (*MOVABLE, "DET104"):
             yield Doubt.OLD_BRANCH, self._circumstances.patch(hazard) is not None

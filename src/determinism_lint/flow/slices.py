@@ -1,7 +1,7 @@
 """Follows values forward, through calls, fields and the blocks that they decide.
 
 All the values of one question are followed together, so each step is taken once. A call returns only to the place
-that it was made from.
+that it was made from, unless the question grows very large.
 """
 
 from collections import defaultdict, deque
@@ -24,6 +24,9 @@ SHALLOW = 2
 # Recursion nests a value without end, and objects that hold each other do so in every order.
 MOST_DEEP_PATHS = 6
 MOST_DEEP_PLACES = 60
+# Exact calls cost the square of the number of paths. Past this, a result goes to all callers, and paths are shorter.
+MOST_EXACT_STATES = 50_000
+MOST_USES = 1_000_000
 INSIDE: Path = ("call",)
 """The path of a block that is followed only because its function is called from a followed block."""
 
@@ -82,6 +85,7 @@ class Slice:
         self._trait = trait
         self._is_enough = is_enough
         self._numbers: dict[State, int] = {}
+        self._is_coarse, self._shallow = False, SHALLOW
         self._entries: dict[State, int] = {}
         self._cells: dict[tuple[Cell, Hashable, Path], State] = {}
         self._before: list[list[int]] = []
@@ -100,6 +104,11 @@ class Slice:
         first = self._reach(None, start)
         self._visited, self._queue = {first}, deque([first])
         while self._queue and start not in self.enough:
+            if len(self.uses) > MOST_USES:
+                self.program.workflow.is_unfinished = True
+                return
+            if len(self.states) > MOST_EXACT_STATES:
+                self._is_coarse, self._shallow = True, 1 if self._trait.may_spread else SHALLOW
             number = self._queue.popleft()
             if number in self._followed:
                 self._visit(self._after[number])
@@ -200,11 +209,14 @@ class Slice:
         if len(path) > 1 and hop.way == "paired" and hop.put is None and not self._trait.may_spread:
             return None
         after = _path_after(path, hop.way, hop.take, hop.put)
-        return self._bounded(after, hop.frame, hop.at) if after and len(after) > max(SHALLOW, len(path)) else after
+        return after and self._bounded(after, len(path), hop.frame, hop.at)
 
-    def _bounded(self, path: Path, frame: Frame, index: int) -> Path | None:
+    def _bounded(self, path: Path, earlier: int, frame: Frame, index: int) -> Path | None:
+        """`earlier` is how long it was before the operation."""
         if self._trait.may_spread:
-            return path[:SHALLOW]
+            return path[: self._shallow]
+        if len(path) <= max(SHALLOW, earlier):
+            return path
         if len(self._deep_paths) < MOST_DEEP_PLACES or (frame, index) in self._deep_paths:
             known = self._deep_paths[frame, index]
             if len(known) < MOST_DEEP_PATHS or path in known:
@@ -225,6 +237,9 @@ class Slice:
                 self._reach(known, State(reader, at, label, path))
 
     def _enter(self, number: int, hop: Hop, inner: State) -> None:
+        if self._is_coarse:
+            self._reach(number, inner)
+            return
         entry = self._entries.setdefault(inner, len(self._entries))
         self._reach(number, State(inner.frame, inner.index, inner.label, inner.path, entry))
         self._calls[entry].append((number, hop))
@@ -272,10 +287,8 @@ class Slice:
             return
         self._reach(number, replace(state, is_change=False))
         for parent, place in parents(frame.ops, index):
-            outer = path if place is None else (place, *path)
-            if (
-                kept := self._bounded(outer, frame, index) if len(outer) > max(SHALLOW, len(path)) else outer
-            ) is not None:
+            kept = self._bounded(path if place is None else (place, *path), len(path), frame, index)
+            if kept is not None:
                 self._reach(number, State(frame, parent, label, kept, entry, True))
         for fact in frame.facts.get(index, ()):
             if type(fact) is Read:

@@ -20,7 +20,6 @@ from determinism_lint.resolve.frames import Frame, Gap, Unreadable
 from determinism_lint.resolve.operations import new_pool
 from determinism_lint.resolve.pool import Pool
 from determinism_lint.resolve.project import Project
-from determinism_lint.resolve.solver import MOST_STEPS
 from determinism_lint.resolve.workflows import ALL, solve_workflows
 from determinism_lint.rules.advice import advice, way_out_of
 from determinism_lint.rules.checks import find_hazards
@@ -107,7 +106,7 @@ class _Reading:
                 outcome.candidates.append(Candidate(_unreadable(file.path, file.module.error, tracer.first)))
         if program.workflow.is_unfinished:
             first = tracer.first
-            message = f"cannot finish checking this workflow: it takes more than {MOST_STEPS:,} steps"
+            message = "cannot finish checking this workflow: it takes too many steps"
             help_text = "What was found until then is reported. A catalog can trust large helpers."
             outcome.candidates.append(
                 Candidate(Finding("DET901", message, first.path, first.start, first.end, help=help_text))
