@@ -105,3 +105,11 @@ def test_in_a_large_question_a_result_goes_to_every_caller(exact_states, impact,
     monkeypatch.setattr(slices, "MOST_EXACT_STATES", exact_states)
     (finding,) = flow(tmp_path, RELAYED, "print(relay(name or time.time()))\n        return relay(name)").findings
     assert finding.impact == impact
+
+
+def test_work_on_values_of_many_kinds_counts_towards_the_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(solver, "MOST_STEPS", 3000)
+    functions = "".join(f"def f{at}(): ...\n" for at in range(200))
+    body = "\n        ".join(["found = [TABLE[0]]"] * 100)
+    tables = ["f0, " * 200, ", ".join(f"f{at}" for at in range(200))]
+    assert [codes(flow(tmp_path, f"{functions}TABLE = [{each}]", body)) for each in tables] == [[], ["DET901"]]

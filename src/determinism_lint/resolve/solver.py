@@ -16,8 +16,10 @@ from determinism_lint.resolve.frames import Cell, Edge, Fact, Frame, FrameKey, P
 from determinism_lint.resolve.kinds import NOTHING, Value, beside, depth_of
 from determinism_lint.resolve.pool import Pool
 
-# The largest workflows that were measured take a twentieth of this.
-MOST_STEPS = 5_000_000
+# The largest workflows that were measured take a tenth of this.
+MOST_STEPS = 2_000_000
+# In very dynamic code one value has thousands of kinds, and so many of them cost as much as an operation.
+KINDS_PER_STEP = 8
 # Deeper calls wait in the queue, so a call chain of any length needs no deeper stack.
 DEEPEST_CALL = 2_000
 MOST_TOLD_APART = 40
@@ -68,6 +70,8 @@ class Solver:
         return frame
 
     def enter(self, key: FrameKey) -> Frame:
+        if key.given:
+            self._count(1 + sum(map(len, key.given)) // KINDS_PER_STEP)
         frame = self._pool.frames.get(key)
         if frame is not None and frame.heap is self:
             return frame
@@ -250,6 +254,7 @@ class Solver:
                 if index in frame.watchers:
                     self._announce(frame, index)
         frame.cursor = len(ops)
+        self._count(sum(map(len, values)) // KINDS_PER_STEP)
         self._drain(frame)
         self._depth -= 1
         self._current = caller
@@ -266,7 +271,7 @@ class Solver:
             queued.remove(index := heappop(waiting))
             op = ops[index]
             if values[op.block]:
-                self._count(1)
+                self._count(1 + sum([len(values[each]) for each in (index, *op.inputs)]) // KINDS_PER_STEP)
                 frame.index = index
                 frame.replaced = _callees(facts) if (facts := frame.facts.pop(index, None)) else {}
                 value = self._evaluators[op.code](frame, op)

@@ -83,6 +83,7 @@ class _Starter:
             self._start_all()
         except WorkLimitError:
             self._workflow.is_unfinished = True
+            self._solver.steps = 0  # the rules still look things up
         return self._workflow
 
     def _start_all(self) -> None:
