@@ -63,6 +63,9 @@ class Survey:
                 job.cache.write(f"outcome {path}", (job.settings_identity(path), outcome))
                 if self._on_progress:
                     self._on_progress(done, len(tasks))
+        elif self._relocated and not job.buffers:  # the next edit is compared with this one
+            store = self.modules.store
+            store.save([deep_stack.call(store.take_news)], is_all_in_use=True)
         if (tasks or self._relocated) and (job.use_cache or job.buffers):
             remember_texts(self.modules, job.cache, list(found.values()))
         self.outcomes = with_pins_dealt(dict(sorted(found.items())), self._is_wanted)

@@ -75,7 +75,8 @@ class Store:
                 news[key] = {digest: stored[digest] for digest in used if digest in stored}
         return news
 
-    def save(self, batches: list[News]) -> None:
+    def save(self, batches: list[News], is_all_in_use: bool = False) -> None:
+        """`is_all_in_use` is for a run that looked at a part only of what the next may need."""
         used: News = {}
         for news in batches:
             for key, entries in news.items():
@@ -83,7 +84,9 @@ class Store:
         for key, entries in used.items():
             stored = self._entries(key)
             stored.update(entries)
-            is_stale = sum(map(len, stored.values())) > STALE_FACTOR * sum(map(len, entries.values()))
+            is_stale = not is_all_in_use and sum(map(len, stored.values())) > STALE_FACTOR * sum(
+                map(len, entries.values())
+            )
             self._cache.write(key, entries if is_stale else stored)
 
     def _entries(self, key: str) -> Entries:
