@@ -49,18 +49,21 @@ class Series:
     """Checks one file after another, in a project that stays as it is. The caller applies `noqa` itself."""
 
     def __init__(self, finder: SettingsFinder) -> None:
-        from determinism_lint.pipeline.survey import Survey
-
         self._finder = finder
-        self._survey = Survey(Job([], finder, NO_BUFFERS, use_cache=False))
+        self._checked: set[str] = set()
 
     def check(self, path: str, text: str) -> Report:
+        from determinism_lint.pipeline.survey import Survey
+
+        if not self._checked or path in self._checked:  # a file comes again only in a later run
+            self._checked, self._survey = set(), Survey(Job([], self._finder, NO_BUFFERS, use_cache=False))
+        self._checked.add(path)
         survey = self._survey
         if survey.job.workspace.has_text(path, text):
             survey.job.choose([path])
             survey.gather()
         else:
-            survey = type(survey)(Job([path], self._finder, {path: text}, use_cache=False))
+            survey = Survey(Job([path], self._finder, {path: text}, use_cache=False))
         return survey.report(plan_fixes=False, honour_noqa=False)
 
 

@@ -142,7 +142,9 @@ def test_a_series_solves_a_helper_once_and_checks_the_text_that_it_is_given(tmp_
     series = checker.Series(inputs(tmp_path)[1])
     assert [codes(series.check(str(tmp_path / name), text)) for name in ("a.py", "b.py")] == [["DET101"]] * 2
     assert solved["stamp"] == 1
-    assert codes(series.check(str(tmp_path / "a.py"), flow("return open(arg)"))) == ["DET201"]
+    write(tmp_path, {"helper.py": "def stamp():\n    return input()\n"})
+    assert codes(series.check(str(tmp_path / "a.py"), text)) == codes(lint(tmp_path, "a.py")) != ["DET101"]
+    assert codes(series.check(str(tmp_path / "b.py"), flow("return open(arg)"))) == ["DET201"]
 
 
 def test_the_workflows_of_one_file_give_the_same_report_from_several_processes(tmp_path, monkeypatch):
