@@ -179,3 +179,17 @@ def test_what_a_worker_read_must_be_what_its_parent_reads(root, monkeypatch):
         (each.trace[-1].start.row, each.fix.edits[-1].start.row) for each in report.findings if each.code == "DET101"
     }
     assert rows in ({(5, 5)}, {(6, 6)})
+
+
+def test_set_up_code_is_found_after_a_re_export_that_another_workflow_had_looked_up(tmp_path):
+    setter = "import time\nfrom relay import HOOKS\ndef start():\n    HOOKS['now'] = time.time\n    Worker()\n"
+    files = {
+        "a_worker.py": flow("return HOOKS", setter),
+        "relay.py": "HOOKS = {}\n",
+        "hooks.py": "HOOKS = {}\ndef now():\n    return HOOKS['now']()\n",
+        "b_flow.py": flow("return now()", "from hooks import now"),
+    }
+    write(tmp_path, files)
+    assert codes(lint(tmp_path, use_cache=True)) == []
+    write(tmp_path, {"relay.py": "from hooks import HOOKS\n"})
+    assert codes(lint(tmp_path, use_cache=True)) == codes(lint(tmp_path)) == ["DET101"]

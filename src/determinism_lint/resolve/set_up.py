@@ -173,6 +173,8 @@ class _Search:
         if dotted.rpartition(".")[2] != binding.name:
             return False
         targets, rest = definitions.of_spelling(self._heap, code, dotted)
+        # Another workflow may have made that look-up, and this one may run nothing of the file.
+        self._heap.project.workspace.asked.update(self._heap.module(code.file).answers)
         return binding in targets and not rest
 
     def _add(self, code: Code, changes: list[int], asker: File, called: _Writer | None = None) -> None:
