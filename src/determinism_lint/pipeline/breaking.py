@@ -24,7 +24,6 @@ from determinism_lint.project.workspace import Workspace
 from determinism_lint.rules.breaking import GATED_KINDS, patch_api, worded
 from determinism_lint.rules.suppressions import Suppressions
 
-# Their workflows have no open runs.
 _FIRST = Position(1, 1)
 
 
@@ -103,6 +102,7 @@ class _Comparer:
         job, before, after, count = self._job, [], [], 0
         stored = job.cache.read("triage", Verdicts) or {}
         known = dict(stored)
+        # The workflows of tests have no open runs.
         paths = [path for path in job.files if not is_test(path, job.settings[path].root)]
         definers = {path for path in paths if self._new.may_define_workflow(path, known)}
         if known != stored:

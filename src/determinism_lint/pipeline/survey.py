@@ -42,7 +42,6 @@ class Survey:
         self.job = job
         self.modules = Modules(job.workspace, Store(job.syntax_cache))
         self._for_fixes = Store(job.syntax_cache, "fixes ")
-        self._roots: dict[str, str] = {}
         self._triage = Triage(job, job.workspace)
         self._is_parallel = parallel and not job.reads_once and processes.usable_cores() > 1
         self._may_fork = self._is_parallel and processes.CAN_FORK
@@ -227,12 +226,8 @@ class Survey:
         message = finding.message.replace("this file", f"the helper {name}:{finding.row}", 1)
         return Candidate(replace(finding, message=message, path=workflow.path, start=workflow.start, end=workflow.end))
 
-    def _root_of(self, path: str) -> str:
-        if path not in self._roots:
-            self._roots[path] = self._triage.imports(self.job.finder.for_path(path)).project_root(os.path.dirname(path))
-        return self._roots[path]
-
     def _is_whole_project(self, path: str) -> bool:
-        project = self.job.workspace.python_files(self._root_of(path))
+        root = self._triage.imports(self.job.finder.for_path(path)).project_root(os.path.dirname(path))
+        project = self.job.workspace.python_files(root)
         unchecked = (each for each in project if each not in self.job.settings)
         return all(is_excluded(each, self.job.finder.for_path(each)) for each in unchecked)

@@ -88,9 +88,13 @@ def _is_base_of_workflow(heap: Heap, unit: Unit) -> bool:
     return any("define" in definitions.decorator_roles(heap, heir.definition) for heir in heirs)
 
 
+def _hints_at_workflow(text: str) -> bool:
+    return bool(_DEFINER.search(text) or _INNER_CLASS.search(text))
+
+
 def _may_define(heap: Heap, unit: Unit) -> bool:
     text = unit.masked
-    if _DEFINER.search(text) or _INNER_CLASS.search(text):
+    if _hints_at_workflow(text):
         return True
     if not unit.piece.keyword and "(" in text and not text.startswith(("import ", "from ")):
         return any(map(unit.mentions, heap.project.imports.makers(unit.file.path)))
@@ -100,8 +104,7 @@ def _may_define(heap: Heap, unit: Unit) -> bool:
 
 
 def _in_functions(unit: Unit) -> Iterator[Source]:
-    body = unit.masked.partition(":")[2]
-    if not _DEFINER.search(body) and not _INNER_CLASS.search(body):
+    if not _hints_at_workflow(unit.masked.partition(":")[2]):
         return
     pending = [unit.code]
     while pending:
