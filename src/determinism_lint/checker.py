@@ -37,7 +37,10 @@ def run(
         else:
             from determinism_lint.pipeline.survey import Survey
 
-            report = Survey(job, parallel, on_progress).report(plan_fixes=plan_fixes)
+            survey = Survey(job, parallel, on_progress)
+            from determinism_lint.pipeline.reporting import Reporter  # the survey's other processes start first
+
+            report = Reporter(survey).report(plan_fixes=plan_fixes)
             job.cache.write(key, (identity, job.workspace.asked, report))
         job.save()
         return report
@@ -53,6 +56,7 @@ class Series:
         self._checked: set[str] = set()
 
     def check(self, path: str, text: str) -> Report:
+        from determinism_lint.pipeline.reporting import Reporter
         from determinism_lint.pipeline.survey import Survey
 
         if not self._checked or path in self._checked:  # a file comes again only in a later run
@@ -64,7 +68,7 @@ class Series:
             survey.gather()
         else:
             survey = Survey(Job([path], self._finder, {path: text}, use_cache=False))
-        return survey.report(plan_fixes=False, honour_noqa=False)
+        return Reporter(survey).report(plan_fixes=False, honour_noqa=False)
 
 
 def rewrite(

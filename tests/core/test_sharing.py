@@ -1,5 +1,6 @@
 """Work that is shared, between workflows, processes or edits, is done once and changes no result."""
 
+import multiprocessing
 import os
 import random
 import shutil
@@ -10,8 +11,9 @@ from support import FIXTURES, codes, flow, inputs, lint, write
 
 from determinism_lint import checker
 from determinism_lint.errors import FileChangedError
-from determinism_lint.pipeline import processes, survey, workers
+from determinism_lint.pipeline import processes, reporting, survey, workers
 from determinism_lint.project.cache import Cache
+from determinism_lint.project.exchange import Exchange
 from determinism_lint.project.workspace import Workspace
 from determinism_lint.resolve import frames
 
@@ -102,10 +104,14 @@ def test_a_process_that_stays_warm_answers_each_edit_as_a_new_one(project, tmp_p
 @needs_fork
 def test_every_stage_gives_the_same_report_from_other_processes(tmp_path, monkeypatch):
     monkeypatch.setattr(processes, "usable_cores", lambda: 2)
-    for module, name in ((survey, "MIN_SORTED_ASIDE"), (survey, "MIN_PLANNED_APART"), (workers, "MIN_PARALLEL_BYTES")):
+    for module, name in (
+        (survey, "MIN_SORTED_ASIDE"),
+        (reporting, "MIN_PLANNED_APART"),
+        (workers, "MIN_PARALLEL_BYTES"),
+    ):
         monkeypatch.setattr(module, name, 1)
     stages, spread = [], processes.spread
-    monkeypatch.setattr(processes, "spread", lambda *given: stages.append(given) or spread(*given))
+    monkeypatch.setattr(processes, "spread", lambda *given, **more: stages.append(given) or spread(*given, **more))
     text = flow("return uuid.uuid4(), open('a').read(), stamp()", "import uuid\nfrom helper import stamp")
     write(tmp_path, {"helper.py": "import time\ndef stamp():\n    return time.time()\n", "a.py": text, "b.py": text})
     report = lint(tmp_path, use_cache=True)
@@ -115,16 +121,25 @@ def test_every_stage_gives_the_same_report_from_other_processes(tmp_path, monkey
     assert codes(lint(tmp_path, use_cache=True)) == ["DET102", "DET201"] * 2
 
 
-@needs_fork
-def test_a_forked_process_finds_what_another_made():
-    from determinism_lint.project.exchange import Exchange
+def in_another_process(work, monkeypatch):
+    monkeypatch.setattr(processes, "usable_cores", lambda: 2)
+    begun = multiprocessing.get_context("fork").Event()
+    workspace = Workspace({}, {}, Cache(None))
+    return processes.spread(lambda _: begun.set() or work(), [0], workspace, meanwhile=begun.wait)[0]
 
-    exchange, digests = Exchange(), [bytes([number]) * 12 for number in range(3)]
-    with processes.spread(
-        lambda digest: exchange.put(digest, digest[:5]), digests[:2], Workspace({}, {}, Cache(None))
-    ) as done:
-        list(done)
-    assert [exchange.get(digest) for digest in digests] == [digests[0][:5], digests[1][:5], None]
+
+@needs_fork
+def test_a_forked_process_finds_what_another_made(monkeypatch):
+    exchange = Exchange()
+    in_another_process(lambda: exchange.put(b"a" * 12, b"made"), monkeypatch)
+    assert [exchange.get(digest * 12) for digest in (b"a", b"b")] == [b"made", None]
+
+
+@needs_fork
+@pytest.mark.parametrize(("work", "error"), [(lambda: 1 / 0, ZeroDivisionError), (lambda: os._exit(9), EOFError)])
+def test_a_process_that_fails_or_dies_ends_the_run(work, error, monkeypatch):
+    with pytest.raises(error):
+        in_another_process(work, monkeypatch)
 
 
 def test_a_file_that_another_process_saw_differently_ends_the_attempt(tmp_path):
@@ -151,7 +166,7 @@ def test_the_workflows_of_one_file_give_the_same_report_from_several_processes(t
     monkeypatch.setattr(processes, "usable_cores", lambda: 2)
     shares, spread = [], processes.spread
     monkeypatch.setattr(
-        processes, "spread", lambda work, items, files: shares.extend(items) or spread(work, items, files)
+        processes, "spread", lambda work, items, *more: shares.extend(items) or spread(work, items, *more)
     )
     top = "import time\ndef stamp():\n    return time.time()\n" + "# padding\n" * 50_000
     bodies = ["print(stamp())  # noqa: DET201", "return stamp()", "arg.go(stamp())"]

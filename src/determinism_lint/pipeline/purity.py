@@ -6,7 +6,7 @@ from determinism_lint.graph.files import Code, File
 from determinism_lint.graph.origins import spelling
 from determinism_lint.pipeline.job import Job
 from determinism_lint.pipeline.one_file import Analyser
-from determinism_lint.project.candidates import Candidates
+from determinism_lint.pipeline.triage import Triage
 from determinism_lint.project.modules import Modules
 from determinism_lint.project.store import Store
 from determinism_lint.resolve import definitions
@@ -19,11 +19,11 @@ from determinism_lint.resolve.workflows import solve_workflows
 
 def workflow_only_files(job: Job) -> list[str]:
     analyser = Analyser(Modules(job.workspace, Store(job.syntax_cache)))
+    verdicts = Triage(job, job.workspace).verdicts(job.files)
 
     def is_wanted(path: str) -> bool:
         pool = analyser.pool(job.settings[path])
-        may_define = Candidates(job.workspace, job.settings[path], pool.project.imports).may_define_workflow(path)
-        return may_define and _holds_only_workflow_code(pool, pool.project.file(path))
+        return verdicts[path].may_define and _holds_only_workflow_code(pool, pool.project.file(path))
 
     return deep_stack.call(lambda: list(filter(is_wanted, job.files)))
 

@@ -71,6 +71,17 @@ class Relocation:
         moved.answers = outcome.answers | {question: workspace.digest(question[1:]) for question in changed}
         return moved
 
+    def remember_texts(self, outcomes: list[Outcome]) -> None:
+        """Of the files that these rest on, for the comparison after the next edit."""
+        answers = [each for outcome in outcomes for each in outcome.answers.items()]
+        digests = {question[1:]: answer for question, answer in answers if question[0] == "c"}
+        known = self._cache.read("texts", dict[str, str]) or {}
+        news = {path: digest for path, digest in digests.items() if known.get(path) != digest and path.endswith(".py")}
+        for path, digest in news.items():
+            self._cache.write(f"text {path}", (digest, self._modules.load(path).source.text))
+        if news:
+            self._cache.write("texts", known | news)
+
     def _shift(self, path: str, digest: str) -> _Shift | None:
         stored = self._cache.read(f"text {path}", tuple[str, str])
         if not stored or stored[0] != digest:
@@ -87,19 +98,6 @@ class Relocation:
         except UnreadableSourceError:
             return None
         return shift if before == after and _indent(texts[0]) == _indent(texts[1]) else None
-
-
-def remember_texts(modules: Modules, cache: Cache, outcomes: list[Outcome]) -> None:
-    """Of the files that these rest on, for the comparison after the next edit."""
-    digests = {
-        question[1:]: answer for each in outcomes for question, answer in each.answers.items() if question[0] == "c"
-    }
-    known = cache.read("texts", dict[str, str]) or {}
-    news = {path: digest for path, digest in digests.items() if known.get(path) != digest and path.endswith(".py")}
-    for path, digest in news.items():
-        cache.write(f"text {path}", (digest, modules.load(path).source.text))
-    if news:
-        cache.write("texts", known | news)
 
 
 def _difference(old: str, new: str) -> _Shift:

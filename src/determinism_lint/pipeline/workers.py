@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from itertools import groupby
 
 from determinism_lint import deep_stack
 from determinism_lint.pipeline import processes
-from determinism_lint.pipeline.job import Task
+from determinism_lint.pipeline.job import Progress, Task
 from determinism_lint.pipeline.merging import Portions, merged
 from determinism_lint.pipeline.one_file import Analyser
 from determinism_lint.pipeline.outcome import Outcome
@@ -26,24 +25,29 @@ Share = tuple[Task, slice]
 Result = tuple[str, Portions, News]
 
 
-def analyse_all(tasks: list[Task], analyser: Analyser, parallel: bool) -> Iterator[tuple[str, Outcome]]:
-    modules, analyse = analyser.modules, partial(_analyse, analyser)
-    shares = _shares(tasks, modules.workspace) if parallel else []
-    running: AbstractContextManager[Iterator[Result]] = nullcontext(analyse((task, ALL)) for task in tasks)
-    if shares:
+def analyse_all(
+    tasks: list[Task], analyser: Analyser, parallel: bool, on_progress: Progress | None
+) -> dict[str, Outcome]:
+    modules = analyser.modules
+    if parallel and (shares := _shares(tasks, modules.workspace)):
         if processes.CAN_FORK:
             load_parser()
             modules.store.share_with_forks()
         else:  # what has been solved cannot be pickled
-            analyse = partial(_analyse, Analyser(Modules(modules.workspace, modules.store)))
-        running = processes.spread(analyse, shares, modules.workspace)
-    batches = []
-    with running as results:
-        for path, own in groupby(results, key=lambda result: result[0]):
-            done = list(own)
-            batches += [news for _, _, news in done]
-            yield path, merged([each for _, portions, _ in done for each in portions])
-    modules.store.save(batches)
+            analyser = Analyser(Modules(modules.workspace, modules.store))
+        results = processes.spread(partial(_analyse, analyser), shares, modules.workspace, on_progress)
+    else:
+        results = deep_stack.call(lambda: list(_one_by_one(tasks, analyser, on_progress)))
+    modules.store.save([news for _, _, news in results])
+    by_path = groupby(results, key=lambda result: result[0])
+    return {path: merged([each for _, portions, _ in own for each in portions]) for path, own in by_path}
+
+
+def _one_by_one(tasks: list[Task], analyser: Analyser, on_progress: Progress | None) -> Iterator[Result]:
+    for done, task in enumerate(tasks, 1):
+        yield _analyse(analyser, (task, ALL))
+        if on_progress:
+            on_progress(done, len(tasks))
 
 
 def _shares(tasks: list[Task], workspace: Workspace) -> list[Share]:
@@ -67,4 +71,4 @@ def load_parser() -> None:
 
 def _analyse(analyser: Analyser, share: Share) -> Result:
     task, part = share
-    return deep_stack.call(lambda: (task[0], analyser.analyse(*task, part), analyser.modules.store.take_news()))
+    return task[0], analyser.analyse(*task, part), analyser.modules.store.take_news()

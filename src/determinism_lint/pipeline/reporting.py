@@ -1,0 +1,139 @@
+"""Makes one report of a survey's outcomes: those that are selected and not silenced, with their fixes."""
+
+import os
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from determinism_lint import deep_stack
+from determinism_lint.errors import ENDS_THE_WORK, own_fault
+from determinism_lint.findings import Finding, Report
+from determinism_lint.pipeline import processes
+from determinism_lint.pipeline.listed_names import unmatched
+from determinism_lint.pipeline.outcome import Candidate
+from determinism_lint.pipeline.silencing import with_pins_dealt
+from determinism_lint.pipeline.survey import Survey
+from determinism_lint.pipeline.unused_suppressions import unused_suppressions
+from determinism_lint.project.discovery import is_excluded
+from determinism_lint.project.modules import Modules
+from determinism_lint.project.store import News, Store
+
+if TYPE_CHECKING:
+    from determinism_lint.fixes.planner import Plan, Planner
+
+# After fewer files, most of what the fixes need is in the cache, or is little.
+MIN_PLANNED_APART = 10
+
+
+class Reporter:
+    def __init__(self, survey: Survey) -> None:
+        self.job, self.modules, self._survey = survey.job, survey.modules, survey
+        self._outcomes = with_pins_dealt(survey.outcomes, self._is_wanted)
+        self._for_fixes = Store(self.job.syntax_cache, "fixes ")
+
+    def report(self, *, plan_fixes: bool = True, honour_noqa: bool = True) -> Report:
+        outcomes, active = self._outcomes.values(), self.active(honour_noqa)
+        findings = unused_suppressions(self._outcomes, self.job.settings, self._is_whole_project)
+        if plan_fixes and any(outcome.evidence for outcome in outcomes):
+            findings += self._with_fixes(active)
+        else:
+            findings += [candidate.finding for candidate in active]
+        findings.sort(key=lambda each: (each.path, each.start, each.code, each.trace[-1:], each.message))
+        return Report(
+            tuple(findings),
+            workflows=len({cls for outcome in outcomes for cls in outcome.classes if cls.is_workflow}),
+            files=len(self.job.files),
+            unresolved=tuple(sorted({step for outcome in outcomes for step in outcome.unresolved})),
+            hidden=len(self._unsilenced(honour_noqa)) - len(active),
+            warnings=tuple(dict.fromkeys(self._warnings())),
+        )
+
+    def active(self, honour_noqa: bool = True) -> list[Candidate]:
+        """Those that are reported, fixed or given a comment."""
+        settings = self.job.settings
+        return [each for path, each in self._unsilenced(honour_noqa) if not settings[path].hides(each.finding)]
+
+    def plan(self, candidate: Candidate) -> "tuple[Plan | None, Finding]":
+        """The plan, and the finding with its fix."""
+        finding = candidate.finding
+        try:
+            plan = self.planner.plan(candidate.hazard, finding.code, candidate.way) if candidate.hazard else None
+            if plan is None:
+                return None, finding
+            return plan, replace(
+                finding, fix=self.planner.fix(plan), help=f"{finding.help} {plan.explanation}".rstrip()
+            )
+        except ENDS_THE_WORK:
+            raise
+        except Exception as error:
+            return None, replace(finding, help=f"{finding.help} There is no fix, because of {own_fault(error)}.")
+
+    @cached_property
+    def planner(self) -> "Planner":
+        from determinism_lint.fixes.planner import Planner  # it needs the analysis, and most projects no fix
+
+        outcomes = self._outcomes.values()
+        return Planner(
+            Modules(self.job.workspace, self._for_fixes),
+            self.job.finder.for_path,
+            evidence=[each for outcome in outcomes for each in outcome.evidence],
+            classes=[each for outcome in outcomes for each in outcome.classes],
+            # Readings that meet are rewritten together, also where `min-impact` hides one of them.
+            reported={(each.hazard, each.finding.code) for _, each in self._unsilenced() if each.hazard},
+        )
+
+    def _with_fixes(self, active: list[Candidate]) -> list[Finding]:
+        def plan_all(share: list[Candidate]) -> tuple[list[Finding], News]:
+            return [self.plan(each)[1] for each in share], self._for_fixes.take_news()
+
+        self._for_fixes.exchange = self.modules.store.exchange
+        if self._survey.may_fork and self._survey.analysed >= MIN_PLANNED_APART:
+            shares = self.planner.independent(active, lambda each: (each.hazard, each.finding.code))
+            planned = processes.spread(plan_all, shares, self.job.workspace)
+        else:
+            planned = [deep_stack.call(lambda: plan_all(active))]
+        self._for_fixes.save([news for _, news in planned])
+        return [finding for findings, _ in planned for finding in findings]
+
+    def _warnings(self) -> Iterator[str]:
+        for settings, path in {settings: path for path, settings in self.job.settings.items()}.items():
+            yield from unmatched(self.job.workspace, settings, self._survey.triage.imports(settings), path)
+
+    def _unsilenced(self, honour_noqa: bool = True) -> list[tuple[str, Candidate]]:
+        """Those of the selected rules, with the workflow's file. Of several at one place, the worst stays."""
+        found: dict[object, tuple[str, Candidate]] = {}
+        for path, outcome in self._outcomes.items():
+            for candidate in outcome.candidates:
+                candidate = self._placed(candidate)
+                finding = candidate.finding
+                is_silenced = any(honour_noqa or not each.is_own_noqa for each in candidate.silencers)
+                if not is_silenced and self._is_selected(path, finding):
+                    key = finding.path, finding.start, finding.code, candidate.hazard or finding.message
+                    if key not in found or finding.rank < found[key][1].finding.rank:
+                        found[key] = path, candidate
+        return list(found.values())
+
+    def _is_selected(self, workflow_file: str, finding: Finding) -> bool:
+        return finding.code in self.job.settings[workflow_file].codes_for(finding.path)
+
+    def _is_wanted(self, workflow_file: str, finding: Finding) -> bool:
+        return self._is_selected(workflow_file, finding) and not self.job.settings[workflow_file].hides(finding)
+
+    def _placed(self, candidate: Candidate) -> Candidate:
+        """A broken helper that was not asked for is reported at the workflow that needs it."""
+        finding = candidate.finding
+        if finding.code != "DET901" or not finding.trace:
+            return candidate
+        if finding.path in self.job.settings:
+            return Candidate(replace(finding, trace=()))
+        workflow, name = finding.trace[0], os.path.basename(finding.path)
+        message = finding.message.replace("this file", f"the helper {name}:{finding.row}", 1)
+        return Candidate(replace(finding, message=message, path=workflow.path, start=workflow.start, end=workflow.end))
+
+    def _is_whole_project(self, path: str) -> bool:
+        root = self._survey.triage.imports(self.job.finder.for_path(path)).project_root(os.path.dirname(path))
+        project = self.job.workspace.python_files(root)
+        unchecked = (each for each in project if each not in self.job.settings)
+        return all(is_excluded(each, self.job.finder.for_path(each)) for each in unchecked)
