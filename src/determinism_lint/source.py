@@ -9,6 +9,7 @@ from itertools import accumulate
 
 from determinism_lint.errors import UnreadableSourceError
 from determinism_lint.findings import Position
+from determinism_lint.syntax.masking import masked
 
 UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
@@ -29,6 +30,11 @@ def decode(data: bytes) -> tuple[str, str]:
 class Source:
     def __init__(self, text: str) -> None:
         self.text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+    @cached_property
+    def code(self) -> str:
+        """The text without strings and comments, one place to the right."""
+        return "\n" + masked(self.text)
 
     @cached_property
     def lines(self) -> list[str]:

@@ -1,9 +1,11 @@
-"""An edit that leaves the shape of the code alone moves the findings, and any other has them found again."""
+"""An edit that cannot change the findings moves them, and any other has them found again."""
 
+import ast
 import random
+import shutil
 
 import pytest
-from support import codes, flow, lint, write
+from support import FIXTURES, codes, flow, lint, write
 
 from determinism_lint.pipeline import one_file, processes
 
@@ -24,8 +26,16 @@ class Holder:
 
     def second(self):
         return stamp("a")
+
+    def third(self):
+        return 3
+
+
+def spare(items):
+    return len(items)
 '''
 FLOW = flow("arg.go()\nnames = list(set(arg))\nreturn Holder().second(), names", "from helper import Holder")
+FLOW += "\n\n@activity.defn\ndef fetch():\n    return 5\n"
 HARMLESS = {
     "comment on top": ("helper.py", "import time\n", "# note\n\nimport time\n"),
     "comment at the end": ("helper.py", 'stamp("a")\n', 'stamp("a")\n\n# note\n'),
@@ -35,6 +45,12 @@ HARMLESS = {
     "removed line": ("helper.py", "    count = 3\n", ""),
     "in a method": ("helper.py", "        return 1\n", "        # one\n        return 1\n"),
     "in the workflow": ("flow.py", "        arg.go()\n", "        unused = 1\n        arg.go()\n"),
+    "unreached function": ("helper.py", "len(items)", "time.time()"),
+    "unreached method": ("helper.py", "return 3", "return open('a').read()"),
+    "new function": ("helper.py", "def spare", "def other():\n    return time.time()\n\n\ndef spare"),
+    "new import": ("helper.py", "import time\n", "import time\nimport uuid\n"),
+    "several places": ("helper.py", "):\n", "):\n# note\n"),
+    "activity beside the workflow": ("flow.py", "return 5", "return input()"),
     "suppression": ("helper.py", "    return time", "    # determinism: ignore[DET101]\n    return time"),
 }
 TELLING = {
@@ -43,8 +59,20 @@ TELLING = {
     "early return": ("helper.py", "count = 3", "return 3"),
     "on the hazard's line": ("helper.py", "return time.time()", "return  time.time()"),
     "out of the class": ("helper.py", "    def second(self):\n        return", "def second(self):\n    return"),
+    "name that hides a library": ("helper.py", "def spare", "class time:\n    time = int\n\n\ndef spare"),
+    "new member": ("helper.py", "    def third", "    def __init__(self):\n        input()\n\n    def third"),
+    "syntax error in what is not reached": ("flow.py", "return 5", "return = 5"),
+    "workflow in a function": ("flow.py", "return 5", "@workflow.defn\n    class Inner: ..."),
     "syntax error": ("helper.py", "count = 3", "count = = 3"),
 }
+ABSTRACT = """
+class Clock:
+    def read(self):
+        raise NotImplementedError
+def arg_of(arg) -> Clock:
+    return arg
+"""
+HEIR = "class Wall(Clock):\n    def read(self):\n        return time.time()\n"
 
 
 def analyses_after(edit, root, monkeypatch):
@@ -67,6 +95,61 @@ def test_a_harmless_edit_needs_no_analysis(edit, tmp_path, monkeypatch):
 @pytest.mark.parametrize("edit", TELLING.values(), ids=TELLING)
 def test_any_other_edit_gets_one(edit, tmp_path, monkeypatch):
     assert len(analyses_after(edit, tmp_path, monkeypatch)) == 1
+
+
+def test_an_edit_of_a_helper_is_analysed_only_for_the_workflows_that_run_it(tmp_path, monkeypatch):
+    calling = {f"{name}.py": flow(f"return {name}(arg)", f"from helper import {name}") for name in ("spare", "stamp")}
+    write(tmp_path, {"helper.py": HELPER, **calling})
+    lint(tmp_path, use_cache=True)
+    write(tmp_path, {"helper.py": HELPER.replace("count = 3", "input()")})
+    analysed, analyse = [], one_file.Analyser.analyse
+    monkeypatch.setattr(one_file.Analyser, "analyse", lambda *task: analysed.append(task[1]) or analyse(*task))
+    assert (len(lint(tmp_path, use_cache=True).findings), analysed) == (2, [str(tmp_path / "stamp.py")])
+
+
+@pytest.mark.parametrize(
+    ("helper", "call", "old", "new"),
+    [
+        ("MAKERS = []\ndef set_up():\n    return 1\n", "helper.MAKERS[0]()", "return 1", "MAKERS.append(time.time)"),
+        ("MAKERS = []\n", "helper.MAKERS[0]()", "[]\n", "[]\nMAKERS.append(time.time)\n"),
+        (ABSTRACT, "arg_of(arg).read()", "raise NotImplementedError", "return time.time()"),
+        (ABSTRACT, "arg_of(arg).read()", "def arg_of", f"{HEIR}def arg_of"),
+    ],
+    ids=["setter", "registration", "abstract method", "subclass"],
+)
+def test_code_that_no_workflow_ran_may_come_to_matter(helper, call, old, new, tmp_path):
+    files = {
+        "helper.py": f"import time\n{helper}",
+        "flow.py": flow(f"return {call}", "import helper\nfrom helper import *"),
+    }
+    write(tmp_path, files)
+    assert codes(lint(tmp_path, use_cache=True)) == []
+    write(tmp_path, {"helper.py": files["helper.py"].replace(old, new)})
+    assert codes(lint(tmp_path, use_cache=True)) == ["DET101"]
+
+
+def without_one_part(text):
+    """The text without each statement of the module or a class, and with each function emptied."""
+    lines, pending = text.split("\n"), list(ast.parse(text).body)
+    for node in pending:
+        pending += node.body if isinstance(node, ast.ClassDef) else ()
+        for first in [node, *(node.body[:1] if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) else ())]:
+            start = min(each.lineno for each in [first, *getattr(first, "decorator_list", ())])
+            yield "\n".join([*lines[: start - 1], " " * first.col_offset + "pass", *lines[node.end_lineno :]])
+
+
+@pytest.mark.parametrize("project", sorted((FIXTURES / "findings").iterdir()), ids=lambda path: path.name)
+def test_the_cache_follows_a_part_that_is_taken_out_and_put_back(project, tmp_path):
+    root = shutil.copytree(project, tmp_path / "project")
+    write(root, {})
+    whole = lint(root, use_cache=True, plan_fixes=False)
+    texts = {path: path.read_text(encoding="utf-8") for path in sorted(root.rglob("*.py"))}
+    edits = [(path, edited) for path, text in texts.items() for edited in without_one_part(text)]
+    for path, edited in random.Random(5).choices(edits, k=5):
+        path.write_text(edited, encoding="utf-8")
+        assert lint(root, use_cache=True, plan_fixes=False) == lint(root, plan_fixes=False)
+        path.write_text(texts[path], encoding="utf-8")
+        assert lint(root, use_cache=True, plan_fixes=False) == whole
 
 
 def test_a_new_test_that_starts_a_worker_needs_no_analysis(tmp_path, monkeypatch):

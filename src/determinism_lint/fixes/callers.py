@@ -8,11 +8,12 @@ from typing import Literal
 
 from msgspec import Struct
 
-from determinism_lint.fixes.codebase import Codebase, stem_of
+from determinism_lint.fixes.codebase import Codebase
 from determinism_lint.fixes.families import Family
 from determinism_lint.fixes.outline import Outline
 from determinism_lint.fixes.place import Place, name_of, root_of
 from determinism_lint.resolve.kinds import Library, Package
+from determinism_lint.resolve.project import stem_of
 from determinism_lint.syntax import nodes
 
 Outsider = Literal["by-hand", "anyone"]

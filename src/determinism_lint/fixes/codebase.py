@@ -3,7 +3,6 @@
 A search of the text only chooses what to parse.
 """
 
-import os
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
@@ -19,7 +18,7 @@ from determinism_lint.resolve.definitions import Binding, Target
 from determinism_lint.resolve.frames import Plan
 from determinism_lint.resolve.kinds import Library, Package
 from determinism_lint.resolve.pool import Pool
-from determinism_lint.resolve.project import Project
+from determinism_lint.resolve.project import Project, stem_of
 from determinism_lint.resolve.solver import Solver
 from determinism_lint.syntax import nodes
 
@@ -189,8 +188,3 @@ class Codebase:
         if isinstance(target, Package):
             return definitions.of_package(self._heap, self._heap.module(outline.file), target.name, name)
         return [definitions.library(self._heap, f"{target.name}.{name}")] if isinstance(target, Library) else []
-
-
-def stem_of(path: str) -> str:
-    """The last part of a module's name."""
-    return os.path.basename(path.removesuffix(".py").removesuffix(os.sep + "__init__"))

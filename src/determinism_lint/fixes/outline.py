@@ -12,7 +12,7 @@ from determinism_lint.errors import UnreadableSourceError
 from determinism_lint.graph.files import File
 from determinism_lint.syntax import nodes
 from determinism_lint.syntax.bindings import Binding, bindings_in
-from determinism_lint.syntax.skim import Piece, head_end, skim
+from determinism_lint.syntax.skim import Piece, head_end, members
 
 Block = tuple[nodes.Statement, ...]
 ANYWHERE = "{}"
@@ -40,14 +40,13 @@ class Outline:
 
     def statements(self, piece: Piece, offset: int = 0) -> Block:
         """Of a class, only the head and the member at the offset."""
-        end = head_end(self.file.code, piece) if piece.keyword == "class" else piece.end
-        if end == piece.end or self.file.code[end + 1 : self.file.code.find("\n", end)].strip():
-            return self._parse(piece.start, piece.end)
         if piece.start not in self._members:
-            self._members[piece.start] = skim(self.file.code, end, piece.end + 1)
+            self._members[piece.start] = members(self.file.code, piece) if piece.keyword == "class" else []
+        if not self._members[piece.start]:
+            return self._parse(piece.start, piece.end)
         member = _piece_at(self._members[piece.start], offset)
         body = self.statements(member, offset) if member else ()
-        heads = self._parse(piece.start, end, " pass")
+        heads = self._parse(piece.start, head_end(self.file.code, piece), " pass")
         return tuple([replace(each, end=piece.end, body=body) for each in heads if isinstance(each, nodes.Class)])
 
     def enclosing(self, start: int, end: int) -> list[nodes.Node]:
@@ -69,7 +68,7 @@ class Outline:
 
     def bindings(self, name: str) -> list[Binding]:
         if name not in self._bindings:
-            units = self.file.body.candidates.get(name, ())
+            units = self.file.body.binding(name)
             body = tuple([each for unit in units for each in self.statements(unit.piece)])
             self._bindings[name] = bindings_in(body).get(name, [])
         return self._bindings[name]
@@ -86,9 +85,7 @@ class Outline:
 
     @cached_property
     def stars(self) -> list[nodes.Import]:
-        return (
-            [each for each in self.imports if each.aliases[0].name == "*"] if "*" in self.file.body.candidates else []
-        )
+        return [each for each in self.imports if each.aliases[0].name == "*"] if self.file.body.binding("*") else []
 
     def offsets(self, word: str, pattern: str = ANYWHERE, within: nodes.Node | None = None) -> Iterator[int]:
         """Where to parse for a word: not in comments or prose. `pattern` has `{}` for it."""

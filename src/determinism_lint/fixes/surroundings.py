@@ -3,9 +3,10 @@
 import os
 from collections.abc import Iterator
 
-from determinism_lint.fixes.codebase import Codebase, stem_of
+from determinism_lint.fixes.codebase import Codebase
 from determinism_lint.fixes.outline import Outline
 from determinism_lint.fixes.place import Place, name_of
+from determinism_lint.resolve.project import stem_of
 from determinism_lint.syntax import nodes
 
 SEEDING = ("random.seed", "random.setstate")

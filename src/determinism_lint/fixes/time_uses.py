@@ -88,7 +88,7 @@ def _orders(hop: Hop) -> bool:
 def _has_class_default(cell: Cell) -> bool:
     owner, name = cell
     scopes = owner.scope.order if type(owner) is Instance else ()
-    units = [unit for scope in scopes for unit in scope.body.candidates.get(name, ())]
+    units = [unit for scope in scopes for unit in scope.body.binding(name)]
     return not all(_WITHOUT_A_VALUE.fullmatch(unit.masked) for unit in units)
 
 

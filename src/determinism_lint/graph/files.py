@@ -2,30 +2,29 @@
 
 from __future__ import annotations
 
-import ast
 import re
-import warnings
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property, partial
 
 from msgspec import Struct
 
 from determinism_lint.errors import UnreadableSourceError
+from determinism_lint.graph.looks import Looks
 from determinism_lint.graph.model import Graph, Op
 from determinism_lint.project.modules import Module
+from determinism_lint.source import Source
 from determinism_lint.syntax import nodes
 from determinism_lint.syntax.limits import MAX_CHARACTERS
-from determinism_lint.syntax.masking import masked
-from determinism_lint.syntax.skim import Piece, head_end, skim
+from determinism_lint.syntax.skim import Piece, head_end, members, possible_names, skim
+from determinism_lint.syntax.validity import is_plainly_valid
 
 # Below this length, parsing a definition in parts costs more than it saves.
 SHORTEST_DIVIDED = 400
 # A fix may need the syntax of a function too. Below this length, keeping it costs more than parsing again.
 SHORTEST_KEPT_FOR_FIXES = 8_000
-_ASSIGNED = re.compile(r"\s*(\w+)\s*(?::|[-+|]?=(?!\s*\w+\s*=))")
 _WORD = re.compile(r"\w+")
-_WORD_END = re.compile(r"\b")
+WORD_END = re.compile(r"\b")
 _BROKEN = Graph("statement", 0, 0, ops=[Op("entry", 0, 0, 0)])
 
 
@@ -38,27 +37,45 @@ class Site(Struct, frozen=True, gc=False):
     def text(self) -> str:
         return self.file.text[self.start : self.end]
 
+    def matches(self, pattern: re.Pattern[str]) -> bool:
+        """As `Unit.matches`, in strings and comments too."""
+        self.file.looks.searches.add(("", pattern.pattern))
+        return pattern.search(self.file.text, self.start, self.end) is not None
+
+    def __repr__(self) -> str:
+        return _spelled(self.file, self.start) + f"-{self.end}"
+
 
 class File:
     def __init__(self, module: Module) -> None:
         self.module = module
         self.path = module.path
-        self.text = module.source.text
         self.is_broken = bool(module.error)
-        if len(self.text) > MAX_CHARACTERS:
-            self.text, self.is_broken = "", module.summary is not None
+        self.looks = Looks()
+        self._source = module.source
+        if len(self._source.text) > MAX_CHARACTERS:
+            self._source, self.is_broken = Source(""), module.summary is not None
+        self.text = self._source.text
 
     def __repr__(self) -> str:
         return self.path
 
-    @cached_property
+    @property
     def code(self) -> str:
-        """The text without strings and comments, one place to the right."""
-        return "\n" + masked(self.text)
+        return self._source.code
+
+    def has(self, word: str) -> bool:
+        self.looks.words.add(word)
+        return word in self.text
+
+    def may_mention(self, name: str, after: re.Pattern[str] = WORD_END) -> bool:
+        """It spares the skim of a file in which `Body.mentioning` would find nothing."""
+        self.looks.searches.add((name, after.pattern))
+        return name in self.text
 
     @cached_property
     def body(self) -> Body:
-        return Body([Unit(self, piece, None) for piece in skim(self.code)])
+        return Body([Unit(self, piece, None) for piece in skim(self.code)], self.looks)
 
     @cached_property
     def top(self) -> Code:
@@ -68,7 +85,7 @@ class File:
     def lower(self, piece: Piece, text: str) -> tuple[Graph, int]:
         """With the offset that its positions count from."""
         try:
-            return lowered_text(self, text), piece.start
+            return lowered_text(self.module, text), piece.start
         except UnreadableSourceError:
             from determinism_lint.graph.lowering import lower
 
@@ -82,7 +99,7 @@ class File:
         """Of all that no workflow reached, too. Python's parser is much the quicker, and LibCST has the last word."""
         for unit in self.body.unread():
             text = self.text[unit.piece.start : unit.piece.end]
-            if not self.is_broken and not self.module.store.fetch(self.path, text, bool, _is_plainly_valid):
+            if not self.is_broken and not self.module.store.fetch(self.path, text, bool, is_plainly_valid):
                 self.lower(unit.piece, text)
 
 
@@ -104,7 +121,7 @@ class Code:
         self._body: Body | None = None
 
     def __repr__(self) -> str:
-        return f"{self.file.path}:{self.base + self.graph.start}"
+        return _spelled(self.file, self.base + self.graph.start)
 
     @property
     def is_broken(self) -> bool:
@@ -132,8 +149,25 @@ class Code:
         return self._children[number]
 
     @property
+    def outermost_function(self) -> str:
+        """Its name from the top of the module."""
+        names: list[str] = []
+        code: Code | None = self
+        while code:
+            if code.graph.kind != "statement":
+                names = [code.graph.name, *(names if code.graph.kind == "class" else ())]
+            code = code.outer
+        return ".".join(names)
+
+    @property
     def complete(self) -> Code:
         """A function with its body."""
+        self.file.looks.bodies.add(self.outermost_function)
+        return self.to_run
+
+    @property
+    def to_run(self) -> Code:
+        """As `complete`, for making a frame: each workflow notes for itself what it ran."""
         if self._complete is None:
             self._complete = self
             if unit := self.unit:
@@ -152,7 +186,7 @@ class Code:
         """Of a class."""
         if self._body is None:
             if self.unit:
-                pieces = skim(self.file.code, head_end(self.file.code, self.unit.piece), self.unit.piece.end + 1)
+                pieces = members(self.file.code, self.unit.piece)
                 self._body = self.unit.members = Body([Unit(self.file, piece, self) for piece in pieces])
             else:
                 self._body = Body([Unit.of(self.child(at)) for at in range(len(self.graph.children))])
@@ -179,7 +213,7 @@ class Unit:
         definition = next((each for each in code.graph.children if each.name), None)
         if definition and code.graph.is_certain:
             piece.keyword, piece.name = "def" if definition.kind == "function" else "class", definition.name
-            piece.is_decorated = bool(definition.decorators)
+            piece.name_start, piece.is_decorated = code.base + definition.name_start, bool(definition.decorators)
         unit = Unit(code.file, piece, code.outer)
         unit.code, unit.is_read = code, True
         return unit
@@ -202,12 +236,18 @@ class Unit:
 
     @property
     def masked(self) -> str:
+        """Of a statement that is no definition. Those are searched with `mentions` and `matches`."""
         return self.file.code[self.piece.start + 1 : self.piece.end + 1]
+
+    @property
+    def head(self) -> str:
+        """Of a definition: all that comes before its body, without strings."""
+        return self.file.code[self.piece.start + 1 : head_end(self.file.code, self.piece) + 1]
 
     @property
     def decorators(self) -> str:
         """As text without strings, by which to choose what to parse."""
-        return self.masked.partition("def ")[0] if self.piece.is_decorated else ""
+        return self.file.code[self.piece.start + 1 : self.piece.name_start] if self.piece.is_decorated else ""
 
     @property
     def definition(self) -> Code:
@@ -215,63 +255,86 @@ class Unit:
         code = self.code
         return next((code.child(at) for at, graph in enumerate(code.graph.children) if graph.name), code)
 
-    def mentions(self, name: str, after: re.Pattern[str] = _WORD_END, before: re.Pattern[str] | None = None) -> bool:
+    def mentions(self, name: str, after: re.Pattern[str] = WORD_END, before: re.Pattern[str] | None = None) -> bool:
         """Whether its code has the word, with such text after it and, on its line, before it."""
-        return any(_mentions(self.file.code, self.piece.start, self.piece.end, name, after, before))
+        return any(_mentions(self.file, self.piece.start, self.piece.end, name, after, before))
 
-    def possible_names(self) -> set[str]:
-        """All that it binds, and maybe more."""
-        if self.piece.keyword:
-            return {self.piece.name}
-        text = self.masked
-        if (assigned := _ASSIGNED.match(text)) and assigned[1] not in ("try", "else") and ";" not in text:
-            return {assigned[1]}
-        return {*_WORD.findall(text), *(["*"] if "import *" in text or "import*" in text else [])}
+    def matches(self, pattern: re.Pattern[str], past: str = "") -> bool:
+        """Whether its code has the pattern, after the first `past`."""
+        self.file.looks.searches.add(("", pattern.pattern))
+        code, end = self.file.code, self.piece.end + 1
+        start = code.find(past, self.piece.start + 1, end)
+        return start >= 0 and pattern.search(code, start, end) is not None
 
 
 class Body:
-    def __init__(self, units: list[Unit]) -> None:
-        self.units = units
+    def __init__(self, units: list[Unit], looks: Looks | None = None) -> None:
+        """`looks` is given for a module. Whoever has looked up a class may know all of its members."""
+        self._units = units
+        self._looks = looks or Looks()
+
+    @property
+    def units(self) -> list[Unit]:
+        self._looks.has_listed = True
+        return self._units
+
+    @property
+    def names(self) -> Collection[str]:
+        """All that it binds, and maybe more."""
+        self._looks.has_listed = True
+        return self._by_name
+
+    def binding(self, name: str) -> Sequence[Unit]:
+        """The statements that may bind the name."""
+        self._looks.names.add(name)
+        return self._by_name.get(name, ())
 
     @cached_property
-    def candidates(self) -> dict[str, list[Unit]]:
-        """By name, the statements that may bind it."""
+    def _by_name(self) -> dict[str, list[Unit]]:
         found: dict[str, list[Unit]] = {}
-        for unit in self.units:
-            for name in unit.possible_names():
+        for unit in self._units:
+            for name in possible_names(unit.file.code, unit.piece):
                 found.setdefault(name, []).append(unit)
         return found
 
     def mentioning(
-        self, name: str, after: re.Pattern[str] = _WORD_END, before: re.Pattern[str] | None = None
+        self, name: str, after: re.Pattern[str] = WORD_END, before: re.Pattern[str] | None = None
     ) -> list[Unit]:
         """Those of which `Unit.mentions` is true, found in one pass."""
-        if not (units := self.units):
+        self._looks.searches.add((name, after.pattern))
+        if not (units := self._units):
             return []
-        offsets = _mentions(units[0].file.code, units[0].piece.start, units[-1].piece.end, name, after, before)
+        offsets = _mentions(units[0].file, units[0].piece.start, units[-1].piece.end, name, after, before)
         return list(
             dict.fromkeys([units[bisect_left(units, at, key=lambda each: each.piece.start) - 1] for at in offsets])
         )
 
     def unread(self) -> Iterator[Unit]:
-        for unit in self.units:
+        for unit in self._units:
             if unit.members:
                 yield from unit.members.unread()
             elif not unit.is_read:
                 yield unit
 
 
+def _spelled(file: File, offset: int) -> str:
+    """Kinds are sorted by their spelling, and text that is put in above them must not change that order."""
+    return f"{file.path}:{offset:08}"
+
+
 def _mentions(
-    code: str, at: int, end: int, name: str, after: re.Pattern[str], before: re.Pattern[str] | None
+    file: File, at: int, end: int, name: str, after: re.Pattern[str], before: re.Pattern[str] | None
 ) -> Iterator[int]:
+    code = file.code
+    file.looks.searches.add((name, after.pattern))
     while (at := code.find(name, at + 1, end + 1)) >= 0:
         is_found = after.match(code, at + len(name)) and not _WORD.match(code, at - 1, at)
         if is_found and (before is None or before.fullmatch(code, code.rfind("\n", 0, at) + 1, at)):
             yield at
 
 
-def lowered_text(file: File, text: str) -> Graph:
-    return file.module.store.fetch(file.path, text, Graph, partial(_lower_text, file.module))
+def lowered_text(module: Module, text: str) -> Graph:
+    return module.store.fetch(module.path, text, Graph, partial(_lower_text, module))
 
 
 def _lower_text(module: Module, text: str) -> Graph:
@@ -279,12 +342,3 @@ def _lower_text(module: Module, text: str) -> Graph:
     from determinism_lint.syntax.parsing import summarise_statements
 
     return lower(module.statements(text) if len(text) >= SHORTEST_KEPT_FOR_FIXES else summarise_statements(text))
-
-
-def _is_plainly_valid(text: str) -> bool:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            ast.parse("if 1:\n" * (text[:1] in " \t") + text)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return False
-    return True

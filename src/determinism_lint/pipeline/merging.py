@@ -1,12 +1,15 @@
 """Makes one outcome of those of a file's workflows, whichever processes they come from."""
 
 from collections import defaultdict
+from typing import TypeVar
 
 from msgspec.structs import replace
 
 from determinism_lint.findings import WORST_FIRST, Impact
+from determinism_lint.graph.looks import Looks
 from determinism_lint.pipeline.outcome import Candidate, Outcome
 
+Joinable = TypeVar("Joinable", Looks, set[str])
 Portions = list[tuple[int, Outcome]]
 """By the position of their workflow. What concerns the file itself comes before them all."""
 
@@ -30,7 +33,16 @@ def merged(portions: Portions) -> Outcome:
         list({each.offset: each for each in comments}.values()),
         sorted({step for outcome in outcomes for step in outcome.unresolved}),
         outcomes[0].was_searched,
+        _united([outcome.looks for outcome in outcomes]),
+        _united([outcome.ran for outcome in outcomes]),
     )
+
+
+def _united(tables: list[dict[str, Joinable]]) -> dict[str, Joinable]:
+    found: dict[str, Joinable] = {}
+    for table in tables:
+        found |= {path: found[path] | own if path in found else own for path, own in table.items()}
+    return found
 
 
 def _worst(candidates: list[Candidate]) -> Candidate:

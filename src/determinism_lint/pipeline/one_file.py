@@ -8,7 +8,7 @@ from determinism_lint.errors import ENDS_THE_WORK, UnreadableSourceError, own_fa
 from determinism_lint.findings import Finding, Impact, Position, Step
 from determinism_lint.fixes import gathering
 from determinism_lint.flow.program import Program, facts_of
-from determinism_lint.graph.files import File, Site
+from determinism_lint.graph.files import Code, File, Site
 from determinism_lint.pipeline.merging import Portions
 from determinism_lint.pipeline.outcome import Candidate, Outcome
 from determinism_lint.pipeline.silencing import Comments
@@ -55,12 +55,15 @@ class Analyser:
         with self.modules.workspace.recording() as answers:
             pool, whole = self.pool(settings), Outcome(answers, was_searched=may_define_workflow)
             try:
-                file = pool.project.file(path)
-                for workflow in solve_workflows(pool, file, share) if may_define_workflow else ():
+                file, ran = pool.project.file(path), set[Code]()
+                for workflow in solve_workflows(pool, file, share, ran) if may_define_workflow else ():
                     portions.append((workflow.position, _Reading(Program(workflow), file, self._comments).outcome()))
                 if may_define_workflow and file.is_broken and file.module.error:
                     whole.candidates.append(Candidate(_unreadable(path, file.module.error)))
                 classes = [each for _, outcome in portions for each in outcome.classes]
+                whole.looks = pool.project.looks_at([question[1:] for question in answers if question[0] == "c"])
+                for code in (each for each in ran if each.graph.kind == "function"):
+                    whole.ran.setdefault(code.file.path, set()).add(code.outermost_function)
                 whole.comments = list(self._comments.that_could_be_unused(file.module, classes))
             except ENDS_THE_WORK:
                 raise

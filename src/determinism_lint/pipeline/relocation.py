@@ -1,4 +1,7 @@
-"""Keeps a result across an edit that leaves the shape of the code as it was, such as a comment or a log message."""
+"""Keeps a result across the edits that cannot change it, and moves its places along.
+
+Such an edit is to code that the analysis did not look at, or leaves the shape of the code as it was.
+"""
 
 import re
 from typing import Any, TypeVar
@@ -8,14 +11,19 @@ from msgspec.structs import replace
 
 from determinism_lint.errors import UnreadableSourceError
 from determinism_lint.findings import Finding, Position, Step
-from determinism_lint.fixes.evidence import Spot
-from determinism_lint.graph.files import File, lowered_text
+from determinism_lint.fixes.evidence import ClassSpot, Spot
+from determinism_lint.graph.files import lowered_text
+from determinism_lint.graph.looks import Looks
 from determinism_lint.graph.shapes import shape
 from determinism_lint.pipeline.outcome import Candidate, Outcome
 from determinism_lint.pipeline.silencing import Comments
 from determinism_lint.project.cache import Cache
-from determinism_lint.project.modules import Modules
-from determinism_lint.syntax.skim import Piece, head_end, skim
+from determinism_lint.project.makers import SEARCHES
+from determinism_lint.project.modules import Module, Modules
+from determinism_lint.source import Source
+from determinism_lint.syntax.differences import Change, Differences
+from determinism_lint.syntax.limits import MAX_CHARACTERS, check_limits
+from determinism_lint.syntax.validity import is_plainly_valid
 
 Moved = TypeVar("Moved")
 
@@ -27,22 +35,11 @@ class _OnChangedLineError(Exception):
     pass
 
 
-class _Shift(Struct):
-    """The lines that were replaced, in the old text, and how far those after them moved."""
-
-    start: int
-    end: int
-    first_row: int
-    end_row: int
-    characters: int
-    rows: int
-
-
 class Relocation:
     def __init__(self, modules: Modules, cache: Cache) -> None:
         self._modules = modules
         self._cache = cache
-        self._shifts: dict[tuple[str, str], _Shift | None] = {}
+        self._edits: dict[tuple[str, str], _Edit | None] = {}
 
     def relocated(self, path: str, outcome: Outcome) -> Outcome | None:
         """None where the workflows have to be analysed again."""
@@ -50,25 +47,25 @@ class Relocation:
         changed = workspace.changed(outcome.answers)
         if any(each.finding.code == "DET901" for each in outcome.candidates) or any(each[0] != "c" for each in changed):
             return None
-        shifts = {}
+        differences = {}
         for question in changed:
-            key = question[1:], outcome.answers[question]
-            if key not in self._shifts:
-                self._shifts[key] = self._shift(*key)
-            if (shift := self._shifts[key]) is None:
+            edit = self._edit(edited := question[1:], outcome.answers[question])
+            own = Looks(bodies=outcome.ran.get(edited, set()), searches=SEARCHES)
+            if edit is None or edit.matters_to(outcome.looks.get(edited, own) | own):
                 return None
-            shifts[key[0]] = shift
+            differences[edited] = edit.differences
         try:
-            moved = _Mover(shifts).outcome(outcome)
+            moved = _Mover(differences).outcome(outcome)
         except _OnChangedLineError:
             return None
         comments = Comments()
         for at, each in enumerate(moved.candidates):
-            if not shifts.keys().isdisjoint([spot.path for spot in each.way]):
+            if not differences.keys().isdisjoint([spot.path for spot in each.way]):
                 way = [(self._modules.load(spot.path), spot.start, spot.end) for spot in each.way]
                 moved.candidates[at] = comments.candidate(each.finding, way)
         moved.comments = list(comments.that_could_be_unused(self._modules.load(path), moved.classes))
         moved.answers = outcome.answers | {question: workspace.digest(question[1:]) for question in changed}
+        moved.looks, moved.ran = outcome.looks, outcome.ran
         return moved
 
     def remember_texts(self, outcomes: list[Outcome]) -> None:
@@ -82,66 +79,62 @@ class Relocation:
         if news:
             self._cache.write("texts", known | news)
 
-    def _shift(self, path: str, digest: str) -> _Shift | None:
-        stored = self._cache.read(f"text {path}", tuple[str, str])
-        if not stored or stored[0] != digest:
-            return None
-        file = File(self._modules.load(path))
-        old, new = stored[1], file.text
-        shift = _difference(old, new)
-        start, end = _statements_around(file, shift.start, shift.end + shift.characters)
-        if file.is_broken or end - start > LONGEST_COMPARED:
-            return None
-        try:
-            texts = old[start : end - shift.characters].rstrip(), new[start:end].rstrip()
-            before, after = (shape(lowered_text(file, text)) for text in texts)
-        except UnreadableSourceError:
-            return None
-        return shift if before == after and _indent(texts[0]) == _indent(texts[1]) else None
+    def _edit(self, path: str, digest: str) -> "_Edit | None":
+        if (path, digest) not in self._edits:
+            stored, module = self._cache.read(f"text {path}", tuple[str, str]), self._modules.load(path)
+            is_readable = not module.error and len(module.source.text) <= MAX_CHARACTERS
+            is_known = stored and stored[0] == digest and is_readable
+            self._edits[path, digest] = _Edit(module, Source(stored[1])) if stored and is_known else None
+        return self._edits[path, digest]
 
 
-def _difference(old: str, new: str) -> _Shift:
-    before, after = old.split("\n"), new.split("\n")
-    pairs = enumerate(zip(before, after, strict=False))
-    first = next((row for row, (one, other) in pairs if one != other), min(len(before), len(after)) - 1)
-    pairs = enumerate(zip(before[:first:-1], after[:first:-1], strict=False))
-    kept = next((count for count, (one, other) in pairs if one != other), min(len(before), len(after)) - first - 1)
-    kept += before[-kept - 1] == after[-kept - 1] and min(len(before), len(after)) - kept > first
-    start = sum(map(len, before[:first])) + first
-    end = len(old) + 1 - sum(map(len, before[len(before) - kept :])) - kept
-    return _Shift(start, end, first + 1, len(before) - kept + 1, len(new) - len(old), len(after) - len(before))
+class _Edit:
+    """All that has changed in one file."""
+
+    def __init__(self, module: Module, old: Source) -> None:
+        self._module = module
+        self.differences = Differences(old, module.source)
+        self._verdicts: dict[tuple[Change, bool], bool] = {}
+
+    def matters_to(self, looks: Looks) -> bool:
+        old, new, changes = self.differences.old.text, self.differences.new.text, self.differences.changes
+        if any((word in old) != (word in new) for word in looks.words):
+            return True
+        return not all(self._is_harmless(change, _is_seen(change, looks)) for change in changes)
+
+    def _is_harmless(self, change: Change, is_seen: bool) -> bool:
+        if (change, is_seen) not in self._verdicts:
+            texts = change.before.text, change.after.text
+            try:
+                check_limits(texts[1])
+                if is_seen and max(map(len, texts)) > LONGEST_COMPARED:
+                    verdict = False
+                elif is_seen:
+                    verdict = shape(lowered_text(self._module, texts[0])) == shape(lowered_text(self._module, texts[1]))
+                else:
+                    verdict = all(is_plainly_valid(text) or lowered_text(self._module, text) for text in texts)
+            except UnreadableSourceError:
+                verdict = False
+            self._verdicts[change, is_seen] = verdict
+        return self._verdicts[change, is_seen]
 
 
-def _statements_around(file: File, start: int, end: int) -> tuple[int, int]:
-    """Whole statements that hold the stretch: those of a class, where it lies in one's body."""
-    pieces, limit = [unit.piece for unit in file.body.units], len(file.text)
-    while True:
-        first: Piece | None = next((each for each in reversed(pieces) if each.start < start), None)
-        stop = next((each.start for each in pieces if each.start >= end), limit)
-        is_in_one = first is not None and not any(first.start < each.start < stop for each in pieces)
-        if not (first and is_in_one and first.keyword == "class"):
-            return first.start if first else 0, stop
-        members = skim(file.code, head_end(file.code, first), first.end + 1)
-        if not members or start <= members[0].start:
-            return first.start, stop
-        pieces, limit = members, stop
-
-
-def _indent(text: str) -> int:
-    return len(text) - len(text.lstrip(" \t"))
+def _is_seen(change: Change, looks: Looks) -> bool:
+    if change.function in looks.bodies if change.function else looks.has_listed or change.names & looks.names:
+        return True
+    passages = change.before, change.after
+    return any(looks.would_find(text[each.head :]) for each in passages for text in (each.text, each.code))
 
 
 class _Mover:
-    def __init__(self, shifts: dict[str, _Shift]) -> None:
-        self._shifts = shifts
+    def __init__(self, differences: dict[str, Differences]) -> None:
+        self._differences = differences
         self._steps: dict[int, Step] = {}
 
     def outcome(self, outcome: Outcome) -> Outcome:
         for site in (*outcome.unresolved, *(step for each in outcome.candidates for step in _quoting(each))):
-            shift = self._shifts.get(site.path)
-            if shift and site.start.row < shift.first_row <= site.end.row:
-                raise _OnChangedLineError
-        return self._moved(replace(outcome, answers={}, comments=[]))
+            self._placed(site, as_a_whole=True)
+        return self._moved(replace(outcome, answers={}, looks={}, ran={}, comments=[]))
 
     def _moved(self, value: Moved) -> Moved:
         moved: Any = value
@@ -150,8 +143,7 @@ class _Mover:
                 self._steps[id(value)] = self._placed(value)
             moved = self._steps[id(value)]
         elif isinstance(value, Spot):
-            if shift := self._shifts.get(value.path):
-                moved = replace(value, start=_offset(value.start, shift), end=_offset(value.end - 1, shift) + 1)
+            moved = self._spot(value) if value.path in self._differences else value
         elif isinstance(value, Struct) and not isinstance(value, Position):
             moved = replace(value, **{name: self._moved(getattr(value, name)) for name in value.__struct_fields__})
             moved = self._finding(value, moved) if isinstance(value, Finding) else moved
@@ -160,30 +152,33 @@ class _Mover:
         result: Moved = moved
         return result
 
+    def _spot(self, spot: Spot) -> Spot:
+        class_ends = self._differences[spot.path].class_ends
+        if type(spot) is ClassSpot and spot.end in class_ends:
+            return replace(spot, start=self._span(spot.path, spot.start, spot.start)[0], end=class_ends[spot.end])
+        start, end = self._span(spot.path, spot.start, spot.end)
+        return replace(spot, start=start, end=end)
+
     def _finding(self, old: Finding, new: Finding) -> Finding:
         """Its message may give the hazard's line."""
         row = re.compile(rf"(?<=\.py:){old.trace[-1].start.row}(?=\); [^;]*$)")
         placed: Finding = self._placed(replace(new, message=row.sub(str(new.trace[-1].start.row), new.message)))
         return placed
 
-    def _placed(self, value: Any) -> Any:
-        shift = self._shifts.get(value.path)
-        return replace(value, start=_position(value.start, shift), end=_position(value.end, shift)) if shift else value
+    def _placed(self, value: Any, as_a_whole: bool = False) -> Any:
+        if value.path not in self._differences:
+            return value
+        old, new = self._differences[value.path].old, self._differences[value.path].new
+        start, end = self._span(value.path, old.offset(value.start), old.offset(value.end), as_a_whole)
+        return replace(value, start=new.position(start), end=new.position(end))
+
+    def _span(self, path: str, start: int, end: int, as_a_whole: bool = False) -> tuple[int, int]:
+        if span := self._differences[path].moved(start, end, as_a_whole=as_a_whole):
+            return span
+        raise _OnChangedLineError
 
 
 def _quoting(candidate: Candidate) -> tuple[Step, ...]:
     """The steps whose messages may quote their source."""
     finding = candidate.finding
     return *finding.trace[1 - len(candidate.way) :], *([finding.consequence] if finding.consequence else ())
-
-
-def _offset(offset: int, shift: _Shift) -> int:
-    if shift.start <= offset < shift.end:
-        raise _OnChangedLineError
-    return offset + shift.characters if offset >= shift.end else offset
-
-
-def _position(position: Position, shift: _Shift) -> Position:
-    if shift.first_row <= position.row < shift.end_row:
-        raise _OnChangedLineError
-    return Position(position.row + shift.rows, position.column) if position.row >= shift.end_row else position

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from determinism_lint.project.makers import makers
 from determinism_lint.project.settings import Settings
-from determinism_lint.project.workspace import Answers, Workspace
+from determinism_lint.project.workspace import Memo, Workspace
 
 SDK_PACKAGES = frozenset({"temporalio", "mistralai", "mistralai_workflows", "determinism_runtime"})
 # Python has these before it looks at any folder of the project.
@@ -39,13 +39,13 @@ class ImportResolver:
         self._workspace = workspace
         self._settings = settings
         self._is_known_library = is_known_library
-        self._found: dict[ModuleName, tuple[str | None, Answers]] = {}
-        self._makers: dict[str, tuple[tuple[str, ...], Answers]] = {}
-        self._roots: dict[str, tuple[str, Answers]] = {}
-        self._nearby: dict[str, tuple[list[str], Answers]] = {}
-        self._ancestors: dict[str, tuple[list[str], Answers]] = {}
-        self._subprojects: dict[str, tuple[list[str], Answers]] = {}
-        self._holders: dict[tuple[str, str], tuple[list[str], Answers]] = {}
+        self._found: dict[ModuleName, Memo[str | None]] = {}
+        self._makers: dict[str, Memo[tuple[str, ...]]] = {}
+        self._roots: dict[str, Memo[str]] = {}
+        self._nearby: dict[str, Memo[list[str]]] = {}
+        self._ancestors: dict[str, Memo[list[str]]] = {}
+        self._subprojects: dict[str, Memo[list[str]]] = {}
+        self._holders: dict[tuple[str, str], Memo[list[str]]] = {}
 
     def find(self, name: ModuleName) -> str | None:
         """A module's file, a namespace package's folder, or None for a library."""

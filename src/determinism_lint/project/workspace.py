@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from hashlib import blake2b
 from itertools import islice
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from msgspec import Struct
 
@@ -35,6 +35,12 @@ class Stamp(Struct, frozen=True, array_like=True, gc=False):
     digest: str
 
 
+class Memo(Struct, Generic[Found]):
+    found: Found
+    answers: Answers
+    noted_in: Answers | None = None
+
+
 Lessons = tuple[Answers, dict[str, Stamp]]
 
 
@@ -49,6 +55,7 @@ class Workspace:
         self._answers: Answers = {}
         self._taught = 0
         self._contents: dict[str, bytes | OSError] = {}
+        self._sources: dict[str, Source] = {}
         self._settled_before = time.time_ns() - SETTLED_NANOSECONDS
         self._cache = cache
         self._searches: dict[str, Search] = {}
@@ -86,7 +93,7 @@ class Workspace:
 
     def __getstate__(self) -> dict[str, object]:
         """A process that is not forked reads for itself what it needs."""
-        return vars(self) | {"buffers": dict(self.buffers), "_contents": {}, "_searches": {}}
+        return vars(self) | {"buffers": dict(self.buffers), "_contents": {}, "_sources": {}, "_searches": {}}
 
     @contextmanager
     def recording(self) -> Iterator[Answers]:
@@ -121,13 +128,19 @@ class Workspace:
         for search in self._searches.values():
             search.save()
 
-    def remembered(self, memory: dict[Key, tuple[Found, Answers]], key: Key, find: Callable[[], Found]) -> Found:
-        """Works something out once, and notes the answers that it rests on each time."""
-        if key not in memory:
-            with self.recording() as answers:
-                memory[key] = find(), answers
-        self.asked.update(memory[key][1])
-        return memory[key][0]
+    def remembered(self, memory: dict[Key, Memo[Found]], key: Key, find: Callable[[], Found]) -> Found:
+        """Works something out once, and notes the answers that it rests on for each who asks."""
+        memo = memory.get(key)
+        if memo is None:
+            outer, self.asked = self.asked, {}
+            try:
+                memo = memory[key] = Memo(find(), self.asked)
+            finally:
+                self.asked = outer
+        if memo.noted_in is not self.asked:
+            memo.noted_in = self.asked
+            self.asked.update(memo.answers)
+        return memo.found
 
     def data(self, path: str) -> bytes:
         """For searching. An unreadable file is empty."""
@@ -156,12 +169,15 @@ class Workspace:
 
     def has_text(self, path: str, text: str) -> bool:
         try:
-            return self.source(path).text == Source(text).text
+            return Source(self.text(path)).text == Source(text).text
         except UnreadableSourceError:
             return False
 
     def source(self, path: str) -> Source:
-        return Source(self.text(path))
+        self.digest(path)
+        if path not in self._sources:
+            self._sources[path] = Source(self.text(path))
+        return self._sources[path]
 
     def _ask(self, question: str) -> str:
         answer = self.asked[question] = self._answer(question)

@@ -232,7 +232,7 @@ def _call_function(frame: Frame, function: Function, arguments: Arguments, sourc
         if definitions.is_catalogued(frame.heap, name):
             return libraries.call_library(frame, Library(name), arguments, call_back, False)
     receiver = function.receiver
-    if type(receiver) is Instance and function.code.complete.graph.is_abstract and _may_be_heir(receiver):
+    if type(receiver) is Instance and _may_be_heir(receiver) and function.code.complete.graph.is_abstract:
         return _call_abstract(frame, receiver.scope, function.code.graph.name, arguments, source)
     result = functions.invoke(frame, function, arguments, source)
     if "dispatcher" in function.roles:

@@ -10,6 +10,7 @@ from determinism_lint.resolve.frames import Class, ClassScope, Frame, Function, 
 from determinism_lint.resolve.kinds import NOTHING, Kind, Library, Value, one, ordered, union
 
 DEEPEST = 6
+_AMONG_BASES = re.compile(r"\s*[,)\[]")
 
 
 def evaluate_class(frame: Frame, op: Op) -> Value:
@@ -77,7 +78,7 @@ def member(frame: Frame, scope: ClassScope, name: str, after: ClassScope | None 
 
 def member_names(scope: ClassScope) -> list[str]:
     """Own and inherited, and maybe more."""
-    return sorted({name for each in scope.order for name in each.namespace or each.body.candidates})
+    return sorted({name for each in scope.order for name in each.namespace or each.body.names})
 
 
 def method_units(scope: ClassScope) -> Iterator[tuple[ClassScope, Unit]]:
@@ -113,11 +114,11 @@ def subclasses(frame: Frame, base: ClassScope) -> Value:
     """Those at the top of the project's modules, at any remove. Tests are left out."""
 
     def find() -> list[tuple[Code, str]]:
-        head = re.compile(rf"\s*(?:@.*\s*)*class\s[^:]*\b{base.name}\b")
         derives = rf"class\s+\w+[^:]*?\b{base.name}\b"
         files = dict.fromkeys([base.file, *frame.heap.project.files_matching(base.file, base.name, derives)])
-        units = [unit for file in files for unit in file.body.units if unit.piece.keyword == "class"]
-        return [(unit.file.top, unit.piece.name) for unit in units if head.match(unit.masked)]
+        units = [unit for file in files for unit in file.body.mentioning(base.name, _AMONG_BASES)]
+        heirs = [unit for unit in units if unit.piece.keyword == "class" and base.name in unit.head]
+        return [(unit.file.top, unit.piece.name) for unit in heirs]
 
     heads = definitions.remembered(frame.heap, frame.scope.module, (base.code, "heirs"), find)
     found = union([names.spelled(frame, place, name) for place, name in heads])

@@ -60,7 +60,7 @@ def roles_without_a_call(frame: Frame, op: Op) -> frozenset[str]:
         return frozenset({"activity", "scheduled"})
     # `@total.setter`, an update's `@deposit.validator`, and an attrs field's `@size.validator` or `@size.default`.
     sibling, _, accessor = op.name.partition(".")
-    units = frame.scope.body.candidates.get(sibling) if accessor and type(frame.scope) is ClassScope else None
+    units = frame.scope.body.binding(sibling) if accessor and type(frame.scope) is ClassScope else None
     if not units or frame.code.graph.kind != "statement":
         return frozenset()
     return frozenset({"query" if accessor == "validator" and units[0].piece.keyword == "def" else accessor})
@@ -71,7 +71,7 @@ def _marks_a_task(frame: Frame, spelling: str) -> bool:
     if type(frame.scope) is not ClassScope or _ENTRY_WORDS.search(spelling) or not generated.base_of(frame.scope):
         return False
     kinds = names.spelled(frame, frame.code, spelling)
-    return any(type(kind) is Function and "activit" in kind.code.file.text for kind in kinds)
+    return any(type(kind) is Function and kind.code.file.has("activit") for kind in kinds)
 
 
 def is_listed(frame: Frame, spelling: str, listed: tuple[str, ...]) -> bool:

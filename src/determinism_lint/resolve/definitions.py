@@ -50,27 +50,20 @@ Target = Binding | Kind | File
 
 def remembered(heap: Heap, asker: Scope, key: Hashable, find: Callable[[], Found]) -> Found:
     """Works something out once for a scope, and notes which files the answer rests on."""
-    if key not in asker.found:
-        with heap.project.workspace.recording() as answers:
-            asker.found[key] = find()
-        asker.module.answers.update(answers)
-    found: Found = asker.found[key]
+    is_new = key not in asker.memos
+    found: Found = heap.project.workspace.remembered(asker.memos, key, find)
+    if is_new:
+        asker.module.answers.update(asker.memos[key].answers)
     return found
 
 
 def of_global(heap: Heap, module: Scope, name: str, before: int | None = None) -> list[Target]:
     """`before` is where the statement starts that asks, if it is one of the module's own."""
-    found: list[Target] | None = module.found.get((name, before))
-    if found is None:
-        found = remembered(heap, module, (name, before), lambda: _Search(heap).visible(module, name, before))
-    return found
+    return remembered(heap, module, (name, before), lambda: _Search(heap).visible(module, name, before))
 
 
 def of_member(heap: Heap, scope: Scope, name: str, before: int | None = None) -> list[Target]:
-    found: list[Target] | None = scope.found.get((name, before))
-    if found is None:
-        found = remembered(heap, scope, (name, before), lambda: _Search(heap).bound(scope, name, before))
-    return found
+    return remembered(heap, scope, (name, before), lambda: _Search(heap).bound(scope, name, before))
 
 
 def of_import(heap: Heap, module: Scope, imported: Import) -> list[Target]:
@@ -84,10 +77,7 @@ def of_package(heap: Heap, asker: Scope, package: ModuleName, name: str) -> list
 def of_spelling(heap: Heap, place: Code, spelling: str) -> tuple[list[Target], list[str]]:
     """What a dotted name starts with, as far as modules lead, and the attributes that are left."""
     module = heap.module(place.file)
-    if (place, spelling) not in module.found:
-        module.found[place, spelling] = _of_spelling(heap, module, place, *spelling.split("."))
-    found: tuple[list[Target], list[str]] = module.found[place, spelling]
-    return found
+    return remembered(heap, module, (place, spelling), lambda: _of_spelling(heap, module, place, *spelling.split(".")))
 
 
 def _of_spelling(heap: Heap, module: Scope, place: Code, first: str, *names: str) -> tuple[list[Target], list[str]]:
@@ -159,7 +149,7 @@ class _Search:
         self._seen.add((scope, name))
         found: list[Target] = []
         declared: list[Target] = []
-        for unit in reversed(scope.body.candidates.get(name.partition(".")[0], ())):
+        for unit in reversed(scope.body.binding(name.partition(".")[0])):
             if before is not None and unit.piece.start > before:
                 continue
             code, graph = unit.code, unit.code.graph
@@ -202,7 +192,7 @@ class _Search:
 
     def _from_stars(self, module: Scope, name: str) -> list[Target]:
         found: list[Target] = []
-        stars = [each for unit in module.body.candidates.get("*", ()) for each in unit.code.graph.imports.get("*", ())]
+        stars = [each for unit in module.body.binding("*") for each in unit.code.graph.imports.get("*", ())]
         for star in reversed(stars):
             package = ModuleName.parse(star.module, module.file.path)
             source = self.scope_of(package)

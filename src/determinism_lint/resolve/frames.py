@@ -11,7 +11,7 @@ from msgspec import Struct, field
 from determinism_lint.graph.files import Body, Code, File, Site, Unit
 from determinism_lint.graph.model import Op, Opcode
 from determinism_lint.graph.origins import Key, alike_calls
-from determinism_lint.project.workspace import Answers
+from determinism_lint.project.workspace import Answers, Memo
 from determinism_lint.resolve.holders import MOST_POSITIONS
 from determinism_lint.resolve.kinds import NOTHING, Kind, Value
 from determinism_lint.resolve.memos import memoised
@@ -35,6 +35,8 @@ class Scope:
         self.depth: int = outer.depth if outer else 0
         self.answers: Answers = {}
         """What was asked of the file system on a module's behalf."""
+        self.memos: dict[Hashable, Memo[Any]] = {}
+        """What rests on those answers."""
         self.found: dict[Hashable, Any] = {}
 
     @property
@@ -75,9 +77,9 @@ class ClassScope(Scope):
         return self.code.body if self.namespace is None else Body([])
 
     @property
-    def subclass_hooks(self) -> list[Unit]:
+    def subclass_hooks(self) -> Sequence[Unit]:
         """Its own."""
-        return self.body.candidates.get(SUBCLASS_HOOK, [])
+        return self.body.binding(SUBCLASS_HOOK)
 
     def __repr__(self) -> str:
         return repr(self.code)

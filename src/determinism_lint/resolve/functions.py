@@ -62,7 +62,7 @@ def invoke(
     frame: Frame, function: Function, arguments: Arguments, receiver: int | None, phase: Phase | None = None
 ) -> Value:
     """`receiver` is the operation that gives the object to which the function is bound."""
-    heap, code = frame.heap, function.code.complete
+    heap, code = frame.heap, function.code.to_run
     if code.is_broken:
         frame.note(Unreadable(code.file))
         return UNKNOWN

@@ -106,7 +106,7 @@ def run_callbacks(frame: Frame, arguments: Arguments, call_back: CallBack, how: 
 
 def result_of_activity(frame: Frame, function: Function) -> Value:
     """Its fields were all recorded, so their default factories do not run again. Its validators do."""
-    return _received(frame, declared(function.code.graph.returns, function.code))
+    return _received(frame, declared(function.code.graph.returns, function.code.outer or function.code))
 
 
 def _is_trusted(frame: Frame, name: str, arguments: Arguments) -> bool:

@@ -151,7 +151,7 @@ def _fitting_names(frame: Frame, owner: Value, name: Argument) -> list[str]:
             found += classes.member_names(kind.scope)
         elif type(kind) is Package and (scope := definitions.package_scope(frame.heap, frame.scope, kind.name)):
             found += (
-                scope.body.candidates
+                scope.body.names
                 if lead or tail
                 else [each.piece.name for each in scope.body.units if each.piece.keyword == "def"]
             )

@@ -2,9 +2,11 @@
 
 import os
 import re
+from collections.abc import Iterable
 
 from determinism_lint.catalog import load_catalog
 from determinism_lint.graph.files import File
+from determinism_lint.graph.looks import Looks
 from determinism_lint.project.imports import ImportResolver
 from determinism_lint.project.modules import Modules
 from determinism_lint.project.settings import Settings
@@ -16,6 +18,11 @@ def nearest(home: File, files: list[File]) -> list[File]:
     """A repository may hold several applications that use the same names."""
     shared = [len(os.path.commonpath([home.path, file.path])) for file in files]
     return [file for file, count in zip(files, shared, strict=True) if count == max(shared)]
+
+
+def stem_of(path: str) -> str:
+    """The last part of a module's name."""
+    return os.path.basename(path.removesuffix(".py").removesuffix(os.sep + "__init__"))
 
 
 class Project:
@@ -37,24 +44,29 @@ class Project:
             self._files[path] = File(module)
         return self._files[path]
 
+    def looks_at(self, paths: Iterable[str]) -> dict[str, Looks]:
+        """They go on growing with what later workflows ask."""
+        return {path: self._files[path].looks for path in paths if path in self._files}
+
     def root_of(self, file: File) -> str:
         return self.imports.project_root(os.path.dirname(file.path))
 
     def files_matching(self, home: File, word: str, pattern: str) -> list[File]:
         """The files of the project, without its tests and examples, that hold the word and the pattern."""
-        return [self.file(path) for path in self._search(home, word, pattern)]
+        return [self.file(path) for path in self._paths_matching(home, word, pattern)]
 
     def workers(self, home: File) -> list[File]:
         return self.files_matching(home, "orker(", r"orker\((?:(?<=\bWorker\()|(?<=run_worker\())")
 
     def is_loaded_by_worker(self, file: File) -> bool:
         """Whether it evidently is: it starts a worker or defines its work, or a file that does so imports it."""
-        if any(sign.encode() in self.workspace.data(file.path) for sign in _WORKER_SIGNS):
+        if any(map(file.has, _WORKER_SIGNS)):
             return True
-        stem = os.path.basename(file.path.removesuffix(".py").removesuffix(os.sep + "__init__"))
-        imports = re.compile(rf"(?:from|import) [^\n]*\b{re.escape(stem)}\b|  {re.escape(stem)},".encode())
-        signed = {path for sign in _WORKER_SIGNS for path in self._search(file, sign, "")}
-        return any(imports.search(self.workspace.data(path)) for path in self._search(file, stem, "") if path in signed)
+        stem = re.escape(name := stem_of(file.path))
+        # Each starts with a literal, which makes the search many times faster.
+        imports = rf"import [^\n]*\b{stem}\b", rf"{stem}(?<!\w{stem})(?:[\w.]* import |(?<=  {stem}),)"
+        importers = {path for pattern in imports for path in self._paths_matching(file, name, pattern)}
+        return any(not importers.isdisjoint(self._paths_matching(file, sign, "")) for sign in _WORKER_SIGNS)
 
-    def _search(self, home: File, word: str, pattern: str) -> list[str]:
+    def _paths_matching(self, home: File, word: str, pattern: str) -> list[str]:
         return self.workspace.files_with(self.root_of(home), word, pattern, in_product=True)

@@ -1,5 +1,7 @@
 """Dataclasses, attrs classes and pydantic models: their fields, default factories and validators."""
 
+import re
+
 from msgspec import Struct
 
 from determinism_lint.graph.files import Code, File, Unit
@@ -41,6 +43,7 @@ _DECODING, _ENCODING = 1, 2
 _SELECTING = frozenset({"include", "exclude", "exclude_computed_fields", "round_trip"})
 # It only spares looking up every annotation. Where a file has such a word, any name in it may be an alias.
 _CHECKING = ("FutureDate", "PastDate", "FilePath", "DirectoryPath", "NewPath", "SocketPath")
+_FOR_DEFAULTS = re.compile("validate_default")
 _BUILT_EMPTY: tuple[Collection, ...] = ("list", "dict", "set")
 _EMPTY_COLLECTIONS = {one(Library(f"builtins.{name}")): holders.holding(name, UNSET) for name in _BUILT_EMPTY}
 
@@ -74,7 +77,7 @@ def _fields(scope: ClassScope) -> dict[str, Member]:
 
 @memoised
 def declaration(scope: ClassScope, name: str) -> Member | None:
-    units = [(each, unit) for each in scope.order for unit in each.body.candidates.get(name, ())]
+    units = [(each, unit) for each in scope.order for unit in each.body.binding(name)]
     codes = [(owner, unit.code) for owner, unit in units if not unit.piece.keyword]
     members = [Member(field, code, owner) for owner, code in codes if (field := code.graph.declared)]
     return next((each for each in members if each.field.name == name), None)
@@ -205,7 +208,7 @@ def _checked_fields(scope: ClassScope) -> list[tuple[str, Member]]:
 
 @memoised
 def _may_alias_checks(file: File) -> bool:
-    return any(word in file.text for word in _CHECKING)
+    return any(map(file.has, _CHECKING))
 
 
 def _suspects(member: Member) -> list[str]:
@@ -279,5 +282,5 @@ def _hook_arguments(function: Function, unit: Unit, given: dict[str, Argument] |
     for name in (each for each in decorator.texts if each in given):
         value = functions.in_place_of(NONE, passed(given[name].value))
         return Arguments([Argument(value, given[name].source, given[name].key)], spread=anything.spread)
-    scope = unit.outer.whole_site.text if unit.outer else ""
-    return anything if "always" in decorator.keywords or "validate_default" in scope else None
+    checks_defaults = unit.outer and unit.outer.whole_site.matches(_FOR_DEFAULTS)
+    return anything if "always" in decorator.keywords or checks_defaults else None

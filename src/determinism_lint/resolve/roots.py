@@ -77,34 +77,29 @@ def roots_in(heap: Heap, source: Source) -> list[Root]:
         if root := None if scope in found and found[scope].sdk else _undecorated(reader, scope):
             found[scope] = root
         elif scope not in found and not is_generated and (base := generated.base_of(scope)) and base is not scope:
-            found[scope] = Root(scope, "temporalio" if "temporalio" in base.file.text else "", base=base)
+            found[scope] = Root(scope, "temporalio" if base.file.has("temporalio") else "", base=base)
     return list(found.values())
 
 
 def _is_base_of_workflow(heap: Heap, unit: Unit) -> bool:
     """Such a class has an entry method for its subclass's sake, and all of it that can run is checked there."""
     name = unit.piece.name
-    heirs = unit.file.body.mentioning(name, *_ONLY_BASE) if name and _ENTRY.search(unit.masked) else ()
+    heirs = unit.file.body.mentioning(name, *_ONLY_BASE) if name and unit.matches(_ENTRY) else ()
     return any("define" in definitions.decorator_roles(heap, heir.definition) for heir in heirs)
 
 
-def _hints_at_workflow(text: str) -> bool:
-    return bool(_DEFINER.search(text) or _INNER_CLASS.search(text))
-
-
 def _may_define(heap: Heap, unit: Unit) -> bool:
-    text = unit.masked
-    if _hints_at_workflow(text):
+    if unit.matches(_DEFINER) or unit.matches(_INNER_CLASS):
         return True
-    if not unit.piece.keyword and "(" in text and not text.startswith(("import ", "from ")):
+    if not unit.piece.keyword and "(" in unit.masked and not unit.masked.startswith(("import ", "from ")):
         return any(map(unit.mentions, heap.project.imports.makers(unit.file.path)))
     spellings = _DECORATOR.findall(unit.decorators)
     targets = [each for dotted in spellings for each in definitions.of_spelling(heap, unit.file.top, dotted)[0]]
-    return any(isinstance(each, Binding) and "workflow.def" in each.code.file.text for each in targets)
+    return any(isinstance(each, Binding) and each.code.file.has("workflow.def") for each in targets)
 
 
 def _in_functions(unit: Unit) -> Iterator[Source]:
-    if not _hints_at_workflow(unit.masked.partition(":")[2]):
+    if not (unit.matches(_DEFINER, past=":") or unit.matches(_INNER_CLASS, past=":")):
         return
     pending = [unit.code]
     while pending:

@@ -4,12 +4,12 @@ Of such a function only the operations that make the change are evaluated, with 
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from determinism_lint.graph.files import Body, Code, File, Unit
+from determinism_lint.graph.files import WORD_END, Code, File, Unit
 from determinism_lint.graph.model import ENTRY, Op, Parameter, Type
 from determinism_lint.graph.origins import MUTATING, changed_by, dependencies, lineage, spelling
 from determinism_lint.resolve import definitions, holders
@@ -51,10 +51,8 @@ def prepare(frame: Frame, binding: Binding, value: Value) -> None:
     heap, asker = frame.heap, frame.scope.module
     # At import no worker has started, and the context variables of other tasks are not the workflow's.
     is_late = frame.phase == "run" and not holders.holds(value, "context")
-    writers = asker.found.get((binding, is_late))
-    if writers is None:
-        search = _Search(heap, binding, value, is_late)
-        writers = definitions.remembered(heap, asker, (binding, is_late), lambda: search.run(asker.file))
+    key = binding, is_late
+    writers = definitions.remembered(heap, asker, key, lambda: _Search(heap, binding, value, is_late).run(asker.file))
     _run(frame, writers, binding.name)
 
 
@@ -64,7 +62,7 @@ def prepare_class(frame: Frame, scope: ClassScope, name: str, value: Value) -> N
     if (
         scope.is_record
         or scope.library_bases
-        or not (is_registry or name[0].islower() or f"cls.{name} =" in scope.file.text)
+        or not (is_registry or name[0].islower() or scope.file.has(f"cls.{name} ="))
     ):
         return
     for unit in scope.subclass_hooks:
@@ -80,7 +78,7 @@ def prepare_overloads(frame: Frame, binding: Binding, value: Value) -> None:
         prepare(frame, binding, value)
     elif frame.phase == "run":
         for unit in binding.scope.body.units:
-            if f"@{binding.name}.register" in unit.masked:
+            if f"@{binding.name}.register" in unit.decorators:
                 frame.heap.read(frame, frame.heap.enter(replace(binding.statement, code=unit.code)), ENTRY)
 
 
@@ -130,16 +128,11 @@ class _Search:
 
     def run(self, asker: File) -> list[_Writer]:
         name = self._binding.name
-
-        def may_change(body: Body) -> list[Unit]:
-            found = body.mentioning(name, _CHANGE, _CHANGED)
-            found += body.mentioning(name, _METHOD, _STATEMENT) if self._is_object else []
-            return sorted(set(found), key=lambda unit: unit.piece.start)
-
+        uses = [(_CHANGE, _CHANGED), *[(_METHOD, _STATEMENT)] * self._is_object]
         starts_line = rf"(?:(?<=  {name})|(?<=[\n\t@.]{name}))"
         after = starts_line + rf"(?:{_CHANGE.pattern}{('|' + _METHOD.pattern) * self._is_object})"
         for file in self._files(name, after, asker):
-            for unit in _units(file, name, may_change):
+            for unit in _units(file, name, *uses):
                 if unit.piece.keyword and not (self._is_late or unit.piece.is_decorated):
                     continue
                 for code in () if unit.code is self._binding.code else _codes(unit):
@@ -173,8 +166,6 @@ class _Search:
         if dotted.rpartition(".")[2] != binding.name:
             return False
         targets, rest = definitions.of_spelling(self._heap, code, dotted)
-        # Another workflow may have made that look-up, and this one may run nothing of the file.
-        self._heap.project.workspace.asked.update(self._heap.module(code.file).answers)
         return binding in targets and not rest
 
     def _add(self, code: Code, changes: list[int], asker: File, called: _Writer | None = None) -> None:
@@ -223,11 +214,9 @@ class _Search:
     def _activity_behind(self, code: Code) -> str:
         """The function itself, or an activity of its file that names it."""
         name = code.graph.name
-        if not name or "@activity" not in code.file.text.replace(".activity", "@activity"):
+        if not name or not (code.file.has("@activity") or code.file.has(".activity")):
             return ""
-        units = [
-            unit for unit in _units(code.file, name, lambda body: body.mentioning(name)) if unit.piece.is_decorated
-        ]
+        units = [unit for unit in _units(code.file, name, (WORD_END, None)) if unit.piece.is_decorated]
         callers = [unit.definition for unit in units]
         return next(
             (each.graph.name for each in callers if "activity" in definitions.decorator_roles(self._heap, each)), ""
@@ -264,14 +253,16 @@ def holds_callbacks(heap: Heap, value: Value) -> bool:
 
 
 def _calling(file: File, name: str) -> Iterator[Unit]:
-    return _units(file, name, lambda body: body.mentioning(name, _CALL, _NO_DEFINITION))
+    return _units(file, name, (_CALL, _NO_DEFINITION))
 
 
-def _units(file: File, name: str, wanted: Callable[[Body], list[Unit]]) -> Iterator[Unit]:
-    """The statements of a module and of its classes."""
-    pending = [file.body] if name in file.text else []
+def _units(file: File, name: str, *uses: tuple[re.Pattern[str], re.Pattern[str] | None]) -> Iterator[Unit]:
+    """The statements of a module and of its classes that have the name, with such text after it and before it."""
+    pending = [file.body] if [after for after, _ in uses if file.may_mention(name, after)] else []
     while pending:
-        for unit in wanted(pending.pop()):
+        body = pending.pop()
+        found = {unit for use in uses for unit in body.mentioning(name, *use)}
+        for unit in sorted(found, key=lambda unit: unit.piece.start):
             yield unit
             children = (
                 map(unit.code.child, range(len(unit.code.graph.children))) if unit.piece.keyword == "class" else ()

@@ -42,24 +42,25 @@ class Workflow(Struct):
     """For each kind of question, the first place past which a deeply nested value was not followed."""
 
 
-def solve_workflows(pool: Pool, file: File, share: slice = ALL) -> Iterator[Workflow]:
-    """At the end, the workspace has noted all that they rest on, and the file knows whether it is broken."""
-    solver, is_fresh, visited = Solver(pool), True, {pool.module(file)}
-    positions = count()
+def solve_workflows(pool: Pool, file: File, share: slice = ALL, ran: set[Code] | None = None) -> Iterator[Workflow]:
+    """At the end the workspace has noted all that they rest on, `ran` has what they ran, and the file is checked."""
+    solver, is_fresh, positions = Solver(pool), True, count()
+    ran = set() if ran is None else ran
     for source in roots.sources(solver, file):
         found, at = None, 0
         while found is None or at < len(found):
             if not is_fresh:
-                visited.update([frame.scope.module for frame in solver.frames])
+                ran.update([frame.code for frame in solver.frames])
                 solver = Solver(pool)
             found = roots.roots_in(solver, source)
             is_fresh = not found and not solver.cells and not any(frame.is_impure for frame in solver.frames)
             if at < len(found) and (position := next(positions)) % share.step == share.start:
                 yield _Starter(solver, found[at], source.code).solve(position)
             at += 1
-    for module in visited.union([frame.scope.module for frame in solver.frames]):
-        pool.project.workspace.digest(module.file.path)
-        pool.project.workspace.asked.update(module.answers)
+    ran.update([frame.code for frame in solver.frames])
+    for visited in {file, *[code.file for code in ran]}:
+        pool.project.workspace.digest(visited.path)
+        pool.project.workspace.asked.update(pool.module(visited).answers)
     file.check_syntax()
 
 
@@ -132,7 +133,7 @@ class _Starter:
         """One payload for each parameter, so that they stay apart on their way through a wrapper's `*args`."""
         if code.graph.kind != "function":
             return
-        whole, parameters = code.complete, code.graph.parameters[1:]
+        whole, parameters = code.to_run, code.graph.parameters[1:]
         labels = tuple([each.name if each.kind == "keyword" else each.kind for each in parameters])
         given = [declared(each.type, code, is_payload=True) for each in parameters]
         given = [

@@ -100,7 +100,7 @@ def _passed_through(reader: Frame, file: File) -> list[File]:
     heap, module = reader.heap, reader.heap.module(file)
 
     def find() -> list[File]:
-        units = [unit for unit in file.body.units if not unit.piece.keyword and _PASSING in unit.masked]
+        units = [unit for unit in file.body.mentioning(_PASSING) if not unit.piece.keyword]
         imports = [each for unit in units for listed in unit.code.graph.imports.values() for each in listed]
         targets = [target for each in imports for target in definitions.of_import(heap, module, each)]
         scopes = [definitions.package_scope(heap, module, each.name) for each in targets if isinstance(each, Package)]
@@ -108,4 +108,4 @@ def _passed_through(reader: Frame, file: File) -> list[File]:
             each.file for each in scopes if each
         ]
 
-    return definitions.remembered(heap, module, _PASSING, find) if _PASSING in file.text else []
+    return definitions.remembered(heap, module, _PASSING, find) if file.may_mention(_PASSING) else []

@@ -134,7 +134,7 @@ class Suppressions:
 
     @cached_property
     def _masked(self) -> str:
-        return masked(self._source.text)
+        return self._source.code[1:]
 
 
 def _codes(found: re.Match[str]) -> tuple[str, ...] | None:

@@ -8,6 +8,8 @@ from msgspec import Struct
 _FIRST_LINE = re.compile(r"\n\f*([ \t]*)\S")
 _DEFINITION = re.compile(r"(?:async\s+)?(def|class)[\s\\]+(\w+)")
 _CLAUSE = re.compile(r"(?:else|elif|except|finally)\b")
+_ASSIGNED = re.compile(r"\s*(\w+)\s*(?::|[-+|]?=(?!\s*\w+\s*=))")
+_WORD = re.compile(r"\w+")
 _ONE_KIND_OF_BRACKET = str.maketrans("[{]}", "(())")
 _BRACKET_OR_COLON = re.compile(r"[()\[\]{}:]")
 
@@ -56,6 +58,22 @@ def head_end(code: str, piece: Piece) -> int:
             return token.start()
         depth += (token[0] in "([{") - (token[0] in ")]}")
     return piece.end
+
+
+def members(code: str, piece: Piece) -> list[Piece]:
+    """Of a class. One whose body is on the line of its head has none that could be parsed apart."""
+    end = head_end(code, piece)
+    return [] if code[end + 1 : code.find("\n", end)].strip() else skim(code, end, piece.end + 1)
+
+
+def possible_names(code: str, piece: Piece) -> set[str]:
+    """All that it binds, and maybe more."""
+    if piece.keyword:
+        return {piece.name}
+    text = code[piece.start + 1 : piece.end + 1]
+    if (assigned := _ASSIGNED.match(text)) and assigned[1] not in ("try", "else") and ";" not in text:
+        return {assigned[1]}
+    return {*_WORD.findall(text), *(["*"] if "import *" in text or "import*" in text else [])}
 
 
 @cache

@@ -1,0 +1,14 @@
+"""A quick check of syntax. Python's parser is many times as fast as LibCST, which has the last word."""
+
+import ast
+import warnings
+
+
+def is_plainly_valid(text: str) -> bool:
+    """Of some statements, however far they are indented."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            ast.parse("if 1:\n" * text.startswith((" ", "\t")) + text)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+    return True
