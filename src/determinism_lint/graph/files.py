@@ -10,7 +10,7 @@ from functools import cached_property, partial
 from msgspec import Struct
 
 from determinism_lint.errors import UnreadableSourceError
-from determinism_lint.graph.looks import Looks
+from determinism_lint.graph.looks import Looks, Mention
 from determinism_lint.graph.model import Graph, Op
 from determinism_lint.project.modules import Module
 from determinism_lint.source import Source
@@ -23,8 +23,6 @@ from determinism_lint.syntax.validity import is_plainly_valid
 SHORTEST_DIVIDED = 400
 # A fix may need the syntax of a function too. Below this length, keeping it costs more than parsing again.
 SHORTEST_KEPT_FOR_FIXES = 8_000
-_WORD = re.compile(r"\w+")
-WORD_END = re.compile(r"\b")
 _BROKEN = Graph("statement", 0, 0, ops=[Op("entry", 0, 0, 0)])
 
 
@@ -37,10 +35,10 @@ class Site(Struct, frozen=True, gc=False):
     def text(self) -> str:
         return self.file.text[self.start : self.end]
 
-    def matches(self, pattern: re.Pattern[str]) -> bool:
+    def matches(self, pattern: str) -> bool:
         """As `Unit.matches`, in strings and comments too."""
-        self.file.looks.searches.add(("", pattern.pattern))
-        return pattern.search(self.file.text, self.start, self.end) is not None
+        self.file.looks.patterns.add(pattern)
+        return re.compile(pattern).search(self.file.text, self.start, self.end) is not None
 
     def __repr__(self) -> str:
         return _spelled(self.file, self.start) + f"-{self.end}"
@@ -68,14 +66,14 @@ class File:
         self.looks.words.add(word)
         return word in self.text
 
-    def may_mention(self, name: str, after: re.Pattern[str] = WORD_END) -> bool:
+    def may_mention(self, mention: Mention) -> bool:
         """It spares the skim of a file in which `Body.mentioning` would find nothing."""
-        self.looks.searches.add((name, after.pattern))
-        return name in self.text
+        self.looks.mentions.add(mention)
+        return mention.word in self.text
 
     @cached_property
     def body(self) -> Body:
-        return Body([Unit(self, piece, None) for piece in skim(self.code)], self.looks)
+        return Body(self, [Unit(self, piece, None) for piece in skim(self.code)], is_module=True)
 
     @cached_property
     def top(self) -> Code:
@@ -187,9 +185,9 @@ class Code:
         if self._body is None:
             if self.unit:
                 pieces = members(self.file.code, self.unit.piece)
-                self._body = self.unit.members = Body([Unit(self.file, piece, self) for piece in pieces])
+                self._body = self.unit.members = Body(self.file, [Unit(self.file, piece, self) for piece in pieces])
             else:
-                self._body = Body([Unit.of(self.child(at)) for at in range(len(self.graph.children))])
+                self._body = Body(self.file, [Unit.of(self.child(at)) for at in range(len(self.graph.children))])
         return self._body
 
     def _defined_child(self) -> int:
@@ -255,23 +253,24 @@ class Unit:
         code = self.code
         return next((code.child(at) for at, graph in enumerate(code.graph.children) if graph.name), code)
 
-    def mentions(self, name: str, after: re.Pattern[str] = WORD_END, before: re.Pattern[str] | None = None) -> bool:
-        """Whether its code has the word, with such text after it and, on its line, before it."""
-        return any(_mentions(self.file, self.piece.start, self.piece.end, name, after, before))
+    def mentions(self, word: str) -> bool:
+        self.file.looks.mentions.add(mention := Mention(word))
+        return any(mention.offsets(self.file.code, self.piece.start + 1, self.piece.end + 1))
 
-    def matches(self, pattern: re.Pattern[str], past: str = "") -> bool:
+    def matches(self, pattern: str, past: str = "") -> bool:
         """Whether its code has the pattern, after the first `past`."""
-        self.file.looks.searches.add(("", pattern.pattern))
+        self.file.looks.patterns.add(pattern)
         code, end = self.file.code, self.piece.end + 1
         start = code.find(past, self.piece.start + 1, end)
-        return start >= 0 and pattern.search(code, start, end) is not None
+        return start >= 0 and re.compile(pattern).search(code, start, end) is not None
 
 
 class Body:
-    def __init__(self, units: list[Unit], looks: Looks | None = None) -> None:
-        """`looks` is given for a module. Whoever has looked up a class may know all of its members."""
+    def __init__(self, file: File, units: list[Unit], is_module: bool = False) -> None:
+        self._file = file
         self._units = units
-        self._looks = looks or Looks()
+        # Whoever has looked up a class may know all of its members.
+        self._looks = file.looks if is_module else Looks()
 
     @property
     def units(self) -> list[Unit]:
@@ -297,14 +296,10 @@ class Body:
                 found.setdefault(name, []).append(unit)
         return found
 
-    def mentioning(
-        self, name: str, after: re.Pattern[str] = WORD_END, before: re.Pattern[str] | None = None
-    ) -> list[Unit]:
-        """Those of which `Unit.mentions` is true, found in one pass."""
-        self._looks.searches.add((name, after.pattern))
-        if not (units := self._units):
-            return []
-        offsets = _mentions(units[0].file, units[0].piece.start, units[-1].piece.end, name, after, before)
+    def mentioning(self, mention: Mention) -> list[Unit]:
+        self._file.looks.mentions.add(mention)
+        units = self._units
+        offsets = mention.offsets(self._file.code, units[0].piece.start + 1, units[-1].piece.end + 1) if units else ()
         return list(
             dict.fromkeys([units[bisect_left(units, at, key=lambda each: each.piece.start) - 1] for at in offsets])
         )
@@ -320,17 +315,6 @@ class Body:
 def _spelled(file: File, offset: int) -> str:
     """Kinds are sorted by their spelling, and text that is put in above them must not change that order."""
     return f"{file.path}:{offset:08}"
-
-
-def _mentions(
-    file: File, at: int, end: int, name: str, after: re.Pattern[str], before: re.Pattern[str] | None
-) -> Iterator[int]:
-    code = file.code
-    file.looks.searches.add((name, after.pattern))
-    while (at := code.find(name, at + 1, end + 1)) >= 0:
-        is_found = after.match(code, at + len(name)) and not _WORD.match(code, at - 1, at)
-        if is_found and (before is None or before.fullmatch(code, code.rfind("\n", 0, at) + 1, at)):
-            yield at
 
 
 def lowered_text(module: Module, text: str) -> Graph:

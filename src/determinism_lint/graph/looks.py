@@ -1,8 +1,29 @@
 """What the analysis has asked about a file. An edit that none of it can notice changes no result."""
 
 import re
+from collections.abc import Iterator
+from functools import cache
 
 from msgspec import Struct
+from msgspec.structs import astuple
+
+_WORD = re.compile(r"\w")
+_compiled = cache(re.compile)
+
+
+class Mention(Struct, frozen=True, array_like=True, gc=False):
+    """A word in code, with the patterns of what comes after it and, on its line, before it."""
+
+    word: str
+    after: str = r"\b"
+    before: str = ".*"
+
+    def offsets(self, code: str, start: int, end: int) -> Iterator[int]:
+        at = start - 1
+        while (at := code.find(self.word, at + 1, end)) >= 0:
+            is_found = _compiled(self.after).match(code, at + len(self.word)) and not _WORD.match(code, at - 1, at)
+            if is_found and _compiled(self.before).fullmatch(code, code.rfind("\n", 0, at) + 1, at):
+                yield at
 
 
 class Looks(Struct, array_like=True):
@@ -12,19 +33,16 @@ class Looks(Struct, array_like=True):
     """It went through all the statements there."""
     bodies: set[str] = set()
     """The functions whose bodies it read, by their names from the top of the module."""
-    searches: set[tuple[str, str]] = set()
-    """Each is a text, and a pattern that follows it, for which it searched statements."""
+    mentions: set[Mention] = set()
+    patterns: set[str] = set()
+    """It searched statements for these, and for the mentions."""
     words: set[str] = set()
-    """The texts for which it searched the file as a whole."""
+    """It searched the file as a whole for these."""
 
     def __or__(self, other: "Looks") -> "Looks":
-        return Looks(
-            self.names | other.names,
-            self.has_listed or other.has_listed,
-            self.bodies | other.bodies,
-            self.searches | other.searches,
-            self.words | other.words,
-        )
+        return Looks(*[own | theirs for own, theirs in zip(astuple(self), astuple(other), strict=True)])
 
-    def would_find(self, text: str) -> bool:
-        return any(word in text and re.search(re.escape(word) + f"(?:{after})", text) for word, after in self.searches)
+    def would_find(self, text: str, code: str, start: int) -> bool:
+        """`code` is the text, masked."""
+        is_matched = any(_compiled(pattern).search(each, start) for pattern in self.patterns for each in (text, code))
+        return is_matched or any(True for each in self.mentions for _ in each.offsets(code, start, len(code)))

@@ -18,7 +18,7 @@ from determinism_lint.graph.shapes import shape
 from determinism_lint.pipeline.outcome import Candidate, Outcome
 from determinism_lint.pipeline.silencing import Comments
 from determinism_lint.project.cache import Cache
-from determinism_lint.project.makers import SEARCHES
+from determinism_lint.project.makers import TELLING
 from determinism_lint.project.modules import Module, Modules
 from determinism_lint.source import Source
 from determinism_lint.syntax.differences import Change, Differences
@@ -50,7 +50,7 @@ class Relocation:
         differences = {}
         for question in changed:
             edit = self._edit(edited := question[1:], outcome.answers[question])
-            own = Looks(bodies=outcome.ran.get(edited, set()), searches=SEARCHES)
+            own = Looks(bodies=outcome.ran.get(edited, set()), patterns={TELLING})
             if edit is None or edit.matters_to(outcome.looks.get(edited, own) | own):
                 return None
             differences[edited] = edit.differences
@@ -122,8 +122,7 @@ class _Edit:
 def _is_seen(change: Change, looks: Looks) -> bool:
     if change.function in looks.bodies if change.function else looks.has_listed or change.names & looks.names:
         return True
-    passages = change.before, change.after
-    return any(looks.would_find(text[each.head :]) for each in passages for text in (each.text, each.code))
+    return any(looks.would_find(each.text, each.code, each.head) for each in (change.before, change.after))
 
 
 class _Mover:

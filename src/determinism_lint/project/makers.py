@@ -8,8 +8,8 @@ from determinism_lint.project.workspace import Workspace
 HOOKED = r"workflow\.def(?:n|ine)\b"
 # It starts with a literal, which makes the search many times faster.
 _IN_A_FUNCTION = r"orkflow(?:\.def(?<!\n@workflow\.def)(?:n|ine)\b|(?:In|Out)boundInterceptor[,)])"
-SEARCHES = {("", HOOKED), ("boundInterceptor", "")}
-"""An edit of a statement that has none of these changes no answer."""
+TELLING = f"{HOOKED}|boundInterceptor"
+"""An edit of a statement without this changes no answer."""
 _DEFINITION = re.compile(r"^(?:def (?!test|_)(\w+)\([^)]|class (\w+)\([^)]*boundInterceptor\b|\w)", re.MULTILINE)
 
 

@@ -1,16 +1,16 @@
 """A class's ancestors, members and subclasses."""
 
-import re
 from collections.abc import Iterator
 
 from determinism_lint.graph.files import Code, Unit
+from determinism_lint.graph.looks import Mention
 from determinism_lint.graph.model import Op
 from determinism_lint.resolve import definitions, names
 from determinism_lint.resolve.frames import Class, ClassScope, Frame, Function, Instance
 from determinism_lint.resolve.kinds import NOTHING, Kind, Library, Value, one, ordered, union
 
 DEEPEST = 6
-_AMONG_BASES = re.compile(r"\s*[,)\[]")
+_AMONG_BASES = r"\s*[,)\[]"
 
 
 def evaluate_class(frame: Frame, op: Op) -> Value:
@@ -116,7 +116,7 @@ def subclasses(frame: Frame, base: ClassScope) -> Value:
     def find() -> list[tuple[Code, str]]:
         derives = rf"class\s+\w+[^:]*?\b{base.name}\b"
         files = dict.fromkeys([base.file, *frame.heap.project.files_matching(base.file, base.name, derives)])
-        units = [unit for file in files for unit in file.body.mentioning(base.name, _AMONG_BASES)]
+        units = [unit for file in files for unit in file.body.mentioning(Mention(base.name, _AMONG_BASES))]
         heirs = [unit for unit in units if unit.piece.keyword == "class" and base.name in unit.head]
         return [(unit.file.top, unit.piece.name) for unit in heirs]
 

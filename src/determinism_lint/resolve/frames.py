@@ -74,7 +74,7 @@ class ClassScope(Scope):
 
     @property
     def body(self) -> Body:
-        return self.code.body if self.namespace is None else Body([])
+        return self.code.body if self.namespace is None else Body(self.file, [])
 
     @property
     def subclass_hooks(self) -> Sequence[Unit]:

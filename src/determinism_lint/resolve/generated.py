@@ -1,6 +1,5 @@
 """Bases that make a workflow of each subclass, in `__init_subclass__` or in a factory beside it."""
 
-import re
 from typing import Literal
 
 from determinism_lint.graph.files import Site
@@ -8,8 +7,6 @@ from determinism_lint.project.makers import HOOKED
 from determinism_lint.resolve import classes, functions
 from determinism_lint.resolve.frames import SUBCLASS_HOOK, Class, ClassScope, Frame, FrameKey
 from determinism_lint.resolve.memos import memoised
-
-_HOOKED = re.compile(HOOKED)
 
 
 def run_hook(reader: Frame, scope: ClassScope) -> list[Frame]:
@@ -35,10 +32,10 @@ def base_of(scope: ClassScope) -> ClassScope | None:
 def _way_of(base: ClassScope) -> Literal["hook", "factory", ""]:
     if not base.subclass_hooks:
         return ""
-    makers = [unit for unit in base.file.body.units if unit.piece.keyword == "def" and unit.matches(_HOOKED)]
-    calling = [_HOOKED, *[re.compile(rf"{unit.piece.name}\(") for unit in makers]]
+    makers = [unit for unit in base.file.body.units if unit.piece.keyword == "def" and unit.matches(HOOKED)]
+    calling = [HOOKED, *[rf"{unit.piece.name}\(" for unit in makers]]
     if any(unit.matches(pattern) for unit in base.body.units for pattern in calling):
         return "hook"
-    takes_it = re.compile(rf"[tT]ype\[[\"']?{base.name}\b")
+    takes_it = rf"[tT]ype\[[\"']?{base.name}\b"
     sites = [Site(base.file, unit.piece.start, unit.piece.end) for unit in makers]
     return "factory" if any(site.matches(takes_it) for site in sites) else ""

@@ -1,7 +1,5 @@
 """Dataclasses, attrs classes and pydantic models: their fields, default factories and validators."""
 
-import re
-
 from msgspec import Struct
 
 from determinism_lint.graph.files import Code, File, Unit
@@ -43,7 +41,6 @@ _DECODING, _ENCODING = 1, 2
 _SELECTING = frozenset({"include", "exclude", "exclude_computed_fields", "round_trip"})
 # It only spares looking up every annotation. Where a file has such a word, any name in it may be an alias.
 _CHECKING = ("FutureDate", "PastDate", "FilePath", "DirectoryPath", "NewPath", "SocketPath")
-_FOR_DEFAULTS = re.compile("validate_default")
 _BUILT_EMPTY: tuple[Collection, ...] = ("list", "dict", "set")
 _EMPTY_COLLECTIONS = {one(Library(f"builtins.{name}")): holders.holding(name, UNSET) for name in _BUILT_EMPTY}
 
@@ -282,5 +279,5 @@ def _hook_arguments(function: Function, unit: Unit, given: dict[str, Argument] |
     for name in (each for each in decorator.texts if each in given):
         value = functions.in_place_of(NONE, passed(given[name].value))
         return Arguments([Argument(value, given[name].source, given[name].key)], spread=anything.spread)
-    checks_defaults = unit.outer and unit.outer.whole_site.matches(_FOR_DEFAULTS)
+    checks_defaults = unit.outer and unit.outer.whole_site.matches("validate_default")
     return anything if "always" in decorator.keywords or checks_defaults else None

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from determinism_lint.catalog.lookup import ROOT_ROLE
 from determinism_lint.graph.files import Body, Code, File, Unit
+from determinism_lint.graph.looks import Mention
 from determinism_lint.graph.origins import dependencies
 from determinism_lint.resolve import classes, decorators, definitions, generated, names
 from determinism_lint.resolve.definitions import Binding
@@ -15,11 +16,11 @@ from determinism_lint.resolve.kinds import UNKNOWN, Library, ordered
 
 DEFINERS = ("defn", "define")
 # These only choose what to parse.
-_DEFINER = re.compile(r"def(?:n|ine)\b(?<!\wdefn)(?<!\wdefine)(?<!activity\.defn)")
-_INNER_CLASS = re.compile(r"class(?<=[ \t]class)\s")
-_ONLY_BASE = re.compile(r"\):"), re.compile(r"class \w+\(")
+_DEFINER = r"def(?:n|ine)\b(?<!\wdefn)(?<!\wdefine)(?<!activity\.defn)"
+_INNER_CLASS = r"class(?<=[ \t]class)\s"
+_ONLY_BASE = r"\):", r"class \w+\("
 _DECORATOR = re.compile(r"@([\w.]+)")
-_ENTRY = re.compile(r"@[\w.]*(?:run|entrypoint)\b")
+_ENTRY = r"@[\w.]*(?:run|entrypoint)\b"
 
 
 class Root(Struct):
@@ -84,7 +85,7 @@ def roots_in(heap: Heap, source: Source) -> list[Root]:
 def _is_base_of_workflow(heap: Heap, unit: Unit) -> bool:
     """Such a class has an entry method for its subclass's sake, and all of it that can run is checked there."""
     name = unit.piece.name
-    heirs = unit.file.body.mentioning(name, *_ONLY_BASE) if name and unit.matches(_ENTRY) else ()
+    heirs = unit.file.body.mentioning(Mention(name, *_ONLY_BASE)) if name and unit.matches(_ENTRY) else ()
     return any("define" in definitions.decorator_roles(heap, heir.definition) for heir in heirs)
 
 
@@ -134,7 +135,7 @@ def _defining_operations(code: Code) -> list[int]:
 
 def _undecorated(reader: Frame, scope: ClassScope) -> Root | None:
     for unit in scope.body.units:
-        if _ENTRY.search(unit.decorators):
+        if re.search(_ENTRY, unit.decorators):
             for kind in ordered(classes.member(reader, scope, unit.piece.name)):
                 for role in sorted(kind.roles) if type(kind) is Function else ():
                     if role.startswith("entry of "):

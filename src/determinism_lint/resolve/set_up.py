@@ -3,13 +3,13 @@
 Of such a function only the operations that make the change are evaluated, with those that they depend on.
 """
 
-import re
 from collections.abc import Iterator
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from determinism_lint.graph.files import WORD_END, Code, File, Unit
+from determinism_lint.graph.files import Code, File, Unit
+from determinism_lint.graph.looks import Mention
 from determinism_lint.graph.model import ENTRY, Op, Parameter, Type
 from determinism_lint.graph.origins import MUTATING, changed_by, dependencies, lineage, spelling
 from determinism_lint.resolve import definitions, holders
@@ -32,12 +32,12 @@ from determinism_lint.resolve.project import nearest
 
 _EMPTY = NONE | FALSE | ZERO
 # These only choose what to parse.
-_CHANGE = re.compile(rf"(?:\[.*\]|\.\w+)*(?:\s*[-+|]?=(?!=)|\.(?:{'|'.join(sorted(MUTATING))}|set)\()")
-_CHANGED = re.compile(r"[\w.\s]*|.*=\s+[\w.]*")
-_METHOD = re.compile(r"(?:\.\w+)+\(|\.\w+\s+(?:async )?def")
-_CALL = re.compile(r"[(\n]")
-_STATEMENT = re.compile(r"\s*@?[\w.]*")
-_NO_DEFINITION = re.compile(r"(?!.*\b(?:def|import) ).*")
+_CHANGE = rf"(?:\[.*\]|\.\w+)*(?:\s*[-+|]?=(?!=)|\.(?:{'|'.join(sorted(MUTATING))}|set)\()"
+_CHANGED = r"[\w.\s]*|.*=\s+[\w.]*"
+_METHOD = r"(?:\.\w+)+\(|\.\w+\s+(?:async )?def"
+_STATEMENT = r"\s*@?[\w.]*"
+_CALL = r"[(\n]"
+_NO_DEFINITION = r"(?!.*\b(?:def|import) ).*"
 
 
 class _Writer(Struct, frozen=True):
@@ -128,11 +128,11 @@ class _Search:
 
     def run(self, asker: File) -> list[_Writer]:
         name = self._binding.name
-        uses = [(_CHANGE, _CHANGED), *[(_METHOD, _STATEMENT)] * self._is_object]
+        uses = [Mention(name, _CHANGE, _CHANGED), *[Mention(name, _METHOD, _STATEMENT)] * self._is_object]
         starts_line = rf"(?:(?<=  {name})|(?<=[\n\t@.]{name}))"
-        after = starts_line + rf"(?:{_CHANGE.pattern}{('|' + _METHOD.pattern) * self._is_object})"
+        after = starts_line + f"(?:{'|'.join([each.after for each in uses])})"
         for file in self._files(name, after, asker):
-            for unit in _units(file, name, *uses):
+            for unit in _units(file, *uses):
                 if unit.piece.keyword and not (self._is_late or unit.piece.is_decorated):
                     continue
                 for code in () if unit.code is self._binding.code else _codes(unit):
@@ -216,7 +216,7 @@ class _Search:
         name = code.graph.name
         if not name or not (code.file.has("@activity") or code.file.has(".activity")):
             return ""
-        units = [unit for unit in _units(code.file, name, (WORD_END, None)) if unit.piece.is_decorated]
+        units = [unit for unit in _units(code.file, Mention(name)) if unit.piece.is_decorated]
         callers = [unit.definition for unit in units]
         return next(
             (each.graph.name for each in callers if "activity" in definitions.decorator_roles(self._heap, each)), ""
@@ -253,15 +253,15 @@ def holds_callbacks(heap: Heap, value: Value) -> bool:
 
 
 def _calling(file: File, name: str) -> Iterator[Unit]:
-    return _units(file, name, (_CALL, _NO_DEFINITION))
+    return _units(file, Mention(name, _CALL, _NO_DEFINITION))
 
 
-def _units(file: File, name: str, *uses: tuple[re.Pattern[str], re.Pattern[str] | None]) -> Iterator[Unit]:
-    """The statements of a module and of its classes that have the name, with such text after it and before it."""
-    pending = [file.body] if [after for after, _ in uses if file.may_mention(name, after)] else []
+def _units(file: File, *uses: Mention) -> Iterator[Unit]:
+    """The statements of a module and of its classes that have one of them."""
+    pending = [file.body] if list(filter(file.may_mention, uses)) else []
     while pending:
         body = pending.pop()
-        found = {unit for use in uses for unit in body.mentioning(name, *use)}
+        found = {unit for use in uses for unit in body.mentioning(use)}
         for unit in sorted(found, key=lambda unit: unit.piece.start):
             yield unit
             children = (

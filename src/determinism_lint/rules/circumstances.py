@@ -5,6 +5,7 @@ from functools import cached_property
 from determinism_lint.flow.guards import answered_no, reached_without
 from determinism_lint.flow.program import Program, facts_of, worked_out
 from determinism_lint.graph.files import File
+from determinism_lint.graph.looks import Mention
 from determinism_lint.graph.model import ENTRY
 from determinism_lint.resolve import definitions
 from determinism_lint.resolve.definitions import Binding
@@ -13,7 +14,7 @@ from determinism_lint.resolve.kinds import Package
 from determinism_lint.rules.hazard import Hazard
 
 _LIFTING = (".sandbox_unrestricted", ".skip_determinism_enforcement")
-_PASSING = "imports_passed_through"
+_PASSING = Mention("imports_passed_through")
 
 
 class Circumstances:
