@@ -79,7 +79,7 @@ def gate_edits(
 class _Comparer:
     def __init__(self, job: Job, revision: Revision, wanted: Collection[str]) -> None:
         self._job, self._revision, self._wanted = job, revision, set(wanted)
-        self._store = Store(job.syntax_cache, "breaking ")
+        self._store = Store(job.syntax_cache)
         self._new = Outlines(job, job.workspace, self._store)
         self._old = Outlines(job, Earlier(revision, job.workspace, job.cache), self._store)
         self._lines = ChangedLines(self._old.modules, self._new.modules)
@@ -92,7 +92,7 @@ class _Comparer:
         for old, new in _paired(before, after):
             if old.place.path in self._wanted or (new and new.place.path in self._wanted):
                 self._compare(old, new)
-        self._store.save([self._store.take_news()])
+        self._store.save([self._store.take_news()], self._job.workspace)
         self._job.save()
         findings = sorted(self._findings.values(), key=lambda each: (each.path, each.start, each.code))
         return Comparison(Report(tuple(findings), count, len(self._wanted)), tuple(sorted(self._doubts.values())))

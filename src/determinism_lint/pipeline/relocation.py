@@ -4,6 +4,7 @@ Such an edit is to code that the analysis did not look at, or leaves the shape o
 """
 
 import re
+from functools import cache
 from typing import Any, TypeVar
 
 from msgspec import Struct
@@ -94,13 +95,13 @@ class _Edit:
     def __init__(self, module: Module, old: Source) -> None:
         self._module = module
         self.differences = Differences(old, module.source)
+        self._differs_in = cache(lambda word: (word in old.text) != (word in module.source.text))
         self._verdicts: dict[tuple[Change, bool], bool] = {}
 
     def matters_to(self, looks: Looks) -> bool:
-        old, new, changes = self.differences.old.text, self.differences.new.text, self.differences.changes
-        if any((word in old) != (word in new) for word in looks.words):
+        if any(map(self._differs_in, looks.words)):
             return True
-        return not all(self._is_harmless(change, _is_seen(change, looks)) for change in changes)
+        return not all(self._is_harmless(change, _is_seen(change, looks)) for change in self.differences.changes)
 
     def _is_harmless(self, change: Change, is_seen: bool) -> bool:
         if (change, is_seen) not in self._verdicts:
@@ -112,7 +113,7 @@ class _Edit:
                 elif is_seen:
                     verdict = shape(lowered_text(self._module, texts[0])) == shape(lowered_text(self._module, texts[1]))
                 else:
-                    verdict = all(is_plainly_valid(text) or lowered_text(self._module, text) for text in texts)
+                    verdict = is_plainly_valid(texts[1]) or bool(lowered_text(self._module, texts[1]))
             except UnreadableSourceError:
                 verdict = False
             self._verdicts[change, is_seen] = verdict

@@ -17,8 +17,7 @@ from determinism_lint.pipeline.silencing import with_pins_dealt
 from determinism_lint.pipeline.survey import Survey
 from determinism_lint.pipeline.unused_suppressions import unused_suppressions
 from determinism_lint.project.discovery import is_excluded
-from determinism_lint.project.modules import Modules
-from determinism_lint.project.store import News, Store
+from determinism_lint.project.store import News
 
 if TYPE_CHECKING:
     from determinism_lint.fixes.planner import Plan, Planner
@@ -31,7 +30,6 @@ class Reporter:
     def __init__(self, survey: Survey) -> None:
         self.job, self.modules, self._survey = survey.job, survey.modules, survey
         self._outcomes = with_pins_dealt(survey.outcomes, self._is_wanted)
-        self._for_fixes = Store(self.job.syntax_cache, "fixes ")
 
     def report(self, *, plan_fixes: bool = True, honour_noqa: bool = True) -> Report:
         outcomes, active = self._outcomes.values(), self.active(honour_noqa)
@@ -76,7 +74,7 @@ class Reporter:
 
         outcomes = self._outcomes.values()
         return Planner(
-            Modules(self.job.workspace, self._for_fixes),
+            self.modules,
             self.job.finder.for_path,
             evidence=[each for outcome in outcomes for each in outcome.evidence],
             classes=[each for outcome in outcomes for each in outcome.classes],
@@ -86,15 +84,14 @@ class Reporter:
 
     def _with_fixes(self, active: list[Candidate]) -> list[Finding]:
         def plan_all(share: list[Candidate]) -> tuple[list[Finding], News]:
-            return [self.plan(each)[1] for each in share], self._for_fixes.take_news()
+            return [self.plan(each)[1] for each in share], self.modules.store.take_news()
 
-        self._for_fixes.exchange = self.modules.store.exchange
         if self._survey.may_fork and self._survey.analysed >= MIN_PLANNED_APART:
             shares = self.planner.independent(active, lambda each: (each.hazard, each.finding.code))
             planned = processes.spread(plan_all, shares, self.job.workspace)
         else:
             planned = [deep_stack.call(lambda: plan_all(active))]
-        self._for_fixes.save([news for _, news in planned])
+        self.modules.store.save([news for _, news in planned], self.job.workspace)
         return [finding for findings, _ in planned for finding in findings]
 
     def _warnings(self) -> Iterator[str]:

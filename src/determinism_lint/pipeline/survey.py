@@ -47,7 +47,7 @@ class Survey:
                 job.cache.write(f"outcome {path}", (job.settings_identity(path), outcome))
         elif self._has_relocated and not job.buffers:  # the next edit is compared with this one
             store = self.modules.store
-            store.save([deep_stack.call(store.take_news)], is_all_in_use=True)
+            store.save([deep_stack.call(store.take_news)], job.workspace)
         if (tasks or self._has_relocated) and (job.use_cache or job.buffers):
             self._relocation.remember_texts(list(found.values()))
         self.outcomes = dict(sorted(found.items()))

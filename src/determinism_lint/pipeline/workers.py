@@ -38,7 +38,7 @@ def analyse_all(
         results = processes.spread(partial(_analyse, analyser), shares, modules.workspace, on_progress)
     else:
         results = deep_stack.call(lambda: list(_one_by_one(tasks, analyser, on_progress)))
-    modules.store.save([news for _, _, news in results])
+    modules.store.save([news for _, _, news in results], modules.workspace)
     by_path = groupby(results, key=lambda result: result[0])
     return {path: merged([each for _, portions, _ in own for each in portions]) for path, own in by_path}
 

@@ -4,7 +4,7 @@ import os
 import sys
 from contextlib import suppress
 from functools import cache
-from hashlib import blake2b
+from hashlib import sha256
 from importlib.util import find_spec
 from typing import Any, ClassVar, TypeVar
 
@@ -13,7 +13,7 @@ import msgspec
 Stored = TypeVar("Stored")
 
 FOLDER_NAME = ".determinism_lint_cache"
-CHECKSUM_BYTES = 16
+CHECKSUM_BYTES = sha256().digest_size
 MARKERS = {
     ".gitignore": "*\n",
     "CACHEDIR.TAG": "Signature: 8a477f597d28d172789f06886806bc55\n",
@@ -89,7 +89,7 @@ class MemoryCache(Cache):
 
 
 def fingerprint(*parts: object) -> str:
-    return blake2b(ascii(parts).encode(), digest_size=16).hexdigest()
+    return sha256(ascii(parts).encode()).hexdigest()[:32]
 
 
 def _entry(folder: str, key: str) -> str:
@@ -98,7 +98,7 @@ def _entry(folder: str, key: str) -> str:
 
 def _checksum(key: str, data: bytes) -> bytes:
     """It covers the linter too, so another version's entry counts as damaged."""
-    checksum = blake2b(fingerprint(linter_identity(), key).encode(), digest_size=CHECKSUM_BYTES)
+    checksum = sha256(fingerprint(linter_identity(), key).encode())
     checksum.update(data)
     return checksum.digest()
 

@@ -8,19 +8,22 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import msgspec
 
 from determinism_lint.project.cache import Cache
+from determinism_lint.project.workspace import Workspace
 
 if TYPE_CHECKING:
     from determinism_lint.project.exchange import Exchange
 
 Made = TypeVar("Made")
-Entries = dict[bytes, bytes]
-News = dict[str, Entries]
-"""By the key of the cache entry that holds them."""
+Shelf = tuple[str, str]
+"""What is made, and of which file."""
+Entries = dict[bytes, tuple[int, bytes]]
+"""By the digest of a text: its length, and what was made of it."""
+News = dict[Shelf, Entries]
 
 # A language server or flake8 meets new text for as long as it runs.
 REMEMBERED_CHARACTERS = 8_000_000
-# What edits leave behind in a file's cache entry is dropped once it is this many times what a run has used.
-STALE_FACTOR = 3
+# What edits leave behind is dropped once a shelf stands for this many times the text of its file.
+STALE_FACTOR = 4
 
 
 class _Memory:
@@ -33,66 +36,66 @@ _memory = _Memory()
 
 
 class Store:
-    def __init__(self, cache: Cache, shelf: str = "") -> None:
-        """Users of one cache need a shelf each, since each drops what it has no use for."""
+    def __init__(self, cache: Cache) -> None:
         self._cache = cache
-        self._shelf = shelf
         self._stored: News = {}
-        self._used: dict[str, dict[bytes, Any]] = {}
-        self.exchange: Exchange | None = None
+        self._new: dict[Shelf, dict[bytes, tuple[int, Any]]] = {}
+        self._exchange: Exchange | None = None
 
     def share_with_forks(self) -> None:
         from determinism_lint.project.exchange import Exchange
 
-        self.exchange = Exchange()
+        self._exchange = Exchange()
 
     def fetch(self, path: str, text: str, kind: type[Made], make: Callable[[str], Made]) -> Made:
         digest = blake2b(text.encode(errors="surrogatepass"), digest_size=12, person=kind.__name__.encode()).digest()
-        key = f"{self._shelf}{kind.__name__} {path}"
         made: Made | None = _memory.made.get(digest)
         if made is None:
-            data = self._entries(key).get(digest) or (self.exchange and self.exchange.get(digest))
-            made = msgspec.msgpack.decode(data, type=kind) if data else make(text)
-            if self.exchange and not data and (data := _encoded(made)):
-                self.exchange.put(digest, data)
+            shelf = kind.__name__, path
+            if entry := self._entries(shelf).get(digest):
+                made = msgspec.msgpack.decode(entry[1], type=kind)
+            else:
+                made = self._made_once(digest, text, kind, make)
+                self._new.setdefault(shelf, {})[digest] = len(text), made
             if _memory.characters > REMEMBERED_CHARACTERS:
                 _memory.made.clear()
                 _memory.characters = 0
             _memory.made[digest] = made
             _memory.characters += len(text)
-            self._used.setdefault(key, {})[digest] = made
         return made
 
     def take_news(self) -> News:
-        """All that was used of the files in which something is new."""
+        """What has been made since the last call."""
+        new, self._new = self._new if self._cache.is_writable else {}, {}
+        return {
+            shelf: {digest: (length, data) for digest, (length, made) in own.items() if (data := _encoded(made))}
+            for shelf, own in new.items()
+        }
+
+    def save(self, batches: list[News], workspace: Workspace) -> None:
         news: News = {}
-        for key, used in self._used.items() if self._cache.is_writable else ():
-            stored = self._entries(key)
-            if not used.keys() <= stored.keys():
-                for digest in used.keys() - stored.keys():
-                    if data := _encoded(used[digest]):
-                        stored[digest] = data
-                news[key] = {digest: stored[digest] for digest in used if digest in stored}
-        return news
+        for shelf, entries in (each for batch in batches for each in batch.items()):
+            news.setdefault(shelf, {}).update(entries)
+        for shelf, new in news.items():
+            entries = self._entries(shelf) | new
+            if sum([length for length, _ in entries.values()]) > STALE_FACTOR * len(workspace.data(shelf[1])):
+                entries = {digest: each for digest, each in entries.items() if digest in new or digest in _memory.made}
+            self._stored[shelf] = entries
+            self._cache.write(" ".join(shelf), entries)
 
-    def save(self, batches: list[News], is_all_in_use: bool = False) -> None:
-        """`is_all_in_use` is for a run that looked at a part only of what the next may need."""
-        used: News = {}
-        for news in batches:
-            for key, entries in news.items():
-                used.setdefault(key, {}).update(entries)
-        for key, entries in used.items():
-            stored = self._entries(key)
-            stored.update(entries)
-            is_stale = not is_all_in_use and sum(map(len, stored.values())) > STALE_FACTOR * sum(
-                map(len, entries.values())
-            )
-            self._cache.write(key, entries if is_stale else stored)
+    def _made_once(self, digest: bytes, text: str, kind: type[Made], make: Callable[[str], Made]) -> Made:
+        """Among the processes of this run."""
+        if self._exchange and (data := self._exchange.get(digest)):
+            return msgspec.msgpack.decode(data, type=kind)
+        made = make(text)
+        if self._exchange and (data := _encoded(made)):
+            self._exchange.put(digest, data)
+        return made
 
-    def _entries(self, key: str) -> Entries:
-        if key not in self._stored:
-            self._stored[key] = self._cache.read(key, Entries) or {}
-        return self._stored[key]
+    def _entries(self, shelf: Shelf) -> Entries:
+        if shelf not in self._stored:
+            self._stored[shelf] = self._cache.read(" ".join(shelf), Entries) or {}
+        return self._stored[shelf]
 
 
 def _encoded(made: object) -> bytes | None:

@@ -5,7 +5,7 @@ import stat
 import time
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
-from hashlib import blake2b
+from hashlib import sha256
 from itertools import islice
 from typing import Generic, TypeVar
 
@@ -256,4 +256,4 @@ class Workspace:
 
 
 def _hash(content: bytes | OSError) -> str:
-    return f"error{content.errno}" if isinstance(content, OSError) else blake2b(content, digest_size=16).hexdigest()
+    return f"error{content.errno}" if isinstance(content, OSError) else sha256(content).hexdigest()[:32]
