@@ -161,7 +161,7 @@ def _acts(frame: Frame) -> list[tuple[Frame, int, str, str]]:
         if "timed-command" in own and _has_timeout(call):
             own |= {"command"}
         found += [(frame, index, act, call.name) for act in sorted(ACTS & own)] if own else ()
-    for index in [at for at, op in enumerate(frame.ops) if op.name == "cancel" and op.code == "call"]:
+    for index in [at for at in frame.plan.having("call") if frame.ops[at].name == "cancel"]:
         if frame.values[index] and not any(type(fact) is Edge for fact in frame.facts.get(index, ())):
             found.append((frame, index, "schedules", "cancel"))
     return found

@@ -85,7 +85,7 @@ class Slice:
         self._trait = trait
         self._is_enough = is_enough
         self._numbers: dict[State, int] = {}
-        self._is_coarse, self._shallow = False, SHALLOW
+        self._is_coarse = False
         self._entries: dict[State, int] = {}
         self._cells: dict[tuple[Cell, Hashable, Path], State] = {}
         self._before: list[list[int]] = []
@@ -107,8 +107,7 @@ class Slice:
             if len(self.uses) > MOST_USES:
                 self.program.workflow.is_unfinished = True
                 return
-            if len(self.states) > MOST_EXACT_STATES:
-                self._is_coarse, self._shallow = True, 1 if self._trait.may_spread else SHALLOW
+            self._is_coarse = len(self.states) > MOST_EXACT_STATES
             number = self._queue.popleft()
             if number in self._followed:
                 self._visit(self._after[number])
@@ -209,12 +208,12 @@ class Slice:
         if len(path) > 1 and hop.way == "paired" and hop.put is None and not self._trait.may_spread:
             return None
         after = _path_after(path, hop.way, hop.take, hop.put)
-        return after and self._bounded(after, len(path), hop.frame, hop.at)
+        return self._bounded(after, len(path), hop.frame, hop.at) if after and len(after) > 1 else after
 
     def _bounded(self, path: Path, earlier: int, frame: Frame, index: int) -> Path | None:
         """`earlier` is how long it was before the operation."""
         if self._trait.may_spread:
-            return path[: self._shallow]
+            return path[: 1 if self._is_coarse else SHALLOW]
         if len(path) <= max(SHALLOW, earlier):
             return path
         if len(self._deep_paths) < MOST_DEEP_PLACES or (frame, index) in self._deep_paths:

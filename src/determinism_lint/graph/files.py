@@ -10,7 +10,7 @@ from functools import cached_property, partial
 from msgspec import Struct
 
 from determinism_lint.errors import UnreadableSourceError
-from determinism_lint.graph.looks import Looks, Mention
+from determinism_lint.graph.looks import Looks, Mention, occurrences
 from determinism_lint.graph.model import Graph, Op
 from determinism_lint.project.modules import Module
 from determinism_lint.source import Source
@@ -50,6 +50,7 @@ class File:
         self.path = module.path
         self.is_broken = bool(module.error)
         self.looks = Looks()
+        self._occurrences: dict[str, list[int]] = {}
         self._source = module.source
         if len(self._source.text) > MAX_CHARACTERS:
             self._source, self.is_broken = Source(""), module.summary is not None
@@ -66,10 +67,12 @@ class File:
         self.looks.words.add(word)
         return word in self.text
 
-    def may_mention(self, mention: Mention) -> bool:
-        """It spares the skim of a file in which `Body.mentioning` would find nothing."""
+    def mentions(self, mention: Mention) -> list[int]:
+        """Where, in `code`."""
         self.looks.mentions.add(mention)
-        return mention.word in self.text
+        if (word := mention.word) not in self._occurrences:
+            self._occurrences[word] = list(occurrences(word, self.code, 0, len(self.code))) if word in self.text else []
+        return [at for at in self._occurrences[word] if mention.fits(self.code, at)]
 
     @cached_property
     def body(self) -> Body:
@@ -255,7 +258,7 @@ class Unit:
 
     def mentions(self, word: str) -> bool:
         self.file.looks.mentions.add(mention := Mention(word))
-        return any(mention.offsets(self.file.code, self.piece.start + 1, self.piece.end + 1))
+        return mention.is_in(self.file.code, self.piece.start + 1, self.piece.end + 1)
 
     def matches(self, pattern: str, past: str = "") -> bool:
         """Whether its code has the pattern, after the first `past`."""
@@ -297,9 +300,8 @@ class Body:
         return found
 
     def mentioning(self, mention: Mention) -> list[Unit]:
-        self._file.looks.mentions.add(mention)
-        units = self._units
-        offsets = mention.offsets(self._file.code, units[0].piece.start + 1, units[-1].piece.end + 1) if units else ()
+        units, offsets = self._units, self._file.mentions(mention)
+        offsets = [at for at in offsets if units and units[0].piece.start < at <= units[-1].piece.end]
         return list(
             dict.fromkeys([units[bisect_left(units, at, key=lambda each: each.piece.start) - 1] for at in offsets])
         )

@@ -18,12 +18,21 @@ class Mention(Struct, frozen=True, array_like=True, gc=False):
     after: str = r"\b"
     before: str = ".*"
 
-    def offsets(self, code: str, start: int, end: int) -> Iterator[int]:
-        at = start - 1
-        while (at := code.find(self.word, at + 1, end)) >= 0:
-            is_found = _compiled(self.after).match(code, at + len(self.word)) and not _WORD.match(code, at - 1, at)
-            if is_found and _compiled(self.before).fullmatch(code, code.rfind("\n", 0, at) + 1, at):
-                yield at
+    def fits(self, code: str, at: int) -> bool:
+        """Of a place at which the word is."""
+        is_followed = _compiled(self.after).match(code, at + len(self.word))
+        return bool(is_followed and _compiled(self.before).fullmatch(code, code.rfind("\n", 0, at) + 1, at))
+
+    def is_in(self, code: str, start: int, end: int) -> bool:
+        return any(self.fits(code, at) for at in occurrences(self.word, code, start, end))
+
+
+def occurrences(word: str, code: str, start: int, end: int) -> Iterator[int]:
+    """Where a name starts with the word."""
+    at = start - 1
+    while (at := code.find(word, at + 1, end)) >= 0:
+        if not _WORD.match(code, at - 1, at):
+            yield at
 
 
 class Looks(Struct, array_like=True):
@@ -45,4 +54,4 @@ class Looks(Struct, array_like=True):
     def would_find(self, text: str, code: str, start: int) -> bool:
         """`code` is the text, masked."""
         is_matched = any(_compiled(pattern).search(each, start) for pattern in self.patterns for each in (text, code))
-        return is_matched or any(True for each in self.mentions for _ in each.offsets(code, start, len(code)))
+        return is_matched or any(each.is_in(code, start, len(code)) for each in self.mentions)

@@ -60,6 +60,8 @@ def evaluate_attribute(frame: Frame, op: Op) -> Value:
 def attribute(frame: Frame, owner: Value, name: str, source: int | None) -> Value:
     """`source` is the operation that gives the owner."""
     kinds = ordered(names.concrete(frame, owner))
+    if len(kinds) == 1:
+        return _attribute(frame, kinds[0], name, source)
     return union([_attribute(frame, kind, name, source) for kind in kinds])
 
 
@@ -131,7 +133,7 @@ def _of_instance(frame: Frame, instance: Instance, name: str, source: int | None
     stored = frame.heap.load(frame, (instance, name))
     known = len(frame.facts.get(frame.index, ()))
     member = classes.member(frame, scope, name)
-    if any(type(kind) is Function or _is_descriptor(frame, kind) for kind in member):
+    if member and any(type(kind) is Function or _is_descriptor(frame, kind) for kind in member):
         return stored | _through(frame, member, scope, instance, source)
     if stored and member and not _is_augmented(frame):  # what is set on the instance hides the class's data
         del frame.facts.setdefault(frame.index, [])[known:]

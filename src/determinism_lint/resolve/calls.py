@@ -135,9 +135,7 @@ def _build(frame: Frame, scope: ClassScope, arguments: Arguments) -> Value:
         return one(Instance(scope, "annotation"))
     if any(base.endswith(".TypedDict") for base in scope.library_bases):
         return _call(frame, Library("builtins.dict"), arguments, None, False)
-    wraps: Value = frozenset(
-        [kind for each in arguments.all() for kind in each.value if isinstance(kind, Function | Partial)]
-    )
+    wraps = NOTHING.union(*[_functions_in(each.value) for each in arguments.all()])
     nesting = 1 + depth_of([wraps]) if wraps else 0
     wraps, nesting = (wraps, nesting) if nesting <= functions.DEEPEST else (NOTHING, 0)
     instance = Instance(scope, "built", frame.origin(frame.index), frame.phase, wraps, nesting)
@@ -165,6 +163,11 @@ def initialise(frame: Frame, instance: Instance, arguments: Arguments, receiver:
     else:
         for argument in arguments.all():
             frame.note(Filled("", argument))
+
+
+@memoised
+def _functions_in(value: Value) -> Value:
+    return frozenset([kind for kind in value if isinstance(kind, Function | Partial)])
 
 
 @memoised

@@ -145,13 +145,26 @@ def union(values: Iterable[Value]) -> Value:
 
 
 def depth_of(values: Iterable[Value]) -> int:
-    return max((kind.depth for value in values for kind in value), default=0)
+    return max(map(_depth, values), default=0)
+
+
+@memoised
+def _depth(value: Value) -> int:
+    return max([kind.depth for kind in value], default=0)
 
 
 @memoised
 def ordered(value: Value) -> tuple[Kind, ...]:
     """In an order that no hash seed changes."""
-    return tuple(value if len(value) < 2 else sorted(value, key=repr))
+    return tuple(value if len(value) < 2 else sorted(value, key=_spelling))
+
+
+_spelling = memoised(repr)
+
+
+@memoised
+def has_annotations(value: Value) -> bool:
+    return any(type(kind) is Typed for kind in value)
 
 
 @memoised

@@ -32,6 +32,7 @@ from determinism_lint.resolve.kinds import (
     Typed,
     Value,
     as_global,
+    has_annotations,
     one,
     ordered,
     union,
@@ -108,10 +109,9 @@ def dulled(catalog: Catalog, value: Value) -> Value:
 
 def concrete(frame: Frame, value: Value) -> Value:
     """The value with its annotations looked up."""
-    for kind in value:
-        if type(kind) is Typed:
-            return union([_looked_up(frame, each, ()) if type(each) is Typed else one(each) for each in ordered(value)])
-    return value
+    if not has_annotations(value):
+        return value
+    return union([_looked_up(frame, each, ()) if type(each) is Typed else one(each) for each in ordered(value)])
 
 
 def spelled(frame: Frame, place: Code, spelling: str) -> Value:

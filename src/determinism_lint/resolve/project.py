@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterable
 
 from determinism_lint.catalog import load_catalog
-from determinism_lint.graph.files import File
+from determinism_lint.graph.files import File, Site
 from determinism_lint.graph.looks import Looks
 from determinism_lint.project.imports import ImportResolver
 from determinism_lint.project.modules import Modules
 from determinism_lint.project.settings import Settings
+from determinism_lint.project.workspace import Memo
 
 _WORKER_SIGNS = ("Worker(", "run_worker(", "workflow.def", "activity.defn", "activity(")
 
@@ -34,6 +35,7 @@ class Project:
 
     def read_from(self, modules: Modules, stale: set[File]) -> None:
         self._files = {path: file for path, file in self._files.items() if file not in stale}
+        self._imported: dict[File, Memo[bool]] = {}
         self.modules = modules
         self.workspace = modules.workspace
         self.imports = ImportResolver(modules.workspace, self.settings, self.catalog.knows)
@@ -53,20 +55,21 @@ class Project:
 
     def files_matching(self, home: File, word: str, pattern: str) -> list[File]:
         """The files of the project, without its tests and examples, that hold the word and the pattern."""
-        return [self.file(path) for path in self._paths_matching(home, word, pattern)]
+        return list(map(self.file, self.workspace.files_with(self.root_of(home), word, pattern, in_product=True)))
 
     def workers(self, home: File) -> list[File]:
         return self.files_matching(home, "orker(", r"orker\((?:(?<=\bWorker\()|(?<=run_worker\())")
 
     def is_loaded_by_worker(self, file: File) -> bool:
         """Whether it evidently is: it starts a worker or defines its work, or a file that does so imports it."""
-        if any(map(file.has, _WORKER_SIGNS)):
-            return True
+        return any(map(file.has, _WORKER_SIGNS)) or self.workspace.remembered(
+            self._imported, file, lambda: self._is_imported_by_worker(file)
+        )
+
+    def _is_imported_by_worker(self, file: File) -> bool:
         stem = re.escape(name := stem_of(file.path))
         # Each starts with a literal, which makes the search many times faster.
         imports = rf"import [^\n]*\b{stem}\b", rf"{stem}(?<!\w{stem})(?:[\w.]* import |(?<=  {stem}),)"
-        importers = {path for pattern in imports for path in self._paths_matching(file, name, pattern)}
-        return any(not importers.isdisjoint(self._paths_matching(file, sign, "")) for sign in _WORKER_SIGNS)
-
-    def _paths_matching(self, home: File, word: str, pattern: str) -> list[str]:
-        return self.workspace.files_with(self.root_of(home), word, pattern, in_product=True)
+        signed = dict.fromkeys([each for sign in _WORKER_SIGNS for each in self.files_matching(file, sign, "")])
+        naming = [Site(each, 0, len(each.text)) for each in signed if each.has(name)]
+        return any(site.matches(pattern) for site in naming for pattern in imports)

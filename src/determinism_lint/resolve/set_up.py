@@ -32,10 +32,13 @@ from determinism_lint.resolve.project import nearest
 
 _EMPTY = NONE | FALSE | ZERO
 # These only choose what to parse.
-_CHANGE = rf"(?:\[.*\]|\.\w+)*(?:\s*[-+|]?=(?!=)|\.(?:{'|'.join(sorted(MUTATING))}|set)\()"
+_PART = r"(?:\[.*\]|\.\w+)"
+_CHANGE = rf"{_PART}+\s*=(?!=)|{_PART}*(?:\s*[-+|]=|\.(?:{'|'.join(sorted(MUTATING))}|set)\()"
 _CHANGED = r"[\w.\s]*|.*=\s+[\w.]*"
 _METHOD = r"(?:\.\w+)+\(|\.\w+\s+(?:async )?def"
 _STATEMENT = r"\s*@?[\w.]*"
+_ASSIGNMENT, _OWNER = r"\s*=(?!=)", r".*\."
+_GLOBAL = r".*\bglobal .*"
 _CALL = r"[(\n]"
 _NO_DEFINITION = r"(?!.*\b(?:def|import) ).*"
 
@@ -123,16 +126,19 @@ class _Search:
         self._is_object = holds_callbacks(heap, value) or any(map(_takes_registrations, value))
         self._is_open = holds_callbacks(heap, value) or (is_late and (self._is_object or all(map(_is_empty, value))))
         self._found: dict[_Writer, None] = {}
-        self._near: set[File] = set()
         self._followed: set[Binding] = set()
 
     def run(self, asker: File) -> list[_Writer]:
         name = self._binding.name
-        uses = [Mention(name, _CHANGE, _CHANGED), *[Mention(name, _METHOD, _STATEMENT)] * self._is_object]
+        uses = [
+            Mention(name, _CHANGE, _CHANGED),
+            Mention(name, _ASSIGNMENT, _OWNER),
+            *[Mention(name, _METHOD, _STATEMENT)] * self._is_object,
+        ]
         starts_line = rf"(?:(?<=  {name})|(?<=[\n\t@.]{name}))"
         after = starts_line + f"(?:{'|'.join([each.after for each in uses])})"
         for file in self._files(name, after, asker):
-            for unit in _units(file, *uses):
+            for unit in _units(file, *uses, *[Mention(name, before=_GLOBAL)] * (file is self._home)):
                 if unit.piece.keyword and not (self._is_late or unit.piece.is_decorated):
                     continue
                 for code in () if unit.code is self._binding.code else _codes(unit):
@@ -143,10 +149,10 @@ class _Search:
     def _files(self, name: str, after: str, asker: File) -> list[File]:
         """Only a global that waits for its content is looked for beyond the files that start a worker."""
         project, is_sought = self._heap.project, self._is_open and not name.startswith("_")
-        self._near.update([self._home, asker])
         others = project.files_matching(self._home, name, rf"{name}(?<!\w{name})(?:{after})") if is_sought else []
         workers = project.workers(self._home) if self._is_late and not name.startswith("_") else []
-        return list(dict.fromkeys([self._home, asker, *others, *workers]))
+        loaded = filter(project.is_loaded_by_worker, others)
+        return list(dict.fromkeys([self._home, asker, *loaded, *workers]))
 
     def _changes(self, code: Code, op: Op, index: int) -> bool:
         if op.code == "set-name":
@@ -170,7 +176,7 @@ class _Search:
 
     def _add(self, code: Code, changes: list[int], asker: File, called: _Writer | None = None) -> None:
         """`called` is the function through which the changes are made, if they are not made here."""
-        if not changes or not (code.file in self._near or self._heap.project.is_loaded_by_worker(code.file)):
+        if not changes:
             return
         needed = frozenset(dependencies(code.ops, tuple(changes)))
         ops, results = code.ops, code.ops[code.graph.result].inputs[::2]
@@ -258,7 +264,8 @@ def _calling(file: File, name: str) -> Iterator[Unit]:
 
 def _units(file: File, *uses: Mention) -> Iterator[Unit]:
     """The statements of a module and of its classes that have one of them."""
-    pending = [file.body] if list(filter(file.may_mention, uses)) else []
+    uses = tuple(filter(file.mentions, uses))
+    pending = [file.body] if uses else []
     while pending:
         body = pending.pop()
         found = {unit for use in uses for unit in body.mentioning(use)}

@@ -109,4 +109,4 @@ def _passed_through(reader: Frame, file: File) -> list[File]:
             each.file for each in scopes if each
         ]
 
-    return definitions.remembered(heap, module, _PASSING, find) if file.may_mention(_PASSING) else []
+    return definitions.remembered(heap, module, _PASSING, find)

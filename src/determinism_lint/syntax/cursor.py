@@ -15,7 +15,7 @@ class Cursor:
         text, base = self._text, self._base
         position = self.offset - base
         start = text.index(token, position)
-        while (comment := text.find("#", position, start)) >= 0:
+        while start > position and (comment := text.find("#", position, start)) >= 0:
             self.comments.append(base + comment)
             position = text.index("\n", comment)
             if start < position:

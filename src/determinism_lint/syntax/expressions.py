@@ -1,8 +1,9 @@
 """Turns LibCST expressions into summary nodes. Children are visited in source order, as the cursor needs."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, cast
 
 import libcst as cst
 
@@ -19,6 +20,7 @@ COMPARISONS = {
     "LessThan": "<", "GreaterThan": ">", "LessThanEqual": "<=", "GreaterThanEqual": ">=", "Equal": "==",
     "NotEqual": "!=", "In": "in", "NotIn": "not in", "Is": "is", "IsNot": "is not",
 }  # fmt: skip
+_STRING = re.compile(r"""(\w*)("{3}|'{3}|["'])(.*)\2""", re.DOTALL)
 KEYWORD_CONSTANTS = {"None": ("None", None), "True": ("bool", True), "False": ("bool", False)}
 
 
@@ -139,11 +141,12 @@ class ExpressionReader:
         start, end = self.take(node.value), self.cursor.offset
         if len(node.value) > LONGEST_KEPT_STRING:
             return nodes.Constant(start, end, "str")
-        if "b" in node.prefix:
+        prefix, quote, text = cast(re.Match[str], _STRING.fullmatch(node.value)).groups()  # quicker than LibCST's
+        if "b" in prefix.lower():
             return nodes.Constant(start, end, "bytes")
-        if self.in_annotation and (quoted := _quoted_annotation(node.raw_value, end - len(node.quote))):
+        if self.in_annotation and (quoted := _quoted_annotation(text, end - len(quote))):
             return quoted
-        return nodes.Constant(start, end, "str", node.raw_value)
+        return nodes.Constant(start, end, "str", text)
 
     def _formatted(self, node: cst.FormattedString) -> nodes.Expression:
         start = self.take(node.start)

@@ -14,6 +14,7 @@ from determinism_lint.syntax.masking import STRING_OR_COMMENT
 from determinism_lint.syntax.nodes import Statement, Summary
 from determinism_lint.syntax.statements import StatementReader
 
+_BLOCK = "if 1:\n"
 _TEMPLATE_OR_OTHER = re.compile(rf"(?P<prefix>\b(?i:tr?|rt)(?=['\"]))?(?:{STRING_OR_COMMENT.pattern})", re.DOTALL)
 
 
@@ -25,10 +26,12 @@ def summarise(text: str) -> Summary:
 
 def summarise_statements(text: str) -> tuple[Statement, ...]:
     """Parses some lines of a file, however far they are indented. Positions count from their start."""
-    lead = "if 1:\n" * text.lstrip("\f").startswith((" ", "\t"))
-    text, module = _parse(lead + text)
-    lines = cst.ensure_type(module.body[0], cst.If).body.body if lead else module.body
-    return StatementReader(text.removeprefix(lead)).lines(cast(Sequence[cst.BaseStatement], lines))
+    if "\n" not in text or not text.lstrip("\f").startswith((" ", "\t")):
+        parsed, module = _parse(text.lstrip(" \t\f"))
+        return StatementReader(parsed.rjust(len(text))).lines(module.body)
+    parsed, module = _parse(_BLOCK + text)
+    lines = cst.ensure_type(module.body[0], cst.If).body.body
+    return StatementReader(parsed.removeprefix(_BLOCK)).lines(cast(Sequence[cst.BaseStatement], lines))
 
 
 def _parse(text: str) -> tuple[str, cst.Module]:
