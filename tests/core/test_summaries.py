@@ -6,6 +6,7 @@ import inspect
 import io
 import tokenize
 
+import libcst
 import pytest
 from support import write
 
@@ -16,6 +17,7 @@ from determinism_lint.project.modules import Modules
 from determinism_lint.project.store import Store
 from determinism_lint.project.workspace import Workspace
 from determinism_lint.syntax import nodes
+from determinism_lint.syntax.layout import shared_layout
 
 AWKWARD = '''\
 from . import (a,  # a comment with a "string" and a (
@@ -52,6 +54,16 @@ def module(request, tmp_path):
 def spans(roots):
     kinds = (nodes.Call, nodes.Name, nodes.Attribute, nodes.Subscript, nodes.Await)
     return {(type(node).__name__, node.start, node.end) for node in nodes.walk(roots) if isinstance(node, kinds)}
+
+
+def test_sharing_nodes_changes_no_tree_and_leaves_libcst_as_it_was():
+    with shared_layout():
+        shared = libcst.parse_module(AWKWARD)
+    plain = libcst.parse_module(AWKWARD)
+    assert (shared.deep_equals(plain), shared.code) == (True, AWKWARD)
+    ends = [[line.trailing_whitespace.newline for line in tree.body[2].body.body[:2]] for tree in (shared, plain)]
+    assert [first is second for first, second in ends] == [True, False]
+    assert isinstance(ends[0][0], libcst.Newline)
 
 
 def test_positions_and_comments_are_pythons(module):

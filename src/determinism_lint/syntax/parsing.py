@@ -9,6 +9,7 @@ from typing import cast
 import libcst as cst
 
 from determinism_lint.errors import UnreadableSourceError
+from determinism_lint.syntax.layout import shared_layout
 from determinism_lint.syntax.limits import check_limits
 from determinism_lint.syntax.masking import STRING_OR_COMMENT
 from determinism_lint.syntax.nodes import Statement, Summary
@@ -34,6 +35,7 @@ def summarise_statements(text: str) -> tuple[Statement, ...]:
     return StatementReader(parsed.removeprefix(_BLOCK)).lines(cast(Sequence[cst.BaseStatement], lines))
 
 
+@shared_layout()
 def _parse(text: str) -> tuple[str, cst.Module]:
     """The tree, and the text that it was made from, in which every offset is kept."""
     check_limits(text)
