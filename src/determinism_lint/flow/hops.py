@@ -329,7 +329,7 @@ def _through_model(frame: Frame, at: int, name: str, option: str | int, take: Ke
         is_one_of_several = option != 0 or (shape == "extreme" and frame.ops[at].labels.count("") > 1)
         way, take = ("numeric" if shape == "extreme" else "same", take) if is_one_of_several else (shape, ELEMENT)  # type: ignore[assignment]
     else:
-        way = shape if option == 0 or shape in ("paired", "text", "recollected", "same") else "derived"  # type: ignore[assignment]
+        way = shape if option == 0 or shape in ("paired", "recollected", "same") else "derived"  # type: ignore[assignment]
     yield Hop(way, frame, at, at, take, put, name, option)
 
 

@@ -174,7 +174,7 @@ class Code:
             if unit := self.unit:
                 unit.is_read = True
                 statement = Code(*unit.lowered(unit.piece.end), self.outer and self.outer.outer)
-                self._complete = statement if statement.is_broken else statement.child(statement._defined_child())
+                self._complete = statement.definition
         return self._complete
 
     @property
@@ -192,6 +192,11 @@ class Code:
             else:
                 self._body = Body(self.file, [Unit.of(self.child(at)) for at in range(len(self.graph.children))])
         return self._body
+
+    @property
+    def definition(self) -> Code:
+        """Of a statement: its function or class, if it has one."""
+        return next((self.child(at) for at, graph in enumerate(self.graph.children) if graph.name), self)
 
     def _defined_child(self) -> int:
         """Lambdas in defaults and decorators have no name."""
@@ -252,9 +257,7 @@ class Unit:
 
     @property
     def definition(self) -> Code:
-        """Its function or class, if it has one."""
-        code = self.code
-        return next((code.child(at) for at, graph in enumerate(code.graph.children) if graph.name), code)
+        return self.code.definition
 
     def mentions(self, word: str) -> bool:
         self.file.looks.mentions.add(mention := Mention(word))

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from determinism_lint.graph.model import Op
 from determinism_lint.resolve import classes, definitions, functions, names, records
 from determinism_lint.resolve.annotations import annotated, declared, refined
+from determinism_lint.resolve.definitions import Binding
 from determinism_lint.resolve.frames import (
     Argument,
     Arguments,
@@ -80,6 +81,7 @@ def set_attribute(frame: Frame, source: int, name: str, argument: Argument) -> N
                 functions.invoke_all(frame, setter, Arguments([argument]), source, "effect")
             else:
                 names.write(frame, (kind, name), argument)
+                _set_through_descriptor(frame, Argument(one(kind), source), kind.scope, name, argument)
             if frame.code.graph.name != "__setattr__" and (hook := classes.special_method(frame, kind, "__setattr__")):
                 functions.invoke_all(frame, hook, Arguments([Argument(STR), argument]), source, "effect")
         elif type(kind) is Class:
@@ -90,6 +92,13 @@ def set_attribute(frame: Frame, source: int, name: str, argument: Argument) -> N
             names.write(
                 frame, (kind.outer.scope if kind.outer else kind.code, f"{kind.code.graph.name}.{name}"), argument
             )
+
+
+def _set_through_descriptor(frame: Frame, owner: Argument, scope: ClassScope, name: str, value: Argument) -> None:
+    if holder := classes.owner_of(frame, scope, name):
+        member = names.defined(frame, definitions.of_member(frame.heap, holder, name))
+        setters = [classes.special_method(frame, kind, "__set__") for kind in ordered(member) if type(kind) is Instance]
+        functions.invoke_all(frame, union(setters), Arguments([owner, value]), None, "effect")
 
 
 def library_member(frame: Frame, kind: Library, suffix: str) -> Value:
@@ -105,7 +114,10 @@ def _attribute(frame: Frame, kind: Kind, name: str, source: int | None) -> Value
     if type(kind) is Library:
         return library_member(frame, kind, f".{name}")
     if type(kind) is Instance:
-        return _of_instance(frame, replace(kind, member="") if kind.member else kind, name, source)
+        found = _of_instance(frame, replace(kind, member="") if kind.member else kind, name, source)
+        if hook := classes.special_method(frame, kind, "__getattribute__"):
+            functions.invoke_all(frame, hook, Arguments([Argument(STR)]), source, "callback")
+        return found | _callable_values(frame, kind) if name == "value" else found
     if type(kind) is Package:
         return names.values_of(frame, definitions.of_package(frame.heap, frame.scope, kind.name, name))
     if type(kind) is Class:
@@ -148,6 +160,17 @@ def _of_instance(frame: Frame, instance: Instance, name: str, source: int | None
     if value and is_plain(value) and (hinted := frame.heap.load(frame, (instance, f"{name}:"))):
         return refined(value, hinted)
     return value or _inherited(frame, instance, name, source)
+
+
+def _callable_values(frame: Frame, instance: Instance) -> Value:
+    """Of an enumeration. Most hold data, so all its members are read only where the value is called on the spot."""
+    scope, is_called = instance.scope, frame.ops[frame.index].code == "call"
+    if not (instance.member or is_called) or not classes.has_role(frame, scope, "enumeration"):
+        return NOTHING
+    members = [instance.member] if instance.member else classes.member_names(scope)
+    targets = [each for name in members for each in definitions.of_member(frame.heap, scope, name)]
+    values = names.defined(frame, [each for each in targets if isinstance(each, Binding) and each.is_variable])
+    return frozenset([kind for kind in values if not is_plain(one(kind))])
 
 
 def _is_augmented(frame: Frame) -> bool:

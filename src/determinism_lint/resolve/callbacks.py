@@ -15,7 +15,6 @@ from determinism_lint.resolve.kinds import (
     Partial,
     Value,
     is_plain,
-    ordered,
     text_of,
     union,
 )
@@ -50,11 +49,6 @@ def carried_by_result(frame: Frame, roles: frozenset[str], arguments: Arguments,
     held = _held(frame.values[owner]) if owner else NOTHING
     if "runs-callbacks" in roles and frame.phase == "run":
         call_back(frame, among(frame, Arguments([Argument(held)]), into_lists=False), functions.anything())
-    for visitor in (
-        (kind for kind in ordered(frame.values[owner]) if type(kind) is Instance) if owner and "visits" in roles else ()
-    ):
-        visits = [name for name in classes.member_names(visitor.scope) if name.startswith(("visit_", "leave_"))]
-        call_back(frame, union([classes.special_method(frame, visitor, name) for name in visits]), functions.anything())
     taken = [each for name, each in arguments.keywords.items() if f"calls back {name}" in roles]
     if ANY_ARGUMENT in roles or ("calls back if told" in roles and _is_told(frame)):
         taken = arguments.all()

@@ -12,6 +12,7 @@ from determinism_lint.resolve import (
     holders,
     libraries,
     names,
+    protocols,
     records,
     retries,
 )
@@ -91,6 +92,7 @@ def evaluate_decorate(frame: Frame, op: Op) -> Value:
             value = decorators.with_roles(frame, value, frame.heap.project.catalog.roles(kind.name), kind)
         elif isinstance(kind, Modelled):
             value = kind.decorate(frame, value)
+    value = retries.within_managers(frame, op.inputs[0], value)
     ours = frozenset([kind for kind in decorator if isinstance(kind, Function | Instance | Partial | Class)])
     if not ours:
         return value
@@ -132,6 +134,8 @@ def construct(frame: Frame, scope: ClassScope, arguments: Arguments) -> Value:
 def _build(frame: Frame, scope: ClassScope, arguments: Arguments) -> Value:
     if classes.has_role(frame, scope, "enumeration"):
         frame.note(LibraryCall("enum.Enum", arguments))
+        fallback = classes.bound(classes.member(frame, scope, "_missing_"), scope, None)
+        functions.invoke_all(frame, fallback, arguments, None, "callback")
         return one(Instance(scope, "annotation"))
     if any(base.endswith(".TypedDict") for base in scope.library_bases):
         return _call(frame, Library("builtins.dict"), arguments, None, False)
@@ -214,6 +218,9 @@ def _call_on_data(frame: Frame, op: Op, data: Value, is_all: bool) -> Value:
     if op.name == "sort" and "key" in op.labels:
         arguments = containers.arguments_of(frame, op)
         Use(frame, arguments, call_back).apply(arguments.value(None, "key"), frame.argument(op.inputs[0]))
+    elif op.name == "sort":
+        roles = frame.heap.project.catalog.roles("builtins.sorted")
+        protocols.run_methods(frame, roles, Arguments([frame.argument(op.inputs[0])]))
     if result is not None:
         return result or UNSET
     if not data.isdisjoint(UNKNOWN) or (is_all and data <= UNSET | ABSENT):

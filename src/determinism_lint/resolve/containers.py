@@ -4,7 +4,7 @@ from typing import cast
 
 from determinism_lint.graph.model import Op
 from determinism_lint.graph.origins import APPENDING, ELEMENT, EXTENDING, MUTATING, VALUE, Key, key_of
-from determinism_lint.resolve import attributes, callbacks, changes, functions, holders, names
+from determinism_lint.resolve import attributes, callbacks, changes, classes, functions, holders, names
 from determinism_lint.resolve.frames import Argument, Arguments, Class, Frame, Instance, LibraryCall
 from determinism_lint.resolve.kinds import (
     ABSENT,
@@ -116,6 +116,8 @@ def evaluate_item(frame: Frame, op: Op) -> Value:
                 else names.dulled(frame.heap.project.catalog, attributes.library_member(frame, kind, "[]"))
             )
         elif type(kind) is Class:
+            hook = classes.member(frame, kind.scope, "__class_getitem__")
+            functions.invoke_all(frame, hook, Arguments([Argument(one(kind)), frame.argument(key)]), None, "callback")
             found |= one(kind)
     return found or (UNSET if holders.holders(owner) else UNKNOWN)
 
@@ -124,6 +126,8 @@ def evaluate_slice(frame: Frame, op: Op) -> Value:
     owner = frame.values[op.inputs[0]]
     if holders.holders(owner):
         return holders.holding("list", holders.elements(owner))
+    if found := functions.call_implicit(frame, op.inputs[0], ("__getitem__",)):
+        return found
     roles = frame.heap.project.catalog.roles
     tables = [kind for kind in ordered(owner) if type(kind) is Library and "table" in roles(kind.name)]
     rows = union([attributes.library_member(frame, kind, "[]") for kind in tables])
@@ -162,6 +166,8 @@ def call_method(frame: Frame, op: Op, owner: Value) -> Value | None:
         if place != VALUE and holders.must_have(owner, place):
             return functions.in_place_of(NONE, holders.item(owner, place))
         return holders.item(owner, place) | widened(default)
+    if name == "join" and first:
+        functions.call_implicit(frame, op.inputs[1], ("__iter__",))
     if name in _TEXT_METHODS:
         return (
             holders.holding("list", STR)

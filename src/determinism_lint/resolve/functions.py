@@ -3,7 +3,7 @@
 from determinism_lint.graph.files import Code, Site
 from determinism_lint.graph.model import ENTRY, Graph, Op
 from determinism_lint.graph.origins import ELEMENT, VALUE, Key
-from determinism_lint.resolve import changes, classes, holders, names
+from determinism_lint.resolve import changes, choices, classes, holders, names
 from determinism_lint.resolve.annotations import annotated
 from determinism_lint.resolve.frames import (
     Argument,
@@ -67,8 +67,8 @@ def invoke(
         frame.note(Unreadable(code.file))
         return UNKNOWN
     phase = phase or frame.phase
-    given, bindings, defaults = _bind(frame, function, arguments, receiver)
     scope = function.outer.scope if function.outer else heap.module(code.file)
+    given, bindings, defaults = _bind(frame, function, scope, arguments, receiver)
     part = own.setting if (own := frame.key.part) and own.setter is code else None
     callee = heap.enter(FrameKey(code, scope, phase, given, function.outer, part))
     message = f"calls `{code.graph.name}`" if code.graph.name else "calls a lambda"
@@ -148,7 +148,7 @@ def in_place_of(default: Value, value: Value) -> Value:
 
 
 def _bind(
-    frame: Frame, function: Function, arguments: Arguments, receiver: int | None
+    frame: Frame, function: Function, scope: Scope, arguments: Arguments, receiver: int | None
 ) -> tuple[tuple[Value, ...], Bindings, list[tuple[int, int]]]:
     positional = arguments.positional
     if function.receiver is not None:
@@ -157,6 +157,11 @@ def _bind(
     given: list[Value] = []
     bindings: Bindings = []
     defaults: list[tuple[int, int]] = []
+
+    def as_parameter(value: Value, default: Value, index: int) -> Value:
+        is_exact = _is_choice(value) and choices.is_chosen_by(frame.heap, scope, function.code.to_run, index)
+        return _as_parameter(value, default, function.code, index, is_exact)
+
     for index, parameter in enumerate(function.code.graph.parameters, 1):
         if parameter.kind == "*":
             given.append(_gather(positional[index - 1 :], arguments.spread, index, bindings))
@@ -171,7 +176,7 @@ def _bind(
         argument = positional[index - 1] if is_positional else keywords.pop(parameter.name, None)
         if argument is not None and argument.value.isdisjoint(MAY_BE_LEFT_OUT):
             bindings.append((argument, index, None))
-            value = _as_parameter(argument.value, default, function.code, index)
+            value = as_parameter(argument.value, default, index)
         else:
             spread = (
                 [argument] if argument else [*arguments.keyword_spread, *(() if parameter.kind else arguments.spread)]
@@ -180,24 +185,23 @@ def _bind(
             if outer and parameter.default and outer.ops[parameter.default].code != "constant":
                 default = frame.heap.read(frame, outer, parameter.default)
                 defaults.append((parameter.default, index))
-            value = _as_parameter(
-                union([default, *[each.value for each in spread]]) - MAY_BE_LEFT_OUT, NOTHING, function.code, index
-            )
+            value = as_parameter(union([default, *[each.value for each in spread]]) - MAY_BE_LEFT_OUT, NOTHING, index)
         given.append(value)
     return tuple(given), bindings, defaults
 
 
 @memoised
-def _as_parameter(value: Value, default: Value, code: Code, index: int) -> Value:
+def _as_parameter(value: Value, default: Value, code: Code, index: int, is_exact: bool) -> Value:
     parameter = code.graph.parameters[index - 1]
     is_present = in_place_of(default, passed(value or UNSET)) >= GIVEN
-    if not (parameter.is_inspected and _is_text(value)):
+    if not is_exact:
         value = annotated(passed(value or UNSET), parameter.type, code)
     return value - MAYBE_NONE | GIVEN if is_present else value
 
 
-def _is_text(value: Value) -> bool:
-    """Or a member of an enumeration."""
+@memoised
+def _is_choice(value: Value) -> bool:
+    """Whether it is one text, or one member of an enumeration."""
     return len(value) == 1 and (text_of(value) is not None or any(kind.general is not kind for kind in value))
 
 

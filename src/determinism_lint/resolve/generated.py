@@ -5,7 +5,7 @@ from typing import Literal
 from determinism_lint.graph.files import Site
 from determinism_lint.project.makers import HOOKED
 from determinism_lint.resolve import classes, functions
-from determinism_lint.resolve.frames import SUBCLASS_HOOK, Class, ClassScope, Frame, FrameKey
+from determinism_lint.resolve.frames import SUBCLASS_HOOK, Class, ClassScope, Frame, FrameKey, Phase
 from determinism_lint.resolve.memos import memoised
 
 
@@ -18,9 +18,13 @@ def run_hook(reader: Frame, scope: ClassScope) -> list[Frame]:
         unit.mentions(name) for unit in units for name in makers
     ):
         return []
+    return call_of_hook(reader, scope, "import")
+
+
+def call_of_hook(reader: Frame, scope: ClassScope, phase: Phase) -> list[Frame]:
     hook = classes.bound(classes.member(reader, scope, SUBCLASS_HOOK, after=scope), scope, Class(scope))
     call = functions.stand_in(scope.module, scope.code.name_site, ())
-    return [reader.heap.enter(FrameKey(call, scope.module, "import", (hook,)))]
+    return [reader.heap.enter(FrameKey(call, scope.module, phase, (hook,)))] if hook else []
 
 
 def base_of(scope: ClassScope) -> ClassScope | None:

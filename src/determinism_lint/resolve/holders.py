@@ -47,7 +47,7 @@ def holding(collection: Collection, items: Value, key: Key | None = None, note: 
     dull = FOREIGN_KIND if widened(items) - UNSET <= _UNCHANGING else UNKNOWN_KIND
     for item in passed(items) if is_exact else widened(items) or UNSET:
         if type(item) is Holder and item.depth >= DEEPEST:
-            item = Holder("any", _leaf(item))
+            item = Holder("any", leaf(item))
         if is_exact or collection in ("set", "tuple", "task", "context") or not _is_dull(item, collection, key):
             is_placed = is_exact or collection != "dict" or key == ELEMENT or not _is_library_object(item)
             found.add(Holder(collection, item, key if is_placed else None, note))
@@ -65,10 +65,10 @@ def _is_dull(item: Kind, collection: Collection, key: Key | None) -> bool:
 
 
 def _is_library_object(kind: Kind) -> bool:
-    return type(leaf := _leaf(kind)) is Library and "()" in leaf.name
+    return type(inner := leaf(kind)) is Library and "()" in inner.name
 
 
-def _leaf(kind: Kind) -> Kind:
+def leaf(kind: Kind) -> Kind:
     while type(kind) is Holder:
         kind = kind.item
     return kind

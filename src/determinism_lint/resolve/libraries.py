@@ -12,6 +12,7 @@ from determinism_lint.resolve import (
     functions,
     holders,
     names,
+    protocols,
     records,
     retries,
     times,
@@ -65,11 +66,12 @@ def call_library(frame: Frame, function: Library, arguments: Arguments, call_bac
         result = result_of(catalog, name)
         return frozenset([Library(kind.name, "trusted") if type(kind) is Library else kind for kind in result])
     frame.note(LibraryCall(name, arguments, is_direct, function.state))
+    roles = catalog.roles(name)
+    from_methods = protocols.run_methods(frame, roles, arguments) if roles else NOTHING
     if name in MODELS:
         return MODELS[name][1](Use(frame, arguments, call_back))
     if name.startswith("datetime.") and (moment := times.result_of(function, arguments)):
         return moment
-    roles = catalog.roles(name)
     if roles and (special := _with_role(frame, function, roles, arguments, call_back)) is not None:
         return special
     carried = callbacks.carried_by_result(frame, roles, arguments, call_back) if roles else NOTHING
@@ -82,7 +84,16 @@ def call_library(frame: Frame, function: Library, arguments: Arguments, call_bac
         return wrapped  # most likely a decorator that is applied by hand
     if roles.isdisjoint(_NOT_CALLING) or "runs-tools" in roles:
         run_callbacks(frame, arguments, call_back, "thread" if "other-thread" in roles else "callback")
-    return result_of(catalog, name)
+    return result_of(catalog, name) | from_methods | _handed_back(catalog, name, arguments)
+
+
+def _handed_back(catalog: Catalog, name: str, arguments: Arguments) -> Value:
+    """A result may be, or hold, what the call was given. Where the catalog does not say, using it leaves a gap."""
+    roles = catalog.roles(name)
+    if "picks" in roles or "rearranges" in roles:
+        return protocols.held_in(arguments) if "picks" in roles else protocols.rearranged(arguments)
+    is_open = not roles and result_of(catalog, name) == FOREIGN
+    return UNKNOWN if is_open and any(protocols.is_of_project(each.value) for each in arguments.all()) else NOTHING
 
 
 @memoised

@@ -9,8 +9,28 @@ from msgspec import Struct
 from determinism_lint.graph.files import Code
 from determinism_lint.graph.origins import ELEMENT, VALUE
 from determinism_lint.project.imports import ModuleName
-from determinism_lint.resolve import attributes, classes, containers, definitions, functions, holders, names
-from determinism_lint.resolve.frames import Argument, Arguments, Class, ClassScope, Frame, Instance, Super
+from determinism_lint.resolve import (
+    attributes,
+    callbacks,
+    classes,
+    containers,
+    definitions,
+    functions,
+    holders,
+    names,
+    protocols,
+)
+from determinism_lint.resolve.frames import (
+    Argument,
+    Arguments,
+    Class,
+    ClassScope,
+    Frame,
+    Gap,
+    Instance,
+    Super,
+    roles_of,
+)
 from determinism_lint.resolve.kinds import (
     ABSENT,
     BOOL,
@@ -83,6 +103,29 @@ def _chain(use: Use) -> Value:
     return holders.holding("iterator", union(map(use.elements_of, use.arguments.all())))
 
 
+def _mixed(use: Use) -> Value:
+    _with_callbacks(NOTHING, use)
+    return holders.holding("iterator", UNKNOWN | protocols.rearranged(use.arguments))
+
+
+def _with_callbacks(result: Value, use: Use) -> Value:
+    """Those after the first argument."""
+    others = Arguments(use.arguments.positional[1:], use.arguments.keywords)
+    if found := callbacks.among(use.frame, others, into_lists=False):
+        use.call_back(use.frame, found, functions.anything())
+    return result
+
+
+def _iterator(use: Use) -> Value:
+    if len(use.arguments.positional) < 2:
+        return _collect("iterator", use)
+    return holders.holding("iterator", use.apply(use.arguments.value(0)))
+
+
+def _getter(maker: str, use: Use) -> Value:
+    return protocols.getter(maker, use.arguments)
+
+
 def _dict(use: Use) -> Value:
     named = [holders.holding("dict", each.value, name) for name, each in use.arguments.keywords.items()]
     spread = [holders.holding("dict", each.value) for each in use.arguments.keyword_spread]
@@ -105,6 +148,8 @@ def _sorted(use: Use) -> Value:
 
 def _extreme(use: Use) -> Value:
     if len(use.arguments.positional) > 1:
+        for each in use.arguments.positional if (key := use.arguments.value(None, "key") - ABSENT) else ():
+            use.call_back(use.frame, key, Arguments([each]))
         return widened(union([each.value for each in use.arguments.positional]))
     return holders.elements(_sorted(use)) | widened(use.arguments.value(None, "default"))
 
@@ -122,13 +167,6 @@ def _filter(use: Use) -> Value:
     return holders.holding("iterator", use.elements(1))
 
 
-def _special(methods: tuple[str, ...], result: Value, use: Use) -> Value:
-    for argument in use.arguments.all():
-        if argument.source is not None and argument.key is None:
-            functions.call_implicit(use.frame, argument.source, methods)
-    return result
-
-
 def _get_attribute(use: Use) -> Value:
     frame, owner, name = use.frame, use.arguments.get(0), use.arguments.get(1)
     if owner is None or name is None:
@@ -138,6 +176,15 @@ def _get_attribute(use: Use) -> Value:
     wanted = [*filter(None, texts)] if is_known else _fitting_names(frame, owner.value, name)
     found = union([attributes.attribute(frame, owner.value, each, owner.source) for each in wanted])
     return names.checked_read(frame, found or UNKNOWN) | widened(use.arguments.value(2))
+
+
+def _has_attribute(use: Use) -> Value:
+    """It runs a property."""
+    frame, owner = use.frame, use.arguments.get(0) or Argument(NOTHING)
+    for kind in ordered(owner.value) if (name := text_of(use.arguments.value(1))) else ():
+        if type(kind) is Instance and "property" in roles_of(getter := classes.special_method(frame, kind, str(name))):
+            functions.invoke_all(frame, getter, Arguments(), owner.source, "callback")
+    return BOOL
 
 
 def _fitting_names(frame: Frame, owner: Value, name: Argument) -> list[str]:
@@ -265,6 +312,11 @@ def _context_variable(use: Use) -> Value:
     return holders.holding("context", use.arguments.value(None, "default"))
 
 
+def _evaluated(use: Use) -> Value:
+    use.frame.note(Gap("it runs code that is given as text"))
+    return UNKNOWN
+
+
 def _gives(result: Value, use: Use) -> Value:
     return result
 
@@ -273,16 +325,15 @@ def _each(spellings: str, shape: str, model: Model) -> dict[str, tuple[str, Mode
     return {name if "." in name else f"builtins.{name}": (shape, model) for name in spellings.split()}
 
 
-_ITERATOR = holders.holding("iterator", UNKNOWN)
 # The shape says how data passes through, for the flow stage.
 MODELS: dict[str, tuple[str, Model]] = {
     **_each("set frozenset", "unordered", partial(_collect, "set")),
     **_each("list tuple collections.deque", "recollected", partial(_collect, "list")),
-    **_each("iter aiter reversed itertools.islice", "recollected", partial(_collect, "iterator")),
+    **_each("iter", "recollected", _iterator),
+    **_each("aiter reversed itertools.islice", "recollected", partial(_collect, "iterator")),
     **_each("itertools.chain", "recollected", _chain),
-    **_each("itertools.combinations itertools.permutations itertools.product", "paired", partial(_gives, _ITERATOR)),
-    **_each("itertools.pairwise itertools.zip_longest itertools.accumulate", "paired", partial(_gives, _ITERATOR)),
-    **_each("itertools.batched itertools.groupby", "paired", partial(_gives, _ITERATOR)),
+    **_each("itertools.combinations itertools.permutations itertools.product itertools.batched", "paired", _mixed),
+    **_each("itertools.pairwise itertools.zip_longest itertools.accumulate itertools.groupby", "paired", _mixed),
     **_each("dict collections.OrderedDict types.MappingProxyType weakref.WeakValueDictionary", "mapped", _dict),
     **_each("collections.defaultdict", "mapped", _default_dict),
     **_each("builtins.dict.fromkeys collections.Counter", "keyed", _from_keys),
@@ -293,20 +344,19 @@ MODELS: dict[str, tuple[str, Model]] = {
     **_each("map", "applied", _map),
     **_each("filter", "applied", _filter),
     **_each("next anext", "picked", lambda use: use.elements() | widened(use.arguments.value(1))),
-    **_each("len", "counted", partial(_special, ("__len__",), INT)),
+    **_each("len", "counted", partial(_gives, INT)),
     **_each("sum", "summed", partial(_gives, INT)),
-    **_each("any all", "summed", partial(_gives, BOOL)),
-    **_each("bool", "summed", partial(_special, TRUTH_METHODS, BOOL)),
+    **_each("any all bool", "summed", partial(_gives, BOOL)),
     **_each("range", "derived", partial(_gives, holders.holding("list", INT))),
     **_each("int round ord", "numeric", partial(_gives, INT)),
     **_each("float", "numeric", partial(_gives, FLOAT)),
     **_each("abs", "numeric", partial(_gives, UNKNOWN)),
-    **_each("str format", "text", partial(_special, TEXT_METHODS, STR)),
-    **_each("repr ascii", "text", partial(_special, ("__repr__",), STR)),
-    **_each("json.dumps", "text", partial(_gives, STR)),
-    **_each("id", "derived", partial(_gives, INT)),
-    **_each("hash", "derived", partial(_special, ("__hash__",), INT)),
-    **_each("isinstance issubclass hasattr callable", "inspected", partial(_gives, BOOL)),
+    **_each("str format repr ascii", "text", partial(_gives, STR)),
+    **_each("json.dumps", "text", partial(_with_callbacks, STR)),
+    **_each("eval exec", "derived", _evaluated),
+    **_each("id hash", "derived", partial(_gives, INT)),
+    **_each("hasattr", "inspected", _has_attribute),
+    **_each("isinstance issubclass callable", "inspected", partial(_gives, BOOL)),
     **_each("getattr", "member", _get_attribute),
     **_each("setattr builtins.object.__setattr__", "inspected", _set_attribute),
     **_each("type", "inspected", _type),
@@ -314,7 +364,11 @@ MODELS: dict[str, tuple[str, Model]] = {
     **_each("functools.partial", "derived", _partial),
     **_each("functools.wraps", "inspected", partial(_gives, one(Library("functools.wraps()")))),
     **_each("functools.wraps() functools.update_wrapper", "same", lambda use: use.arguments.value(0)),
-    **_each("asyncio.shield", "same", lambda use: use.arguments.value(0)),
+    **_each("asyncio.shield functools.partialmethod weakref.proxy", "same", lambda use: use.arguments.value(0)),
+    **_each("contextlib.closing contextlib.aclosing", "same", lambda use: use.arguments.value(0)),
+    **{
+        f"operator.{name}": ("derived", partial(_getter, name)) for name in ("attrgetter", "itemgetter", "methodcaller")
+    },
     **_each("typing.cast", "same", lambda use: use.arguments.value(1)),
     **_each("copy.copy copy.deepcopy copy.replace dataclasses.replace attrs.evolve", "copied", _copy),
     **_each("importlib.import_module __import__", "derived", _import_module),

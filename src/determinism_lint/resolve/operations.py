@@ -8,6 +8,7 @@ from determinism_lint.resolve import (
     classes,
     containers,
     functions,
+    generated,
     holders,
     memos,
     models,
@@ -16,7 +17,18 @@ from determinism_lint.resolve import (
     records,
 )
 from determinism_lint.resolve.annotations import annotated
-from determinism_lint.resolve.frames import Edge, Frame, Gap, Instance, LibraryCall, Part, Plan
+from determinism_lint.resolve.frames import (
+    Arguments,
+    Class,
+    Edge,
+    Frame,
+    FrameKey,
+    Gap,
+    Instance,
+    LibraryCall,
+    Part,
+    Plan,
+)
 from determinism_lint.resolve.kinds import (
     BOOL,
     FALSE,
@@ -34,6 +46,7 @@ from determinism_lint.resolve.kinds import (
     Value,
     is_plain,
     one,
+    ordered,
     passed,
     truth,
 )
@@ -158,6 +171,26 @@ def _delete(frame: Frame, op: Op) -> Value:
     return NOTHING
 
 
+def _class(frame: Frame, op: Op) -> Value:
+    """The body of a class that the workflow itself defines runs there, whether or not a member is used."""
+    value = classes.evaluate_class(frame, op)
+    for scope in (kind.scope for kind in value if type(kind) is Class and frame.phase == "run"):
+        statements = [unit.code for unit in scope.body.units if unit.piece.keyword != "def"]
+        run = [frame.heap.enter(FrameKey(code, scope, "run")) for code in statements]
+        for each in (*run, *generated.call_of_hook(frame, scope, "run")):
+            frame.heap.read(frame, each, ENTRY)
+            frame.note(Edge(each, [], f"defines `{scope.name}`", "effect"))
+    return value
+
+
+def _raise(frame: Frame, op: Op) -> Value:
+    """`raise Error` builds one."""
+    for kind in ordered(frame.values[op.inputs[0]]) if op.inputs else ():
+        if type(kind) is Class:
+            calls.construct(frame, kind.scope, Arguments())
+    return NOTHING
+
+
 def _format(frame: Frame, op: Op) -> Value:
     for each in op.inputs:
         functions.call_implicit(frame, each, models.TEXT_METHODS)
@@ -188,7 +221,7 @@ EVALUATORS: dict[str, Evaluator] = {
     "unpack": containers.evaluate_unpack,
     "format": _format,
     "function": functions.evaluate_function,
-    "class": classes.evaluate_class,
+    "class": _class,
     "decorate": calls.evaluate_decorate,
     "phi": _phi,
     "narrow": operators.evaluate_narrow,
@@ -200,6 +233,6 @@ EVALUATORS: dict[str, Evaluator] = {
     "set-item": containers.assign_item,
     "set-name": names.assign_name,
     "delete": _delete,
-    "raise": lambda frame, op: NOTHING,
+    "raise": _raise,
     "receive": records.evaluate_receive,
 }

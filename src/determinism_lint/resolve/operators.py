@@ -41,15 +41,26 @@ from determinism_lint.resolve.memos import memoised
 
 SET_OPERATORS = ("or", "and", "sub", "xor")
 _UNARY_METHODS = ("__neg__", "__invert__", "__pos__")
+# For each operand, the methods of which Python runs the first. `total_ordering` derives an order from any other.
+_ORDERS = ("__lt__", "__le__", "__gt__", "__ge__")
 _METHODS = {
-    "==": "__eq__", "!=": "__eq__", "<": "__lt__", "<=": "__le__", ">": "__gt__", ">=": "__ge__",
-    "in": "__contains__", "not in": "__contains__",
-}  # fmt: skip
+    "==": (("__eq__",), ("__eq__",)),
+    "!=": (("__ne__", "__eq__"), ("__ne__", "__eq__")),
+    "<": (("__lt__", *_ORDERS), ("__gt__",)),
+    "<=": (("__le__", *_ORDERS), ("__ge__",)),
+    ">": (("__gt__", *_ORDERS), ("__lt__",)),
+    ">=": (("__ge__", *_ORDERS), ("__le__",)),
+    **dict.fromkeys(["in", "not in"], ((), ("__contains__", "__iter__", "__getitem__"))),
+}
 
 
 def evaluate_binary(frame: Frame, op: Op) -> Value:
     left, right = (widened(frame.values[each]) for each in op.inputs)
     both = left | right
+    if op.name == "mod" and left == STR:
+        is_listed = frame.ops[op.inputs[1]].code == "display"
+        for each in frame.ops[op.inputs[1]].inputs if is_listed else op.inputs[1:]:
+            functions.call_implicit(frame, each, ("__str__", "__repr__"))
     if holders.holders(both) and (collection := _of_collections(frame, op, left, both)):
         return collection
     if op.name == "merge":
@@ -77,9 +88,12 @@ def evaluate_compare(frame: Frame, op: Op) -> Value:
         verdict = None if None in found and True not in found else (True in found) != (op.name == "not in")
     if verdict is not None:
         return TRUE if verdict else FALSE
-    owner, other = reversed(op.inputs) if op.name.endswith("in") else op.inputs[:2]
-    if op.name in _METHODS:
-        functions.call_implicit(frame, owner, (_METHODS[op.name],), other)
+    if op.name in _METHODS and not (is_plain(left) and is_plain(right)):
+        first, second = op.inputs[:2]
+        own, reflected = _METHODS[op.name]
+        # The other operand is asked where the first cannot answer.
+        if not functions.call_implicit(frame, first, own, second):
+            functions.call_implicit(frame, second, reflected, first)
     return BOOL
 
 

@@ -1,10 +1,10 @@
-"""Retry libraries. Their policies are built once, mostly at import, and run at each call of what is retried."""
+"""Retries, and context managers as decorators. They are built once, mostly at import, and run at each call."""
 
 from msgspec.structs import replace
 
 from determinism_lint.graph.files import Site
-from determinism_lint.resolve import functions
-from determinism_lint.resolve.frames import Argument, Arguments, Frame, Function
+from determinism_lint.resolve import classes, functions, holders
+from determinism_lint.resolve.frames import Argument, Arguments, Cell, Edge, Frame, Function, Instance
 from determinism_lint.resolve.kinds import (
     FOREIGN,
     NOTHING,
@@ -21,7 +21,7 @@ from determinism_lint.resolve.kinds import (
 )
 from determinism_lint.resolve.modelled import Call, Modelled
 
-RETRIED, RETRIED_FROM_OUTSIDE = "retried", "retried from outside"
+SURROUNDED, SURROUNDED_FROM_OUTSIDE = "surrounded", "surrounded from outside"
 """Roles of a function. Retries around an activity run in the workflow, and those inside it do not."""
 
 
@@ -52,13 +52,7 @@ class Retrier(Modelled, frozen=True):
         return call(frame, arguments.value(0, "fn"), replace(arguments, positional=arguments.positional[1:]))
 
     def decorate(self, frame: Frame, definition: Value) -> Value:
-        kinds: list[Kind] = []
-        for kind in ordered(definition):
-            if type(kind) is Function:
-                frame.heap.store(frame, ((kind.code, kind.outer), RETRIED), one(self))
-                kind = replace(kind, roles=kind.roles | {_role(kind)})
-            kinds.append(kind)
-        return frozenset(kinds)
+        return _surrounded(frame, definition, one(self))
 
     def iterate(self, frame: Frame) -> Value:
         self.run(frame, "()")
@@ -93,13 +87,48 @@ def combined(arguments: Arguments) -> Value:
     return union([each.value for each in arguments.all()]) or FOREIGN
 
 
+def within_managers(frame: Frame, decorator: int, definition: Value) -> Value:
+    """`@timed()` enters a context manager at each call: a generator, or an object that is not callable itself."""
+    value, site, entered = frame.values[decorator], frame.site(decorator), []
+    for kind in ordered(value):
+        if type(kind) is Instance and "contextlib" in " ".join(kind.scope.library_bases):
+            methods = [classes.special_method(frame, kind, f"__{name}__", f"__a{name}__") for name in ("enter", "exit")]
+            entered.append(Partial(union(methods), (), site))
+    for edge in frame.facts.get(decorator, ()) if holders.holds(value, "iterator") else ():
+        if type(edge) is Edge and edge.how == "call":
+            key = edge.callee.key
+            given = zip(key.code.graph.parameters, key.given, strict=False)
+            named = tuple([(each.name, own) for each, own in given if "*" not in each.kind])
+            entered.append(Partial(one(Function(key.code, key.outer)), named, site))
+    is_flat = entered and depth_of([frozenset(entered)]) <= functions.DEEPEST
+    return _surrounded(frame, definition, frozenset(entered)) if is_flat else definition
+
+
 def run_around(frame: Frame, function: Function) -> None:
     """A plain function is retried with a sleep that blocks."""
-    is_retried = _role(function) in function.roles
-    for kind in ordered(frame.heap.load(frame, ((function.code, function.outer), RETRIED)) if is_retried else NOTHING):
-        assert isinstance(kind, Retrier)
-        kind.run(frame, "()", *(() if function.code.graph.is_async else ["().sleep"]))
+    is_surrounded = _role(function) in function.roles
+    for kind in ordered(frame.heap.load(frame, _cell(function)) if is_surrounded else NOTHING):
+        if isinstance(kind, Retrier):
+            kind.run(frame, "()", *(() if function.code.graph.is_async else ["().sleep"]))
+        elif type(kind) is Partial:
+            known = len(frame.facts.get(frame.index, ()))
+            functions.call_at(frame, kind.site, one(kind), [], "enters its decorator")
+            functions.mark_edges(frame, known, "effect")
+
+
+def _surrounded(frame: Frame, definition: Value, around: Value) -> Value:
+    kinds: list[Kind] = []
+    for kind in ordered(definition):
+        if type(kind) is Function:
+            frame.heap.store(frame, _cell(kind), around)
+            kind = replace(kind, roles=kind.roles | {_role(kind)})
+        kinds.append(kind)
+    return frozenset(kinds)
+
+
+def _cell(function: Function) -> Cell:
+    return (function.code, function.outer), SURROUNDED
 
 
 def _role(function: Function) -> str:
-    return RETRIED_FROM_OUTSIDE if "scheduled" in function.roles else RETRIED
+    return SURROUNDED_FROM_OUTSIDE if "scheduled" in function.roles else SURROUNDED

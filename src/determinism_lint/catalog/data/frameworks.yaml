@@ -54,8 +54,6 @@ roles:
   hooks:
     - agents{,.lifecycle}.{RunHooks,AgentHooks}{,[]}
     - pydantic_ai.capabilities.AbstractCapability{,[]}
-  # They call the `visit_` methods of a subclass.
-  visits: ["ast.{NodeVisitor,NodeTransformer}().{visit,generic_visit}"]
   holds-tools:
     - google.adk{,.agents}.Agent
     - google.adk.agents.LlmAgent

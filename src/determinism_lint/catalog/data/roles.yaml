@@ -41,6 +41,50 @@ roles:
     - concurrent.futures.{Executor,*PoolExecutor}().{submit,map}
     - asyncio.{to_thread,get_event_loop().run_in_executor}
     - "{anyio.to_{thread,process}.run_sync,trio.to_thread.run_sync,starlette.concurrency.run_in_threadpool}"
+  # They run the first of these methods that an argument has.
+  runs method __len__: [builtins.len]
+  runs method __bool__/__len__: [builtins.bool]
+  runs method __format__/__str__/__repr__: ["builtins.{str,format}"]
+  runs method __repr__: ["builtins.{repr,ascii}"]
+  runs method __hash__: [builtins.hash]
+  runs method __int__/__index__: [builtins.int]
+  runs method __float__: [builtins.float]
+  runs method __abs__: [builtins.abs]
+  runs method __round__: [builtins.round]
+  runs method __bytes__: [builtins.bytes]
+  runs method __reversed__: [builtins.reversed]
+  runs method __copy__: [copy.copy]
+  runs method __deepcopy__: [copy.deepcopy]
+  runs method __enter__: ["contextlib.{,Async}ExitStack().enter_context"]
+  runs method __exit__: ["contextlib.{,Async}ExitStack().{enter_context,push}"]
+  runs method __aenter__: [contextlib.AsyncExitStack().enter_async_context]
+  runs method __aexit__: ["contextlib.AsyncExitStack().{enter_async_context,push_async_exit}"]
+  runs method __iter__:
+    - "{builtins.{any,all,sum,dict},math.{fsum,prod},statistics.*,functools.reduce,heapq.{nsmallest,nlargest,merge}}"
+    - itertools.{cycle,tee,accumulate,groupby,product,permutations,combinations,pairwise,batched,zip_longest}
+  runs method __fspath__: [os.fspath]
+  runs method close: [contextlib.closing]
+  runs method aclose: [contextlib.aclosing]
+  runs method default: ["json.{dump,dumps}"]
+  runs method of elements __lt__/__gt__:
+    - "{builtins.{sorted,min,max},heapq.{heap*,nsmallest,nlargest,merge},bisect.{bisect*,insort*}}"
+  runs method of elements __radd__/__add__: [builtins.sum]
+  # A subclass inherits them, and they run those of its own methods whose names start like this.
+  runs own visit_/leave_: ["ast.{NodeVisitor,NodeTransformer}().{visit,generic_visit}"]
+  runs own handle_: ["html.parser.HTMLParser().{feed,close}"]
+  runs own default: ["json.JSONEncoder().{encode,iterencode}"]
+  runs own get_value/get_field/format_field/convert_field: ["string.Formatter().{format,vformat}"]
+  runs own __getitem__: ["{collections.abc,typing}.{,Mutable}Mapping().{get,items,values,pop,setdefault}"]
+  runs own __iter__: ["{collections.abc,typing}.{,Mutable}Mapping().{keys,items,values}"]
+  runs own __setitem__: ["{{collections.abc,typing}.MutableMapping,collections.UserDict}().{update,setdefault}"]
+  # They give an element of a collection that they are given.
+  picks:
+    - "{random,random.Random(),secrets,temporalio.workflow.random(),mistralai.workflows.workflow.random()}.choice"
+  # They give those elements in another collection.
+  rearranges:
+    - "{random,random.Random(),temporalio.workflow.random(),mistralai.workflows.workflow.random()}.{choices,sample}"
+    - itertools.{cycle,tee,chain.from_iterable,compress,dropwhile,takewhile,filterfalse}
+    - "{heapq.{nsmallest,nlargest,merge},collections.ChainMap}"
   # They give the result of their first argument.
   waits-for: [asyncio.wait_for]
   # They raise where no event loop runs, and in a workflow one does.
