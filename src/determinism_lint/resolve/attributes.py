@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from determinism_lint.graph.model import Op
+from determinism_lint.graph.model import ENTRY, Op
 from determinism_lint.resolve import classes, definitions, functions, names, records
 from determinism_lint.resolve.annotations import annotated, declared, refined
 from determinism_lint.resolve.definitions import Binding
@@ -80,7 +80,7 @@ def set_attribute(frame: Frame, source: int, name: str, argument: Argument) -> N
             if setter := classes.special_method(frame, kind, f"{name}.setter"):
                 functions.invoke_all(frame, setter, Arguments([argument]), source, "effect")
             else:
-                names.write(frame, (kind, name), argument)
+                names.write(frame, (kind, name), argument, _is_option(frame, kind, argument))
                 _set_through_descriptor(frame, Argument(one(kind), source), kind.scope, name, argument)
             if frame.code.graph.name != "__setattr__" and (hook := classes.special_method(frame, kind, "__setattr__")):
                 functions.invoke_all(frame, hook, Arguments([Argument(STR), argument]), source, "effect")
@@ -92,6 +92,12 @@ def set_attribute(frame: Frame, source: int, name: str, argument: Argument) -> N
             names.write(
                 frame, (kind.outer.scope if kind.outer else kind.code, f"{kind.code.graph.name}.{name}"), argument
             )
+
+
+def _is_option(frame: Frame, instance: Instance, argument: Argument) -> bool:
+    """What a constructor keeps of its arguments decides branches as they did. Only this run can change it later."""
+    is_own = instance.origin == "built" and instance.phase == "run" and frame.code.graph.name == "__init__"
+    return is_own and frame.ops[argument.source or ENTRY].code == "parameter"
 
 
 def _set_through_descriptor(frame: Frame, owner: Argument, scope: ClassScope, name: str, value: Argument) -> None:

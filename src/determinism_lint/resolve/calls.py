@@ -171,7 +171,8 @@ def initialise(frame: Frame, instance: Instance, arguments: Arguments, receiver:
 
 @memoised
 def _functions_in(value: Value) -> Value:
-    return frozenset([kind for kind in value if isinstance(kind, Function | Partial)])
+    of_libraries = [kind for kind in value if type(kind) is Library and "()" not in kind.name]
+    return frozenset([*of_libraries, *[kind for kind in value if isinstance(kind, Function | Partial)]])
 
 
 @memoised

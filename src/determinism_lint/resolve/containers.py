@@ -178,6 +178,8 @@ def call_method(frame: Frame, op: Op, owner: Value) -> Value | None:
         )
     if name in MUTATING or (name == "set" and holders.holds(owner, "context")):
         _fill(frame, op, owner)
+        if name == "popitem":
+            return holders.row([holders.elements(owner), holders.item(owner)])
         return holders.elements(owner) if name.startswith("pop") else MAYBE_NONE
     if name in ("items", "values", "keys"):
         keys, values = holders.elements(owner), holders.item(owner)

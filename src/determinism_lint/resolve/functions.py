@@ -20,10 +20,12 @@ from determinism_lint.resolve.frames import (
 from determinism_lint.resolve.kinds import (
     FOREIGN,
     GIVEN,
+    INT,
     MAY_BE_LEFT_OUT,
     MAYBE_NONE,
     NONE,
     NONES,
+    NOT_ZERO,
     NOTHING,
     STR,
     UNKNOWN,
@@ -176,7 +178,8 @@ def _bind(
         argument = positional[index - 1] if is_positional else keywords.pop(parameter.name, None)
         if argument is not None and argument.value.isdisjoint(MAY_BE_LEFT_OUT):
             bindings.append((argument, index, None))
-            value = as_parameter(argument.value, default, index)
+            is_literal = argument.value == INT and default == NONE and _is_written_out(frame, argument)
+            value = as_parameter(NOT_ZERO if is_literal else argument.value, default, index)
         else:
             spread = (
                 [argument] if argument else [*arguments.keyword_spread, *(() if parameter.kind else arguments.spread)]
@@ -203,6 +206,10 @@ def _as_parameter(value: Value, default: Value, code: Code, index: int, is_exact
 def _is_choice(value: Value) -> bool:
     """Whether it is one text, or one member of an enumeration."""
     return len(value) == 1 and (text_of(value) is not None or any(kind.general is not kind for kind in value))
+
+
+def _is_written_out(frame: Frame, argument: Argument) -> bool:
+    return argument.key is None and frame.ops[argument.source or ENTRY].code == "constant"
 
 
 def _gather(rest: list[Argument], spread: list[Argument], index: int, bindings: Bindings) -> Value:

@@ -124,6 +124,7 @@ NONE: Value = frozenset({NONE_KIND})
 TRUE: Value = frozenset({Constant(1, "bool")})
 FALSE: Value = frozenset({Constant(0, "bool")})
 ZERO: Value = frozenset({Constant(0, "int")})
+NOT_ZERO: Value = frozenset({Constant(1, "int")})
 SCALARS: dict[str, Value] = {name: frozenset({Data(name)}) for name in ("bool", "int", "float", "str", "bytes")}
 BOOL, INT, FLOAT, STR = (SCALARS[name] for name in ("bool", "int", "float", "str"))
 NONES = NONE | MAYBE_NONE
@@ -213,7 +214,7 @@ def truth(value: Value) -> bool | None:
 def _truth(kind: Kind, is_given: bool) -> bool | None:
     if type(kind) is Constant:
         return bool(kind.value) if kind.is_sure else None
-    may_be_empty = type(kind) is Holder or kind in NUMBERS or kind is MAYBE_NONE_KIND
+    may_be_empty = type(kind) is Holder or kind in INT | BOOL or kind is MAYBE_NONE_KIND
     return True if is_given and not may_be_empty else None
 
 

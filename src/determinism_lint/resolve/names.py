@@ -35,6 +35,7 @@ from determinism_lint.resolve.kinds import (
     has_annotations,
     one,
     ordered,
+    passed,
     union,
     widened,
 )
@@ -61,8 +62,8 @@ def assign_name(frame: Frame, op: Op) -> Value:
     return NOTHING
 
 
-def write(frame: Frame, cell: Cell, argument: Argument) -> None:
-    frame.heap.store(frame, cell, widened(argument.value))
+def write(frame: Frame, cell: Cell, argument: Argument, is_exact: bool = False) -> None:
+    frame.heap.store(frame, cell, (passed if is_exact else widened)(argument.value))
     frame.note(Write(cell, argument))
 
 
