@@ -10,7 +10,8 @@ from determinism_lint.commands.unfolding.payloads import Payloads
 from determinism_lint.commands.unfolding.sdk import Sdk, unwrapped
 from determinism_lint.commands.unfolding.sources import Activation, Sources, place_of
 from determinism_lint.flow.program import Program, facts_of
-from determinism_lint.resolve.frames import Class, Edge, Frame, Function, Unreadable
+from determinism_lint.resolve.facts import Edge, Unreadable
+from determinism_lint.resolve.frames import Class, Frame, Function
 from determinism_lint.resolve.kinds import ordered
 from determinism_lint.resolve.workflows import Workflow
 

@@ -2,7 +2,8 @@
 
 from determinism_lint.flow.program import Program, facts_of
 from determinism_lint.resolve import names
-from determinism_lint.resolve.frames import Frame, Gap, LibraryCall
+from determinism_lint.resolve.facts import Gap, LibraryCall
+from determinism_lint.resolve.frames import Frame
 from determinism_lint.resolve.kinds import GIVEN, STR, text_of, widened
 
 # Any other part of an SDK that is waited for may start a child or a task with a default id.

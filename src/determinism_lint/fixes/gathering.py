@@ -11,7 +11,8 @@ from determinism_lint.fixes.readings import Readings
 from determinism_lint.flow.program import Program, explore, facts_of
 from determinism_lint.graph.files import Code, Site
 from determinism_lint.resolve import names
-from determinism_lint.resolve.frames import Edge, Frame, Function, Gap
+from determinism_lint.resolve.facts import Edge, Gap
+from determinism_lint.resolve.frames import Frame, Function
 from determinism_lint.resolve.kinds import GIVEN, NONE, library_names
 from determinism_lint.rules.advice import MOVABLE
 from determinism_lint.rules.banned_name import BannedUse, banned_uses

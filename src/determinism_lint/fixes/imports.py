@@ -8,10 +8,11 @@ from itertools import tee
 
 from determinism_lint.fixes.codebase import Codebase
 from determinism_lint.fixes.edits import Replacement, Splice
-from determinism_lint.fixes.outline import Block, Outline
+from determinism_lint.fixes.outline import Outline
 from determinism_lint.fixes.place import Place, name_of
 from determinism_lint.fixes.surroundings import is_used_elsewhere
 from determinism_lint.syntax import nodes
+from determinism_lint.syntax.nodes import Block
 
 Variable = tuple[nodes.Function | None, str]
 """A name, after the function whose local it is."""

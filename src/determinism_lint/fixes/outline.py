@@ -12,9 +12,9 @@ from determinism_lint.errors import UnreadableSourceError
 from determinism_lint.graph.files import File
 from determinism_lint.syntax import nodes
 from determinism_lint.syntax.bindings import Binding, bindings_in
+from determinism_lint.syntax.nodes import Block
 from determinism_lint.syntax.skim import Piece, head_end, members
 
-Block = tuple[nodes.Statement, ...]
 ANYWHERE = "{}"
 _FORMATTED = re.compile(r"(?i:[ft]r?|r[ft])$")
 _NO_PROSE = re.compile(r"""["'](?:[\w.:\[\]|]|, | \| )+["']""")

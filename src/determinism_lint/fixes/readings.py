@@ -12,7 +12,8 @@ from determinism_lint.fixes.suspensions import Repetition, Suspensions
 from determinism_lint.flow.hops import Hop, is_workflow
 from determinism_lint.flow.program import Program, facts_of
 from determinism_lint.flow.slices import Slice, State, Use
-from determinism_lint.resolve.frames import Edge, Fact, Filled, Frame, LibraryCall, Point
+from determinism_lint.resolve.facts import Edge, Filled, LibraryCall
+from determinism_lint.resolve.frames import Fact, Frame, Point
 from determinism_lint.resolve.kinds import text_of
 from determinism_lint.rules.banned_name import BannedUse
 

@@ -9,7 +9,8 @@ from msgspec import Struct
 from determinism_lint.flow.program import Program, facts_of
 from determinism_lint.graph.model import ENTRY
 from determinism_lint.resolve import holders
-from determinism_lint.resolve.frames import Argument, Edge, Frame, LibraryCall, Link, Scheduled
+from determinism_lint.resolve.facts import Edge, LibraryCall, Link, Scheduled
+from determinism_lint.resolve.frames import Argument, Frame
 from determinism_lint.resolve.kinds import ZERO
 
 Suspends = Literal["never", "maybe", "always"]

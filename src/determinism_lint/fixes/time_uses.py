@@ -13,7 +13,8 @@ from determinism_lint.flow.slices import Use
 from determinism_lint.graph.model import Type
 from determinism_lint.graph.origins import ELEMENT
 from determinism_lint.resolve import records, times
-from determinism_lint.resolve.frames import Cell, Edge, Instance
+from determinism_lint.resolve.facts import Edge
+from determinism_lint.resolve.frames import Cell, Instance
 from determinism_lint.resolve.kinds import ABSENT, ZERO
 
 LEAVING = ("command", "result", "effect", "gap")

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from determinism_lint.flow.program import Program, facts_of
 from determinism_lint.graph.model import ENTRY
-from determinism_lint.resolve.frames import Edge, Frame, LibraryCall
+from determinism_lint.resolve.facts import Edge, LibraryCall
+from determinism_lint.resolve.frames import Frame
 
 
 def answered_no(frame: Frame, index: int, role: str) -> int | None:

@@ -9,22 +9,8 @@ from determinism_lint.graph.model import BLOCKS, ENTRY, Op
 from determinism_lint.graph.origins import APPENDING, ELEMENT, EXTENDING, VALUE, Key, changed_by, lineage
 from determinism_lint.resolve import holders
 from determinism_lint.resolve.containers import SET_ALGEBRA, place_of
-from determinism_lint.resolve.frames import (
-    Argument,
-    Arguments,
-    Cell,
-    Class,
-    Edge,
-    Filled,
-    Frame,
-    Function,
-    Gap,
-    Instance,
-    LibraryCall,
-    Point,
-    Scheduled,
-    Write,
-)
+from determinism_lint.resolve.facts import Edge, Filled, Gap, LibraryCall, Scheduled, Write
+from determinism_lint.resolve.frames import Argument, Arguments, Cell, Class, Frame, Function, Instance, Point
 from determinism_lint.resolve.kinds import ABSENT, STR, UNKNOWN, Constant, Data, Holder, Package, text_of, widened
 from determinism_lint.resolve.models import MODELS
 

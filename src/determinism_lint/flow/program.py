@@ -5,7 +5,8 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cached_property
 from typing import Any, TypeVar
 
-from determinism_lint.resolve.frames import Cell, Edge, Fact, Frame, LibraryCall, Link, Point, Read, Scheduled, SetUp
+from determinism_lint.resolve.facts import Edge, LibraryCall, Link, Read, Scheduled, SetUp
+from determinism_lint.resolve.frames import Cell, Fact, Frame, Point
 from determinism_lint.resolve.kinds import NONE, NOTHING
 from determinism_lint.resolve.workflows import Workflow
 
@@ -104,6 +105,14 @@ class Program:
             for source, reader in worked_out(frame, _readings, _readings):
                 found[source].append(reader)
         return found
+
+    def way_to(self, frame: Frame, ends_at: Callable[[Frame], bool] = lambda _: False) -> tuple[Frame, list[Call]]:
+        """The shortest, from a start or from the nearest frame on it that `ends_at` accepts: that, and the calls."""
+        calls = []
+        while (call := self.reached.get(frame)) and not ends_at(frame):
+            calls.append(call)
+            frame = call[0]
+        return frame, calls[::-1]
 
     def issuing(self, *acts: str) -> "Reaching":
         if acts not in self._reaching:

@@ -14,7 +14,8 @@ from determinism_lint.flow.hops import Hop, Way, hops_from, is_workflow
 from determinism_lint.flow.program import Program
 from determinism_lint.graph.model import BLOCKS
 from determinism_lint.graph.origins import ELEMENT, VALUE, Key, parents
-from determinism_lint.resolve.frames import Cell, Frame, Instance, Link, Point, Read
+from determinism_lint.resolve.facts import Link, Read
+from determinism_lint.resolve.frames import Cell, Frame, Instance, Point
 from determinism_lint.resolve.memos import memoised
 
 Path = tuple[Key, ...]

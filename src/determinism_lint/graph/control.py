@@ -9,8 +9,8 @@ from determinism_lint.graph.expressions import ExpressionLowering
 from determinism_lint.graph.model import Graph
 from determinism_lint.syntax import nodes
 from determinism_lint.syntax.bindings import imports_sdk, is_main_guard
+from determinism_lint.syntax.nodes import Block
 
-Block = tuple[nodes.Statement, ...]
 # A `try` that asks whether this is a workflow is short.
 MOST_CALLS_IN_A_PROBE = 6
 _SWALLOWING = ("suppress", "raises")

@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 from determinism_lint.graph.builder import DEAD
-from determinism_lint.graph.control import Block, ControlLowering
+from determinism_lint.graph.control import ControlLowering
 from determinism_lint.graph.declarations import is_field_call, read_decorator, read_field, read_type
 from determinism_lint.graph.model import ENTRY, Graph, Import, Op, Parameter, Type
 from determinism_lint.syntax import nodes
 from determinism_lint.syntax.bindings import bound_name, defined_name
+from determinism_lint.syntax.nodes import Block
 
 
 def lower(statements: Sequence[nodes.Node]) -> Graph:

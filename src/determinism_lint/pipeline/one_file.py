@@ -16,7 +16,8 @@ from determinism_lint.pipeline.tracing import Tracer, step
 from determinism_lint.project.globs import with_slashes
 from determinism_lint.project.modules import Modules
 from determinism_lint.project.settings import Settings
-from determinism_lint.resolve.frames import Frame, Gap, Unreadable
+from determinism_lint.resolve.facts import Gap, Unreadable
+from determinism_lint.resolve.frames import Frame
 from determinism_lint.resolve.operations import new_pool
 from determinism_lint.resolve.pool import Pool
 from determinism_lint.resolve.project import Project

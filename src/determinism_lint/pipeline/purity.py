@@ -10,7 +10,8 @@ from determinism_lint.pipeline.triage import Triage
 from determinism_lint.project.modules import Modules
 from determinism_lint.project.store import Store
 from determinism_lint.resolve import definitions
-from determinism_lint.resolve.frames import Frame, LibraryCall
+from determinism_lint.resolve.facts import LibraryCall
+from determinism_lint.resolve.frames import Frame
 from determinism_lint.resolve.kinds import Library
 from determinism_lint.resolve.pool import Pool
 from determinism_lint.resolve.solver import Solver

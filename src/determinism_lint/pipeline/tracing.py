@@ -33,28 +33,26 @@ class Tracer:
 
     def _to(self, program: Program, frame: Frame) -> Trace:
         """Each frame's trace is its caller's and one step, so a long chain of calls is walked once."""
-        missing = []
-        while (program, frame) not in self._shortest and (call := program.reached[frame]):
-            missing.append(call)
-            frame = call[0]
+        frame, missing = program.way_to(frame, lambda each: (program, each) in self._shortest)
         trace = self._shortest.get((program, frame)) or (program.workflow.name_site, (self.first,))
-        for call in reversed(missing):
+        for call in missing:
             trace = self._shortest[program, call[2].callee] = self._extended(program, trace, [call])
         return trace
 
     def _into(self, program: Program, frame: Frame) -> list[Trace]:
         """A frame with one way in has its caller's traces and one step."""
-        missing, known = [], self._entering
-        while (program, frame) not in known and (call := program.reached[frame]):
-            if len(program.callers[frame]) > 1 or call[0].code.file is self._home:
-                break
-            missing.append(call)
-            frame = call[0]
+        known = self._entering
+
+        def has_own_ways(each: Frame) -> bool:
+            callers = program.callers[each]
+            return (program, each) in known or len(callers) > 1 or callers[0][0].code.file is self._home
+
+        frame, missing = program.way_to(frame, has_own_ways)
         if (program, frame) not in known:
             ways = ways_in(program, frame)
             known[program, frame] = [self._extended(program, self._to(program, at), calls) for at, calls in ways]
         traces = known[program, frame]
-        for call in reversed(missing):
+        for call in missing:
             traces = known[program, call[2].callee] = [self._extended(program, each, [call]) for each in traces]
         return traces
 

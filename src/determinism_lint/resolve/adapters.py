@@ -3,7 +3,8 @@
 from msgspec.structs import replace
 
 from determinism_lint.resolve import attributes, names, records
-from determinism_lint.resolve.frames import Argument, Arguments, Class, Frame, Instance, LibraryCall
+from determinism_lint.resolve.facts import LibraryCall
+from determinism_lint.resolve.frames import Argument, Arguments, Class, Frame, Instance
 from determinism_lint.resolve.kinds import FOREIGN, UNKNOWN, Value, depth_of, one, ordered, union
 from determinism_lint.resolve.modelled import Call, Modelled
 

@@ -6,17 +6,8 @@ from determinism_lint.graph.model import ENTRY, Op
 from determinism_lint.resolve import classes, definitions, functions, names, records
 from determinism_lint.resolve.annotations import annotated, declared, refined
 from determinism_lint.resolve.definitions import Binding
-from determinism_lint.resolve.frames import (
-    Argument,
-    Arguments,
-    Class,
-    ClassScope,
-    Frame,
-    Function,
-    Instance,
-    Read,
-    Super,
-)
+from determinism_lint.resolve.facts import Read
+from determinism_lint.resolve.frames import Argument, Arguments, Class, ClassScope, Frame, Function, Instance, Super
 from determinism_lint.resolve.kinds import (
     ABSENT,
     FOREIGN,

@@ -5,7 +5,8 @@ The functions travel as `Callbacks` beside the object's own kind.
 
 from determinism_lint.graph.origins import VALUE, dependencies
 from determinism_lint.resolve import changes, classes, functions, holders, set_up
-from determinism_lint.resolve.frames import Argument, Arguments, Frame, Function, Instance, Link
+from determinism_lint.resolve.facts import Link
+from determinism_lint.resolve.frames import Argument, Arguments, Frame, Function, Instance
 from determinism_lint.resolve.kinds import (
     NOTHING,
     Callbacks,

@@ -17,19 +17,8 @@ from determinism_lint.resolve import (
     retries,
 )
 from determinism_lint.resolve.attributes import Inherited
-from determinism_lint.resolve.frames import (
-    Argument,
-    Arguments,
-    Class,
-    ClassScope,
-    Filled,
-    Frame,
-    Function,
-    Gap,
-    Instance,
-    LibraryCall,
-    Scheduled,
-)
+from determinism_lint.resolve.facts import Filled, Gap, LibraryCall, Scheduled
+from determinism_lint.resolve.frames import Argument, Arguments, Class, ClassScope, Frame, Function, Instance
 from determinism_lint.resolve.kinds import (
     ABSENT,
     FOREIGN,
@@ -53,7 +42,8 @@ from determinism_lint.resolve.kinds import (
 )
 from determinism_lint.resolve.memos import memoised
 from determinism_lint.resolve.modelled import Modelled
-from determinism_lint.resolve.models import TEXT_METHODS, Use
+from determinism_lint.resolve.models import TEXT_METHODS
+from determinism_lint.resolve.uses import Use
 
 _UNKNOWN_OBJECT = "nothing tells what it is called on"
 _UNKNOWN_CALLEE = "nothing tells what it is"

@@ -2,7 +2,8 @@
 
 from determinism_lint.graph.origins import ELEMENT, VALUE, parents
 from determinism_lint.resolve import holders
-from determinism_lint.resolve.frames import Frame, Link, Read
+from determinism_lint.resolve.facts import Link, Read
+from determinism_lint.resolve.frames import Frame
 from determinism_lint.resolve.kinds import Value
 
 

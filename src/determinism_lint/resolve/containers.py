@@ -5,7 +5,8 @@ from typing import cast
 from determinism_lint.graph.model import Op
 from determinism_lint.graph.origins import APPENDING, ELEMENT, EXTENDING, MUTATING, VALUE, Key, key_of
 from determinism_lint.resolve import attributes, callbacks, changes, classes, functions, holders, names
-from determinism_lint.resolve.frames import Argument, Arguments, Class, Frame, Instance, LibraryCall
+from determinism_lint.resolve.facts import LibraryCall
+from determinism_lint.resolve.frames import Argument, Arguments, Class, Frame, Instance
 from determinism_lint.resolve.kinds import (
     ABSENT,
     BOOL,

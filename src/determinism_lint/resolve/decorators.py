@@ -4,7 +4,8 @@ import re
 
 from determinism_lint.graph.model import Import, Op
 from determinism_lint.resolve import definitions, generated, names
-from determinism_lint.resolve.frames import Class, ClassScope, Defined, Frame, Function, Instance
+from determinism_lint.resolve.facts import Defined
+from determinism_lint.resolve.frames import Class, ClassScope, Frame, Function, Instance
 from determinism_lint.resolve.kinds import Kind, Library, Partial, Value, ordered
 
 FUNCTION_ROLES = frozenset({

@@ -5,18 +5,8 @@ from determinism_lint.graph.model import ENTRY, Graph, Op
 from determinism_lint.graph.origins import ELEMENT, VALUE, Key
 from determinism_lint.resolve import changes, choices, classes, holders, names
 from determinism_lint.resolve.annotations import annotated
-from determinism_lint.resolve.frames import (
-    Argument,
-    Arguments,
-    Edge,
-    Frame,
-    FrameKey,
-    Function,
-    Instance,
-    Phase,
-    Scope,
-    Unreadable,
-)
+from determinism_lint.resolve.facts import Edge, Unreadable
+from determinism_lint.resolve.frames import Argument, Arguments, Frame, FrameKey, Function, Instance, Phase, Scope
 from determinism_lint.resolve.kinds import (
     FOREIGN,
     GIVEN,

@@ -18,15 +18,8 @@ from determinism_lint.resolve import (
     times,
 )
 from determinism_lint.resolve.annotations import declared
-from determinism_lint.resolve.frames import (
-    Argument,
-    Arguments,
-    Class,
-    Frame,
-    Function,
-    Gap,
-    LibraryCall,
-)
+from determinism_lint.resolve.facts import Gap, LibraryCall
+from determinism_lint.resolve.frames import Argument, Arguments, Class, Frame, Function
 from determinism_lint.resolve.kinds import (
     BOOL,
     FALSE,
@@ -46,7 +39,8 @@ from determinism_lint.resolve.kinds import (
     union,
 )
 from determinism_lint.resolve.memos import memoised
-from determinism_lint.resolve.models import MODELS, Use, awaited
+from determinism_lint.resolve.models import MODELS, awaited
+from determinism_lint.resolve.uses import Use
 
 CallBack = Callable[[Frame, Value, Arguments], Value]
 

@@ -7,21 +7,8 @@ from determinism_lint.graph.origins import type_written_at
 from determinism_lint.resolve import definitions, set_up
 from determinism_lint.resolve.annotations import annotated, declared
 from determinism_lint.resolve.definitions import Binding, Target
-from determinism_lint.resolve.frames import (
-    Argument,
-    Cell,
-    Class,
-    ClassScope,
-    Frame,
-    Function,
-    Instance,
-    LibraryRead,
-    Link,
-    Read,
-    Unreadable,
-    Write,
-    roles_of,
-)
+from determinism_lint.resolve.facts import LibraryRead, Link, Read, Unreadable, Write
+from determinism_lint.resolve.frames import Argument, Cell, Class, ClassScope, Frame, Function, Instance, roles_of
 from determinism_lint.resolve.kinds import (
     FOREIGN,
     NOTHING,

@@ -17,18 +17,8 @@ from determinism_lint.resolve import (
     records,
 )
 from determinism_lint.resolve.annotations import annotated
-from determinism_lint.resolve.frames import (
-    Arguments,
-    Class,
-    Edge,
-    Frame,
-    FrameKey,
-    Gap,
-    Instance,
-    LibraryCall,
-    Part,
-    Plan,
-)
+from determinism_lint.resolve.facts import Edge, Gap, LibraryCall
+from determinism_lint.resolve.frames import Arguments, Class, Frame, FrameKey, Instance, Part, Plan
 from determinism_lint.resolve.kinds import (
     BOOL,
     FALSE,

@@ -1,7 +1,8 @@
 """What libraries do with the project's own objects: they run their special methods, and hand them back."""
 
 from determinism_lint.resolve import attributes, classes, functions, holders, names
-from determinism_lint.resolve.frames import Argument, Arguments, Class, Frame, Function, Instance, LibraryCall
+from determinism_lint.resolve.facts import LibraryCall
+from determinism_lint.resolve.frames import Argument, Arguments, Class, Frame, Function, Instance
 from determinism_lint.resolve.kinds import (
     NOTHING,
     UNKNOWN,

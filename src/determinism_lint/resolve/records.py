@@ -6,17 +6,8 @@ from determinism_lint.graph.files import Code, File, Unit
 from determinism_lint.graph.model import ENTRY, Field, Graph, Op, Type
 from determinism_lint.resolve import classes, functions, holders, names
 from determinism_lint.resolve.annotations import annotated, declared
-from determinism_lint.resolve.frames import (
-    Argument,
-    Arguments,
-    ClassScope,
-    Edge,
-    Filled,
-    Frame,
-    FrameKey,
-    Function,
-    Instance,
-)
+from determinism_lint.resolve.facts import Edge, Filled
+from determinism_lint.resolve.frames import Argument, Arguments, ClassScope, Frame, FrameKey, Function, Instance
 from determinism_lint.resolve.kinds import (
     MAYBE_NONE,
     NONE,

@@ -4,7 +4,8 @@ from msgspec.structs import replace
 
 from determinism_lint.graph.files import Site
 from determinism_lint.resolve import classes, functions, holders
-from determinism_lint.resolve.frames import Argument, Arguments, Cell, Edge, Frame, Function, Instance
+from determinism_lint.resolve.facts import Edge
+from determinism_lint.resolve.frames import Argument, Arguments, Cell, Frame, Function, Instance
 from determinism_lint.resolve.kinds import (
     FOREIGN,
     NOTHING,

@@ -11,7 +11,8 @@ from determinism_lint.graph.looks import Mention
 from determinism_lint.graph.origins import dependencies
 from determinism_lint.resolve import classes, decorators, definitions, generated, names
 from determinism_lint.resolve.definitions import Binding
-from determinism_lint.resolve.frames import Class, ClassScope, Defined, Edge, Frame, FrameKey, Function, Heap, Part
+from determinism_lint.resolve.facts import Defined, Edge
+from determinism_lint.resolve.frames import Class, ClassScope, Frame, FrameKey, Function, Heap, Part
 from determinism_lint.resolve.kinds import UNKNOWN, Library, ordered
 
 DEFINERS = ("defn", "define")

@@ -14,6 +14,7 @@ from determinism_lint.graph.model import ENTRY, Op, Parameter, Type
 from determinism_lint.graph.origins import MUTATING, changed_by, dependencies, lineage, spelling
 from determinism_lint.resolve import definitions, holders
 from determinism_lint.resolve.definitions import Binding
+from determinism_lint.resolve.facts import SetUp
 from determinism_lint.resolve.frames import (
     SUBCLASS_HOOK,
     Class,
@@ -25,7 +26,6 @@ from determinism_lint.resolve.frames import (
     Instance,
     Part,
     Phase,
-    SetUp,
 )
 from determinism_lint.resolve.kinds import FALSE, NONE, UNKNOWN, UNSET, ZERO, Holder, Library, Typed, Value, one
 from determinism_lint.resolve.project import nearest

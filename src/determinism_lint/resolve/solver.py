@@ -12,7 +12,8 @@ from msgspec.structs import replace
 
 from determinism_lint.graph.files import Code, File
 from determinism_lint.graph.model import ENTRY
-from determinism_lint.resolve.frames import Cell, Edge, Fact, Frame, FrameKey, Plan, Point, Scope
+from determinism_lint.resolve.facts import Edge
+from determinism_lint.resolve.frames import Cell, Fact, Frame, FrameKey, Plan, Point, Scope
 from determinism_lint.resolve.kinds import NOTHING, Value, beside, depth_of
 from determinism_lint.resolve.pool import Pool
 

@@ -9,7 +9,8 @@ from determinism_lint.flow.guards import answered_no
 from determinism_lint.flow.program import Program, facts_of
 from determinism_lint.flow.slices import State
 from determinism_lint.resolve import conditions, holders, times
-from determinism_lint.resolve.frames import Frame, LibraryCall, LibraryRead
+from determinism_lint.resolve.facts import LibraryCall, LibraryRead
+from determinism_lint.resolve.frames import Frame
 from determinism_lint.resolve.kinds import GIVEN, Library
 from determinism_lint.rules.hazard import Hazard, short_name
 from determinism_lint.rules.impact import ANY, PRESENT, changed_arguments

@@ -9,7 +9,8 @@ from determinism_lint.graph.looks import Mention
 from determinism_lint.graph.model import ENTRY
 from determinism_lint.resolve import definitions
 from determinism_lint.resolve.definitions import Binding
-from determinism_lint.resolve.frames import Frame, LibraryCall, Point
+from determinism_lint.resolve.facts import LibraryCall
+from determinism_lint.resolve.frames import Frame
 from determinism_lint.resolve.kinds import Package
 from determinism_lint.rules.hazard import Hazard
 
@@ -38,12 +39,9 @@ class Circumstances:
 
     def _behind(self, frame: Frame) -> tuple[frozenset[File], bool]:
         """The files on the shortest way to a frame, and whether the sandbox is lifted on it."""
-        missing = []
-        while frame not in self._ways and (call := self._program.reached.get(frame)):
-            missing.append(call)
-            frame = call[0]
+        frame, missing = self._program.way_to(frame, self._ways.__contains__)
         files, is_lifted = self._ways.get(frame) or (frozenset([frame.code.file]), False)
-        for caller, index, edge in reversed(missing):
+        for caller, index, edge in missing:
             files, is_lifted = files | {edge.callee.code.file}, is_lifted or _follows_lifting(caller, index)
             self._ways[edge.callee] = files, is_lifted
         return files, is_lifted
@@ -54,17 +52,12 @@ class Circumstances:
             hazard.frame in self._reached_by_new_runs and not _is_old(hazard.frame, hazard.index)
         ):
             return None
-        for frame, index in self._way_to(hazard):
+        calls = self._program.way_to(hazard.frame)[1]
+        for frame, index in [(hazard.frame, hazard.index), *[call[:2] for call in reversed(calls)]]:
             if call := _is_old(frame, index):
                 argument = frame.ops[call].inputs[-1]
                 return frame.site(argument).text
         return None
-
-    def _way_to(self, hazard: Hazard) -> list[Point]:
-        way = [(hazard.frame, hazard.index)]
-        while call := self._program.reached.get(way[-1][0]):
-            way.append(call[:2])
-        return way
 
     @cached_property
     def _has_patches(self) -> bool:

@@ -6,7 +6,8 @@ from determinism_lint.findings import Impact
 from determinism_lint.flow.slices import Use
 from determinism_lint.graph.files import Site
 from determinism_lint.resolve.decorators import activity_name
-from determinism_lint.resolve.frames import Class, ClassScope, Function, Gap, LibraryCall, Point, Scheduled
+from determinism_lint.resolve.facts import Gap, LibraryCall, Scheduled
+from determinism_lint.resolve.frames import Class, ClassScope, Function, Point
 from determinism_lint.resolve.kinds import ordered, text_of
 from determinism_lint.rules.hazard import callee_site, quoted
 from determinism_lint.rules.set_order import ORDER

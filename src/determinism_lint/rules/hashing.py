@@ -2,7 +2,8 @@
 
 from determinism_lint.resolve import activities, holders, names
 from determinism_lint.resolve.annotations import declared
-from determinism_lint.resolve.frames import Frame, Instance, LibraryCall
+from determinism_lint.resolve.facts import LibraryCall
+from determinism_lint.resolve.frames import Frame, Instance
 from determinism_lint.resolve.kinds import (
     ABSENT,
     NUMBERS,

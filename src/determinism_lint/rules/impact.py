@@ -17,7 +17,8 @@ from determinism_lint.flow.slices import Slice, State, Trait, Use
 from determinism_lint.graph.files import Site
 from determinism_lint.graph.model import BLOCKS
 from determinism_lint.graph.origins import ELEMENT, VALUE
-from determinism_lint.resolve.frames import Edge, Frame, Point, Scheduled
+from determinism_lint.resolve.facts import Edge, Scheduled
+from determinism_lint.resolve.frames import Frame, Point
 from determinism_lint.resolve.holders import holds
 from determinism_lint.resolve.kinds import UNKNOWN
 from determinism_lint.rules.consequences import is_timer, issued, site_of, worded

@@ -7,7 +7,8 @@ from determinism_lint.flow.hops import Hop, hops_from
 from determinism_lint.flow.program import Program, facts_of
 from determinism_lint.flow.slices import Slice, State, Trait
 from determinism_lint.resolve import classes
-from determinism_lint.resolve.frames import Frame, Function, Instance, LibraryCall
+from determinism_lint.resolve.facts import LibraryCall
+from determinism_lint.resolve.frames import Frame, Function, Instance
 from determinism_lint.resolve.kinds import BARE_OBJECT, GIVEN, Kind, Value, is_plain
 from determinism_lint.rules.hashing import has_stable_hash
 from determinism_lint.rules.hazard import Hazard, quoted

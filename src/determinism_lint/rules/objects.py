@@ -7,18 +7,8 @@ from determinism_lint.flow.program import Program
 from determinism_lint.flow.slices import Slice, State, Trait
 from determinism_lint.graph.origins import ELEMENT, VALUE, changed_by, lineage
 from determinism_lint.resolve import classes
-from determinism_lint.resolve.frames import (
-    Cell,
-    Class,
-    Frame,
-    Function,
-    Instance,
-    LibraryCall,
-    Link,
-    Point,
-    Read,
-    Write,
-)
+from determinism_lint.resolve.facts import LibraryCall, Link, Read, Write
+from determinism_lint.resolve.frames import Cell, Class, Frame, Function, Instance, Point
 from determinism_lint.resolve.kinds import (
     ABSENT,
     FOREIGN,

@@ -6,7 +6,8 @@ from determinism_lint.flow.hops import Hop, is_workflow
 from determinism_lint.flow.program import Program
 from determinism_lint.flow.slices import Slice, State, Trait, Use
 from determinism_lint.graph.model import ENTRY
-from determinism_lint.resolve.frames import Frame, LibraryCall
+from determinism_lint.resolve.facts import LibraryCall
+from determinism_lint.resolve.frames import Frame
 from determinism_lint.rules.hazard import Hazard
 
 

@@ -11,7 +11,8 @@ from determinism_lint.graph.model import BLOCKS, ENTRY, Op
 from determinism_lint.graph.origins import APPENDING, EXTENDING, dependencies, is_inside, lineage
 from determinism_lint.resolve import holders
 from determinism_lint.resolve.containers import ONLY_ONE
-from determinism_lint.resolve.frames import Edge, Frame, LibraryCall
+from determinism_lint.resolve.facts import Edge, LibraryCall
+from determinism_lint.resolve.frames import Frame
 from determinism_lint.resolve.kinds import ABSENT, STR, VAGUE, Holder, Value
 from determinism_lint.resolve.models import Waited
 from determinism_lint.rules.hashing import has_stable_hash, is_of_recorded_numbers

@@ -8,7 +8,8 @@ from determinism_lint.flow.program import Program, facts_of
 from determinism_lint.flow.slices import Slice, State, Use
 from determinism_lint.graph.origins import changed_by, lineage
 from determinism_lint.resolve import holders
-from determinism_lint.resolve.frames import Cell, Edge, Frame, Link, Point, Read, Scope, SetUp, Write
+from determinism_lint.resolve.facts import Edge, Link, Read, SetUp, Write
+from determinism_lint.resolve.frames import Cell, Frame, Point, Scope
 from determinism_lint.resolve.kinds import library_names
 from determinism_lint.rules.banned_name import banned_uses
 from determinism_lint.rules.hazard import Hazard, quoted

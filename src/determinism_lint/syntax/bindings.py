@@ -3,11 +3,10 @@
 from msgspec import Struct
 
 from determinism_lint.syntax import nodes
+from determinism_lint.syntax.nodes import Block
 
 SDK_IMPORTS = ("temporalio", "mistralai")
 _ACCESSORS = frozenset({"setter", "deleter", "register"})
-
-Block = tuple[nodes.Statement, ...]
 
 
 class Binding(Struct, eq=False):

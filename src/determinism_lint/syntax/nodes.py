@@ -138,7 +138,7 @@ class Function(Node):
     name: str
     name_start: int
     parameters: tuple[Parameter, ...]
-    body: tuple[Statement, ...]
+    body: Block
     local_names: tuple[str, ...]
     rebound: tuple[str, ...]
     """The names that it, or a function in it, declares `nonlocal`."""
@@ -153,7 +153,7 @@ class Class(Node):
     name: str
     name_start: int
     arguments: tuple[Argument, ...]
-    body: tuple[Statement, ...]
+    body: Block
     decorators: tuple[Expression, ...]
     type_bounds: tuple[Expression, ...]
 
@@ -201,18 +201,18 @@ class Import(Node):
 
 class Branch(Node):
     test: Expression
-    body: tuple[Statement, ...]
+    body: Block
 
 
 class If(Node):
     branches: tuple[Branch, ...]
-    otherwise: tuple[Statement, ...]
+    otherwise: Block
 
 
 class While(Node):
     test: Expression
-    body: tuple[Statement, ...]
-    otherwise: tuple[Statement, ...]
+    body: Block
+    otherwise: Block
     assigned: tuple[str, ...]
     """The names that a turn of the loop may bind."""
 
@@ -220,8 +220,8 @@ class While(Node):
 class For(Node):
     target: Expression
     iterable: Expression
-    body: tuple[Statement, ...]
-    otherwise: tuple[Statement, ...]
+    body: Block
+    otherwise: Block
     assigned: tuple[str, ...]
 
 
@@ -232,27 +232,27 @@ class WithItem(Node):
 
 class With(Node):
     items: tuple[WithItem, ...]
-    body: tuple[Statement, ...]
+    body: Block
 
 
 class Handler(Node):
     type: Expression | None
     target: Expression | None
-    body: tuple[Statement, ...]
+    body: Block
 
 
 class Try(Node):
-    body: tuple[Statement, ...]
+    body: Block
     handlers: tuple[Handler, ...]
-    otherwise: tuple[Statement, ...]
-    final: tuple[Statement, ...]
+    otherwise: Block
+    final: Block
 
 
 class Case(Node):
     compared: tuple[Expression, ...]
     captures: tuple[Name, ...]
     guard: Expression | None
-    body: tuple[Statement, ...]
+    body: Block
     is_literal: bool = False
     """It matches just what equals one of `compared`."""
 
@@ -263,7 +263,7 @@ class Match(Node):
 
 
 class Summary(Struct, array_like=True, eq=False):
-    body: tuple[Statement, ...]
+    body: Block
     comments: tuple[int, ...]
     """Where each comment starts."""
 
@@ -276,6 +276,7 @@ Statement = (
     Function | Class | Evaluate | Assign | AugmentedAssign | Return | Simple | Declare | Import
     | If | While | For | With | Try | Match
 )  # fmt: skip
+Block = tuple[Statement, ...]
 
 
 def name_of(definition: Function | Class) -> Name:
@@ -320,7 +321,7 @@ def _near(field: object, offset: int) -> Iterable[Node]:
     return (each for each in field if isinstance(each, Node))
 
 
-def blocks(statement: Node) -> tuple[tuple[Statement, ...], ...]:
+def blocks(statement: Node) -> tuple[Block, ...]:
     """The blocks of a compound statement that belong to the same scope."""
     if isinstance(statement, If):
         return *(branch.body for branch in statement.branches), statement.otherwise

@@ -8,8 +8,7 @@ import libcst as cst
 from determinism_lint.syntax import nodes
 from determinism_lint.syntax.bindings import target_names
 from determinism_lint.syntax.expressions import OPERATORS, ExpressionReader
-
-Block = tuple[nodes.Statement, ...]
+from determinism_lint.syntax.nodes import Block
 
 
 class StatementReader(ExpressionReader):

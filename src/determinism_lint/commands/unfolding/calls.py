@@ -16,7 +16,8 @@ from determinism_lint.graph.files import Code
 from determinism_lint.graph.origins import MUTATING
 from determinism_lint.resolve import kinds, records
 from determinism_lint.resolve.definitions import qualified_names
-from determinism_lint.resolve.frames import Edge, Frame, Function, Gap, Instance, LibraryCall, Scheduled
+from determinism_lint.resolve.facts import Edge, Gap, LibraryCall, Scheduled
+from determinism_lint.resolve.frames import Frame, Function, Instance
 from determinism_lint.syntax import nodes
 
 Arguments = dict[int, Term]

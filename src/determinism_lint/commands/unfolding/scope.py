@@ -2,7 +2,8 @@
 
 from determinism_lint.flow.program import Program, Reaching, facts_of, worked_out
 from determinism_lint.graph.origins import MUTATING
-from determinism_lint.resolve.frames import Edge, Frame, Instance, LibraryCall, Scheduled
+from determinism_lint.resolve.facts import Edge, LibraryCall, Scheduled
+from determinism_lint.resolve.frames import Frame, Instance
 
 # In operations, with those of all that it calls.
 LARGEST_HELPER = 120

@@ -10,7 +10,8 @@ from determinism_lint.commands.terms import FALSE, NONE, TRUE, Term, constant, h
 from determinism_lint.commands.unfolding.calls import Call
 from determinism_lint.commands.unfolding.control import error
 from determinism_lint.commands.unfolding.tasks import Tasks
-from determinism_lint.resolve.frames import Class, ClassScope, Edge, Frame, Function
+from determinism_lint.resolve.facts import Edge
+from determinism_lint.resolve.frames import Class, ClassScope, Frame, Function
 from determinism_lint.resolve.kinds import library_names, ordered
 
 _TIMER, _TIMED_OUT = constant(""), error("TimeoutError")

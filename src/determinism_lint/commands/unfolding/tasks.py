@@ -13,7 +13,7 @@ from determinism_lint.commands.terms import EMPTY, FALSE, NONE, TRUE, Term, cons
 from determinism_lint.commands.unfolding.calls import Calls
 from determinism_lint.commands.unfolding.control import error
 from determinism_lint.commands.unfolding.paths import GROUP, UNSTARTED
-from determinism_lint.resolve.frames import Edge
+from determinism_lint.resolve.facts import Edge
 from determinism_lint.syntax import nodes
 
 HAS_WAITED = "the task has waited"

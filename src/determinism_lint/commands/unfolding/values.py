@@ -15,7 +15,8 @@ from determinism_lint.commands.unfolding.scope import Scope
 from determinism_lint.commands.unfolding.sources import Activation, Sources
 from determinism_lint.flow.program import Program
 from determinism_lint.resolve import classes, definitions
-from determinism_lint.resolve.frames import Class, ClassScope, Edge, Frame, Function, Instance, Link, SetUp
+from determinism_lint.resolve.facts import Edge, Link, SetUp
+from determinism_lint.resolve.frames import Class, ClassScope, Frame, Function, Instance
 from determinism_lint.resolve.kinds import Library, Value, ordered
 from determinism_lint.syntax import nodes
 
