@@ -8,6 +8,7 @@ import pytest
 from support import FIXTURES, codes, flow, lint, write
 
 from determinism_lint.pipeline import one_file, processes
+from determinism_lint.project.cache import Cache
 
 HELPER = '''\
 import time
@@ -126,6 +127,14 @@ def test_code_that_no_workflow_ran_may_come_to_matter(helper, call, old, new, tm
     assert codes(lint(tmp_path, use_cache=True)) == []
     write(tmp_path, {"helper.py": files["helper.py"].replace(old, new)})
     assert codes(lint(tmp_path, use_cache=True)) == ["DET101"]
+
+
+def test_a_result_whose_looks_another_run_overwrote_is_not_kept(tmp_path):
+    write(tmp_path, {"helper.py": "STEP = 1\n", "flow.py": flow("return STEP", "from helper import STEP")})
+    lint(tmp_path, use_cache=True)
+    Cache(str(tmp_path)).write("looks", (["another"], {}))
+    write(tmp_path, {"helper.py": "import time\nSTEP = time.time()\n"})
+    assert codes(lint(tmp_path, use_cache=True)) == ["DET305"]
 
 
 def without_one_part(text):

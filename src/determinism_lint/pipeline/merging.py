@@ -33,12 +33,11 @@ def merged(portions: Portions) -> Outcome:
         list({each.offset: each for each in comments}.values()),
         sorted({step for outcome in outcomes for step in outcome.unresolved}),
         outcomes[0].was_searched,
-        _united([outcome.looks for outcome in outcomes]),
-        _united([outcome.ran for outcome in outcomes]),
+        united([outcome.ran for outcome in outcomes]),
     )
 
 
-def _united(tables: list[dict[str, Joinable]]) -> dict[str, Joinable]:
+def united(tables: list[dict[str, Joinable]]) -> dict[str, Joinable]:
     found: dict[str, Joinable] = {}
     for table in tables:
         found |= {path: found[path] | own if path in found else own for path, own in table.items()}

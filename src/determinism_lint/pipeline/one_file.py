@@ -62,7 +62,6 @@ class Analyser:
                 if may_define_workflow and file.is_broken and file.module.error:
                     whole.candidates.append(Candidate(_unreadable(path, file.module.error)))
                 classes = [each for _, outcome in portions for each in outcome.classes]
-                whole.looks = pool.project.looks_at([question[1:] for question in answers if question[0] == "c"])
                 for code in (each for each in ran if each.graph.kind == "function"):
                     whole.ran.setdefault(code.file.path, set()).add(code.outermost_function)
                 whole.comments = list(self._comments.that_could_be_unused(file.module, classes))

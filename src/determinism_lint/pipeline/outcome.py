@@ -4,7 +4,6 @@ from msgspec import Struct, field
 
 from determinism_lint.findings import Finding, Position, Step
 from determinism_lint.fixes.evidence import ClassSpot, Evidence, Spot
-from determinism_lint.graph.looks import Looks
 from determinism_lint.project.workspace import Answers
 
 
@@ -52,7 +51,7 @@ class Outcome(Struct, array_like=True):
     unresolved: list[Step] = field(default_factory=list)
     was_searched: bool = False
     """False for a file that was read for its suppressions only."""
-    looks: dict[str, Looks] = field(default_factory=dict)
-    """By file. They hold what other workflows asked as well, since their answers are shared."""
     ran: dict[str, set[str]] = field(default_factory=dict)
     """By file, the functions that were solved for these workflows."""
+    batch: str = ""
+    """Stands for the analysis that made it, among those whose looks the cache has."""

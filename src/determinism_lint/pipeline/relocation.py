@@ -3,6 +3,7 @@
 Such an edit is to code that the analysis did not look at, or leaves the shape of the code as it was.
 """
 
+import os
 import re
 from functools import cache
 from typing import Any, TypeVar
@@ -16,6 +17,7 @@ from determinism_lint.fixes.evidence import ClassSpot, Spot
 from determinism_lint.graph.files import lowered_text
 from determinism_lint.graph.looks import Looks
 from determinism_lint.graph.shapes import shape
+from determinism_lint.pipeline.merging import united
 from determinism_lint.pipeline.outcome import Candidate, Outcome
 from determinism_lint.pipeline.silencing import Comments
 from determinism_lint.project.cache import Cache
@@ -30,6 +32,7 @@ Moved = TypeVar("Moved")
 
 # Comparing means parsing twice, which for more than this is no quicker than a new analysis.
 LONGEST_COMPARED = 150_000
+KEPT_BATCHES = 2_000
 
 
 class _OnChangedLineError(Exception):
@@ -37,22 +40,24 @@ class _OnChangedLineError(Exception):
 
 
 class Relocation:
-    def __init__(self, modules: Modules, cache: Cache) -> None:
+    def __init__(self, modules: Modules, stored: Cache) -> None:
         self._modules = modules
-        self._cache = cache
+        self._cache = stored
+        self._batches, self._looks = stored.read("looks", tuple[list[str], dict[str, Looks]]) or ([], {})
         self._edits: dict[tuple[str, str], _Edit | None] = {}
 
     def relocated(self, path: str, outcome: Outcome) -> Outcome | None:
         """None where the workflows have to be analysed again."""
         workspace = self._modules.workspace
         changed = workspace.changed(outcome.answers)
-        if any(each.finding.code == "DET901" for each in outcome.candidates) or any(each[0] != "c" for each in changed):
+        is_whole = outcome.batch in self._batches and all(each.finding.code != "DET901" for each in outcome.candidates)
+        if not is_whole or any(question[0] != "c" for question in changed):
             return None
         differences = {}
         for question in changed:
             edit = self._edit(edited := question[1:], outcome.answers[question])
             own = Looks(bodies=outcome.ran.get(edited, set()), patterns={TELLING})
-            if edit is None or edit.matters_to(outcome.looks.get(edited, own) | own):
+            if edit is None or edit.matters_to(self._looks.get(edited, own) | own):
                 return None
             differences[edited] = edit.differences
         try:
@@ -66,8 +71,15 @@ class Relocation:
                 moved.candidates[at] = comments.candidate(each.finding, way)
         moved.comments = list(comments.that_could_be_unused(self._modules.load(path), moved.classes))
         moved.answers = outcome.answers | {question: workspace.digest(question[1:]) for question in changed}
-        moved.looks, moved.ran = outcome.looks, outcome.ran
+        moved.ran = outcome.ran
         return moved
+
+    def remember_looks(self, new: dict[str, Looks]) -> str:
+        """Adds them to those of earlier analyses, and gives the name by which their outcomes find them."""
+        self._batches = [os.urandom(8).hex(), *self._batches[:KEPT_BATCHES]]
+        self._looks = united([self._looks, new])
+        self._cache.write("looks", (self._batches, self._looks))
+        return self._batches[0]
 
     def remember_texts(self, outcomes: list[Outcome]) -> None:
         """Of the files that these rest on, for the comparison after the next edit."""
@@ -134,7 +146,7 @@ class _Mover:
     def outcome(self, outcome: Outcome) -> Outcome:
         for site in (*outcome.unresolved, *(step for each in outcome.candidates for step in _quoting(each))):
             self._placed(site, as_a_whole=True)
-        return self._moved(replace(outcome, answers={}, looks={}, ran={}, comments=[]))
+        return self._moved(replace(outcome, answers={}, ran={}, comments=[]))
 
     def _moved(self, value: Moved) -> Moved:
         moved: Any = value

@@ -38,17 +38,19 @@ class Survey:
         job, self._has_relocated = self.job, False
         found: dict[str, Outcome] = {}
         tasks = self._tasks(found)
-        self.analysed = len(tasks)
+        self.analysed, is_kept = len(tasks), job.use_cache or bool(job.buffers)
         if tasks:
             from determinism_lint.pipeline.workers import analyse_all
 
-            for path, outcome in analyse_all(tasks, self._analyser, self._is_parallel, self._on_progress).items():
-                found[path] = outcome
+            outcomes, looks = analyse_all(tasks, self._analyser, self._is_parallel, self._on_progress)
+            batch = self._relocation.remember_looks(looks) if is_kept else ""
+            for path, outcome in outcomes.items():
+                found[path], outcome.batch = outcome, batch
                 job.cache.write(f"outcome {path}", (job.settings_identity(path), outcome))
         elif self._has_relocated and not job.buffers:  # the next edit is compared with this one
             store = self.modules.store
             store.save([deep_stack.call(store.take_news)], job.workspace)
-        if (tasks or self._has_relocated) and (job.use_cache or job.buffers):
+        if (tasks or self._has_relocated) and is_kept:
             self._relocation.remember_texts(list(found.values()))
         self.outcomes = dict(sorted(found.items()))
         for outcome in self.outcomes.values():

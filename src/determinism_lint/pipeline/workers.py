@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import groupby
+from typing import NamedTuple
 
 from determinism_lint import deep_stack
+from determinism_lint.graph.looks import Looks
 from determinism_lint.pipeline import processes
 from determinism_lint.pipeline.job import Progress, Task
-from determinism_lint.pipeline.merging import Portions, merged
+from determinism_lint.pipeline.merging import Portions, merged, united
 from determinism_lint.pipeline.one_file import Analyser
 from determinism_lint.pipeline.outcome import Outcome
 from determinism_lint.project.modules import Modules
@@ -22,12 +24,19 @@ MIN_PARALLEL_BYTES = 60_000 if processes.CAN_FORK else 300_000
 _WORKFLOW = re.compile(rb"\n@[\w.]*workflow\.def")
 
 Share = tuple[Task, slice]
-Result = tuple[str, Portions, News]
+
+
+class Result(NamedTuple):
+    path: str
+    portions: Portions
+    news: News
+    looks: dict[str, Looks]
+    """Those of its process, which all its results share."""
 
 
 def analyse_all(
     tasks: list[Task], analyser: Analyser, parallel: bool, on_progress: Progress | None
-) -> dict[str, Outcome]:
+) -> tuple[dict[str, Outcome], dict[str, Looks]]:
     modules = analyser.modules
     if parallel and (shares := _shares(tasks, modules.workspace)):
         if processes.CAN_FORK:
@@ -38,9 +47,10 @@ def analyse_all(
         results = processes.spread(partial(_analyse, analyser), shares, modules.workspace, on_progress)
     else:
         results = deep_stack.call(lambda: list(_one_by_one(tasks, analyser, on_progress)))
-    modules.store.save([news for _, _, news in results], modules.workspace)
-    by_path = groupby(results, key=lambda result: result[0])
-    return {path: merged([each for _, portions, _ in own for each in portions]) for path, own in by_path}
+    modules.store.save([each.news for each in results], modules.workspace)
+    by_path = groupby(results, key=lambda each: each.path)
+    outcomes = {path: merged([portion for each in own for portion in each.portions]) for path, own in by_path}
+    return outcomes, united(list({id(each.looks): each.looks for each in results}.values()))
 
 
 def _one_by_one(tasks: list[Task], analyser: Analyser, on_progress: Progress | None) -> Iterator[Result]:
@@ -70,5 +80,6 @@ def load_parser() -> None:
 
 
 def _analyse(analyser: Analyser, share: Share) -> Result:
-    task, part = share
-    return task[0], analyser.analyse(*task, part), analyser.modules.store.take_news()
+    (path, settings, may_define), part = share
+    looks = analyser.pool(settings).project.looks
+    return Result(path, analyser.analyse(path, settings, may_define, part), analyser.modules.store.take_news(), looks)

@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Iterable
 
 from determinism_lint.catalog import load_catalog
 from determinism_lint.graph.files import File, Site
@@ -30,6 +29,7 @@ class Project:
     def __init__(self, modules: Modules, settings: Settings) -> None:
         self.settings = settings
         self._files: dict[str, File] = {}
+        self.looks: dict[str, Looks] = {}
         self.catalog = load_catalog(settings.catalogs, modules.workspace.read)
         self.read_from(modules, set())
 
@@ -44,11 +44,8 @@ class Project:
         module = self.modules.load(path)
         if path not in self._files or self._files[path].module is not module:
             self._files[path] = File(module)
+            self.looks[path] = self._files[path].looks
         return self._files[path]
-
-    def looks_at(self, paths: Iterable[str]) -> dict[str, Looks]:
-        """They go on growing with what later workflows ask."""
-        return {path: self._files[path].looks for path in paths if path in self._files}
 
     def root_of(self, file: File) -> str:
         return self.imports.project_root(os.path.dirname(file.path))
