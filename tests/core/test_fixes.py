@@ -105,6 +105,7 @@ UNSAFE = {
         "await workflow.execute_child_workflow('A', uuid.uuid4())",
         "await workflow.execute_child_workflow('A', workflow.uuid4())",
     ),
+    "spread variable": ("tags = set(arg); return [1, *tags]", "tags = set(arg); return [1, *sorted(tags)]"),
     "list of set": ("return list(set(arg))", "return sorted(set(arg))"),
     "loop over a returned set": (
         "return [name for name in set(arg).union('ab')]",

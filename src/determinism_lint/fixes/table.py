@@ -124,11 +124,9 @@ def _sort(situation: Situation) -> Rewritten:
 
 def _iterated(place: Place) -> nodes.Node | None:
     node, parent = place.node, place.parent
-    if isinstance(node, nodes.Starred):
-        return node.value
     is_iterated = isinstance(parent, nodes.For | nodes.Clause) and parent.iterable is node
     is_spread = isinstance(parent, nodes.Argument) and parent.star == "*"
-    return node if is_iterated or is_spread or isinstance(parent, nodes.AugmentedAssign) else None
+    return node if is_iterated or is_spread or isinstance(parent, nodes.AugmentedAssign | nodes.Starred) else None
 
 
 def _taken_in_order(place: Place) -> nodes.Node | None:

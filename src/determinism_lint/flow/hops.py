@@ -238,13 +238,7 @@ def _by_facts(frame: Frame, source: int, at: int, op: Op) -> Iterator[Hop]:
         if type(fact) is Edge and fact.how != "thread":
             for argument, parameter, place in fact.bindings:
                 if argument.source == source:
-                    way: Way = "each" if argument.key == ELEMENT else "same"
-                    yield Hop(way, frame, at, parameter, argument.key, place, edge=fact)
-                    yield from (
-                        [Hop("repeats", frame, at, ENTRY, edge=fact)]
-                        if way == "each" and fact.how == "callback"
-                        else ()
-                    )
+                    yield from _into_call(frame, at, fact, argument.key, parameter, place)
         elif type(fact) is Write and fact.argument.source == source:
             yield Hop("same", frame, at, take=fact.argument.key, cell=fact.cell)
         elif type(fact) is Filled and fact.argument.source == source:
@@ -254,6 +248,18 @@ def _by_facts(frame: Frame, source: int, at: int, op: Op) -> Iterator[Hop]:
             for option, argument in _options(fact.arguments):
                 if argument.source == source:
                     yield from _as_argument(frame, at, fact, option, argument)
+
+
+def _into_call(frame: Frame, at: int, edge: Edge, key: Key | None, parameter: int, place: Key | None) -> Iterator[Hop]:
+    if key != ELEMENT:
+        yield Hop("same", frame, at, parameter, key, place, edge=edge)
+    elif edge.how == "callback":
+        yield Hop("each", frame, at, parameter, key, place, edge=edge)
+        yield Hop("repeats", frame, at, ENTRY, edge=edge)
+    elif place == ELEMENT:  # `*items` goes to `*args`
+        yield Hop("recollected", frame, at, parameter, edge=edge)
+    else:
+        yield Hop("picked", frame, at, parameter, key, place, edge=edge)
 
 
 def _options(arguments: Arguments) -> Iterator[tuple[str | int, Argument]]:
@@ -278,6 +284,8 @@ def _as_argument(
         yield Hop("command" if isinstance(call, Scheduled) else way, frame, at, None, take, detail=name, option=option)  # type: ignore[arg-type]
     elif name in MODELS:
         yield from _through_model(frame, at, name, option, take)
+    elif name.startswith("itertools.") and "rearranges" in frame.heap.project.catalog.roles(name):
+        yield Hop("paired", frame, at, at, take, detail=name, option=option)
     elif not frame.heap.project.catalog.roles(name).isdisjoint(("schedules", "waits-for", "ordered-wait")):
         yield Hop(
             "same" if option == 0 else "command",

@@ -77,6 +77,12 @@ class ExpressionLowering(Builder, ABC):
         """Returns the element. The caller opens the block."""
         return self.emit("each", iterable, (self.value(iterable),))
 
+    def _operand(self, node: nodes.Expression, is_spread: bool) -> int:
+        """A variable has no operation where it is used. One that is spread needs a place for what is found there."""
+        value = self.value(node)
+        is_variable = is_spread and type(node) is nodes.Name and node.id in self.variables
+        return self.emit("declare", node, (value,), "spread") if is_variable else value
+
     def _unpack(self, target: nodes.Display, value: int) -> None:
         source = self.ops[value]
         is_exact = not any(type(item) is nodes.Starred for item in target.items)
@@ -115,7 +121,7 @@ class ExpressionLowering(Builder, ABC):
             return self.emit("log", node, tuple(map(self.value, logs.logged(node))))
         callee = node.function
         owner, method = (callee.value, callee.name) if type(callee) is nodes.Attribute else (callee, "")
-        inputs = (self.value(owner), *[self.value(argument.value) for argument in node.arguments])
+        inputs = (self.value(owner), *[self._operand(each.value, each.star == "*") for each in node.arguments])
         labels = tuple([argument.keyword or argument.star for argument in node.arguments])
         call = self.emit("call", node, inputs, method, callee.end, labels)
         if method == "sort" and type(owner) is nodes.Name and owner.id in self.variables:
@@ -190,7 +196,7 @@ class ExpressionLowering(Builder, ABC):
         return self.emit("display", node, tuple(map(self.value, node.items)), kind, labels=labels)
 
     def _starred(self, node: nodes.Starred) -> int:
-        return self.value(node.value)
+        return self._operand(node.value, is_spread=True)
 
     def _dict(self, node: nodes.DictDisplay) -> int:
         inputs: list[int] = []

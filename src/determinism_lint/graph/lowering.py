@@ -122,7 +122,7 @@ class _Lowering(ControlLowering):
             self.assign(target, value, declared)
 
     def _augmented_assign(self, node: nodes.AugmentedAssign) -> None:
-        inputs = self.value(node.target), self.value(node.value)
+        inputs = self.value(node.target), self._operand(node.value, is_spread=node.operator == "add")
         self.assign(node.target, self.emit("binary", node, inputs, node.operator, 1))
 
     def _declare(self, node: nodes.Declare) -> None:

@@ -45,7 +45,7 @@ Opcode = Literal[
     "decorate",  # decorator, definition; `name` is how the decorator is spelled
     "phi",  # value, block, value, block
     "narrow",  # value, and for "instance" or "other" the classes of an `isinstance`
-    "declare",  # value
+    "declare",  # value; with a `name` it only gives that a place
     "enter",  # context manager
     "sorted",  # list, the call of its `sort`
     "append",  # collection, element, and for a dict its key; for a comprehension or a `yield`

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from determinism_lint.graph.files import Code, File, Unit
+from determinism_lint.graph.looks import Mention
 from determinism_lint.graph.model import ENTRY, Field, Graph, Op, Type
 from determinism_lint.resolve import classes, functions, holders, names
 from determinism_lint.resolve.annotations import annotated, declared
@@ -32,6 +33,7 @@ _DECODING, _ENCODING = 1, 2
 _SELECTING = frozenset({"include", "exclude", "exclude_computed_fields", "round_trip"})
 # It only spares looking up every annotation. Where a file has such a word, any name in it may be an alias.
 _CHECKING = ("FutureDate", "PastDate", "FilePath", "DirectoryPath", "NewPath", "SocketPath")
+_TESTED = r"\s+(?:or|is|else)\b|:", r".*\bself\."
 _BUILT_EMPTY: tuple[Collection, ...] = ("list", "dict", "set")
 _EMPTY_COLLECTIONS = {one(Library(f"builtins.{name}")): holders.holding(name, UNSET) for name in _BUILT_EMPTY}
 
@@ -75,9 +77,8 @@ def fill(frame: Frame, instance: Instance, arguments: Arguments, receiver: int, 
     """Does what the generated constructor does."""
     given: dict[str, Argument] = {}
     positional, keywords = iter(arguments.positional), dict(arguments.keywords)
-    is_watched = bool(_hooks(instance.scope))
     for name, member in fields(instance.scope).items():
-        field, is_optional = member.field, is_watched and _may_be_left_out(member)
+        field, is_optional = member.field, name in _optional_fields(instance.scope)
         argument = next(positional, None) if field.is_positional else None
         for keyword in (name, name.lstrip("_"), *field.aliases):
             argument = argument or keywords.pop(keyword, None)
@@ -97,10 +98,16 @@ def fill(frame: Frame, instance: Instance, arguments: Arguments, receiver: int, 
     validate(frame, instance, receiver, None if arguments.is_open else given, is_checked)
 
 
-def _may_be_left_out(member: Member) -> bool:
-    """Whether the model's own code can fill it in, since its default is None or an empty string."""
-    default = member.code.ops[member.field.default or ENTRY]
-    return default.code == "constant" and default.labels[0] in ("None", "str") and not default.name
+@memoised
+def _optional_fields(scope: ClassScope) -> set[str]:
+    """Those that the model's own code may fill in or stand in for, since their default is None or an empty string."""
+    defaults = {name: each.code.ops[each.field.default or ENTRY] for name, each in fields(scope).items()}
+    return {
+        name
+        for name, op in defaults.items()
+        if op.code == "constant" and op.labels[0] in ("None", "str") and not op.name
+        if _hooks(scope) or any(each.body.mentioning(Mention(name, *_TESTED)) for each in scope.order)
+    }
 
 
 def default_of(frame: Frame, member: Member, name: str = "") -> Value:
@@ -186,7 +193,7 @@ def field_value(frame: Frame, instance: Instance, member: Member, stored: Value)
     if is_payload:  # whoever sent it may have left the field out
         stored |= widened(default_of(frame, member)) | UNKNOWN
     value = annotated(stored, member.field.type, member.code, is_payload)
-    return value if stored and _hooks(instance.scope) and _may_be_left_out(member) else value | UNSET
+    return value if stored and member.field.name in _optional_fields(instance.scope) else value | UNSET
 
 
 @memoised

@@ -190,7 +190,7 @@ def _is_counted(frame: Frame, index: int) -> bool:
     ops = frame.ops
 
     def identity(at: int) -> Hashable:
-        while ops[at].code == "narrow":
+        while ops[at].code in ("narrow", "declare"):
             at = ops[at].inputs[0]
         return (ops[at].name, *map(identity, ops[at].inputs)) if ops[at].code in ("attribute", "name") else at
 
