@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from determinism_lint.graph.model import ENTRY, Op
+from determinism_lint.graph.origins import VALUE
 from determinism_lint.resolve import classes, definitions, functions, names, records
 from determinism_lint.resolve.annotations import annotated, declared, refined
 from determinism_lint.resolve.definitions import Binding
@@ -11,6 +12,8 @@ from determinism_lint.resolve.frames import Argument, Arguments, Class, ClassSco
 from determinism_lint.resolve.kinds import (
     ABSENT,
     FOREIGN,
+    GIVEN,
+    MAYBE_NONE,
     NONE,
     NOTHING,
     STR,
@@ -25,10 +28,12 @@ from determinism_lint.resolve.kinds import (
     one,
     ordered,
     union,
+    widened,
 )
 from determinism_lint.resolve.modelled import Modelled
 
 MOST_NAME_STEPS = 8
+_OPENED = "opened up"
 # Members that a record has from its library, and that the calls stage knows.
 RECORD_METHODS = frozenset(
     {"__init__", "model_copy", "_replace", "copy", "model_dump", "model_dump_json", "dict", "json"}
@@ -68,6 +73,8 @@ def assign_attribute(frame: Frame, op: Op) -> Value:
 def set_attribute(frame: Frame, source: int, name: str, argument: Argument) -> None:
     for kind in ordered(names.concrete(frame, frame.values[source])):
         if type(kind) is Instance:
+            if name == VALUE or (frame.code.graph.name != "__init__" and argument.value == functions.EMPTY_TEXT):
+                open_up(frame, one(kind))
             if setter := classes.special_method(frame, kind, f"{name}.setter"):
                 functions.invoke_all(frame, setter, Arguments([argument]), source, "effect")
             else:
@@ -83,6 +90,18 @@ def set_attribute(frame: Frame, source: int, name: str, argument: Argument) -> N
             names.write(
                 frame, (kind.outer.scope if kind.outer else kind.code, f"{kind.code.graph.name}.{name}"), argument
             )
+
+
+def open_up(frame: Frame, objects: Value) -> None:
+    """Their attributes may be set in a way that is not followed, so they no longer decide a branch."""
+    for kind in objects:
+        if type(kind) is Instance and kind.origin == "built":
+            frame.heap.store(frame, (kind, _OPENED), MAYBE_NONE)
+
+
+def _loosened(frame: Frame, instance: Instance, stored: Value) -> Value:
+    may_decide = stored and (stored >= GIVEN or widened(stored) != stored)
+    return stored | frame.heap.load(frame, (instance, _OPENED)) if may_decide else stored
 
 
 def _is_option(frame: Frame, instance: Instance, argument: Argument) -> bool:
@@ -134,12 +153,16 @@ def _of_instance(frame: Frame, instance: Instance, name: str, source: int | None
     scope = instance.scope
     if name == "__class__":
         return one(Class(scope))
+    if name == "__dict__":
+        open_up(frame, one(instance))
     if field := records.fields(scope).get(name):
-        return records.field_value(frame, instance, field, names.read(frame, (instance, name)))
+        return records.field_value(
+            frame, instance, field, _loosened(frame, instance, names.read(frame, (instance, name)))
+        )
     stated, owner = records.declaration(scope, name), classes.owner_of(frame, scope, name)
     if instance.origin in ("annotation", "payload") and not stated and not owner:
         _initialise(frame, instance)
-    stored = frame.heap.load(frame, (instance, name))
+    stored = _loosened(frame, instance, frame.heap.load(frame, (instance, name)))
     known = len(frame.facts.get(frame.index, ()))
     member = classes.member(frame, scope, name)
     if member and any(type(kind) is Function or _is_descriptor(frame, kind) for kind in member):

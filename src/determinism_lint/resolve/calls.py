@@ -281,6 +281,7 @@ def _call_inherited(frame: Frame, method: Inherited, arguments: Arguments, sourc
         return MAYBE_NONE
     frame.note(LibraryCall("copy.copy", Arguments([Argument(one(owner), source)], arguments.keywords)))
     if name in ("model_copy", "_replace", "copy"):
+        attributes.open_up(frame, one(owner) if arguments.all() else NOTHING)
         return one(owner)
     records.dump(frame, Argument(one(owner), source), arguments)
     return STR if name.endswith("json") else holders.holding("dict", UNKNOWN)

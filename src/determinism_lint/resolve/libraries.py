@@ -5,6 +5,7 @@ from collections.abc import Callable
 from determinism_lint.catalog import Catalog
 from determinism_lint.resolve import (
     adapters,
+    attributes,
     callbacks,
     classes,
     conditions,
@@ -62,6 +63,8 @@ def call_library(frame: Frame, function: Library, arguments: Arguments, call_bac
     frame.note(LibraryCall(name, arguments, is_direct, function.state))
     roles = catalog.roles(name)
     from_methods = protocols.run_methods(frame, roles, arguments) if roles else NOTHING
+    if name == "builtins.vars":
+        attributes.open_up(frame, arguments.value(0))
     if name in MODELS:
         return MODELS[name][1](Use(frame, arguments, call_back))
     if name.startswith("datetime.") and (moment := times.result_of(function, arguments)):

@@ -8,6 +8,7 @@ from msgspec import Struct
 from determinism_lint.graph.files import Code
 from determinism_lint.graph.origins import VALUE
 from determinism_lint.resolve import (
+    attributes,
     callbacks,
     functions,
     holders,
@@ -136,6 +137,8 @@ def _partial(use: Use) -> Value:
 
 
 def _copy(use: Use) -> Value:
+    if use.arguments.keywords or use.arguments.is_open:
+        attributes.open_up(use.frame, use.arguments.value(0))
     return widened(use.arguments.value(0))
 
 

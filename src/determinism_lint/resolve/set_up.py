@@ -34,9 +34,10 @@ _EMPTY = NONE | FALSE | ZERO
 # These only choose what to parse.
 _PART = r"(?:\[.*\]|\.\w+)"
 _CHANGE = rf"{_PART}+\s*=(?!=)|{_PART}*(?:\s*[-+|]=|\.(?:{'|'.join(sorted(MUTATING))}|set)\()"
-_CHANGED = r"[\w.\s]*|.*=\s+[\w.]*"
+_LEAD = r"(?:\s*(?:if|elif|else|for|while|try|with|def|async)\b.*:|.*;)?\s*"
+_CHANGED = rf"{_LEAD}[\w.\s]*|.*=\s+[\w.]*"
 _METHOD = r"(?:\.\w+)+\(|\.\w+\s+(?:async )?def"
-_STATEMENT = r"\s*@?[\w.]*"
+_STATEMENT = rf"{_LEAD}@?[\w.]*"
 _ASSIGNMENT, _OWNER = r"\s*=(?!=)", r".*\."
 _GLOBAL = r".*\bglobal .*"
 _CALL = r"[(\n]"
@@ -135,7 +136,7 @@ class _Search:
             Mention(name, _ASSIGNMENT, _OWNER),
             *[Mention(name, _METHOD, _STATEMENT)] * self._is_object,
         ]
-        starts_line = rf"(?:(?<=  {name})|(?<=[\n\t@.]{name}))"
+        starts_line = rf"(?:(?<=[ :;] {name})|(?<=[\n\t@.]{name}))"
         after = starts_line + f"(?:{'|'.join([each.after for each in uses])})"
         for file in self._files(name, after, asker):
             for unit in _units(file, *uses, *[Mention(name, before=_GLOBAL)] * (file is self._home)):
