@@ -274,12 +274,11 @@ def _as_argument(
 ) -> Iterator[Hop]:
     take = None if option in ("*", "**") else argument.key
     name = call.name if isinstance(call, LibraryCall) else call.function.code.graph.name
-    if option == "*":
-        yield (
-            Hop("picked", frame, at, at, ELEMENT, detail=name, option=option)
-            if name != "asyncio.gather"
-            else Hop("recollected", frame, at, at)
-        )
+    if option == "*" and name == "asyncio.gather":
+        yield Hop("recollected", frame, at, at)
+    elif option == "*":
+        is_extreme = name in MODELS and MODELS[name][0] == "extreme"
+        yield Hop("extreme" if is_extreme else "picked", frame, at, at, ELEMENT, detail=name, option=option)
     if isinstance(call, Scheduled) or (way := _ending(frame, name)):
         yield Hop("command" if isinstance(call, Scheduled) else way, frame, at, None, take, detail=name, option=option)  # type: ignore[arg-type]
     elif name in MODELS:
