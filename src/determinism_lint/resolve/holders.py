@@ -30,7 +30,7 @@ from determinism_lint.resolve.kinds import (
 )
 from determinism_lint.resolve.memos import memoised
 
-DEEPEST = 3
+DEEPEST, DEEPEST_SET = 3, 5
 MOST_POSITIONS = 12
 """Of a tuple whose places are told apart. Recursion could make one of any length."""
 MAPPINGS: tuple[Collection, ...] = ("dict", "keywords")
@@ -47,13 +47,23 @@ def holding(collection: Collection, items: Value, key: Key | None = None, note: 
     dull = FOREIGN_KIND if widened(items) - UNSET <= _UNCHANGING else UNKNOWN_KIND
     for item in passed(items) if is_exact else widened(items) or UNSET:
         if type(item) is Holder and item.depth >= DEEPEST:
-            item = Holder("any", leaf(item))
+            item = _folded(item)
         if is_exact or collection in ("set", "tuple", "task", "context") or not _is_dull(item, collection, key):
             is_placed = is_exact or collection != "dict" or key == ELEMENT or not _is_library_object(item)
             found.add(Holder(collection, item, key if is_placed else None, note))
         else:
             found.add(Holder(collection, item if item in UNSET else dull))
     return frozenset(found)
+
+
+def _folded(holder: Holder) -> Holder:
+    """A set in it stays one. Since every level then passes for that set, this is put off for longer."""
+    inner: Kind = holder
+    while type(inner) is Holder and inner.collection != "set":
+        inner = inner.item
+    if type(inner) is not Holder:
+        return Holder("any", inner)
+    return holder if holder.depth < DEEPEST_SET else Holder("any", Holder("set", leaf(inner), None, inner.note))
 
 
 def _is_dull(item: Kind, collection: Collection, key: Key | None) -> bool:
