@@ -113,3 +113,20 @@ def test_work_on_values_of_many_kinds_counts_towards_the_limit(tmp_path, monkeyp
     body = "\n        ".join(["found = [TABLE[0]]"] * 100)
     tables = ["f0, " * 200, ", ".join(f"f{at}" for at in range(200))]
     assert [codes(flow(tmp_path, f"{functions}TABLE = [{each}]", body)) for each in tables] == [[], ["DET901"]]
+
+
+def test_a_decorator_that_passes_through_many_modules_still_makes_a_workflow(tmp_path):
+    chain = {f"m{number}.py": f"from m{number + 1} import durable\nfrom m0 import *\n" for number in range(30)}
+    chain["m30.py"] = "from temporalio import workflow\ndurable = workflow.defn\n"
+    own = "import time\nfrom m0 import durable\n@durable\nclass Flow:\n    def run(self):\n        return time.time()\n"
+    write(tmp_path, {**chain, "flow.py": own})
+    assert codes(lint(tmp_path)) == ["DET101"]
+
+
+@pytest.mark.parametrize(("test", "expected"), [("not is_0()", []), ("is_0()", ["DET402"])])
+def test_a_guard_behind_many_helpers_still_decides_what_a_query_does(test, expected, tmp_path):
+    helpers = [f"def is_{number}():\n    return is_{number + 1}() or is_{number + 1}()\n" for number in range(40)]
+    helpers.append("def is_40():\n    return workflow.unsafe.is_read_only()\n")
+    query = f"    @workflow.query\n    def look(self):\n        if {test}:\n            workflow.uuid4()\n"
+    write(tmp_path, {"flow.py": HEAD + "".join(helpers) + f"@workflow.defn\nclass Flow:\n{query}"})
+    assert codes(lint(tmp_path)) == expected

@@ -13,7 +13,6 @@ from determinism_lint.project.workspace import Workspace
 from determinism_lint.source import UTF16_MARKS
 from determinism_lint.syntax.masking import masked
 
-MAX_IMPORT_HOPS = 4
 COMMON_DECORATORS = frozenset({"dataclass", "dataclasses", "pytest", "runtime_checkable", "final", "total_ordering"})
 # Each starts with a literal, which makes the search many times faster than one pattern with alternatives.
 _DEFINER_USES = [
@@ -82,7 +81,7 @@ class Candidates:
             hooked = "|".join([HOOKED, *[rf"\b{name}\(" for name in makers]])
             follows_bases = bool(self._workspace.files_with(root, "def __init_subclass__", hooked))
         wanted = set(_class_decorators(text)) - COMMON_DECORATORS
-        return self._imports_definer(path, own, wanted, follows_bases, MAX_IMPORT_HOPS)
+        return self._imports_definer(path, own, wanted, follows_bases)
 
     def _names_root_class(self, text: str) -> bool:
         by_package = self._catalog.root_classes.items()
@@ -92,20 +91,23 @@ class Candidates:
     def _catalog(self) -> Catalog:
         return load_catalog(self._settings.catalogs, self._workspace.read)
 
-    def _imports_definer(self, path: str, own: _Skimmed, wanted: set[str], follows_bases: bool, hops: int) -> bool:
+    def _imports_definer(self, path: str, own: _Skimmed, wanted: set[str], follows_bases: bool) -> bool:
         """Whether one of the names comes from a file of the project that may have made it a workflow decorator."""
-        wanted = wanted | own.bases if follows_bases else wanted
-        for package, name, bound in own.imports if wanted and hops else ():
-            if bound not in wanted and name != "*":
-                continue
-            module = ModuleName.parse(package or name, path)
-            source = self.imports.find(module.child(name)) or self.imports.find(module)
-            if source and source.endswith(".py") and source != path:
-                inner, names = self._source(source, own.listed), wanted if name == "*" else {name}
-                if inner.names_definer or self._imports_definer(source, inner, names, follows_bases, hops - 1):
+        pending, seen = [(path, own, wanted)], set[tuple[str, str]]()
+        for path, own, wanted in pending:
+            names = {name for name in (wanted | own.bases if follows_bases else wanted) if (path, name) not in seen}
+            seen.update([(path, name) for name in names])
+            for package, name, bound in own.imports if names else ():
+                if bound not in names and name != "*":
+                    continue
+                module = ModuleName.parse(package or name, path)
+                source = self.imports.find(module.child(name)) or self.imports.find(module)
+                if source and source.endswith(".py") and source != path:
+                    if (inner := self._source(source, own.listed)).names_definer:
+                        return True
+                    pending.append((source, inner, names if name == "*" else {name}))
+                elif module.dotted.partition(".")[0] in SDK_PACKAGES:
                     return True
-            elif module.dotted.partition(".")[0] in SDK_PACKAGES:
-                return True
         return False
 
     def _source(self, path: str, listed: tuple[str, ...]) -> _Skimmed:

@@ -14,8 +14,6 @@ from determinism_lint.rules.objects import Object, readings_of_changed
 _CHANGES_STATE = "changes the workflow's state"
 _WAY_OUT = "do it in a signal or update handler"
 EFFECTS = {"command": "issues a command", "schedules": "schedules work", "draw": "draws from the random stream"}
-MOST_HELPERS = 3
-"""Between a test and the `is_read_only()` that decides it."""
 
 
 def check(program: Program) -> Iterator[Hazard]:
@@ -67,33 +65,37 @@ def _may_run(frame: Frame, block: int) -> bool:
 
 def _live_blocks(frame: Frame) -> set[int]:
     live = {ENTRY}
+    results: dict[Frame, bool | None] = {}
     for at, op in enumerate(frame.ops):
         if op.code == "merge":
             live.update([at] if not live.isdisjoint(op.inputs) else ())
         elif op.code in BLOCKS and op.block in live:
-            is_ruled_out = op.code == "branch" and _truth(frame, op.inputs[0], MOST_HELPERS) == (not op.number)
+            is_ruled_out = op.code == "branch" and _truth(frame, op.inputs[0], results) == (not op.number)
             live.update(() if is_ruled_out else [at])
     return live
 
 
-def _truth(frame: Frame, index: int, helpers: int) -> bool | None:
-    """Of a test in a query. None where it may be either."""
+def _truth(frame: Frame, index: int, results: dict[Frame, bool | None]) -> bool | None:
+    """Of a test in a query. None where it may be either. `results` holds those of the functions that it calls."""
     op = frame.ops[index]
     if op.code in ("not", "declare"):
-        inner = _truth(frame, op.inputs[0], helpers)
+        inner = _truth(frame, op.inputs[0], results)
         return inner if inner is None or op.code == "declare" else not inner
     if op.code == "compare" and op.name in ("is", "==") and frame.values[op.inputs[1]] in (TRUE, FALSE):
-        inner = _truth(frame, op.inputs[0], helpers) if frame.values[op.inputs[0]] == BOOL else None
+        inner = _truth(frame, op.inputs[0], results) if frame.values[op.inputs[0]] == BOOL else None
         return None if inner is None else inner == truth(frame.values[op.inputs[1]])
     if op.code == "either" or (op.code == "phi" and op.name == "result"):
         operands = op.inputs[:2] if op.code == "either" else op.inputs[::2]
-        truths = {_truth(frame, each, helpers) for each in operands if frame.values[frame.ops[each].block]}
+        truths = {_truth(frame, each, results) for each in operands if frame.values[frame.ops[each].block]}
         if op.code == "either" and (op.name == "or") in truths:
             return op.name == "or"
         return truths.pop() if len(truths) == 1 else None
     match frame.facts.get(index, [])[-1:]:
         case [LibraryCall(name)] if "read-only" in frame.heap.project.catalog.roles(name):
             return True
-        case [Edge(callee, how="call")] if helpers:
-            return _truth(callee, callee.code.graph.result, helpers - 1)
+        case [Edge(callee, how="call")]:
+            if callee not in results:
+                results[callee] = None  # for a function that leads back to itself
+                results[callee] = _truth(callee, callee.code.graph.result, results)
+            return results[callee]
     return truth(frame.values[index])
