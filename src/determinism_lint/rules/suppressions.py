@@ -13,7 +13,8 @@ from determinism_lint.project.modules import Module
 from determinism_lint.syntax.lines import comment_starts, statement_starts
 from determinism_lint.syntax.masking import masked
 
-_MAY_SUPPRESS = re.compile(r"#\s*(?:(?i:(?:flake8[:=]\s*)?noqa)\b(?!:)|determinism:)|DET\d*\b")
+# Each starts with a literal, which makes the search many times faster.
+_MAY_SUPPRESS = re.compile(r"#\s*(?:(?i:(?:flake8[:=]\s*)?noqa)\b(?!:)|determinism:)"), re.compile(r"DET\d*\b")
 _NOQA_AND_CODES = r"noqa\b(?::\s*(?P<codes>[A-Z]+\d*(?:[,\s]+[A-Z]+\d*\b)*))?"
 _NOQA = re.compile(rf"#\s*{_NOQA_AND_CODES}", re.IGNORECASE)
 _FILE_NOQA = re.compile(rf"#\s*(?P<tool>flake8|ruff)[:=]\s*{_NOQA_AND_CODES}", re.IGNORECASE)
@@ -48,7 +49,7 @@ class Suppressions:
 
     def __init__(self, module: Module) -> None:
         self._source = module.source
-        self.all = list(self._read()) if _MAY_SUPPRESS.search(module.source.text) else []
+        self.all = list(self._read()) if any(each.search(module.source.text) for each in _MAY_SUPPRESS) else []
         self._file_wide = [each for each in self.all if each.rows is None]
         self._by_row: dict[int, list[Suppression]] = defaultdict(list)
         self._by_pin: dict[tuple[int, str], list[Suppression]] = defaultdict(list)
