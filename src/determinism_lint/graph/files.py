@@ -51,6 +51,7 @@ class File:
         self.is_broken = bool(module.error)
         self.looks = Looks()
         self._occurrences: dict[str, list[int]] = {}
+        self._mentions: dict[Mention, list[int]] = {}
         self._source = module.source
         if len(self._source.text) > MAX_CHARACTERS:
             self._source, self.is_broken = Source(""), module.summary is not None
@@ -69,10 +70,13 @@ class File:
 
     def mentions(self, mention: Mention) -> list[int]:
         """Where, in `code`."""
-        self.looks.mentions.add(mention)
-        if (word := mention.word) not in self._occurrences:
-            self._occurrences[word] = list(occurrences(word, self.code, 0, len(self.code))) if word in self.text else []
-        return [at for at in self._occurrences[word] if mention.fits(self.code, at)]
+        if mention not in self._mentions:
+            self.looks.mentions.add(mention)
+            if (word := mention.word) not in self._occurrences:
+                found = occurrences(word, self.code, 0, len(self.code)) if word in self.text else ()
+                self._occurrences[word] = list(found)
+            self._mentions[mention] = [at for at in self._occurrences[word] if mention.fits(self.code, at)]
+        return self._mentions[mention]
 
     @cached_property
     def body(self) -> Body:

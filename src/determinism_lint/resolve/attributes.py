@@ -30,6 +30,7 @@ from determinism_lint.resolve.kinds import (
     union,
     widened,
 )
+from determinism_lint.resolve.memos import memoised
 from determinism_lint.resolve.modelled import Modelled
 
 MOST_NAME_STEPS = 8
@@ -131,7 +132,8 @@ def _attribute(frame: Frame, kind: Kind, name: str, source: int | None) -> Value
         return library_member(frame, kind, f".{name}")
     if type(kind) is Instance:
         found = _of_instance(frame, replace(kind, member="") if kind.member else kind, name, source)
-        if hook := classes.special_method(frame, kind, "__getattribute__"):
+        if _watches_reads(kind.scope):
+            hook = classes.special_method(frame, kind, "__getattribute__")
             functions.invoke_all(frame, hook, Arguments([Argument(STR)]), source, "callback")
         return found | _callable_values(frame, kind) if name == "value" else found
     if type(kind) is Package:
@@ -180,6 +182,11 @@ def _of_instance(frame: Frame, instance: Instance, name: str, source: int | None
     if value and is_plain(value) and (hinted := frame.heap.load(frame, (instance, f"{name}:"))):
         return refined(value, hinted)
     return value or _inherited(frame, instance, name, source)
+
+
+@memoised
+def _watches_reads(scope: ClassScope) -> bool:
+    return any(each.body.binding("__getattribute__") for each in scope.order)
 
 
 def _callable_values(frame: Frame, instance: Instance) -> Value:

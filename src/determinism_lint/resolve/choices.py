@@ -39,6 +39,9 @@ def _passed_to(heap: Heap, scope: Scope, code: Code, index: int) -> Iterator[tup
 
 def _callees(heap: Heap, scope: Scope, code: Code, call: Op) -> list[Binding]:
     if owner := spelling(code.ops, call.inputs[0]):
+        first = owner.partition(".")[0]
+        if first not in code.graph.imports and not code.file.body.binding(first):
+            return []  # a builtin, or a variable of an outer function
         targets, rest = definitions.of_spelling(heap, code, f"{owner}.{call.name}".rstrip("."))
         targets = [] if rest else targets
     else:

@@ -4,12 +4,11 @@ import os
 import re
 
 from determinism_lint.catalog import load_catalog
-from determinism_lint.graph.files import File, Site
+from determinism_lint.graph.files import File
 from determinism_lint.graph.looks import Looks
 from determinism_lint.project.imports import ImportResolver
 from determinism_lint.project.modules import Modules
 from determinism_lint.project.settings import Settings
-from determinism_lint.project.workspace import Memo
 
 _WORKER_SIGNS = ("Worker(", "run_worker(", "workflow.def", "activity.defn", "activity(")
 
@@ -35,7 +34,6 @@ class Project:
 
     def read_from(self, modules: Modules, stale: set[File]) -> None:
         self._files = {path: file for path, file in self._files.items() if file not in stale}
-        self._imported: dict[File, Memo[bool]] = {}
         self.modules = modules
         self.workspace = modules.workspace
         self.imports = ImportResolver(modules.workspace, self.settings, self.catalog.knows)
@@ -52,21 +50,20 @@ class Project:
 
     def files_matching(self, home: File, word: str, pattern: str) -> list[File]:
         """The files of the project, without its tests and examples, that hold the word and the pattern."""
-        return list(map(self.file, self.workspace.files_with(self.root_of(home), word, pattern, in_product=True)))
+        return list(map(self.file, self._paths_matching(home, word, pattern)))
 
     def workers(self, home: File) -> list[File]:
         return self.files_matching(home, "orker(", r"orker\((?:(?<=\bWorker\()|(?<=run_worker\())")
 
     def is_loaded_by_worker(self, file: File) -> bool:
         """Whether it evidently is: it starts a worker or defines its work, or a file that does so imports it."""
-        return any(map(file.has, _WORKER_SIGNS)) or self.workspace.remembered(
-            self._imported, file, lambda: self._is_imported_by_worker(file)
-        )
-
-    def _is_imported_by_worker(self, file: File) -> bool:
+        if any(map(file.has, _WORKER_SIGNS)):
+            return True
         stem = re.escape(name := stem_of(file.path))
         # Each starts with a literal, which makes the search many times faster.
         imports = rf"import [^\n]*\b{stem}\b", rf"{stem}(?<!\w{stem})(?:[\w.]* import |(?<=  {stem}),)"
-        signed = dict.fromkeys([each for sign in _WORKER_SIGNS for each in self.files_matching(file, sign, "")])
-        naming = [Site(each, 0, len(each.text)) for each in signed if each.has(name)]
-        return any(site.matches(pattern) for site in naming for pattern in imports)
+        importers = {path for pattern in imports for path in self._paths_matching(file, name, pattern)}
+        return any(not importers.isdisjoint(self._paths_matching(file, sign, "")) for sign in _WORKER_SIGNS)
+
+    def _paths_matching(self, home: File, word: str, pattern: str) -> list[str]:
+        return self.workspace.files_with(self.root_of(home), word, pattern, in_product=True)

@@ -152,8 +152,7 @@ class _Search:
         project, is_sought = self._heap.project, self._is_open and not name.startswith("_")
         others = project.files_matching(self._home, name, rf"{name}(?<!\w{name})(?:{after})") if is_sought else []
         workers = project.workers(self._home) if self._is_late and not name.startswith("_") else []
-        loaded = filter(project.is_loaded_by_worker, others)
-        return list(dict.fromkeys([self._home, asker, *loaded, *workers]))
+        return list(dict.fromkeys([self._home, asker, *others, *workers]))
 
     def _changes(self, code: Code, op: Op, index: int) -> bool:
         if op.code == "set-name":
@@ -177,7 +176,7 @@ class _Search:
 
     def _add(self, code: Code, changes: list[int], asker: File, called: _Writer | None = None) -> None:
         """`called` is the function through which the changes are made, if they are not made here."""
-        if not changes:
+        if not changes or not (code.file in (self._home, asker) or self._heap.project.is_loaded_by_worker(code.file)):
             return
         needed = frozenset(dependencies(code.ops, tuple(changes)))
         ops, results = code.ops, code.ops[code.graph.result].inputs[::2]
