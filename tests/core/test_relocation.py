@@ -129,6 +129,22 @@ def test_code_that_no_workflow_ran_may_come_to_matter(helper, call, old, new, tm
     assert codes(lint(tmp_path, use_cache=True)) == ["DET101"]
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("list[str]\n    count: int = 1", "set[str]\n    count: int = 2"), ("Field(default=1)", "Field(default=1, gt=0)")],
+    ids=["two fields at once", "bound of a field"],
+)
+def test_an_edit_of_a_model_that_shows_in_no_operation_is_noticed(old, new, tmp_path):
+    model = "from pydantic import BaseModel, Field\nclass Order(BaseModel):\n    tags: list[str]\n    count: int = 1\n"
+    model += "    took: float = Field(default=1)\n"
+    body = "start = time.time()\nawait workflow.sleep(1)\nreturn list(arg.tags), Order(took=time.time() - start)"
+    text = flow(body, "import time\nfrom model import Order").replace("arg)", "arg: Order)")
+    write(tmp_path, {"model.py": model, "flow.py": text})
+    before = lint(tmp_path, use_cache=True)
+    write(tmp_path, {"model.py": model.replace(old, new)})
+    assert before != lint(tmp_path) == lint(tmp_path, use_cache=True)
+
+
 def test_a_result_whose_looks_another_run_overwrote_is_not_kept(tmp_path):
     write(tmp_path, {"helper.py": "STEP = 1\n", "flow.py": flow("return STEP", "from helper import STEP")})
     lint(tmp_path, use_cache=True)

@@ -26,7 +26,7 @@ _KNOWN_LIBRARIES = (
 )  # fmt: skip
 _METHODS_OF_DATA = frozenset(name for kind in (str, list, dict, set, datetime, timedelta) for name in dir(kind))
 _PLAIN_TYPES = frozenset({"|", "Optional", "None", "Any", "float", "int", "str", "timedelta"})
-_BOUNDED = re.compile(r"\bg[te]\s*=")
+_BOUNDED = r"\bg[te]\s*="
 _WITHOUT_A_VALUE = re.compile(r"[^=]*(?:=\s*None)?\s*")
 
 
@@ -107,7 +107,7 @@ def _needs_more_than_zero(hop: Hop) -> bool:
     built = [kind for kind in hop.frame.values[hop.at] if type(kind) is Instance] if hop.way == "put" else []
     members = [member for kind in built if (member := records.fields(kind.scope).get(str(hop.put)))]
     return hop.way in ("test", "truth") or any(
-        not _is_plain(each.field.type) or _BOUNDED.search(each.code.whole_site.text) for each in members
+        not _is_plain(each.field.type) or each.code.whole_site.matches(_BOUNDED) for each in members
     )
 
 

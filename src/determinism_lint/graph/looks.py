@@ -51,7 +51,6 @@ class Looks(Struct, array_like=True):
     def __or__(self, other: "Looks") -> "Looks":
         return Looks(*[own | theirs for own, theirs in zip(astuple(self), astuple(other), strict=True)])
 
-    def would_find(self, text: str, code: str, start: int) -> bool:
+    def patterns_in(self, text: str, code: str, start: int) -> set[str]:
         """`code` is the text, masked."""
-        is_matched = any(_compiled(pattern).search(each, start) for pattern in self.patterns for each in (text, code))
-        return is_matched or any(each.is_in(code, start, len(code)) for each in self.mentions)
+        return {own for own in self.patterns if any(_compiled(own).search(each, start) for each in (text, code))}

@@ -113,7 +113,13 @@ class _Edit:
     def matters_to(self, looks: Looks) -> bool:
         if any(map(self._differs_in, looks.words)):
             return True
-        return not all(self._is_harmless(change, _is_seen(change, looks)) for change in self.differences.changes)
+        for change in self.differences.changes:
+            before, after = (
+                looks.patterns_in(each.text, each.code, each.head) for each in (change.before, change.after)
+            )
+            if before != after or not self._is_harmless(change, bool(before) or _is_seen(change, looks)):
+                return True
+        return False
 
     def _is_harmless(self, change: Change, is_seen: bool) -> bool:
         if (change, is_seen) not in self._verdicts:
@@ -135,7 +141,8 @@ class _Edit:
 def _is_seen(change: Change, looks: Looks) -> bool:
     if change.function in looks.bodies if change.function else looks.has_listed or change.names & looks.names:
         return True
-    return any(looks.would_find(each.text, each.code, each.head) for each in (change.before, change.after))
+    passages = change.before, change.after
+    return any(mention.is_in(each.code, each.head, len(each.code)) for each in passages for mention in looks.mentions)
 
 
 class _Mover:

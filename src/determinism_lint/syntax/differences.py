@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from difflib import SequenceMatcher
+from itertools import zip_longest
 
 from msgspec import Struct
 
@@ -10,7 +11,7 @@ from determinism_lint.syntax.skim import Piece, head_end, members, possible_name
 
 
 class Passage(Struct, frozen=True):
-    """Whole statements, in one version."""
+    """A statement in one version; empty where that has none."""
 
     text: str
     code: str
@@ -57,10 +58,11 @@ class Differences:
                 for old, new, head in zip(before, after, heads[0][old_start:old_end], strict=True):
                     self._compare_bodies(old, new, len(head), classes)
             else:
-                self._replace(before, after, classes)
+                for gone, added in zip_longest(before, after):
+                    self._replace(gone, added, classes)
 
     def _compare_bodies(self, old: Piece, new: Piece, head: int, classes: tuple[str, ...]) -> None:
-        before, after = _passage(self.old, [old], head), _passage(self.new, [new], head)
+        before, after = _passage(self.old, old, head), _passage(self.new, new, head)
         if before.text == after.text:
             self._kept.append((old.start, old.end, new.start - old.start))
         elif old.keyword == "def":
@@ -71,16 +73,14 @@ class Differences:
             self._compare(olds, news, (*classes, old.name))
             self.class_ends[old.end] = new.end
         else:
-            self._replace([old], [new], classes)
+            self._replace(old, new, classes)
 
-    def _replace(self, olds: list[Piece], news: list[Piece], classes: tuple[str, ...]) -> None:
-        before, after = _passage(self.old, olds), _passage(self.new, news)
-        bound = [
-            possible_names(source.code, each) for source, own in ((self.old, olds), (self.new, news)) for each in own
-        ]
+    def _replace(self, old: Piece | None, new: Piece | None, classes: tuple[str, ...]) -> None:
+        before, after = _passage(self.old, old), _passage(self.new, new)
+        bound = [possible_names(source.code, each) for source, each in ((self.old, old), (self.new, new)) if each]
         self.changes.append(Change(before, after, names=frozenset(classes[:1]) or frozenset().union(*bound)))
-        if olds and news:
-            self._keep_ends(olds[0].start, news[0].start, before.text, after.text)
+        if old and new:
+            self._keep_ends(old.start, new.start, before.text, after.text)
 
     def _keep_ends(self, old_start: int, new_start: int, before: str, after: str) -> None:
         """The lines that are the same at the start and at the end."""
@@ -98,8 +98,8 @@ def _head(source: Source, piece: Piece) -> str:
     return source.text[piece.start : head_end(source.code, piece) if piece.keyword else piece.end]
 
 
-def _passage(source: Source, pieces: list[Piece], head: int = 0) -> Passage:
-    start, end = (pieces[0].start, pieces[-1].end) if pieces else (0, 0)
+def _passage(source: Source, piece: Piece | None, head: int = 0) -> Passage:
+    start, end = (piece.start, piece.end) if piece else (0, 0)
     return Passage(source.text[start:end], source.code[start + 1 : end + 1], head)
 
 
