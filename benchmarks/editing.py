@@ -13,7 +13,7 @@ _BODY = re.compile(r"^ *(?:(?:async )?def .*|\).*):\n(?= +[a-z_])( +)", re.MULTI
 
 
 class Edits:
-    """Each adds a line to the function in the middle of a file."""
+    """Each adds a line to the function in the middle of a file, or to one at its end that nothing calls."""
 
     def __init__(self, text: str) -> None:
         self.text = text
@@ -24,6 +24,10 @@ class Edits:
 
     def new_call(self) -> str:
         return self._with(f"len(str({next(self._numbers)}))")
+
+    def unreached(self) -> str:
+        self.text += f"    len(str({next(self._numbers)}))\n"
+        return self.text
 
     def _with(self, line: str) -> str:
         bodies = list(_BODY.finditer(self.text))

@@ -35,6 +35,7 @@ metadata.distributions = lambda: installed
 from flake8.main.cli import main
 sys.exit(main(["--isolated", "."]))
 """
+UNREACHED = "\n\ndef _unreached() -> None:\n    pass\n"
 # The cache trusts a file's stamp only once the file is this old.
 SETTLING_SECONDS = 3
 
@@ -69,7 +70,8 @@ def largest_workflow(folder: Path) -> Path:
 
 
 def compare(folder: Path, edited: Path, runs: int, with_flake8: bool) -> None:
-    edits = Edits(edited.read_text(encoding="utf-8"))
+    edits = Edits(edited.read_text(encoding="utf-8") + UNREACHED)
+    edited.write_text(edits.text, encoding="utf-8")
 
     def after(edit: Callable[[], str]) -> Cost:
         edited.write_text(edit(), encoding="utf-8")
@@ -91,6 +93,7 @@ def compare(folder: Path, edited: Path, runs: int, with_flake8: bool) -> None:
         "ruff": lambda: measure(RUFF, folder),
         "warm": warm,
         "log line": lambda: after(edits.log_line),
+        "unreached": lambda: after(edits.unreached),
         "new call": lambda: after(edits.new_call),
         "editor, log line": lambda: in_editor(Edits(edits.text).log_line),
         "editor, new call": lambda: in_editor(Edits(edits.text).new_call),
