@@ -82,7 +82,7 @@ def test_a_warm_run_loads_no_heavy_library(with_helper):
     result = subprocess.run([sys.executable, "-X", "importtime", *COMMAND[1:]], capture_output=True, text=True)
     loaded = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert "DET101" in result.stdout and "click" in loaded
-    assert not loaded & {"libcst", "rich", "yaml", "pygls", "asyncio", "determinism_runtime"}
+    assert not loaded & {"libcst.native", "rich", "yaml", "pygls", "asyncio", "determinism_runtime"}
 
 
 def test_the_server_names_its_missing_extra(write):

@@ -1,9 +1,11 @@
 """Summaries are held against Python's own parser, on modules of the standard library."""
 
 import ast
+import dataclasses
 import importlib
 import inspect
 import io
+import sys
 import tokenize
 
 import libcst
@@ -16,8 +18,7 @@ from determinism_lint.project.cache import Cache
 from determinism_lint.project.modules import Modules
 from determinism_lint.project.store import Store
 from determinism_lint.project.workspace import Workspace
-from determinism_lint.syntax import nodes
-from determinism_lint.syntax.layout import shared_layout
+from determinism_lint.syntax import nodes, trees
 
 AWKWARD = '''\
 from . import (a,  # a comment with a "string" and a (
@@ -56,14 +57,25 @@ def spans(roots):
     return {(type(node).__name__, node.start, node.end) for node in nodes.walk(roots) if isinstance(node, kinds)}
 
 
-def test_sharing_nodes_changes_no_tree_and_leaves_libcst_as_it_was():
-    with shared_layout():
-        shared = libcst.parse_module(AWKWARD)
-    plain = libcst.parse_module(AWKWARD)
-    assert (shared.deep_equals(plain), shared.code) == (True, AWKWARD)
-    ends = [[line.trailing_whitespace.newline for line in tree.body[2].body.body[:2]] for tree in (shared, plain)]
-    assert [first is second for first, second in ends] == [True, False]
-    assert isinstance(ends[0][0], libcst.Newline)
+def assert_same(record, real):
+    if isinstance(real, tuple | list):
+        for pair in zip(record or (), real, strict=True):
+            assert_same(*pair)
+    elif not isinstance(real, libcst.CSTNode):
+        assert record == (None if real is libcst.MaybeSentinel.DEFAULT else real)
+    elif type(real).__name__ not in (*trees.LAYOUT, "NotEqual"):  # the latter has a default for its spelling
+        assert type(record).__name__ == type(real).__name__
+        for field in dataclasses.fields(real):
+            if hasattr(record, field.name):
+                assert_same(getattr(record, field.name), getattr(real, field.name))
+
+
+def test_a_tree_of_records_is_libcsts_tree_and_leaves_libcst_as_it_was(module):
+    record = trees.parse_module(module.source.text)
+    assert sys.modules["libcst"] is libcst
+    real = libcst.parse_module(module.source.text)
+    assert not isinstance(record, libcst.Module)
+    assert_same(record.body, real.body)
 
 
 def test_positions_and_comments_are_pythons(module):

@@ -5,10 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, cast
 
-import libcst as cst
-
 from determinism_lint.syntax import nodes
 from determinism_lint.syntax.cursor import Cursor
+from determinism_lint.syntax.trees import ParserSyntaxError, cst, parse_expression
 
 LONGEST_KEPT_STRING = 120
 OPERATORS = {
@@ -76,10 +75,11 @@ class ExpressionReader:
         return result
 
     def annotation(self, node: cst.Annotation | None) -> nodes.Expression | None:
-        if node is None:
-            return None
+        return None if node is None else self.as_type(node.annotation)
+
+    def as_type(self, node: cst.BaseExpression) -> nodes.Expression:
         outer, self.in_annotation = self.in_annotation, True
-        result = self.expression(node.annotation)
+        result = self.expression(node)
         self.in_annotation = outer
         return result
 
@@ -141,7 +141,7 @@ class ExpressionReader:
         start, end = self.take(node.value), self.cursor.offset
         if len(node.value) > LONGEST_KEPT_STRING:
             return nodes.Constant(start, end, "str")
-        prefix, quote, text = cast(re.Match[str], _STRING.fullmatch(node.value)).groups()  # quicker than LibCST's
+        prefix, quote, text = cast(re.Match[str], _STRING.fullmatch(node.value)).groups()
         if "b" in prefix.lower():
             return nodes.Constant(start, end, "bytes")
         if self.in_annotation and (quoted := _quoted_annotation(text, end - len(quote))):
@@ -152,13 +152,13 @@ class ExpressionReader:
         start = self.take(node.start)
         parts = self._formatted_parts(node.parts)
         self.cursor.offset += len(node.end)
-        lead, tail = [getattr(part, "value", "") for part in (*node.parts[:1], *node.parts[-1:])] or ("", "")
+        lead, tail = [getattr(part, "value", None) or "" for part in (*node.parts[:1], *node.parts[-1:])] or ("", "")
         return nodes.Formatted(start, self.cursor.offset, tuple(parts), lead, tail)
 
     def _formatted_parts(self, parts: Sequence[Any]) -> list[nodes.Expression]:
         result = []
         for part in parts:
-            if hasattr(part, "value"):
+            if part.value is not None:
                 self.cursor.offset += len(part.value)
                 continue
             self.take("{")
@@ -321,7 +321,7 @@ class ExpressionReader:
         else:
             kind, brackets = "set" if isinstance(node, cst.SetComp) else "dict", "{}"
         opening = self.take(brackets[0]) if brackets else None
-        key = self.optional(getattr(node, "key", None))
+        key = self.optional(node.key)
         element = self.expression(node.value if kind == "dict" else node.elt)
         start = self.outer_start if opening is None else opening
         clauses = []
@@ -338,7 +338,6 @@ class ExpressionReader:
             self.take(brackets[1])
         return nodes.Comprehension(start, self.cursor.offset, kind, key, element, tuple(clauses))
 
-    # By class name, since the newest kinds of node are missing from older LibCST releases.
     _READERS: ClassVar[dict[str, Callable[[Any, Any], nodes.Expression]]] = {
         "Name": _name,
         "Attribute": _attribute,
@@ -368,6 +367,6 @@ class ExpressionReader:
 
 def _quoted_annotation(text: str, end: int) -> nodes.Expression | None:
     try:
-        return ExpressionReader(text, end - len(text)).annotation(cst.Annotation(cst.parse_expression(text)))
-    except cst.ParserSyntaxError:
+        return ExpressionReader(text, end - len(text)).as_type(parse_expression(text))
+    except ParserSyntaxError:
         return None

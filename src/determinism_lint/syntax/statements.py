@@ -3,12 +3,14 @@
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Literal
 
-import libcst as cst
-
 from determinism_lint.syntax import nodes
 from determinism_lint.syntax.bindings import target_names
 from determinism_lint.syntax.expressions import OPERATORS, ExpressionReader
 from determinism_lint.syntax.nodes import Block
+from determinism_lint.syntax.trees import cst
+
+# The fields of a pattern that hold names or other patterns, in the order in which they are written.
+_IN_PATTERNS = ("cls", "key", "value", "pattern", "patterns", "kwds", "elements", "name", "rest")
 
 
 class StatementReader(ExpressionReader):
@@ -68,7 +70,7 @@ class StatementReader(ExpressionReader):
         start = self.take("type")
         target = self.target(node.name)
         bounds = self._type_bounds(node.type_parameters)
-        value = self.annotation(cst.Annotation(node.value))
+        value = self.as_type(node.value)
         held = nodes.Display(bounds[0].start, bounds[-1].end, "tuple", bounds) if bounds else None
         return nodes.Assign(start, self.cursor.offset, (target,), value, held)
 
@@ -104,7 +106,7 @@ class StatementReader(ExpressionReader):
         return nodes.Declare(start, self.cursor.offset, keyword, names)
 
     def _import(self, node: Any) -> nodes.Statement:
-        is_from = hasattr(node, "module")
+        is_from = type(node).__name__.endswith("From")
         start = self.take("lazy" if type(node).__name__.startswith("Lazy") else "from" if is_from else "import")
         module = None
         if is_from:
@@ -114,7 +116,7 @@ class StatementReader(ExpressionReader):
             aliases = [nodes.Alias(self.take("*"), self.cursor.offset, "*", None)]
         else:
             aliases = [self._alias(alias) for alias in node.names]
-        if getattr(node, "rpar", None):
+        if node.rpar:
             self.take(")")
         return nodes.Import(start, self.cursor.offset, module, tuple(aliases))
 
@@ -231,22 +233,18 @@ class StatementReader(ExpressionReader):
             )
         return nodes.Match(start, self.cursor.offset, subject, tuple(cases))
 
-    def _pattern(self, node: cst.CSTNode, compared: list[nodes.Expression], captures: list[nodes.Name]) -> None:
+    def _pattern(self, node: Any, compared: list[nodes.Expression], captures: list[nodes.Name]) -> None:
         if isinstance(node, cst.MatchKeywordElement):
             self.take_word(node.key.value)
-            self._pattern(node.pattern, compared, captures)
-            return
-        if isinstance(node, cst.MatchValue | cst.MatchSingleton):
-            compared.append(self.expression(node.value))
-            return
-        captured = getattr(node, "name", None) or getattr(node, "rest", None)
-        for child in node.children:
-            if child is captured and isinstance(child, cst.Name):
-                captures += target_names(self.target(child))
-            elif isinstance(child, cst.BaseExpression):
-                compared.append(self.expression(child))
-            elif type(child).__name__.startswith("Match"):
-                self._pattern(child, compared, captures)
+        for field in _IN_PATTERNS:
+            part = getattr(node, field, None)
+            for each in part if type(part) is tuple else [part] if part else ():
+                if field in ("name", "rest"):
+                    captures += target_names(self.target(each))
+                elif type(each).__name__.startswith("Match"):
+                    self._pattern(each, compared, captures)
+                elif not (field == "key" and isinstance(node, cst.MatchKeywordElement)):
+                    compared.append(self.expression(each))
 
     _STATEMENT_READERS: ClassVar[dict[str, Callable[[Any, Any], nodes.Statement]]] = {
         "Expr": _evaluate,

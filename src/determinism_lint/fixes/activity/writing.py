@@ -1,7 +1,7 @@
 """Writes an activity and its call, as an SDK spells them."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from determinism_lint.fixes.activity.region import Region
 from determinism_lint.fixes.activity.types import JSON
@@ -10,6 +10,7 @@ from determinism_lint.syntax import nodes
 
 Spell = Callable[[str, str], str]
 """Gives the file's name for a module's member."""
+_SPANS_LINES = re.compile(r"\"{3}|'{3}|\\\n")
 
 
 class Writer:
@@ -30,7 +31,7 @@ class Writer:
         parameters = ", ".join(f"{each.name}: {self._type(each.type)}" for each in region.inputs.values())
         lines, code = [*region.local_imports], self._moved_text()
         if isinstance(node, nodes.With):
-            lines += ["pass", *([f"return {region.output}"] if region.output not in ("", "return") else [])]
+            lines += [code, *([f"return {region.output}"] if region.output not in ("", "return") else [])]
         elif sketch:
             lines += [f"{region.target or 'value'} = {code}", f"...  # {sketch}"]
         else:
@@ -40,10 +41,7 @@ class Writer:
             lines.append(code if region.result == "None" else f"return {code}")
         result = self._type(None if sketch else region.result)
         head = f"@{self._decorator()}\nasync def {self._name}({parameters}) -> {result}:\n"
-        text = head + "".join(f"{self._step}{line}\n" for line in lines)
-        if not isinstance(node, nodes.With):
-            return text
-        return self._outline.module.store.fetch(self._outline.path, f"{text}\0{self._margin}{code}", str, _with_body)
+        return head + "".join(f"{self._step}{line}\n" for line in lines)
 
     def call(self, margin: str = "") -> str:
         """`margin` is the indentation of the line that it stands on."""
@@ -93,18 +91,20 @@ class Writer:
     def _moved_text(self) -> str:
         node = self._region.place.node
         text = self._outline.text_of(node)
-        uses = [(use, each.name) for each in self._region.inputs.values() for use in each.uses]
-        for use, name in sorted(uses, key=lambda each: -each[0].start):
-            text = text[: use.start - node.start] + name + text[use.end - node.start :]
+        edits = [(use.start, use.end, each.name) for each in self._region.inputs.values() for use in each.uses]
+        for start, end, new in sorted([*edits, *self._new_margins()], reverse=True):
+            text = text[: start - node.start] + new + text[end - node.start :]
         if isinstance(node, nodes.With) or "\n" not in text:
             return text
-        if '"""' not in text and "'''" not in text:
-            text = text.replace(f"\n{self._margin}", f"\n{self._step}")
         # A chain of calls may rely on brackets that stay behind.
         return f"({text})" if re.search(r"\n\s*[.+]", text) or not text.endswith(")") else text
 
-
-def _with_body(text: str) -> str:
-    from determinism_lint.syntax.writing import with_body
-
-    return with_body(text)
+    def _new_margins(self) -> Iterator[tuple[int, int, str]]:
+        """The lines of a string, and those of a value that gives way to a name, stay as they are."""
+        node, text = self._region.place.node, self._outline.text
+        strings = [each for each in nodes.walk([node]) if isinstance(each, nodes.Constant | nodes.Formatted)]
+        kept: list[nodes.Node] = [each for each in strings if _SPANS_LINES.search(text, each.start, each.end)]
+        kept += [use for each in self._region.inputs.values() for use in each.uses]
+        for margin in re.compile(rf"(?<=\n)\f*{self._margin}").finditer(text, node.start, node.end):
+            if not any(each.start < margin.start() < each.end for each in kept):
+                yield *margin.span(), self._step
