@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from determinism_lint.graph.files import Code, Site
 from determinism_lint.graph.model import Type
-from determinism_lint.graph.origins import Key
+from determinism_lint.graph.origins import ELEMENT, Key
 from determinism_lint.project.imports import ModuleName
 from determinism_lint.resolve.memos import memoised
 
@@ -193,9 +193,25 @@ def passed(value: Value) -> Value:
     """As it crosses a call. Calls that differ only in other data then share their work."""
     texts = [kind for kind in value if type(kind) is Constant and kind.type == "str" and kind.value]
     value = frozenset([kind.general for kind in value.difference(texts)]) | (STR if texts else NOTHING)
+    value = _at_any_depth(value) if len(value) > 1 else value
     if UNKNOWN_KIND in value:
         value = frozenset([kind for kind in value if kind in ABSENT or not _is_dull(kind)]) | UNKNOWN
     return value - UNSET if value - UNSET - ABSENT else value
+
+
+def _at_any_depth(value: Value) -> Value:
+    """A kind that is at three depths of lists and dicts is being wrapped again and again, and will be at all."""
+    wrappings: dict[Kind, list[Kind]] = {}
+    for kind in value:
+        inner = kind
+        while type(inner) is Holder and inner.collection in ("list", "dict", "any") and inner.key != ELEMENT:
+            inner = inner.item
+        if not isinstance(inner, Holder | Data):
+            wrappings.setdefault(inner, []).append(kind)
+    for inner, own in wrappings.items():
+        if len(own) > 1 and (Holder("any", inner) in value or len({kind.depth for kind in own}) > 2):
+            value = value.difference([kind for kind in own if kind != inner]) | {Holder("any", inner)}
+    return value
 
 
 def _is_dull(kind: Kind) -> bool:

@@ -49,6 +49,7 @@ else:
     cst = module_from_spec(find_spec(_PACKAGE))
     vars(cst).update(dict.fromkeys(LAYOUT, "".format))  # the quickest function that takes any keywords
     vars(cst).update(ParserSyntaxError=ParserSyntaxError, __getattr__=_class_named)
+    cst.__spec__._initializing = False  # or the parser's import for each node raises and drops an error
 _turn = Lock()
 
 
