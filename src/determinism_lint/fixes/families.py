@@ -12,6 +12,7 @@ from determinism_lint.syntax.bindings import SDK_IMPORTS
 _AS_BASE = r"class\s+\w+(?:\[.*?\])?\((?:[^()]*?[\s,.])?{}"
 _BUILT = r"{}(?:\(|\.__new__|(?<=__new__\({0})\))"
 _HANDED_ON = r"{}(?![.(\"'])"
+_ARGUMENT = r"{}(?![.(\"'\]])"
 _LOOKED_UP = r"getattr\(.*[\"']{}[\"']"
 _INSPECTING = ("isinstance", "issubclass", "get_workflow_definition")
 
@@ -65,7 +66,7 @@ class Family:
 
     def run_by_mistral(self) -> Iterator[Place]:
         """The calls of `execute_workflow`, which outside a workflow runs one in its own process."""
-        for place in self.references(_HANDED_ON, "execute_workflow"):
+        for place in self.references(_ARGUMENT, "execute_workflow"):
             if place.receiving_call and self.is_mistral_start(place, place.receiving_call):
                 yield place.of(place.receiving_call)
 

@@ -71,10 +71,10 @@ class Planner:
 
     def independent(self, items: list[Item], key_of: Callable[[Item], tuple[Spot | None, str]]) -> list[list[Item]]:
         """Shares that get the same plans from separate planners. New activities have to know each other's names."""
-        shares: dict[str, list[Item]] = defaultdict(list)
+        shares: dict[Spot | None, list[Item]] = defaultdict(list)
         for item in items:
             spot, code = key_of(item)
-            shares[spot.path if spot and code not in MOVABLE and (spot, code) in self._evidence else ""].append(item)
+            shares[spot if code not in MOVABLE and (spot, code) in self._evidence else None].append(item)
         return sorted(shares.values(), key=len, reverse=True)
 
     def plan(self, spot: Spot, code: str, way: tuple[Spot, ...]) -> Plan | None:

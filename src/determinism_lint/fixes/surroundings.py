@@ -60,6 +60,8 @@ def _freezes(codebase: Codebase, outline: Outline) -> bool:
 
 
 def _patches(codebase: Codebase, outline: Outline, words: frozenset[str]) -> bool:
+    if not any(each in outline.text for each in ("patch", "setattr")):
+        return False
     calls = (place.receiving_call for word in words for place in codebase.mentions(outline, word, _ENDS_A_STRING))
     return any(call and name_of(call) in _PATCHERS for call in calls)
 

@@ -16,7 +16,7 @@ from determinism_lint.project.modules import Module
 from determinism_lint.source import Source
 from determinism_lint.syntax import nodes
 from determinism_lint.syntax.limits import MAX_CHARACTERS
-from determinism_lint.syntax.skim import Piece, head_end, members, possible_names, skim
+from determinism_lint.syntax.skim import Piece, ends_line, head_end, members, possible_names, skim
 from determinism_lint.syntax.validity import is_plainly_valid
 
 # Below this length, parsing a definition in parts costs more than it saves.
@@ -100,10 +100,12 @@ class File:
             self.is_broken = bool(self.module.error)
             return lower(found[:1]) if found else _BROKEN, 0
 
-    def check_syntax(self) -> None:
-        """Of all that no workflow reached, too. Python's parser is much the quicker, and LibCST has the last word."""
+    def check_syntax(self, pattern: str = "") -> None:
+        """Of the unread statements that have the pattern. Python's parser is quick, and LibCST has the last word."""
         for unit in self.body.unread():
             text = self.text[unit.piece.start : unit.piece.end]
+            if pattern and not Site(self, unit.piece.start, unit.piece.end).matches(pattern):
+                continue
             if not self.is_broken and not self.module.store.fetch(self.path, text, bool, is_plainly_valid):
                 self.lower(unit.piece, text)
 
@@ -149,7 +151,7 @@ class Code:
     def child(self, number: int) -> Code:
         if number not in self._children:
             graph = self.graph.children[number]
-            is_own = self.unit and self.graph.kind == "statement" and number == self._defined_child()
+            is_own = self.graph.kind == "statement" and graph.name  # lambdas in defaults and decorators have none
             self._children[number] = Code(graph, self.file, self.base, self, self.unit if is_own else None)
         return self._children[number]
 
@@ -202,10 +204,6 @@ class Code:
         """Of a statement: its function or class, if it has one."""
         return next((self.child(at) for at, graph in enumerate(self.graph.children) if graph.name), self)
 
-    def _defined_child(self) -> int:
-        """Lambdas in defaults and decorators have no name."""
-        return next(at for at, graph in enumerate(self.graph.children) if graph.name)
-
 
 class Unit:
     """One statement of a module or a class."""
@@ -232,11 +230,10 @@ class Unit:
     def code(self) -> Code:
         """A decorated function may be an activity, and a class has members that nothing uses: those wait."""
         piece = self.piece
-        if piece.end - piece.start >= SHORTEST_DIVIDED and (piece.keyword == "class" or piece.is_decorated):
-            end = head_end(self.file.code, piece)
-            if piece.keyword and not self.file.code[end + 1 : self.file.code.find("\n", end)].strip():
-                graph, file, base = self.lowered(end, " pass")
-                return Code(graph, file, base, self.outer, self if base == piece.start else None)
+        may_wait = piece.end - piece.start >= SHORTEST_DIVIDED and (piece.keyword == "class" or piece.is_decorated)
+        if may_wait and piece.keyword and ends_line(self.file.code, end := head_end(self.file.code, piece)):
+            graph, file, base = self.lowered(end, " pass")
+            return Code(graph, file, base, self.outer, self if base == piece.start else None)
         self.is_read = True
         return Code(*self.lowered(piece.end), self.outer)
 

@@ -71,17 +71,18 @@ class Candidates:
         if self._workspace.read_error(path):
             return True
         text = self._text(path)
-        makers = self.imports.makers(path) if "import " in text else ()
-        own = _Skimmed(text, (*self._listed, *makers))
+        root = self.imports.project_root(os.path.dirname(path))
+        own = _Skimmed(text, (*self._listed, *self.imports.makers(root)))
         if own.names_definer or self._names_root_class(text):
             return True
-        follows_bases = bool(self._settings.workflow_bases)
-        if not follows_bases and _DERIVING.search(text):
-            root = self.imports.project_root(os.path.dirname(path))
-            hooked = "|".join([HOOKED, *[rf"\b{name}\(" for name in makers]])
-            follows_bases = bool(self._workspace.files_with(root, "def __init_subclass__", hooked))
+        follows_bases = bool(self._settings.workflow_bases or (self._hooking_files(root) and _DERIVING.search(text)))
         wanted = set(_class_decorators(text)) - COMMON_DECORATORS
         return self._imports_definer(path, own, wanted, follows_bases)
+
+    def _hooking_files(self, root: str) -> list[str]:
+        """Those in which a base may make a workflow of each subclass."""
+        hooked = "|".join([HOOKED, *[rf"\b{name}\(" for name in self.imports.makers(root)]])
+        return self._workspace.files_with(root, "def __init_subclass__", hooked)
 
     def _names_root_class(self, text: str) -> bool:
         by_package = self._catalog.root_classes.items()

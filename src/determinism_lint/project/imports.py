@@ -62,8 +62,7 @@ class ImportResolver:
         marked = [each for each in ancestors[:-1] if each == self._settings.root or self._has(each, "pyproject.toml")]
         return marked[-1] if marked else next((each for each in ancestors if not self._is_package(each)), folder)
 
-    def makers(self, path: str) -> tuple[str, ...]:
-        root = self.project_root(os.path.dirname(path))
+    def makers(self, root: str) -> tuple[str, ...]:
         return self._workspace.remembered(self._makers, root, lambda: makers(self._workspace, root))
 
     def _find(self, name: ModuleName) -> str | None:

@@ -140,7 +140,7 @@ class _Search:
             return [library(self._heap, f"builtins.{name}")]
         if name in USUAL_MEANINGS or name in sys.stdlib_module_names:
             return [library(self._heap, USUAL_MEANINGS.get(name, name))]
-        return self._missing(module)
+        return self._missing(module, name)
 
     def bound(self, scope: Scope, name: str, before: int | None = None) -> list[Target]:
         """The last certain binding, and the uncertain ones after it."""
@@ -183,7 +183,7 @@ class _Search:
         if is_submodule:
             return [Package(child)]
         if scope:
-            return self._missing(scope)
+            return self._missing(scope, name)
         return [UNKNOWN_KIND if package.relative else library(self._heap, child.dotted)]
 
     def scope_of(self, name: ModuleName) -> Scope | None:
@@ -205,7 +205,7 @@ class _Search:
                 found += self._from_stars(source, name)
         return found
 
-    def _missing(self, module: Scope) -> list[Target]:
+    def _missing(self, module: Scope, name: str) -> list[Target]:
         """A syntax error can hide a definition from the skim."""
-        module.file.check_syntax()
+        module.file.check_syntax(rf"{name}\b(?<!\w{name})")
         return [module.file if module.file.is_broken else UNKNOWN_KIND]

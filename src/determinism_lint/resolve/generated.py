@@ -12,7 +12,7 @@ from determinism_lint.resolve.memos import memoised
 def run_hook(reader: Frame, scope: ClassScope) -> list[Frame]:
     """As Python does when the class is defined."""
     hooked = [base for base in scope.order[1:] if base.subclass_hooks]
-    makers = reader.heap.project.imports.makers(scope.file.path) if hooked else ()
+    makers = reader.heap.project.makers(scope.file) if hooked else ()
     units = [unit for base in hooked for unit in base.subclass_hooks]
     if all(_way_of(base) != "hook" for base in hooked) and not any(
         unit.mentions(name) for unit in units for name in makers

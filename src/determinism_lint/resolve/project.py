@@ -48,6 +48,9 @@ class Project:
     def root_of(self, file: File) -> str:
         return self.imports.project_root(os.path.dirname(file.path))
 
+    def makers(self, file: File) -> tuple[str, ...]:
+        return self.imports.makers(self.root_of(file))
+
     def files_matching(self, home: File, word: str, pattern: str) -> list[File]:
         """The files of the project, without its tests and examples, that hold the word and the pattern."""
         return list(map(self.file, self._paths_matching(home, word, pattern)))

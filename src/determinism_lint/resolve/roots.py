@@ -94,7 +94,7 @@ def _may_define(heap: Heap, unit: Unit) -> bool:
     if unit.matches(_DEFINER) or unit.matches(_INNER_CLASS):
         return True
     if not unit.piece.keyword and "(" in unit.masked and not unit.masked.startswith(("import ", "from ")):
-        return any(map(unit.mentions, heap.project.imports.makers(unit.file.path)))
+        return any(map(unit.mentions, heap.project.makers(unit.file)))
     spellings = _DECORATOR.findall(unit.decorators)
     targets = [each for dotted in spellings for each in definitions.of_spelling(heap, unit.file.top, dotted)[0]]
     return any(isinstance(each, Binding) and each.code.file.has("workflow.def") for each in targets)

@@ -1,7 +1,7 @@
 """Cuts a module or a class body into its statements without parsing it, since a workflow reaches few of them."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 from msgspec import Struct
 
@@ -26,6 +26,7 @@ class Piece(Struct, gc=False):
     is_decorated: bool = False
 
 
+@lru_cache(maxsize=16)  # an edit is skimmed to compare it, to analyse it, and to compare the next with it
 def skim(code: str, start: int = 0, end: int | None = None) -> list[Piece]:
     """The statements on the lines that begin in the range. `code` is masked, and has a line feed put in front."""
     end = len(code) if end is None else end
@@ -63,7 +64,11 @@ def head_end(code: str, piece: Piece) -> int:
 def members(code: str, piece: Piece) -> list[Piece]:
     """Of a class. One whose body is on the line of its head has none that could be parsed apart."""
     end = head_end(code, piece)
-    return [] if code[end + 1 : code.find("\n", end)].strip() else skim(code, end, piece.end + 1)
+    return skim(code, end, piece.end + 1) if ends_line(code, end) else []
+
+
+def ends_line(code: str, offset: int) -> bool:
+    return not code[offset + 1 : code.find("\n", offset)].strip()
 
 
 def possible_names(code: str, piece: Piece) -> set[str]:

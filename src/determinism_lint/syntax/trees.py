@@ -5,13 +5,13 @@ for the length of a parse another module answers to that name. A test holds its 
 """
 
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from importlib.util import find_spec, module_from_spec
 from threading import Lock
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any
 
 __all__ = ["ParserSyntaxError", "cst", "parse_expression", "parse_module"]
 
@@ -53,13 +53,12 @@ else:
 _turn = Lock()
 
 
-@contextmanager
-def _standing_in() -> Iterator[None]:
+def _standing_in(work: Callable[..., Any], *arguments: str) -> Any:
     """Other code of the process, such as a plugin of flake8, may use the real module."""
     with _turn:
         real, sys.modules[_PACKAGE] = sys.modules.get(_PACKAGE), cst
         try:
-            yield
+            return work(*arguments)
         finally:
             if real:
                 sys.modules[_PACKAGE] = real
@@ -67,15 +66,6 @@ def _standing_in() -> Iterator[None]:
                 del sys.modules[_PACKAGE]
 
 
-with _standing_in():
-    _parser = import_module(f"{_PACKAGE}.native")
-
-
-def parse_module(text: str) -> "cst.Module":
-    with _standing_in():
-        return cast("cst.Module", _parser.parse_module(text, "utf-8"))
-
-
-def parse_expression(text: str) -> "cst.BaseExpression":
-    with _standing_in():
-        return cast("cst.BaseExpression", _parser.parse_expression(text))
+_parser = _standing_in(import_module, f"{_PACKAGE}.native")
+parse_module: "Callable[[str], cst.Module]" = partial(_standing_in, _parser.parse_module)
+parse_expression: "Callable[[str], cst.BaseExpression]" = partial(_standing_in, _parser.parse_expression)
