@@ -3,11 +3,13 @@
 A search of the text only chooses what to parse.
 """
 
+import re
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from determinism_lint.fixes.outline import ANYWHERE, Outline
 from determinism_lint.fixes.place import Place, root_of
+from determinism_lint.graph.looks import Mention
 from determinism_lint.graph.model import Import
 from determinism_lint.project.discovery import is_test
 from determinism_lint.project.imports import ModuleName
@@ -26,6 +28,9 @@ Found = TypeVar("Found")
 
 _RENAMED = r"{}\s+as\b"
 _IN_IMPORT = r"{}(?=[\w.]*(?:\s+import\b|\s+as\b|[ \t]*[,)#;\n]))"
+_QUALIFIED = r"\b", r".*(?:\.\s*|[:\"']|(?:>>>|\.\.\.) .*)"
+_IMPORTED = r"\s*(?:[,)#;\n\\]|as\b|$)", r".*\bimport\b.*|[\w\s,(]*"
+_STAR_IMPORT = re.compile(r"import[\s\\]*\*")
 _AS_A_WHOLE = r"{}(?=\.__dict__|\s*[,)\]}\n]|[\"']\s*[)\]])"
 
 
@@ -113,7 +118,8 @@ class Codebase:
         """The expressions that mean a global of `home`, and the strings that may. Files without `also` are skipped."""
         for word in self.once((home.path, name), lambda: self._names_of(home, name)):
             for outline in self.files_with(home, word, also):
-                for place in self.mentions(outline, word, pattern):
+                is_possible = outline is home or _may_name_a_global(outline.text, word)
+                for place in self.mentions(outline, word, pattern) if is_possible else ():
                     if isinstance(place.node, nodes.Constant) or self._is(home, name, self.meanings(place, place.node)):
                         yield place
 
@@ -188,3 +194,9 @@ class Codebase:
         if isinstance(target, Package):
             return definitions.of_package(self._heap, self._heap.module(outline.file), target.name, name)
         return [definitions.library(self._heap, f"{target.name}.{name}")] if isinstance(target, Library) else []
+
+
+def _may_name_a_global(text: str, word: str) -> bool:
+    """One of another file. A common word is in the prose of many files, which need not be masked for that."""
+    uses = Mention(word, *_QUALIFIED), Mention(word, *_IMPORTED)
+    return any(use.is_in(text, 0, len(text)) for use in uses) or _STAR_IMPORT.search(text) is not None

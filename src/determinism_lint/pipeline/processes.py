@@ -32,9 +32,12 @@ def spread(
     items: Sequence[Item],
     workspace: Workspace,
     on_progress: Progress | None = None,
-    meanwhile: Callable[[], None] | None = None,
+    meanwhile: Callable[[Callable[[], bool]], None] | None = None,
 ) -> list[Result]:
-    """`work` reads through `workspace`, and without `fork` it has to be picklable. `meanwhile` runs here, first."""
+    """`work` reads through `workspace`, and without `fork` it has to be picklable.
+
+    `meanwhile` runs here, first, and can ask whether the others are done.
+    """
     from multiprocessing import get_context
 
     context: Any = get_context("fork" if CAN_FORK else "spawn")
@@ -46,7 +49,7 @@ def spread(
                 (helper := context.Process(target=crew.help, args=(sender,), daemon=True)).start()
             helpers[helper] = receiver
         if meanwhile:
-            meanwhile()
+            deep_stack.call(lambda: meanwhile(lambda: all(receiver.poll() for receiver in helpers.values())))
         results = crew.take_turns(on_progress)
         for receiver in helpers.values():
             if isinstance(answer := receiver.recv(), BaseException):

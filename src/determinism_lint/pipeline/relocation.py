@@ -96,8 +96,9 @@ class Relocation:
         if (path, digest) not in self._edits:
             stored, module = self._cache.read(f"text {path}", tuple[str, str]), self._modules.load(path)
             is_readable = not module.error and len(module.source.text) <= MAX_CHARACTERS
-            is_known = stored and stored[0] == digest and is_readable
-            self._edits[path, digest] = _Edit(module, Source(stored[1])) if stored and is_known else None
+            self._edits[path, digest] = (
+                _Edit(module, Source(stored[1])) if stored and stored[0] == digest and is_readable else None
+            )
         return self._edits[path, digest]
 
 

@@ -32,7 +32,8 @@ class Reporter:
         self._outcomes = with_pins_dealt(survey.outcomes, self._is_wanted)
 
     def report(self, *, plan_fixes: bool = True, honour_noqa: bool = True) -> Report:
-        outcomes, active = self._outcomes.values(), self.active(honour_noqa)
+        outcomes, unsilenced = self._outcomes.values(), self._unsilenced(honour_noqa)
+        active = self._shown(unsilenced)
         findings = unused_suppressions(self._outcomes, self.job.settings, self._is_whole_project)
         if plan_fixes and any(outcome.evidence for outcome in outcomes):
             findings += self._with_fixes(active)
@@ -44,14 +45,13 @@ class Reporter:
             workflows=len({cls for outcome in outcomes for cls in outcome.classes if cls.is_workflow}),
             files=len(self.job.files),
             unresolved=tuple(sorted({step for outcome in outcomes for step in outcome.unresolved})),
-            hidden=len(self._unsilenced(honour_noqa)) - len(active),
+            hidden=len(unsilenced) - len(active),
             warnings=tuple(dict.fromkeys(self._warnings())),
         )
 
-    def active(self, honour_noqa: bool = True) -> list[Candidate]:
+    def active(self) -> list[Candidate]:
         """Those that are reported, fixed or given a comment."""
-        settings = self.job.settings
-        return [each for path, each in self._unsilenced(honour_noqa) if not settings[path].hides(each.finding)]
+        return self._shown(self._unsilenced())
 
     def plan(self, candidate: Candidate) -> "tuple[Plan | None, Finding]":
         """The plan, and the finding with its fix."""
@@ -81,6 +81,9 @@ class Reporter:
             # Readings that meet are rewritten together, also where `min-impact` hides one of them.
             reported={(each.hazard, each.finding.code) for _, each in self._unsilenced() if each.hazard},
         )
+
+    def _shown(self, unsilenced: list[tuple[str, Candidate]]) -> list[Candidate]:
+        return [each for path, each in unsilenced if not self.job.settings[path].hides(each.finding)]
 
     def _with_fixes(self, active: list[Candidate]) -> list[Finding]:
         def plan_all(share: list[Candidate]) -> tuple[list[Finding], News]:

@@ -1,5 +1,6 @@
 """Gathers the outcomes of a job's files, from the cache where they still hold."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -92,13 +93,11 @@ class Survey:
         return tasks
 
     def _sorted_out(self, paths: list[str]) -> Verdicts:
-        def prepare_the_analysis() -> None:
-            from determinism_lint.pipeline.workers import load_parser
+        def prepare_the_analysis(are_sorted: Callable[[], bool]) -> None:
+            from determinism_lint.pipeline.workers import read_ahead
 
-            load_parser()
             load_catalog()
-            for path in paths:  # for the searches of the processes that are forked next
-                self.job.workspace.data(path)
+            read_ahead(paths, self.modules, are_sorted)
 
         if not self.may_fork or len(paths) < MIN_SORTED_ASIDE:
             return self.triage.verdicts(paths)

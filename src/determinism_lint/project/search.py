@@ -1,7 +1,7 @@
 """Finds the files of a project that hold some text. With a cache, only those that changed are read."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from functools import cached_property
 
 from msgspec import Struct
@@ -27,6 +27,7 @@ class Search:
         self._earlier = stored.found
         self._changed = {path for path, digest in digests.items() if stored.digests.get(path) != digest}
         self._found: dict[str, list[str]] = {}
+        self._lacking: dict[bytes, set[str]] = {}
 
     def files_with(self, query: str) -> list[str]:
         """Text, a pattern and whether to keep to the product, with NULs between them."""
@@ -35,15 +36,18 @@ class Search:
             # What is not ASCII depends on the encoding, so any file may hold it.
             needle, regex = (text.encode(), pattern.encode()) if query.isascii() else (b"", b"")
             unknown = self._changed if query in self._earlier else self._digests.keys()
-            holding = [
-                path
-                for path in (unknown & self._product if in_product and unknown else unknown)
-                if needle in self._data(path)
-            ]
+            holding = self._holding(needle, unknown & self._product if in_product and unknown else unknown)
             holding = [path for path in holding if not regex or re.search(regex, self._data(path))]
             known = [path for path in self._earlier.get(query, ()) if path in self._digests and path not in unknown]
             self._found[query] = sorted(known + holding)
         return self._found[query]
+
+    def _holding(self, needle: bytes, paths: Set[str]) -> list[str]:
+        """A file that lacks a part of it is not searched again."""
+        paths = set(paths).difference(*[lacking for part, lacking in self._lacking.items() if part in needle])
+        holding = [path for path in paths if needle in self._data(path)]
+        self._lacking.setdefault(needle, set()).update(paths.difference(holding))
+        return holding
 
     @cached_property
     def _product(self) -> set[str]:

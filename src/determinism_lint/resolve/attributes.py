@@ -12,7 +12,6 @@ from determinism_lint.resolve.frames import Argument, Arguments, Class, ClassSco
 from determinism_lint.resolve.kinds import (
     ABSENT,
     FOREIGN,
-    GIVEN,
     MAYBE_NONE,
     NONE,
     NOTHING,
@@ -101,8 +100,7 @@ def open_up(frame: Frame, objects: Value) -> None:
 
 
 def _loosened(frame: Frame, instance: Instance, stored: Value) -> Value:
-    may_decide = stored and (stored >= GIVEN or widened(stored) != stored)
-    return stored | frame.heap.load(frame, (instance, _OPENED)) if may_decide else stored
+    return stored | frame.heap.load(frame, (instance, _OPENED)) if widened(stored) != stored else stored
 
 
 def _is_option(frame: Frame, instance: Instance, argument: Argument) -> bool:

@@ -14,11 +14,12 @@ def is_chosen_by(heap: Heap, scope: Scope, code: Code, index: int) -> bool:
     """`index` is the operation of a parameter, and `scope` is where the function is defined."""
 
     def find() -> bool:
-        found = [(scope, code, index)]
+        found, seen = [(scope, code, index)], {(scope, code, index)}
         for each in found:
             if each[1].graph.parameters[each[2] - 1].is_inspected:
                 return True
-            found += [later for later in _passed_to(heap, *each) if later not in found]
+            found += (new := [later for later in _passed_to(heap, *each) if later not in seen])
+            seen.update(new)
         return False
 
     return definitions.remembered(heap, scope, (code, index), find)

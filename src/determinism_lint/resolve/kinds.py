@@ -230,7 +230,7 @@ def truth(value: Value) -> bool | None:
 def _truth(kind: Kind, is_given: bool) -> bool | None:
     if type(kind) is Constant:
         return bool(kind.value) if kind.is_sure else None
-    may_be_empty = type(kind) is Holder or kind in INT | BOOL or kind is MAYBE_NONE_KIND
+    may_be_empty = type(kind) is Holder or kind in INT or kind in BOOL or kind is MAYBE_NONE_KIND
     return True if is_given and not may_be_empty else None
 
 

@@ -81,15 +81,15 @@ def call_library(frame: Frame, function: Library, arguments: Arguments, call_bac
         return wrapped  # most likely a decorator that is applied by hand
     if roles.isdisjoint(_NOT_CALLING) or "runs-tools" in roles:
         run_callbacks(frame, arguments, call_back, "thread" if "other-thread" in roles else "callback")
-    return result_of(catalog, name) | from_methods | _handed_back(catalog, name, arguments)
+    result = result_of(catalog, name)
+    return result | from_methods | _handed_back(roles, result, arguments)
 
 
-def _handed_back(catalog: Catalog, name: str, arguments: Arguments) -> Value:
+def _handed_back(roles: frozenset[str], result: Value, arguments: Arguments) -> Value:
     """A result may be, or hold, what the call was given. Where the catalog does not say, using it leaves a gap."""
-    roles = catalog.roles(name)
     if "picks" in roles or "rearranges" in roles:
         return protocols.held_in(arguments) if "picks" in roles else protocols.rearranged(arguments)
-    is_open = not roles and result_of(catalog, name) == FOREIGN
+    is_open = not roles and result == FOREIGN
     return UNKNOWN if is_open and any(protocols.is_of_project(each.value) for each in arguments.all()) else NOTHING
 
 

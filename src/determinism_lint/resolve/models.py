@@ -83,10 +83,6 @@ def _iterator(use: Use) -> Value:
     return holders.holding("iterator", use.apply(use.arguments.value(0)))
 
 
-def _getter(maker: str, use: Use) -> Value:
-    return protocols.getter(maker, use.arguments)
-
-
 def _dict(use: Use) -> Value:
     named = [holders.holding("dict", each.value, name) for name, each in use.arguments.keywords.items()]
     spread = [holders.holding("dict", each.value) for each in use.arguments.keyword_spread]
@@ -166,6 +162,14 @@ def _context_variable(use: Use) -> Value:
     return holders.holding("context", use.arguments.value(None, "default"))
 
 
+def _getter(maker: str, use: Use) -> Value:
+    return protocols.getter(maker, use.arguments)
+
+
+def _first(use: Use) -> Value:
+    return use.arguments.value(0)
+
+
 def _gives(result: Value, use: Use) -> Value:
     return result
 
@@ -212,9 +216,9 @@ MODELS: dict[str, tuple[str, Model]] = {
     **_each("super", "inspected", reflection.super_of),
     **_each("functools.partial", "derived", _partial),
     **_each("functools.wraps", "inspected", partial(_gives, one(Library("functools.wraps()")))),
-    **_each("functools.wraps() functools.update_wrapper", "same", lambda use: use.arguments.value(0)),
-    **_each("asyncio.shield functools.partialmethod weakref.proxy", "same", lambda use: use.arguments.value(0)),
-    **_each("contextlib.closing contextlib.aclosing", "same", lambda use: use.arguments.value(0)),
+    **_each("functools.wraps() functools.update_wrapper", "same", _first),
+    **_each("asyncio.shield functools.partialmethod weakref.proxy", "same", _first),
+    **_each("contextlib.closing contextlib.aclosing", "same", _first),
     **{
         f"operator.{name}": ("derived", partial(_getter, name)) for name in ("attrgetter", "itemgetter", "methodcaller")
     },
