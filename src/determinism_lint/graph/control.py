@@ -5,6 +5,7 @@ from abc import abstractmethod
 from msgspec import Struct, field
 
 from determinism_lint.graph.builder import DEAD, Path, Variables
+from determinism_lint.graph.declarations import any_of
 from determinism_lint.graph.expressions import ExpressionLowering
 from determinism_lint.graph.model import Graph
 from determinism_lint.syntax import nodes
@@ -131,7 +132,9 @@ class ControlLowering(ExpressionLowering):
         for handler, self.block in zip(handlers, catches, strict=True):
             self.variables = dict(on_failure)
             if handler.target:
-                self.assign(handler.target, self.constant(handler, "unknown"))
+                error = (self.constant(handler, "unknown"),)
+                classes = handler.type.items if type(handler.type) is nodes.Display else [handler.type]
+                self.assign(handler.target, self.emit("declare", handler.target, error, declared=any_of(classes)))
             paths += self._run_path(handler.body)
         self.meet(paths, node, outer if jumps == self.jumps else None)
         if node.final:
@@ -144,14 +147,16 @@ class ControlLowering(ExpressionLowering):
         rest = outer
         for case in node.cases:
             self.block, self.variables = rest, dict(variables)
-            operator = "one of" if case.is_literal else "match"
-            test = self.emit("compare", node.subject, (subject, *map(self.value, case.compared)), operator)
-            if case.is_literal and not case.guard:
+            test = self.emit("compare", node.subject, (subject, *map(self.value, case.compared)), case.test)
+            if case.test in ("one of", "instance of") and not case.guard:
                 rest = self.emit("branch", node.subject, (test,), number=False)
-            self.block = self.emit("branch", node.subject, (test,), number=True)
-            is_whole = len(case.captures) == 1 and not case.compared
+            self.block, whole = self.emit("branch", node.subject, (test,), number=True), subject
+            if case.test in ("instance of", "match class"):
+                classes = case.compared if case.test == "instance of" else case.compared[:1]
+                whole = self.narrow_to(node.subject, subject, classes, True)
             for capture in case.captures:
-                self.assign(capture, subject if is_whole else self.emit("unary", capture, (subject,), "part"))
+                is_whole = case.names_whole and capture is case.captures[-1]
+                self.assign(capture, whole if is_whole else self.emit("unary", capture, (subject,), "part"))
             if case.guard:
                 self.branch(self.value(case.guard), True, case.guard)
             paths += self._run_path(case.body)

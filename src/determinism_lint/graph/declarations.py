@@ -1,6 +1,6 @@
 """Reads annotations, decorators and the fields of records, as they are spelled."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from determinism_lint.graph.model import Decorator, Field, Type
 from determinism_lint.syntax import nodes
@@ -70,3 +70,7 @@ def _parameters(node: nodes.Subscript) -> tuple[nodes.Expression, ...]:
 
 def _called(node: nodes.Node | None) -> str:
     return (nodes.dotted(node.function) or "").rpartition(".")[2] if type(node) is nodes.Call else ""
+
+
+def any_of(classes: Iterable[nodes.Expression | None]) -> Type:
+    return Type("|", tuple(filter(None, map(read_type, classes))))

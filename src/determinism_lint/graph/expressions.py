@@ -1,12 +1,12 @@
 """Lowers expressions and assignments."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 from determinism_lint.graph import logs
 from determinism_lint.graph.builder import Builder
-from determinism_lint.graph.declarations import read_type
+from determinism_lint.graph.declarations import any_of
 from determinism_lint.graph.model import ENTRY, Graph, Type
 from determinism_lint.syntax import nodes
 
@@ -69,9 +69,13 @@ class ExpressionLowering(Builder, ABC):
             subject, classes = test.arguments[0].value, test.arguments[1].value
             if type(subject) is nodes.Name and subject.id in self.variables:
                 options = classes.items if type(classes) is nodes.Display else (classes,)
-                declared = Type("|", tuple(filter(None, map(read_type, options))))
-                how, current = "instance" if outcome else "other", self.variables[subject.id]
-                self.variables[subject.id] = self.emit("narrow", subject, (current,), how, declared=declared)
+                self.narrow_to(subject, self.variables[subject.id], options, outcome)
+
+    def narrow_to(self, subject: nodes.Node, value: int, classes: Sequence[nodes.Expression], outcome: bool) -> int:
+        narrowed = self.emit("narrow", subject, (value,), "instance" if outcome else "other", declared=any_of(classes))
+        if type(subject) is nodes.Name and subject.id in self.variables:
+            self.variables[subject.id] = narrowed
+        return narrowed
 
     def enter_loop(self, iterable: nodes.Expression) -> int:
         """Returns the element. The caller opens the block."""

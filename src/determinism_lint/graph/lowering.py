@@ -69,6 +69,7 @@ class _Lowering(ControlLowering):
             if name in self.free:
                 graph.exports.setdefault(name, []).append(value)
         self._note_inspected_parameters()
+        self._note_tested_parameters()
 
     def _note_inspected_parameters(self) -> None:
         ops, count = self.ops, len(self.graph.parameters)
@@ -77,6 +78,19 @@ class _Lowering(ControlLowering):
             for value in op.inputs if op.code == "compare" else op.inputs[1:] if is_lookup or op.code == "item" else ():
                 if value <= count and (op.code != "compare" or _is_choice(ops, op)):
                     self.graph.parameters[value - 1].is_inspected = True
+
+    def _note_tested_parameters(self) -> None:
+        """One whose default is None is known to be given, or not, without this."""
+        ops, parameters, tested = self.ops, self.graph.parameters, set()
+        for op in ops:
+            if op.code == "call" and op.labels and ops[op.inputs[0]].name in ("isinstance", "hasattr", "getattr"):
+                tested.add(self._unnarrowed(op.inputs[1]))
+            elif op.code == "compare" and op.name in ("instance of", "match class"):
+                tested.add(self._unnarrowed(op.inputs[0]))
+            elif op.code == "compare" and ops[op.inputs[-1]].labels == ("None",):
+                at = self._unnarrowed(op.inputs[0])
+                tested.add(at if at <= len(parameters) and parameters[at - 1].default is None else ENTRY)
+        self.graph.tested = tuple([at for at in range(1, len(parameters) + 1) if at in tested])
 
     def _class(self, node: nodes.Class) -> int:
         written = [argument.value for argument in node.arguments if not argument.keyword]

@@ -147,3 +147,5 @@ class Graph(Struct, array_like=True, eq=False):
     """It has no source, and makes a call that a library would make."""
     finals: tuple[tuple[int, int], ...] = ()
     """The operations of each `finally`, as a range."""
+    tested: tuple[int, ...] = ()
+    """The parameters whose type it asks for."""

@@ -199,6 +199,8 @@ class FrameKey(Struct, frozen=True, cache_hash=True):
     outer: Frame | None = None
     """The frame that defined its function."""
     part: Part | None = None
+    evident: tuple[int, ...] = ()
+    """The parameters whose type it tests, and whose arguments can have no other kinds."""
 
 
 class Frame:

@@ -3,7 +3,7 @@
 from determinism_lint.graph.files import Code, Site
 from determinism_lint.graph.model import ENTRY, Graph, Op
 from determinism_lint.graph.origins import ELEMENT, VALUE, Key
-from determinism_lint.resolve import changes, choices, classes, holders, names
+from determinism_lint.resolve import changes, choices, classes, holders, instances, names
 from determinism_lint.resolve.annotations import annotated
 from determinism_lint.resolve.facts import Edge, Unreadable
 from determinism_lint.resolve.frames import Argument, Arguments, Frame, FrameKey, Function, Instance, Phase, Scope
@@ -62,7 +62,8 @@ def invoke(
     scope = function.outer.scope if function.outer else heap.module(code.file)
     given, bindings, defaults = _bind(frame, function, scope, arguments, receiver)
     part = own.setting if (own := frame.key.part) and own.setter is code else None
-    callee = heap.enter(FrameKey(code, scope, phase, given, function.outer, part))
+    evident = _evident(frame, code.graph, bindings) if code.graph.tested else ()
+    callee = heap.enter(FrameKey(code, scope, phase, given, function.outer, part, evident))
     message = f"calls `{code.graph.name}`" if code.graph.name else "calls a lambda"
     frame.note(Edge(callee, bindings, message, is_cached="cached" in function.roles, defaults=defaults))
     result = heap.read(frame, callee, code.graph.result)
@@ -181,6 +182,11 @@ def _bind(
             value = as_parameter(union([default, *[each.value for each in spread]]) - MAY_BE_LEFT_OUT, NOTHING, index)
         given.append(value)
     return tuple(given), bindings, defaults
+
+
+def _evident(frame: Frame, graph: Graph, bindings: Bindings) -> tuple[int, ...]:
+    whole = [(at, each.source) for each, at, place in bindings if each.key is None and place is None]
+    return tuple([at for at, source in whole if at in graph.tested and source and instances.is_evident(frame, source)])
 
 
 @memoised

@@ -227,6 +227,10 @@ def truth(value: Value) -> bool | None:
     return truths.pop() if len(truths) == 1 else None
 
 
+def as_value(answer: bool | None) -> Value:
+    return BOOL if answer is None else TRUE if answer else FALSE
+
+
 def _truth(kind: Kind, is_given: bool) -> bool | None:
     if type(kind) is Constant:
         return bool(kind.value) if kind.is_sure else None

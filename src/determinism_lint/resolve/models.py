@@ -12,6 +12,7 @@ from determinism_lint.resolve import (
     callbacks,
     functions,
     holders,
+    instances,
     protocols,
     reflection,
 )
@@ -29,9 +30,11 @@ from determinism_lint.resolve.kinds import (
     Library,
     Partial,
     Value,
+    as_value,
     depth_of,
     one,
     passed,
+    truth,
     union,
     widened,
 )
@@ -166,6 +169,11 @@ def _getter(maker: str, use: Use) -> Value:
     return protocols.getter(maker, use.arguments)
 
 
+def _is_instance(use: Use) -> Value:
+    source = first.source if (first := use.arguments.get(0)) and first.key is None else None
+    return as_value(instances.is_instance(use.frame, source, use.arguments.value(1))) if source else BOOL
+
+
 def _first(use: Use) -> Value:
     return use.arguments.value(0)
 
@@ -199,7 +207,8 @@ MODELS: dict[str, tuple[str, Model]] = {
     **_each("next anext", "picked", lambda use: use.elements() | widened(use.arguments.value(1))),
     **_each("len", "counted", partial(_gives, INT)),
     **_each("sum", "summed", partial(_gives, INT)),
-    **_each("any all bool", "summed", partial(_gives, BOOL)),
+    **_each("any all", "summed", partial(_gives, BOOL)),
+    **_each("bool", "summed", lambda use: as_value(truth(use.arguments.value(0)))),
     **_each("range", "derived", partial(_gives, holders.holding("list", INT))),
     **_each("int round ord", "numeric", partial(_gives, INT)),
     **_each("float", "numeric", partial(_gives, FLOAT)),
@@ -209,7 +218,8 @@ MODELS: dict[str, tuple[str, Model]] = {
     **_each("eval exec", "derived", reflection.evaluate),
     **_each("id hash", "derived", partial(_gives, INT)),
     **_each("hasattr", "inspected", reflection.has_attribute),
-    **_each("isinstance issubclass callable", "inspected", partial(_gives, BOOL)),
+    **_each("issubclass callable", "inspected", partial(_gives, BOOL)),
+    **_each("isinstance", "inspected", _is_instance),
     **_each("getattr", "member", reflection.get_attribute),
     **_each("setattr builtins.object.__setattr__", "inspected", reflection.set_attribute),
     **_each("type", "inspected", reflection.type_of),

@@ -6,6 +6,7 @@ from determinism_lint.resolve import (
     attributes,
     calls,
     classes,
+    comparisons,
     containers,
     functions,
     generated,
@@ -20,8 +21,6 @@ from determinism_lint.resolve.annotations import annotated
 from determinism_lint.resolve.facts import Edge, Gap, LibraryCall
 from determinism_lint.resolve.frames import Arguments, Class, Frame, FrameKey, Instance, Part, Plan
 from determinism_lint.resolve.kinds import (
-    BOOL,
-    FALSE,
     FOREIGN,
     MAYBE_NONE,
     NONE,
@@ -34,6 +33,7 @@ from determinism_lint.resolve.kinds import (
     ZERO,
     Constant,
     Value,
+    as_value,
     is_plain,
     one,
     ordered,
@@ -148,7 +148,7 @@ def _enter(frame: Frame, op: Op) -> Value:
 def _not(frame: Frame, op: Op) -> Value:
     functions.call_implicit(frame, op.inputs[0], models.TRUTH_METHODS)
     known = truth(frame.values[op.inputs[0]])
-    return BOOL if known is None else FALSE if known else TRUE
+    return as_value(None if known is None else not known)
 
 
 def _await(frame: Frame, op: Op) -> Value:
@@ -201,8 +201,8 @@ EVALUATORS: dict[str, Evaluator] = {
     "log": lambda frame, op: FOREIGN,
     "await": _await,
     "not": _not,
-    "either": operators.evaluate_either,
-    "compare": operators.evaluate_compare,
+    "either": comparisons.evaluate_either,
+    "compare": comparisons.evaluate_compare,
     "binary": operators.evaluate_binary,
     "unary": operators.evaluate_unary,
     "display": containers.evaluate_display,
@@ -214,7 +214,7 @@ EVALUATORS: dict[str, Evaluator] = {
     "class": _class,
     "decorate": calls.evaluate_decorate,
     "phi": _phi,
-    "narrow": operators.evaluate_narrow,
+    "narrow": comparisons.evaluate_narrow,
     "declare": _declare,
     "enter": _enter,
     "sorted": lambda frame, op: frame.values[op.inputs[0]],

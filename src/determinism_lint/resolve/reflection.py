@@ -2,6 +2,7 @@
 
 import re
 
+from determinism_lint.graph.model import ENTRY
 from determinism_lint.graph.origins import ELEMENT, VALUE
 from determinism_lint.project.imports import ModuleName
 from determinism_lint.resolve import (
@@ -10,14 +11,27 @@ from determinism_lint.resolve import (
     definitions,
     functions,
     holders,
+    instances,
     names,
 )
 from determinism_lint.resolve.facts import Gap
-from determinism_lint.resolve.frames import Argument, Arguments, Class, ClassScope, Frame, Instance, Super, roles_of
+from determinism_lint.resolve.frames import (
+    Argument,
+    Arguments,
+    Class,
+    ClassScope,
+    Frame,
+    Function,
+    Instance,
+    Super,
+    roles_of,
+)
 from determinism_lint.resolve.kinds import (
     BOOL,
+    GIVEN,
     MAYBE_NONE,
     NOTHING,
+    TRUE,
     UNKNOWN,
     UNSET,
     Package,
@@ -39,7 +53,8 @@ def get_attribute(use: Use) -> Value:
     is_known = None not in texts
     wanted = [*filter(None, texts)] if is_known else _fitting_names(frame, owner.value, name)
     found = union([attributes.attribute(frame, owner.value, each, owner.source) for each in wanted])
-    return names.checked_read(frame, found or UNKNOWN) | widened(use.arguments.value(2))
+    default = NOTHING if is_known and _has_methods(frame, owner, wanted) else widened(use.arguments.value(2))
+    return names.checked_read(frame, found or UNKNOWN) | default
 
 
 def has_attribute(use: Use) -> Value:
@@ -48,12 +63,25 @@ def has_attribute(use: Use) -> Value:
     for kind in ordered(owner.value) if (name := text_of(use.arguments.value(1))) else ():
         if type(kind) is Instance and "property" in roles_of(getter := classes.special_method(frame, kind, str(name))):
             functions.invoke_all(frame, getter, Arguments(), owner.source, "callback")
-    return BOOL
+    return TRUE if name and _has_methods(frame, owner, [name]) else BOOL
+
+
+def _has_methods(frame: Frame, owner: Argument, wanted: list[str]) -> bool:
+    """Whether each surely has each. A property may raise."""
+    if owner.key is not None or not instances.is_evident(frame, owner.source or ENTRY):
+        return False
+    members = [
+        classes.member(frame, kind.scope, name) if type(kind) is Instance else NOTHING
+        for kind in ordered(owner.value - GIVEN)
+        for name in wanted
+    ]
+    is_method = [each and "property" not in roles_of(each) and {*map(type, each)} == {Function} for each in members]
+    return bool(members) and all(is_method)
 
 
 def _fitting_names(frame: Frame, owner: Value, name: Argument) -> list[str]:
     """The members that `getattr(owner, f"handle_{kind}")` can give."""
-    lead, tail = constant_ends(frame, name.source or 0)
+    lead, tail = _constant_ends(frame, name.source or 0)
     found: list[str] = []
     for kind in ordered(names.concrete(frame, owner)) if lead or tail or _is_called(frame) else ():
         if not (lead or tail or _is_table_of_functions(kind)):
@@ -87,13 +115,13 @@ def _is_table_of_functions(kind: object) -> bool:
     return kind.origin == "built" and not any(each.subclass_hooks for each in kind.scope.order)
 
 
-def constant_ends(frame: Frame, index: int) -> tuple[str, str]:
+def _constant_ends(frame: Frame, index: int) -> tuple[str, str]:
     """The text that a computed string starts and ends with."""
     op = frame.ops[index]
     if op.code == "format":
         return op.labels[0], op.labels[1]
     if op.code == "binary" and op.name == "add":
-        return constant_ends(frame, op.inputs[0])[0], constant_ends(frame, op.inputs[1])[1]
+        return _constant_ends(frame, op.inputs[0])[0], _constant_ends(frame, op.inputs[1])[1]
     if (op.code == "binary" and op.name == "mod") or (op.code == "call" and op.name == "format"):
         parts = re.split(r"%\w|\{.*\}", text_of(frame.values[op.inputs[0]]) or "")
         return parts[0], parts[-1]

@@ -205,6 +205,8 @@ class Solver:
             earlier = earlier.creator
         if not caller or not earlier or earlier.key.part or key.code.graph.is_stand_in:
             return None
+        if not set(earlier.key.evident).issubset(key.evident):
+            return None
         earlier.is_impure = caller.is_impure = True
         self._widen(earlier, key.given)
         return earlier

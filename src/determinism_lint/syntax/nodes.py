@@ -253,8 +253,10 @@ class Case(Node):
     captures: tuple[Name, ...]
     guard: Expression | None
     body: Block
-    is_literal: bool = False
-    """It matches just what equals one of `compared`."""
+    test: Literal["one of", "instance of", "match class", "match"] = "match"
+    """It matches just what equals, or is an instance of, one of `compared`; or at most instances of the first."""
+    names_whole: bool = False
+    """The last capture gets the subject itself."""
 
 
 class Match(Node):

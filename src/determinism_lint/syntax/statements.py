@@ -222,15 +222,9 @@ class StatementReader(ExpressionReader):
             captures: list[nodes.Name] = []
             self._pattern(case.pattern, compared, captures)
             guard, body = self.optional(case.guard), self._block(case.body)
-            options = (
-                [each.pattern for each in case.pattern.patterns]
-                if isinstance(case.pattern, cst.MatchOr)
-                else [case.pattern]
-            )
-            is_literal = all(isinstance(each, cst.MatchValue) for each in options)
-            cases.append(
-                nodes.Case(case_start, self.cursor.offset, tuple(compared), tuple(captures), guard, body, is_literal)
-            )
+            names_whole = isinstance(case.pattern, cst.MatchAs) and case.pattern.name is not None
+            parts = tuple(compared), tuple(captures), guard, body, _test_of(case.pattern), names_whole
+            cases.append(nodes.Case(case_start, self.cursor.offset, *parts))
         return nodes.Match(start, self.cursor.offset, subject, tuple(cases))
 
     def _pattern(self, node: Any, compared: list[nodes.Expression], captures: list[nodes.Name]) -> None:
@@ -272,3 +266,13 @@ class StatementReader(ExpressionReader):
         "TryStar": _try,
         "Match": _match,
     }
+
+
+def _test_of(pattern: cst.MatchPattern) -> Literal["one of", "instance of", "match class", "match"]:
+    pattern = pattern.pattern or pattern if isinstance(pattern, cst.MatchAs) else pattern
+    options = [each.pattern for each in pattern.patterns] if isinstance(pattern, cst.MatchOr) else [pattern]
+    if all(isinstance(each, cst.MatchValue | cst.MatchSingleton) for each in options):
+        return "one of"
+    if all(isinstance(each, cst.MatchClass) and not each.patterns and not each.kwds for each in options):
+        return "instance of"
+    return "match class" if isinstance(pattern, cst.MatchClass) else "match"
