@@ -62,6 +62,7 @@ def _read_options(field: Field, call: nodes.Call, lower: Lower) -> None:
             field.aliases += (str(value.value),)
         elif keyword in ("init", "kw_only") and type(value) is nodes.Constant:
             field.is_positional &= value.value is (keyword == "init")
+            field.is_parameter &= keyword != "init" or bool(value.value)
 
 
 def _parameters(node: nodes.Subscript) -> tuple[nodes.Expression, ...]:

@@ -72,7 +72,9 @@ class ExpressionLowering(Builder, ABC):
                 self.narrow_to(subject, self.variables[subject.id], options, outcome)
 
     def narrow_to(self, subject: nodes.Node, value: int, classes: Sequence[nodes.Expression], outcome: bool) -> int:
-        narrowed = self.emit("narrow", subject, (value,), "instance" if outcome else "other", declared=any_of(classes))
+        is_variable = any((nodes.dotted(each) or "").partition(".")[0] in self.variables for each in classes)
+        stated = Type("Any") if is_variable else any_of(classes)
+        narrowed = self.emit("narrow", subject, (value,), "instance" if outcome else "other", declared=stated)
         if type(subject) is nodes.Name and subject.id in self.variables:
             self.variables[subject.id] = narrowed
         return narrowed
@@ -128,8 +130,11 @@ class ExpressionLowering(Builder, ABC):
         inputs = (self.value(owner), *[self._operand(each.value, each.star == "*") for each in node.arguments])
         labels = tuple([argument.keyword or argument.star for argument in node.arguments])
         call = self.emit("call", node, inputs, method, callee.end, labels)
-        if method == "sort" and type(owner) is nodes.Name and owner.id in self.variables:
-            self.bind(owner.id, self.emit("sorted", node, (inputs[0], call)))
+        # A heap gives its elements in order, however it was filled.
+        is_heap = len(inputs) == 2 and "heapify" in (method, getattr(callee, "id", ""))
+        ranked = node.arguments[0].value if is_heap else owner if method == "sort" else None
+        if type(ranked) is nodes.Name and ranked.id in self.variables:
+            self.bind(ranked.id, self.emit("sorted", node, (inputs[is_heap], call)))
         return call
 
     def _await(self, node: nodes.Await) -> int:

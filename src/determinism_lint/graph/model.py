@@ -108,6 +108,7 @@ class Field(Struct, array_like=True, gc=False):
     validators: tuple[int, ...] = ()
     is_positional: bool = True
     serializers: tuple[int, ...] = ()
+    is_parameter: bool = True
 
 
 class Import(Struct, frozen=True, array_like=True, gc=False):

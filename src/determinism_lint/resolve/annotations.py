@@ -6,6 +6,7 @@ from determinism_lint.graph.origins import ELEMENT, VALUE
 from determinism_lint.resolve import holders
 from determinism_lint.resolve.kinds import (
     ABSENT,
+    EMPTY_TUPLE,
     FOREIGN,
     MAYBE_NONE,
     NONE,
@@ -80,7 +81,7 @@ def annotated(value: Value, annotation: Type | None, place: Code, is_payload: bo
 @memoised
 def refined(value: Value, stated: Value) -> Value:
     """The value, with what is stated in place of what is unknown about it."""
-    if stated == UNKNOWN or value == NONE:
+    if stated == UNKNOWN or value in (NONE, EMPTY_TUPLE):
         return value or UNSET
     vague = frozenset(filter(_is_vague, value))
     known = value - vague - ABSENT

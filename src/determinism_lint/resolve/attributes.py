@@ -2,23 +2,25 @@
 
 from msgspec.structs import replace
 
-from determinism_lint.graph.model import ENTRY, Op
+from determinism_lint.graph.model import Op
 from determinism_lint.graph.origins import VALUE
-from determinism_lint.resolve import classes, definitions, functions, names, records
+from determinism_lint.resolve import classes, definitions, functions, names, options, records
 from determinism_lint.resolve.annotations import annotated, declared, refined
 from determinism_lint.resolve.definitions import Binding
 from determinism_lint.resolve.facts import Read
 from determinism_lint.resolve.frames import Argument, Arguments, Class, ClassScope, Frame, Function, Instance, Super
 from determinism_lint.resolve.kinds import (
     ABSENT,
+    BOOL,
     FOREIGN,
-    MAYBE_NONE,
     NONE,
     NOTHING,
     STR,
     UNKNOWN,
+    UNKNOWN_KIND,
     UNSET,
     Callbacks,
+    Constant,
     Kind,
     Library,
     Package,
@@ -27,13 +29,11 @@ from determinism_lint.resolve.kinds import (
     one,
     ordered,
     union,
-    widened,
 )
 from determinism_lint.resolve.memos import memoised
 from determinism_lint.resolve.modelled import Modelled
 
 MOST_NAME_STEPS = 8
-_OPENED = "opened up"
 # Members that a record has from its library, and that the calls stage knows.
 RECORD_METHODS = frozenset(
     {"__init__", "model_copy", "_replace", "copy", "model_dump", "model_dump_json", "dict", "json"}
@@ -74,11 +74,11 @@ def set_attribute(frame: Frame, source: int, name: str, argument: Argument) -> N
     for kind in ordered(names.concrete(frame, frame.values[source])):
         if type(kind) is Instance:
             if name == VALUE or (frame.code.graph.name != "__init__" and argument.value == functions.EMPTY_TEXT):
-                open_up(frame, one(kind))
+                options.open_up(frame, one(kind))
             if setter := classes.special_method(frame, kind, f"{name}.setter"):
                 functions.invoke_all(frame, setter, Arguments([argument]), source, "effect")
             else:
-                names.write(frame, (kind, name), argument, _is_option(frame, kind, argument))
+                names.write(frame, (kind, name), argument, options.is_kept(frame, kind, argument))
                 _set_through_descriptor(frame, Argument(one(kind), source), kind.scope, name, argument)
             if frame.code.graph.name != "__setattr__" and (hook := classes.special_method(frame, kind, "__setattr__")):
                 functions.invoke_all(frame, hook, Arguments([Argument(STR), argument]), source, "effect")
@@ -90,23 +90,6 @@ def set_attribute(frame: Frame, source: int, name: str, argument: Argument) -> N
             names.write(
                 frame, (kind.outer.scope if kind.outer else kind.code, f"{kind.code.graph.name}.{name}"), argument
             )
-
-
-def open_up(frame: Frame, objects: Value) -> None:
-    """Their attributes may be set in a way that is not followed, so they no longer decide a branch."""
-    for kind in objects:
-        if type(kind) is Instance and kind.origin == "built":
-            frame.heap.store(frame, (kind, _OPENED), MAYBE_NONE)
-
-
-def _loosened(frame: Frame, instance: Instance, stored: Value) -> Value:
-    return stored | frame.heap.load(frame, (instance, _OPENED)) if widened(stored) != stored else stored
-
-
-def _is_option(frame: Frame, instance: Instance, argument: Argument) -> bool:
-    """What a constructor keeps of its arguments decides branches as they did. Only this run can change it later."""
-    is_own = instance.origin == "built" and instance.phase == "run" and frame.code.graph.name == "__init__"
-    return is_own and frame.ops[argument.source or ENTRY].code == "parameter"
 
 
 def _set_through_descriptor(frame: Frame, owner: Argument, scope: ClassScope, name: str, value: Argument) -> None:
@@ -135,7 +118,7 @@ def _attribute(frame: Frame, kind: Kind, name: str, source: int | None) -> Value
             functions.invoke_all(frame, hook, Arguments([Argument(STR)]), source, "callback")
         return found | _callable_values(frame, kind) if name == "value" else found
     if type(kind) is Package:
-        return names.values_of(frame, definitions.of_package(frame.heap, frame.scope, kind.name, name))
+        return _of_package(frame, kind, name)
     if type(kind) is Class:
         return _of_class(frame, kind.scope, name)
     if type(kind) is Super:
@@ -149,20 +132,28 @@ def _attribute(frame: Frame, kind: Kind, name: str, source: int | None) -> Value
     return NOTHING if kind in ABSENT else STR if name in ("__name__", "__qualname__") else UNKNOWN
 
 
+def _of_package(frame: Frame, package: Package, name: str) -> Value:
+    targets = definitions.of_package(frame.heap, frame.scope, package.name, name)
+    if targets == [UNKNOWN_KIND]:
+        fallback = names.defined(frame, definitions.of_package(frame.heap, frame.scope, package.name, "__getattr__"))
+        return functions.invoke_all(frame, fallback, Arguments([Argument(one(Constant(name, "str")))]), None) or UNKNOWN
+    return names.values_of(frame, targets)
+
+
 def _of_instance(frame: Frame, instance: Instance, name: str, source: int | None) -> Value:
     scope = instance.scope
     if name == "__class__":
         return one(Class(scope))
     if name == "__dict__":
-        open_up(frame, one(instance))
+        options.open_up(frame, one(instance))
     if field := records.fields(scope).get(name):
         return records.field_value(
-            frame, instance, field, _loosened(frame, instance, names.read(frame, (instance, name)))
+            frame, instance, field, options.as_read(frame, instance, name, names.read(frame, (instance, name)))
         )
     stated, owner = records.declaration(scope, name), classes.owner_of(frame, scope, name)
     if instance.origin in ("annotation", "payload") and not stated and not owner:
         _initialise(frame, instance)
-    stored = _loosened(frame, instance, frame.heap.load(frame, (instance, name)))
+    stored = options.as_read(frame, instance, name, frame.heap.load(frame, (instance, name)))
     known = len(frame.facts.get(frame.index, ()))
     member = classes.member(frame, scope, name)
     if member and any(type(kind) is Function or _is_descriptor(frame, kind) for kind in member):
@@ -170,6 +161,9 @@ def _of_instance(frame: Frame, instance: Instance, name: str, source: int | None
     if stored and member and not _is_augmented(frame):  # what is set on the instance hides the class's data
         del frame.facts.setdefault(frame.index, [])[known:]
         member = UNSET
+    if member == BOOL and owner and instance.origin == "built" and name.islower():  # a flag that a subclass chooses
+        flag = names.defined(frame, definitions.of_member(frame.heap, owner, name))
+        member = options.as_read(frame, instance, name, flag, is_of_class=True) | frame.heap.load(frame, (owner, name))
     if member and not stored:
         frame.notes["own", frame.index] = False
     if stored or not member:

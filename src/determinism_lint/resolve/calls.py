@@ -6,6 +6,7 @@ from determinism_lint.resolve import (
     callbacks,
     classes,
     containers,
+    copies,
     decorators,
     definitions,
     functions,
@@ -281,8 +282,8 @@ def _call_inherited(frame: Frame, method: Inherited, arguments: Arguments, sourc
         return MAYBE_NONE
     frame.note(LibraryCall("copy.copy", Arguments([Argument(one(owner), source)], arguments.keywords)))
     if name in ("model_copy", "_replace", "copy"):
-        attributes.open_up(frame, one(owner) if arguments.all() else NOTHING)
-        return one(owner)
+        is_tuple = name == "_replace"
+        return copies.updated(frame, one(owner), arguments) if is_tuple else copies.model_copy(frame, owner, arguments)
     records.dump(frame, Argument(one(owner), source), arguments)
     return STR if name.endswith("json") else holders.holding("dict", UNKNOWN)
 

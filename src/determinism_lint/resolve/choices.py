@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from determinism_lint.graph.files import Code
 from determinism_lint.graph.model import Op
 from determinism_lint.graph.origins import spelling
-from determinism_lint.resolve import definitions
+from determinism_lint.resolve import definitions, options
 from determinism_lint.resolve.definitions import Binding
 from determinism_lint.resolve.frames import ClassScope, Heap, Scope
 
@@ -16,13 +16,21 @@ def is_chosen_by(heap: Heap, scope: Scope, code: Code, index: int) -> bool:
     def find() -> bool:
         found, seen = [(scope, code, index)], {(scope, code, index)}
         for each in found:
-            if each[1].graph.parameters[each[2] - 1].is_inspected:
+            if each[1].graph.parameters[each[2] - 1].is_inspected or _is_kept_as_option(*each):
                 return True
             found += (new := [later for later in _passed_to(heap, *each) if later not in seen])
             seen.update(new)
         return False
 
     return definitions.remembered(heap, scope, (code, index), find)
+
+
+def _is_kept_as_option(scope: Scope, code: Code, index: int) -> bool:
+    if code.graph.name != "__init__" or not isinstance(scope, ClassScope):
+        return False
+    return any(
+        op.code == "set-attribute" and op.inputs == (1, index) and options.is_tested(scope, op.name) for op in code.ops
+    )
 
 
 def _passed_to(heap: Heap, scope: Scope, code: Code, index: int) -> Iterator[tuple[Scope, Code, int]]:

@@ -5,11 +5,15 @@ from collections.abc import Iterator
 from determinism_lint.graph.files import Code, Unit
 from determinism_lint.graph.looks import Mention
 from determinism_lint.graph.model import Op
-from determinism_lint.resolve import definitions, names
+from determinism_lint.graph.origins import VALUE
+from determinism_lint.resolve import definitions, names, set_up
 from determinism_lint.resolve.frames import Class, ClassScope, Frame, Function, Instance
-from determinism_lint.resolve.kinds import NOTHING, Kind, Library, Value, one, ordered, union
+from determinism_lint.resolve.kinds import NOTHING, Kind, Library, Value, is_plain, one, ordered, union
+from determinism_lint.resolve.memos import memoised
 
 DEEPEST = 6
+_PLAIN_DECORATORS = ("dataclass", "defn", "define")
+_ASSIGNING = r"\.\w+ = "
 _AMONG_BASES = r"\s*[,)\[]"
 
 
@@ -73,7 +77,19 @@ def member(frame: Frame, scope: ClassScope, name: str, after: ClassScope | None 
         return NOTHING
     if owner.namespace:
         return owner.namespace[name]
-    return names.values_of(frame, definitions.of_member(frame.heap, owner, name))
+    value = names.values_of(frame, definitions.of_member(frame.heap, owner, name))
+    if frame.phase == "run" and _may_be_patched(owner) and all(type(kind) is Function for kind in value):
+        set_up.prepare_members(frame, owner)
+        patches = [frame.heap.load(frame, (owner, each)) for each in (name, VALUE)]
+        return value.union([kind for each in patches for kind in each if not is_plain(one(kind))])
+    return value
+
+
+@memoised
+def _may_be_patched(scope: ClassScope) -> bool:
+    """Its methods, by a decorator of the class or by an assignment in its file."""
+    is_decorated = any(not each.spelling.endswith(_PLAIN_DECORATORS) for each in scope.code.graph.decorators)
+    return is_decorated or bool(scope.file.mentions(Mention(scope.name, _ASSIGNING)))
 
 
 def member_names(scope: ClassScope) -> list[str]:

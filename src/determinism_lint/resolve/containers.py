@@ -4,14 +4,17 @@ from typing import cast
 
 from determinism_lint.graph.model import Op
 from determinism_lint.graph.origins import APPENDING, ELEMENT, EXTENDING, MUTATING, VALUE, Key, key_of
-from determinism_lint.resolve import attributes, callbacks, changes, classes, functions, holders, names
+from determinism_lint.resolve import attributes, callbacks, changes, classes, definitions, functions, holders, names
+from determinism_lint.resolve.definitions import Binding
 from determinism_lint.resolve.facts import LibraryCall
 from determinism_lint.resolve.frames import Argument, Arguments, Class, Frame, Instance
 from determinism_lint.resolve.kinds import (
     ABSENT,
     BOOL,
+    EMPTY_TUPLE,
     FLOAT,
     FOREIGN,
+    GIVEN,
     INT,
     MAYBE_NONE,
     NONE,
@@ -79,16 +82,16 @@ def evaluate_display(frame: Frame, op: Op) -> Value:
     for each in op.inputs if op.name == "set" else ():
         functions.call_implicit(frame, each, ("__hash__",))
     if op.name == "tuple":
-        return holders.row(parts)
+        return holders.row(parts) if parts else EMPTY_TUPLE
     return holders.holding(
         cast(Collection, op.name), union(parts), None, ONLY_ONE if op.name == "set" and op.labels == ("",) else None
     )
 
 
 def evaluate_dict(frame: Frame, op: Op) -> Value:
-    ops, values = frame.ops, frame.values
+    values = frame.values
     pairs = zip(op.inputs[::2], op.inputs[1::2], strict=True)
-    found = union([holders.mapping(values[key], key_of(ops[key]), values[value]) for key, value in pairs])
+    found = union([holders.mapping(values[key], _written_place(frame, key), values[value]) for key, value in pairs])
     return found or holders.holding("dict", UNSET)
 
 
@@ -273,7 +276,19 @@ def _fill(frame: Frame, op: Op, owner: Value) -> None:
 
 def place_of(frame: Frame, key: int) -> Key:
     text = text_of(frame.values[key])
-    return key_of(frame.ops[key]) if text is None else text
+    return _written_place(frame, key) if text is None else text
+
+
+def _written_place(frame: Frame, key: int) -> Key:
+    """A member of an enumeration may equal its value, so it has that value's place."""
+    value = frame.values[key]
+    for kind in value - GIVEN if len(value) < 3 else ():
+        if type(kind) is Instance and kind.member and value - GIVEN == one(kind):
+            for binding in definitions.of_member(frame.heap, kind.scope, kind.member)[:1]:
+                ops = binding.code.ops if isinstance(binding, Binding) and binding.index else []
+                is_unique = len(ops) > 3 and ops[1].name == "auto" and kind.scope.library_bases == ["enum.Enum"]
+                return key_of(ops[1]) if len(ops) == 3 else f".{kind.member}" if is_unique else VALUE
+    return key_of(frame.ops[key])
 
 
 def _known(place: Key) -> Key | None:

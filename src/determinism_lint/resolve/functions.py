@@ -99,10 +99,8 @@ def call_special(frame: Frame, source: int, options: tuple[str, ...], *others: i
 
 
 def call_implicit(frame: Frame, source: int, options: tuple[str, ...], *others: int) -> Value:
-    """As `call_special`, but no annotation is looked up for it: most objects have no such method."""
-    value = frame.values[source]
-    has_objects = not is_plain(value) and any(type(kind) is Instance for kind in value)
-    return call_special(frame, source, options, *others, how="callback") if has_objects else NOTHING
+    """As `call_special`, for the many operations whose operands are mostly plain data."""
+    return NOTHING if is_plain(frame.values[source]) else call_special(frame, source, options, *others, how="callback")
 
 
 def stand_in(module: Scope, site: Site, labels: tuple[str, ...], received: tuple[Site, ...] = ()) -> Code:

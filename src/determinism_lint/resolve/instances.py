@@ -92,7 +92,7 @@ def _type_of(kind: Kind) -> str:
 
 def _is_plain_class(scope: ClassScope) -> bool:
     """Its objects are its subclasses' alone, and no builtin's."""
-    is_structural = scope.metaclass or any(each.endswith("Protocol") for each in scope.spellings)
+    is_structural = scope.metaclass or any(each.endswith(("Protocol", "ABC")) for each in scope.spellings)
     has_foreign_base = scope.has_unknown_base or not all(map(_adds_no_type, scope.library_bases))
     return not is_structural and not has_foreign_base
 

@@ -125,6 +125,7 @@ TRUE: Value = frozenset({Constant(1, "bool")})
 FALSE: Value = frozenset({Constant(0, "bool")})
 ZERO: Value = frozenset({Constant(0, "int")})
 NOT_ZERO: Value = frozenset({Constant(1, "int")})
+EMPTY_TUPLE: Value = frozenset({Holder("tuple", UNSET_KIND, None, "empty")})
 SCALARS: dict[str, Value] = {name: frozenset({Data(name)}) for name in ("bool", "int", "float", "str", "bytes")}
 BOOL, INT, FLOAT, STR = (SCALARS[name] for name in ("bool", "int", "float", "str"))
 NONES = NONE | MAYBE_NONE
@@ -177,6 +178,7 @@ def is_plain(value: Value) -> bool:
 @memoised
 def widened(value: Value) -> Value:
     """As it is stored: constants become their types."""
+    value = value - EMPTY_TUPLE | {Holder("tuple", UNSET_KIND)} if value >= EMPTY_TUPLE else value
     return union(
         SCALARS.get(kind.type, MAYBE_NONE) if type(kind) is Constant else one(kind.general) for kind in value - GIVEN
     )
@@ -197,6 +199,16 @@ def passed(value: Value) -> Value:
     if UNKNOWN_KIND in value:
         value = frozenset([kind for kind in value if kind in ABSENT or not _is_dull(kind)]) | UNKNOWN
     return value - UNSET if value - UNSET - ABSENT else value
+
+
+def is_choice(kind: Kind) -> bool:
+    """Whether it is one constant, or one member of an enumeration."""
+    return type(kind) is Constant or kind.general is not kind
+
+
+def as_option(value: Value) -> Value:
+    """As a constructor keeps it, to decide branches later."""
+    return value if len(value - GIVEN) == 1 and all(map(is_choice, value - GIVEN)) else passed(value)
 
 
 def _at_any_depth(value: Value) -> Value:

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from determinism_lint.catalog import Catalog
 from determinism_lint.resolve import (
     adapters,
-    attributes,
     callbacks,
     classes,
     conditions,
@@ -34,10 +33,12 @@ from determinism_lint.resolve.kinds import (
     Callbacks,
     Library,
     Value,
+    is_plain,
     one,
     ordered,
     text_of,
     union,
+    widened,
 )
 from determinism_lint.resolve.memos import memoised
 from determinism_lint.resolve.models import MODELS, awaited
@@ -49,6 +50,8 @@ SANDBOX_OFF = None, "sandbox off"
 """The cell that is set for a workflow that runs without the sandbox."""
 QUERIES = None, "queries"
 """The cell of the functions that are made queries or validators while the workflow runs."""
+_QUEUED = None, "queued"
+"""The cell of what all the queues of a workflow hold."""
 _DECORATING = decorators.FUNCTION_ROLES | {"define", "record"}
 _NOT_CALLING = frozenset({"keeps-callbacks", "logging", "command"})
 
@@ -63,8 +66,6 @@ def call_library(frame: Frame, function: Library, arguments: Arguments, call_bac
     frame.note(LibraryCall(name, arguments, is_direct, function.state))
     roles = catalog.roles(name)
     from_methods = protocols.run_methods(frame, roles, arguments) if roles else NOTHING
-    if name == "builtins.vars":
-        attributes.open_up(frame, arguments.value(0))
     if name in MODELS:
         return MODELS[name][1](Use(frame, arguments, call_back))
     if name.startswith("datetime.") and (moment := times.result_of(function, arguments)):
@@ -158,6 +159,10 @@ def _with_role(
             return holders.holding("list", result)
         is_handle = "starts-work" in roles or arguments.value(None, "wait") == FALSE
         return holders.holding("task", result) | result_of(catalog, function.name) - FOREIGN if is_handle else result
+    if "queues" in roles and not is_plain(first):
+        frame.heap.store(frame, _QUEUED, widened(first))
+    if "dequeues" in roles:
+        return frame.heap.load(frame, _QUEUED) | FOREIGN
     if "waits-for" in roles:
         return awaited(first)
     if "schedules" in roles:

@@ -6,22 +6,24 @@ from functools import partial
 from msgspec import Struct
 
 from determinism_lint.graph.files import Code
-from determinism_lint.graph.origins import VALUE
+from determinism_lint.graph.origins import ELEMENT, VALUE
 from determinism_lint.resolve import (
-    attributes,
     callbacks,
+    copies,
     functions,
     holders,
     instances,
+    options,
     protocols,
     reflection,
 )
-from determinism_lint.resolve.frames import Arguments
+from determinism_lint.resolve.frames import Argument, Arguments
 from determinism_lint.resolve.kinds import (
     ABSENT,
     BOOL,
     FLOAT,
     INT,
+    MAYBE_NONE,
     NOTHING,
     STR,
     UNKNOWN,
@@ -65,6 +67,17 @@ def _collect(collection: Collection, use: Use) -> Value:
 
 def _chain(use: Use) -> Value:
     return holders.holding("iterator", union(map(use.elements_of, use.arguments.all())))
+
+
+def _set_of_all(use: Use) -> Value:
+    return holders.holding("set", holders.elements(_chain(use)))
+
+
+def _reduce(use: Use) -> Value:
+    items = use.arguments.get(1) or Argument(UNKNOWN)
+    start = widened(use.arguments.value(2, "initial") or use.elements(1)) | UNKNOWN
+    given = [Argument(start), Argument(use.elements_of(items), items.source, ELEMENT)]
+    return start | use.call_back(use.frame, use.arguments.value(0), Arguments(given))
 
 
 def _mixed(use: Use) -> Value:
@@ -135,10 +148,14 @@ def _partial(use: Use) -> Value:
     return one(made) if depth_of([one(made)]) <= functions.DEEPEST else arguments.value(0)
 
 
-def _copy(use: Use) -> Value:
-    if use.arguments.keywords or use.arguments.is_open:
-        attributes.open_up(use.frame, use.arguments.value(0))
-    return widened(use.arguments.value(0))
+def _replace(use: Use) -> Value:
+    original = use.arguments.get(0)
+    return copies.replaced(use.frame, original, use.arguments) if original else UNKNOWN
+
+
+def _variables(use: Use) -> Value:
+    options.open_up(use.frame, use.arguments.value(0))
+    return UNKNOWN
 
 
 def _gather(use: Use) -> Value:
@@ -233,7 +250,14 @@ MODELS: dict[str, tuple[str, Model]] = {
         f"operator.{name}": ("derived", partial(_getter, name)) for name in ("attrgetter", "itemgetter", "methodcaller")
     },
     **_each("typing.cast", "same", lambda use: use.arguments.value(1)),
-    **_each("copy.copy copy.deepcopy copy.replace dataclasses.replace attrs.evolve", "copied", _copy),
+    **_each("copy.copy copy.deepcopy", "copied", lambda use: widened(use.arguments.value(0))),
+    **_each("copy.replace dataclasses.replace attrs.evolve", "copied", _replace),
+    **_each("vars", "derived", _variables),
+    **_each("types.SimpleNamespace", "mapped", reflection.namespace),
+    **_each("functools.reduce", "derived", _reduce),
+    **_each("builtins.set.union builtins.set.intersection builtins.set.difference", "unordered", _set_of_all),
+    **_each("builtins.frozenset.union builtins.frozenset.intersection", "unordered", _set_of_all),
+    **_each("heapq.heapify", "inspected", partial(_gives, MAYBE_NONE)),
     **_each("importlib.import_module __import__", "derived", reflection.import_module),
     **_each("contextvars.ContextVar", "derived", _context_variable),
     **_each("asyncio.all_tasks", "derived", partial(_gives, holders.holding("set", TASK))),

@@ -19,10 +19,10 @@ from determinism_lint.resolve.kinds import (
     Typed,
     Value,
     as_global,
+    as_option,
     has_annotations,
     one,
     ordered,
-    passed,
     union,
     widened,
 )
@@ -50,7 +50,7 @@ def assign_name(frame: Frame, op: Op) -> Value:
 
 
 def write(frame: Frame, cell: Cell, argument: Argument, is_exact: bool = False) -> None:
-    frame.heap.store(frame, cell, (passed if is_exact else widened)(argument.value))
+    frame.heap.store(frame, cell, (as_option if is_exact else widened)(argument.value))
     frame.note(Write(cell, argument))
 
 

@@ -21,6 +21,7 @@ from determinism_lint.resolve.annotations import annotated
 from determinism_lint.resolve.facts import Edge, Gap, LibraryCall
 from determinism_lint.resolve.frames import Arguments, Class, Frame, FrameKey, Instance, Part, Plan
 from determinism_lint.resolve.kinds import (
+    EMPTY_TUPLE,
     FOREIGN,
     MAYBE_NONE,
     NONE,
@@ -83,6 +84,16 @@ def _branch(frame: Frame, op: Op) -> Value:
     if not is_plain(test):
         functions.call_implicit(frame, op.inputs[0], models.TRUTH_METHODS)
     return LIVE if known is None or known == op.number else NOTHING
+
+
+def _loop(frame: Frame, op: Op) -> Value:
+    """It has no turn over `()`, or over `None or []`."""
+    iterable, empties = frame.ops[op.inputs[0]].inputs[0], [EMPTY_TUPLE]
+    if (either := frame.ops[iterable]).code == "either" and either.name == "or":
+        fallback = frame.ops[either.inputs[1]]
+        if fallback.code == "display" and not fallback.inputs and len(frame.plan.users[iterable]) == 1:
+            iterable, empties = either.inputs[0], [EMPTY_TUPLE, NONE] * (fallback.start >= either.start)
+    return NOTHING if frame.values[iterable] in empties and frame.heap.read(frame, frame, iterable) else LIVE
 
 
 def _merge(frame: Frame, op: Op) -> Value:
@@ -189,7 +200,7 @@ def _format(frame: Frame, op: Op) -> Value:
 
 EVALUATORS: dict[str, Evaluator] = {
     "branch": _branch,
-    "loop": lambda frame, op: LIVE,
+    "loop": _loop,
     "merge": _merge,
     "catch": _catch,
     "survive": _survive,

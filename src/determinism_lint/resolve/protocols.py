@@ -39,7 +39,7 @@ def run_methods(frame: Frame, roles: frozenset[str], arguments: Arguments) -> Va
 
 
 def _run_first(frame: Frame, owners: Value, options: tuple[str, ...], receiver: int | None) -> Value:
-    """No annotation is looked up for this: most objects have no such method."""
+    owners = names.concrete(frame, owners)
     methods = [classes.special_method(frame, kind, *options) for kind in ordered(owners) if type(kind) is Instance]
     return functions.invoke_all(frame, union(methods), functions.anything(), receiver, "callback")
 

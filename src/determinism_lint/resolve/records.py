@@ -5,7 +5,7 @@ from msgspec import Struct
 from determinism_lint.graph.files import Code, File, Unit
 from determinism_lint.graph.looks import Mention
 from determinism_lint.graph.model import ENTRY, Field, Graph, Op, Type
-from determinism_lint.resolve import classes, functions, holders, names
+from determinism_lint.resolve import classes, functions, holders, names, options
 from determinism_lint.resolve.annotations import annotated, declared
 from determinism_lint.resolve.facts import Edge, Filled
 from determinism_lint.resolve.frames import Argument, Arguments, ClassScope, Frame, FrameKey, Function, Instance
@@ -19,16 +19,20 @@ from determinism_lint.resolve.kinds import (
     Holder,
     Library,
     Value,
+    as_option,
+    is_choice,
     is_plain,
     one,
     ordered,
     passed,
+    text_of,
     union,
     widened,
 )
 from determinism_lint.resolve.memos import memoised
 
 AFTER_INIT = ("__post_init__", "__attrs_post_init__", "model_post_init")
+_FLAG = Type("bool")
 _DECODING, _ENCODING = 1, 2
 _SELECTING = frozenset({"include", "exclude", "exclude_computed_fields", "round_trip"})
 # It only spares looking up every annotation. Where a file has such a word, any name in it may be an alias.
@@ -79,23 +83,38 @@ def fill(frame: Frame, instance: Instance, arguments: Arguments, receiver: int, 
     positional, keywords = iter(arguments.positional), dict(arguments.keywords)
     for name, member in fields(instance.scope).items():
         field, is_optional = member.field, name in _optional_fields(instance.scope)
+        is_option = name in _options(instance.scope)
         argument = next(positional, None) if field.is_positional else None
         for keyword in (name, name.lstrip("_"), *field.aliases):
             argument = argument or keywords.pop(keyword, None)
         if argument:
             given[name] = argument
             frame.note(Filled(name, argument))
-            value = widened(argument.value)
+            is_converted = field.type == _FLAG and text_of(argument.value) is not None
+            value = (as_option if is_option and not is_converted else widened)(argument.value)
             if is_optional:
                 value |= functions.in_place_of(member.value(frame, field.default or 0), passed(argument.value)) - NONE
+        elif arguments.is_open:
+            value = NOTHING
         else:
-            value = NOTHING if arguments.is_open else default_of(frame, member, name)
+            value = default_of(frame, member, name)
+            value = member.value(frame, field.default) if is_option and field.default and not value else value
         # Plain data tells no more than the annotation does, and a frame that stores nothing can be shared.
-        if is_optional or not is_plain(value) or holders.holds(value, "set"):
+        if is_optional or is_option or not is_plain(value) or holders.holds(value, "set"):
             frame.heap.store(frame, (instance, name), value or MAYBE_NONE)
     for argument in (*keywords.values(), *arguments.spread, *arguments.keyword_spread):
         frame.note(Filled("", argument))
+    for name in _options(instance.scope) if keywords else ():  # a keyword may be an alias that a setting makes
+        frame.heap.store(frame, (instance, name), MAYBE_NONE)
     validate(frame, instance, receiver, None if arguments.is_open else given, is_checked)
+
+
+def rebuild(frame: Frame, instance: Instance, receiver: int) -> None:
+    """Does what the constructor does when it is given all that it takes."""
+    for name, member in fields(instance.scope).items():
+        if not member.field.is_parameter:
+            default_of(frame, member, name)
+    validate(frame, instance, receiver)
 
 
 @memoised
@@ -107,6 +126,19 @@ def _optional_fields(scope: ClassScope) -> set[str]:
         for name, op in defaults.items()
         if op.code == "constant" and op.labels[0] in ("None", "str") and not op.name
         if _hooks(scope) or any(each.body.mentioning(Mention(name, *_TESTED)) for each in scope.order)
+    }
+
+
+@memoised
+def _options(scope: ClassScope) -> set[str]:
+    """The flags and modes that the model's own code tests. A validator or a setting's source may replace any."""
+    if _decorated(scope, ("validator",)) or any("Settings" in base for base in scope.library_bases):
+        return set()
+    return {
+        name
+        for name, member in fields(scope).items()
+        if name not in _optional_fields(scope) and not member.field.validators and not member.field.aliases
+        if options.is_tested(scope, name) or member.field.type == _FLAG
     }
 
 
@@ -142,9 +174,9 @@ def validate(
             _check_type(frame, member)
 
 
-def dump(frame: Frame, model: Argument, options: Arguments) -> None:
+def dump(frame: Frame, model: Argument, arguments: Arguments) -> None:
     """A dump of some fields only may well leave out those that are computed."""
-    if _SELECTING.isdisjoint(options.keywords):
+    if _SELECTING.isdisjoint(arguments.keywords):
         serialise(frame, model.value, model.source)
 
 
@@ -193,7 +225,12 @@ def field_value(frame: Frame, instance: Instance, member: Member, stored: Value)
     if is_payload:  # whoever sent it may have left the field out
         stored |= widened(default_of(frame, member)) | UNKNOWN
     value = annotated(stored, member.field.type, member.code, is_payload)
-    return value if stored and member.field.name in _optional_fields(instance.scope) else value | UNSET
+    name, scope = member.field.name, instance.scope
+    if stored and name in _options(scope) and instance.origin == "built":
+        # A flag that only other code tests may be a setting, which a worker loads in ways that are not followed.
+        is_fixed = instance.phase == "run" or options.is_tested(scope, name)
+        return stored if is_fixed and all(map(is_choice, stored)) else widened(value) | UNSET
+    return value if stored and name in _optional_fields(scope) else value | UNSET
 
 
 @memoised

@@ -34,6 +34,7 @@ from determinism_lint.resolve.kinds import (
     TRUE,
     UNKNOWN,
     UNSET,
+    Library,
     Package,
     Value,
     one,
@@ -150,6 +151,18 @@ def type_of(use: Use) -> Value:
     scope = classes.new_class(frame, code, [holders.elements(arguments.value(1)) - UNSET])
     scope.namespace, scope.name = namespace, text_of(arguments.value(0)) or "type(...)"
     return one(Class(scope))
+
+
+def namespace(use: Use) -> Value:
+    """A `SimpleNamespace` is an object of a class without members."""
+    frame, site = use.frame, use.frame.site(use.frame.index)
+    bases = [one(Library("types.SimpleNamespace")), UNKNOWN if use.arguments.is_open else NOTHING]
+    scope = classes.new_class(frame, functions.stand_in(frame.scope.module, site, ()), bases)
+    scope.namespace, scope.name = {}, "SimpleNamespace"
+    made = Instance(scope, "built", site, frame.phase)
+    for name, argument in use.arguments.keywords.items():
+        names.write(frame, (made, name), argument)
+    return one(made)
 
 
 def super_of(use: Use) -> Value:

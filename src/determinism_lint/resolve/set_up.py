@@ -72,6 +72,11 @@ def prepare_class(frame: Frame, scope: ClassScope, name: str, value: Value) -> N
     for unit in scope.subclass_hooks:
         if unit.mentions(name):
             _run(frame, [_Writer(code, Part(frozenset(range(len(code.ops))))) for code in _codes(unit)], name)
+    prepare_members(frame, scope)
+
+
+def prepare_members(frame: Frame, scope: ClassScope) -> None:
+    """Runs what assigns to them through the class's name."""
     for binding in definitions.of_global(frame.heap, scope.module, scope.name):
         if isinstance(binding, Binding) and not binding.is_variable:
             prepare(frame, binding, one(Class(scope)))

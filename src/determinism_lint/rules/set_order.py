@@ -8,12 +8,12 @@ from determinism_lint.flow.hops import Hop, hops_from
 from determinism_lint.flow.program import Program, facts_of, worked_out
 from determinism_lint.flow.slices import Slice, State, Trait, Use
 from determinism_lint.graph.model import BLOCKS, ENTRY, Op
-from determinism_lint.graph.origins import APPENDING, EXTENDING, dependencies, is_inside, lineage
+from determinism_lint.graph.origins import APPENDING, ELEMENT, EXTENDING, dependencies, is_inside, lineage
 from determinism_lint.resolve import holders
 from determinism_lint.resolve.containers import ONLY_ONE
 from determinism_lint.resolve.facts import Edge, LibraryCall
-from determinism_lint.resolve.frames import Frame
-from determinism_lint.resolve.kinds import ABSENT, STR, VAGUE, Holder, Value
+from determinism_lint.resolve.frames import Argument, Frame
+from determinism_lint.resolve.kinds import ABSENT, STR, VAGUE, Holder, Value, library_names
 from determinism_lint.resolve.models import Waited
 from determinism_lint.rules.hashing import has_stable_hash, is_of_recorded_numbers
 from determinism_lint.rules.hazard import Hazard, quoted
@@ -34,6 +34,8 @@ _HIDING = frozenset(
     {"member", "unordered", "ranked", "extreme", "counted", "summed", "searched", "identical", "log", "raised"}
 )
 _TAKING = ("recollected", "picked", "text", "joined", "paired", "keyed", "mapped", "repeats")
+_PER_ELEMENT = ("derived", "effect", "text", "numeric")  # as a library's function is applied to each
+_LISTING = ("builtins.list", "builtins.tuple", "builtins.str", "itertools.chain")
 _SHOWING = ("command", "result", "effect", "guards", "callee")
 
 
@@ -49,6 +51,8 @@ class _Order(Trait):
         if way in _HIDING and (len(state.path) < 2 or way in ("log", "raised")):
             return None
         if way == "text" and label == KEY_ORDER and "sort_keys" in hop.frame.ops[hop.at].labels:
+            return None
+        if hop.take == ELEMENT and way in _PER_ELEMENT and hop.option != "*" and not state.path:
             return None
         if state.path:
             if way in ("text", "joined"):
@@ -82,7 +86,9 @@ class _Start(Trait):
 
     def hops(self, program: Program, state: State) -> list[Hop]:
         if isinstance(state.label, int):
-            return [hop for hop in _taking(state.frame, state.index) if hop.at == state.label]
+            own = [hop for hop in _taking(state.frame, state.index) if hop.at == state.label]
+            is_set = holders.holds(state.frame.values[state.index], "set")
+            return own if is_set else [Hop("recollected", state.frame, state.label, state.label)]
         return self._order.hops(program, state)
 
 
@@ -158,7 +164,20 @@ def _sources(frame: Frame) -> list[State]:
     found = [
         State(frame, index, hop.at) for index in sets if not _is_counted(frame, index) for hop in _taking(frame, index)
     ]
+    for _, at, call in facts_of(frame, LibraryCall):
+        given = [each for each in call.arguments.all() if each.source and holders.holders(each.value)]
+        found += [State(frame, each.source or ENTRY, at) for each in given if _orders_inner_set(frame, call, each)]
     return list(dict.fromkeys(found))
+
+
+def _orders_inner_set(frame: Frame, call: LibraryCall, argument: Argument) -> bool:
+    """Whether a call takes the order of a set that lies in an operand."""
+    if argument.key == ELEMENT:  # `chain(*sets)` and `map(list, sets)`
+        return call.name in _LISTING and bool(_unstable_sets(frame, argument.value))
+    is_listing = not set(library_names(call.arguments.value(None, "default"))).isdisjoint(_LISTING)
+    if argument.key is not None or not (is_listing or "orders-inner" in frame.heap.project.catalog.roles(call.name)):
+        return False
+    return bool(_unstable_sets(frame, holders.item(argument.value)))
 
 
 def _taking(frame: Frame, index: int) -> list[Hop]:

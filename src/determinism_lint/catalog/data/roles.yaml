@@ -30,7 +30,7 @@ roles:
   # Each call of a method, assignment to an attribute and next() changes the object.
   stateful:
     - itertools.{count,cycle}()
-    - "{random.Random,types.SimpleNamespace,threading.local}()"
+    - "{random.Random,threading.local}()"
     - numpy.random.{default_rng,RandomState,Generator}()
     - "{asyncio,queue}.{Queue,LifoQueue,PriorityQueue}()"
   # The functions that they are given run in another thread or process.
@@ -85,6 +85,10 @@ roles:
     - "{random,random.Random(),temporalio.workflow.random(),mistralai.workflows.workflow.random()}.{choices,sample}"
     - itertools.{cycle,tee,chain.from_iterable,compress,dropwhile,takewhile,filterfalse}
     - "{heapq.{nsmallest,nlargest,merge},collections.ChainMap}"
+  # They go through the sets that are in what they are given.
+  orders-inner: ["{itertools.chain.from_iterable,graphlib.TopologicalSorter,builtins.{str,repr}}"]
+  queues: ["{asyncio,queue}.{Queue,LifoQueue,PriorityQueue}{,[]}().{put,put_nowait}"]
+  dequeues: ["{asyncio,queue}.{Queue,LifoQueue,PriorityQueue}{,[]}().{get,get_nowait}"]
   # They give the result of their first argument.
   waits-for: [asyncio.wait_for]
   # They raise where no event loop runs, and in a workflow one does.

@@ -1,0 +1,31 @@
+"""Copies with changes. One stands for the same objects as its original, whose fields may then be either."""
+
+from determinism_lint.resolve import containers, names, options, records
+from determinism_lint.resolve.frames import Argument, Arguments, Frame, Instance
+from determinism_lint.resolve.kinds import Value, is_plain, one, ordered, widened
+
+
+def replaced(frame: Frame, original: Argument, changes: Arguments) -> Value:
+    """As `dataclasses.replace`, which runs the constructor again."""
+    objects = names.concrete(frame, original.value)
+    for kind in ordered(objects):
+        if type(kind) is Instance and kind.scope.is_record:
+            records.rebuild(frame, kind, original.source or frame.index)
+    return updated(frame, objects, changes)
+
+
+def model_copy(frame: Frame, original: Instance, arguments: Arguments) -> Value:
+    changes = Arguments()
+    if update := arguments.keywords.get("update"):
+        containers.spread_keywords(frame, update, changes)
+    return updated(frame, one(original), changes)
+
+
+def updated(frame: Frame, objects: Value, changes: Arguments) -> Value:
+    for kind in (each for each in objects if type(each) is Instance):
+        for name, argument in changes.keywords.items():
+            if kind.origin == "built" or not is_plain(argument.value):
+                frame.heap.store(frame, (kind, name), widened(argument.value))
+    if changes.is_open:
+        options.open_up(frame, objects)
+    return widened(objects)
