@@ -125,7 +125,7 @@ def in_another_process(work, monkeypatch):
     monkeypatch.setattr(processes, "usable_cores", lambda: 2)
     begun = multiprocessing.get_context("fork").Event()
     workspace = Workspace({}, {}, Cache(None))
-    return processes.spread(lambda _: begun.set() or work(), [0], workspace, meanwhile=begun.wait)[0]
+    return processes.spread(lambda _: begun.set() or work(), [0], workspace, meanwhile=lambda _: begun.wait())[0]
 
 
 @needs_fork

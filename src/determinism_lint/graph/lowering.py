@@ -78,6 +78,9 @@ class _Lowering(ControlLowering):
             for value in op.inputs if op.code == "compare" else op.inputs[1:] if is_lookup or op.code == "item" else ():
                 if value <= count and (op.code != "compare" or _is_choice(ops, op)):
                     self.graph.parameters[value - 1].is_inspected = True
+        keys = {key for graph in (self.graph, *self.graph.children) for key in _keys_of_registries(graph.ops)}
+        for parameter in self.graph.parameters if keys else ():
+            parameter.is_inspected |= parameter.name in keys
 
     def _note_tested_parameters(self) -> None:
         """One whose default is None is known to be given, or not, without this."""
@@ -194,3 +197,8 @@ def _is_choice(ops: list[Op], comparison: Op) -> bool:
         or is_listed
         or (comparison.name.startswith("is") and other == "attribute")
     )
+
+
+def _keys_of_registries(ops: list[Op]) -> list[str]:
+    """The names under which it puts something into a global."""
+    return [ops[op.inputs[2]].name for op in ops if op.code == "set-item" and ops[op.inputs[0]].code == "name"]

@@ -1,5 +1,6 @@
 """A class's ancestors, members and subclasses."""
 
+import re
 from collections.abc import Iterator
 
 from determinism_lint.graph.files import Code, Unit
@@ -130,7 +131,7 @@ def subclasses(frame: Frame, base: ClassScope) -> Value:
     """Those at the top of the project's modules, at any remove. Tests are left out."""
 
     def find() -> list[tuple[Code, str]]:
-        derives = rf"class\s+\w+[^:]*?\b{base.name}\b"
+        derives = rf"class\s+\w+[^:]*?\b{re.escape(base.name)}\b"
         files = dict.fromkeys([base.file, *frame.heap.project.files_matching(base.file, base.name, derives)])
         units = [unit for file in files for unit in file.body.mentioning(Mention(base.name, _AMONG_BASES))]
         heirs = [unit for unit in units if unit.piece.keyword == "class" and base.name in unit.head]

@@ -2,6 +2,7 @@
 
 import builtins
 import os
+import re
 import sys
 from collections.abc import Callable, Hashable
 from functools import cached_property
@@ -207,5 +208,5 @@ class _Search:
 
     def _missing(self, module: Scope, name: str) -> list[Target]:
         """A syntax error can hide a definition from the skim."""
-        module.file.check_syntax(rf"{name}\b(?<!\w{name})")
+        module.file.check_syntax(rf"{re.escape(name)}\b(?<!\w{re.escape(name)})")
         return [module.file if module.file.is_broken else UNKNOWN_KIND]

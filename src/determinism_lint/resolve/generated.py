@@ -1,5 +1,6 @@
 """Bases that make a workflow of each subclass, in `__init_subclass__` or in a factory beside it."""
 
+import re
 from typing import Literal
 
 from determinism_lint.graph.files import Site
@@ -40,6 +41,6 @@ def _way_of(base: ClassScope) -> Literal["hook", "factory", ""]:
     calling = [HOOKED, *[rf"{unit.piece.name}\(" for unit in makers]]
     if any(unit.matches(pattern) for unit in base.body.units for pattern in calling):
         return "hook"
-    takes_it = rf"[tT]ype\[[\"']?{base.name}\b"
+    takes_it = rf"[tT]ype\[[\"']?{re.escape(base.name)}\b"
     sites = [Site(base.file, unit.piece.start, unit.piece.end) for unit in makers]
     return "factory" if any(site.matches(takes_it) for site in sites) else ""

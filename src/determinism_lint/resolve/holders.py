@@ -33,6 +33,8 @@ from determinism_lint.resolve.memos import memoised
 DEEPEST, DEEPEST_SET = 3, 5
 MOST_POSITIONS = 12
 """Of a tuple whose places are told apart. Recursion could make one of any length."""
+FROZEN = "frozen"
+"""The note of what `frozenset` and `tuple` give."""
 MAPPINGS: tuple[Collection, ...] = ("dict", "keywords")
 _UNCHANGING = union(SCALARS.values()) | ABSENT | FOREIGN
 NO_ARGUMENTS: Value = frozenset({Holder("tuple", UNSET_KIND, None, "arguments")})
@@ -52,7 +54,7 @@ def holding(collection: Collection, items: Value, key: Key | None = None, note: 
             is_placed = is_exact or collection != "dict" or key == ELEMENT or not _is_library_object(item)
             found.add(Holder(collection, item, key if is_placed else None, note))
         else:
-            found.add(Holder(collection, item if item in UNSET else dull))
+            found.add(Holder(collection, item if item in UNSET else dull, None, note))
     return frozenset(found)
 
 
@@ -107,6 +109,10 @@ def holders(value: Value) -> tuple[Holder, ...]:
 @memoised
 def holds(value: Value, *collections: Collection) -> bool:
     return any(kind.collection in collections for kind in holders(value))
+
+
+def is_frozen(value: Value) -> bool:
+    return all(kind.note == FROZEN or kind.collection == "tuple" for kind in holders(value))
 
 
 @memoised

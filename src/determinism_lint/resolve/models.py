@@ -61,8 +61,8 @@ class Waited(Struct, frozen=True):
 Model = Callable[[Use], Value]
 
 
-def _collect(collection: Collection, use: Use) -> Value:
-    return holders.holding(collection, use.elements())
+def _collect(collection: Collection, use: Use, note: str | None = None) -> Value:
+    return holders.holding(collection, use.elements(), None, note)
 
 
 def _chain(use: Use) -> Value:
@@ -205,8 +205,10 @@ def _each(spellings: str, shape: str, model: Model) -> dict[str, tuple[str, Mode
 
 # The shape says how data passes through, for the flow stage.
 MODELS: dict[str, tuple[str, Model]] = {
-    **_each("set frozenset", "unordered", partial(_collect, "set")),
-    **_each("list tuple collections.deque", "recollected", partial(_collect, "list")),
+    **_each("set", "unordered", partial(_collect, "set")),
+    **_each("frozenset", "unordered", partial(_collect, "set", note=holders.FROZEN)),
+    **_each("tuple", "recollected", partial(_collect, "list", note=holders.FROZEN)),
+    **_each("list collections.deque", "recollected", partial(_collect, "list")),
     **_each("iter", "recollected", _iterator),
     **_each("aiter reversed itertools.islice", "recollected", partial(_collect, "iterator")),
     **_each("itertools.chain", "recollected", _chain),

@@ -59,7 +59,7 @@ def _of_collections(frame: Frame, op: Op, left: Value, both: Value) -> Value:
     elif operator in ("add", "mul") and holders.holds(both, "list", "tuple", "iterator"):
         added = containers.elements(frame, op.inputs[1]) if operator == "add" else NOTHING
         result = holders.holding("list", holders.elements(left - NUMBERS) | added)
-    if op.number and result:
+    if op.number and result and not (holders.holders(left) and holders.is_frozen(left)):
         changes.add(frame, op.inputs[0], result)
     return result
 

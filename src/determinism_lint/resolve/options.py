@@ -1,5 +1,7 @@
 """The attributes that keep a constant from an object's making, and so decide branches: `Backoff(jitter=False)`."""
 
+import re
+
 from determinism_lint.graph.looks import Mention
 from determinism_lint.graph.model import ENTRY
 from determinism_lint.resolve import definitions
@@ -43,7 +45,8 @@ def _is_assigned(frame: Frame, scope: ClassScope, name: str, is_of_class: bool) 
     def find() -> bool:
         on_self = Mention(name, _ASSIGNED, r".*\bself\.")
         methods = {unit.piece.name for each in scope.order for unit in each.body.mentioning(on_self)}
-        on_other = rf"{name}(?<=\.{name})(?<!self\.{name})\s*[|&^]?=(?!=)"
+        word = re.escape(name)
+        on_other = rf"{word}(?<=\.{word})(?<!self\.{word})\s*[|&^]?=(?!=)"
         is_own = methods - {"__init__"} and not is_of_class
         return bool(is_own or frame.heap.project.files_matching(scope.file, f".{name}", on_other))
 

@@ -6,7 +6,7 @@ from determinism_lint.flow.hops import Hop, hops_from
 from determinism_lint.flow.program import Program
 from determinism_lint.flow.slices import Slice, State, Trait
 from determinism_lint.graph.origins import ELEMENT, VALUE, changed_by, lineage
-from determinism_lint.resolve import classes
+from determinism_lint.resolve import classes, holders
 from determinism_lint.resolve.facts import LibraryCall, Link, Read, Write
 from determinism_lint.resolve.frames import Cell, Class, Frame, Function, Instance, Point
 from determinism_lint.resolve.kinds import (
@@ -73,9 +73,10 @@ def _is_mutable(frame: Frame, kind: Kind) -> bool:
     if type(kind) is Instance:
         return not classes.has_role(frame, kind.scope, "enumeration")
     if type(kind) is Holder:
-        return kind.collection not in ("tuple", "context") or (
-            may_be_changed(frame, one(kind.item) - UNSET) and (kind.collection == "tuple" or not kind.note)
-        )
+        is_frozen = holders.is_frozen(one(kind))
+        if is_frozen or kind.collection == "context":
+            return may_be_changed(frame, one(kind.item) - UNSET) and (is_frozen or not kind.note)
+        return True
     if type(kind) is Function:
         return type(kind.receiver) is Instance
     return not isinstance(kind, Constant | Class | Package)

@@ -8,7 +8,7 @@ from determinism_lint.rules.objects import method_calls
 
 
 def seeded_draws(program: Program) -> set[Point]:
-    """The calls that are made only on objects which the run builds and seeds."""
+    """The calls that build, or are made only on, objects which the run builds and seeds."""
     calls, roles = program.facts(LibraryCall), program.catalog.roles
     builders = {call.name.rpartition("().")[0] for _, _, call in calls if "seeds" in roles(call.name)}
     seeded: set[Point] = set()
@@ -23,4 +23,6 @@ def seeded_draws(program: Program) -> set[Point]:
         for frame, at, _ in uses:
             is_seeded = any(where is not frame or index < at for where, index in seeds)
             (seeded if is_seeded else unseeded).add((frame, at))
+        if seeds and all(each[:2] in seeds or each[:2] not in unseeded for each in uses):
+            seeded.add(built)
     return seeded - unseeded

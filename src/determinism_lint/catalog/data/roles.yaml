@@ -122,7 +122,7 @@ roles:
   checks-value:
     - pydantic{,.types}.{{Future,Past}{Date,Datetime},{File,Directory,New,Socket}Path}
   # Given a seed, this method makes the draws of its object repeat.
-  seeds: [faker.Faker().seed_instance]
+  seeds: [faker.Faker().seed_instance, random.Random().seed]
   # They take a list of lines in place of a file.
   reads-lines: ["numpy.{loadtxt,genfromtxt}"]
   # A slice of these is what an item of them is.
