@@ -1,4 +1,4 @@
-from determinism_lint.cli import main
+from determinism_lint.cli import run
 
 if __name__ == "__main__":
-    main(prog_name="determinism-lint")
+    run()

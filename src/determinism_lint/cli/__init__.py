@@ -65,3 +65,8 @@ def main() -> None:
 
     Without a command it runs `check`, so `determinism-lint --fix src` works.
     """
+
+
+def run() -> None:
+    """In a process of its own, which a check may end at once: Python would first free all that it made."""
+    main(prog_name="determinism-lint", obj=os._exit)

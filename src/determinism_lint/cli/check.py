@@ -68,8 +68,8 @@ def check(
         raise click.UsageError(f"--statistics has no {flags.output_format} format.")
     action = _preview if flags.diff else _rewrite if flags.fix or flags.add_ignore else _lint
     failed = action(gather(paths, stdin_filename, finder, as_hook=pre_commit), finder, flags)
-    gc.freeze()  # spares Python a last walk over everything as it exits
-    sys.exit(1 if failed and not flags.exit_zero else 0)
+    end = click.get_current_context().obj or sys.exit  # click has flushed all output
+    end(1 if failed and not flags.exit_zero else 0)
 
 
 def _lint(inputs: Inputs, finder: SettingsFinder, flags: _Flags) -> bool:

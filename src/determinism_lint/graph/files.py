@@ -230,8 +230,9 @@ class Unit:
     def code(self) -> Code:
         """A decorated function may be an activity, and a class has members that nothing uses: those wait."""
         piece = self.piece
-        may_wait = piece.end - piece.start >= SHORTEST_DIVIDED and (piece.keyword == "class" or piece.is_decorated)
-        if may_wait and piece.keyword and ends_line(self.file.code, end := head_end(self.file.code, piece)):
+        is_long = piece.keyword and piece.end - piece.start >= SHORTEST_DIVIDED
+        may_wait = is_long and (piece.keyword == "class" or (piece.is_decorated and "workflow." not in self.decorators))
+        if may_wait and ends_line(self.file.code, end := head_end(self.file.code, piece)):
             graph, file, base = self.lowered(end, " pass")
             return Code(graph, file, base, self.outer, self if base == piece.start else None)
         self.is_read = True
