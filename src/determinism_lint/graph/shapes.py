@@ -34,7 +34,8 @@ def shape(graph: Graph) -> object:
         [shape(child) for child in graph.children],
         {name: [operand(each) for each in indexes] for name, indexes in graph.exports.items()},
         [replace(each, default=each.default and 1) for each in graph.parameters],
-        field and [field.name, field.type, field.aliases, field.is_positional, operand(field.default)],
+        field
+        and [field.name, field.type, field.aliases, field.is_positional, field.is_parameter, operand(field.default)],
         field and [operand(each) for each in (field.factory, *field.validators)],
         [astuple(each) for each in graph.decorators],
         [graph.kind, graph.name, graph.imports, graph.returns, graph.boxed],

@@ -40,6 +40,8 @@ def analyse_all(
     tasks: list[Task], analyser: Analyser, parallel: bool, on_progress: Progress | None
 ) -> tuple[dict[str, Outcome], dict[str, Looks]]:
     modules = analyser.modules
+    # The largest first: the others then fill the processes evenly, and the memory that it leaves.
+    tasks = sorted(tasks, key=lambda task: -len(modules.workspace.data(task[0])))
     if parallel and (shares := _shares(tasks, modules.workspace)):
         if processes.CAN_FORK:
             _load_parser()
@@ -63,11 +65,11 @@ def _one_by_one(tasks: list[Task], analyser: Analyser, on_progress: Progress | N
 
 
 def _shares(tasks: list[Task], workspace: Workspace) -> list[Share]:
-    """The largest first, and none where one process would do most of the work."""
+    """None where one process would do most of the work."""
     sizes = {task: len(workspace.data(task[0])) for task in tasks}
     total, cores = sum(sizes.values()), processes.usable_cores()
     shares, largest = [], 0
-    for task in sorted(tasks, key=lambda task: -sizes[task]):
+    for task in tasks:
         workflows = _WORKFLOW.findall(workspace.data(task[0])) if sizes[task] * cores * 2 > total else ()
         parts = min(len(workflows), cores * 2) or 1
         shares += [(task, slice(at, None, parts)) for at in range(parts)]

@@ -127,6 +127,8 @@ def _attribute(frame: Frame, kind: Kind, name: str, source: int | None) -> Value
         return one(kind)
     if isinstance(kind, Modelled):
         return kind.attribute(name)
+    if type(kind) is Function and name in ("__call__", "__wrapped__"):
+        return one(kind)
     if type(kind) is Callbacks or (type(kind) is Function and name == "register" and "dispatcher" in kind.roles):
         return NOTHING
     return NOTHING if kind in ABSENT else STR if name in ("__name__", "__qualname__") else UNKNOWN

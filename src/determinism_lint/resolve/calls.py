@@ -1,7 +1,8 @@
 """Sends a call to what is called: a function, a class, an object or a library."""
 
-from determinism_lint.graph.model import Op
+from determinism_lint.graph.model import ENTRY, Op
 from determinism_lint.resolve import (
+    around,
     attributes,
     callbacks,
     classes,
@@ -15,8 +16,8 @@ from determinism_lint.resolve import (
     names,
     protocols,
     records,
-    retries,
 )
+from determinism_lint.resolve.annotations import declared
 from determinism_lint.resolve.attributes import Inherited
 from determinism_lint.resolve.facts import Filled, Gap, LibraryCall, Scheduled
 from determinism_lint.resolve.frames import Argument, Arguments, Class, ClassScope, Frame, Function, Instance
@@ -83,7 +84,7 @@ def evaluate_decorate(frame: Frame, op: Op) -> Value:
             value = decorators.with_roles(frame, value, frame.heap.project.catalog.roles(kind.name), kind)
         elif isinstance(kind, Modelled):
             value = kind.decorate(frame, value)
-    value = retries.within_managers(frame, op.inputs[0], value)
+    value = around.within_managers(frame, op.inputs[0], value)
     ours = frozenset([kind for kind in decorator if isinstance(kind, Function | Instance | Partial | Class)])
     if not ours:
         return value
@@ -155,9 +156,21 @@ def initialise(frame: Frame, instance: Instance, arguments: Arguments, receiver:
         functions.invoke_all(frame, constructor, arguments, receiver, "effect")
     elif scope.is_record:
         records.fill(frame, instance, arguments, receiver)
+        _build_nested(frame, instance, arguments)
     else:
         for argument in arguments.all():
             frame.note(Filled("", argument))
+
+
+def _build_nested(frame: Frame, instance: Instance, arguments: Arguments) -> None:
+    """A model makes another of a dict that is written out for its field."""
+    for name, argument in arguments.keywords.items() if "pydantic" in " ".join(instance.scope.library_bases) else ():
+        is_written_out = argument.key is None and frame.ops[argument.source or ENTRY].code == "dict"
+        if is_written_out and (member := records.fields(instance.scope).get(name)):
+            kinds = names.concrete(frame, declared(member.field.type, member.code)) - ABSENT
+            for kind in kinds if len(kinds) == 1 else ():
+                if type(kind) is Instance and kind.scope.is_record and kind.scope is not instance.scope:
+                    _parse(frame, kind.scope, "model_validate", Arguments([argument]))
 
 
 @memoised
@@ -197,7 +210,9 @@ def _call(frame: Frame, kind: Kind, arguments: Arguments, source: int | None, is
         return kind.call(frame, arguments, call)
     frame.note(LibraryCall("", arguments) if kind in FOREIGN else Gap(_UNKNOWN_CALLEE))
     libraries.run_callbacks(frame, arguments, call_back)
-    return FOREIGN if kind in FOREIGN else UNSET if kind in UNSET else UNKNOWN
+    if kind in FOREIGN:
+        return FOREIGN | libraries.handed_back(frame, arguments)
+    return UNSET if kind in UNSET else UNKNOWN
 
 
 def _call_on_data(frame: Frame, op: Op, data: Value, is_all: bool) -> Value:
@@ -224,7 +239,7 @@ def _call_on_data(frame: Frame, op: Op, data: Value, is_all: bool) -> Value:
 
 def _call_function(frame: Frame, function: Function, arguments: Arguments, source: int | None) -> Value:
     if function.roles:
-        retries.run_around(frame, function)
+        around.run_around(frame, function)
     if "scheduled" in function.roles:
         frame.note(Scheduled(function, arguments))
         for argument in arguments.all():

@@ -4,7 +4,17 @@ from typing import cast
 
 from determinism_lint.graph.model import Op
 from determinism_lint.graph.origins import APPENDING, ELEMENT, EXTENDING, MUTATING, VALUE, Key, key_of
-from determinism_lint.resolve import attributes, callbacks, changes, classes, definitions, functions, holders, names
+from determinism_lint.resolve import (
+    attributes,
+    callbacks,
+    changes,
+    classes,
+    definitions,
+    functions,
+    holders,
+    names,
+    records,
+)
 from determinism_lint.resolve.definitions import Binding
 from determinism_lint.resolve.facts import LibraryCall
 from determinism_lint.resolve.frames import Argument, Arguments, Class, Frame, Instance
@@ -61,7 +71,19 @@ def elements(frame: Frame, source: int) -> Value:
             found |= one(Instance(kind.scope, "annotation"))
         elif isinstance(kind, Modelled):
             found |= kind.iterate(frame)
+    found |= _of_named_tuples(frame, value, VALUE)
     return found or UNKNOWN
+
+
+def _of_named_tuples(frame: Frame, value: Value, place: Key) -> Value:
+    """Their fields at that position, or at any."""
+    found = []
+    for kind in ordered(names.concrete(frame, value)):
+        if type(kind) is Instance and "typing.NamedTuple" in kind.scope.library_bases:
+            fields = [*records.fields(kind.scope)]
+            for name in fields[place : place + 1] if isinstance(place, int) else fields:
+                found.append(attributes.attribute(frame, one(kind), name, None))
+    return union(found)
 
 
 def evaluate_each(frame: Frame, op: Op) -> Value:
@@ -72,6 +94,8 @@ def evaluate_unpack(frame: Frame, op: Op) -> Value:
     value = frame.values[op.inputs[0]]
     if op.number >= 0 and holders.holds(value, "tuple"):
         return holders.item(value, op.number) or UNSET
+    if op.number >= 0 and not holders.holders(value) and (field := _of_named_tuples(frame, value, op.number)):
+        return field
     return elements(frame, op.inputs[0]) or UNSET
 
 
@@ -111,6 +135,7 @@ def evaluate_item(frame: Frame, op: Op) -> Value:
         return holders.item(owner, place) or UNSET
     owner = names.concrete(frame, owner)
     found = holders.item(owner, place) | functions.call_special(frame, source, ITEM_METHODS, key)
+    found |= _of_named_tuples(frame, owner, place)
     for kind in ordered(owner):
         if type(kind) is Library:
             is_generic = "()" not in kind.name and kind.name.startswith(("typing", "collections.", "builtins."))
@@ -280,15 +305,21 @@ def place_of(frame: Frame, key: int) -> Key:
 
 
 def _written_place(frame: Frame, key: int) -> Key:
-    """A member of an enumeration may equal its value, so it has that value's place."""
     value = frame.values[key]
-    for kind in value - GIVEN if len(value) < 3 else ():
-        if type(kind) is Instance and kind.member and value - GIVEN == one(kind):
-            for binding in definitions.of_member(frame.heap, kind.scope, kind.member)[:1]:
-                ops = binding.code.ops if isinstance(binding, Binding) and binding.index else []
-                is_unique = len(ops) > 3 and ops[1].name == "auto" and kind.scope.library_bases == ["enum.Enum"]
-                return key_of(ops[1]) if len(ops) == 3 else f".{kind.member}" if is_unique else VALUE
-    return key_of(frame.ops[key])
+    members = [kind for kind in value if type(kind) is Instance and kind.member] if len(value) < 3 else ()
+    return _place_of_member(frame, members[0]) if members and len(value - GIVEN) == 1 else key_of(frame.ops[key])
+
+
+def _place_of_member(frame: Frame, kind: Instance) -> Key:
+    """A member of an enumeration may equal its text, and a plain one equals nothing else."""
+    for binding in definitions.of_member(frame.heap, kind.scope, kind.member):
+        if isinstance(binding, Binding) and binding.index:
+            first = binding.code.ops[1]
+            if first.labels[:1] == ("str",) and binding.index == 2:
+                return key_of(first)
+            if kind.scope.library_bases == ["enum.Enum"] and (first.code == "constant" or first.name == "auto"):
+                return f".{kind.member}"
+    return VALUE
 
 
 def _known(place: Key) -> Key | None:

@@ -34,6 +34,7 @@ from determinism_lint.resolve.kinds import (
     Library,
     Value,
     is_plain,
+    library_names,
     one,
     ordered,
     text_of,
@@ -51,7 +52,7 @@ SANDBOX_OFF = None, "sandbox off"
 QUERIES = None, "queries"
 """The cell of the functions that are made queries or validators while the workflow runs."""
 _QUEUED = None, "queued"
-"""The cell of what all the queues of a workflow hold."""
+"""The cell of what all the queues and futures of a workflow hold."""
 _DECORATING = decorators.FUNCTION_ROLES | {"define", "record"}
 _NOT_CALLING = frozenset({"keeps-callbacks", "logging", "command"})
 
@@ -83,15 +84,23 @@ def call_library(frame: Frame, function: Library, arguments: Arguments, call_bac
     if roles.isdisjoint(_NOT_CALLING) or "runs-tools" in roles:
         run_callbacks(frame, arguments, call_back, "thread" if "other-thread" in roles else "callback")
     result = result_of(catalog, name)
-    return result | from_methods | _handed_back(roles, result, arguments)
-
-
-def _handed_back(roles: frozenset[str], result: Value, arguments: Arguments) -> Value:
-    """A result may be, or hold, what the call was given. Where the catalog does not say, using it leaves a gap."""
     if "picks" in roles or "rearranges" in roles:
-        return protocols.held_in(arguments) if "picks" in roles else protocols.rearranged(arguments)
-    is_open = not roles and result == FOREIGN
-    return UNKNOWN if is_open and any(protocols.is_of_project(each.value) for each in arguments.all()) else NOTHING
+        result |= protocols.held_in(arguments) if "picks" in roles else protocols.rearranged(arguments)
+    elif not roles and result == FOREIGN:
+        result |= handed_back(frame, arguments)
+    return result | from_methods
+
+
+def handed_back(frame: Frame, arguments: Arguments) -> Value:
+    """A result may be, or hold, what the call was given. Where the catalog does not say, using it leaves a gap."""
+    is_open = any(protocols.is_of_project(each.value) for each in arguments.all())
+    return UNKNOWN if is_open or callbacks.among(frame, arguments, into_lists=False) else NOTHING
+
+
+def queued(frame: Frame, value: Value) -> Value:
+    """What awaiting the futures in a value gives."""
+    is_future = any("future" in frame.heap.project.catalog.roles(name) for name in library_names(value))
+    return frame.heap.load(frame, _QUEUED) if is_future else NOTHING
 
 
 @memoised

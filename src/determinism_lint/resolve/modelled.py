@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from determinism_lint.resolve.frames import Arguments, Frame
+from determinism_lint.resolve.frames import Arguments, Frame, Function
 from determinism_lint.resolve.kinds import FOREIGN, Kind, Value
 
 Call = Callable[[Frame, Value, Arguments], Value]
@@ -17,6 +17,9 @@ class Modelled(Kind, frozen=True):
 
     def decorate(self, frame: Frame, definition: Value) -> Value:
         return definition
+
+    def run_around(self, frame: Frame, function: Function) -> None:
+        """At each call of a function that it decorates."""
 
     def iterate(self, frame: Frame) -> Value:
         return FOREIGN

@@ -245,9 +245,10 @@ MODELS: dict[str, tuple[str, Model]] = {
     **_each("super", "inspected", reflection.super_of),
     **_each("functools.partial", "derived", _partial),
     **_each("functools.wraps", "inspected", partial(_gives, one(Library("functools.wraps()")))),
+    **_each("typing.NewType", "inspected", partial(_gives, one(Library("typing.NewType()")))),
     **_each("functools.wraps() functools.update_wrapper", "same", _first),
     **_each("asyncio.shield functools.partialmethod weakref.proxy", "same", _first),
-    **_each("contextlib.closing contextlib.aclosing", "same", _first),
+    **_each("contextlib.closing contextlib.aclosing contextlib.nullcontext typing.NewType()", "same", _first),
     **{
         f"operator.{name}": ("derived", partial(_getter, name)) for name in ("attrgetter", "itemgetter", "methodcaller")
     },

@@ -11,6 +11,7 @@ from determinism_lint.resolve import (
     functions,
     generated,
     holders,
+    libraries,
     memos,
     models,
     names,
@@ -164,7 +165,8 @@ def _not(frame: Frame, op: Op) -> Value:
 
 def _await(frame: Frame, op: Op) -> Value:
     functions.call_implicit(frame, op.inputs[0], ("__await__",))
-    return models.awaited(frame.values[op.inputs[0]])
+    value = frame.values[op.inputs[0]]
+    return models.awaited(value) | libraries.queued(frame, value)
 
 
 def _delete(frame: Frame, op: Op) -> Value:

@@ -47,7 +47,9 @@ class Pool:
         frames, spoiled = self._user.retire() if self._user else ([], [])
         self._user = user
         self._used.update(frames)
-        self.evict(spoiled)
+        for frame in self.evict(spoiled):  # this frees most of it, without the collector
+            frame.summary.clear()
+            frame.facts.clear()
         if self._evicted > MOST_EVICTED_OPERATIONS:
             del frames, spoiled
             self._evicted = 0
@@ -81,7 +83,8 @@ class Pool:
             changed.update(f"c{file.path}" for file in new)
         return stale
 
-    def evict(self, pending: list[Frame]) -> None:
+    def evict(self, pending: list[Frame]) -> set[Frame]:
+        """With all that read from them."""
         gone = set(pending)
         while pending:
             frame = pending.pop()
@@ -95,3 +98,4 @@ class Pool:
         for kept in {needed for frame in gone for needed in frame.needs} - gone:
             for index, points in kept.watchers.items():
                 kept.watchers[index] = {point: None for point in points if point[0] not in gone}
+        return gone

@@ -1,5 +1,6 @@
 """DET303: a hash or an address is used as a value."""
 
+import re
 from collections.abc import Hashable, Iterator
 from itertools import filterfalse
 
@@ -9,7 +10,7 @@ from determinism_lint.flow.slices import Slice, State, Trait
 from determinism_lint.resolve import classes
 from determinism_lint.resolve.facts import LibraryCall
 from determinism_lint.resolve.frames import Frame, Function, Instance
-from determinism_lint.resolve.kinds import BARE_OBJECT, GIVEN, Kind, Value, is_plain
+from determinism_lint.resolve.kinds import BARE_OBJECT, GIVEN, Kind, Value, is_plain, text_of
 from determinism_lint.rules.hashing import has_stable_hash
 from determinism_lint.rules.hazard import Hazard, quoted
 
@@ -66,8 +67,15 @@ def _sources(frame: Frame) -> list[State]:
     objects = filterfalse(is_plain, set(frame.values))
     showing = {value for value in objects if len(value - GIVEN) == 1 and _shows_address(frame, value)}
     for index in (at for at, value in enumerate(frame.values) if value in showing) if showing else ():
-        found += [State(frame, hop.at, "repr") for hop in hops_from(frame, index) if hop.way == "text"]
+        found += [State(frame, hop.at, "repr") for hop in hops_from(frame, index) if _shows_whole(hop)]
     return found
+
+
+def _shows_whole(hop: Hop) -> bool:
+    """A template such as `"{user.name}"` may show only a part."""
+    op = hop.frame.ops[hop.at]
+    template = text_of(hop.frame.values[op.inputs[0]]) if op.name == "format" else None
+    return hop.way == "text" and not re.search(r"\{\w*[.\[]", template or "")
 
 
 def _shows_address(frame: Frame, value: Value) -> bool:

@@ -87,8 +87,14 @@ roles:
     - "{heapq.{nsmallest,nlargest,merge},collections.ChainMap}"
   # They go through the sets that are in what they are given.
   orders-inner: ["{itertools.chain.from_iterable,graphlib.TopologicalSorter,builtins.{str,repr}}"]
-  queues: ["{asyncio,queue}.{Queue,LifoQueue,PriorityQueue}{,[]}().{put,put_nowait}"]
-  dequeues: ["{asyncio,queue}.{Queue,LifoQueue,PriorityQueue}{,[]}().{get,get_nowait}"]
+  # What the first kind is given, the second gives, and so does awaiting the third.
+  queues:
+    - "{asyncio,queue}.{Queue,LifoQueue,PriorityQueue}{,[]}().{put,put_nowait}"
+    - asyncio.Future{,[]}().set_result
+  dequeues:
+    - "{asyncio,queue}.{Queue,LifoQueue,PriorityQueue}{,[]}().{get,get_nowait}"
+    - asyncio.Future{,[]}().result
+  future: ["asyncio.Future{,[]}()"]
   # They give the result of their first argument.
   waits-for: [asyncio.wait_for]
   # They raise where no event loop runs, and in a workflow one does.
