@@ -63,7 +63,8 @@ class Codebase:
         """Those that hold all the texts. The file itself is first, and then come the tests, which settle most."""
         paths = self.workspace.files_with(self.root(home), texts[0])
         for path in dict.fromkeys([home.path, *sorted(paths, key=lambda each: "test" not in each)]):
-            if all(not text.isascii() or text.encode() in self.workspace.data(path) for text in texts):
+            unchecked = texts[path != home.path :]
+            if all(not text.isascii() or text.encode() in self.workspace.data(path) for text in unchecked):
                 yield self.outline(path)
 
     def mentions(

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Set
-from functools import cached_property
+from functools import cache, cached_property
 
 from msgspec import Struct
 
@@ -17,13 +17,13 @@ class Stored(Struct, array_like=True):
 
 
 class Search:
-    def __init__(self, root: str, digests: dict[str, str], data: Callable[[str], bytes], cache: Cache) -> None:
+    def __init__(self, root: str, digests: dict[str, str], data: Callable[[str], bytes], stored_in: Cache) -> None:
         self._root = root
         self._key = f"search {root}"
-        self._data = data
-        self._cache = cache
+        self._data = cache(data)
+        self._cache = stored_in
         self._digests = digests
-        stored = cache.read(self._key, Stored) or Stored({}, {})
+        stored = stored_in.read(self._key, Stored) or Stored({}, {})
         self._earlier = stored.found
         self._changed = {path for path, digest in digests.items() if stored.digests.get(path) != digest}
         self._found: dict[str, list[str]] = {}

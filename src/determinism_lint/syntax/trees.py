@@ -49,16 +49,17 @@ else:
     cst = module_from_spec(find_spec(_PACKAGE))
     vars(cst).update(dict.fromkeys(LAYOUT, "".format))  # the quickest function that takes any keywords
     vars(cst).update(ParserSyntaxError=ParserSyntaxError, __getattr__=_class_named)
-    cst.__spec__._initializing = False  # or the parser's import for each node raises and drops an error
 _turn = Lock()
+# For each node the parser runs its caller's `__import__`, and then takes the module from `sys.modules` anyway.
+_call = eval("lambda work, argument: work(argument)", {"__builtins__": {"__import__": "".format}})
 
 
-def _standing_in(work: Callable[..., Any], *arguments: str) -> Any:
+def _standing_in(work: Callable[..., Any], argument: str) -> Any:
     """Other code of the process, such as a plugin of flake8, may use the real module."""
     with _turn:
         real, sys.modules[_PACKAGE] = sys.modules.get(_PACKAGE), cst
         try:
-            return work(*arguments)
+            return _call(work, argument)
         finally:
             if real:
                 sys.modules[_PACKAGE] = real
