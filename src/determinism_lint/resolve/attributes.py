@@ -71,7 +71,10 @@ def assign_attribute(frame: Frame, op: Op) -> Value:
 
 
 def set_attribute(frame: Frame, source: int, name: str, argument: Argument) -> None:
-    for kind in ordered(names.concrete(frame, frame.values[source])):
+    owners = names.concrete(frame, frame.values[source])
+    if frame.phase == "run":
+        options.note_assignment(frame, owners, name)
+    for kind in ordered(owners):
         if type(kind) is Instance:
             if name == VALUE or (frame.code.graph.name != "__init__" and argument.value == functions.EMPTY_TEXT):
                 options.open_up(frame, one(kind))

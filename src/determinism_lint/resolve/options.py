@@ -4,9 +4,10 @@ import re
 
 from determinism_lint.graph.looks import Mention
 from determinism_lint.graph.model import ENTRY
+from determinism_lint.graph.origins import VALUE
 from determinism_lint.resolve import definitions
 from determinism_lint.resolve.frames import Argument, ClassScope, Frame, Instance
-from determinism_lint.resolve.kinds import MAYBE_NONE, Value, widened
+from determinism_lint.resolve.kinds import GIVEN, MAYBE_NONE, VAGUE, Value, widened
 
 _OPENED = "opened up"
 _DECIDING = r"\s*(?:[:)]|[=!]=)|\s+(?:is|in|not|and|or|else)\b", r".*\b(?:if|elif|while|match)\b.*\bself\."
@@ -32,13 +33,21 @@ def open_up(frame: Frame, objects: Value) -> None:
             frame.heap.store(frame, (kind, _OPENED), MAYBE_NONE)
 
 
+def note_assignment(frame: Frame, owners: Value, name: str) -> None:
+    """An object that is unknown, or known by an annotation, may be one that the run has built."""
+    if any(kind in VAGUE or (type(kind) is Instance and kind.origin == "annotation") for kind in owners):
+        frame.heap.store(frame, (_OPENED, name), MAYBE_NONE)
+
+
 def as_read(frame: Frame, instance: Instance, name: str, stored: Value, is_of_class: bool = False) -> Value:
     """What outlives the run keeps its constant only if nothing in the project assigns the attribute again."""
     if widened(stored) == stored:
         return stored
     if (is_of_class or instance.phase != "run") and _is_assigned(frame, instance.scope, name, is_of_class):
         return widened(stored)
-    return stored | frame.heap.load(frame, (instance, _OPENED))
+    # What was given is taken to stay so, whatever is assigned to objects that may be others.
+    cells = [(instance, _OPENED), *[(_OPENED, each) for each in (name, VALUE) if not stored >= GIVEN]]
+    return stored.union(*[frame.heap.load(frame, cell) for cell in cells])
 
 
 def _is_assigned(frame: Frame, scope: ClassScope, name: str, is_of_class: bool) -> bool:

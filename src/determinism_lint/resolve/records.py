@@ -104,7 +104,9 @@ def fill(frame: Frame, instance: Instance, arguments: Arguments, receiver: int, 
             frame.heap.store(frame, (instance, name), value or MAYBE_NONE)
     for argument in (*keywords.values(), *arguments.spread, *arguments.keyword_spread):
         frame.note(Filled("", argument))
-    for name in _options(instance.scope) if keywords else ():  # a keyword may be an alias that a setting makes
+    # A keyword may be an alias that a setting makes, and the fields of a base may take no position.
+    is_unsure = keywords or (arguments.positional and len(instance.scope.order) > 1)
+    for name in _options(instance.scope) if is_unsure else ():
         frame.heap.store(frame, (instance, name), MAYBE_NONE)
     validate(frame, instance, receiver, None if arguments.is_open else given, is_checked)
 
@@ -137,9 +139,15 @@ def _options(scope: ClassScope) -> set[str]:
     return {
         name
         for name, member in fields(scope).items()
-        if name not in _optional_fields(scope) and not member.field.validators and not member.field.aliases
+        if name not in _optional_fields(scope) and _is_kept_as_given(member)
         if options.is_tested(scope, name) or member.field.type == _FLAG
     }
+
+
+def _is_kept_as_given(member: Member) -> bool:
+    is_declared = member.owner.code.graph.decorators or member.owner.library_bases  # and not in a plain subclass
+    field = member.field
+    return bool(is_declared) and not (field.validators or field.aliases or member.code.whole_site.matches("converter"))
 
 
 def default_of(frame: Frame, member: Member, name: str = "") -> Value:
