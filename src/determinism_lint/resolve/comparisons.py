@@ -5,6 +5,7 @@ from determinism_lint.resolve import functions, holders, instances, names
 from determinism_lint.resolve.annotations import declared
 from determinism_lint.resolve.frames import Class, Frame, Function, Instance
 from determinism_lint.resolve.kinds import (
+    ABSENT,
     BARE_OBJECT,
     BOOL,
     FALSE,
@@ -96,6 +97,8 @@ def evaluate_narrow(frame: Frame, op: Op) -> Value:
     if has_annotations(stated) and not is_plain(value) and any(type(kind) is Instance for kind in value):
         named = [one(Class(kind.scope) if type(kind) is Instance else kind) for kind in names.concrete(frame, stated)]
         value = frozenset([kind for kind in value if instances.is_one_of(kind, named) is not (op.name == "other")])
+        if value <= ABSENT | UNSET:  # none of its objects gets here
+            return UNSET
     return _narrowed(value, op.name, stated)
 
 
