@@ -42,7 +42,7 @@ class Source:
 
     @cached_property
     def _line_starts(self) -> list[int]:
-        return list(accumulate((len(line) + 1 for line in self.lines), initial=0))
+        return list(accumulate([len(line) + 1 for line in self.lines], initial=0))
 
     def row(self, offset: int) -> int:
         return bisect_right(self._line_starts, offset)

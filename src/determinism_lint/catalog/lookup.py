@@ -110,13 +110,13 @@ class Catalog:
 
 def _rewrite(name: str, tables: list[PatternTable[str]]) -> str:
     """After each step, applies the row of the first table that has one."""
-    rewritten = ""
+    rewritten, steps = "", list[str]()
     for step in steps_of(name):
         rewritten = with_step(rewritten, step)
-        steps = steps_of(rewritten)
+        steps.append(step)
         for table in tables:
             if targets := table.best(steps):
-                rewritten = targets[-1]
+                steps = steps_of(rewritten := targets[-1])
                 break
     return rewritten
 

@@ -31,13 +31,12 @@ class _Node(Generic[Value]):
         if value not in node.values:
             node.values.append(value)
 
-    def after(self, step: str) -> Iterator["_Node[Value]"]:
-        if step in self.exact:
-            yield self.exact[step]
-        if step not in (CALL, ITEM):
-            yield from (child for wildcard, child in self.wildcards.items() if fnmatchcase(step, wildcard))
-            if self.repeats:
-                yield self
+    def after(self, step: str) -> list["_Node[Value]"]:
+        found = [self.exact[step]] if step in self.exact else []
+        if (self.wildcards or self.repeats) and step not in (CALL, ITEM):
+            found += [child for wildcard, child in self.wildcards.items() if fnmatchcase(step, wildcard)]
+            found += [self] * self.repeats
+        return found
 
 
 class PatternTable(Generic[Value]):
@@ -74,11 +73,14 @@ class PatternTable(Generic[Value]):
         return [node for node in self._reached(steps) if node.values]
 
     def _reached(self, steps: list[str]) -> list[_Node[Value]]:
+        if not self._rows:  # as the user's are, in most projects
+            return []
         nodes = [self._trie(package) for package in (*steps[:1], _ANY_PACKAGE) if package in self._rows]
         for step in steps:
-            if not nodes:
-                break
-            nodes = list(dict.fromkeys(child for node in nodes for child in node.after(step)))
+            if len(nodes) == 1:
+                nodes = nodes[0].after(step)
+            elif nodes:
+                nodes = list(dict.fromkeys([child for node in nodes for child in node.after(step)]))
         return nodes
 
     def _trie(self, package: str) -> _Node[Value]:

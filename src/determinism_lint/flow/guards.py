@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from determinism_lint.flow.program import Program, facts_of
+from determinism_lint.flow.program import Program, facts_of, worked_out
 from determinism_lint.graph.model import ENTRY
 from determinism_lint.resolve.facts import Edge, LibraryCall
 from determinism_lint.resolve.frames import Frame
@@ -10,7 +10,7 @@ from determinism_lint.resolve.frames import Frame
 
 def answered_no(frame: Frame, index: int, role: str) -> int | None:
     """A call with this role that has to give False for the operation to run."""
-    block = frame.ops[index].block
+    block = frame.ops[index].block if worked_out(frame, role, lambda _: _asks(frame, role)) else ENTRY
     while block != ENTRY:
         op = frame.ops[block]
         if op.code == "branch" and (call := _denied(frame, op.inputs[0], bool(op.number), role)):
@@ -28,6 +28,11 @@ def reached_without(program: Program, is_barred: Callable[[Frame, int], object])
         found |= new
         pending += new
     return found
+
+
+def _asks(frame: Frame, role: str) -> bool:
+    roles = frame.heap.project.catalog.roles
+    return any(role in roles(call.name) for _, _, call in facts_of(frame, LibraryCall))
 
 
 def _denied(frame: Frame, test: int, outcome: bool, role: str) -> int | None:

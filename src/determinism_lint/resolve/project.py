@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import partial
 
 from determinism_lint.catalog import load_catalog
 from determinism_lint.graph.files import File
@@ -9,6 +10,7 @@ from determinism_lint.graph.looks import Looks
 from determinism_lint.project.imports import ImportResolver
 from determinism_lint.project.modules import Modules
 from determinism_lint.project.settings import Settings
+from determinism_lint.project.workspace import Memo
 
 _WORKER_SIGNS = ("Worker(", "run_worker(", "workflow.def", "activity.defn", "activity(")
 
@@ -34,6 +36,7 @@ class Project:
 
     def read_from(self, modules: Modules, stale: set[File]) -> None:
         self._files = {path: file for path, file in self._files.items() if file not in stale}
+        self._workers: dict[str, Memo[list[File]]] = {}
         self.modules = modules
         self.workspace = modules.workspace
         self.imports = ImportResolver(modules.workspace, self.settings, self.catalog.knows)
@@ -56,7 +59,8 @@ class Project:
         return list(map(self.file, self._paths_matching(home, word, pattern)))
 
     def workers(self, home: File) -> list[File]:
-        return self.files_matching(home, "orker(", r"orker\((?:(?<=\bWorker\()|(?<=run_worker\())")
+        find = partial(self.files_matching, home, "orker(", r"orker\((?:(?<=\bWorker\()|(?<=run_worker\())")
+        return self.workspace.remembered(self._workers, self.root_of(home), find)
 
     def is_loaded_by_worker(self, file: File) -> bool:
         """Whether it evidently is: it starts a worker or defines its work, or a file that does so imports it."""

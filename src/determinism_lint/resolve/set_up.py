@@ -157,7 +157,7 @@ class _Search:
         project, is_sought = self._heap.project, self._is_open and not name.startswith("_")
         others = project.files_matching(self._home, name, rf"{name}(?<!\w{name})(?:{after})") if is_sought else []
         workers = project.workers(self._home) if self._is_late and not name.startswith("_") else []
-        return list(dict.fromkeys([self._home, asker, *others, *workers]))
+        return list(dict.fromkeys([self._home, asker, *others, *[each for each in workers if each.has(name)]]))
 
     def _changes(self, code: Code, op: Op, index: int) -> bool:
         if op.code == "set-name":

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Hashable, Iterator
-from itertools import filterfalse
 
 from determinism_lint.flow.hops import Hop, hops_from
 from determinism_lint.flow.program import Program, facts_of
@@ -64,10 +63,10 @@ def _sources(frame: Frame) -> list[State]:
             found.append(State(frame, index, "id"))
         elif call.name == "builtins.hash" and not has_stable_hash(frame, call.arguments.value(0)):
             found.append(State(frame, index, "hash"))
-    objects = filterfalse(is_plain, set(frame.values))
-    showing = {value for value in objects if len(value - GIVEN) == 1 and _shows_address(frame, value)}
-    for index in (at for at, value in enumerate(frame.values) if value in showing) if showing else ():
-        found += [State(frame, hop.at, "repr") for hop in hops_from(frame, index) if _shows_whole(hop)]
+    values, users = frame.values, [frame.ops[at] for at in frame.plan.having("format", "binary", "call")]
+    for index in sorted({each for op in users for each in op.inputs[op.code == "call" :]}):
+        if not is_plain(value := values[index]) and len(value - GIVEN) == 1 and _shows_address(frame, value):
+            found += [State(frame, hop.at, "repr") for hop in hops_from(frame, index) if _shows_whole(hop)]
     return found
 
 

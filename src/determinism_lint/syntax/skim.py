@@ -83,4 +83,4 @@ def possible_names(code: str, piece: Piece) -> set[str]:
 
 @cache
 def _line_at(indent: int) -> re.Pattern[str]:
-    return re.compile(rf"\n\f*[ \t]{{0,{indent}}}\S")
+    return re.compile(rf"\n\f*+[ \t]{{0,{indent}}}+[^\s)\]}}]")
