@@ -11,7 +11,7 @@ from determinism_lint.fixes.time_values import method_of, other_operand
 from determinism_lint.flow.hops import Hop, is_workflow
 from determinism_lint.flow.slices import Use
 from determinism_lint.graph.model import Type
-from determinism_lint.graph.origins import ELEMENT
+from determinism_lint.graph.origins import ELEMENT, VALUE
 from determinism_lint.resolve import records, times
 from determinism_lint.resolve.facts import Edge
 from determinism_lint.resolve.frames import Cell, Instance
@@ -21,9 +21,9 @@ LEAVING = ("command", "result", "effect", "gap")
 _ID_OPTION = re.compile(r"(?:\w+_)?id")
 _KNOWN_LIBRARIES = (
     "builtins.", "datetime.", "json.", "orjson.", "math.floor", "math.ceil", "copy.", "dataclasses.", "typing.",
-    "decimal.", "collections.", "hashlib.", "base64.", "uuid.", "asyncio.", "temporalio.", "mistralai.",
-    "determinism_runtime.",
+    "decimal.", "collections.", "hashlib.", "base64.", "uuid.", "asyncio.",
 )  # fmt: skip
+_SDKS = ("temporalio.", "mistralai.", "determinism_runtime.")
 _METHODS_OF_DATA = frozenset(name for kind in (str, list, dict, set, datetime, timedelta) for name in dir(kind))
 _PLAIN_TYPES = frozenset({"|", "Optional", "None", "Any", "float", "int", "str", "timedelta"})
 _BOUNDED = r"\bg[te]\s*="
@@ -118,8 +118,12 @@ def _is_plain(declared: Type | None) -> bool:
 
 
 def _is_unknown(hop: Hop) -> bool:
+    """An error, an attribute with a computed name, and a library's object may each give it back out of sight."""
     op = hop.frame.ops[hop.at]
+    if hop.way == "raised" or (hop.cell and hop.cell[1] == VALUE):
+        return True
     if op.code != "call" or (op.name in _METHODS_OF_DATA and "." not in hop.detail):
         return False
-    is_opaque = hop.way in ("derived", "effect") and hop.option != "" and not hop.detail.startswith(_KNOWN_LIBRARIES)
+    known = _SDKS if hop.way == "effect" else (*_SDKS, *_KNOWN_LIBRARIES)
+    is_opaque = hop.way in ("derived", "effect") and hop.option != "" and not hop.detail.startswith(known)
     return hop.way == "gap" or is_opaque

@@ -8,10 +8,21 @@ from msgspec import Struct
 from determinism_lint.graph.model import BLOCKS, ENTRY, Op
 from determinism_lint.graph.origins import APPENDING, ELEMENT, EXTENDING, VALUE, Key, changed_by, lineage
 from determinism_lint.resolve import holders
-from determinism_lint.resolve.containers import SET_ALGEBRA, place_of
+from determinism_lint.resolve.containers import SET_ALGEBRA, fields_at, place_of
 from determinism_lint.resolve.facts import Edge, Filled, Gap, LibraryCall, Scheduled, Write
 from determinism_lint.resolve.frames import Argument, Arguments, Cell, Class, Frame, Function, Instance, Point
-from determinism_lint.resolve.kinds import ABSENT, STR, UNKNOWN, Constant, Data, Holder, Package, text_of, widened
+from determinism_lint.resolve.kinds import (
+    ABSENT,
+    STR,
+    UNKNOWN,
+    Constant,
+    Data,
+    Holder,
+    Package,
+    is_plain,
+    text_of,
+    widened,
+)
 from determinism_lint.resolve.models import MODELS
 
 Way = Literal[
@@ -27,6 +38,8 @@ Way = Literal[
     # It ends there.
     "command", "result", "effect", "gap", "callee", "banned", "log", "raised", "guards", "fails", "changes",
 ]  # fmt: skip
+
+_HANDING_ON = ("schedules", "waits-for", "ordered-wait", "runs method __enter__", "runs method __aenter__")
 
 
 class Hop(Struct):
@@ -71,9 +84,24 @@ def _from_value(frame: Frame, source: int, at: int, op: Op) -> Iterator[Hop]:
             yield from _in_call(frame, position, at, op)
         elif hop := _in_operation(frame, position, at, op):
             yield hop
+    if op.code in ("item", "unpack", "each") and op.inputs[0] == source and not is_plain(frame.values[source]):
+        number = op.number if op.code == "unpack" and op.number >= 0 else VALUE
+        place = place_of(frame, op.inputs[1]) if op.code == "item" else number
+        yield from (Hop("attribute", frame, at, at, name) for _, name in fields_at(frame, frame.values[source], place))
+    if op.code == "dict":
+        yield from _through_spread(frame, source, at)
     if op.code == "each":
         loops = [user for user in frame.plan.users[at] if frame.ops[user].code == "loop"]
         yield from (Hop("repeats", frame, at, loop) for loop in loops)
+
+
+def _through_spread(frame: Frame, source: int, display: int) -> Iterator[Hop]:
+    """A call may take a dict that is written out for it as keywords."""
+    for user in frame.plan.users[display]:
+        if user in frame.facts:
+            yield from _by_facts(frame, source, user, frame.ops[user])
+        elif frame.ops[user].code == "dict":
+            yield from _through_spread(frame, source, user)
 
 
 def _in_operation(frame: Frame, position: int, at: int, op: Op) -> Hop | None:
@@ -84,12 +112,14 @@ def _in_operation(frame: Frame, position: int, at: int, op: Op) -> Hop | None:
             is_live = position % 2 == 0 if code == "phi" else position < 2
             block = op.inputs[position + 1] if is_live and (code == "phi" or position) else ENTRY
             return Hop("same", frame, at, at) if is_live and values[block] else None
+        case "enter" if holders.holds(values[op.inputs[0]], "iterator"):
+            return Hop("same", frame, at, at, ELEMENT)
         case "narrow" | "declare" | "await" | "enter" | "decorate":
             return Hop("same", frame, at, at) if position == (code == "decorate") else None
         case "attribute":
-            is_bound = all(type(kind) is Function for kind in values[at])
+            is_whole = op.name == "__dict__" or all(type(kind) is Function for kind in values[at])
             is_property = any(type(fact) is Edge and fact.bindings for fact in frame.facts.get(at, ()))
-            hop = Hop("same", frame, at, at) if is_bound else Hop("attribute", frame, at, at, op.name, detail=op.name)
+            hop = Hop("same", frame, at, at) if is_whole else Hop("attribute", frame, at, at, op.name, detail=op.name)
             return None if is_property else hop
         case "item":
             return Hop("key", frame, at, at) if position else Hop("item", frame, at, at, place_of(frame, op.inputs[1]))
@@ -131,7 +161,7 @@ def _in_operation(frame: Frame, position: int, at: int, op: Op) -> Hop | None:
         case "log" | "raise":
             return Hop("log" if code == "log" else "raised", frame, at)
         case "format" | "not" | "unary":
-            way = "text" if code == "format" else "truth" if code == "not" else "derived" if op.name else "arithmetic"
+            way = "text" if code == "format" else "truth" if code == "not" else "arithmetic"
         case _:
             return None
     return Hop(way, frame, at, at, detail=op.name, option=position)
@@ -183,6 +213,8 @@ def _on_data(frame: Frame, position: int, at: int, op: Op) -> Iterator[Hop]:
             name == "pop" and count and not holders.holds(frame.values[owner], "list")
         ):
             yield Hop("item", frame, at, at, place_of(frame, op.inputs[1]) if count else VALUE)
+        elif name == "popitem":
+            yield from (Hop("picked", frame, at, at, take, put, name) for put, take in enumerate((ELEMENT, VALUE)))
         elif name in ("values", "items"):
             yield Hop("recollected", frame, at, at, VALUE, 1 if name == "items" else None, name)
             yield from [Hop("recollected", frame, at, at, ELEMENT, 0, name)] if name == "items" else ()
@@ -226,7 +258,6 @@ _OF_OWNER: dict[str, tuple[Way, Key | None]] = {
     **dict.fromkeys(["pop", "popleft", "__next__", "__anext__", "most_common"], ("picked", ELEMENT)),
     **dict.fromkeys(["issubset", "issuperset", "isdisjoint", "count"], ("summed", None)),
     **dict.fromkeys(["remove", "discard", "clear", "add", "cancel", "done"], ("counted", None)),
-    "popitem": ("picked", None),
     "keys": ("recollected", None),
     "copy": ("copied", None),
     "result": ("same", None),
@@ -285,7 +316,7 @@ def _as_argument(
         yield from _through_model(frame, at, name, option, take)
     elif name.startswith("itertools.") and "rearranges" in frame.heap.project.catalog.roles(name):
         yield Hop("paired", frame, at, at, take, detail=name, option=option)
-    elif not frame.heap.project.catalog.roles(name).isdisjoint(("schedules", "waits-for", "ordered-wait")):
+    elif not frame.heap.project.catalog.roles(name).isdisjoint(_HANDING_ON):
         yield Hop(
             "same" if option == 0 else "command",
             frame,
@@ -305,7 +336,13 @@ def _through_model(frame: Frame, at: int, name: str, option: str | int, take: Ke
     put: Key | None = None
     if shape == "inspected" or option == "*":
         return
-    if shape in ("mapped", "copied") and isinstance(option, str):
+    if shape == "pushed":
+        if option == 1:
+            yield Hop("put", frame, at, frame.ops[at].inputs[1], take, ELEMENT, name, option, is_change=True)
+        way, take = "picked" if option == 0 else "derived", ELEMENT if option == 0 else take
+    elif shape == "repeated":
+        way, put = ("put", ELEMENT) if option == 0 else ("derived", None)
+    elif shape in ("mapped", "copied") and isinstance(option, str):
         way, put = ("put", option) if option != "**" else ("mapped", None)
     elif shape == "gathered":
         way, put = "put", option

@@ -315,6 +315,8 @@ def _path_after(path: Path, way: Way, take: Key | None, put: Key | None) -> Path
         if take is not None:  # the values or the items of a dict
             return (ELEMENT, *(() if put is None else (put,)), *path) if was_inside else ()
         return path if not path else (ELEMENT, *path[1:]) if _fits(path[0], ELEMENT) else None
+    if way == "mapped" and path[1:2] == (1,) and _fits(path[0], ELEMENT):  # a dict is made of pairs
+        path = (VALUE, *path[2:])
     if way == "paired":
         return (ELEMENT, *(() if put is None else (put, *path[1:]))) if path else ()
     if way not in _KEEP_THE_PATH:

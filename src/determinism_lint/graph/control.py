@@ -154,13 +154,24 @@ class ControlLowering(ExpressionLowering):
             if case.test in ("instance of", "match class"):
                 classes = case.compared if case.test == "instance of" else case.compared[:1]
                 whole = self.narrow_to(node.subject, subject, classes, True)
-            for capture in case.captures:
-                is_whole = case.names_whole and capture is case.captures[-1]
-                self.assign(capture, whole if is_whole else self.emit("unary", capture, (subject,), "part"))
+            captured: dict[str, list[tuple[int, int]]] = {}
+            for capture, place in zip(case.captures, case.places, strict=True):
+                (options := captured.setdefault(capture.id, [])).append((self._part(whole, place, capture), self.block))
+                self.assign(capture, self.phi(options, capture))
             if case.guard:
                 self.branch(self.value(case.guard), True, case.guard)
             paths += self._run_path(case.body)
         self.meet([(rest, variables), *paths], node, outer if jumps == self.jumps else None)
+
+    def _part(self, value: int, place: nodes.Place, capture: nodes.Name) -> int:
+        for step, key in place:
+            if step == "attribute":
+                value = self.emit(step, capture, (value,), str(key))
+            else:
+                written = self.constant(capture, "unknown" if key is None else type(key).__name__, key)
+                value = self.emit("item", capture, (value, written))
+                value = self.emit("display", capture, (value,), "list", labels=("",)) if step == "rest" else value
+        return value
 
     def _run_path(self, block: Block) -> list[Path]:
         self.run(block)

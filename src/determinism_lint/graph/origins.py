@@ -18,6 +18,10 @@ MUTATING = APPENDING | EXTENDING | REMOVING | {
     "add", "setdefault", "sort", "reverse", "rotate", "move_to_end", "subtract", "difference_update",
     "intersection_update",
 }  # fmt: skip
+_CHANGING_THE_FIRST = frozenset({
+    "heappush", "heappop", "heappushpop", "heapreplace", "heapify", "insort", "insort_left", "insort_right", "shuffle",
+    "next", "anext",
+})  # fmt: skip
 _PASSING = frozenset({"narrow", "declare", "await", "sorted", "enter"})
 
 
@@ -39,7 +43,7 @@ def parents(ops: list[Op], index: int) -> Iterator[tuple[int, Key | None]]:
     elif code in _PASSING or (code == "binary" and op.number):
         yield op.inputs[0], None
     elif code == "attribute":
-        yield op.inputs[0], op.name
+        yield op.inputs[0], None if op.name == "__dict__" else op.name
     elif code == "item" or (code == "call" and op.name in ("get", "setdefault") and len(op.inputs) > 1):
         yield op.inputs[0], key_of(ops[op.inputs[1]])
     elif code in ("each", "unpack"):
@@ -81,8 +85,10 @@ def changed_by(ops: list[Op], op: Op) -> int | None:
         return op.inputs[0]
     if op.code == "call" and op.name in MUTATING:
         return op.inputs[0]
-    is_step = op.code == "call" and len(op.inputs) > 1 and not op.name and ops[op.inputs[0]].name in ("next", "anext")
-    return op.inputs[1] if is_step else None
+    if op.code != "call" or op.labels[:1] != ("",):
+        return None
+    is_changed = (op.name or ops[op.inputs[0]].name) in _CHANGING_THE_FIRST and op.name not in ("next", "anext")
+    return op.inputs[1] if is_changed else None
 
 
 def spelling(ops: list[Op], index: int) -> str:

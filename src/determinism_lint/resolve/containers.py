@@ -71,19 +71,25 @@ def elements(frame: Frame, source: int) -> Value:
             found |= one(Instance(kind.scope, "annotation"))
         elif isinstance(kind, Modelled):
             found |= kind.iterate(frame)
-    found |= _of_named_tuples(frame, value, VALUE)
+    found |= _of_fields(frame, value, VALUE)
     return found or UNKNOWN
 
 
-def _of_named_tuples(frame: Frame, value: Value, place: Key) -> Value:
-    """Their fields at that position, or at any."""
+def fields_at(frame: Frame, value: Value, place: Key) -> list[tuple[Instance, str]]:
+    """Those of named tuples at a position, or at any. A class pattern takes those of other records by position too."""
     found = []
     for kind in ordered(names.concrete(frame, value)):
-        if type(kind) is Instance and "typing.NamedTuple" in kind.scope.library_bases:
+        if type(kind) is Instance and kind.scope.is_record:
             fields = [*records.fields(kind.scope)]
-            for name in fields[place : place + 1] if isinstance(place, int) else fields:
-                found.append(attributes.attribute(frame, one(kind), name, None))
-    return union(found)
+            if isinstance(place, int) and not classes.owner_of(frame, kind.scope, "__getitem__"):
+                found += [(kind, name) for name in fields[place : place + 1]]
+            elif "typing.NamedTuple" in kind.scope.library_bases:
+                found += [(kind, name) for name in fields]
+    return found
+
+
+def _of_fields(frame: Frame, value: Value, place: Key) -> Value:
+    return union([attributes.attribute(frame, one(kind), name, None) for kind, name in fields_at(frame, value, place)])
 
 
 def evaluate_each(frame: Frame, op: Op) -> Value:
@@ -94,7 +100,9 @@ def evaluate_unpack(frame: Frame, op: Op) -> Value:
     value = frame.values[op.inputs[0]]
     if op.number >= 0 and holders.holds(value, "tuple"):
         return holders.item(value, op.number) or UNSET
-    if op.number >= 0 and not holders.holders(value) and (field := _of_named_tuples(frame, value, op.number)):
+    is_iterable = any(type(kind) is Instance and classes.owner_of(frame, kind.scope, "__iter__") for kind in value)
+    is_by_field = op.number >= 0 and not holders.holders(value) and not is_iterable
+    if is_by_field and (field := _of_fields(frame, value, op.number)):
         return field
     return elements(frame, op.inputs[0]) or UNSET
 
@@ -135,7 +143,7 @@ def evaluate_item(frame: Frame, op: Op) -> Value:
         return holders.item(owner, place) or UNSET
     owner = names.concrete(frame, owner)
     found = holders.item(owner, place) | functions.call_special(frame, source, ITEM_METHODS, key)
-    found |= _of_named_tuples(frame, owner, place)
+    found |= _of_fields(frame, owner, place)
     for kind in ordered(owner):
         if type(kind) is Library:
             is_generic = "()" not in kind.name and kind.name.startswith(("typing", "collections.", "builtins."))

@@ -71,6 +71,8 @@ class ClassScope(Scope):
         self.is_record = False
         self.namespace: dict[str, Value] | None = None
         """The members of a class that `type()` made."""
+        self.listed_fields: Sequence[str] = ()
+        """Those of a class that `namedtuple()` made."""
 
     @property
     def body(self) -> Body:

@@ -130,6 +130,12 @@ def item(value: Value, key: Key = VALUE) -> Value:
     return union([*map(_content, fitting), _parts_of_data(value)])
 
 
+def entered(managers: Value) -> Value:
+    """What `with` gives: of a generator what it yields, and of a library's object that object."""
+    generators = frozenset([kind for kind in holders(managers) if kind.collection == "iterator"])
+    return managers - generators | elements(generators)
+
+
 def _content(holder: Holder) -> Value:
     return frozenset((holder, holder.item)) if holder.collection == "any" else one(holder.item)
 

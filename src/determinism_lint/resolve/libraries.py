@@ -18,7 +18,7 @@ from determinism_lint.resolve import (
     times,
 )
 from determinism_lint.resolve.annotations import declared
-from determinism_lint.resolve.facts import Gap, LibraryCall
+from determinism_lint.resolve.facts import Gap, LibraryCall, Write
 from determinism_lint.resolve.frames import Argument, Arguments, Class, Frame, Function
 from determinism_lint.resolve.kinds import (
     BOOL,
@@ -100,7 +100,7 @@ def handed_back(frame: Frame, arguments: Arguments) -> Value:
 def queued(frame: Frame, value: Value) -> Value:
     """What awaiting the futures in a value gives."""
     is_future = any("future" in frame.heap.project.catalog.roles(name) for name in library_names(value))
-    return frame.heap.load(frame, _QUEUED) if is_future else NOTHING
+    return names.read(frame, _QUEUED) if is_future else NOTHING
 
 
 @memoised
@@ -168,10 +168,12 @@ def _with_role(
             return holders.holding("list", result)
         is_handle = "starts-work" in roles or arguments.value(None, "wait") == FALSE
         return holders.holding("task", result) | result_of(catalog, function.name) - FOREIGN if is_handle else result
-    if "queues" in roles and not is_plain(first):
-        frame.heap.store(frame, _QUEUED, widened(first))
+    if "queues" in roles and (item := arguments.get(0)):
+        frame.note(Write(_QUEUED, item))
+        if not is_plain(first) or holders.holders(first):
+            frame.heap.store(frame, _QUEUED, widened(first))
     if "dequeues" in roles:
-        return frame.heap.load(frame, _QUEUED) | FOREIGN
+        return names.read(frame, _QUEUED) | FOREIGN
     if "waits-for" in roles:
         return awaited(first)
     if "schedules" in roles:

@@ -9,6 +9,7 @@ from determinism_lint.graph.files import Code
 from determinism_lint.graph.origins import ELEMENT, VALUE
 from determinism_lint.resolve import (
     callbacks,
+    changes,
     copies,
     functions,
     holders,
@@ -128,6 +129,12 @@ def _extreme(use: Use) -> Value:
 
 
 def _zip(use: Use) -> Value:
+    if use.arguments.spread:  # rows become columns
+        rows = union([each.value for each in use.arguments.all()])
+        places = [kind.key for kind in holders.holders(rows) if isinstance(kind.key, int)]
+        if places and len(places) == len(holders.holders(rows)):
+            return holders.row([holders.holding("list", holders.item(rows, at)) for at in range(max(places) + 1)])
+        return holders.holding("iterator", holders.holding("list", holders.elements(rows)))
     return holders.holding("iterator", holders.row(list(map(use.elements_of, use.arguments.positional))))
 
 
@@ -191,6 +198,24 @@ def _is_instance(use: Use) -> Value:
     return as_value(instances.is_instance(use.frame, source, use.arguments.value(1))) if source else BOOL
 
 
+def _push(use: Use) -> Value:
+    if (heap := use.arguments.get(0)) and heap.source and heap.key is None:
+        changes.add(use.frame, heap.source, holders.holding("list", use.arguments.value(1)))
+    _with_callbacks(NOTHING, use)
+    return use.elements()
+
+
+def _star_map(use: Use) -> Value:
+    rows = use.arguments.get(1) or Argument(UNKNOWN)
+    given = Arguments(spread=[Argument(holders.elements(use.elements_of(rows)), rows.source, ELEMENT)])
+    return holders.holding("iterator", use.call_back(use.frame, use.arguments.value(0), given))
+
+
+def _sum(use: Use) -> Value:
+    is_of_lists = holders.holders(use.arguments.value(1, "start"))
+    return holders.holding("list", holders.elements(use.elements())) if is_of_lists else INT
+
+
 def _first(use: Use) -> Value:
     return use.arguments.value(0)
 
@@ -225,7 +250,7 @@ MODELS: dict[str, tuple[str, Model]] = {
     **_each("filter", "applied", _filter),
     **_each("next anext", "picked", lambda use: use.elements() | widened(use.arguments.value(1))),
     **_each("len", "counted", partial(_gives, INT)),
-    **_each("sum", "summed", partial(_gives, INT)),
+    **_each("sum", "summed", _sum),
     **_each("any all", "summed", partial(_gives, BOOL)),
     **_each("bool", "summed", lambda use: as_value(truth(use.arguments.value(0)))),
     **_each("range", "derived", partial(_gives, holders.holding("list", INT))),
@@ -257,9 +282,16 @@ MODELS: dict[str, tuple[str, Model]] = {
     **_each("copy.replace dataclasses.replace attrs.evolve", "copied", _replace),
     **_each("vars", "derived", _variables),
     **_each("types.SimpleNamespace", "mapped", reflection.namespace),
+    **_each("collections.namedtuple", "inspected", reflection.named_tuple),
     **_each("functools.reduce", "derived", _reduce),
     **_each("builtins.set.union builtins.set.intersection builtins.set.difference", "unordered", _set_of_all),
     **_each("builtins.frozenset.union builtins.frozenset.intersection", "unordered", _set_of_all),
+    **_each("heapq.heappush heapq.heappushpop heapq.heapreplace", "pushed", _push),
+    **_each("bisect.insort bisect.insort_left bisect.insort_right", "pushed", _push),
+    **_each("heapq.heappop", "picked", Use.elements),
+    **_each("itertools.starmap", "applied", _star_map),
+    **_each("itertools.repeat", "repeated", lambda use: holders.holding("iterator", use.arguments.value(0))),
+    **_each("operator.getitem", "member", lambda use: holders.item(use.arguments.value(0)) or UNKNOWN),
     **_each("heapq.heapify", "inspected", partial(_gives, MAYBE_NONE)),
     **_each("importlib.import_module __import__", "derived", reflection.import_module),
     **_each("contextvars.ContextVar", "derived", _context_variable),

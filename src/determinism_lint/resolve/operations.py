@@ -153,8 +153,7 @@ def _enter(frame: Frame, op: Op) -> Value:
         functions.call_special(frame, source, ("__aexit__", "__exit__"), how="effect")
         entered = functions.call_special(frame, source, ("__aenter__", "__enter__"))
         manager = entered | manager.difference([kind for kind in manager if entered and type(kind) is Instance])
-    generators = frozenset([kind for kind in holders.holders(manager) if kind.collection == "iterator"])
-    return manager - generators | holders.elements(generators) or UNSET
+    return holders.entered(manager) or UNSET
 
 
 def _not(frame: Frame, op: Op) -> Value:

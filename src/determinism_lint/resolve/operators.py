@@ -1,8 +1,8 @@
 """Arithmetic on numbers, texts, collections and objects."""
 
 from determinism_lint.graph.model import Op
-from determinism_lint.resolve import changes, containers, functions, holders, names, protocols, times
-from determinism_lint.resolve.frames import Arguments, Class, Frame
+from determinism_lint.resolve import changes, containers, functions, holders, names, times
+from determinism_lint.resolve.frames import Class, Frame
 from determinism_lint.resolve.kinds import (
     ABSENT,
     INT,
@@ -45,8 +45,6 @@ def evaluate_binary(frame: Frame, op: Op) -> Value:
 
 
 def evaluate_unary(frame: Frame, op: Op) -> Value:
-    if op.name:  # a part that a pattern captures
-        return UNKNOWN | protocols.held_in(Arguments([frame.argument(op.inputs[0])]))
     return functions.call_implicit(frame, op.inputs[0], _UNARY_METHODS) or widened(frame.values[op.inputs[0]])
 
 

@@ -28,13 +28,13 @@ def run_methods(frame: Frame, roles: frozenset[str], arguments: Arguments) -> Va
         if how == _OWN:
             _run_own(frame, options)
         elif how == _OF_ARGUMENTS or "key" not in arguments.keywords:
-            for argument in (each for each in arguments.all() if not is_plain(each.value)):
+            for argument in arguments.all():
                 owners = argument.value | holders.elements(argument.value) if how == _OF_ELEMENTS else argument.value
                 if argument is arguments.keywords.get("cls"):
                     owners = union([names.instance_of(frame, kind) for kind in owners])
                 receiver = argument.source if how == _OF_ARGUMENTS and argument.key is None else None
-                result = _run_first(frame, owners, options, receiver)
-                found |= result if options[0].endswith("enter__") else NOTHING
+                result = NOTHING if is_plain(owners) else _run_first(frame, owners, options, receiver)
+                found |= result or holders.entered(owners) if options[0].endswith("enter__") else NOTHING
     return found
 
 

@@ -61,7 +61,8 @@ def fields(scope: ClassScope) -> dict[str, Member]:
 @memoised
 def _fields(scope: ClassScope) -> dict[str, Member]:
     units = [(owner, unit) for owner in reversed(scope.order) for unit in owner.body.units if not unit.piece.keyword]
-    return {
+    listed = {name: Member(Field(name, None), each.code, each) for each in scope.order for name in each.listed_fields}
+    return listed | {
         field.name: Member(field, unit.code, owner)
         for owner, unit in units
         if unit.masked.strip("$ \t\n") and (field := unit.code.graph.declared)
@@ -172,7 +173,7 @@ def validate(
     for unit in (each for each in _hooks(scope) if is_checked or each.piece.name in AFTER_INIT):
         method = classes.member(frame, scope, unit.piece.name)
         for function in (kind for kind in ordered(classes.bound(method, scope, instance)) if type(kind) is Function):
-            if arguments := _hook_arguments(function, unit, given):
+            if arguments := _hook_arguments(function, unit, given, scope):
                 functions.invoke_all(frame, one(function), arguments, receiver, "effect")
     for name, member in _checked_fields(scope):
         if is_checked and (given is None or name in given):
@@ -306,10 +307,15 @@ def _decorated(scope: ClassScope, endings: tuple[str, ...]) -> list[Unit]:
     return [unit for _, unit in classes.method_units(scope) if any(word in unit.decorators for word in endings)]
 
 
-def _hook_arguments(function: Function, unit: Unit, given: dict[str, Argument] | None) -> Arguments | None:
+def _hook_arguments(
+    function: Function, unit: Unit, given: dict[str, Argument] | None, scope: ClassScope
+) -> Arguments | None:
     """None for a hook that does not run, such as the validator of a field that was left out."""
     anything = Arguments(spread=[Argument(UNKNOWN)])
     graph = function.code.graph
+    if graph.name == "__post_init__" and given and len(graph.parameters) > 1:
+        handed = [name for name, each in fields(scope).items() if each.field.type and "InitVar" in each.field.type.name]
+        return Arguments([given.get(name) or Argument(UNKNOWN) for name in handed], spread=anything.spread)
     if graph.name in AFTER_INIT or not graph.decorators:
         return anything
     decorator = graph.decorators[0]

@@ -154,15 +154,33 @@ def type_of(use: Use) -> Value:
 
 
 def namespace(use: Use) -> Value:
-    """A `SimpleNamespace` is an object of a class without members."""
-    frame, site = use.frame, use.frame.site(use.frame.index)
-    bases = [one(Library("types.SimpleNamespace")), UNKNOWN if use.arguments.is_open else NOTHING]
-    scope = classes.new_class(frame, functions.stand_in(frame.scope.module, site, ()), bases)
-    scope.namespace, scope.name = {}, "SimpleNamespace"
-    made = Instance(scope, "built", site, frame.phase)
+    frame = use.frame
+    scope = _bare_class(frame, "types.SimpleNamespace", UNKNOWN if use.arguments.is_open else NOTHING)
+    made = Instance(scope, "built", frame.site(frame.index), frame.phase)
     for name, argument in use.arguments.keywords.items():
         names.write(frame, (made, name), argument)
     return one(made)
+
+
+def named_tuple(use: Use) -> Value:
+    frame, listed = use.frame, use.arguments.get(1, "field_names")
+    written = listed.source if listed and listed.source and listed.key is None else ENTRY
+    parts = frame.ops[written].inputs if frame.ops[written].code == "display" else (written,)
+    texts = [text_of(frame.values[each]) for each in parts]
+    if None in texts:
+        return UNKNOWN
+    scope = _bare_class(frame, "typing.NamedTuple")
+    scope.name = text_of(use.arguments.value(0)) or scope.name
+    scope.listed_fields = re.findall(r"\w+", " ".join(filter(None, texts)))
+    return one(Class(scope))
+
+
+def _bare_class(frame: Frame, base: str, other_base: Value = NOTHING) -> ClassScope:
+    """One without members."""
+    code = functions.stand_in(frame.scope.module, frame.site(frame.index), ())
+    scope = classes.new_class(frame, code, [one(Library(base)), other_base])
+    scope.namespace, scope.name = {}, base.rpartition(".")[2]
+    return scope
 
 
 def super_of(use: Use) -> Value:

@@ -1,9 +1,9 @@
 """Which values have the same hash in every process."""
 
-from determinism_lint.resolve import activities, holders, names
+from determinism_lint.resolve import activities, classes, holders, names, records
 from determinism_lint.resolve.annotations import declared
 from determinism_lint.resolve.facts import LibraryCall
-from determinism_lint.resolve.frames import Frame, Instance
+from determinism_lint.resolve.frames import ClassScope, Frame, Instance
 from determinism_lint.resolve.kinds import (
     ABSENT,
     NUMBERS,
@@ -47,7 +47,17 @@ def _is_stable(frame: Frame, kind: Kind) -> bool:
     if type(kind) is Holder:
         return kind.item in ABSENT or has_stable_hash(frame, one(kind.item))
     if type(kind) is Instance:
-        return any("stable-hash" in roles(f"{base}()") for base in kind.scope.library_bases)
+        is_inherited = any("stable-hash" in roles(f"{base}()") for base in kind.scope.library_bases)
+        return is_inherited or _is_row_of_numbers(frame, kind.scope)
     if type(kind) is Constant:
         return kind.type != "str"
     return kind in NUMBERS or (type(kind) is Library and "stable-hash" in roles(kind.name))
+
+
+def _is_row_of_numbers(frame: Frame, scope: ClassScope) -> bool:
+    """A named tuple and a frozen dataclass have the hash of their fields."""
+    keywords = [each.keywords for each in scope.code.graph.decorators if each.spelling.endswith("dataclass")]
+    is_row = "typing.NamedTuple" in scope.library_bases or any("frozen" in own and "eq" not in own for own in keywords)
+    types = [declared(each.field.type, each.code) for each in records.fields(scope).values()] if is_row else []
+    is_of_numbers = bool(types) and all(own and own <= NUMBERS for own in types)
+    return is_of_numbers and not classes.owner_of(frame, scope, "__hash__")

@@ -29,7 +29,7 @@ def check(program: Program) -> Iterator[Hazard]:
         for at, value in enumerate(frame.values)
         if instance in value
     ]
-    changes = [use.hop for use in Slice(inside, Object(), starts).uses if use.hop.way == "changes"]
+    changes = [use.hop for use in Slice(inside, Object(inside), starts).uses if use.hop.way == "changes"]
     effects += [(hop.frame, hop.at, _CHANGES_STATE) for hop in changes if hop.frame in inside.reached]
     rows, running = set(), _running(inside) if effects else set()
     for frame, index, effect in effects:

@@ -1,12 +1,14 @@
 """Follows an object, and the objects in it, to the places that change them."""
 
 from collections.abc import Hashable, Iterator
+from functools import cached_property
 
 from determinism_lint.flow.hops import Hop, hops_from
-from determinism_lint.flow.program import Program
+from determinism_lint.flow.program import Program, worked_out
 from determinism_lint.flow.slices import Slice, State, Trait
-from determinism_lint.graph.origins import ELEMENT, VALUE, changed_by, lineage
+from determinism_lint.graph.origins import ELEMENT, VALUE, Key, changed_by, lineage
 from determinism_lint.resolve import classes, holders
+from determinism_lint.resolve.containers import place_of
 from determinism_lint.resolve.facts import LibraryCall, Link, Read, Write
 from determinism_lint.resolve.frames import Cell, Class, Frame, Function, Instance, Point
 from determinism_lint.resolve.kinds import (
@@ -26,25 +28,88 @@ from determinism_lint.resolve.kinds import (
 
 _IMMUTABLE = union(SCALARS.values()) | ABSENT | FOREIGN | UNSET
 _KEEPING = ("same", "item", "attribute", "each", "put", "picked", "changes")
+_COPYING_CALLS = ("list", "dict", "set", "copy", "deepcopy")
+# The objects in a followed collection, before and after a shallow copy of it.
+_HELD, _COPIED = "held", "copied"
 
 
 class Object(Trait):
     may_spread = False
 
+    def __init__(self, program: Program) -> None:
+        self._program = program
+
     def carry(self, state: State, hop: Hop) -> Hashable | None:
-        return state.label if hop.way in _KEEPING else None
+        label, op = state.label, hop.frame.ops[hop.at]
+        if hop.option == _HELD:
+            return _HELD
+        if _is_shallow_copy(hop):
+            is_followed = state.path and (label != _HELD or _is_view(hop) or not self._copies_in_place)
+            return None if not is_followed else _COPIED if label == _HELD else label
+        if label == _HELD or (hop.way not in _KEEPING and hop.way != "extreme"):
+            return None
+        if hop.way == "changes" and op.code == "binary":  # `+=` makes a new number or text
+            return label if holders.holders(hop.frame.values[hop.at]) else None
+        if label == _COPIED and len(state.path) == 1 and hop.take is not None:
+            return "shared" if hop.way != "item" or hop.take in self._kept_keys else None
+        return label
 
     def hops(self, program: Program, state: State) -> list[Hop]:
-        frame, index = state.frame, state.index
-        if not state.path and not may_be_changed(frame, frame.values[index]):
-            return []
-        found = hops_from(frame, index)
-        # The values of a dict that is followed are followed too, but the list of them is a new one.
-        inner = [hop for hop in found if hop.detail in ("values", "items") and hop.take == VALUE]
-        return [
-            *found,
-            *[Hop("put", frame, hop.at, hop.at, hop.take, ELEMENT) for hop in inner if hop.put is None],
-        ]
+        frame, index, value = state.frame, state.index, state.frame.values[state.index]
+        if state.path:
+            return hops_from(frame, index)
+        found = hops_from(frame, index) if value >= UNSET or may_be_changed(frame, value) else []
+        copies = list(filter(_is_shallow_copy, found))
+        if any(map(_is_view, copies)):
+            place = VALUE
+        elif copies and holders.holders(value) and may_be_changed(frame, holders.item(value)):
+            place = VALUE if holders.holds(value, *holders.MAPPINGS) else ELEMENT
+        else:
+            return found
+        return [*found, Hop("put", frame, index, index, put=place, option=_HELD)]
+
+    @cached_property
+    def _kept_keys(self) -> set[Key]:
+        """Those that a dict has from import, and under which the run never puts anything of its own."""
+        outside = {key for frame in self._program.outside for key in worked_out(frame, _assigned_keys, _assigned_keys)}
+        return {key for key in outside.difference(self._program.gather(_assigned_keys), [VALUE]) if type(key) is str}
+
+    @cached_property
+    def _copies_in_place(self) -> bool:
+        """Whether the run may replace all that a copy holds."""
+        return bool(self._program.gather(_replacements))
+
+
+def _is_view(hop: Hop) -> bool:
+    return hop.way == "recollected" and hop.take == VALUE and hop.detail in ("values", "items")
+
+
+def _is_shallow_copy(hop: Hop) -> bool:
+    """It makes a new collection of the same objects."""
+    if hop.take is not None:
+        return _is_view(hop)
+    if hop.way == "copied":
+        return hop.detail in ("copy", "copy.copy")
+    return hop.way in ("recollected", "ranked", "mapped") or (hop.way == "paired" and hop.put is not None)
+
+
+def _assigned_keys(frame: Frame) -> list[Key]:
+    found: list[Key] = []
+    for op in (frame.ops[at] for at in frame.plan.having("dict", "set-item", "call")):
+        if op.code != "call":
+            found += [place_of(frame, key) for key in (op.inputs[::2] if op.code == "dict" else op.inputs[2:])]
+        elif (op.name or frame.ops[op.inputs[0]].name) in ("update", "dict"):
+            found += op.labels
+    return found
+
+
+def _replacements(frame: Frame) -> list[int]:
+    """The operations that put a new collection at a computed place."""
+    ops = frame.ops
+    stored = [ops[at].inputs[1] for at in frame.plan.having("set-item") if place_of(frame, ops[at].inputs[2]) == VALUE]
+    calls = [at for at in stored if ops[at].code == "call"]
+    copies = [at for at in calls if (ops[at].name or ops[ops[at].inputs[0]].name) in _COPYING_CALLS]
+    return copies + [at for at in stored if ops[at].code in ("display", "dict", "binary", "slice")]
 
 
 class _Held(Trait):

@@ -7,7 +7,6 @@ from determinism_lint.flow.order import precedes
 from determinism_lint.flow.program import Program, facts_of
 from determinism_lint.flow.slices import Slice, State, Use
 from determinism_lint.graph.origins import changed_by, lineage
-from determinism_lint.resolve import holders
 from determinism_lint.resolve.facts import Edge, Link, Read, SetUp, Write
 from determinism_lint.resolve.frames import Cell, Frame, Point, Scope
 from determinism_lint.resolve.kinds import library_names
@@ -47,18 +46,11 @@ def check(program: Program) -> Iterator[Hazard]:
 
 def shared_changes(program: Program) -> list[Point]:
     found = {(frame, index): None for frame, index, write in program.facts(Write) if _is_shared(write.cell)}
-    shared = Slice(program, Object(), program.gather(_shared_objects))
+    shared = Slice(program, Object(program), program.gather(_shared_objects))
     stores = [use for use in shared.uses if use.hop.cell and is_workflow(use.hop.cell[0])]
     for use in shared.uses:
-        frame, op = use.hop.frame, use.hop.frame.ops[use.hop.at]
-        is_number = op.code == "binary" and not holders.holders(frame.values[use.hop.at])
-        if (
-            use.hop.way == "changes"
-            and frame in program.reached
-            and not is_number
-            and not _is_early(shared, use, stores)
-        ):
-            found[frame, use.hop.at] = None
+        if use.hop.way == "changes" and use.hop.frame in program.reached and not _is_early(shared, use, stores):
+            found[use.hop.frame, use.hop.at] = None
     # `shared.items += [1]` changes the list, and then assigns it: that is one mistake.
     return [
         (frame, at)

@@ -248,6 +248,10 @@ class Try(Node):
     final: Block
 
 
+Place = tuple[tuple[Literal["item", "attribute", "rest"], str | int | None], ...]
+"""The steps from the subject of a `match` to a part of it, each with its key where that is written out."""
+
+
 class Case(Node):
     compared: tuple[Expression, ...]
     captures: tuple[Name, ...]
@@ -255,8 +259,8 @@ class Case(Node):
     body: Block
     test: Literal["one of", "instance of", "match class", "match"] = "match"
     """It matches just what equals, or is an instance of, one of `compared`; or at most instances of the first."""
-    names_whole: bool = False
-    """The last capture gets the subject itself."""
+    places: tuple[Place, ...] = ()
+    """Of the captures."""
 
 
 class Match(Node):

@@ -1,6 +1,6 @@
 """Turns a LibCST module into a summary."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, ClassVar, Literal
 
 from determinism_lint.syntax import nodes
@@ -9,8 +9,8 @@ from determinism_lint.syntax.expressions import OPERATORS, ExpressionReader
 from determinism_lint.syntax.nodes import Block
 from determinism_lint.syntax.trees import cst
 
-# The fields of a pattern that hold names or other patterns, in the order in which they are written.
-_IN_PATTERNS = ("cls", "key", "value", "pattern", "patterns", "kwds", "elements", "name", "rest")
+# `case str(text)` captures the subject itself.
+_MATCHING_WHOLE = ("bool", "bytearray", "bytes", "dict", "float", "frozenset", "int", "list", "set", "str", "tuple")
 
 
 class StatementReader(ExpressionReader):
@@ -219,26 +219,45 @@ class StatementReader(ExpressionReader):
         for case in node.cases:
             case_start = self._header("case")
             compared: list[nodes.Expression] = []
-            captures: list[nodes.Name] = []
-            self._pattern(case.pattern, compared, captures)
+            captured = dict(self._pattern(case.pattern, (), compared))
             guard, body = self.optional(case.guard), self._block(case.body)
-            names_whole = isinstance(case.pattern, cst.MatchAs) and case.pattern.name is not None
-            parts = tuple(compared), tuple(captures), guard, body, _test_of(case.pattern), names_whole
+            parts = tuple(compared), tuple(captured), guard, body, _test_of(case.pattern), tuple(captured.values())
             cases.append(nodes.Case(case_start, self.cursor.offset, *parts))
         return nodes.Match(start, self.cursor.offset, subject, tuple(cases))
 
-    def _pattern(self, node: Any, compared: list[nodes.Expression], captures: list[nodes.Name]) -> None:
-        if isinstance(node, cst.MatchKeywordElement):
-            self.take_word(node.key.value)
-        for field in _IN_PATTERNS:
-            part = getattr(node, field, None)
-            for each in part if type(part) is tuple else [part] if part else ():
-                if field in ("name", "rest"):
-                    captures += target_names(self.target(each))
-                elif type(each).__name__.startswith("Match"):
-                    self._pattern(each, compared, captures)
-                elif not (field == "key" and isinstance(node, cst.MatchKeywordElement)):
-                    compared.append(self.expression(each))
+    def _pattern(
+        self, node: Any, place: nodes.Place, compared: list[nodes.Expression]
+    ) -> Iterator[tuple[nodes.Name, nodes.Place]]:
+        """Its captures. `compared` receives its values, keys and classes."""
+        if isinstance(node, cst.MatchValue | cst.MatchSingleton):
+            compared.append(self.expression(node.value))
+        elif isinstance(node, cst.MatchOr):
+            for option in node.patterns:
+                yield from self._pattern(option.pattern, place, compared)
+        elif isinstance(node, cst.MatchMapping):
+            for element in node.elements:
+                compared.append(key := self.expression(element.key))
+                written = key.value if type(key) is nodes.Constant else None
+                yield from self._pattern(element.pattern, (*place, ("item", written)), compared)
+        elif isinstance(node, cst.MatchClass):
+            compared.append(named := self.expression(node.cls))
+            for at, part in enumerate(node.patterns):
+                inner: nodes.Place = place if nodes.dotted(named) in _MATCHING_WHOLE else (*place, ("item", at))
+                yield from self._pattern(part.value, inner, compared)
+            for keyword in node.kwds:
+                self.take_word(keyword.key.value)
+                yield from self._pattern(keyword.pattern, (*place, ("attribute", keyword.key.value)), compared)
+        elif isinstance(node, cst.MatchList | cst.MatchTuple):
+            is_exact = not any(isinstance(each, cst.MatchStar) for each in node.patterns)
+            for at, each in enumerate(node.patterns):
+                if isinstance(each, cst.MatchStar):
+                    yield from self._pattern(each, (*place, ("rest", None)), compared)
+                else:
+                    yield from self._pattern(each.value, (*place, ("item", at if is_exact else None)), compared)
+        elif isinstance(node, cst.MatchAs) and node.pattern:
+            yield from self._pattern(node.pattern, place, compared)
+        if name := getattr(node, "name", None) or getattr(node, "rest", None):
+            yield target_names(self.target(name))[0], place
 
     _STATEMENT_READERS: ClassVar[dict[str, Callable[[Any, Any], nodes.Statement]]] = {
         "Expr": _evaluate,
