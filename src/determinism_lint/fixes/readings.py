@@ -39,6 +39,7 @@ class Readings:
         self.ties = self._groups(self._leaders([uses for uses in tied if uses]))
         self._judge_uses()
         self._judge_repetitions()
+        self._judge_the_unfollowed()
         imported = {leader for (frame, _), leader in self.meets.items() if frame.phase != "run"}
         for point in (point for point, leader in self.meets.items() if leader in imported):
             self.doubts[point].add(Doubt.MEETS_IMPORT)
@@ -82,6 +83,16 @@ class Readings:
         for point in naming:
             if len(naming) > 1 or repetition(*point):
                 self.doubts[point].add(Doubt.MUST_DIFFER)
+
+    def _judge_the_unfollowed(self) -> None:
+        """A reading that was not followed to its end may have any use, and may meet or equal any other."""
+        wide = [(start.frame, start.index) for start in self._slice.too_wide]
+        for point in wide:
+            self.needs[point].update(("naive", "local"))
+        uses = self._slice.uses if wide else ()
+        others = [use for use in uses if use.hop.way in ("compared", "arithmetic") or use.state.label == form.NAME]
+        for point in (*wide, *self._leading_to(others)):
+            self.doubts[point].add(Doubt.UNKNOWN_USE)
 
     def _intervals(self) -> tuple[list[Use], set[Point]]:
         """The readings that follow one that they meet: with nothing between them that suspends, and after a wait."""

@@ -35,6 +35,8 @@ _FIELD_OF_TEXT = re.compile(r"\{[^{}]*\}")
 
 
 class TimeValue(Trait):
+    most_places = 5_000  # a reading that goes further is deep in some data, and is taken for all of that
+
     def carry(self, state: State, hop: Hop) -> Hashable | None:
         label, way = state.label, hop.way
         if way in ("log", "enters", "stores", "fills") or label == RANK:

@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from determinism_lint.graph.model import BLOCKS, ENTRY, Op
-from determinism_lint.graph.origins import APPENDING, ELEMENT, EXTENDING, VALUE, Key, changed_by, lineage
+from determinism_lint.graph.origins import APPENDING, ELEMENT, EXTENDING, VALUE, Key, changed_by, is_slice, lineage
 from determinism_lint.resolve import holders
 from determinism_lint.resolve.containers import SET_ALGEBRA, fields_at, place_of
 from determinism_lint.resolve.facts import Edge, Filled, Gap, LibraryCall, Scheduled, Write
@@ -39,7 +39,8 @@ Way = Literal[
     "command", "result", "effect", "gap", "callee", "banned", "log", "raised", "guards", "fails", "changes",
 ]  # fmt: skip
 
-_HANDING_ON = ("schedules", "waits-for", "ordered-wait", "runs method __enter__", "runs method __aenter__")
+_OF_BUILTIN_BASES = ("builtins.list().", "builtins.dict().", "builtins.set().")
+_HANDING_ON = ("schedules", "queues", "waits-for", "ordered-wait", "runs method __enter__", "runs method __aenter__")
 
 
 class Hop(Struct):
@@ -87,7 +88,8 @@ def _from_value(frame: Frame, source: int, at: int, op: Op) -> Iterator[Hop]:
     if op.code in ("item", "unpack", "each") and op.inputs[0] == source and not is_plain(frame.values[source]):
         number = op.number if op.code == "unpack" and op.number >= 0 else VALUE
         place = place_of(frame, op.inputs[1]) if op.code == "item" else number
-        yield from (Hop("attribute", frame, at, at, name) for _, name in fields_at(frame, frame.values[source], place))
+        fields = fields_at(frame.heap.bystander(frame), frame.values[source], place)
+        yield from (Hop("attribute", frame, at, at, name) for _, name in fields)
     if op.code == "dict":
         yield from _through_spread(frame, source, at)
     if op.code == "each":
@@ -135,6 +137,8 @@ def _in_operation(frame: Frame, position: int, at: int, op: Op) -> Hop | None:
         case "dict":
             place = place_of(frame, op.inputs[position - 1]) if position % 2 else ELEMENT
             return Hop("put" if position % 2 else "member", frame, at, at, put=place)
+        case "set-item" if position == 1 and is_slice(frame.ops[op.inputs[2]]):
+            return Hop("recollected", frame, at, op.inputs[0], is_change=True)
         case "append" | "set-item" if position:
             is_key = position == 2 or frame.ops[op.inputs[0]].name == "set"
             place = ELEMENT if is_key or len(op.inputs) == 2 else place_of(frame, op.inputs[2])
@@ -181,6 +185,8 @@ def _in_call(frame: Frame, position: int, at: int, op: Op) -> Iterator[Hop]:
     facts, owner, name = frame.facts.get(at, ()), frame.values[op.inputs[0]], op.name
     is_on_data = bool(name) and any(type(kind) in (Data, Constant, Holder) for kind in owner - ABSENT)
     is_followed = any(type(fact) in (Edge, LibraryCall, Scheduled) for fact in facts)
+    if name and any(type(fact) is LibraryCall and fact.name.startswith(_OF_BUILTIN_BASES) for fact in facts):
+        is_on_data, is_followed = True, False
     if any(type(fact) is Gap for fact in facts):
         yield Hop("gap", frame, at)
     if position == 0 and not name and any(type(fact) in (Edge, Scheduled) for fact in facts):
@@ -305,6 +311,10 @@ def _as_argument(
 ) -> Iterator[Hop]:
     take = None if option in ("*", "**") else argument.key
     name = call.name if isinstance(call, LibraryCall) else call.function.code.graph.name
+    roles = frame.heap.project.catalog.roles(name)
+    edges = [fact for fact in frame.facts[at] if type(fact) is Edge] if "hands-on" in roles else ()
+    if name.startswith(_OF_BUILTIN_BASES) or any(each is argument for edge in edges for each, _, _ in edge.bindings):
+        return
     if option == "*" and name == "asyncio.gather":
         yield Hop("recollected", frame, at, at)
     elif option == "*":
@@ -314,9 +324,9 @@ def _as_argument(
         yield Hop("command" if isinstance(call, Scheduled) else way, frame, at, None, take, detail=name, option=option)  # type: ignore[arg-type]
     elif name in MODELS:
         yield from _through_model(frame, at, name, option, take)
-    elif name.startswith("itertools.") and "rearranges" in frame.heap.project.catalog.roles(name):
+    elif name.startswith("itertools.") and "rearranges" in roles:
         yield Hop("paired", frame, at, at, take, detail=name, option=option)
-    elif not frame.heap.project.catalog.roles(name).isdisjoint(_HANDING_ON):
+    elif not roles.isdisjoint(_HANDING_ON):
         yield Hop(
             "same" if option == 0 else "command",
             frame,
@@ -340,6 +350,8 @@ def _through_model(frame: Frame, at: int, name: str, option: str | int, take: Ke
         if option == 1:
             yield Hop("put", frame, at, frame.ops[at].inputs[1], take, ELEMENT, name, option, is_change=True)
         way, take = "picked" if option == 0 else "derived", ELEMENT if option == 0 else take
+    elif shape == "kept":
+        way, put = ("same", None) if option == 0 else ("mapped", None) if option == "**" else ("put", option)
     elif shape == "repeated":
         way, put = ("put", ELEMENT) if option == 0 else ("derived", None)
     elif shape in ("mapped", "copied") and isinstance(option, str):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cached_property
 from typing import Any, TypeVar
 
-from determinism_lint.resolve.facts import Edge, LibraryCall, Link, Read, Scheduled, SetUp
+from determinism_lint.resolve.facts import Edge, LibraryCall, Link, Read, Scheduled, SetUp, Write
 from determinism_lint.resolve.frames import Cell, Fact, Frame, Point
 from determinism_lint.resolve.kinds import NONE, NOTHING
 from determinism_lint.resolve.workflows import Workflow
@@ -69,6 +69,12 @@ class Program:
                 found += worked_out(frame, work, work) if own is None else own
         return self._gathered[work]
 
+    def once(self, work: "Callable[[Program], list[Found]]") -> list[Found]:
+        """An answer about all of it."""
+        if work not in self._gathered:
+            self._gathered[work] = work(self)
+        return self._gathered[work]
+
     def facts(self, kind: type[Kind]) -> list[tuple[Frame, int, Kind]]:
         if kind not in self._gathered:
             self._gathered[kind] = [each for frame in self.reached for each in frame.summary[Fact].get(kind, ())]
@@ -104,6 +110,16 @@ class Program:
         for frame in (*self.reached, *self.outside):
             for source, reader in worked_out(frame, _readings, _readings):
                 found[source].append(reader)
+        return found
+
+    @cached_property
+    def given_objects(self) -> dict[Cell, list[Point]]:
+        """Of each attribute, the arguments that a constructor keeps there, and that its caller may still hold."""
+        found = defaultdict(list)
+        for frame, _, write in self.facts(Write):
+            source = write.argument.source
+            if source and frame.code.graph.name == "__init__" and write.argument.key is None:
+                found[write.cell].append((frame, source))
         return found
 
     def way_to(self, frame: Frame, ends_at: Callable[[Frame], bool] = lambda _: False) -> tuple[Frame, list[Call]]:

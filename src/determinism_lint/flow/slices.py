@@ -11,10 +11,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from determinism_lint.flow.hops import Hop, Way, hops_from, is_workflow
-from determinism_lint.flow.program import Program
+from determinism_lint.flow.program import Program, facts_of, worked_out
 from determinism_lint.graph.model import BLOCKS
-from determinism_lint.graph.origins import ELEMENT, VALUE, Key, parents
-from determinism_lint.resolve.facts import Link, Read
+from determinism_lint.graph.origins import ELEMENT, VALUE, Key, contents, lineage, parents
+from determinism_lint.resolve.facts import Edge, Filled, Link, Read
 from determinism_lint.resolve.frames import Cell, Frame, Instance, Point
 from determinism_lint.resolve.memos import memoised
 
@@ -60,6 +60,8 @@ class Trait:
 
     may_spread = True
     """Whether what lies deep in a value is taken for all that is around it. If not, its exact place is followed."""
+    most_places = MOST_USES
+    """To which one start is followed. A trait that lowers this has to assume the worst of `Slice.too_wide`."""
 
     def carry(self, state: State, hop: Hop) -> Hashable | None:
         """The label after a step, or None where the step hides what is followed."""
@@ -83,6 +85,7 @@ class Slice:
         """Each step that was taken, nearest first."""
         self.enough: dict[State, Use] = {}
         """The states that lead to such a use."""
+        self.too_wide: list[State] = []
         self._trait = trait
         self._is_enough = is_enough
         self._numbers: dict[State, int] = {}
@@ -107,6 +110,9 @@ class Slice:
         while self._queue and start not in self.enough:
             if len(self.uses) > MOST_USES:
                 self.program.workflow.is_unfinished = True
+                return
+            if len(self._visited) > self._trait.most_places:
+                self.too_wide.append(start)
                 return
             self._is_coarse = len(self.states) > MOST_EXACT_STATES
             number = self._queue.popleft()
@@ -241,7 +247,7 @@ class Slice:
             self._reach(number, inner)
             return
         entry = self._entries.setdefault(inner, len(self._entries))
-        self._reach(number, State(inner.frame, inner.index, inner.label, inner.path, entry))
+        self._reach(number, State(inner.frame, inner.index, inner.label, inner.path, entry, inner.is_change))
         self._calls[entry].append((number, hop))
         for leaving in self._exits[entry]:
             self._return(number, self.states[number].entry, hop, leaving)
@@ -290,13 +296,35 @@ class Slice:
             kept = self._bounded(path if place is None else (place, *path), len(path), frame, index)
             if kept is not None:
                 self._reach(number, State(frame, parent, label, kept, entry, True))
+        for inner, place in _put_together(frame, index) if len(path) > 1 else ():
+            if _fits(place, path[0]) or _fits(path[0], place):
+                self._reach(number, State(frame, inner, label, path[1:], entry, True))
         for fact in frame.facts.get(index, ()):
             if type(fact) is Read:
                 self._store(number, state, fact.cell, label, path)
+                for writer, given in self.program.given_objects.get(fact.cell, ()):
+                    self._reach(number, State(writer, given, label, path, -1, True))
+            elif type(fact) is Edge and fact.how == "call" and worked_out(fact.callee, _is_getter, _is_getter):
+                result = State(fact.callee, fact.callee.code.graph.result, label, path, -1, True)
+                self._enter(number, Hop("same", frame, index, edge=fact), result)
             elif type(fact) is Link and fact.frame.phase == frame.phase:
                 self._reach(number, State(fact.frame, fact.source, label, path, -1, True))
         if op.code == "parameter":
             self._leave(number, state)
+
+
+def _is_getter(frame: Frame) -> bool:
+    """Whether it may return an attribute or a global itself, or what lies in one."""
+    origins = lineage(frame.ops, frame.code.graph.result)
+    return any(at in origins and frame.ops[at].code != "call" for _, at, _ in facts_of(frame, Read))
+
+
+def _put_together(frame: Frame, index: int) -> list[tuple[int, Key]]:
+    """What a display or a record was made of. pydantic copies the collections that it is given."""
+    fills = [fact for fact in frame.facts.get(index, ()) if type(fact) is Filled and fact.argument.key is None]
+    bases = [base for kind in frame.values[index] if type(kind) is Instance for base in kind.scope.library_bases]
+    fields = [] if "pydantic" in " ".join(bases) else [(each.argument.source, each.field) for each in fills]
+    return [*contents(frame.ops, frame.ops[index]), *[(source, name) for source, name in fields if source and name]]
 
 
 @memoised

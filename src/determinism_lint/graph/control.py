@@ -32,7 +32,10 @@ class ControlLowering(ExpressionLowering):
     def run(self, block: Block) -> None: ...
 
     def lower_return(self, node: nodes.Return) -> None:
-        self.results.append((self.value(node.value) if node.value else self.constant(node, "None"), self.block))
+        value = self.value(node.value) if node.value else self.constant(node, "None")
+        if self.yields and self.ops[value].code != "constant":
+            self.emit("append", node, (self.yields, value))
+        self.results.append((value, self.block))
         self.jump()
 
     def lower_simple(self, node: nodes.Simple) -> None:

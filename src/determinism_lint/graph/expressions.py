@@ -18,7 +18,7 @@ class ExpressionLowering(Builder, ABC):
         self.outer_names: set[str] = set()
         """Those that are assigned here, and live in a cell: globals, and variables shared with inner functions."""
         self.yields = ENTRY
-        """The collection that stands for what a generator gives."""
+        """The collection that stands for what a generator gives, and what it returns."""
 
     @abstractmethod
     def function(self, node: nodes.Function) -> int: ...
@@ -145,8 +145,8 @@ class ExpressionLowering(Builder, ABC):
         if node.delegates:
             value = self.emit("display", node, (value,), "list", labels=("*",))
             self.emit("binary", node, (self.yields, value), "add", 1)
-        else:
-            self.emit("append", node, (self.yields, value))
+            return self.emit("item", node, (value, self.constant(node, "unknown")))
+        self.emit("append", node, (self.yields, value))
         return self.constant(node, "unknown")
 
     def _not(self, node: nodes.Not) -> int:

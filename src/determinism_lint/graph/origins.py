@@ -32,6 +32,11 @@ def key_of(op: Op) -> Key:
     return op.name if op.labels[0] == "str" else op.number
 
 
+def is_slice(key: Op) -> bool:
+    """Of the key of an assignment. No list can be one."""
+    return key.code == "display" and key.name == "list"
+
+
 def parents(ops: list[Op], index: int) -> Iterator[tuple[int, Key | None]]:
     """The values that this one is (None), or that it lies in."""
     op = ops[index]
@@ -48,6 +53,30 @@ def parents(ops: list[Op], index: int) -> Iterator[tuple[int, Key | None]]:
         yield op.inputs[0], key_of(ops[op.inputs[1]])
     elif code in ("each", "unpack"):
         yield op.inputs[0], ELEMENT
+        if code == "each":
+            yield from _behind_views(ops, op.inputs[0], is_pair=False)
+        elif op.number == 1 and ops[op.inputs[0]].code == "each":
+            yield from _behind_views(ops, ops[op.inputs[0]].inputs[0], is_pair=True)
+
+
+def _behind_views(ops: list[Op], iterable: int, is_pair: bool) -> Iterator[tuple[int, Key]]:
+    """The collection whose own elements a loop gets, or the second of whose pairs, through calls such as `sorted`."""
+    op = ops[iterable]
+    function = ops[op.inputs[0]].name if op.code == "call" and not op.name and op.labels[:1] == ("",) else ""
+    if op.code == "call" and op.name == ("items" if is_pair else "values"):
+        yield op.inputs[0], VALUE
+    elif function in ("list", "tuple", "sorted", "reversed") or (is_pair and function == "enumerate"):
+        is_pair &= function != "enumerate"
+        yield from () if is_pair else [(op.inputs[1], ELEMENT)]
+        yield from _behind_views(ops, op.inputs[1], is_pair)
+
+
+def contents(ops: list[Op], op: Op) -> Iterator[tuple[int, Key]]:
+    """The values that a display puts together, each with its place."""
+    if op.code == "dict":
+        yield from ((value, key_of(ops[key])) for key, value in zip(op.inputs[::2], op.inputs[1::2], strict=True))
+    elif op.code == "display" and "*" not in op.labels:
+        yield from ((each, at if op.name == "tuple" else ELEMENT) for at, each in enumerate(op.inputs))
 
 
 def lineage(ops: list[Op], index: int) -> set[int]:

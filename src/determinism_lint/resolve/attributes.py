@@ -90,9 +90,9 @@ def set_attribute(frame: Frame, source: int, name: str, argument: Argument) -> N
         elif type(kind) is Package and (scope := definitions.package_scope(frame.heap, frame.scope, kind.name)):
             names.write(frame, (scope, name), argument)
         elif type(kind) is Function and not name.startswith("__"):
-            names.write(
-                frame, (kind.outer.scope if kind.outer else kind.code, f"{kind.code.graph.name}.{name}"), argument
-            )
+            outer = kind.outer
+            home = outer if outer and outer.code.graph.kind == "function" else outer.scope if outer else kind.code
+            names.write(frame, (home, f"{kind.code.graph.name}.{name}"), argument)
 
 
 def _set_through_descriptor(frame: Frame, owner: Argument, scope: ClassScope, name: str, value: Argument) -> None:

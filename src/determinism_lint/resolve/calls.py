@@ -200,7 +200,8 @@ def _call(frame: Frame, kind: Kind, arguments: Arguments, source: int | None, is
     if type(kind) is Inherited:
         return _call_inherited(frame, kind, arguments, source)
     if type(kind) is Partial:
-        kept = [(name, Argument(value, source)) for name, value in kind.arguments]
+        member = frame.ops[frame.index].name  # for a call such as `owner.member()`, the source is the owner
+        kept = [(name, Argument(own, source, member or name or at)) for at, (name, own) in enumerate(kind.arguments, 1)]
         positional = [*[each for name, each in kept if not name], *arguments.positional]
         keywords = {name: each for name, each in kept if name} | arguments.keywords
         return call(frame, kind.function, Arguments(positional, keywords, arguments.spread, arguments.keyword_spread))
@@ -222,6 +223,9 @@ def _call_on_data(frame: Frame, op: Op, data: Value, is_all: bool) -> Value:
             functions.call_implicit(frame, each, TEXT_METHODS)
     if op.name == "format_map" and op.labels == ("",):
         functions.call_implicit(frame, op.inputs[1], containers.ITEM_METHODS)
+    if op.name == "add_done_callback" and op.labels[:1] == ("",) and frame.phase == "run":
+        call_back(frame, frame.values[op.inputs[1]], Arguments([frame.argument(op.inputs[0])]))
+        return MAYBE_NONE
     if op.name == "sort" and "key" in op.labels:
         arguments = containers.arguments_of(frame, op)
         Use(frame, arguments, call_back).apply(arguments.value(None, "key"), frame.argument(op.inputs[0]))
@@ -295,11 +299,12 @@ def _call_inherited(frame: Frame, method: Inherited, arguments: Arguments, sourc
     if name == "__init__":
         records.fill(frame, owner, arguments, source or 0)
         return MAYBE_NONE
-    frame.note(LibraryCall("copy.copy", Arguments([Argument(one(owner), source)], arguments.keywords)))
-    if name in ("model_copy", "_replace", "copy"):
-        is_tuple = name == "_replace"
-        return copies.updated(frame, one(owner), arguments) if is_tuple else copies.model_copy(frame, owner, arguments)
-    records.dump(frame, Argument(one(owner), source), arguments)
+    original, is_copy = Argument(one(owner), source), name in ("model_copy", "_replace", "copy")
+    options = copies.changes_in(frame, arguments) if is_copy and name != "_replace" else arguments
+    frame.note(LibraryCall("copy.copy", Arguments([original], options.keywords, [], options.keyword_spread)))
+    if is_copy:
+        return copies.updated(frame, original.value, options)
+    records.dump(frame, original, arguments)
     return STR if name.endswith("json") else holders.holding("dict", UNKNOWN)
 
 

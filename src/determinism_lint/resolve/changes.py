@@ -2,7 +2,7 @@
 
 from determinism_lint.graph.origins import ELEMENT, VALUE, parents
 from determinism_lint.resolve import holders
-from determinism_lint.resolve.facts import Link, Read
+from determinism_lint.resolve.facts import Edge, Link, Read
 from determinism_lint.resolve.frames import Frame
 from determinism_lint.resolve.kinds import Value
 
@@ -11,9 +11,9 @@ def add(frame: Frame, index: int, added: Value) -> None:
     """`added` describes the collection at `index` as if it held only the new content."""
     if not holders.is_worth_keeping(added):
         return
-    heap, pending, seen = frame.heap, [(frame, index, added)], set()
+    heap, pending, seen = frame.heap, [(frame, index, added, False)], set()
     while pending:
-        entry = owner, index, added = pending.pop()
+        entry = owner, index, added, is_in_callee = pending.pop()
         if entry in seen:
             continue
         seen.add(entry)
@@ -23,15 +23,19 @@ def add(frame: Frame, index: int, added: Value) -> None:
             for cell in cells:
                 heap.store(frame, cell, added)
         elif owner.ops[index].code != "constant":
-            heap.grow(frame, owner, index, added)
-            pending += [(fact.frame, fact.source, added) for fact in facts if type(fact) is Link]
-            if owner.ops[index].code == "parameter":
-                _hand_out(owner, index, added)
+            # Other calls share the frame of a callee, so only a cell from which it took its result changes.
+            if not is_in_callee:
+                heap.grow(frame, owner, index, added)
+                pending += [(fact.frame, fact.source, added, False) for fact in facts if type(fact) is Link]
+                if owner.ops[index].code == "parameter":
+                    _hand_out(owner, index, added)
+            callees = [fact.callee for fact in facts if type(fact) is Edge and fact.how == "call"]
+            pending += [(callee, callee.code.graph.result, added, True) for callee in callees]
             for parent, key in parents(owner.ops, index):
                 is_dict = key != ELEMENT and not holders.holds(owner.values[parent], "list", "tuple")
                 place = key if is_dict and key != VALUE else None
                 outer = added if key is None else holders.holding("dict" if is_dict else "list", added, place)
-                pending += [(owner, parent, outer)] if owner.ops[index].code != "attribute" else []
+                pending += [(owner, parent, outer, is_in_callee)] if owner.ops[index].code != "attribute" else []
 
 
 def _hand_out(frame: Frame, parameter: int, added: Value) -> None:

@@ -3,7 +3,7 @@
 from typing import cast
 
 from determinism_lint.graph.model import Op
-from determinism_lint.graph.origins import APPENDING, ELEMENT, EXTENDING, MUTATING, VALUE, Key, key_of
+from determinism_lint.graph.origins import APPENDING, ELEMENT, EXTENDING, MUTATING, VALUE, Key, is_slice, key_of
 from determinism_lint.resolve import (
     attributes,
     callbacks,
@@ -178,6 +178,7 @@ def assign_item(frame: Frame, op: Op) -> Value:
         functions.call_special(frame, source, ("__setitem__",), key, value, how="effect")
         callbacks.hand_over(frame, source, added)
     if holders.holds(owner, "list"):
+        added = elements(frame, value) if is_slice(frame.ops[key]) else added
         changes.add(frame, source, holders.holding("list", added))
     elif holders.holds(owner, "keywords") and frame.ops[source].code == "parameter":
         changes.add(

@@ -2,7 +2,7 @@
 
 from determinism_lint.resolve import containers, names, options, records
 from determinism_lint.resolve.frames import Argument, Arguments, Frame, Instance
-from determinism_lint.resolve.kinds import Value, is_plain, one, ordered, widened
+from determinism_lint.resolve.kinds import Value, is_plain, ordered, widened
 
 
 def replaced(frame: Frame, original: Argument, changes: Arguments) -> Value:
@@ -14,11 +14,12 @@ def replaced(frame: Frame, original: Argument, changes: Arguments) -> Value:
     return updated(frame, objects, changes)
 
 
-def model_copy(frame: Frame, original: Instance, arguments: Arguments) -> Value:
+def changes_in(frame: Frame, arguments: Arguments) -> Arguments:
+    """Those that a call of `model_copy` makes."""
     changes = Arguments()
     if update := arguments.keywords.get("update"):
         containers.spread_keywords(frame, update, changes)
-    return updated(frame, one(original), changes)
+    return changes
 
 
 def updated(frame: Frame, objects: Value, changes: Arguments) -> Value:

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from determinism_lint.catalog import Catalog
 from determinism_lint.resolve import (
     adapters,
@@ -111,14 +113,15 @@ def result_of(catalog: Catalog, name: str) -> Value:
     return names.dulled(catalog, one(Library(result))) if catalog.knows(result) else UNKNOWN
 
 
-def run_callbacks(frame: Frame, arguments: Arguments, call_back: CallBack, how: str = "callback") -> None:
+def run_callbacks(
+    frame: Frame, arguments: Arguments, call_back: CallBack, how: str = "callback", given: Arguments | None = None
+) -> None:
     """A function that is handed to code out of sight is taken to be called there."""
     found = callbacks.among(frame, arguments, into_lists=False) if frame.phase == "run" else NOTHING
     if found:
         known = len(frame.facts.get(frame.index, ()))
-        call_back(
-            frame, found if how != "thread" else frozenset(filter(callbacks.is_ours, found)), functions.anything()
-        )
+        found = found if how != "thread" else frozenset(filter(callbacks.is_ours, found))
+        call_back(frame, found, given or functions.anything())
         functions.mark_edges(frame, known, how)
 
 
@@ -176,8 +179,12 @@ def _with_role(
         return names.read(frame, _QUEUED) | FOREIGN
     if "waits-for" in roles:
         return awaited(first)
-    if "schedules" in roles:
-        run_callbacks(frame, arguments, call_back)
+    if "hands-on" in roles:
+        at = next((at for at, each in enumerate(arguments.positional, 1) if not is_plain(each.value)), 0)
+        own, rest = Arguments(arguments.positional[:at]), replace(arguments, positional=arguments.positional[at:])
+        run_callbacks(frame, own if at else arguments, call_back, given=rest if at else None)
+        return FOREIGN
+    if "schedules" in roles or "queues" in roles:
         return holders.holding("task", first) if function.name.endswith(("task", "future")) else FOREIGN
     if "ordered-wait" in roles:
         tasks = holders.holding("list", holders.elements(first))

@@ -268,7 +268,7 @@ MODELS: dict[str, tuple[str, Model]] = {
     **_each("setattr builtins.object.__setattr__", "inspected", reflection.set_attribute),
     **_each("type", "inspected", reflection.type_of),
     **_each("super", "inspected", reflection.super_of),
-    **_each("functools.partial", "derived", _partial),
+    **_each("functools.partial", "kept", _partial),
     **_each("functools.wraps", "inspected", partial(_gives, one(Library("functools.wraps()")))),
     **_each("typing.NewType", "inspected", partial(_gives, one(Library("typing.NewType()")))),
     **_each("functools.wraps() functools.update_wrapper", "same", _first),

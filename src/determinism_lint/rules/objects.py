@@ -30,7 +30,7 @@ _IMMUTABLE = union(SCALARS.values()) | ABSENT | FOREIGN | UNSET
 _KEEPING = ("same", "item", "attribute", "each", "put", "picked", "changes")
 _COPYING_CALLS = ("list", "dict", "set", "copy", "deepcopy")
 # The objects in a followed collection, before and after a shallow copy of it.
-_HELD, _COPIED = "held", "copied"
+_HELD, _COPIED = "held in it", "held in a copy"
 
 
 class Object(Trait):
@@ -50,16 +50,17 @@ class Object(Trait):
             return None
         if hop.way == "changes" and op.code == "binary":  # `+=` makes a new number or text
             return label if holders.holders(hop.frame.values[hop.at]) else None
-        if label == _COPIED and len(state.path) == 1 and hop.take is not None:
-            return "shared" if hop.way != "item" or hop.take in self._kept_keys else None
-        return label
+        if hop.take is None or len(state.path) > (label == _COPIED):  # it takes no part out of what is followed
+            return label
+        if label == _COPIED and hop.way == "item" and hop.take not in self._kept_keys:
+            return None
+        part = hop.frame.values[hop.target] if hop.target and not hop.edge and hop.put is None else UNSET
+        return "shared" if part <= UNSET or may_be_changed(hop.frame, part) else None
 
     def hops(self, program: Program, state: State) -> list[Hop]:
         frame, index, value = state.frame, state.index, state.frame.values[state.index]
-        if state.path:
-            return hops_from(frame, index)
-        found = hops_from(frame, index) if value >= UNSET or may_be_changed(frame, value) else []
-        copies = list(filter(_is_shallow_copy, found))
+        found = hops_from(frame, index)
+        copies = [] if state.path else list(filter(_is_shallow_copy, found))
         if any(map(_is_view, copies)):
             place = VALUE
         elif copies and holders.holders(value) and may_be_changed(frame, holders.item(value)):

@@ -32,7 +32,7 @@ def check(program: Program) -> Iterator[Hazard]:
                 ON_SELF,
                 starts=(State(frame, index, "cached"),),
             )
-    changes = shared_changes(program)
+    changes = program.once(_shared_changes)
     for frame, index in changes:
         if not is_memoisation(frame, index, of_run) and not is_log_once(frame, index):
             op = frame.ops[index]
@@ -44,7 +44,7 @@ def check(program: Program) -> Iterator[Hazard]:
     yield from _written_by_activities(program, changes)
 
 
-def shared_changes(program: Program) -> list[Point]:
+def _shared_changes(program: Program) -> list[Point]:
     found = {(frame, index): None for frame, index, write in program.facts(Write) if _is_shared(write.cell)}
     shared = Slice(program, Object(program), program.gather(_shared_objects))
     stores = [use for use in shared.uses if use.hop.cell and is_workflow(use.hop.cell[0])]
@@ -63,7 +63,7 @@ def remembering(program: Program) -> list[Frame]:
     """The functions that compute a value once for all runs."""
     of_run = program.issuing("command", "context", "draw")
     cached = [edge.callee for _, _, edge in program.facts(Edge) if edge.is_cached]
-    return cached + [frame for frame, index in shared_changes(program) if is_memoisation(frame, index, of_run)]
+    return cached + [frame for frame, index in program.once(_shared_changes) if is_memoisation(frame, index, of_run)]
 
 
 def _is_early(shared: Slice, change: Use, stores: list[Use]) -> bool:

@@ -77,6 +77,10 @@ roles:
   runs own __getitem__: ["{collections.abc,typing}.{,Mutable}Mapping().{get,items,values,pop,setdefault}"]
   runs own __iter__: ["{collections.abc,typing}.{,Mutable}Mapping().{keys,items,values}"]
   runs own __setitem__: ["{{collections.abc,typing}.MutableMapping,collections.UserDict}().{update,setdefault}"]
+  # They call a function later, with the arguments that come after it.
+  hands-on:
+    - asyncio.{get_event_loop,get_running_loop}().{call_soon,call_later,call_at}
+    - contextlib.{,Async}ExitStack().{callback,push_async_callback}
   # They give an element of a collection that they are given.
   picks:
     - "{random,random.Random(),secrets,temporalio.workflow.random(),mistralai.workflows.workflow.random()}.choice"

@@ -35,6 +35,7 @@ same:
   asyncio.{get_running_loop,new_event_loop,AbstractEventLoop,BaseEventLoop}(): asyncio.get_event_loop()
   asyncio.events.AbstractEventLoop: asyncio.AbstractEventLoop
   asyncio.events.get_event_loop: asyncio.get_event_loop
+  asyncio.get_event_loop().create_future(): asyncio.Future()
   asyncio.events.get_running_loop: asyncio.get_running_loop
   asyncio.runners.run: asyncio.run
   asyncio.threads.to_thread: asyncio.to_thread
