@@ -48,6 +48,7 @@ LOOK_ALIKES = {
     "uncalled": Load("time.time", "return callable(b)"),
     "sorted": Load('{"x", "y"}', "for name in sorted(b):\n    " + COMMAND.format("name")),
     "counted": Load('list({"x", "y"})', COMMAND.format("len(b)")),
+    "own": Load("[]", "b.append(1)"),
     "copied": Load("SEEN", "list(b).append(1)", definitions="SEEN = []"),
     "logged": Load("START", "workflow.logger.info(b)", definitions="START = time.time()"),
 }

@@ -130,3 +130,9 @@ def test_a_guard_behind_many_helpers_still_decides_what_a_query_does(test, expec
     query = f"    @workflow.query\n    def look(self):\n        if {test}:\n            workflow.uuid4()\n"
     write(tmp_path, {"flow.py": HEAD + "".join(helpers) + f"@workflow.defn\nclass Flow:\n{query}"})
     assert codes(lint(tmp_path)) == expected
+
+
+@pytest.mark.parametrize(("count", "grade"), [(100, "safe"), (3_000, "unsafe")])
+def test_a_reading_that_goes_to_too_many_places_gets_no_safe_fix(count, grade, tmp_path):
+    flow(tmp_path, "", "at = time.time(); " + "at = [at][0]\n        " * count + "return at")
+    assert [finding.fix.applicability for finding in lint(tmp_path).findings] == [grade]

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Callable, Iterator
-from itertools import tee
 from typing import Literal
 
 from msgspec import Struct
@@ -41,17 +40,12 @@ class Callers:
     def __init__(self, codebase: Codebase, was_analysed: Callable[[Place], bool]) -> None:
         self._codebase = codebase
         self._was_analysed = was_analysed
-        self._users: dict[tuple[str, int], Iterator[User]] = {}
         self._finished: dict[tuple[str, int], Audience] = {}
 
     def audience(self, place: Place) -> Audience:
         key = place.outline.path, place.functions[-1].start
-        try:
-            self._finished[key] = self._codebase.once(("audience", key), lambda: self._audience(place))
-            return self._finished[key]
-        except BaseException:
-            self._users.clear()  # a search that was cut off must not pass for a finished one
-            raise
+        self._finished[key] = self._codebase.once(("audience", key), lambda: self._audience(place))
+        return self._finished[key]
 
     def family(self, place: Place) -> Family:
         return self._codebase.once(("family", place.key), lambda: Family(self._codebase, place))
@@ -78,8 +72,7 @@ class Callers:
                 workflows.update({each.key: each for each in known.workflows})
             elif (function := user.of(user.functions[-1])).key not in seen:
                 seen.add(key := function.key)
-                self._users[key], users = tee(self._users.get(key) or self._users_of(function))
-                pending.append(users)
+                pending.append(self._codebase.shared(("users", key), self._users_of(function)))
         found.workflows = list(workflows.values())
         return found
 

@@ -5,7 +5,8 @@ A search of the text only chooses what to parse.
 
 import re
 from collections.abc import Callable, Iterator
-from typing import TypeVar
+from itertools import chain, tee
+from typing import Any, TypeVar
 
 from determinism_lint.fixes.outline import ANYWHERE, Outline
 from determinism_lint.fixes.place import Place, root_of
@@ -42,6 +43,7 @@ class Codebase:
         self._heap = Solver(Pool(self.project, {}, lambda *_: Plan([], [], [])))
         self._outlines: dict[str, Outline] = {}
         self._known: dict[object, object] = {}
+        self._searches: dict[object, Iterator[Any]] = {}
 
     def outline(self, path: str) -> Outline:
         if path not in self._outlines:
@@ -50,8 +52,17 @@ class Codebase:
 
     def once(self, key: object, find: Callable[[], Found]) -> Found:
         if key not in self._known:
-            self._known[key] = find()
+            try:
+                self._known[key] = find()
+            except BaseException:
+                self._searches.clear()  # one that was cut off must not pass for a finished one
+                raise
         return self._known[key]  # type: ignore[return-value]
+
+    def shared(self, key: object, search: Iterator[Found]) -> Iterator[Found]:
+        """The results of the first search with this key, which goes on only as far as anyone reads."""
+        self._searches[key], own = tee(self._searches.get(key, search))
+        return own
 
     def root(self, home: Outline) -> str:
         return self.project.root_of(home.file)
@@ -118,9 +129,10 @@ class Codebase:
     def references(self, home: Outline, name: str, pattern: str = ANYWHERE, also: str = "") -> Iterator[Place]:
         """The expressions that mean a global of `home`, and the strings that may. Files without `also` are skipped."""
         for word in self.once((home.path, name), lambda: self._names_of(home, name)):
-            for outline in self.files_with(home, word, also):
-                is_possible = outline is home or _may_name_a_global(outline.text, word)
-                for place in self.mentions(outline, word, pattern) if is_possible else ():
+            possible = (each for each in self.files_with(home, word, also) if _may_name_a_global(each.text, word))
+            others = (each for each in self.shared((self.root(home), word, also), possible) if each is not home)
+            for outline in chain([home] * (word in home.text and also in home.text), others):
+                for place in self.mentions(outline, word, pattern):
                     if isinstance(place.node, nodes.Constant) or self._is(home, name, self.meanings(place, place.node)):
                         yield place
 
@@ -175,7 +187,8 @@ class Codebase:
         """Its own, and those that imports give it."""
         found = [name]
         for word in found:
-            for place in (each for file in self.files_with(home, word) for each in self.mentions(file, word, _RENAMED)):
+            renamed = (each for file in self.files_with(home, word) for each in self.mentions(file, word, _RENAMED))
+            for place in self.shared((self.root(home), word), renamed):
                 alias, statement = place.node, place.parent
                 if isinstance(alias, nodes.Alias) and isinstance(statement, nodes.Import) and alias.renamed:
                     is_same = self._is(home, name, self.imported(place.outline, statement, alias))

@@ -9,9 +9,10 @@ from determinism_lint.fixes import time_values as form
 from determinism_lint.fixes.conditions import Doubt
 from determinism_lint.fixes.evidence import Need
 from determinism_lint.fixes.suspensions import Repetition, Suspensions
-from determinism_lint.flow.hops import Hop, is_workflow
+from determinism_lint.flow.hops import is_workflow
 from determinism_lint.flow.program import Program, facts_of
 from determinism_lint.flow.slices import Slice, State, Use
+from determinism_lint.flow.ways import Hop
 from determinism_lint.resolve.facts import Edge, Filled, LibraryCall
 from determinism_lint.resolve.frames import Fact, Frame, Point
 from determinism_lint.resolve.kinds import text_of

@@ -39,7 +39,8 @@ def is_faked(codebase: Codebase, workflow: Place, words: frozenset[str], is_cloc
             for outline in _tests_of(codebase, workflow, "orker" if on_worker_only else "")
         )
 
-    return codebase.once(("faked", workflow.key, words, is_clock, on_worker_only), find)
+    namesakes = codebase.root(workflow.outline), name_of(workflow.node)
+    return codebase.once(("faked", namesakes, words, is_clock, on_worker_only), find)
 
 
 def _tests_of(codebase: Codebase, workflow: Place, also: str) -> Iterator[Outline]:

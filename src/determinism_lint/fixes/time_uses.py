@@ -8,8 +8,9 @@ from determinism_lint.fixes import time_values as form
 from determinism_lint.fixes.conditions import Doubt
 from determinism_lint.fixes.evidence import Need
 from determinism_lint.fixes.time_values import method_of, other_operand
-from determinism_lint.flow.hops import Hop, is_workflow
+from determinism_lint.flow.hops import is_workflow
 from determinism_lint.flow.slices import Use
+from determinism_lint.flow.ways import Hop
 from determinism_lint.graph.model import Type
 from determinism_lint.graph.origins import ELEMENT, VALUE
 from determinism_lint.resolve import records, times

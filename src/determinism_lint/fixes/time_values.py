@@ -3,9 +3,10 @@
 import re
 from collections.abc import Hashable
 
-from determinism_lint.flow.hops import Hop, hops_from
+from determinism_lint.flow.hops import hops_from
 from determinism_lint.flow.program import Program
 from determinism_lint.flow.slices import State, Trait
+from determinism_lint.flow.ways import Hop
 from determinism_lint.graph.model import BLOCKS
 from determinism_lint.resolve import times
 from determinism_lint.resolve.kinds import NONE, NUMBERS, Constant, Value, library_names, text_of, widened

@@ -10,8 +10,9 @@ from collections.abc import Callable, Hashable, Iterable
 from msgspec import Struct
 from msgspec.structs import replace
 
-from determinism_lint.flow.hops import Hop, Way, hops_from, is_workflow
+from determinism_lint.flow.hops import hops_from, is_workflow
 from determinism_lint.flow.program import Program, facts_of, worked_out
+from determinism_lint.flow.ways import Hop, Way
 from determinism_lint.graph.model import BLOCKS
 from determinism_lint.graph.origins import ELEMENT, VALUE, Key, contents, lineage, parents
 from determinism_lint.resolve.facts import Edge, Filled, Link, Read

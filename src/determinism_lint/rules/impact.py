@@ -11,9 +11,10 @@ from determinism_lint.findings import WORST_FIRST, Impact
 from determinism_lint.flow.amounts import is_above_zero
 from determinism_lint.flow.errors import unwind
 from determinism_lint.flow.guards import reached_without
-from determinism_lint.flow.hops import Hop, hops_from
+from determinism_lint.flow.hops import hops_from
 from determinism_lint.flow.program import Program, Reaching, facts_of
 from determinism_lint.flow.slices import Slice, State, Trait, Use
+from determinism_lint.flow.ways import Hop
 from determinism_lint.graph.files import Site
 from determinism_lint.graph.model import BLOCKS
 from determinism_lint.graph.origins import ELEMENT, VALUE

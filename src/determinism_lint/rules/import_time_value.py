@@ -4,9 +4,9 @@ from collections.abc import Hashable, Iterator
 
 from msgspec.structs import replace
 
-from determinism_lint.flow.hops import Hop
 from determinism_lint.flow.program import Program, worked_out
 from determinism_lint.flow.slices import Slice, State, Trait, Use
+from determinism_lint.flow.ways import Hop
 from determinism_lint.graph.files import Site
 from determinism_lint.resolve.decorators import activity_name
 from determinism_lint.resolve.frames import Frame, Function

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Hashable, Iterator
 
-from determinism_lint.flow.hops import Hop, hops_from
+from determinism_lint.flow.hops import hops_from
 from determinism_lint.flow.program import Program, facts_of
 from determinism_lint.flow.slices import Slice, State, Trait
+from determinism_lint.flow.ways import Hop
 from determinism_lint.resolve import classes
 from determinism_lint.resolve.facts import LibraryCall
 from determinism_lint.resolve.frames import Frame, Function, Instance

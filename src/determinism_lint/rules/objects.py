@@ -3,9 +3,10 @@
 from collections.abc import Hashable, Iterator
 from functools import cached_property
 
-from determinism_lint.flow.hops import Hop, hops_from
+from determinism_lint.flow.hops import hops_from
 from determinism_lint.flow.program import Program, worked_out
 from determinism_lint.flow.slices import Slice, State, Trait
+from determinism_lint.flow.ways import Hop
 from determinism_lint.graph.origins import ELEMENT, VALUE, Key, changed_by, lineage
 from determinism_lint.resolve import classes, holders
 from determinism_lint.resolve.containers import place_of

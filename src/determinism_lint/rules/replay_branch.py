@@ -2,9 +2,10 @@
 
 from collections.abc import Hashable, Iterator
 
-from determinism_lint.flow.hops import Hop, is_workflow
+from determinism_lint.flow.hops import is_workflow
 from determinism_lint.flow.program import Program
 from determinism_lint.flow.slices import Slice, State, Trait, Use
+from determinism_lint.flow.ways import Hop
 from determinism_lint.graph.model import ENTRY
 from determinism_lint.resolve.facts import LibraryCall
 from determinism_lint.resolve.frames import Frame

@@ -4,9 +4,10 @@ from collections.abc import Hashable, Iterator
 
 from msgspec.structs import replace
 
-from determinism_lint.flow.hops import Hop, hops_from
+from determinism_lint.flow.hops import hops_from
 from determinism_lint.flow.program import Program, facts_of, worked_out
 from determinism_lint.flow.slices import Slice, State, Trait, Use
+from determinism_lint.flow.ways import Hop
 from determinism_lint.graph.model import BLOCKS, ENTRY, Op
 from determinism_lint.graph.origins import APPENDING, ELEMENT, EXTENDING, dependencies, is_inside, lineage
 from determinism_lint.resolve import holders

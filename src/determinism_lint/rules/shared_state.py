@@ -88,7 +88,9 @@ def _shared_objects(frame: Frame) -> list[State]:
     found = [(frame, at) for at, link in links if not (library_names(frame.values[at]) and banned_uses(link.frame))]
     linked = {at for at, _ in links}
     found += [(frame, at) for _, at, read in facts_of(frame, Read) if _is_shared(read.cell) and at not in linked]
-    found = [(frame, at) for _, at in found if frame.ops[at].code != "call"]  # the object of a method is read apart
+    # The object of a method is read apart, and a descriptor gives what its own code does.
+    called = {at for _, at, edge in facts_of(frame, Edge) if edge.callee.code.graph.name == "__get__"}
+    found = [(frame, at) for _, at in found if frame.ops[at].code != "call" and at not in called]
     for _, at, edge in facts_of(frame, Edge):
         found += [(frame, at)] if edge.is_cached else []
         if edge.callee.outer and edge.callee.outer.phase != "run":
