@@ -119,7 +119,7 @@ class ExpressionLowering(Builder, ABC):
     def _subscript(self, node: nodes.Subscript) -> int:
         owner = self.value(node.value)
         if type(node.index) is nodes.Display and node.index.kind == "slice":
-            return self.emit("slice", node, (owner, *map(self.value, node.index.items)))
+            return self.emit("slice", node, (owner, *map(self.value, node.index.items)), "head" * node.index.is_head)
         return self.emit("item", node, (owner, self.value(node.index)))
 
     def _call(self, node: nodes.Call) -> int:

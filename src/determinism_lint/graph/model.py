@@ -26,7 +26,7 @@ Opcode = Literal[
     "name",  # not a local variable
     "attribute",  # owner
     "item",  # owner, key
-    "slice",  # owner, bounds
+    "slice",  # owner, bounds; `name` is "head" where it has only an end
     "call",  # callee, or the owner of the method `name`; arguments, whose `labels` are "", "*", "**" or keywords
     "log",  # arguments
     "await",

@@ -147,6 +147,8 @@ class _Judge(Trait):
             return "commands" if way == "fails" else None
         if self._is_telemetry(frame):
             return "logs"
+        if way == "raised" and state.path and frame.ops[state.index].code == "call":
+            return "unknown"  # a handler may read it from the error
         is_receiver = frame.ops[hop.at].inputs[:1] == (state.index,) and frame.ops[hop.at].name and not state.path
         return ("unknown" if not is_receiver else None) if way == "gap" else "data"
 

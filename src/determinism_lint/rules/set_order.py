@@ -21,6 +21,8 @@ from determinism_lint.rules.hazard import Hazard, quoted
 
 # What is followed: a sequence in the order of a set, a dict whose keys are, or a value that such an order chose.
 ORDER, KEY_ORDER, PICKED = "order", "key order", "picked"
+FIRST_FEW = "first few"
+"""Of such a sequence. Sorting them does not hide which they are."""
 _OF_ORDER = {
     **dict.fromkeys(["item", "picked", "text", "joined", "compared", "paired", "attribute"], PICKED),
     **dict.fromkeys(["mapped", "keyed"], KEY_ORDER),
@@ -34,6 +36,7 @@ _OF_KEY_ORDER = {
 _HIDING = frozenset(
     {"member", "unordered", "ranked", "extreme", "counted", "summed", "searched", "identical", "log", "raised"}
 )
+_HIDING_THE_CHOICE = ("counted", "test", "truth", "identical", "log", "raised", "fills", "stores", "enters")
 _TAKING = ("recollected", "picked", "text", "joined", "paired", "keyed", "mapped", "repeats")
 _PER_ELEMENT = ("derived", "effect", "text", "numeric")  # as a library's function is applied to each
 _LISTING = ("builtins.list", "builtins.tuple", "builtins.str", "itertools.chain")
@@ -47,6 +50,10 @@ class _Order(Trait):
             return None
         if state.frame.ops[max(state.index, 0)].code == "loop" or hop.option == "in order":
             return hop.detail or label
+        if label == FIRST_FEW or (label == ORDER and not state.path and _takes_first_few(hop)):
+            return None if way in _HIDING_THE_CHOICE else FIRST_FEW
+        if label == ORDER and not state.path and _maps_one_sequence(hop):
+            return ORDER
         if way in ("ranked", "extreme") and not state.path and label == ORDER and _evidently_ties(hop.frame, hop.at):
             return ORDER if way == "ranked" else PICKED
         if way in _HIDING and (len(state.path) < 2 or way in ("log", "raised")):
@@ -229,6 +236,17 @@ def _is_counted(frame: Frame, index: int) -> bool:
     return False
 
 
+def _takes_first_few(hop: Hop) -> bool:
+    op = hop.frame.ops[hop.at]
+    if hop.way != "recollected":
+        return False
+    return op.name == "head" if op.code == "slice" else hop.detail == "itertools.islice" and len(op.labels) == 2
+
+
+def _maps_one_sequence(hop: Hop) -> bool:
+    return hop.way == "paired" and hop.detail == "builtins.map" and hop.frame.ops[hop.at].labels == ("", "")
+
+
 def _evidently_ties(frame: Frame, at: int) -> bool:
     """Whether a sort's key is one that many elements share."""
     op = frame.ops[at]
@@ -325,11 +343,10 @@ def _keeps_one_element(frame: Frame, at: int, loop: int) -> bool:
     ops, phi = frame.ops, frame.ops[at]
     if is_inside(ops, phi.block, loop):
         return False
+    element = ops[loop].inputs[0]
     for value, block in zip(phi.inputs[::2], phi.inputs[1::2], strict=True):
-        if (
-            frame.values[block]
-            and is_inside(ops, block, loop)
-            and ops[loop].inputs[0] in (found := dependencies(ops, (value,)))
-        ) and (phi.name != "carried" or (ops[value].block == loop and at not in found)):
+        found = dependencies(ops, (value,)) if frame.values[block] and is_inside(ops, block, loop) else ()
+        is_of_every_turn = value == element or ops[value].block == loop
+        if element in found and (phi.name != "carried" or (is_of_every_turn and at not in found)):
             return True
     return False

@@ -212,7 +212,7 @@ class ExpressionReader:
             return self.expression(node.value)
         start = self.cursor.offset
         bounds = [self.expression(bound) for bound in (node.lower, node.upper, node.step) if bound]
-        return nodes.Display(start, self.cursor.offset, "slice", tuple(bounds))
+        return nodes.Display(start, self.cursor.offset, "slice", tuple(bounds), len(bounds) == 1 and bool(node.upper))
 
     def _await(self, node: cst.Await) -> nodes.Expression:
         start = self.take("await")

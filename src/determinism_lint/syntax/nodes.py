@@ -92,6 +92,8 @@ class Starred(Node):
 class Display(Node):
     kind: Literal["list", "tuple", "set", "slice"]
     items: tuple[Expression, ...]
+    is_head: bool = False
+    """Of a slice: it has only an end."""
 
 
 class DictDisplay(Node):
