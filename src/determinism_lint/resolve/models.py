@@ -26,6 +26,7 @@ from determinism_lint.resolve.kinds import (
     INT,
     MAYBE_NONE,
     NOTHING,
+    SCALARS,
     STR,
     UNKNOWN,
     UNSET,
@@ -35,8 +36,10 @@ from determinism_lint.resolve.kinds import (
     Value,
     as_value,
     depth_of,
+    library_names,
     one,
     passed,
+    text_of,
     truth,
     union,
     widened,
@@ -216,6 +219,13 @@ def _sum(use: Use) -> Value:
     return holders.holding("list", holders.elements(use.elements())) if is_of_lists else INT
 
 
+def _cast(use: Use) -> Value:
+    """Its author knows that it is no collection, where the analysis may not."""
+    stated, value = use.arguments.value(0), use.arguments.value(1)
+    name = text_of(stated) or "".join(library_names(stated)).removeprefix("builtins.")
+    return SCALARS[name] if name in SCALARS and holders.holders(value) else value
+
+
 def _first(use: Use) -> Value:
     return use.arguments.value(0)
 
@@ -277,7 +287,7 @@ MODELS: dict[str, tuple[str, Model]] = {
     **{
         f"operator.{name}": ("derived", partial(_getter, name)) for name in ("attrgetter", "itemgetter", "methodcaller")
     },
-    **_each("typing.cast", "same", lambda use: use.arguments.value(1)),
+    **_each("typing.cast", "same", _cast),
     **_each("copy.copy copy.deepcopy", "copied", lambda use: widened(use.arguments.value(0))),
     **_each("copy.replace dataclasses.replace attrs.evolve", "copied", _replace),
     **_each("vars", "derived", _variables),

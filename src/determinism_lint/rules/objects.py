@@ -45,8 +45,10 @@ class Object(Trait):
         if hop.option == _HELD:
             return _HELD
         if _is_shallow_copy(hop):
-            is_followed = state.path and (label != _HELD or _is_view(hop) or not self._copies_in_place)
-            return None if not is_followed else _COPIED if label == _HELD else label
+            if label == _HELD:
+                return _COPIED if _is_view(hop) or not self._copies_in_place else None
+            # A copy of a row no longer tells the object from those beside it.
+            return label if state.path and not isinstance(state.path[0], int) else None
         if label == _HELD or (hop.way not in _KEEPING and hop.way != "extreme"):
             return None
         if hop.way == "changes" and op.code == "binary":  # `+=` makes a new number or text
@@ -60,6 +62,8 @@ class Object(Trait):
 
     def hops(self, program: Program, state: State) -> list[Hop]:
         frame, index, value = state.frame, state.index, state.frame.values[state.index]
+        if not (state.path or value <= UNSET | FOREIGN or may_be_changed(frame, value)) or _calls_it(frame, index):
+            return []
         found = hops_from(frame, index)
         copies = [] if state.path else list(filter(_is_shallow_copy, found))
         if any(map(_is_view, copies)):
@@ -80,6 +84,12 @@ class Object(Trait):
     def _copies_in_place(self) -> bool:
         """Whether the run may replace all that a copy holds."""
         return bool(self._program.gather(_replacements))
+
+
+def _calls_it(frame: Frame, index: int) -> bool:
+    """`self.factory()` reads an attribute, and gives something else."""
+    op, reads = frame.ops[index], [fact.cell for fact in frame.facts.get(index, ()) if type(fact) is Read]
+    return op.code == "call" and any(cell[1] == op.name and frame.loaded.get((cell, index)) for cell in reads)
 
 
 def _is_view(hop: Hop) -> bool:

@@ -8,8 +8,8 @@ from determinism_lint.flow.program import Program, facts_of
 from determinism_lint.flow.slices import Slice, State, Use
 from determinism_lint.graph.origins import changed_by, lineage
 from determinism_lint.resolve.facts import Edge, Link, Read, SetUp, Write
-from determinism_lint.resolve.frames import Cell, Frame, Point, Scope
-from determinism_lint.resolve.kinds import library_names
+from determinism_lint.resolve.frames import Cell, Frame, Function, Point, Scope
+from determinism_lint.resolve.kinds import Value, library_names
 from determinism_lint.rules.banned_name import banned_uses
 from determinism_lint.rules.hazard import Hazard, quoted
 from determinism_lint.rules.memoisation import is_log_once, is_memoisation
@@ -84,9 +84,10 @@ def _is_shared(cell: Cell) -> bool:
 
 def _shared_objects(frame: Frame) -> list[State]:
     links = [(at, link) for _, at, link in facts_of(frame, Link) if link.frame.phase != "run" and not link.is_copy]
+    linked = {at for at, _ in links}
+    links = [(at, link) for at, link in links if not _is_plain_function(link.frame.values[link.source])]
     # An unseeded generator differs between workers whether or not it is shared, which is DET305's matter.
     found = [(frame, at) for at, link in links if not (library_names(frame.values[at]) and banned_uses(link.frame))]
-    linked = {at for at, _ in links}
     found += [(frame, at) for _, at, read in facts_of(frame, Read) if _is_shared(read.cell) and at not in linked]
     # The object of a method is read apart, and a descriptor gives what its own code does.
     called = {at for _, at, edge in facts_of(frame, Edge) if edge.callee.code.graph.name == "__get__"}
@@ -96,6 +97,11 @@ def _shared_objects(frame: Frame) -> list[State]:
         if edge.callee.outer and edge.callee.outer.phase != "run":
             found += [(edge.callee, parameter) for _, parameter in edge.defaults]
     return [State(owner, at, "shared") for owner, at in dict.fromkeys(found) if may_be_changed(owner, owner.values[at])]
+
+
+def _is_plain_function(value: Value) -> bool:
+    """As `alias = method` in a class is, whichever object it is bound to later."""
+    return all(type(kind) is Function and kind.receiver is None for kind in value)
 
 
 def _written_by_activities(program: Program, changes: list[Point]) -> Iterator[Hazard]:
