@@ -12,7 +12,7 @@ _READING_NUMBERS = frozenset({"item", "set-item", "compare", "dict", "delete"})
 def shape(graph: Graph) -> object:
     """Two graphs of one shape give the same findings, each at its own positions."""
     ops, field = graph.ops, graph.declared
-    needed = sorted(_needed(graph))
+    needed = sorted(needed_in(graph))
     numbers = {index: number for number, index in enumerate(needed)}
 
     def operand(index: int | None, user: Op | None = None) -> object:
@@ -43,7 +43,7 @@ def shape(graph: Graph) -> object:
     )
 
 
-def _needed(graph: Graph) -> set[int]:
+def needed_in(graph: Graph) -> set[int]:
     """All but the logging itself, and what is computed from constants and never used."""
     ops, field = graph.ops, graph.declared
     idle = {index for index, op in enumerate(ops) if op.code in ("constant", "log")}

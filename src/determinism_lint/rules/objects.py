@@ -8,6 +8,7 @@ from determinism_lint.flow.program import Program, worked_out
 from determinism_lint.flow.slices import Slice, State, Trait
 from determinism_lint.flow.ways import Hop
 from determinism_lint.graph.origins import ELEMENT, VALUE, Key, changed_by, lineage
+from determinism_lint.graph.shapes import needed_in
 from determinism_lint.resolve import classes, holders
 from determinism_lint.resolve.containers import place_of
 from determinism_lint.resolve.facts import LibraryCall, Link, Read, Write
@@ -107,7 +108,8 @@ def _is_shallow_copy(hop: Hop) -> bool:
 
 def _assigned_keys(frame: Frame) -> list[Key]:
     found: list[Key] = []
-    for op in (frame.ops[at] for at in frame.plan.having("dict", "set-item", "call")):
+    needed = needed_in(frame.code.graph)  # what is only logged changes no finding
+    for op in (frame.ops[at] for at in frame.plan.having("dict", "set-item", "call") if at in needed):
         if op.code != "call":
             found += [place_of(frame, key) for key in (op.inputs[::2] if op.code == "dict" else op.inputs[2:])]
         elif (op.name or frame.ops[op.inputs[0]].name) in ("update", "dict"):

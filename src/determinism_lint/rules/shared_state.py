@@ -94,8 +94,10 @@ def _shared_objects(frame: Frame) -> list[State]:
     found = [(frame, at) for _, at in found if frame.ops[at].code != "call" and at not in called]
     for _, at, edge in facts_of(frame, Edge):
         found += [(frame, at)] if edge.is_cached else []
-        if edge.callee.outer and edge.callee.outer.phase != "run":
-            found += [(edge.callee, parameter) for _, parameter in edge.defaults]
+        if (outer := edge.callee.outer) and outer.phase != "run":
+            found += [
+                (edge.callee, own) for default, own in edge.defaults if may_be_changed(outer, outer.values[default])
+            ]
     return [State(owner, at, "shared") for owner, at in dict.fromkeys(found) if may_be_changed(owner, owner.values[at])]
 
 
