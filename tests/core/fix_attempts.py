@@ -346,8 +346,25 @@ TIME = {
         return [n for _, n in self.rows]
         """,
     ),
+    "priority_queue": Attempt(
+        Doubt.MUST_DIFFER,
+        """
+        jobs = asyncio.PriorityQueue()
+        for n in range(3):
+            jobs.put_nowait((time.time(), {"n": work() + n}))
+        return jobs.qsize()
+        """,
+    ),
+    "rate_through_a_queue": Attempt(
+        Doubt.MAY_BE_ZERO,
+        """
+        starts = asyncio.Queue()
+        starts.put_nowait(time.time())
+        return work() / (time.time() - starts.get_nowait()) > 0
+        """,
+    ),
     "heap": Attempt(
-        Doubt.UNKNOWN_USE,
+        Doubt.MUST_DIFFER,
         "heap = []\nfor n in range(3):\n    heapq.heappush(heap, (time.time(), {'n': work()}))\nreturn len(heap)",
         top="import heapq",
     ),

@@ -24,6 +24,7 @@ _KNOWN_LIBRARIES = (
     "builtins.", "datetime.", "json.", "orjson.", "math.floor", "math.ceil", "copy.", "dataclasses.", "typing.",
     "decimal.", "collections.", "hashlib.", "base64.", "uuid.", "asyncio.",
 )  # fmt: skip
+_ORDERING = ("heapq.heap", "bisect.insort", "asyncio.PriorityQueue", "queue.PriorityQueue")
 _SDKS = ("temporalio.", "mistralai.", "determinism_runtime.")
 _METHODS_OF_DATA = frozenset(name for kind in (str, list, dict, set, datetime, timedelta) for name in dir(kind))
 _PLAIN_TYPES = frozenset({"|", "Optional", "None", "Any", "float", "int", "str", "timedelta"})
@@ -80,7 +81,7 @@ def needs(use: Use, is_meeting: bool) -> tuple[Need, ...]:
 def _orders(hop: Hop) -> bool:
     """With a key function that could be followed, it is what that function gives which counts."""
     if hop.way not in ("ranked", "extreme"):
-        return False
+        return hop.detail.startswith(_ORDERING)
     op = hop.frame.ops[hop.at]
     return not any(
         type(fact) is Edge for fact in hop.frame.facts.get(op.inputs[1] if op.code == "sorted" else hop.at, ())

@@ -85,8 +85,7 @@ def _reduce(use: Use) -> Value:
 
 
 def _mixed(use: Use) -> Value:
-    _with_callbacks(NOTHING, use)
-    return holders.holding("iterator", UNKNOWN | protocols.rearranged(use.arguments))
+    return _with_callbacks(holders.holding("iterator", UNKNOWN | protocols.rearranged(use.arguments)), use)
 
 
 def _with_callbacks(result: Value, use: Use) -> Value:
@@ -204,8 +203,7 @@ def _is_instance(use: Use) -> Value:
 def _push(use: Use) -> Value:
     if (heap := use.arguments.get(0)) and heap.source and heap.key is None:
         changes.add(use.frame, heap.source, holders.holding("list", use.arguments.value(1)))
-    _with_callbacks(NOTHING, use)
-    return use.elements()
+    return _with_callbacks(use.elements(), use)
 
 
 def _star_map(use: Use) -> Value:
