@@ -37,9 +37,13 @@ class _Server(LanguageServer):
 
     async def _publish(self) -> None:
         await asyncio.sleep(_TYPING_PAUSE_SECONDS)
-        for uri, diagnostics in (await self.ask(Snapshot.diagnostics) or {}).items():
-            version = self.workspace.get_text_document(uri).version
-            self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, diagnostics, version))
+        gc.disable()  # it would go through the whole solution before the answer is sent
+        try:
+            for uri, diagnostics in (await self.ask(Snapshot.diagnostics) or {}).items():
+                version = self.workspace.get_text_document(uri).version
+                self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, diagnostics, version))
+        finally:
+            gc.enable()
         # Otherwise Python collects the earlier solutions in the middle of some later check.
         await asyncio.sleep(_IDLE_SECONDS)
         self._worker.submit(gc.collect)
