@@ -16,6 +16,7 @@ from determinism_lint.version import __version__
 
 _TYPING_PAUSE_SECONDS = 0.05
 _IDLE_SECONDS = 1
+_OBJECTS_OF_A_SOLUTION = 200_000
 _WATCHED = ("**/*.py", "**/pyproject.toml")
 _Result = TypeVar("_Result")
 
@@ -43,6 +44,9 @@ class _Server(LanguageServer):
                 version = self.workspace.get_text_document(uri).version
                 self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, diagnostics, version))
         finally:
+            if gc.get_count()[0] > _OBJECTS_OF_A_SOLUTION:  # these two make them old at once, without a look at them
+                gc.freeze()
+                gc.unfreeze()
             gc.enable()
         # Otherwise Python collects the earlier solutions in the middle of some later check.
         await asyncio.sleep(_IDLE_SECONDS)
