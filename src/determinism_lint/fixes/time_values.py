@@ -8,6 +8,7 @@ from determinism_lint.flow.program import Program
 from determinism_lint.flow.slices import State, Trait
 from determinism_lint.flow.ways import Hop
 from determinism_lint.graph.model import BLOCKS
+from determinism_lint.graph.origins import called_name
 from determinism_lint.resolve import times
 from determinism_lint.resolve.kinds import NONE, NUMBERS, Constant, Value, library_names, text_of, widened
 from determinism_lint.resolve.kinds import STR as TEXT
@@ -52,7 +53,7 @@ class TimeValue(Trait):
             return ELAPSED_TEXT
         if hop.detail == "return":
             op = hop.frame.ops[hop.at]
-            return RANK if op.inputs and (op.name or hop.frame.ops[op.inputs[0]].name) in _SORTING else label
+            return RANK if op.inputs and called_name(hop.frame.ops, op) in _SORTING else label
         if way in ("text", "joined"):
             return _as_text(label, hop)
         if state.path:

@@ -323,8 +323,8 @@ def _is_getter(frame: Frame) -> bool:
 def _put_together(frame: Frame, index: int) -> list[tuple[int, Key]]:
     """What a display or a record was made of. pydantic copies the collections that it is given."""
     fills = [fact for fact in frame.facts.get(index, ()) if type(fact) is Filled and fact.argument.key is None]
-    bases = [base for kind in frame.values[index] if type(kind) is Instance for base in kind.scope.library_bases]
-    fields = [] if "pydantic" in " ".join(bases) else [(each.argument.source, each.field) for each in fills]
+    is_copied = any(type(kind) is Instance and kind.scope.is_pydantic for kind in frame.values[index])
+    fields = [] if is_copied else [(each.argument.source, each.field) for each in fills]
     return [*contents(frame.ops, frame.ops[index]), *[(source, name) for source, name in fields if source and name]]
 
 

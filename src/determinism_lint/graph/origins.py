@@ -32,6 +32,11 @@ def key_of(op: Op) -> Key:
     return op.name if op.labels[0] == "str" else op.number
 
 
+def called_name(ops: list[Op], call: Op) -> str:
+    """The last part of how its function is spelled."""
+    return call.name or ops[call.inputs[0]].name
+
+
 def is_slice(key: Op) -> bool:
     """Of the key of an assignment. No list can be one."""
     return key.code == "display" and key.name == "list"
@@ -116,7 +121,7 @@ def changed_by(ops: list[Op], op: Op) -> int | None:
         return op.inputs[0]
     if op.code != "call" or op.labels[:1] != ("",):
         return None
-    is_changed = (op.name or ops[op.inputs[0]].name) in _CHANGING_THE_FIRST and op.name not in ("next", "anext")
+    is_changed = called_name(ops, op) in _CHANGING_THE_FIRST and op.name not in ("next", "anext")
     return op.inputs[1] if is_changed else None
 
 

@@ -164,7 +164,7 @@ def initialise(frame: Frame, instance: Instance, arguments: Arguments, receiver:
 
 def _build_nested(frame: Frame, instance: Instance, arguments: Arguments) -> None:
     """A model makes another of a dict that is written out for its field."""
-    for name, argument in arguments.keywords.items() if "pydantic" in " ".join(instance.scope.library_bases) else ():
+    for name, argument in arguments.keywords.items() if instance.scope.is_pydantic else ():
         is_written_out = argument.key is None and frame.ops[argument.source or ENTRY].code == "dict"
         if is_written_out and (member := records.fields(instance.scope).get(name)):
             kinds = names.concrete(frame, declared(member.field.type, member.code)) - ABSENT

@@ -79,6 +79,10 @@ class ClassScope(Scope):
         return self.code.body if self.namespace is None else Body(self.file, [])
 
     @property
+    def is_pydantic(self) -> bool:
+        return any("pydantic" in base for base in self.library_bases)
+
+    @property
     def subclass_hooks(self) -> Sequence[Unit]:
         """Its own."""
         return self.body.binding(SUBCLASS_HOOK)

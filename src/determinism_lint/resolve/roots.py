@@ -8,7 +8,7 @@ from msgspec import Struct
 from determinism_lint.catalog.lookup import ROOT_ROLE
 from determinism_lint.graph.files import Body, Code, File, Unit
 from determinism_lint.graph.looks import Mention
-from determinism_lint.graph.origins import dependencies
+from determinism_lint.graph.origins import called_name, dependencies
 from determinism_lint.resolve import classes, decorators, definitions, generated, names
 from determinism_lint.resolve.definitions import Binding
 from determinism_lint.resolve.facts import Defined, Edge
@@ -124,7 +124,7 @@ def _in_members(body: Body) -> Iterator[Source]:
 def _defining_operations(code: Code) -> list[int]:
     found: list[int] = []
     for at, op in enumerate(code.ops):
-        is_definer = op.code == "call" and (op.name or code.ops[op.inputs[0]].name) in DEFINERS
+        is_definer = op.code == "call" and called_name(code.ops, op) in DEFINERS
         if (
             op.code == "class"
             or is_definer

@@ -7,7 +7,7 @@ from determinism_lint.flow.hops import hops_from
 from determinism_lint.flow.program import Program, worked_out
 from determinism_lint.flow.slices import Slice, State, Trait
 from determinism_lint.flow.ways import Hop
-from determinism_lint.graph.origins import ELEMENT, VALUE, Key, changed_by, lineage
+from determinism_lint.graph.origins import ELEMENT, VALUE, Key, called_name, changed_by, lineage
 from determinism_lint.graph.shapes import needed_in
 from determinism_lint.resolve import classes, holders
 from determinism_lint.resolve.containers import place_of
@@ -89,7 +89,7 @@ class Object(Trait):
 
 def _calls_it(frame: Frame, index: int) -> bool:
     """`self.factory()` reads an attribute, and gives something else."""
-    op, reads = frame.ops[index], [fact.cell for fact in frame.facts.get(index, ()) if type(fact) is Read]
+    op, reads = frame.ops[index], (fact.cell for fact in frame.facts.get(index, ()) if type(fact) is Read)
     return op.code == "call" and any(cell[1] == op.name and frame.loaded.get((cell, index)) for cell in reads)
 
 
@@ -112,7 +112,7 @@ def _assigned_keys(frame: Frame) -> list[Key]:
     for op in (frame.ops[at] for at in frame.plan.having("dict", "set-item", "call") if at in needed):
         if op.code != "call":
             found += [place_of(frame, key) for key in (op.inputs[::2] if op.code == "dict" else op.inputs[2:])]
-        elif (op.name or frame.ops[op.inputs[0]].name) in ("update", "dict"):
+        elif called_name(frame.ops, op) in ("update", "dict"):
             found += op.labels
     return found
 
@@ -121,8 +121,7 @@ def _replacements(frame: Frame) -> list[int]:
     """The operations that put a new collection at a computed place."""
     ops = frame.ops
     stored = [ops[at].inputs[1] for at in frame.plan.having("set-item") if place_of(frame, ops[at].inputs[2]) == VALUE]
-    calls = [at for at in stored if ops[at].code == "call"]
-    copies = [at for at in calls if (ops[at].name or ops[ops[at].inputs[0]].name) in _COPYING_CALLS]
+    copies = [at for at in stored if ops[at].code == "call" and called_name(ops, ops[at]) in _COPYING_CALLS]
     return copies + [at for at in stored if ops[at].code in ("display", "dict", "binary", "slice")]
 
 
