@@ -10,12 +10,8 @@ __all__ = ["Edit", "Finding", "Fix", "Position", "Report", "Step", "UsageError",
 
 
 def check(paths: Iterable[str | os.PathLike[str]] | str | os.PathLike[str]) -> Report:
-    """Checks files and folders under their own settings. It writes nothing, not even the cache."""
-    from determinism_lint import checker
-    from determinism_lint.project.discovery import discover
-    from determinism_lint.project.settings import SettingsFinder
+    """Checks files and folders under their own settings, in another process. It writes nothing, not even the cache."""
+    from determinism_lint.integrations.python import check_in_child
 
-    finder = SettingsFinder()
     listed = [paths] if isinstance(paths, str | os.PathLike) else paths
-    files = discover([os.fspath(path) for path in listed], finder)
-    return checker.run(files, finder, use_cache=False, parallel=False)
+    return check_in_child([os.fspath(path) for path in listed])

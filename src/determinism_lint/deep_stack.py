@@ -1,4 +1,4 @@
-"""Room for recursion. LibCST's parser and our own walks go as deep as the code that they read."""
+"""Gives room for recursion. LibCST's parser and our own walks go as deep as the code that they read."""
 
 import gc
 import sys
@@ -8,29 +8,32 @@ from typing import TypeVar
 
 Result = TypeVar("Result")
 
-STACK_BYTES = 255 * 2**20  # address space only; Windows refuses 256 MiB
+# LibCST needs under 20 MiB at the bounds in `syntax/limits.py`. More would not fit under a tight `ulimit -v`.
+STACK_BYTES = 32 * 2**20
 RECURSION_LIMIT = 100_000
 
 
 def call(function: Callable[[], Result]) -> Result:
+    """Runs the function in a thread with a large stack, and waits for it.
+
+    The recursion limit and the garbage collector belong to the whole process, so they are changed only until it ends.
+    """
     results: list[Result] = []
     errors: list[BaseException] = []
 
     def run() -> None:
         try:
-            results.append(_with_spare_frames(function))
+            results.append(function())
         except BaseException as error:
             errors.append(error)
 
     thread = threading.Thread(target=run, daemon=True)
-    limit, size = sys.getrecursionlimit(), threading.stack_size(STACK_BYTES)
-    # Nearly all that such work allocates lives until it ends, so collecting on the way only costs time.
-    collects = gc.isenabled()
-    gc.disable()
+    limit, collects = sys.getrecursionlimit(), gc.isenabled()
     sys.setrecursionlimit(max(limit, RECURSION_LIMIT))
+    # Nearly all that such work allocates lives until it ends, so collecting on the way only costs time.
+    gc.disable()
     try:
-        thread.start()
-        threading.stack_size(size)
+        _start_with_large_stack(thread)
         thread.join()
     finally:
         if collects:
@@ -43,10 +46,11 @@ def call(function: Callable[[], Result]) -> Result:
     return results[0]
 
 
-def _with_spare_frames(function: Callable[[], Result]) -> Result:
-    return function()
-
-
-# CPython keeps frames in small chunks, and maps and unmaps one whenever calls cross an edge, which deep recursion does
-# all the time. A frame of this size gets a chunk with as much room again behind it.
-_with_spare_frames.__code__ = _with_spare_frames.__code__.replace(co_stacksize=2**20)
+def _start_with_large_stack(thread: threading.Thread) -> None:
+    usual_size = threading.stack_size(STACK_BYTES)
+    try:
+        thread.start()
+    except RuntimeError as error:
+        raise MemoryError(f"no thread with a stack of {STACK_BYTES >> 20} MiB could be started") from error
+    finally:
+        threading.stack_size(usual_size)

@@ -21,7 +21,7 @@ class FileChangedError(Exception):
     """A file's bytes are no longer those that earlier work of this run rests on."""
 
 
-ENDS_THE_WORK = (UsageError, FileChangedError, KeyboardInterrupt)
+ENDS_THE_WORK = (UsageError, FileChangedError, KeyboardInterrupt, MemoryError)
 """Any other error, a panic of the native parser included, concerns only the file at hand."""
 OWN_FAULT = "a fault in the linter"
 

@@ -2,10 +2,13 @@
 
 import os
 import pty
+import re
+import resource
 import signal
 import subprocess
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -35,6 +38,70 @@ def test_a_closed_pipe_ends_quietly(with_helper):
     result = subprocess.run(COMMAND, stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
     assert (result.returncode, result.stderr) == (141, b"")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+@pytest.mark.parametrize("arguments", [[], ["--diff"], ["--output-format=json"], ["rule", "DET101"], ["--version"]])
+def test_a_full_output_is_named(with_helper, arguments):
+    with open("/dev/full", "wb") as full:
+        result = subprocess.run([*COMMAND, *arguments], stdout=full, stderr=subprocess.PIPE, text=True)
+        assert (result.returncode, result.stderr) == (2, "error: cannot write the output: No space left on device\n")
+        assert subprocess.run([*COMMAND, *arguments], stdout=full, stderr=full).returncode == 2
+
+
+def test_a_closed_output_leaves_the_exit_code(with_helper):
+    result = subprocess.run(COMMAND, stderr=subprocess.PIPE, preexec_fn=lambda: os.close(1))
+    assert (result.returncode, result.stderr) == (1, b"")
+
+
+@pytest.fixture
+def two_large_files(write, flow):
+    """They are enough work for a second process."""
+    for name in ("a.py", "b.py"):
+        write(name, flow("return time.time()") + "# padding\n" * 7000)
+
+
+def test_a_cap_on_the_address_space_is_no_obstacle(two_large_files):
+    def cap():
+        resource.setrlimit(resource.RLIMIT_AS, (200 * 2**20,) * 2)
+
+    result = subprocess.run(COMMAND, capture_output=True, text=True, preexec_fn=cap)
+    assert (result.stdout.count("DET101"), result.stderr) == (2, "")
+
+
+def test_a_lack_of_memory_is_named_and_not_remembered(with_helper):
+    starved = """
+from determinism_lint.syntax import parsing
+parsing.summarise_statements = lambda _: bytearray(2**62)"""
+    result = subprocess.run(patched(starved), capture_output=True, text=True)
+    assert (result.returncode, result.stderr.count("\n")) == (2, 1)
+    assert result.stderr.startswith("error: out of memory")
+    assert b"DET101" in subprocess.run(COMMAND, capture_output=True).stdout
+
+
+def test_no_semaphore_is_needed(two_large_files):
+    # A read-only /dev/shm has this effect.
+    read_only = """
+import _multiprocessing, os
+import multiprocessing.synchronize
+def refuse(*_):
+    raise OSError(30, "Read-only file system")
+_multiprocessing.SemLock = refuse
+os.sched_getaffinity = lambda _: {0, 1}"""
+    result = subprocess.run(patched(read_only), capture_output=True, text=True)
+    assert (result.stdout.count("DET101"), result.stderr) == (2, "")
+
+
+def test_pyyaml_needs_no_c_extension(with_helper):
+    without = "import sys; sys.modules['yaml._yaml'] = None"
+    assert b"DET101" in subprocess.run(patched(without), capture_output=True).stdout
+    assert b"DET902" in subprocess.run(patched(without, "rule"), capture_output=True).stdout
+
+
+def test_the_version_is_the_newest_in_the_changelog():
+    changelog = (Path(__file__).parents[2] / "CHANGELOG.md").read_text(encoding="utf-8")
+    newest = re.search(r"^## (.+)", changelog, re.MULTILINE)[1]
+    assert subprocess.run([*COMMAND, "--version"], capture_output=True, text=True).stdout.split()[-1] == newest
 
 
 def test_ctrl_c_ends_quietly(write):
@@ -82,7 +149,7 @@ def test_a_warm_run_loads_no_heavy_library(with_helper):
     result = subprocess.run([sys.executable, "-X", "importtime", *COMMAND[1:]], capture_output=True, text=True)
     loaded = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert "DET101" in result.stdout and "click" in loaded
-    assert not loaded & {"libcst.native", "rich", "yaml", "pygls", "asyncio", "determinism_runtime"}
+    assert not loaded & {"libcst", "rich", "yaml", "pygls", "asyncio", "determinism_runtime"}
 
 
 def test_the_server_names_its_missing_extra(write):
@@ -111,9 +178,7 @@ os.fsync = lambda _: next(calls) and os.kill(os.getpid(), {int(number)})"""
 
 @pytest.mark.skipif(sys.platform != "linux", reason="workers are used on Linux only")
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
-def test_workers_end_with_the_run(write, flow, number):
-    for name in ("a.py", "b.py"):
-        write(name, flow("pass") + "# padding\n" * 7000)
+def test_workers_end_with_the_run(two_large_files, number):
     stall = """
 import os, signal, time
 from determinism_lint.pipeline import one_file

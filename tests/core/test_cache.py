@@ -113,8 +113,8 @@ def test_runs_that_write_at_once_agree(root):
 
 
 def test_a_warm_run_does_not_import_the_parser(root):
-    assert "syntax.trees" in run(root, "-X", "importtime").stderr
-    assert "syntax.trees" not in run(root, "-X", "importtime").stderr
+    assert "libcst" in run(root, "-X", "importtime").stderr
+    assert "libcst" not in run(root, "-X", "importtime").stderr
 
 
 def test_git_ignores_the_cache(root):

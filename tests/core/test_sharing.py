@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import random
 import shutil
+import signal
 from collections import Counter
 
 import pytest
@@ -135,11 +136,41 @@ def test_a_forked_process_finds_what_another_made(monkeypatch):
     assert [exchange.get(digest * 12) for digest in (b"a", b"b")] == [b"made", None]
 
 
+def from_two_processes(in_helper, monkeypatch):
+    """Spreads two items, of which each process takes one. An item gives whether this process did it."""
+    monkeypatch.setattr(processes, "usable_cores", lambda: 2)
+    parent, both_began = os.getpid(), multiprocessing.get_context("fork").Barrier(2)
+    done = []
+
+    def work(item):
+        if not done:
+            both_began.wait(timeout=30)
+        done.append(item)
+        return True if os.getpid() == parent else in_helper()
+
+    return sorted(processes.spread(work, [0, 1], Workspace({}, {}, Cache(None))))
+
+
 @needs_fork
-@pytest.mark.parametrize(("work", "error"), [(lambda: 1 / 0, ZeroDivisionError), (lambda: os._exit(9), EOFError)])
-def test_a_process_that_fails_or_dies_ends_the_run(work, error, monkeypatch):
-    with pytest.raises(error):
-        in_another_process(work, monkeypatch)
+def test_a_helper_does_its_part(monkeypatch):
+    assert from_two_processes(lambda: False, monkeypatch) == [False, True]
+
+
+@needs_fork
+@pytest.mark.parametrize("mishap", [lambda: 1 / 0, lambda: os.kill(os.getpid(), signal.SIGKILL)], ids=["fails", "dies"])
+def test_the_part_of_a_helper_that_fails_or_dies_is_done_again(mishap, monkeypatch, capfd):
+    assert from_two_processes(mishap, monkeypatch) == [True, True]
+    assert capfd.readouterr() == ("", "")
+
+
+@needs_fork
+def test_the_work_is_done_where_no_helper_can_start(monkeypatch):
+    def refuse():
+        raise BlockingIOError("Resource temporarily unavailable")
+
+    monkeypatch.setattr(processes, "usable_cores", lambda: 2)
+    monkeypatch.setattr(os, "fork", refuse)
+    assert processes.spread(str, [0, 1], Workspace({}, {}, Cache(None))) == ["0", "1"]
 
 
 def test_a_file_that_another_process_saw_differently_ends_the_attempt(tmp_path):

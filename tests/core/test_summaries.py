@@ -1,14 +1,11 @@
 """Summaries are held against Python's own parser, on modules of the standard library."""
 
 import ast
-import dataclasses
 import importlib
 import inspect
 import io
-import sys
 import tokenize
 
-import libcst
 import pytest
 from support import write
 
@@ -18,7 +15,7 @@ from determinism_lint.project.cache import Cache
 from determinism_lint.project.modules import Modules
 from determinism_lint.project.store import Store
 from determinism_lint.project.workspace import Workspace
-from determinism_lint.syntax import nodes, trees
+from determinism_lint.syntax import nodes
 
 AWKWARD = '''\
 from . import (a,  # a comment with a "string" and a (
@@ -55,27 +52,6 @@ def module(request, tmp_path):
 def spans(roots):
     kinds = (nodes.Call, nodes.Name, nodes.Attribute, nodes.Subscript, nodes.Await)
     return {(type(node).__name__, node.start, node.end) for node in nodes.walk(roots) if isinstance(node, kinds)}
-
-
-def assert_same(record, real):
-    if isinstance(real, tuple | list):
-        for pair in zip(record or (), real, strict=True):
-            assert_same(*pair)
-    elif not isinstance(real, libcst.CSTNode):
-        assert record == (None if real is libcst.MaybeSentinel.DEFAULT else real)
-    elif type(real).__name__ not in (*trees.LAYOUT, "NotEqual"):  # the latter has a default for its spelling
-        assert type(record).__name__ == type(real).__name__
-        for field in dataclasses.fields(real):
-            if hasattr(record, field.name):
-                assert_same(getattr(record, field.name), getattr(real, field.name))
-
-
-def test_a_tree_of_records_is_libcsts_tree_and_leaves_libcst_as_it_was(module):
-    record = trees.parse_module(module.source.text)
-    assert sys.modules["libcst"] is libcst
-    real = libcst.parse_module(module.source.text)
-    assert not isinstance(record, libcst.Module)
-    assert_same(record.body, real.body)
 
 
 def test_positions_and_comments_are_pythons(module):

@@ -1,13 +1,17 @@
 """The `determinism-lint` command. A subcommand's module is imported only when it runs."""
 
+import errno
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from importlib import import_module
+from typing import Any
 
 import click
 
 from determinism_lint.errors import UsageError
-from determinism_lint.reports.text import printable
+from determinism_lint.reports.text import failure, printable
 from determinism_lint.version import __version__
 
 _COMMANDS = ("check", "breaking", "rule", "replay", "ruff-config", "server")
@@ -17,6 +21,7 @@ _EXIT_ERROR = 2
 # A shell reports these for a process that SIGINT or SIGPIPE ended.
 _EXIT_INTERRUPTED = 130
 _EXIT_CLOSED_PIPE = 141
+_FULL_OUTPUT = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EAGAIN)
 
 
 class _Commands(click.Group):
@@ -35,27 +40,52 @@ class _Commands(click.Group):
             args = ["check", *args]
         return super().parse_args(ctx, args)
 
-    def invoke(self, ctx: click.Context) -> object:
-        try:
-            return super().invoke(ctx)
-        except (click.ClickException, click.Abort, click.exceptions.Exit):
-            raise
-        except UsageError as error:
-            click.echo(f"error: {printable(str(error))}", err=True)
-            ctx.exit(_EXIT_ERROR)
-        except KeyboardInterrupt:
-            ctx.exit(_EXIT_INTERRUPTED)
-        except BrokenPipeError:
-            # Python flushes standard output once more as it exits, and would complain there.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            ctx.exit(_EXIT_CLOSED_PIPE)
-        except Exception:
-            import traceback
+    def make_context(self, *args: Any, **kwargs: Any) -> click.Context:
+        with _errors_as_exit_codes():  # `--help` and `--version` print from here.
+            return super().make_context(*args, **kwargs)
 
-            for line in traceback.format_exc().splitlines():
+    def invoke(self, ctx: click.Context) -> object:
+        with _errors_as_exit_codes():
+            return super().invoke(ctx)
+
+
+@contextmanager
+def _errors_as_exit_codes() -> Iterator[None]:
+    try:
+        yield
+    except (click.ClickException, click.Abort, click.exceptions.Exit):
+        raise
+    except KeyboardInterrupt:
+        sys.exit(_EXIT_INTERRUPTED)
+    except BrokenPipeError:
+        _drop_unwritten_output()
+        sys.exit(_EXIT_CLOSED_PIPE)
+    except Exception as error:
+        with suppress(OSError):  # Standard error may be full too.
+            for line in _explanation(error):
                 click.echo(printable(line), err=True)
-            click.echo(f"error: determinism-lint {__version__} failed; this is a fault in the linter", err=True)
-            ctx.exit(_EXIT_ERROR)
+        _drop_unwritten_output()
+        sys.exit(_EXIT_ERROR)
+
+
+def _explanation(error: Exception) -> list[str]:
+    if isinstance(error, OSError) and error.errno in _FULL_OUTPUT and not error.filename:
+        return [f"error: cannot write the output: {error.strerror}"]
+    if isinstance(error, UsageError | OSError | MemoryError):
+        return [f"error: {failure(error)}"]
+    import traceback
+
+    verdict = f"error: determinism-lint {__version__} failed; this is a fault in the linter"
+    return [*traceback.format_exc().splitlines(), verdict]
+
+
+def _drop_unwritten_output() -> None:
+    """Python flushes both streams once more as it exits, and would complain there."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": _HELP_FLAGS, "max_content_width": 110})

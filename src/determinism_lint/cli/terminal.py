@@ -14,7 +14,7 @@ _REDRAW_SECONDS = 0.1
 
 def show(text: str, *, err: bool = False) -> None:
     """Styles are dropped unless a terminal reads them, and what its encoding lacks is escaped."""
-    encoding = (sys.stderr if err else sys.stdout).encoding
+    encoding = getattr(sys.stderr if err else sys.stdout, "encoding", "utf-8")  # A closed stream is None.
     colour = False if os.environ.get("NO_COLOR") else True if os.environ.get("FORCE_COLOR") else None
     click.echo(text.encode(encoding, "backslashreplace").decode(encoding), nl=False, err=err, color=colour)
 

@@ -70,7 +70,7 @@ class ControlLowering(ExpressionLowering):
         self.meet(paths, node, outer if jumps == self.jumps else None)
 
     def lower_loop(self, node: nodes.While | nodes.For) -> None:
-        element = self.enter_loop(node.iterable) if isinstance(node, nodes.For) else DEAD
+        element = self.enter_loop(node) if isinstance(node, nodes.For) else DEAD
         outer, jumps, loop = self.block, self.jumps, _Loop()
         head = self.block = self.merge([outer], node)
         self.variables = dict(self.variables)
@@ -109,7 +109,7 @@ class ControlLowering(ExpressionLowering):
         for item in node.items:
             manager = item.manager
             may_swallow |= type(manager) is nodes.Call and (nodes.dotted(manager.function) or "").endswith(_SWALLOWING)
-            entered = self.emit("enter", manager, (self.value(manager),))
+            entered = self.emit("enter", manager, (self.value(manager),), number=node.is_async)
             if item.target:
                 self.assign(item.target, entered)
         if may_swallow:

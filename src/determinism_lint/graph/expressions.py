@@ -79,9 +79,9 @@ class ExpressionLowering(Builder, ABC):
             self.variables[subject.id] = narrowed
         return narrowed
 
-    def enter_loop(self, iterable: nodes.Expression) -> int:
+    def enter_loop(self, loop: nodes.For | nodes.Clause) -> int:
         """Returns the element. The caller opens the block."""
-        return self.emit("each", iterable, (self.value(iterable),))
+        return self.emit("each", loop.iterable, (self.value(loop.iterable),), number=loop.is_async)
 
     def _operand(self, node: nodes.Expression, is_spread: bool) -> int:
         """A variable has no operation where it is used. One that is spread needs a place for what is found there."""
@@ -226,7 +226,7 @@ class ExpressionLowering(Builder, ABC):
         self.variables, outer_names, self.outer_names = dict(variables), self.outer_names, set()
         targets = set()
         for clause in node.clauses:
-            element = self.enter_loop(clause.iterable)
+            element = self.enter_loop(clause)
             self.block = self.emit("loop", clause.iterable, (element,))
             before = len(self.assignments)
             self.assign(clause.target, element)

@@ -37,7 +37,7 @@ Opcode = Literal[
     "unary",
     "display",  # items, whose `labels` are "" or "*"; `name` is the kind of collection
     "dict",  # key, value, key, value
-    "each",  # iterable; gives an element
+    "each",  # iterable; gives an element; `number` is 1 in an `async for`
     "unpack",  # sequence; gives its element `number`, or any where that is -1
     "format",  # parts; `labels` are the text before and after them
     "function",  # defaults; its graph is the child `number`
@@ -46,7 +46,7 @@ Opcode = Literal[
     "phi",  # value, block, value, block
     "narrow",  # value, and for "instance" or "other" the classes of an `isinstance`
     "declare",  # value; with a `name` it only gives that a place
-    "enter",  # context manager
+    "enter",  # context manager; `number` is 1 in an `async with`
     "sorted",  # list, the call of its `sort`
     "append",  # collection, element, and for a dict its key; for a comprehension or a `yield`
     "set-attribute",  # owner, value

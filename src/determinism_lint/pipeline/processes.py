@@ -1,11 +1,16 @@
-"""Work that this process shares with others. What they learn of the files, it learns too."""
+"""Shares work with helper processes. What they learn of the files, this process learns too.
+
+A helper only saves time. If one cannot start, fails or is killed, this process does its part.
+"""
 
 import gc
+import mmap
 import os
 import signal
 import sys
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from determinism_lint import deep_stack
@@ -14,13 +19,13 @@ from determinism_lint.project.workspace import Workspace
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
-    from multiprocessing.queues import SimpleQueue
+    from multiprocessing.process import BaseProcess
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-CAN_FORK = sys.platform == "linux"  # elsewhere it is missing, or unsafe with the system's libraries
-MOST_PROCESSES = 4  # each holds its own copy of the helpers
+CAN_FORK = sys.platform == "linux"  # Elsewhere it is missing, or unsafe with the system's libraries.
+MOST_PROCESSES = 4  # Each holds its own copy of the analysed code.
 
 
 def usable_cores() -> int:
@@ -34,29 +39,34 @@ def spread(
     on_progress: Progress | None = None,
     meanwhile: Callable[[Callable[[], bool]], None] | None = None,
 ) -> list[Result]:
-    """`work` reads through `workspace`, and without `fork` it has to be picklable.
+    """Returns the result of each item. `work` reads through `workspace`, and without `fork` it has to be picklable.
 
     `meanwhile` runs here, first, and can ask whether the others are done.
     """
     from multiprocessing import get_context
 
     context: Any = get_context("fork" if CAN_FORK else "spawn")
-    crew, helpers = _Crew(work, items, workspace, context.SimpleQueue()), {}
+    # On Linux, `RawArray` needs /dev/shm, which some containers lack.
+    claims = mmap.mmap(-1, len(items) + 1) if CAN_FORK else context.RawArray("b", len(items))
+    crew = _Crew(work, items, workspace, claims)
+    helpers: dict[BaseProcess, Connection] = {}
     try:
-        for _ in range(min(len(items) - (meanwhile is None), usable_cores() - 1)):
-            receiver, sender = context.Pipe(duplex=False)
-            with sender:
-                (helper := context.Process(target=crew.help, args=(sender,), daemon=True)).start()
-            helpers[helper] = receiver
+        with suppress(OSError):
+            for _ in range(min(len(items) - (meanwhile is None), usable_cores() - 1)):
+                receiver, sender = context.Pipe(duplex=False)
+                with sender:
+                    helper = context.Process(target=crew.help, args=(sender,), daemon=True)
+                    helper.start()
+                helpers[helper] = receiver
         if meanwhile:
             deep_stack.call(lambda: meanwhile(lambda: all(receiver.poll() for receiver in helpers.values())))
-        results = crew.take_turns(on_progress)
+        results = deep_stack.call(lambda: crew.take_turns(on_progress))
         for receiver in helpers.values():
-            if isinstance(answer := receiver.recv(), BaseException):
-                raise answer
-            workspace.learn(answer[1])
-            results |= answer[0]
-        return [results[at] for at in range(len(items))]
+            with suppress(EOFError, OSError):
+                theirs, lessons = receiver.recv()
+                workspace.learn(lessons)
+                results |= theirs
+        return deep_stack.call(lambda: [results[at] if at in results else work(item) for at, item in enumerate(items)])
     finally:
         for helper, receiver in helpers.items():
             helper.kill()
@@ -64,38 +74,35 @@ def spread(
 
 
 class _Crew(Generic[Item, Result]):
-    def __init__(
-        self, work: Callable[[Item], Result], items: Sequence[Item], workspace: Workspace, turn: "SimpleQueue[int]"
-    ) -> None:
-        self._work, self._items, self._workspace, self._turn = work, items, workspace, turn
-        turn.put(0)  # it always holds the number of the next item
+    """Each process takes the next item that none has claimed.
+
+    There is no lock, since a killed process would keep it. Two that claim one item at once both do it, to no harm.
+    """
+
+    def __init__(self, work: Callable[[Item], Result], items: Sequence[Item], workspace: Workspace, claims: Any):
+        self._work, self._items, self._workspace, self._claims = work, items, workspace, claims
 
     def take_turns(self, on_progress: Progress | None = None) -> dict[int, Result]:
-        def take() -> dict[int, Result]:
-            results: dict[int, Result] = {}
-            while True:
-                self._turn.put((at := self._turn.get()) + 1)
-                if at >= len(self._items):
-                    return results
-                results[at] = self._work(self._items[at])
+        results: dict[int, Result] = {}
+        for at, item in enumerate(self._items):
+            if not self._claims[at]:
+                self._claims[at] = 1
+                results[at] = self._work(item)
                 if on_progress:
                     on_progress(at + 1, len(self._items))
-
-        return deep_stack.call(take)
+        return results
 
     def help(self, sender: "Connection") -> None:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends its helpers
-        threading.Thread(target=_end_with_parent, daemon=True).start()
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent ends its helpers.
         gc.disable()
-        self._workspace.take_lessons()  # the parent has these
-        try:
-            sender.send((self.take_turns(), self._workspace.take_lessons()))
-        except BaseException as error:
-            sender.send(error)
+        self._workspace.take_lessons()  # The parent has these.
+        with suppress(Exception):  # The parent does this work again, and reports the error if it recurs.
+            threading.Thread(target=_end_with_parent, daemon=True).start()
+            sender.send((deep_stack.call(self.take_turns), self._workspace.take_lessons()))
 
 
 def _end_with_parent() -> None:
-    """However the parent ends. A helper that lived on would hold its output open."""
+    """Ends this helper however its parent ends. One that lived on would hold the parent's output open."""
     from multiprocessing import parent_process
 
     if parent := parent_process():

@@ -27,7 +27,11 @@ def place(where: Finding | Step) -> str:
 
 
 def failure(error: Exception) -> str:
-    """One line, for a host that must go on after the checker raised."""
+    """Says in one line why a check ended."""
+    if isinstance(error, MemoryError):
+        return "out of memory; give the process more, or raise a limit such as `ulimit -v`"
+    if isinstance(error, OSError) and error.strerror:
+        return printable(f"{error.filename}: {error.strerror}" if error.filename else error.strerror)
     return printable(str(error) if isinstance(error, UsageError) else f"internal error: {error!r}")
 
 

@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, cast
 
+import libcst as cst
+
 from determinism_lint.syntax import nodes
 from determinism_lint.syntax.cursor import Cursor
-from determinism_lint.syntax.trees import ParserSyntaxError, cst, parse_expression
 
 LONGEST_KEPT_STRING = 120
 OPERATORS = {
@@ -21,6 +22,7 @@ COMPARISONS = {
 }  # fmt: skip
 _STRING = re.compile(r"""(\w*)("{3}|'{3}|["'])(.*)\2""", re.DOTALL)
 KEYWORD_CONSTANTS = {"None": ("None", None), "True": ("bool", True), "False": ("bool", False)}
+PARSE_ERRORS = (cst.ParserSyntaxError, cst.CSTValidationError, cst.CSTLogicError, SyntaxError, UnicodeError)
 
 
 @dataclass
@@ -152,13 +154,13 @@ class ExpressionReader:
         start = self.take(node.start)
         parts = self._formatted_parts(node.parts)
         self.cursor.offset += len(node.end)
-        lead, tail = [getattr(part, "value", None) or "" for part in (*node.parts[:1], *node.parts[-1:])] or ("", "")
+        lead, tail = [getattr(part, "value", "") for part in (*node.parts[:1], *node.parts[-1:])] or ("", "")
         return nodes.Formatted(start, self.cursor.offset, tuple(parts), lead, tail)
 
     def _formatted_parts(self, parts: Sequence[Any]) -> list[nodes.Expression]:
         result = []
         for part in parts:
-            if part.value is not None:
+            if hasattr(part, "value"):
                 self.cursor.offset += len(part.value)
                 continue
             self.take("{")
@@ -321,7 +323,7 @@ class ExpressionReader:
         else:
             kind, brackets = "set" if isinstance(node, cst.SetComp) else "dict", "{}"
         opening = self.take(brackets[0]) if brackets else None
-        key = self.optional(node.key)
+        key = self.optional(getattr(node, "key", None))
         element = self.expression(node.value if kind == "dict" else node.elt)
         start = self.outer_start if opening is None else opening
         clauses = []
@@ -332,12 +334,14 @@ class ExpressionReader:
             self.take("in")
             iterable = self.expression(clause.iter)
             conditions = tuple([self.expression(condition.test) for condition in clause.ifs])
-            clauses.append(nodes.Clause(clause_start, self.cursor.offset, target, iterable, conditions))
+            is_async = bool(clause.asynchronous)
+            clauses.append(nodes.Clause(clause_start, self.cursor.offset, target, iterable, conditions, is_async))
             clause = clause.inner_for_in
         if brackets:
             self.take(brackets[1])
         return nodes.Comprehension(start, self.cursor.offset, kind, key, element, tuple(clauses))
 
+    # They go by the name of the class, since older releases of LibCST lack the newest kinds of node.
     _READERS: ClassVar[dict[str, Callable[[Any, Any], nodes.Expression]]] = {
         "Name": _name,
         "Attribute": _attribute,
@@ -367,6 +371,6 @@ class ExpressionReader:
 
 def _quoted_annotation(text: str, end: int) -> nodes.Expression | None:
     try:
-        return ExpressionReader(text, end - len(text)).as_type(parse_expression(text))
-    except ParserSyntaxError:
+        return ExpressionReader(text, end - len(text)).as_type(cst.parse_expression(text))
+    except PARSE_ERRORS:
         return None

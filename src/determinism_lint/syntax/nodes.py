@@ -106,6 +106,7 @@ class Clause(Node):
     target: Expression
     iterable: Expression
     conditions: tuple[Expression, ...]
+    is_async: bool
 
 
 class Comprehension(Node):
@@ -225,6 +226,7 @@ class For(Node):
     body: Block
     otherwise: Block
     assigned: tuple[str, ...]
+    is_async: bool
 
 
 class WithItem(Node):
@@ -235,6 +237,7 @@ class WithItem(Node):
 class With(Node):
     items: tuple[WithItem, ...]
     body: Block
+    is_async: bool
 
 
 class Handler(Node):

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, ClassVar, Literal
 
+import libcst as cst
+
 from determinism_lint.syntax import nodes
 from determinism_lint.syntax.bindings import target_names
 from determinism_lint.syntax.expressions import OPERATORS, ExpressionReader
 from determinism_lint.syntax.nodes import Block
-from determinism_lint.syntax.trees import cst
 
 # `case str(text)` captures the subject itself.
 _MATCHING_WHOLE = ("bool", "bytearray", "bytes", "dict", "float", "frozenset", "int", "list", "set", "str", "tuple")
@@ -116,7 +117,7 @@ class StatementReader(ExpressionReader):
             aliases = [nodes.Alias(self.take("*"), self.cursor.offset, "*", None)]
         else:
             aliases = [self._alias(alias) for alias in node.names]
-        if node.rpar:
+        if is_from and node.rpar:
             self.take(")")
         return nodes.Import(start, self.cursor.offset, module, tuple(aliases))
 
@@ -187,7 +188,8 @@ class StatementReader(ExpressionReader):
         self.take("in")
         iterable, body = self.expression(node.iter), self._block(node.body)
         otherwise = self._clause("else", node.orelse)
-        return nodes.For(start, self.cursor.offset, target, iterable, body, otherwise, self._bound_since(earlier))
+        bound, is_async = self._bound_since(earlier), bool(node.asynchronous)
+        return nodes.For(start, self.cursor.offset, target, iterable, body, otherwise, bound, is_async)
 
     def _with(self, node: cst.With) -> nodes.Statement:
         start = self._header("with", node.asynchronous)
@@ -197,7 +199,7 @@ class StatementReader(ExpressionReader):
             target = self.target(item.asname.name) if item.asname else None
             items.append(nodes.WithItem(manager.start, self.cursor.offset, manager, target))
         body = self._block(node.body)
-        return nodes.With(start, self.cursor.offset, tuple(items), body)
+        return nodes.With(start, self.cursor.offset, tuple(items), body, bool(node.asynchronous))
 
     def _try(self, node: cst.Try | cst.TryStar) -> nodes.Statement:
         start = self._header("try")

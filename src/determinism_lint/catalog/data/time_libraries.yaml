@@ -22,11 +22,11 @@ ban:
     - pandas.{Timestamp.{now,utcnow,today},Period.now}
     - {name: pandas.Timestamp, if-argument: [0, ts_input], if-text: 'now|today|\d\d?:[\d:.]+'}
     - {name: pandas.to_datetime, if-argument: [0, arg], if-text: now|today}
-    - {name: pandas.Period, if-argument: [0, value], if-text: (?i)now}
+    - {name: pandas.Period, if-argument: [0, value], if-text: '(?i)now'}
     - {name: "pandas.{date_range,bdate_range}", if-argument: [0, 1, start, end], if-text: now|today}
-    - {name: numpy.datetime64, if-argument: [0], if-text: (?i)now|today}
+    - {name: numpy.datetime64, if-argument: [0], if-text: '(?i)now|today'}
     - {name: dateutil.rrule.rrule, unless-argument: [1, dtstart]}
-    - {name: dateutil.rrule.rrulestr, if-argument: [0], if-text: (?is)(?!.*DTSTART).*, unless-argument: [dtstart]}
+    - {name: dateutil.rrule.rrulestr, if-argument: [0], if-text: '(?is)(?!.*DTSTART).*', unless-argument: [dtstart]}
     # What the text leaves out is taken from today. This matches a weekday or a month, a day, and a time, with no year.
     - name: dateutil.parser.parse
       if-argument: [0, timestr]
