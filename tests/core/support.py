@@ -9,11 +9,12 @@ from determinism_lint.project.discovery import discover
 from determinism_lint.project.settings import SettingsFinder
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
+IN_UTC = {"pyproject.toml": '[tool.determinism-lint]\ntimezone = "UTC"\n'}
 MARKER = re.compile(r"# expect: ((?:DET\d+ ?)+)")
 
 
 def write(root, files):
-    (root / ".git").mkdir(exist_ok=True)
+    (root / ".git").mkdir(parents=True, exist_ok=True)
     for name, text in files.items():
         path = root / name
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,10 +1,14 @@
+import json
+import os
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from fix_attempts import ATTEMPTS
 from fix_harness import fix
-from support import flow, lint, write
+from support import IN_UTC, flow, lint, write
 
 from determinism_lint.errors import UsageError
 from determinism_lint.fixes.conditions import Doubt
@@ -42,11 +46,22 @@ def test_the_hour_is_plain_where_the_workers_are_in_utc(zone, grade, tmp_path):
     assert "return workflow.now().hour < 12, workflow.random().random() > 0.5" in (tmp_path / "flow.py").read_text()
 
 
-def test_the_zone_is_this_machines_unless_it_is_set(tmp_path, monkeypatch):
-    write(tmp_path, {"flow.py": MORNING})
-    assert lint(tmp_path, use_cache=True).findings[0].fix.applicability == "safe"
-    monkeypatch.setattr("time.altzone", -3600)
-    assert lint(tmp_path, use_cache=True).findings[0].fix.applicability == "unsafe"
+@pytest.mark.parametrize("machines_zone", ["UTC", "Asia/Tokyo"])
+@pytest.mark.parametrize("settings", ["", "timezone = 'localtime'"])
+def test_the_zone_of_the_machine_that_lints_counts_for_nothing(machines_zone, settings, tmp_path):
+    body = "await workflow.execute_activity('a', datetime.now())\nreturn datetime.utcnow().hour, datetime.now().hour"
+    settings = f"[tool.determinism-lint]\n{settings}"
+    write(tmp_path, {"flow.py": flow(body, "from datetime import datetime"), "pyproject.toml": settings})
+    command = [sys.executable, "-m", "determinism_lint", "--output-format", "json"]
+    done = subprocess.run(command, cwd=tmp_path, env=os.environ | {"TZ": machines_zone}, capture_output=True)
+    assert [each["fix"]["applicability"] for each in json.loads(done.stdout)] == ["unsafe", "safe", "unsafe"]
+    assert 'set `timezone = "UTC"`' in lint(tmp_path).findings[0].help
+
+
+def test_a_zone_is_known_on_a_machine_without_zone_data(tmp_path):
+    write(tmp_path, {"flow.py": MORNING, "pyproject.toml": '[tool.determinism-lint]\ntimezone = "Etc/UTC"'})
+    command = [sys.executable, "-m", "determinism_lint", "--fix"]
+    assert subprocess.run(command, cwd=tmp_path, env=os.environ | {"PYTHONTZPATH": ""}).returncode == 0
 
 
 def test_an_unknown_zone_is_named(tmp_path):
@@ -64,7 +79,7 @@ def test_a_new_caller_anywhere_changes_a_cached_verdict(tmp_path):
 
 def test_the_start_of_an_age_is_fixed_while_its_query_keeps_the_wall_clock(tmp_path):
     query = "\n    @workflow.query\n    def age(self):\n        return datetime.now() - self.start\n"
-    write(tmp_path, {"flow.py": flow("self.start = datetime.now()", "from datetime import datetime") + query})
+    write(tmp_path, {"flow.py": flow("self.start = datetime.now()", "from datetime import datetime") + query, **IN_UTC})
     (left,) = fix(tmp_path).remaining.findings
     assert Doubt.STANDS_IN_QUERY.value in left.help
     assert "self.start = workflow.now().replace(tzinfo=None)" in (tmp_path / "flow.py").read_text()

@@ -4,7 +4,7 @@ from textwrap import dedent
 
 import pytest
 from fix_harness import fix
-from support import FIXTURES, flow, lint, write
+from support import FIXTURES, IN_UTC, flow, lint, write
 
 from determinism_lint.resolve import solver
 from determinism_runtime.testing import assert_deterministic
@@ -139,7 +139,7 @@ NO_FIX = {
 
 @pytest.mark.parametrize(("before", "after"), cases(SAFE))
 def test_safe_fix(before, after, tmp_path):
-    write(tmp_path, {"flow.py": flow(before, HEAD)})
+    write(tmp_path, {"flow.py": flow(before, HEAD), **IN_UTC})
     assert fix(tmp_path).remaining.findings == ()
     assert body_of(tmp_path) == after
     assert_deterministic(f"{tmp_path / 'flow.py'}:Flow", input=0)
@@ -253,7 +253,7 @@ def test_names_go_from_a_bracketed_import_and_an_emptied_pass_through_goes_too(t
     )
     block = "with workflow.unsafe.imports_passed_through():\n    import uuid\n"
     tail = "@workflow.defn\nclass Flow:\n    def run(self):\n        return {}, timedelta(1)\n"
-    write(tmp_path, {"flow.py": head + block + tail.format("datetime.now(UTC), date.today(), uuid.uuid4()")})
+    write(tmp_path, {"flow.py": head + block + tail.format("datetime.now(UTC), date.today(), uuid.uuid4()"), **IN_UTC})
     fix(tmp_path)
     assert (tmp_path / "flow.py").read_text() == (
         "from temporalio import workflow\nfrom datetime import (\n    # days\n    timedelta,\n)\n"

@@ -28,6 +28,7 @@ HELPER = "import time\ndef now():\n    return time.time()\ndef read():\n    retu
 def only_finding(tmp_path, body, options=""):
     source = HEAD.format(options=options) + "".join(f"        {line}\n" for line in body.splitlines())
     metrics = "import unheard_of\ndef record(value):\n    unheard_of.send(value)\n"
+    metrics += "async def flush():\n    await unheard_of.flush()\n"
     write(tmp_path, {"flow.py": source, "passed.py": HELPER, "plain.py": HELPER, "metrics.py": metrics})
     (finding,) = lint(tmp_path).findings
     return finding
@@ -80,6 +81,9 @@ def only_finding(tmp_path, body, options=""):
         ("SEEN.append(name)\nif len(SEEN) > 1:\n    await workflow.sleep(1)", "commands", "decides whether a timer"),
         ("Path(name).unlink()", "side-effect", "does so again at each replay"),
         ("unheard_of.send(time.time())", "unknown", "goes into a call that cannot be followed"),
+        ("if time.time() > 5:\n    unheard_of.send()\n    with unheard_of.span():\n        pass", "logs", None),
+        ("if time.time() > 5:\n    for each in unheard_of.rows():\n        pass", "logs", None),
+        ("if time.time() > 5:\n    await metrics.flush()", "logs", None),
         ("await workflow.execute_activity('pay', time.time())", "data", "is passed to `pay`"),
         ("await workflow.execute_activity('pay', ','.join(set(name.split())))", "data", "is passed to `pay`"),
         ("return 'late' if time.time() > 5 else 'early'", "data", "changes the result"),
@@ -92,6 +96,33 @@ def test_the_impact_is_the_worst_that_the_value_reaches(body, impact, message, t
     finding = only_finding(tmp_path, body)
     assert finding.impact == impact
     assert finding.consequence is None if message is None else finding.consequence.message.startswith(message)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "if late():\n    await unheard_of.send()",
+        "if late():\n    await undefined()",
+        "if late():\n    await name.send()",
+        "if late():\n    return\nawait unheard_of.send()",
+        "if late():\n    async with unheard_of.send():\n        pass",
+        "if late():\n    async for each in unheard_of.send():\n        pass",
+        "if late():\n    [each async for each in unheard_of.send()]",
+        "if late():\n    asyncio.create_task(unheard_of.send())",
+        "async with asyncio.TaskGroup() as group:\n    if late():\n        group.create_task(unheard_of.send())",
+        "await asyncio.gather(*[unheard_of.send(each) for each in name if late()])",
+        "sends = []\nif late():\n    sends.append(unheard_of.send())\nawait asyncio.gather(*sends)",
+        "if late():\n    sends = [unheard_of.send()]\n    for each in sends:\n        await each",
+        "def send():\n    return unheard_of.send()\nif late():\n    await send()",
+        "async def wait(work):\n    await work\nif late():\n    await wait(unheard_of.send())",
+        "async def retry(work):\n    await work()\nif late():\n    await retry(lambda: unheard_of.send())",
+        "for each in set(name.split()):\n    await unheard_of.send(each)",
+    ],
+)
+def test_an_awaited_call_that_cannot_be_followed_may_issue_a_command(body, tmp_path):
+    finding = only_finding(tmp_path, body.replace("late()", "time.time() > 5"))
+    assert finding.impact == "commands"
+    assert finding.consequence.message.endswith("runs, which cannot be followed and may issue a command")
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "runtime"))
 from fix_attempts import ATTEMPTS
 from fix_harness import fix
 from io_moves import SHAPES, TEMPLATES, program
+from refused_calls import PASSING, STOPPED
 from runtime_support import counting_server
 from support import write
 from test_real_engine import RealEngine, server  # noqa: F401
@@ -48,6 +49,26 @@ def test_a_safe_fix_keeps_the_result_and_the_old_run_replays(attempt, server, tm
     if "main.py" not in attempt.others and "while" not in attempt.body:  # a run that branched on the clock may be stuck
         assert "error" not in engine.replay(["flow"])["flow"]
     assert outcome(engine, attempt) == before
+
+
+def recorded(files, server, folder):  # noqa: F811
+    write(folder, files)
+    engine = RealEngine(server, folder)
+    engine.add("flow", "flow", cls="Flow")
+    return engine.record()["flow"]
+
+
+@pytest.mark.parametrize("files", STOPPED.values(), ids=STOPPED)
+def test_a_refused_call_stops_the_run_until_it_is_fixed(files, server, tmp_path):  # noqa: F811
+    assert "Cannot access" in recorded(files, server, tmp_path / "old")["error"]
+    write(tmp_path / "new", files)
+    assert fix(tmp_path / "new").changes
+    assert recorded({}, server, tmp_path / "new")["result"] == {"result": True}
+
+
+@pytest.mark.parametrize("files", PASSING.values(), ids=PASSING)
+def test_a_run_passes_a_call_that_escapes_the_sandbox(files, server, tmp_path):  # noqa: F811
+    assert recorded(files, server, tmp_path)["result"] == {"result": True}
 
 
 @pytest.mark.parametrize("sdk", TEMPLATES)

@@ -5,7 +5,7 @@ import os
 from msgspec import Struct
 
 from determinism_lint.fixes.codebase import Codebase
-from determinism_lint.fixes.place import Place
+from determinism_lint.fixes.place import Place, root_of
 from determinism_lint.syntax import nodes
 from determinism_lint.syntax.bindings import SDK_IMPORTS
 
@@ -31,6 +31,7 @@ def spell(
     outline, wanted = place.outline, f"{module}.{member}".rstrip(".")
     nearby = [each for function in reversed(place.functions) for each in _imports_in(place, function)]
     above = [each for each in outline.imports if each.start < place.path[0].start]
+    through_module = []
     for statement in above if at_top else [*nearby, *outline.imports]:
         for alias in statement.aliases:
             written = alias.renamed or alias.name
@@ -40,7 +41,13 @@ def spell(
             # `import temporalio` does not load its submodules.
             is_found = meaning == wanted or (meaning == module and wanted.rpartition(".")[0] != TEMPORAL)
             if is_found and _is_bound_once(codebase, place, alias):
-                return Api(written if meaning == wanted else f"{written}.{member}")
+                if meaning == wanted:
+                    return Api(written)
+                through_module.append(Api(f"{written}.{member}"))
+    if through_module:
+        return through_module[0]
+    if pasted := _pasted_spelling(codebase, place, wanted):
+        return Api(pasted)
     name = member or module
     is_exposed = module in PREFIXES and _shares_its_names(codebase, place)
     if is_second or is_exposed or _is_taken(codebase, place, name):
@@ -59,6 +66,23 @@ def usual_spelling(place: Place, module: str, member: str) -> str:
     direct = [written for meaning, written in aliases if meaning == f"{module}.{member}".rstrip(".")]
     through = [f"{written}.{member}" for meaning, written in aliases if meaning == module != TEMPORAL]
     return [*direct, *through, member or module][0]
+
+
+def _pasted_spelling(codebase: Codebase, place: Place, wanted: str) -> str | None:
+    """A pasted snippet has no imports, so its class's decorator is the only sign of how it spells the API."""
+    outermost = place.path[0]
+    if not isinstance(outermost, nodes.Class):
+        return None
+    for decorator in outermost.decorators:
+        function = decorator.function if isinstance(decorator, nodes.Call) else decorator
+        is_unbound = place.bindings(root_of(function)) == []
+        if (
+            isinstance(function, nodes.Attribute)
+            and is_unbound
+            and codebase.libraries(place, function.value) == [wanted]
+        ):
+            return nodes.dotted(function.value)
+    return None
 
 
 def _imports_in(place: Place, function: nodes.Function) -> list[nodes.Import]:

@@ -43,6 +43,7 @@ class Doubt(Enum):
     MAY_BE_ZERO = "the elapsed time is zero within one task, and its use may not allow that"
     UNKNOWN_USE = "the value goes where it could not be followed"
     DYNAMIC = "the value may be reached by a computed name, as with `setattr`, `vars` or `locals`"
+    UNKNOWN_ZONE = 'the value shows the workers\' time zone, which is unknown; if it is UTC, set `timezone = "UTC"`'
     SHOWS_ZONE = "the value shows the host's zone, and the workers' `timezone` is not UTC"
     MAYBE_NO_ZONE = "the zone may be None, which gives a naive value today and an aware one afterwards"
     NAIVE_AND_AWARE = "some uses need an aware value and others a naive one"
@@ -63,6 +64,10 @@ class Doubt(Enum):
         return self < Doubt.NEW_COMMAND
 
 
+# These are about runs that have passed the call, and about the local time that it gave them.
+ABOUT_EARLIER_RUNS = frozenset(
+    {Doubt.NEW_COMMAND, Doubt.OLD_BRANCH, Doubt.SHIFTS_DRAWS, Doubt.UNKNOWN_ZONE, Doubt.SHOWS_ZONE, Doubt.MEETS_LOCAL}
+)
 _RANKS = {doubt: rank for rank, doubt in enumerate(Doubt)}
 
 

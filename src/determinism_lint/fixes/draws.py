@@ -1,8 +1,9 @@
 """Tells whether a workflow may already take values from its random stream, which one more draw would shift."""
 
+from determinism_lint.flow.awaited import awaited_gaps
 from determinism_lint.flow.program import Program, facts_of
 from determinism_lint.resolve import names
-from determinism_lint.resolve.facts import Gap, LibraryCall
+from determinism_lint.resolve.facts import LibraryCall
 from determinism_lint.resolve.frames import Frame
 from determinism_lint.resolve.kinds import GIVEN, STR, text_of, widened
 
@@ -13,11 +14,11 @@ _DRAWING_NOTHING = ("sleep", "wait_condition", "execute_workflow", "continue_as_
 
 def may_draw(program: Program) -> bool:
     is_workflow = program.workflow.root.title == "a workflow"  # an interceptor shares the stream of any
-    return not is_workflow or bool(program.acts("draw")) or bool(program.gather(_hidden_draws))
+    return not is_workflow or bool(program.acts("draw") or awaited_gaps(program) or program.gather(_draws_of_sdk))
 
 
-def _hidden_draws(frame: Frame) -> list[int]:
-    found = [index for _, index, _ in facts_of(frame, Gap) if _is_waited_for(frame, index)]
+def _draws_of_sdk(frame: Frame) -> list[int]:
+    found = []
     for _, index, call in facts_of(frame, LibraryCall):
         if "starts-child" in frame.heap.project.catalog.roles(call.name):
             found += [] if _names_the_child(frame, call) else [index]

@@ -27,7 +27,11 @@ class Evidence(Struct, array_like=True):
     code: str
     subject: str
     sdk: str
+    home: str
+    """The file of the workflow."""
     doubts: frozenset[Doubt]
+    stops_every_run: bool = False
+    """The sandbox refuses the call and nothing catches that, unless the rest of the project lifts the sandbox."""
     zone: Zone = "none"
     """What a clock is given."""
     needs: frozenset[Need] = frozenset()

@@ -8,6 +8,7 @@ from determinism_lint.fixes.conditions import Doubt
 from determinism_lint.fixes.draws import may_draw
 from determinism_lint.fixes.evidence import ClassSpot, Evidence, Spot, Zone
 from determinism_lint.fixes.readings import Readings
+from determinism_lint.fixes.refusals import Refusals
 from determinism_lint.flow.program import Program, explore, facts_of
 from determinism_lint.graph.files import Code, Site
 from determinism_lint.resolve import names
@@ -47,10 +48,13 @@ class _Facts:
     def __init__(self, program: Program) -> None:
         self._program = program
         self._circumstances = Circumstances(program)
+        self._refusals = Refusals(program)
 
     def about(self, hazard: Hazard) -> Evidence:
         code, point = hazard.code, (hazard.frame, hazard.index)
-        found = Evidence(spot(hazard.site), code, hazard.subject, self._program.workflow.root.sdk, frozenset())
+        workflow = self._program.workflow
+        found = Evidence(spot(hazard.site), code, hazard.subject, workflow.root.sdk, workflow.home.path, frozenset())
+        found.stops_every_run = code in USING_THE_API and self._refusals.stops_every_run(hazard)
         doubts = {doubt for doubt, holds in self._checks(hazard) if holds}
         if code in MOVABLE:
             calls, more = self._reach.judge(*point)
@@ -64,7 +68,7 @@ class _Facts:
             found.zone, found.needs = _zone(self._uses[*point, hazard.subject]), frozenset(readings.needs[point])
             found.is_in_queries_only = hazard.frame in self._in_query and hazard.frame not in self._outside_queries
             doubts |= readings.doubts[point]
-        found.doubts = frozenset(doubts | ({Doubt.UNFINISHED} if self._program.workflow.is_unfinished else set()))
+        found.doubts = frozenset(doubts | ({Doubt.UNFINISHED} if workflow.is_unfinished else set()))
         return found
 
     def _checks(self, hazard: Hazard) -> Iterator[tuple[Doubt, bool]]:

@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 from functools import partial
 
-from determinism_lint.fixes import surroundings, table
+from determinism_lint.fixes import releases, surroundings, table
 from determinism_lint.fixes.api_names import MISTRAL, PREFIXES, TEMPORAL, Api, spell
 from determinism_lint.fixes.callers import Audience, Callers
 from determinism_lint.fixes.codebase import Codebase
-from determinism_lint.fixes.conditions import Doubt, NoFixError, admitted
+from determinism_lint.fixes.conditions import ABOUT_EARLIER_RUNS, Doubt, NoFixError, admitted
 from determinism_lint.fixes.edits import Replacement
 from determinism_lint.fixes.evidence import ClassSpot, Evidence, Need, Zone
+from determinism_lint.fixes.outline import Outline
 from determinism_lint.fixes.place import Place, root_of
+from determinism_lint.fixes.sandbox_escapes import may_escape_sandbox
 from determinism_lint.syntax import nodes
 from determinism_lint.syntax.bindings import SDK_IMPORTS
 
@@ -27,7 +29,8 @@ class Judge:
         spot, code = evidence[0].spot, evidence[0].code
         if len({each.subject for each in evidence}) > 1 and code != "DET301":
             raise NoFixError("it is a different function for different callers")
-        doubts = admitted(doubt for each in evidence for doubt in each.doubts)
+        void = ABOUT_EARLIER_RUNS if self.stops_every_run(evidence) else frozenset()
+        doubts = admitted({doubt for each in evidence for doubt in each.doubts} - void)
         place = Place.at(self.codebase.outline(spot.path), spot.start, spot.end)
         zones = {each.zone for each in evidence}
         situation = table.Situation(
@@ -35,11 +38,11 @@ class Judge:
             min(each.subject for each in evidence),
             "unknown" if "none" in zones and len(zones) > 1 else min(zones, key=_ZONES_BY_DOUBT.index),
             needs,
-            self.codebase.project.settings.workers_are_in_utc,
+            self.codebase.project.settings.workers_zone,
             partial(self._api, place, evidence),
         )
         replacement, own = table.rewrite(code, situation)
-        doubts |= own
+        doubts |= admitted(own - void)
         if code in table.NEEDS_NO_API:
             return replacement, doubts
         audience = self.callers.audience(place)
@@ -49,6 +52,14 @@ class Judge:
         if not doubts:  # the searches go on only until the first doubt
             doubts.update(filter(None, [next(self._doubts(situation, audience, replacement), None)]))
         return replacement, doubts
+
+    def stops_every_run(self, evidence: list[Evidence]) -> bool:
+        """Whether the sandbox surely refuses the call in all its workflows, so that no run has passed it."""
+        if not all(each.stops_every_run for each in evidence):
+            return False
+        spot = evidence[0].spot
+        place = Place.at(self.codebase.outline(spot.path), spot.start, spot.end)
+        return not any(may_escape_sandbox(self.codebase, place, home) for home in self._homes(evidence))
 
     def _doubts(self, situation: table.Situation, audience: Audience, replacement: Replacement) -> Iterator[Doubt]:
         codebase, place, subject = self.codebase, situation.place, situation.subject
@@ -65,7 +76,7 @@ class Judge:
         # A guard keeps the old call for a test that runs no worker, unless that test fakes the guard's API too.
         faked = partial(surroundings.is_faked, codebase)
         words, is_clock = frozenset({name, subject.rpartition(".")[2]}), "time" in subject
-        guard = frozenset({"in_workflow", situation.api("guard").name} if situation.is_guarded else ())
+        guard = frozenset({"in_workflow", situation.api(TEMPORAL, "in_workflow").name} if situation.is_guarded else ())
         for workflow in audience.workflows:
             if faked(workflow, words, is_clock, situation.is_guarded) or faked(workflow, guard, False, False):
                 yield Doubt.FAKED
@@ -78,12 +89,16 @@ class Judge:
         stars = [each for each in place.outline.stars if each.start > last] if not place.is_local(name) else []
         return any(not (each.module or "").startswith((*SDK_IMPORTS, "typing", name)) for each in stars)
 
+    def _homes(self, evidence: list[Evidence]) -> list[Outline]:
+        return [self.codebase.outline(path) for path in sorted({each.home for each in evidence})]
+
     def _was_analysed(self, place: Place) -> bool:
         return place.key in self._analysed
 
-    def _api(self, place: Place, evidence: list[Evidence], wanted: str) -> Api:
+    def _api(self, place: Place, evidence: list[Evidence], wanted: str, member: str) -> Api:
         own = sdk_of(evidence)
         sdk = TEMPORAL if wanted and own == MISTRAL else own
+        releases.require(self.codebase, [place.outline, *self._homes(evidence)], sdk, member)
         return spell(self.codebase, place, sdk, "workflow", is_second=sdk != own)
 
 

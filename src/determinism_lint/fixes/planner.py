@@ -26,6 +26,10 @@ Key = tuple[Spot, str]
 
 # Each finding of a larger group would repeat all its edits, so only the first carries them.
 LARGEST_REPEATED_GROUP = 32
+_NO_RUN_HAS_PASSED = (
+    "The sandbox has stopped every run at this call, so the fix cannot break one. "
+    "That assumes that your workers do not set `DEFAULT_ENFORCE_DETERMINISM=0`."
+)
 
 
 class Group(Struct, eq=False):
@@ -94,8 +98,10 @@ class Planner:
             return Plan("unsafe", f"There is no fix, because {Doubt.MEETS_UNFIXED.value}.")
         if joint.risky or len(joint.paths) > 1:
             doubts.add(Doubt.MEETS_UNSAFE)
-        explanation = f"The fix is unsafe, because {min(doubts).value}." if doubts else ""
-        return Plan("unsafe" if doubts else "safe", explanation, own[0], joint)
+        if doubts:
+            return Plan("unsafe", f"The fix is unsafe, because {min(doubts).value}.", own[0], joint)
+        is_refused = self._tools(spot.path)[0].stops_every_run(self._evidence[key])
+        return Plan("safe", _NO_RUN_HAS_PASSED if is_refused else "", own[0], joint)
 
     def fix(self, plan: Plan) -> Fix | None:
         own, group = plan.own, plan.group

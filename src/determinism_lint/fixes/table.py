@@ -6,10 +6,11 @@ from random import Random
 from msgspec import Struct
 
 from determinism_lint.fixes.api_names import TEMPORAL, Api
-from determinism_lint.fixes.conditions import Doubt, NoFixError, admitted
+from determinism_lint.fixes.conditions import Doubt, NoFixError
 from determinism_lint.fixes.edits import Replacement, Splice
 from determinism_lint.fixes.evidence import Need, Zone
 from determinism_lint.fixes.place import Place
+from determinism_lint.project.settings import WorkersZone
 from determinism_lint.syntax import nodes
 
 NAIVE_CLOCKS = ("datetime.datetime.now", "datetime.datetime.utcnow", "datetime.datetime.today")
@@ -32,10 +33,9 @@ class Situation(Struct):
     zone: Zone
     needs: set[Need]
     """Of all the readings that have to be as aware as this one."""
-    is_utc: bool
-    """Whether the workers' zone is."""
-    api: Callable[[str], Api]
-    """By SDK; the empty name stands for the workflow's own."""
+    workers_zone: WorkersZone
+    api: Callable[[str, str], Api]
+    """Takes an SDK and the member of its `workflow` that is called. The empty name stands for the workflow's SDK."""
     is_guarded: bool = False
 
 
@@ -53,7 +53,7 @@ def _clock(situation: Situation) -> Rewritten:
     if subject not in (*NAIVE_CLOCKS, *OTHER_EPOCH, "datetime.date.today", "time.time"):
         raise NoFixError("the SDK has no call that gives the same kind of value")
     call = _library_call(situation)
-    doubts = admitted(_zone_doubts(situation))
+    doubts = set(_zone_doubts(situation))
     if subject not in NAIVE_CLOCKS:
         member = "now().date" if subject == "datetime.date.today" else "now().timestamp"
         return _swap(situation, call, member), {Doubt.OTHER_ORIGIN} if subject in OTHER_EPOCH else doubts
@@ -73,12 +73,15 @@ def _zone_doubts(situation: Situation) -> Iterator[Doubt]:
         return
     if subject in NAIVE_CLOCKS and {"naive", "aware"} <= needs:
         yield Doubt.NAIVE_AND_AWARE
-    if situation.is_utc:
+    shows_local_time = subject in HOST_ZONE_CLOCKS and (needs - {"aware"} or subject not in NAIVE_CLOCKS)
+    # `timestamp()` and `astimezone()` take the naive result of `utcnow()` for a local time.
+    passes_for_local_time = subject == "datetime.datetime.utcnow" and "aware" in needs
+    if situation.workers_zone == "utc" or not (shows_local_time or passes_for_local_time):
         return
-    if subject in HOST_ZONE_CLOCKS and (needs - {"aware"} or subject not in NAIVE_CLOCKS):
-        yield Doubt.MEETS_LOCAL if "local" in needs else Doubt.SHOWS_ZONE
-    elif subject == "datetime.datetime.utcnow" and "aware" in needs:  # its timestamp takes it for a local time
-        yield Doubt.MEETS_LOCAL
+    if situation.workers_zone == "unknown":
+        yield Doubt.UNKNOWN_ZONE
+    else:
+        yield Doubt.MEETS_LOCAL if passes_for_local_time or "local" in needs else Doubt.SHOWS_ZONE
 
 
 def _uuid(situation: Situation) -> Rewritten:
@@ -169,7 +172,7 @@ def _swap(
     sdk: str = "",
 ) -> Replacement:
     """Calls a member of the SDK's API in place of the function. Arguments are left alone, with all that is in them."""
-    place, function, api = situation.place, call.function, situation.api(sdk)
+    place, function, api = situation.place, call.function, situation.api(sdk, member.partition("(")[0])
     new = f"{prefix}{api.name}.{member}"
     title = f"Replace with `{new}(){suffix}`"
     if not keeps_arguments and place.has_comment(call):
@@ -182,7 +185,7 @@ def _swap(
         )
         splices += [Splice(call.end, call.end, suffix)] if keeps_arguments and suffix else []
         return Replacement(place.outline, tuple(splices), api.imports, title)
-    guard = situation.api("guard")
+    guard = situation.api(TEMPORAL, "in_workflow")
     choice = f" if {guard.name}.in_workflow() else "
     if keeps_arguments and call.arguments and not prefix:
         splices = [Splice(function.start, function.start, f"({new}{choice}"), Splice(function.end, function.end, ")")]

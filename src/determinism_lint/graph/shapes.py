@@ -39,6 +39,7 @@ def shape(graph: Graph) -> object:
         field and [operand(each) for each in (field.factory, *field.validators)],
         [astuple(each) for each in graph.decorators],
         [graph.kind, graph.name, graph.imports, graph.returns, graph.boxed],
+        [sum(each < first for each in needed) for first, _ in graph.finals],
         [graph.is_certain, graph.is_async, graph.is_abstract],
     )
 

@@ -1,8 +1,8 @@
 """The settings that apply to a file."""
 
 import os
-import time
 from collections.abc import Iterable
+from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -44,6 +44,8 @@ DEFAULT_EXCLUDE = (
 )
 _COMMAND_LINE = "command line"
 
+WorkersZone = Literal["utc", "other", "unknown"]
+
 
 class FileIgnore(Struct, frozen=True):
     patterns: tuple[str, ...]
@@ -67,8 +69,8 @@ class Settings(Struct, frozen=True):
     min_impact: Impact = WORST_FIRST[-1]
     exclude: tuple[str, ...] = DEFAULT_EXCLUDE
     force_exclude: bool = False
-    workers_are_in_utc: bool = True
-    """All year, by the `timezone` setting."""
+    workers_zone: WorkersZone = "unknown"
+    """What the `timezone` setting says. A zone counts as UTC only if it has no offset all year."""
 
     def codes_for(self, path: str) -> frozenset[str]:
         codes = ALL_CODES.difference(self.disabled)
@@ -161,13 +163,14 @@ class SettingsFinder:
             min_impact=min_impact,
             exclude=exclude + extend_exclude,
             force_exclude=force_exclude,
-            workers_are_in_utc=_is_utc(options.timezone, origin),
+            workers_zone=_workers_zone(options.timezone, origin),
         )
 
 
-def _is_utc(name: str | None, origin: str) -> bool:
-    if name is None or name == "UTC":
-        return name == "UTC" or time.timezone == time.altzone == 0
+def _workers_zone(name: str | None, origin: str) -> WorkersZone:
+    # On some systems `localtime` names the zone of the machine that lints, which says nothing of the workers.
+    if name is None or name == "localtime":
+        return "unknown"
     from datetime import date, datetime
     from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -175,7 +178,8 @@ def _is_utc(name: str | None, origin: str) -> bool:
         zone = ZoneInfo(name)
     except (ZoneInfoNotFoundError, ValueError, OSError) as error:
         raise UsageError(f"{origin}: `timezone` names `{name}`, which is no zone such as `Europe/Paris`") from error
-    return not any(zone.utcoffset(datetime(date.today().year, month, 1)) for month in range(1, 13))
+    offsets = [zone.utcoffset(datetime(date.today().year, month, 1)) for month in range(1, 13)]
+    return "other" if any(offsets) else "utc"
 
 
 def _anchored(patterns: Iterable[str], root: str, origin: str) -> tuple[str, ...]:

@@ -61,6 +61,7 @@ class Workspace:
         self._searches: dict[str, Search] = {}
         self._oracles = {
             "c": self._digest, "k": self._kind, "f": self._folders, "p": self._project_files, "s": self._files_with,
+            "n": self._file_names,
         }  # fmt: skip
 
     def still_holds(self, answers: Answers) -> bool:
@@ -115,6 +116,9 @@ class Workspace:
 
     def folders(self, path: str) -> list[str]:
         return [os.path.join(path, name) for name in self._ask("f" + path).split("\0") if name]
+
+    def files(self, folder: str) -> list[str]:
+        return [os.path.join(folder, name) for name in self._ask("n" + folder).split("\0") if name]
 
     def python_files(self, root: str) -> list[str]:
         return [path for path in self._ask("p" + root).split("\0") if path]
@@ -240,6 +244,13 @@ class Workspace:
         except OSError:
             return ""
         return "\0".join(sorted(name for name in names if name[0] != "." and name not in DEFAULT_EXCLUDE))
+
+    def _file_names(self, folder: str) -> str:
+        try:
+            with os.scandir(folder) as entries:
+                return "\0".join(sorted(entry.name for entry in entries if entry.is_file()))
+        except OSError:
+            return ""
 
     def _files_with(self, question: str) -> str:
         root, _, query = question.partition("\0")

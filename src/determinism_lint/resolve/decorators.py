@@ -1,10 +1,11 @@
 """What decorators make of a function or a class."""
 
 import re
+from typing import cast
 
 from determinism_lint.graph.model import Import, Op
 from determinism_lint.resolve import definitions, generated, names
-from determinism_lint.resolve.facts import Defined
+from determinism_lint.resolve.facts import Defined, Sandbox
 from determinism_lint.resolve.frames import Class, ClassScope, Frame, Function, Instance
 from determinism_lint.resolve.kinds import Kind, Library, Partial, Value, ordered
 
@@ -36,7 +37,7 @@ def with_roles(frame: Frame, value: Value, roles: frozenset[str], decorator: Lib
             kind.scope.is_record |= "record" in roles
             if "define" in roles:
                 name, state = (decorator.name, decorator.state) if decorator else ("", "")
-                frame.note(Defined(kind.scope, name, state != "unsandboxed"))
+                frame.note(Defined(kind.scope, name, cast(Sandbox, state or "unknown")))
         elif type(kind) is Function and added:
             kind = Function(kind.code, kind.outer, kind.roles | added, kind.receiver)
         kinds.append(kind)

@@ -7,6 +7,9 @@ from determinism_lint.graph.files import File
 from determinism_lint.graph.origins import Key
 from determinism_lint.resolve.frames import Argument, Arguments, Cell, ClassScope, Fact, Frame, Function
 
+Sandbox = Literal["on", "off", "unknown"]
+"""What a workflow's decorator says of the sandbox. A worker may still run the class without one."""
+
 
 class Edge(Fact):
     callee: Frame
@@ -72,7 +75,7 @@ class Defined(Fact):
     scope: ClassScope
     definer: str
     """The SDK's decorator; empty where a setting names one."""
-    is_sandboxed: bool = True
+    sandbox: Sandbox
 
 
 class SetUp(Fact):

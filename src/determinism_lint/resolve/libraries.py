@@ -20,7 +20,7 @@ from determinism_lint.resolve import (
     times,
 )
 from determinism_lint.resolve.annotations import declared
-from determinism_lint.resolve.facts import Gap, LibraryCall, Write
+from determinism_lint.resolve.facts import Gap, LibraryCall, Sandbox, Write
 from determinism_lint.resolve.frames import Argument, Arguments, Class, Frame, Function
 from determinism_lint.resolve.kinds import (
     BOOL,
@@ -142,6 +142,13 @@ def _received(frame: Frame, result: Value) -> Value:
     return result
 
 
+def _sandbox_option(arguments: Arguments) -> Sandbox:
+    given = [arguments.value(None, option) for option in ("sandboxed", "enforce_determinism")]
+    if FALSE in given:
+        return "off"
+    return "unknown" if arguments.is_open or any(each not in (NOTHING, NONE, TRUE) for each in given) else "on"
+
+
 def _with_role(
     frame: Frame, function: Library, roles: frozenset[str], arguments: Arguments, call_back: CallBack
 ) -> Value | None:
@@ -149,9 +156,10 @@ def _with_role(
     if not roles.isdisjoint(_DECORATING):
         if any(isinstance(kind, Class | Function) for kind in first):
             return decorators.with_roles(frame, first, roles, function)
-        is_off = FALSE in [arguments.value(None, option) for option in ("sandboxed", "enforce_determinism")]
         name = text_of(arguments.value(None, "name")) if "activity" in roles else None
-        state = "unsandboxed" if is_off else f"{decorators.NAMED}{name}" if name else ""
+        state = f"{decorators.NAMED}{name}" if name else ""
+        if "define" in roles:
+            state = _sandbox_option(arguments)
         return first if "static" in roles else one(Library(function.name + "()", state))
     if "holds-tools" in roles:
         tools = callbacks.among(frame, arguments, into_lists=True)

@@ -11,7 +11,7 @@ from determinism_lint.graph.looks import Mention
 from determinism_lint.graph.origins import called_name, dependencies
 from determinism_lint.resolve import classes, decorators, definitions, generated, names
 from determinism_lint.resolve.definitions import Binding
-from determinism_lint.resolve.facts import Defined, Edge
+from determinism_lint.resolve.facts import Defined, Edge, Sandbox
 from determinism_lint.resolve.frames import Class, ClassScope, Frame, FrameKey, Function, Heap, Part
 from determinism_lint.resolve.kinds import UNKNOWN, Library, ordered
 
@@ -28,7 +28,7 @@ class Root(Struct):
     scope: ClassScope
     sdk: str
     """The package whose `workflow` API the class uses; empty where only a setting says that it is a workflow."""
-    is_sandboxed: bool = True
+    sandbox: Sandbox = "unknown"
     title: str = "a workflow"
     base: ClassScope | None = None
     """Where a framework builds the workflow around the class: the base by which it finds it."""
@@ -63,7 +63,7 @@ def roots_in(heap: Heap, source: Source) -> list[Root]:
         for fact in (fact for facts in frame.facts.values() for fact in facts):
             if type(fact) is Defined:
                 sdk = _package(fact.definer)
-                found[fact.scope] = Root(fact.scope, sdk, fact.is_sandboxed and sdk != "mistralai_workflows")
+                found[fact.scope] = Root(fact.scope, sdk, "off" if sdk == "mistralai_workflows" else fact.sandbox)
             elif type(fact) is Edge and fact.callee not in seen:
                 seen.add(fact.callee)
                 frames.append(fact.callee)
@@ -145,7 +145,7 @@ def _undecorated(reader: Frame, scope: ClassScope) -> Root | None:
     for base in scope.library_bases:
         for role in sorted(catalog.roles(base)):
             if role.startswith(ROOT_ROLE):
-                return Root(scope, base.partition(".")[0], is_sandboxed=False, title=role.removeprefix(ROOT_ROLE))
+                return Root(scope, base.partition(".")[0], sandbox="off", title=role.removeprefix(ROOT_ROLE))
     for owner in scope.order if listed else ():
         place = reader.heap.bystander(owner.outer) if owner.outer else reader
         if any(decorators.is_listed(place, spelling, listed) for spelling in owner.spellings):

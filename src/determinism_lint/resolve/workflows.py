@@ -89,7 +89,7 @@ class _Starter:
 
     def _start_all(self) -> None:
         solver, scope, workflow = self._solver, self._scope, self._workflow
-        if not workflow.root.is_sandboxed:
+        if workflow.root.sandbox == "off":
             solver.store(self._reader, SANDBOX_OFF, TRUE)
         if constructor := classes.special_method(self._reader, self._instance, "__init__"):
             self._start(workflow.name_site, constructor, ("*", "**"), (UNKNOWN, UNKNOWN))

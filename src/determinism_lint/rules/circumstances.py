@@ -14,7 +14,6 @@ from determinism_lint.resolve.frames import Frame
 from determinism_lint.resolve.kinds import Package
 from determinism_lint.rules.hazard import Hazard
 
-_LIFTING = (".sandbox_unrestricted", ".skip_determinism_enforcement")
 _PASSING = Mention("imports_passed_through")
 
 
@@ -32,7 +31,7 @@ class Circumstances:
             return True
         frame, index = hazard.frame, hazard.index
         files, is_lifted = self._behind(frame)
-        if not program.workflow.root.is_sandboxed or is_lifted or _follows_lifting(frame, index):
+        if program.workflow.root.sandbox == "off" or is_lifted or _follows_lifting(frame, index):
             return False
         passed = [each for file in files for each in _passed_through(frame, file)]
         return not _is_on_derived_object(frame, index) and (name == "builtins.open" or files.isdisjoint(passed))
@@ -86,8 +85,8 @@ def _follows_lifting(frame: Frame, index: int) -> bool:
 
 
 def _first_lifting(frame: Frame) -> int:
-    calls = facts_of(frame, LibraryCall)
-    return next((at for _, at, call in calls if call.name.endswith(_LIFTING)), len(frame.ops))
+    calls, roles = facts_of(frame, LibraryCall), frame.heap.project.catalog.roles
+    return next((at for _, at, call in calls if "lifts-sandbox" in roles(call.name)), len(frame.ops))
 
 
 def _passed_through(reader: Frame, file: File) -> list[File]:

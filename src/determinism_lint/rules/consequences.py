@@ -46,7 +46,11 @@ def is_timer(name: str, roles: frozenset[str], option: Hashable) -> bool:
 def issued(point: Point) -> str:
     frame, index = point
     names = [fact.name for fact in frame.facts.get(index, ()) if type(fact) is LibraryCall]
-    return "a timer starts" if any(name.endswith(".sleep") for name in names) else f"{_target(point)} runs"
+    if any(name.endswith(".sleep") for name in names):
+        return "a timer starts"
+    if any(type(fact) is Gap for fact in frame.facts.get(index, ())):
+        return f"{_target(point)} runs, which cannot be followed and may issue a command"
+    return f"{_target(point)} runs"
 
 
 def _target(point: Point) -> str:

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from determinism_lint.findings import WORST_FIRST, Impact
 from determinism_lint.flow.amounts import is_above_zero
+from determinism_lint.flow.awaited import awaited_gaps
 from determinism_lint.flow.errors import unwind
 from determinism_lint.flow.guards import reached_without
 from determinism_lint.flow.hops import hops_from
@@ -72,6 +73,7 @@ class _Judge(Trait):
         acts = self._program.acts("command", "schedules", "draw", "forwards", "waits")
         acts = [each for each in acts if not each[3].endswith(_STARTING_TASKS)]
         points = [(frame, at) for frame, at, act, _ in acts if act == "command" or not self._is_telemetry(frame)]
+        points += [(frame, at) for frame, at in awaited_gaps(self._program) if not self._is_telemetry(frame)]
         return Reaching(self._program, points)
 
     def follow(self, trait: Trait, starts: list[State]) -> dict[State, Verdict]:

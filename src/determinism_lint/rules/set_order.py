@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterator
 
 from msgspec.structs import replace
 
+from determinism_lint.flow.awaited import possible_commands
 from determinism_lint.flow.hops import hops_from
 from determinism_lint.flow.program import Program, facts_of, worked_out
 from determinism_lint.flow.slices import Slice, State, Trait, Use
@@ -76,7 +77,7 @@ class _Order(Trait):
     def hops(self, program: Program, state: State) -> list[Hop]:
         frame, index = state.frame, state.index
         if state.label == ORDER and frame.ops[index].code in BLOCKS:
-            witness = program.commands.under(frame, index, is_lexical=True)
+            witness = possible_commands(program).under(frame, index, is_lexical=True)
             return [Hop("guards", frame, index, witness=witness)] if witness else list(_left_by_loop(frame, index))
         return super().hops(program, state)
 

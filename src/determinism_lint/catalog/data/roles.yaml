@@ -101,6 +101,11 @@ roles:
   future: ["asyncio.Future{,[]}()"]
   # They give the result of their first argument.
   waits-for: [asyncio.wait_for]
+  # They run the coroutines that they are given.
+  awaits-its-arguments:
+    - asyncio.{gather,wait,wait_for,shield,as_completed,create_task,ensure_future}
+    - asyncio.{TaskGroup,get_event_loop,get_running_loop}().create_task
+    - "{temporalio,determinism_runtime}.workflow.{wait,as_completed}"
   # They raise where no event loop runs, and in a workflow one does.
   needs-loop: [asyncio.get_running_loop]
   dispatcher: ["functools.singledispatch{,method}"]

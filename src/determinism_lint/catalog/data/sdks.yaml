@@ -136,6 +136,10 @@ roles:
   holds-tools:
     - "{mistralai.workflows,mistralai_workflows}.plugins.mistralai{,.agent}.Agent"
     - agents{,.agent}.Agent{,[]}
+  # The sandbox refuses nothing inside these.
+  lifts-sandbox:
+    - temporalio.workflow.unsafe.sandbox_unrestricted
+    - mistralai.workflows.workflow.unsafe.skip_determinism_enforcement
   ordered-wait:
     - "{temporalio,determinism_runtime}.workflow.{wait,as_completed}"
   # A replay compares their first argument.

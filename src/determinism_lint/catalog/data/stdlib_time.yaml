@@ -30,6 +30,11 @@ ban:
     - imaplib.Internaldate2tuple
 
 same:
+  # In a snippet without imports, `datetime` is taken for the class, and may be the module.
+  datetime.datetime.datetime: datetime.datetime
+  datetime.datetime.timedelta: datetime.timedelta
+  datetime.datetime.timezone: datetime.timezone
+  datetime.datetime.UTC: datetime.UTC
   datetime.datetime().now: datetime.datetime.now
   datetime.datetime().utcnow: datetime.datetime.utcnow
   datetime.datetime().today: datetime.datetime.today

@@ -1,0 +1,75 @@
+"""Finds the calls that could not be followed and that the workflow waits for.
+
+Such a call may be an activity of a package that is not installed, so it may issue any command.
+"""
+
+from collections.abc import Iterator
+
+from determinism_lint.flow.program import Program, Reaching, facts_of
+from determinism_lint.graph.origins import contents, parents
+from determinism_lint.resolve.facts import Edge, Gap, LibraryCall
+from determinism_lint.resolve.frames import Frame, Point
+
+_AWAITS_ITS_ARGUMENTS = "awaits-its-arguments"
+
+
+def awaited_gaps(program: Program) -> list[Point]:
+    """Follows each awaited value back to the call that made it."""
+    return program.once(_awaited_gaps)
+
+
+def possible_commands(program: Program) -> Reaching:
+    """Returns `program.commands` together with the awaited calls that could not be followed."""
+    return program.once(_possible_commands)[0]
+
+
+def _possible_commands(program: Program) -> list[Reaching]:
+    known = [(frame, index) for frame, index, _, _ in program.acts("command", "schedules", "draw")]
+    return [Reaching(program, [*known, *awaited_gaps(program)])]
+
+
+def _awaited_gaps(program: Program) -> list[Point]:
+    found = []
+    pending = list(dict.fromkeys(program.gather(_awaited_values)))
+    seen = set(pending)
+    for frame, index in pending:
+        if any(type(fact) is Gap for fact in frame.facts.get(index, ())):
+            found.append((frame, index))
+        for origin in _origins(program, frame, index):
+            if origin not in seen:
+                seen.add(origin)
+                pending.append(origin)
+    return found
+
+
+def _awaited_values(frame: Frame) -> list[Point]:
+    """Lists the operands of `await`, `async with` and `async for`, and what `gather` and its kin are given."""
+    found = []
+    for at in frame.plan.having("await", "enter", "each"):
+        op = frame.ops[at]
+        if frame.values[op.block] and (op.code == "await" or op.number):
+            found.append(op.inputs[0])
+    for _, at, call in facts_of(frame, LibraryCall):
+        if _AWAITS_ITS_ARGUMENTS in frame.heap.project.catalog.roles(call.name):
+            op = frame.ops[at]
+            found += [each for each, label in zip(op.inputs[1:], op.labels, strict=True) if label in ("", "*")]
+    return [(frame, index) for index in found]
+
+
+def _origins(program: Program, frame: Frame, index: int) -> Iterator[Point]:
+    """Yields the values that this one is, or that it holds as a collection."""
+    ops, op = frame.ops, frame.ops[index]
+    if op.code in ("await", "attribute"):
+        return
+    yield from ((frame, each) for each, _ in [*parents(ops, index), *contents(ops, op)])
+    for user in (ops[at] for at in frame.plan.users[index]):
+        if (user.code == "append" or (user.code == "call" and user.name == "append")) and user.inputs[0] == index:
+            yield from ((frame, each) for each in user.inputs[1:2])
+    for fact in frame.facts.get(index, ()):
+        # An `async def` gives a coroutine of its own, whose body is followed anyway.
+        if type(fact) is Edge and fact.how == "call" and not fact.callee.code.graph.is_async:
+            yield fact.callee, fact.callee.code.graph.result
+    if op.code == "parameter":
+        for caller, _, edge in program.callers.get(frame, ()):
+            given = [argument.source for argument, parameter, _ in edge.bindings if parameter == index]
+            yield from ((caller, source) for source in given if source)
