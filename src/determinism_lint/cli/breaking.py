@@ -3,7 +3,8 @@
 import gc
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 
 import click
@@ -17,51 +18,55 @@ from determinism_lint.cli.options import (
     no_cache_flag,
     settings_flags,
 )
-from determinism_lint.cli.terminal import show, show_lines
-from determinism_lint.commands.revisions import Revision, read_revision
-from determinism_lint.findings import Rewrite
-from determinism_lint.pipeline.breaking import Comparison, compare_revisions, gate_edits
+from determinism_lint.cli.terminal import show, show_lines, warn
+from determinism_lint.commands.overlay import Overlay, Revision, inside
+from determinism_lint.commands.revisions import Revisions, read_revisions
+from determinism_lint.errors import UnreadableSourceError, UsageError
+from determinism_lint.findings import Report, Rewrite
+from determinism_lint.pipeline.breaking import compare_revisions, gate_edits
+from determinism_lint.project.cache import Cache
 from determinism_lint.project.discovery import discover, is_excluded
 from determinism_lint.project.settings import SettingsFinder
+from determinism_lint.project.workspace import Workspace
 from determinism_lint.reports import summary
 from determinism_lint.reports.context import Context, Sources
-from determinism_lint.reports.text import counted, place, printable
+from determinism_lint.reports.text import counted, printable, shown_path
 
 
 @click.command()
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
-@click.option(
-    "--against", default="HEAD", metavar="REF_OR_FOLDER", help="The revision that open runs started on. [default: HEAD]"
-)
+@click.option("--against", metavar="REF_OR_FOLDER", help="The revision that open runs started on. [default: HEAD]")
 @click.option("--fix", is_flag=True, help="With --unsafe-fixes, put simple edits behind `patched`.")
 @click.option("--unsafe-fixes", is_flag=True, help="All of this command's fixes are unsafe.")
 @diff_flag
 @format_flag
 @exit_zero_flag
 @no_cache_flag
-@click.option("--pre-commit", is_flag=True, help="Search only files that git tracks.")
+@click.option("--pre-commit", is_flag=True, help="Compare what is being committed, not the working tree.")
 @settings_flags
 def breaking(
-    paths: tuple[str, ...], against: str, fix: bool, unsafe_fixes: bool, diff: bool, output_format: str,
+    paths: tuple[str, ...], against: str | None, fix: bool, unsafe_fixes: bool, diff: bool, output_format: str,
     exit_zero: bool, no_cache: bool, pre_commit: bool, finder: SettingsFinder,
 ) -> None:  # fmt: skip
     """Report the edits that break runs which are still open.
 
     It compares the workflows under each PATH, by default the working folder, with an earlier revision.
     """
-    given, revision = paths or (".",), read_revision(against)
-    is_first = revision is None
-    revision = revision or Revision(against, {})
-    inputs = Inputs(_files(given, revision, finder, as_hook=pre_commit), {}, given=given)
-    comparison = compare_revisions(inputs.files, revision, finder, use_cache=not no_cache)
+    given, revisions = paths or (".",), read_revisions(against, as_hook=pre_commit)
+    report, files = Report((), 0, 0), []
+    if revisions:
+        _require_submodules(revisions, finder)
+        files = _files(given, revisions, finder, as_hook=pre_commit)
+        report = compare_revisions(files, revisions, finder, use_cache=not no_cache)
+    # A fix is worked out on the text that is compared, so it fits the file only if that has the same.
+    new = revisions.new if revisions else None
+    inputs = Inputs([path for path in files if not new or new.locate(path) not in new.files], {}, given=given)
     notes: list[str] = []
-    if diff or fix:
+    if revisions and (diff or fix):
         from determinism_lint.cli.rewriting import print_diff, settle
 
         def plan(writable: Inputs) -> Rewrite:
-            return gate_edits(
-                inputs.files, revision, finder, writable.files if unsafe_fixes else (), use_cache=not no_cache
-            )
+            return gate_edits(files, revisions, finder, writable.files if unsafe_fixes else (), use_cache=not no_cache)
 
         rewrite, _ = settle(plan, inputs, write=not diff)
         notes += summary.changes_made(rewrite.changes, silenced=False, preview=diff)
@@ -70,53 +75,66 @@ def breaking(
             show_lines(notes, err=True)
             sys.exit(1 if rewrite.changes and not exit_zero else 0)
         if rewrite.changes:
-            comparison = compare_revisions(inputs.files, revision, finder, use_cache=not no_cache)
-    findings = comparison.report.findings
-    context = Context(Sources({}), inputs.files, unsafe_fixes=unsafe_fixes)
+            report = compare_revisions(files, revisions, finder, use_cache=not no_cache)
+    findings = report.findings
+    context = Context(Sources(_compared_texts(report, new)), inputs.files, unsafe_fixes=unsafe_fixes)
+    for warning in report.warnings:
+        warn(printable(warning))
     show(import_module(f"determinism_lint.reports.{output_format}").render(findings, context))
     notes += summary.fixes_available(findings, context)
-    notes += ["There is no commit yet, so no run can be open."] if is_first else _closing_lines(comparison, against)
+    notes.append(
+        _closing_line(report, revisions.old.name) if revisions else "There is no commit yet, so no run can be open."
+    )
     show_lines(notes, err=output_format not in TEXT_FORMATS)
     gc.freeze()  # spares Python a last walk over everything as it exits
     sys.exit(1 if findings and not exit_zero else 0)
 
 
-def _files(paths: Sequence[str], revision: Revision, finder: SettingsFinder, *, as_hook: bool) -> list[str]:
-    """With those that only the earlier revision has."""
-    roots = [os.path.join(os.path.abspath(each), "") for each in paths]
-    gone = [
-        path
-        for path, data in revision.files.items()
-        if data is not None and path.endswith(".py") and not os.path.exists(path)
-        and os.path.join(path, "").startswith(tuple(roots)) and not is_excluded(path, finder.for_path(path))
-    ]  # fmt: skip
-    present = [
-        each
-        for each, root in zip(paths, roots, strict=True)
-        if os.path.exists(each) or not any(os.path.join(path, "").startswith(root) for path in gone)
-    ]
-    found = discover(
-        present,
-        finder,
-        import_module("determinism_lint.integrations.pre_commit").hook_files("determinism-lint-breaking")
-        if as_hook
-        else None,
-    )
-    copy = os.path.join(revision.folder, "")
-    is_inside = revision.folder and not os.path.join(os.getcwd(), "").startswith(copy)
-    return [*[path for path in found if not (is_inside and path.startswith(copy))], *gone]
+def _require_submodules(revisions: Revisions, finder: SettingsFinder) -> None:
+    for revision in filter(None, revisions):
+        for path, commit in revision.unavailable.items():
+            if not is_excluded(path, finder.for_path(path)):
+                raise UsageError(
+                    f"cannot read the submodule {shown_path(path)} at {commit[:12]}, which {revision.name} records; "
+                    "check it out and fetch that commit, or add it to `extend-exclude`"
+                )
 
 
-def _closing_lines(comparison: Comparison, against: str) -> Iterator[str]:
-    report = comparison.report
-    for step in comparison.doubts:
-        yield f"{place(step)}: {click.style('cannot tell', fg='yellow')}: {printable(step.message)}"
+def _files(paths: Sequence[str], revisions: Revisions, finder: SettingsFinder, *, as_hook: bool) -> list[str]:
+    """With those that a revision has and a search of the disk misses: they are gone, or git ignores them now."""
+    present, recorded = [], set()
+    for given in paths:
+        own = [path for each in revisions if each for path in each.python_files(os.path.abspath(given))]
+        recorded.update(own)
+        if os.path.exists(given) or not own:
+            present.append(given)
+    if as_hook:
+        from determinism_lint.integrations.pre_commit import admitted
+
+        recorded = set(admitted(recorded, "determinism-lint-breaking"))
+    found = discover(present, finder, recorded if as_hook else None)
+    missed = [path for path in sorted(recorded.difference(found)) if not is_excluded(path, finder.for_path(path))]
+    copy = revisions.old.folder
+    if copy and not inside(copy, os.getcwd()):
+        found = [path for path in found if not inside(copy, path)]
+    return [*found, *missed]
+
+
+def _compared_texts(report: Report, new: Revision | None) -> dict[str, str]:
+    """Of the files that findings point into, since the disk may have other texts."""
+    texts: dict[str, str] = {}
+    if new:
+        paths = {each.path for each in report.findings} | {step.path for each in report.findings for step in each.trace}
+        workspace = Overlay(new, Workspace({}, {}, Cache(None)), Cache(None))
+        for path in paths:
+            with suppress(UnreadableSourceError):
+                texts[path] = workspace.text(path)
+    return texts
+
+
+def _closing_line(report: Report, against: str) -> str:
     if not report.workflows and not report.findings:
-        yield summary.closing_line(report, after_changes=False)
-        return
+        return summary.closing_line(report, after_changes=False)
     outcome = counted(len(report.findings), "finding") if report.findings else "no findings"
-    outcome += (
-        f", and {counted(len(comparison.doubts), 'place')} where a gap hides the answer" if comparison.doubts else ""
-    )
     line = f"Compared {counted(report.workflows, 'workflow')} with {printable(against)}: {outcome}."
-    yield click.style(line, fg="red" if report.findings else "yellow" if comparison.doubts else "green", bold=True)
+    return click.style(line, fg="red" if report.findings else "green", bold=True)

@@ -14,6 +14,7 @@ Kind = Literal[
     "lost workflow", "lost handler",
     "unfit payload",
     "ungated path", "reused patch", "moved patch", "lost patch",
+    "undecided", "perhaps lost",
 ]  # fmt: skip
 
 
@@ -30,12 +31,4 @@ class Breakage(Struct, frozen=True):
     difference: int = 0
     """The row in which they part."""
     subject: str = ""
-    """The patch, the condition or the payload that is at fault."""
-
-
-class Doubt(Struct, frozen=True):
-    """Where a gap hides the answer."""
-
-    reason: str
-    old_place: Place | None = None
-    new_place: Place | None = None
+    """The patch, the condition or the payload that is at fault, or what hides the answer."""

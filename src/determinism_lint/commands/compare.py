@@ -1,19 +1,21 @@
 """Compares two outlines of one workflow, and names each way in which the new one breaks runs of the old."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import count, takewhile, zip_longest
+from math import inf
 
 from determinism_lint.commands.assumptions import decide
-from determinism_lint.commands.breakages import Breakage, Doubt
+from determinism_lint.commands.breakages import Breakage
 from determinism_lint.commands.fitting import Fitting
-from determinism_lint.commands.model import ANY_HANDLER, COMMANDS, ENDINGS, Handler, Outline, Step
+from determinism_lint.commands.model import ANY_HANDLER, COMMANDS, ENDINGS, Handler, Outline, Place, Step
 from determinism_lint.commands.sides import Side, Sides
 from determinism_lint.commands.suspicion import ARTEFACT, atoms
 from determinism_lint.commands.terms import TRUE, Term, text_of
 from determinism_lint.commands.walk import MARKERS, TESTS, Move, Parting, TooManyPathsError, Walk
 
 ROWS_AROUND = 2
+MOST_NAMED = 3
 _ENDINGS = {
     "end": "the end",
     "failure": "a failure",
@@ -23,7 +25,7 @@ _ENDINGS = {
 }
 
 
-def compare(old: Outline, new: Outline) -> Iterator[Breakage | Doubt]:
+def compare(old: Outline, new: Outline) -> Iterator[Breakage]:
     fitting = Fitting(old, new)
     sides = Sides(old, new, fitting)
     yield from fitting.breakages
@@ -38,7 +40,28 @@ def compare(old: Outline, new: Outline) -> Iterator[Breakage | Doubt]:
         try:
             yield from filter(None, map(judge.verdict, Walk(sides, handler, new.handlers[key]).partings()))
         except TooManyPathsError:
-            yield Doubt("it has too many paths to compare", new_place=new.handlers[key].place)
+            yield Breakage("undecided", "", "", subject=f"`{new.name}` has too many paths to compare")
+
+
+def commands_near(outline: Outline, edit: Place) -> str:
+    """In words, those that follow an edit in its file, or else the first that the workflow issues."""
+    steps = [step for handler in outline.handlers.values() for step in reversed(handler.steps) if step.kind in COMMANDS]
+
+    def distance(step: Step) -> float:
+        ends = [each.end for each in step.place.way() if each.path == edit.path and each.end > edit.start]
+        return min(ends, default=inf)
+
+    return _listed(_named(outline, step) for step in sorted(steps, key=distance))
+
+
+def _named(outline: Outline, step: Step) -> str:
+    form, label, _ = outline.terms[step.term]
+    return _worded(step, label if form == "constant" and isinstance(label, str) else "")
+
+
+def _listed(commands: Iterable[str]) -> str:
+    distinct = list(dict.fromkeys(commands))
+    return ", ".join(distinct[:MOST_NAMED]) + (" and later commands" if distinct[MOST_NAMED:] else "")
 
 
 def _is_missed(sides: Sides, key: str, handler: Handler) -> bool:
@@ -54,16 +77,11 @@ class _Judge:
     def __init__(self, sides: Sides, old: Handler, new: Handler) -> None:
         self._sides, self._old, self._new = sides, old, new
 
-    def verdict(self, parting: Parting) -> Breakage | Doubt | None:
+    def verdict(self, parting: Parting) -> Breakage | None:
         old, new, sides = parting.old, parting.new, self._sides
-        ours, theirs = parting.move.lone_tests()
         if parting.doubt:
-            near = [
-                each.place
-                for each in (new, *reversed(theirs))
-                if each.kind not in ENDINGS and each.text in parting.doubt
-            ]
-            return None if parting.doubt == ARTEFACT else Doubt(parting.doubt, old.place, next(iter(near), None))
+            return None if parting.doubt == ARTEFACT else self._undecided(parting)
+        ours, theirs = parting.move.lone_tests()
         if old.kind == "local activity" and new.kind == "end" and self._is_last(old):
             return None
         earlier = [each.old for each in parting.move.backwards() if each.old and each.new and each.old.kind in COMMANDS]
@@ -105,6 +123,14 @@ class _Judge:
         if test := _changed_test(before, after, sides.new):
             return at_new("changed condition", old_place=test.place, new_place=None, subject=test.text)
         return at_new("removed" if new.kind in ENDINGS else "reordered")
+
+    def _undecided(self, parting: Parting) -> Breakage:
+        old, new, sides = parting.old, parting.new, self._sides
+        steps = (new, *reversed(parting.move.lone_tests()[1]))
+        near = next((each.place for each in steps if each.kind not in ENDINGS and each.text in parting.doubt), None)
+        ahead = zip_longest(_commands_from(sides.old, self._old, old), _commands_from(sides.new, self._new, new))
+        at_stake = _listed(each for pair in ahead for each in pair if each)
+        return Breakage("undecided", at_stake, "", old.place, near, subject=parting.doubt)
 
     def _shifted(self, parting: Parting, found: partial[Breakage]) -> Breakage:
         """The edit is at the timer or the draw that only one side has."""
@@ -201,13 +227,30 @@ def _reachable(handler: Handler, start: int) -> set[Step]:
     return seen
 
 
+def _commands_from(side: Side, handler: Handler, first: Step) -> list[str]:
+    """The nearest, on any path."""
+    found, steps, seen = [], [first], {first}
+    for step in steps:
+        if step.kind in COMMANDS:
+            found.append(_described(side, step))
+        if len(set(found)) > MOST_NAMED:
+            break
+        following = [handler.steps[at] for at in (step.then, step.otherwise)]
+        steps += [each for each in following if each not in seen]
+        seen.update(following)
+    return found
+
+
 def _is_near(commands: Iterator[int], move: Move) -> bool:
     """On the way back, up to the second shared command."""
     return not (move.old and move.new and move.old.kind in COMMANDS and next(commands))
 
 
 def _described(side: Side, step: Step) -> str:
-    name = text_of(side.terms[step.term])
+    return _worded(step, text_of(side.terms[step.term]) or "")
+
+
+def _worded(step: Step, name: str) -> str:
     if step.kind in _ENDINGS:
         return _ENDINGS[step.kind]
     if step.kind in ("call", "upsert"):

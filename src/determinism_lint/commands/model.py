@@ -31,6 +31,14 @@ class Place(Struct, frozen=True, array_like=True, gc=False):
 NOWHERE = Place("", 0, 0)
 
 
+class Reached(Struct, frozen=True, array_like=True, gc=False):
+    """A function or a class from its name on, or another statement of a module or a class."""
+
+    place: Place
+    has_body: bool
+    """Otherwise only its decorators and its signature or bases count, as for an activity."""
+
+
 class Step(Struct, array_like=True, eq=False, gc=False):
     kind: str
     """A command; an ending; `test`, `wait`, `await`, `draw`, or a `gap`, which may hide commands."""
@@ -110,5 +118,10 @@ class Outline(Struct, array_like=True):
     """By activity, the model of its parameters."""
     models: dict[str, Model] = field(default_factory=dict)
     terms: list[tuple[str, Label, list[int]]] = field(default_factory=list)
+    reached: list[Reached] = field(default_factory=list)
+    libraries: list[str] = field(default_factory=list)
+    """The names of all that it calls outside the project."""
     obstacle: str = ""
-    """Why it cannot be compared."""
+    """Why its steps are missing, or stop short of the end."""
+    unreadable: str = ""
+    """The file that is the obstacle, if one is."""

@@ -1,21 +1,24 @@
 """Turns a solved workflow into its outline."""
 
+import os
 from collections.abc import Iterator
 
 from determinism_lint.commands import terms
-from determinism_lint.commands.model import ANY_HANDLER, END, ENDINGS, Handler, Outline, Step
+from determinism_lint.commands.model import ANY_HANDLER, END, ENDINGS, Handler, Outline, Reached, Step
+from determinism_lint.commands.reach import reached_by
 from determinism_lint.commands.terms import NONE, TRUE, Term, node
 from determinism_lint.commands.unfolding.paths import TooLargeError
 from determinism_lint.commands.unfolding.payloads import Payloads
 from determinism_lint.commands.unfolding.sdk import Sdk, unwrapped
 from determinism_lint.commands.unfolding.sources import Activation, Sources, place_of
 from determinism_lint.flow.program import Program, facts_of
-from determinism_lint.resolve.facts import Edge, Unreadable
+from determinism_lint.resolve.facts import Edge, LibraryCall, Unreadable
 from determinism_lint.resolve.frames import Class, Frame, Function
 from determinism_lint.resolve.kinds import ordered
 from determinism_lint.resolve.workflows import Workflow
 
 ENTRY_POINT = "entry point"
+_TOO_LARGE = "is too large to compare to its end"
 
 
 def outline_of(workflow: Workflow, sources: Sources) -> Outline | None:
@@ -47,16 +50,21 @@ class _Outliner:
         outline = Outline(name, place_of(workflow.name_site), workflow.root.sdk, workflow.api)
         outline.is_pinned = str((unfolder.option(own, "versioning_behavior") or NONE).label).endswith("PINNED")
         if broken := [fact.file for _, _, fact in self._program.facts(Unreadable) if fact.file.module.error]:
-            outline.obstacle = f"{broken[0].path} cannot be read"
+            outline.obstacle = f"needs {os.path.basename(broken[0].path)}, which cannot be read"
+            outline.unreadable = broken[0].path
         elif workflow.is_unfinished:
-            outline.obstacle = "it is too large to analyse"
+            outline.obstacle = "is too large to analyse"
         else:
             try:
                 self._add_handlers(outline, starts)
                 self._add_targets(outline)
             except TooLargeError:
-                outline.obstacle = "it is too large to unfold"
+                outline.obstacle, outline.handlers = _TOO_LARGE, {}
         outline.models, outline.registered = self._payloads.models, unfolder.registered
+        slots = [slot for model in outline.models.values() for slot in model.slots.values()]
+        reached = reached_by(self._program) | {Reached(slot.place, has_body=False) for slot in slots}
+        outline.reached = sorted(reached, key=lambda each: (each.place.path, each.place.start, each.place.end))
+        outline.libraries = sorted({call.name for _, _, call in self._program.facts(LibraryCall)})
         outline.terms = [
             (each.form, each.label, [self._numbers[part] for part in each.parts]) for each in self._numbers
         ]
@@ -79,7 +87,10 @@ class _Outliner:
                 unfolded = self._steps(edge, given, unfolder.begin(constructed.values))
                 outline.handlers[key] = Handler(kind, name, place_of(start.code.name_site), own, *unfolded)
         unfolder.handler, unfolder.written, unfolder.steps, unfolder.path = "", set(), steps, constructed
-        unfolded = self._steps(entry_edge, inputs, first)
+        try:
+            unfolded = self._steps(entry_edge, inputs, first)
+        except TooLargeError:  # its beginning can still be compared
+            outline.obstacle, unfolded = _TOO_LARGE, self._pruned(steps, first.then)
         outline.handlers[ENTRY_POINT] = Handler(ENTRY_POINT, "", place_of(entry_start.code.name_site), takes, *unfolded)
         for (_, name), writers in unfolder.writers.items():
             outline.state.setdefault(name, []).extend(writers)

@@ -23,6 +23,7 @@ MOST_ROUNDS = 4
 MOST_TRIES = 3
 """For one pair of places."""
 TESTS, MARKERS = ("test", "wait"), ("patch", "deprecation")
+_TANGLED = "too many conditions have changed around here"
 
 
 class TooManyPathsError(Exception):
@@ -132,7 +133,7 @@ class Walk:
             if not again:
                 return None
             parting = again[0]
-        return None
+        return parting._replace(doubt=parting.doubt or _TANGLED)
 
     def _explore(self, fixed: Assumptions, wanted: Parting | None = None) -> list[Parting]:
         self._fixed, self._seen, self._partings = fixed, set(), []
@@ -218,7 +219,7 @@ class Walk:
         elif ours and ours.form == "constant":
             self._go(move, old, None, ours is TRUE, history=history)
         elif is_tangled:
-            self._part("commands", move, old, new, "too many conditions have changed around here")
+            self._part("commands", move, old, new, _TANGLED)
         else:
             # A test that the other side lacks comes first, so that the two may fall into step again.
             is_extra = (

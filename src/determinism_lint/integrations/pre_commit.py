@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+from collections.abc import Iterable
 from typing import Any
 
 import yaml
@@ -13,9 +14,14 @@ CONFIG = ".pre-commit-config.yaml"
 HOOK = "determinism-lint"
 
 
-def hook_files(hook_id: str = HOOK) -> list[str]:
-    """The Python files in git's index, less those that pre-commit's `files` and `exclude` leave out."""
-    names = [name for name in _tracked() if name.endswith(".py")]
+def hook_files() -> list[str]:
+    """The Python files in git's index, less those that pre-commit leaves out."""
+    return admitted([name for name in _tracked() if name.endswith(".py")], HOOK)
+
+
+def admitted(paths: Iterable[str], hook_id: str) -> list[str]:
+    """The absolute paths of those that pre-commit's `files` and `exclude` let through."""
+    names = [os.path.relpath(path).replace(os.sep, "/") if os.path.isabs(path) else path for path in paths]
     try:
         with open(CONFIG, "rb") as file:
             config = yaml.safe_load(file)

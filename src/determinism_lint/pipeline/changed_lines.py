@@ -29,14 +29,28 @@ class ChangedLines:
     def successor(self, old: Place) -> Place:
         """The line that stands where some old code stood."""
         old = self.edited(old, is_new=False)
-        before, after = [each.load(old.path).source for each in self._modules]
-        row = before.row(old.start)
+        row = self._modules[0].load(old.path).source.row(old.start)
         _, ours, theirs = next(each for each in self._of(old.path) if row in each[1])
-        row = min(theirs.start + row - ours.start, max(theirs.start, theirs.stop - 1), len(after.lines))
+        return self._line(old.path, min(theirs.start + row - ours.start, max(theirs.start, theirs.stop - 1)))
+
+    def first_edit(self, path: str) -> Place:
+        return self._line(path, next((new.start for is_changed, _, new in self._of(path) if is_changed), 1))
+
+    def overlap(self, one: Place, other: Place) -> bool:
+        """Whether two places of the working tree share a line."""
+        if one.path != other.path:
+            return False
+        row = self._modules[1].load(one.path).source.row
+        return row(one.start) <= row(other.end) and row(other.start) <= row(one.end)
+
+    def _line(self, path: str, row: int) -> Place:
+        """Or the last before it that is not blank."""
+        after = self._modules[1].load(path).source
+        row = min(row, len(after.lines))
         while row > 1 and not after.lines[row - 1].strip():
             row -= 1
         line, start = after.lines[row - 1], after.offset(Position(row, 1))
-        return Place(old.path, start + len(line) - len(line.lstrip()), start + len(line))
+        return Place(path, start + len(line) - len(line.lstrip()), start + len(line))
 
     def _of(self, path: str) -> list[Stretch]:
         if path not in self._stretches:

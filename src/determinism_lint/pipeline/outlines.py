@@ -42,6 +42,12 @@ class Version(Struct, array_like=True):
     error: tuple[str, Position] | None = None
     is_fault: bool = False
     """The error is the linter's own, so the answers are not all that the file rests on."""
+    unreadable: list[str] = []
+    """The other files that it needs and that do not parse. They may hide a workflow, or some of its handlers."""
+
+
+def files_read(answers: Answers) -> list[str]:
+    return [question[1:] for question in answers if question[0] == "c" and question.endswith(".py")]
 
 
 class Outlines:
@@ -77,6 +83,8 @@ class Outlines:
                     version.workflows.append(Stored(outline.name, outline.place, msgspec.msgpack.encode(outline)))
                 if error := self.modules.load(path).error:
                     version.error = error.reason, Position(error.row, error.column)
+                others = [each for each in files_read(answers) if each != path]
+                version.unreadable = [each for each in others if self.modules.load(each).error]
             except ENDS_THE_WORK:
                 raise
             except BaseException as fault:

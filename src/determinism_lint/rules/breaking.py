@@ -1,10 +1,11 @@
-"""DET501 to DET507: the code and the words for each way in which an edit breaks open runs."""
+"""DET501 to DET508: the code and the words for each way in which an edit breaks open runs."""
 
 from typing import NamedTuple
 
 from determinism_lint.commands.breakages import Breakage, Kind
 
 FAMILY = "DET5"
+UNDECIDED = "DET508"
 
 
 class _Wording(NamedTuple):
@@ -74,6 +75,16 @@ _WORDINGS: dict[Kind, _Wording] = {
         "the patch `{subject}` is renamed or removed, and open runs recorded its marker",
         'Put `{patched_home}.deprecate_patch("{subject}")` in its place until those runs have ended.',
     ),
+    "undecided": _Wording(
+        "DET508",
+        "cannot tell whether this edit changes what open runs recorded ({old}): {subject}",
+        'Replay saved histories on the new code, or keep the old code for open runs with `{patched}("a-new-id")`.',
+    ),
+    "perhaps lost": _Wording(
+        "DET508",
+        "cannot tell whether the workflow `{old}` is renamed or removed: {subject}",
+        "It may have moved to that file. Mend the file, and compare again.",
+    ),
 }
 GATED_KINDS = frozenset({"added", "removed", "replaced", "reordered", "changed id", "added wait"})
 """Those for which wrapping the edited statements is all that it takes."""
@@ -89,7 +100,8 @@ def worded(breakage: Breakage, sdk: str, api: str) -> tuple[str, str, str]:
     wording, home = _WORDINGS[breakage.kind], patch_api(sdk, api)
     words = {"old": breakage.old, "new": breakage.new, "subject": breakage.subject, "api": api or "workflow"}
     words |= {"patched": f"{home}.patched", "patched_home": home, "define": "defn" if sdk == "temporalio" else "define"}
-    silence = f"If no such run is open, say so with `# determinism: ignore[{wording.code}]`."
+    condition = "the edit is safe, or no run is open" if wording.code == UNDECIDED else "no such run is open"
+    silence = f"If {condition}, say so with `# determinism: ignore[{wording.code}]`."
     lines = [*_side_by_side(breakage), wording.way_out.format_map(words), silence]
     return wording.code, wording.problem.format_map(words), "\n".join(lines)
 
