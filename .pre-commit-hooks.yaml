@@ -20,7 +20,7 @@
   minimum_pre_commit_version: "3.2.0"
   require_serial: true
 
-# It compares with HEAD, so it means nothing once the commit is made.
+# It compares what is staged with HEAD, or the two ends of `pre-commit run --from-ref A --to-ref B`.
 - id: determinism-lint-breaking
   name: determinism-lint breaking
   description: Report the edits that break runs of Mistral and Temporal workflows which are still open.

@@ -12,6 +12,8 @@ def write(tmp_path, monkeypatch):
     """Writes files below the working folder, or deletes them."""
     (tmp_path / "work").mkdir()
     monkeypatch.chdir(tmp_path / "work")
+    for name in ("PRE_COMMIT", "PRE_COMMIT_FROM_REF", "PRE_COMMIT_TO_REF"):  # the tests may run in a hook
+        monkeypatch.delenv(name, raising=False)
 
     def write(files):
         for name, content in files.items():

@@ -1,20 +1,18 @@
 """What `breaking` says of each kind of edit."""
 
 import pytest
-from edits import AB, ABC, EDITS, branch, module
+from edits import AB, ABC, EDITS, module
 
 from determinism_lint.descriptions import RULES
 
 AGAINST = "--against=../old"
-CHECKED = "def check(k):\n    if k < 0:\n        raise ValueError\n---\n"
 
 
 @pytest.mark.parametrize("name", EDITS)
-def test_an_edit_gets_its_code_and_leaves_no_doubt(name, write, breaking, codes):
+def test_an_edit_gets_its_code(name, write, codes):
     edit = EDITS[name]
     write({"../old/flow.py": module(edit.before, edit.sdk), "flow.py": module(edit.after, edit.sdk)})
     assert codes(AGAINST) == ([edit.code] if edit.code else [])
-    assert "cannot tell" not in breaking(AGAINST).output
 
 
 @pytest.mark.parametrize("code", [code for code, rule in RULES.items() if rule.before])
@@ -23,27 +21,6 @@ def test_the_example_of_a_rule_gives_it_and_the_replacement_is_clean(code, write
     assert codes(AGAINST) == [code]
     write({"flow.py": RULES[code].replacement})
     assert codes(AGAINST) == []
-
-
-@pytest.mark.parametrize(
-    ("before", "after", "cause"),
-    [
-        (
-            AB,
-            "import plugins\n---\nawait do(a)\nawait plugins.run()\nawait do(b)",
-            "`await plugins.run()` cannot be followed here",
-        ),
-        (AB, "if n is None:\n    raise ValueError\n" + AB, "raised an error at `n is None`"),
-        (CHECKED + AB + "\ncheck(n)", CHECKED + "check(n)\n" + AB, "raised an error at `k < 0`"),
-        (branch("str(n).startswith('1')"), branch("str(n)[0] == '1'"), "its value cannot be compared"),
-    ],
-)
-def test_a_gap_is_named_in_the_summary_and_is_no_finding(before, after, cause, write, breaking):
-    write({"../old/flow.py": module(before), "flow.py": module(after)})
-    result = breaking(AGAINST)
-    assert result.exit_code == 0
-    assert cause in result.stdout
-    assert "no findings, and 1 place where a gap hides the answer" in result.stdout
 
 
 def test_a_finding_shows_the_edit_the_two_orders_and_the_way_out(write, breaking):

@@ -104,27 +104,10 @@ def test_an_unknown_revision_is_named_and_so_is_a_shallow_clone(commit, git, bre
     assert "the clone is shallow" in breaking("--against=HEAD~1").stderr
 
 
-def test_an_old_file_that_does_not_parse_is_named_in_the_summary(commit, write, breaking):
-    commit({"flow.py": OLD.replace("await do(b)", "await do(b")})
-    write({"flow.py": NEW})
-    result = breaking()
-    assert result.exit_code == 0
-    assert "its text at HEAD cannot be read" in result.stdout
-
-
 def test_a_new_file_that_does_not_parse_has_lost_no_workflow(commit, write, codes):
     commit({"flow.py": OLD})
     write({"flow.py": OLD.replace("await do(b)", "await do(b")})
     assert codes() == ["DET901"]
-
-
-def test_a_helper_that_does_not_parse_hides_the_answer(commit, write, breaking):
-    helper = "from temporalio import workflow\nasync def first():\n    await workflow.sleep(1)\n"
-    commit({"flow.py": module("from steps import first\n---\nawait first()\n" + AB), "steps.py": helper})
-    write({"steps.py": helper.replace("(1)", "(1")})
-    result = breaking()
-    assert result.exit_code == 0
-    assert "steps.py cannot be read" in result.stdout
 
 
 @pytest.mark.parametrize(

@@ -104,6 +104,8 @@ def _files(paths: Sequence[str], revisions: Revisions, finder: SettingsFinder, *
     """With those that a revision has and a search of the disk misses: they are gone, or git ignores them now."""
     present, recorded = [], set()
     for given in paths:
+        if os.path.exists(given) and not revisions.old.python_files(os.path.abspath(given)):
+            given = os.path.realpath(given)  # it may lead through a link that git does not have
         own = [path for each in revisions if each for path in each.python_files(os.path.abspath(given))]
         recorded.update(own)
         if os.path.exists(given) or not own:

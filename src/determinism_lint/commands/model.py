@@ -32,7 +32,7 @@ NOWHERE = Place("", 0, 0)
 
 
 class Reached(Struct, frozen=True, array_like=True, gc=False):
-    """A function or a class from its name on, or another statement of a module or a class."""
+    """A function or a class from its name on, another statement of a module or a class, or a whole file."""
 
     place: Place
     has_body: bool
@@ -119,6 +119,8 @@ class Outline(Struct, array_like=True):
     models: dict[str, Model] = field(default_factory=dict)
     terms: list[tuple[str, Label, list[int]]] = field(default_factory=list)
     reached: list[Reached] = field(default_factory=list)
+    unseen: list[Reached] = field(default_factory=list)
+    """The part of that which computes something that the steps rest on, and was too large to follow."""
     libraries: list[str] = field(default_factory=list)
     """The names of all that it calls outside the project."""
     obstacle: str = ""

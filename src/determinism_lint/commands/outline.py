@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from determinism_lint.commands import terms
 from determinism_lint.commands.model import ANY_HANDLER, END, ENDINGS, Handler, Outline, Reached, Step
-from determinism_lint.commands.reach import reached_by
+from determinism_lint.commands.reach import reached_by, running
 from determinism_lint.commands.terms import NONE, TRUE, Term, node
 from determinism_lint.commands.unfolding.paths import TooLargeError
 from determinism_lint.commands.unfolding.payloads import Payloads
@@ -30,9 +30,16 @@ def outline_of(workflow: Workflow, sources: Sources) -> Outline | None:
         for _, _, edge in [each for each in facts_of(start, Edge) if each[2].how == "call"][:1]
         if type(kind) is Function
     ]
-    if not any("entry" in function.roles for _, _, function in starts):
+    if not workflow.is_unfinished and not any("entry" in function.roles for _, _, function in starts):
         return None
     return _Outliner(workflow, sources).outline(starts)
+
+
+def _is_called_by_sdk(function: Function) -> bool:
+    """Any decorator may make a handler. Queries are left out, since they issue no command."""
+    graph = function.code.graph
+    is_marked = function.roles or graph.decorators or graph.name == "__init__"
+    return bool(is_marked) and "query" not in function.roles
 
 
 class _Outliner:
@@ -61,14 +68,26 @@ class _Outliner:
             except TooLargeError:
                 outline.obstacle, outline.handlers = _TOO_LARGE, {}
         outline.models, outline.registered = self._payloads.models, unfolder.registered
-        slots = [slot for model in outline.models.values() for slot in model.slots.values()]
-        reached = reached_by(self._program) | {Reached(slot.place, has_body=False) for slot in slots}
-        outline.reached = sorted(reached, key=lambda each: (each.place.path, each.place.start, each.place.end))
-        outline.libraries = sorted({call.name for _, _, call in self._program.facts(LibraryCall)})
+        self._add_reached(outline, starts)
         outline.terms = [
             (each.form, each.label, [self._numbers[part] for part in each.parts]) for each in self._numbers
         ]
         return outline
+
+    def _add_reached(self, outline: Outline, starts: list[tuple[Frame, Edge, Function]]) -> None:
+        unfolder = self._unfolder
+        slots = [slot for model in outline.models.values() for slot in model.slots.values()]
+        called = [start for start, _, function in starts if _is_called_by_sdk(function)]
+        program = running(self._workflow, called)
+        outline.reached = reached_by(program, [Reached(slot.place, has_body=False) for slot in slots])
+        outline.libraries = sorted({call.name for _, _, call in program.facts(LibraryCall)})
+        unseen = [frame for term, frames in unfolder.cut_short.items() if term in self._numbers for frame in frames]
+        # The steps of a function that issues commands are compared, even if one of its values is not.
+        unseen = [frame for frame in unseen if frame not in unfolder.scope.acting]
+        state = {term.label for term in self._numbers if term.form == "shared"}
+        for (_, name), writers in unfolder.scope.unseen_writes.items():
+            unseen += writers if name in state else []
+        outline.unseen = reached_by(Program(self._workflow, unseen))
 
     def _add_handlers(self, outline: Outline, starts: list[tuple[Frame, Edge, Function]]) -> None:
         """The entry point goes on from the constructor. It comes last, when it is known what the others write."""

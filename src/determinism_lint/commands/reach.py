@@ -1,24 +1,49 @@
 """Lists the definitions that a solved workflow rests on, so that an edit can be told to concern it or not."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from determinism_lint.commands.model import Place, Reached
 from determinism_lint.commands.unfolding.sources import place_of
 from determinism_lint.flow.program import Program, facts_of, worked_out
-from determinism_lint.graph.files import Code
+from determinism_lint.graph.files import Code, File, Site
 from determinism_lint.resolve.facts import Unreadable
-from determinism_lint.resolve.frames import Class, Frame, Instance
+from determinism_lint.resolve.frames import Class, Frame, Function, Instance
+from determinism_lint.resolve.workflows import Workflow
 
 
-def reached_by(program: Program) -> set[Reached]:
+def running(workflow: Workflow, starts: list[Frame]) -> Program:
+    """The solver also starts each method that nothing calls. Here one counts only if it is handed on as a value."""
+    while True:
+        program = Program(workflow, starts)
+        handed_on = set(program.gather(_functions))
+        more = [each for each in workflow.starts if each not in starts and handed_on.intersection(_functions(each))]
+        if not more:
+            return program
+        starts = starts + more
+
+
+def reached_by(program: Program, more: Iterable[Reached] = ()) -> list[Reached]:
     frames = [*program.reached, *program.outside]
-    return {each for frame in frames for each in worked_out(frame, _reached_in, _reached_in)}
+    found = {each for frame in frames for each in worked_out(frame, _reached_in, _reached_in)}.union(more)
+    if program.workflow.is_unfinished:  # so it may reach more of these files
+        found = {_whole(frame.code.file) for frame in (*frames, *program.workflow.frames)}
+    return sorted(found, key=lambda each: (each.place.path, each.place.start, each.place.end, each.has_body))
+
+
+def _functions(frame: Frame) -> list[Site]:
+    return [
+        kind.code.name_site for kind in set().union(*frame.values) if type(kind) is Function and kind.code.graph.name
+    ]
+
+
+def _whole(file: File) -> Reached:
+    return Reached(Place(file.path, 0, len(file.text)), has_body=True)
 
 
 def _reached_in(frame: Frame) -> set[Reached]:
     found = set(_definitions(frame.code))
-    for _, _, fact in facts_of(frame, Unreadable):
-        found.add(Reached(Place(fact.file.path, 0, len(fact.file.text)), has_body=True))
+    found.update(_whole(fact.file) for _, _, fact in facts_of(frame, Unreadable))
+    found.update(Reached(place_of(site), has_body=False) for site in _functions(frame))
     for kind in set().union(*frame.values):
         if isinstance(kind, Class | Instance):
             # A payload may hold any field of a record. Other members count where they are used.

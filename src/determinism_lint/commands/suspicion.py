@@ -25,6 +25,16 @@ def doubt_of_error(test: Step) -> str:
     return f"nothing tells whether an open run raised an error at `{test.text}`"
 
 
+def doubt_of_value(test: Step) -> str:
+    return f"`{test.text}` decides commands, and its value cannot be compared"
+
+
+def is_same_call(old: Term, new: Term) -> bool:
+    """Of a function that was not unfolded again. A parameter that only one revision has is compared where it was."""
+    given = {each.label: each for each in old.parts}
+    return old.label == new.label and all(given.get(each.label, each) is each for each in new.parts)
+
+
 class Suspicion:
     def __init__(self, sides: Sides) -> None:
         self._sides = sides
@@ -53,7 +63,7 @@ class Suspicion:
             if step.is_guessed:
                 return doubt_of_error(step)
             if subject.clarity is Clarity.HIDDEN or (is_respelled and subject.clarity is Clarity.COMPUTED):
-                return f"`{step.text}` decides commands, and its value cannot be compared"
+                return doubt_of_value(step)
         return ""
 
     def are_alike(self, old: Step, ours: Term, new: Step, theirs: Term) -> bool:

@@ -13,15 +13,13 @@ from typing import NamedTuple
 from determinism_lint.commands.assumptions import Assumptions, are_consistent, decide, resolved
 from determinism_lint.commands.model import COMMANDS, Handler, Step
 from determinism_lint.commands.sides import Side, Sides
-from determinism_lint.commands.suspicion import Suspicion, Tests, doubt_of_error
+from determinism_lint.commands.suspicion import Suspicion, Tests, doubt_of_error, doubt_of_value, is_same_call
 from determinism_lint.commands.terms import NONE, TRUE, Label, Term, node
 
 MOST_MOVES = 200_000
 MOST_ASSUMED = 12
 """Between two commands."""
 MOST_ROUNDS = 4
-MOST_TRIES = 3
-"""For one pair of places."""
 TESTS, MARKERS = ("test", "wait"), ("patch", "deprecation")
 _TANGLED = "too many conditions have changed around here"
 
@@ -38,6 +36,8 @@ class History(NamedTuple):
     extra_draws: int = 0
     has_extra_timer: bool = False
     markers: frozenset[Label] = frozenset()
+    doubt: str = ""
+    """Set past a gap that only one side has, since the two may be out of step from there on."""
 
 
 class State(NamedTuple):
@@ -112,13 +112,17 @@ class Walk:
         watched = -1
         while watched != len(self._watched):
             watched, suspects = len(self._watched), self._explore(())
-        tries: dict[object, int] = {}
-        for suspect in suspects:
-            key = suspect.old.place, suspect.old.kind, suspect.new.place, suspect.new.kind, bool(suspect.doubt)
-            tries[key] = tries.get(key, 0) + 1
-            if tries[key] <= MOST_TRIES and (parting := self._confirmed(suspect)):
-                tries[key] = MOST_TRIES
-                yield parting
+        by_places: dict[object, list[Parting]] = {}
+        for each in suspects:
+            key = each.old.place, each.old.kind, each.new.place, each.new.kind, bool(each.doubt)
+            by_places.setdefault(key, []).append(each)
+        # Each pair of places gets its first try before any gets another, in case the moves run out.
+        while by_places:
+            for places, tries in list(by_places.items()):
+                if parting := self._confirmed(tries.pop(0)):
+                    yield parting
+                if parting or not tries:
+                    del by_places[places]
 
     def _confirmed(self, parting: Parting) -> Parting | None:
         fixed: Assumptions = ()
@@ -212,6 +216,8 @@ class Walk:
         is_tangled = len(move.state.assumed) >= MOST_ASSUMED
         is_same = is_same or (len(move.state.assumed) >= MOST_ASSUMED // 2 and old.text == new.text and ours is theirs)
         if ours and theirs and (is_same or self._suspicion.are_alike(old, ours, new, theirs)):
+            if not is_same:
+                self._part("commands", move, old, new, doubt_of_value(new))
             for outcome in (ours is TRUE,) if ours.form == "constant" else (True, False):
                 self._go(move, old, new, outcome, history=history)
         elif theirs and theirs.form == "constant":
@@ -263,11 +269,12 @@ class Walk:
         sides, history, assumed = self._sides, move.state.history, self._fixed + move.state.assumed
         name, other = resolved(sides.old.terms[old.term], assumed), resolved(sides.new.terms[new.term], assumed)
         is_same_kind = old.kind == new.kind or (old.kind in MARKERS and new.kind in MARKERS)
+        if old.kind == new.kind == "gap" and is_same_call(name, other):
+            other = name
         if not is_same_kind or name is not other:
             self._watched.update(each.label for step, each in ((old, name), (new, other)) if step.kind in MARKERS)
             if "gap" in (old.kind, new.kind):
-                gap = old if old.kind == "gap" else new
-                return self._part("commands", move, old, new, f"`{gap.text}` cannot be followed here")
+                return self._pass_gap(move, old, new)
             if not is_same_kind or self._suspicion.differ(name, other):
                 return self._part("commands", move, old, new)
             self._part("commands", move, old, new, f"the name in `{new.text}` is computed in another way")
@@ -296,6 +303,13 @@ class Walk:
         )
         return self._go(move, old, new, history=history._replace(unawaited=name, markers=markers))
 
+    def _pass_gap(self, move: Move, old: Step, new: Step) -> None:
+        """The walk goes on, so that a later edit still shows when this one has been found safe."""
+        ours, theirs = [each if each.kind == "gap" else None for each in (old, new)]
+        doubt = f"`{(theirs or old).text}` cannot be followed here"
+        self._part("commands", move, old, new, doubt)
+        self._go(move, ours, theirs, history=move.state.history._replace(doubt=move.state.history.doubt or doubt))
+
     def _doubt(self, move: Move) -> str:
         sides, only = self._sides, None
         pairs = (
@@ -312,9 +326,8 @@ class Walk:
         return self._suspicion.about(*lone, self._fixed + move.state.assumed, only)
 
     def _part(self, how: str, move: Move, old: Step, new: Step, doubt: str = "") -> None:
-        self._partings.append(
-            Parting(how, move, old, new, self._fixed + move.state.assumed, doubt or self._doubt(move))
-        )
+        doubt = doubt or move.state.history.doubt or self._doubt(move)
+        self._partings.append(Parting(how, move, old, new, self._fixed + move.state.assumed, doubt))
 
     def _decide(self, move: Move, test: Term) -> Term:
         key = test, move.state.assumed

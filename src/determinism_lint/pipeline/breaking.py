@@ -3,17 +3,15 @@
 import os
 from collections.abc import Collection, Iterator, Mapping
 
-from msgspec.structs import replace
-
 from determinism_lint import deep_stack
 from determinism_lint.commands.breakages import Breakage
 from determinism_lint.commands.model import Outline, Place
 from determinism_lint.commands.overlay import Overlay
 from determinism_lint.commands.revisions import Revisions
 from determinism_lint.errors import FileChangedError
-from determinism_lint.findings import Change, Finding, Position, Report, Rewrite, Step
+from determinism_lint.findings import Change, Report, Rewrite
 from determinism_lint.fixes.edits import apply
-from determinism_lint.pipeline.changed_lines import ChangedLines
+from determinism_lint.pipeline.breaking_findings import Findings, error_in, stand_in, undecided
 from determinism_lint.pipeline.edited_code import Edit, edits_between
 from determinism_lint.pipeline.job import Job
 from determinism_lint.pipeline.outlines import Outlines, Stored, Version, files_read
@@ -23,8 +21,7 @@ from determinism_lint.project.discovery import is_excluded, is_test
 from determinism_lint.project.settings import SettingsFinder
 from determinism_lint.project.store import Store
 from determinism_lint.project.workspace import Workspace
-from determinism_lint.rules.breaking import GATED_KINDS, UNDECIDED, patch_api, worded
-from determinism_lint.rules.suppressions import Suppressions
+from determinism_lint.rules.breaking import UNDECIDED
 
 
 def compare_revisions(
@@ -85,13 +82,12 @@ class _Comparer:
         current = Overlay(revisions.new, job.workspace, job.cache) if revisions.new else job.workspace
         self._new = Outlines(job, current, self._store)
         self._old = Outlines(job, Overlay(revisions.old, job.workspace, job.cache), self._store)
-        self._lines = ChangedLines(self._old.modules, self._new.modules)
-        self._findings: dict[object, Finding] = {}
+        self._modules = self._old.modules, self._new.modules
+        self._findings = Findings(job, self._old, self._new)
         self._unreadable: list[str] = []
         """The changed files whose workflows are out of sight now."""
-        self._unchecked: set[str] = set()
-        """The files whose workflows a finding already says to be out of sight."""
         self._read: set[str] = set()
+        """The files that the workflows rest on."""
 
     def run(self) -> Report:
         before, after, count = self._changed_workflows()
@@ -100,13 +96,12 @@ class _Comparer:
                 self._compare(old, new)
         self._store.save([self._store.take_news()], self._job.workspace)
         self._job.save()
-        findings = sorted(self._findings.values(), key=lambda each: (each.path, each.start, each.code))
         unknown = [path for path in sorted(self._read) if not self._revision.knows(path)]
         warnings = [
             f"{os.path.relpath(path)} is no part of {self._revision.name}, and is taken as unchanged"
             for path in unknown
         ]
-        return Report(tuple(findings), count, len(self._wanted), warnings=tuple(warnings))
+        return Report(self._findings.in_order(), count, len(self._wanted), warnings=tuple(warnings))
 
     def _changed_workflows(self) -> tuple[list[Stored], list[Stored], int]:
         """Those of each revision whose files or helpers differ, and how many the working tree has in all."""
@@ -144,38 +139,27 @@ class _Comparer:
         reason = f"{self._revision.name} has no text of this file, which git ignores or which lies outside the project"
         for outline in [each.outline() for each in new.workflows]:
             if not outline.is_pinned:
-                self._report_doubt(_doubt(reason), [[outline.place]], outline)
+                self._findings.add_doubt(undecided(reason), [[outline.place]], outline)
 
     def _is_readable(self, path: str, new: Version) -> bool:
         broken = [path] if new.error else list(filter(self._is_changed, new.unreadable))
         self._unreadable += broken
         if broken and path in self._wanted:
-            self._report_unreadable(broken[0], path, new.error)
+            self._findings.add_unreadable(broken[0], path, new.error)
         return not broken
 
     def _was_readable(self, path: str, old: Version, new: Version | None) -> bool:
         broken = path if old.error else next(filter(self._is_changed, old.unreadable), None)
         if broken and path in self._wanted and path not in self._unreadable:
-            error, at = old.error or _error_in(self._old, broken)
+            error, at = old.error or error_in(self._old, broken)
             reason = f"{os.path.basename(broken)} cannot be read at {self._revision.name} (line {at.row}: {error})"
             outlines = [each.outline() for each in new.workflows] if new else []
-            for outline in outlines or [_stand_in(path)]:
-                self._report_doubt(_doubt(reason), [[self._lines.first_edit(broken)]], outline)
+            for outline in outlines or [stand_in(path)]:
+                self._findings.add_doubt(undecided(reason), [[self._findings.lines.first_edit(broken)]], outline)
         return not broken
 
     def _is_changed(self, path: str) -> bool:
         return self._old.workspace.digest(path) != self._new.workspace.digest(path)
-
-    def _report_unreadable(self, path: str, home: str, error: tuple[str, Position] | None = None) -> None:
-        """`home` is the file whose workflows need it."""
-        reason, at = error or _error_in(self._new, path)
-        if all("DET901" in self._job.finder.for_path(home).codes_for(each) for each in (home, path)):
-            help_text = "The workflows that need it stay uncompared until it can be read."
-            self._findings[path] = Finding("DET901", f"cannot check this file: {reason}", path, at, at, help=help_text)
-        else:
-            doubt = _doubt(f"the file cannot be read (line {at.row}: {reason})")
-            self._report_doubt(doubt, [[self._lines.first_edit(path)]], _stand_in(home))
-        self._unchecked.add(home)
 
     def _compare(self, before: Stored, after: Stored | None) -> None:
         old = before.outline()
@@ -190,111 +174,44 @@ class _Comparer:
 
             verdicts = list(compare(old, new))
         doubts = [each for each in verdicts if each.kind == "undecided"]
-        breakages = [(each, self._edit(each, new)) for each in verdicts if each.kind != "undecided"]
-        reported = [self._report(each, place, old, new) for each, place in breakages]
+        breakages = [(each, self._findings.place_of(each, new)) for each in verdicts if each.kind != "undecided"]
+        reported = [self._findings.add(each, place, old, new) for each, place in breakages]
         # Most doubts only echo a finding. They show once it is mended or silenced.
-        if any(reported):
-            return
-        if new.obstacle or old.obstacle:
+        if not any(reported):
+            self._report_doubts(doubts, [place for _, place in breakages], old, new)
+
+    def _report_doubts(self, doubts: list[Breakage], silenced: list[Place], old: Outline, new: Outline) -> None:
+        findings, overlap = self._findings, self._findings.lines.overlap
+        if obstacle := new.obstacle or old.obstacle:
             when = "" if new.obstacle else f" at {self._revision.name}"
-            doubts.append(_doubt(f"`{new.name}`{when} {new.obstacle or old.obstacle}"))
+            doubts = [*doubts, undecided(f"`{new.name}`{when} {obstacle}")]
+        elif unseen := edits_between(old.unseen, new.unseen, self._modules):
+            findings.add_doubt(undecided("this code decides commands, and is too large to follow"), unseen, new)
         edits = self._edits(old, new) if doubts else []
         if edits and new.unreadable:
-            self._report_unreadable(new.unreadable, new.place.path)
+            findings.add_unreadable(new.unreadable, new.place.path)
             return
         for doubt in doubts:
-            place = self._edit(doubt, new)
-            own = [[place] for edit in edits if any(self._lines.overlap(place, each) for each in edit)]
-            if not (own and any(self._lines.overlap(place, silenced) for _, silenced in breakages)):
-                self._report_doubt(doubt, own or _nearest_first(edits, place), new)
+            place = findings.place_of(doubt, new)
+            if not any(overlap(place, each) for edit in edits for each in edit):
+                findings.add_doubt(doubt, _nearest_first(edits, place), new)
+            elif not any(overlap(place, each) for each in silenced):
+                findings.add_doubt(doubt, [[place]], new)
 
     def _edits(self, old: Outline, new: Outline) -> list[Edit]:
-        edits = edits_between(old.reached, new.reached, (self._old.modules, self._new.modules), new.place)
-        return [[new.place]] if not edits and old.libraries != new.libraries else edits
+        edits = edits_between(old.reached, new.reached, self._modules, new.place)
+        if not edits and old.libraries != new.libraries:  # only an import is edited
+            return [[new.place]]
+        return edits
 
     def _report_loss(self, old: Outline) -> None:
-        if old.place.path in self._unchecked:
+        if old.place.path in self._findings.unchecked:
             return
         loss = Breakage("lost workflow", "", "", old.place, subject=old.name)
         if self._unreadable:
             reason = f"{os.path.relpath(self._unreadable[0])} cannot be read"
             loss = Breakage("perhaps lost", old.name, "", old.place, subject=reason)
-        self._report(loss, self._edit(loss, None), old, None)
-
-    def _report_doubt(self, doubt: Breakage, edits: list[Edit], new: Outline) -> None:
-        """At the first edit that is not silenced, so that a comment on one edit does not excuse the next."""
-        from determinism_lint.commands.compare import commands_near
-
-        for place, *_ in edits:
-            if not self._is_silenced(UNDECIDED, place, new.place.path, new):
-                at_stake = doubt.old or commands_near(new, place) or "any command"
-                self._report(replace(doubt, old=at_stake), place, new, new if new.name else None)
-                return
-
-    def _report(self, breakage: Breakage, place: Place, old: Outline, new: Outline | None) -> bool:
-        """Returns whether the report has it now."""
-        workflow = new or old
-        code, message, help_text = worded(breakage, workflow.sdk, workflow.api)
-        if self._is_silenced(code, place, workflow.place.path, new):
-            return False
-        edit = self._step(place, message)
-        key = (edit.path, edit.start.row) if code == UNDECIDED else place, code, new is None and old.name
-        if key in self._findings:
-            return True
-        trace = (self._step(new.place, f"`{new.name}` is a workflow"), edit) if new else (edit,)
-        fix = None
-        if breakage.kind in GATED_KINDS:
-            from determinism_lint.pipeline.gating import gate
-
-            fix = gate(
-                breakage,
-                self._old.modules,
-                self._new.modules,
-                patch_api(workflow.sdk, workflow.api),
-                self._job.settings[workflow.place.path],
-            )
-        self._findings[key] = Finding(code, message, edit.path, edit.start, edit.end, trace, help_text, fix)
-        return True
-
-    def _is_silenced(self, code: str, place: Place, home: str, new: Outline | None) -> bool:
-        settings = self._job.settings.get(home) or self._job.finder.for_path(home)
-        if not all(code in settings.codes_for(path) for path in (home, place.path)):
-            return True
-        for each in (place, new.place) if new else (place,):
-            comments = Suppressions(self._new.modules.load(each.path))
-            # A bare `noqa` was not written with open runs in mind.
-            if any(own.codes for own in (*comments.covering(code, each.start, each.end), *comments.file_wide(code))):
-                return True
-        return False
-
-    def _edit(self, verdict: Breakage, new: Outline | None) -> Place:
-        """In the working tree."""
-        old = verdict.old_place
-        if verdict.new_place:
-            return self._lines.edited(verdict.new_place)
-        if new and not (old and old.path and self._new.workspace.is_file(old.path)):
-            return new.place
-        assert old
-        return self._lines.successor(old)
-
-    def _step(self, place: Place, message: str) -> Step:
-        source = self._new.modules.load(place.path).source
-        return Step(place.path, source.position(place.start), source.position(place.end), message)
-
-
-def _doubt(reason: str) -> Breakage:
-    return Breakage("undecided", "", "", subject=reason)
-
-
-def _stand_in(path: str) -> Outline:
-    """For the workflows of a file, where they are not known."""
-    return Outline("", Place(path, 0, 0), "temporalio", "")
-
-
-def _error_in(outlines: Outlines, path: str) -> tuple[str, Position]:
-    module = outlines.modules.load(path)
-    error = module.summary and module.error  # an outline from the cache has parsed nothing
-    return (error.reason, Position(error.row, error.column)) if error else ("it does not parse", Position(1, 1))
+        self._findings.add(loss, self._findings.place_of(loss, None), old, None)
 
 
 def _nearest_first(edits: list[Edit], place: Place) -> list[Edit]:

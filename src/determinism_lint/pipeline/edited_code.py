@@ -26,19 +26,19 @@ Definitions = dict[str, list[_Statement]]
 
 
 def edits_between(
-    old: Collection[Reached], new: Collection[Reached], modules: tuple[Modules, Modules], home: Place
+    old: Collection[Reached], new: Collection[Reached], modules: tuple[Modules, Modules], home: Place | None = None
 ) -> list[Edit]:
-    """`home` stands for an edit that left no statement behind."""
+    """With `home`, definitions that only one revision reaches count too, and that place stands for one that is gone."""
     paths = {each.place.path for each in (*old, *new)}
     touched = {path for path in paths if modules[0].workspace.digest(path) != modules[1].workspace.digest(path)}
     touched |= {each.place.path for each in set(old) ^ set(new)}
     before, after = _definitions(old, touched, modules[0]), _definitions(new, touched, modules[1])
     edits = [edit for name in after if name in before for edit in _differences(before[name], after[name])]
+    if edits or not home:
+        return edits
     # Code that is newly reached may be old, so it is blamed only if nothing else can be.
-    edits = edits or [[each.place for each in after[name]] for name in after if name not in before]
-    if not edits and before.keys() - after.keys():
-        return [[home]]
-    return edits
+    edits = [[each.place for each in after[name]] for name in after if name not in before]
+    return edits or ([[home]] if before.keys() - after.keys() else [])
 
 
 def _differences(old: list[_Statement], new: list[_Statement]) -> Iterator[Edit]:
@@ -64,6 +64,8 @@ class _Reader:
         self._path, self._source, self._reached, self._found = module.path, module.source, reached, found
         self._heads = {self._source.row(each.place.start) for each in reached}
         self._bodies = {self._source.row(each.place.start) for each in reached if each.has_body}
+        if Reached(Place(module.path, 0, len(self._source.text)), has_body=True) in reached:
+            self._heads = self._bodies = set(range(len(self._source.lines) + 1))
 
     def read(self) -> None:
         try:

@@ -124,7 +124,9 @@ class Calls(Control):
         frame, graph = edge.callee, edge.callee.code.graph
         if not self.scope.unfolds(frame):
             is_predicate = graph.returns is not None and graph.returns.name == "bool"
-            return hidden(graph.name + (digest(frame.code) if is_predicate else ""))
+            return self.too_large(
+                graph.name + (digest(frame.code) if is_predicate else ""), frame, *_plain(frame, arguments)
+            )
         is_generator = self.sources.function(frame.code)[1].is_generator
         if is_generator and any("contextmanager" in each.spelling for each in graph.decorators):
             term = node("manager", next(self.numbers))
@@ -188,7 +190,7 @@ class Calls(Control):
     ) -> Term:
         context = frame.code, *[(at, each) for at, each in arguments.items() if each.form in ("constant", "function")]
         if frame in self._running or (context in self.large and not on_yield):
-            return self._stand_in(frame, place)
+            return self._stand_in(frame, arguments, place)
         source, written = self.sources.function(frame.code)
         caller, since, first = self.here, len(self.exits), len(self.steps)
         here = self.here = Activation(frame, source, self.sources, self._latest.get(frame.outer or frame))
@@ -214,11 +216,11 @@ class Calls(Control):
         self._hand_back(here, written, arguments, place, since)
         return result
 
-    def _stand_in(self, frame: Frame, place: nodes.Node) -> Term:
+    def _stand_in(self, frame: Frame, arguments: Arguments, place: nodes.Node) -> Term:
         """For a function that has been unfolded often enough, or that leads back to itself."""
         name = frame.code.graph.name
         if frame in self.scope.acting:
-            self.emit("gap", place, constant(name))
+            self.emit("gap", place, node("call", name, *_plain(frame, arguments)))
         return hidden(name)
 
     def _hand_back(
@@ -334,6 +336,12 @@ class Calls(Control):
         elif name == "format" and (template := terms.text_of(owner)):
             return _formatted(template, call)
         return node("call", f".{name}", owner, *call.given)
+
+
+def _plain(frame: Frame, arguments: Arguments) -> list[Term]:
+    """The arguments that are constants or parts of a payload, each under the name of its parameter."""
+    plain = {at: each for at, each in arguments.items() if each.clarity is terms.Clarity.RECORDED and not each.split}
+    return [node("argument", frame.ops[at].name, each) for at, each in sorted(plain.items())]
 
 
 def _code(target: Edge | Scheduled) -> Code:

@@ -11,6 +11,7 @@ from determinism_lint.commands import terms
 from determinism_lint.commands.model import CUT, ENDINGS, Step
 from determinism_lint.commands.terms import FALSE, NONE, TRUE, Term
 from determinism_lint.commands.unfolding.sources import Activation
+from determinism_lint.resolve.frames import Frame
 from determinism_lint.syntax import nodes
 
 # Each step counts once for each variable that it carries along, and at least so often.
@@ -60,6 +61,12 @@ class Paths:
         self.work = self.acts = 0
         """How many steps are no tests."""
         self.numbers = count()
+        self.cut_short: dict[Term, set[Frame]] = {}
+        """The terms that stand for a value which was too large to follow, with the functions that compute it."""
+
+    def too_large(self, label: str, frame: Frame, *given: Term) -> Term:
+        self.cut_short.setdefault(term := terms.node("hidden", label, *given), set()).add(frame)
+        return term
 
     def begin(self, values: dict[Hashable, Term]) -> Step:
         """Returns a step whose successor is the first one."""
@@ -72,7 +79,7 @@ class Paths:
         place = source.place(node, None if kind in ("test", "await") else self.here.caller)
         step = Step(kind, place, source.shown(node), self.here.frame.code.graph.name)
         if kind in ("test", "wait") and term.choices > MOST_CHOICES:
-            term = terms.truth(terms.hidden(step.text))
+            term = terms.truth(self.too_large(step.text, self.here.frame))
         if self.path.ends:
             self.lead_to(len(self.steps))
             self.steps.append(step)
@@ -170,7 +177,7 @@ class Paths:
         for key in (*differing, *path.values.keys() - other.values.keys()):
             first, second = other.values.get(key), path.values.get(key)
             if first and second and is_crowd and not (first.is_work or second.is_work):
-                path.values[key] = terms.hidden("merged")
+                path.values[key] = self.too_large(f"merged in {self.here.frame.code.graph.name}", self.here.frame)
             else:
                 missing = UNSET if type(key) is Cell else terms.EMPTY if key in _LISTS else first or second or NONE
                 path.values[key] = terms.choice(test, first or missing, second or missing)

@@ -34,8 +34,11 @@ class Scope:
             if (frame := pending.pop()) not in left_out:
                 left_out.add(frame)
                 pending += [edge.callee for _, _, edge in facts_of(frame, Edge)]
-        self.unseen_writes = {each for frame in left_out for each in worked_out(frame, _writes, _writes)}
+        self.unseen_writes: dict[tuple[str, str], list[Frame]] = {}
         """The attributes that code which is left out changes, each after the name of its class."""
+        for frame in left_out:
+            for attribute in worked_out(frame, _writes, _writes):
+                self.unseen_writes.setdefault(attribute, []).append(frame)
 
     def unfolds(self, frame: Frame) -> bool:
         return not frame.code.graph.is_stand_in and (frame in self.acting or self._size(frame) <= LARGEST_HELPER)

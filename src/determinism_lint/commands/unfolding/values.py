@@ -30,7 +30,8 @@ class Values(Paths, ABC):
         super().__init__()
         self.sources, self.scope = sources, Scope(program)
         self.workflow = program.workflow
-        self.reader = program.workflow.starts[0].heap.bystander(program.workflow.starts[0])
+        first = (self.workflow.starts or self.workflow.frames)[0]  # the work limit may come before the first start
+        self.reader = first.heap.bystander(first)
         self.handler = ""
         """The signal or update that is being unfolded."""
         self.writers: dict[Cell, dict[str, None]] = {}
