@@ -95,6 +95,7 @@ class Walk:
         """The patches for which it matters whether a call is the first."""
         self._fixed: Assumptions = ()
         self._moves = 0
+        self._has_met_gap = self._passes_gaps = False
         self._queue: deque[Move] = deque()
         self._seen: set[State] = set()
         self._partings: list[Parting] = []
@@ -109,11 +110,18 @@ class Walk:
         )
 
     def partings(self) -> Iterator[Parting]:
+        yield from self._confirmed_partings()
+        # Past a gap there are only doubts, so those paths get the moves that are left.
+        if self._has_met_gap:
+            self._passes_gaps = True
+            yield from (each for each in self._confirmed_partings() if each.move.state.history.doubt)
+
+    def _confirmed_partings(self) -> Iterator[Parting]:
         watched = -1
         while watched != len(self._watched):
             watched, suspects = len(self._watched), self._explore(())
         by_places: dict[object, list[Parting]] = {}
-        for each in suspects:
+        for each in sorted(suspects, key=lambda each: bool(each.doubt)):
             key = each.old.place, each.old.kind, each.new.place, each.new.kind, bool(each.doubt)
             by_places.setdefault(key, []).append(each)
         # Each pair of places gets its first try before any gets another, in case the moves run out.
@@ -308,7 +316,9 @@ class Walk:
         ours, theirs = [each if each.kind == "gap" else None for each in (old, new)]
         doubt = f"`{(theirs or old).text}` cannot be followed here"
         self._part("commands", move, old, new, doubt)
-        self._go(move, ours, theirs, history=move.state.history._replace(doubt=move.state.history.doubt or doubt))
+        self._has_met_gap, history = True, move.state.history
+        if self._passes_gaps:
+            self._go(move, ours, theirs, history=history._replace(doubt=history.doubt or doubt))
 
     def _doubt(self, move: Move) -> str:
         sides, only = self._sides, None
