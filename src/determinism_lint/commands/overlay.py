@@ -18,7 +18,7 @@ def is_source(path: str) -> bool:
 
 
 def inside(folder: str, path: str) -> bool:
-    return path == folder or path.startswith(os.path.join(folder, ""))
+    return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
 
 
 class Revision:
@@ -68,9 +68,9 @@ class Revision:
     def python_files(self, root: str, depth: int = 0) -> list[str]:
         """Those at or below a path, spelled through it. Of the links below it, only those that changed are entered."""
         real = self.resolve(root)
+        if real in self.paths:
+            return [root] if root.endswith(".py") else []
         found = [root + path.removeprefix(real) for path in self.paths if path.endswith(".py") and inside(real, path)]
-        if root.endswith(".py") and real in self.paths:
-            return [root]
         for link in self.links:
             if not depth and inside(real, link):
                 found += self.python_files(root + link.removeprefix(real), depth + 1)
