@@ -72,3 +72,60 @@ def test_an_effect_confirms_the_finding_on_its_line(folder):
 def test_a_fault_that_no_finding_explains_is_named(folder):
     output = replay(write_workflow(folder, "await record(eval('hash(\"a\")'))")).stdout
     assert output.splitlines()[-1] == "No finding explains why the replay of the recording drifted."
+
+
+def order_class(name, body):
+    return (
+        f"@workflow.defn(name='Order')\nclass {name}:\n    @workflow.run\n    async def run(self) -> int:\n"
+        f"        'Takes an order.'\n        {body}\n"
+    )
+
+
+HEAD = "from temporalio import workflow\n"
+WORKING = "await workflow.sleep(5); return 7"
+
+
+def checked(*arguments):
+    result = run_cli("replay", *arguments, "--output-format", "json")
+    reports = json.loads(result.stdout)
+    reports = reports if isinstance(reports, list) else [reports]
+    return [(report["class_name"], report["verdict"]) for report in reports]
+
+
+@pytest.mark.parametrize(
+    ("engine", "placeholder", "interface", "implementation"),
+    [
+        ("temporal", "...", "OrderApi", "Order"),
+        ("temporal", "raise NotImplementedError", "Order", "RealOrder"),
+        ("reference", "pass", "OrderApi", "Order"),
+    ],
+)
+def test_an_interface_gives_way_to_its_implementation(engine, placeholder, interface, implementation, folder):
+    classes = [order_class(interface, placeholder), order_class(implementation, WORKING)]
+    (folder / "flow.py").write_text(HEAD + "".join(classes if engine == "temporal" else reversed(classes)))
+    (folder / "api.py").write_text(HEAD + order_class("RemoteOrder", "raise NotImplementedError('elsewhere')"))
+    passed = [(implementation, "deterministic")]
+    assert checked(f"flow.py:{implementation}", "--engine", engine, "--save-history", "run") == passed
+    assert checked(".", "--engine", engine) == checked("flow.py", "--engine", engine) == passed
+    assert checked(".", "--history", "run") == checked("flow.py", "--history", "run") == passed
+    assert checked(f"flow.py:{interface}", "--history", "run")[0][1] == "deterministic"
+
+
+def test_a_child_that_is_started_through_its_interface_runs_its_implementation(folder):
+    parent = "@workflow.defn\nclass Shop:\n @workflow.run\n async def run(self) -> int:\n"
+    parent += "  return await workflow.execute_child_workflow(OrderApi.run)"
+    (folder / "flow.py").write_text(HEAD + order_class("OrderApi", "...") + order_class("Order", WORKING) + parent)
+    assert checked("flow.py:Shop", "--save-history", "run") == [("Shop", "deterministic")]
+    assert json.loads((folder / "run").read_text().splitlines()[-1])["payload"] == 7
+
+
+def test_each_class_of_one_workflow_name_is_checked_once(folder):
+    (folder / "flow.py").write_text(HEAD + order_class("Old", "return hash('a')") + order_class("Order", WORKING))
+    assert sorted(checked(".")) == [("Old", "drifted"), ("Order", "deterministic")]
+    assert checked("flow.py:Order") == [("Order", "deterministic")]
+
+
+def test_classes_that_no_name_tells_apart_are_unchecked(folder):
+    twins = order_class("Order", WORKING) + "First = Order\n" + order_class("Order", WORKING)
+    (folder / "flow.py").write_text(HEAD + twins)
+    assert checked(".") == [(None, "unchecked")]

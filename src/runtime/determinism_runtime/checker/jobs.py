@@ -37,7 +37,7 @@ class Job(msgspec.Struct):
     allow_native: bool
     parts: list[str]  #: Of the user's worker, each as `MODULE:NAME`.
     records: bool  #: Otherwise it only lists the workflows.
-    only_own: bool  #: Leave out the workflows that the file imports.
+    only_own: bool  #: Leave out the workflows that the file imports, and interfaces.
     engine: str = "reference"  #: Or the SDK: temporal or mistral.
     histories: dict[str, bytes] = {}
     variables: list[str] = []

@@ -1,10 +1,9 @@
-"""Imports the file under test as its worker would, and finds its workflow classes."""
+"""Imports the file under test as its worker would."""
 
 import importlib
 import importlib.util
 import re
 import sys
-from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.machinery import ModuleSpec
 from operator import attrgetter
@@ -55,14 +54,3 @@ def _project_folders(root: Path) -> list[str]:
     folders = [root, *root.parents]
     tops = (i for i, folder in enumerate(folders) if (folder / "pyproject.toml").exists() or (folder / ".git").exists())
     return [str(each) for folder in folders[: next(tops, 1) + 1] for each in (folder, folder / "src")]
-
-
-def find_classes(module: ModuleType, wanted: str | None, name_of: Callable[[type], str | None]) -> list[type]:
-    """The module's workflows, its own first; `wanted` picks one by its class name or its workflow name."""
-    classes = dict.fromkeys(value for value in vars(module).values() if isinstance(value, type) and name_of(value))
-    found = sorted(classes, key=lambda cls: cls.__module__ != module.__name__)
-    chosen = [cls for cls in found if wanted in (None, cls.__name__, name_of(cls))]
-    if wanted and not chosen:
-        names = ", ".join(cls.__name__ for cls in found) or "none"
-        raise EngineError(f"{module.__file__} has no workflow {wanted}; it has: {names}")
-    return chosen

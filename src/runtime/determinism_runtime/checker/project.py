@@ -60,9 +60,9 @@ def check_files(
 def _check(options: dict[str, Any], path: str, class_name: str | None, histories: list[str]) -> list[Report]:
     try:
         return [check(path, class_name, histories=histories, purpose="check its own", **options)]
-    except SeveralWorkflows as several:
-        return [report for name in several.classes for report in _check(options, path, name, [])]
     except (EngineError, OSError) as error:
+        if isinstance(error, SeveralWorkflows) and class_name is None:
+            return [report for name in error.classes for report in _check(options, path, name, histories)]
         return [Report.unchecked(class_name or "", path, error)]
 
 

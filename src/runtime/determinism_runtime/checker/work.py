@@ -7,11 +7,12 @@ from types import ModuleType
 
 from determinism_runtime import faces, lines, watchdog
 from determinism_runtime.checker import worlds
+from determinism_runtime.checker.classes import WorkflowClasses
 from determinism_runtime.checker.clock import Clock
 from determinism_runtime.checker.confinement import Confinement
 from determinism_runtime.checker.guard import Guard
 from determinism_runtime.checker.jobs import Job, Outcome
-from determinism_runtime.checker.loader import find_classes, import_file, import_object
+from determinism_runtime.checker.loader import import_file, import_object
 from determinism_runtime.checker.recording import Recorder
 from determinism_runtime.checker.replaying import replay_all
 from determinism_runtime.errors import EngineError, SdkUnusable, describe
@@ -53,10 +54,15 @@ def work(job: Job, kind: type[Worker], confinement: Confinement | None, outcome:
     guard.install()
     with guard.watching():
         module, worker = _load(job, kind, guard)
-        classes = find_classes(module, job.class_name, worker.name_of)
+        found = WorkflowClasses(module, worker.name_of)
+        classes = found.choose(job.class_name)
+        if job.only_own:
+            classes = [cls for cls in classes if cls not in found.interfaces]
         own = [cls for cls in classes if cls.__module__ == classes[0].__module__]
         outcome.classes = {cls.__name__: worker.register(cls) for cls in reversed(classes)}
         outcome.own_classes = [cls.__name__ for cls in own if cls.__module__ == module.__name__]
+        for cls in found.behind_interfaces(classes):
+            worker.register(cls)
         outcome.sdk, outcome.loaded = worker.sdk, True
         at_start = random.getstate(), clock.now_ns
 
