@@ -41,6 +41,16 @@ def run_cli(*arguments, **options):
     return subprocess.run(command, capture_output=True, text=True, timeout=600, **options)
 
 
+def without_confinement(*arguments, **options):
+    """The command, on a system that offers no seccomp."""
+    script = (
+        "import errno, seccompy; rules = seccompy.Filter(); rules.errno('seccomp', errno.ENOSYS); rules.load()\n"
+        "from determinism_lint.cli import main; main()"
+    )
+    command = [sys.executable, "-c", script, "replay", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, **options)
+
+
 def fixed_copy(path, folder):
     """A copy of the file after `--fix --unsafe-fixes`, which must leave no finding."""
     copy = Path(shutil.copy(path, folder))

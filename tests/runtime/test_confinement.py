@@ -2,12 +2,11 @@
 
 import ctypes
 import socket
-import subprocess
 import sys
 from contextlib import suppress
 
 import pytest
-from runtime_support import check, counting_server, write_workflow
+from runtime_support import check, counting_server, without_confinement, write_workflow
 
 from determinism_runtime import EngineError, load_scenario
 
@@ -111,16 +110,6 @@ def test_a_log_file_is_no_effect_and_gets_no_line(folder):
     top = "import logging\nlogging.basicConfig(filename='app.log')"
     assert check(write_workflow(folder, "logging.error('sold')", top)).verdict == "deterministic"
     assert not (folder / "app.log").exists()
-
-
-def without_confinement(*arguments):
-    """The command, on a system that offers no seccomp."""
-    script = (
-        "import errno, seccompy; rules = seccompy.Filter(); rules.errno('seccomp', errno.ENOSYS); rules.load()\n"
-        "from determinism_lint.cli import main; main()"
-    )
-    command = [sys.executable, "-c", script, "replay", *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True)
 
 
 @pytest.mark.parametrize("top", [NATIVE + "    append('ledger')", "try: import yaml._yaml\nexcept Exception: pass"])

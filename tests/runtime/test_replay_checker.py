@@ -166,9 +166,9 @@ def test_effects_are_refused_unless_allowed_and_then_happen_once(allowed, folder
     assert {path.name for path in folder.iterdir()} == left | {"flow.py"}
 
 
-def test_an_import_that_would_write_is_refused(folder):
-    with pytest.raises(EngineError, match=r"cannot load .*os\.mkdir\('out'\) was refused; --allow-effects.*flow\.py:2"):
-        check(write_workflow(folder, "pass", "import os; os.mkdir('out')"))
+def test_an_import_that_would_start_a_process_is_refused(folder):
+    with pytest.raises(EngineError, match=r"cannot load .*system\('mkdir out'\) was refused; --allow-eff.*flow\.py:2"):
+        check(write_workflow(folder, "pass", "import os; os.system('mkdir out')"))
     assert not (folder / "out").exists()
 
 

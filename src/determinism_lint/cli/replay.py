@@ -62,7 +62,7 @@ def replay(
     if histories and (input_json is not None or options["run_activities"]):
         raise _CannotCheck("--history records nothing, so --input and --run-activities do not apply")
     histories += more_histories
-    acts = options["run_activities"] or (options["allow_effects"] and not histories)
+    acts = options["run_activities"] or options["allow_effects"]
     is_about_one = any((input_json is not None, scenario_path, save_history, acts))
     as_json = output_format == "json"
     try:

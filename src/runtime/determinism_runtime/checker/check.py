@@ -22,6 +22,8 @@ from determinism_runtime.errors import EngineError
 from determinism_runtime.history import Journal
 from determinism_runtime.scenario import Scenario
 
+_NOT_REPLAYED = "Nothing was replayed in a changed world, so that each effect happened once."
+
 
 class SeveralWorkflows(EngineError):
     """Or none. `classes` has the name of each workflow, by that of its class."""
@@ -74,9 +76,12 @@ def check(
         records=purpose != "list its own",
         only_own=purpose != "check",
     )
+    groups = engines.choose(job.path, engine, history_files(histories))
+    if allow_effects and len(groups) > 1:
+        raise EngineError("two engines recorded these histories, and each would repeat the effects: pass those of one")
     reports = []
     with nullcontext(pool) if pool else Pool() as pool:
-        for name, group in engines.choose(job.path, engine, history_files(histories)).items():
+        for name, group in groups.items():
             session = _Session(
                 replace(job, engine=name, histories=group), pool, may_imitate=not (engine or group or use)
             )
@@ -156,8 +161,11 @@ class _Session:
         # Effects that were let through must not happen once more in each replay.
         if first.effects and (stopped or any(effect.refused or self._job.allow_effects for effect in first.effects)):
             report.effects = first.effects
+            report.notes += [_NOT_REPLAYED] if self._job.allow_effects else []
         elif recordings and recordings[0].error and not recordings[0].made_up:
             raise EngineError(recordings[0].error)
+        elif first.unrepeatable:
+            self._judge_once(first, report)
         else:
             self._replay_everywhere(first, report)
         if self._shown and report.verdict == "deterministic" and not sound and (stopped or self._shown.made_up):
@@ -174,11 +182,22 @@ class _Session:
             return first
         if not self._may_imitate:
             raise EngineError(first.sdk_unusable or f"{self._job.path} needs an SDK that is not installed")
+        if self._job.allow_effects and first.imported:
+            raise EngineError("no SDK runs this file, and a second import would repeat effects: use --engine reference")
         self._outcomes.clear()
         self._job = replace(self._job, engine="reference")
         second = self._run(RECORDING)
         second.notes += [f"No SDK ran, because {first.sdk_unusable}"] if first.sdk_unusable else []
         return second
+
+    def _judge_once(self, first: Outcome, report: Report) -> None:
+        """The code does not load without an effect, so no second process can run it."""
+        cause = f"each replay would repeat {first.unrepeatable}, which happened outside workflow code"
+        if not self._job.histories:
+            raise EngineError(f"the run was recorded and not replayed: {cause}. Move it into an activity")
+        report.replays = 1
+        report.differences = [replace(each, exposed_by="new process") for each in first.differences]
+        report.notes.append(f"No changed world was tried: {cause}.")
 
     def _replay_everywhere(self, first: Outcome, report: Report) -> None:
         replays = {RECORDING: first} if self._job.histories else {}

@@ -3,6 +3,7 @@
 import errno
 import mmap
 import os
+import re
 import select
 import signal
 import socket
@@ -10,6 +11,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from enum import IntEnum
+from typing import NamedTuple
 
 import seccompy
 from seccompy.notify import Notification, RespFlag, pidfd_open
@@ -21,27 +23,39 @@ WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 _CHANGES = {
     (0,): "open creat truncate mkdir rmdir unlink mknod chmod chown lchown utime utimes setxattr lsetxattr "
     "removexattr lremovexattr",
-    (1,): "openat mkdirat unlinkat mknodat fchmodat fchmodat2 fchownat futimesat utimensat link symlink",
+    (1,): "openat mkdirat unlinkat mknodat fchmodat fchmodat2 fchownat futimesat utimensat symlink",
     (2,): "symlinkat",
-    (3,): "linkat",
-    (0, 1): "rename",
-    (1, 3): "renameat renameat2",
+    (0, 1): "rename link",
+    (1, 3): "renameat renameat2 linkat",
+    (): "fchmod fchown fsetxattr fremovexattr",  # These also work on a descriptor that was opened for reading.
 }
 _PATHS = {name: positions for positions, names in _CHANGES.items() for name in names.split()}
 _OPEN_FLAGS = {"open": 1, "openat": 2}
-_ADDRESS = {"connect": 1, "sendto": 4, "sendmsg": 1, "sendmmsg": 1}
+_ADDRESS = {"connect": 1, "bind": 1, "sendto": 4, "sendmsg": 1, "sendmmsg": 1}
 # A filter cannot see into these. Libraries fall back to the calls above.
 _OPAQUE = ("openat2", "io_uring_setup")
-_HARMLESS = (b"/dev/", b"/proc/")
-# The C library tries these to look up a user or make a UUID, and does without them.
-_ROUTINE = (b"/var/run/nscd/", b"/run/nscd/", b"/run/systemd/userdb/", b"/run/uuidd/", b"/var/lib/libuuid/")
+_DEVICE = re.compile(rb"/dev/(null|zero|u?random|tty|stdout|stderr)")
+# A lock of `multiprocessing` is a file for the moment in which it is made.
+_SEMAPHORE = re.compile(rb"/dev/shm/sem\.(mp-\w+|\w{6})")
+# The C library tries these to look up a user, make a UUID, log or name a thread, and does without them.
+_ROUTINE = re.compile(rb"(/var)?/run/(nscd|systemd/userdb|uuidd)/|/var/lib/libuuid/|/dev/log$|/proc/self/task/")
 _TEXT = 8192
+_WORKING_FOLDER = 2**32 - 100  # AT_FDCWD, as an unsigned number.
 
 
 class Policy(IntEnum):
     REFUSE = 0
     REPORT = 1
     PASS = 2
+
+
+class _Subject(NamedTuple):
+    given: bytes  #: A path or an address, as the caller wrote it.
+    real: bytes = b""  #: The real folder that holds a path and all that it leads to.
+
+    def is_harmless(self, call: str, scratch: bytes) -> bool:
+        opens_device = call in _OPEN_FLAGS and _DEVICE.fullmatch(self.given)
+        return bool(opens_device or _SEMAPHORE.fullmatch(self.given) or (self.real + b"/").startswith(scratch + b"/"))
 
 
 class Confinement:
@@ -88,19 +102,19 @@ class Confinement:
 
     # In its parent, which must itself neither write nor connect.
 
-    def supervise(self, worker: int) -> None:
-        """Answer until the worker has ended."""
+    def supervise(self, worker: int, scratch: str) -> None:
+        """Answer until the worker has ended. Files under `scratch` may always change."""
         ended = pidfd_open(worker)  # Some builds of Python lack the one in `os`.
         while ended not in select.select([ended, self._listener.fileno()], [], [])[0]:
             with suppress(OSError):  # The caller is gone.
                 call = self._listener.recv()
-                if self._admits(call, worker):
+                if self._admits(call, worker, os.fsencode(scratch)):
                     self._listener.respond(call.id, flags=RespFlag.CONTINUE)
                 else:
                     self._listener.respond(call.id, error=errno.EACCES)
         os.close(ended)
 
-    def _admits(self, call: Notification, worker: int) -> bool:
+    def _admits(self, call: Notification, worker: int, scratch: bytes) -> bool:
         policy = self._policies[call.pid != worker]
         if policy == Policy.PASS:
             return True
@@ -108,17 +122,17 @@ class Confinement:
         try:
             subjects = _subjects(name, call)
         except OSError:
-            subjects = [b"?"]
+            subjects = [_Subject(b"?")]
         tolerated = _read(self._tolerated).split(b"\n")
-        subjects = [each for each in subjects if not (each.startswith(_HARMLESS) or each in tolerated)]
-        if subjects and not subjects[0].startswith(_ROUTINE):
+        subjects = [each for each in subjects if not (each.is_harmless(name, scratch) or each.given in tolerated)]
+        if subjects and not _ROUTINE.match(subjects[0].given):
             kind, thread = "file" if name in _PATHS else "network", "main" if call.pid == worker else "other"
-            _write(self._attempt, f"{kind} {thread} {name}({os.fsdecode(subjects[-1])!r})".encode())
+            _write(self._attempt, f"{kind} {thread} {name}({os.fsdecode(subjects[-1].given)!r})".encode())
             os.kill(worker, signal.SIGSYS)
         return not subjects or policy == Policy.REPORT
 
 
-def _subjects(name: str, call: Notification) -> list[bytes]:
+def _subjects(name: str, call: Notification) -> list[_Subject]:
     """The paths or the address that a call is about."""
     with open(f"/proc/{call.pid}/mem", "rb", buffering=0) as memory:
 
@@ -126,17 +140,31 @@ def _subjects(name: str, call: Notification) -> list[bytes]:
             return os.pread(memory.fileno(), 4096, pointer) if pointer else b""
 
         if name in _PATHS:
-            return list(filter(None, (at(call.args[position]).partition(b"\0")[0] for position in _PATHS[name])))
+            paths = {position: at(call.args[position]).partition(b"\0")[0] for position in _PATHS[name]}
+            return [_file(name, call, position, path) for position, path in (paths or {1: b""}).items()]
         address = at(call.args[_ADDRESS[name]])
         if name.endswith("msg"):
             address = at(int.from_bytes(address[:8], sys.byteorder))
     family = int.from_bytes(address[:2], sys.byteorder)
-    if family in (socket.AF_UNSPEC, socket.AF_NETLINK):
+    # Binding changes something only where it makes a file.
+    if family in (socket.AF_UNSPEC, socket.AF_NETLINK) or (name == "bind" and family != socket.AF_UNIX):
         return []
     if family in (socket.AF_INET, socket.AF_INET6):
         host = socket.inet_ntop(family, address[4:8] if family == socket.AF_INET else address[8:24])
-        return [f"{host}:{int.from_bytes(address[2:4])}".encode()]
-    return [address[2:].partition(b"\0")[0] or b"an abstract socket"]
+        return [_Subject(f"{host}:{int.from_bytes(address[2:4])}".encode())]
+    return [_Subject(address[2:].partition(b"\0")[0] or b"an abstract socket")]
+
+
+def _file(name: str, call: Notification, position: int, path: bytes) -> _Subject:
+    """A relative or empty path starts at the descriptor before it, where the call has one."""
+    start = b"/proc/%d/cwd" % call.pid
+    if position and name not in ("rename", "link", "symlink"):
+        descriptor = call.args[position - 1] & 0xFFFF_FFFF
+        start = start if descriptor == _WORKING_FOLDER else b"/proc/%d/fd/%d" % (call.pid, descriptor)
+    joined = os.path.join(start, path)
+    # A call may change a link itself, so its folder counts as well as its target.
+    places = [os.path.realpath(each) for each in (joined, os.path.dirname(joined))]
+    return _Subject(path or places[0], os.path.commonpath(places))
 
 
 def _write(memory: mmap.mmap, text: bytes) -> None:

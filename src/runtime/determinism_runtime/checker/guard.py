@@ -1,20 +1,21 @@
 """Observes what workflow code does to the world, and refuses what would change it. It is no security boundary."""
 
 import functools
-import logging
 import os
 import platform
 import random
+import socket
+import ssl
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 from determinism_runtime.checker.confinement import WRITING, Confinement, Policy
 from determinism_runtime.checker.jobs import Effect, Job, Outcome
+from determinism_runtime.checker.scratch import PATH_TYPES, Scratch
 from determinism_runtime.errors import EngineError
 from determinism_runtime.loop import EFFECT_EVENT, current_source
 from determinism_runtime.sources import is_users, outward
@@ -27,7 +28,7 @@ _LOOKING = {
 }
 _CHANGING = {
     "file": "os.mkdir os.remove os.rename os.rmdir os.link os.symlink os.chmod os.chown os.truncate os.utime "
-    "os.setxattr os.removexattr sqlite3.connect",
+    "os.setxattr os.removexattr os.chflags sqlite3.connect",
     "network": "socket.connect socket.bind socket.sendto socket.sendmsg socket.getaddrinfo socket.gethostbyname "
     "socket.gethostbyaddr socket.getnameinfo",
     "process": "subprocess.Popen os.system os.exec os.spawn os.posix_spawn os.fork os.forkpty os.kill os.killpg",
@@ -43,7 +44,7 @@ _UNAUDITED = {
     "file": "stat lstat access readlink statvfs",
     "environment": "getcwd getpid getppid getuid geteuid getgid getlogin uname cpu_count getloadavg",
 }
-_PATH_TYPES = (str, bytes, os.PathLike)
+_SENDING = [(socket.socket, "send"), (socket.socket, "sendall"), (socket.socket, "sendfile"), (ssl.SSLSocket, "send")]
 #: How long a thread gets to send what workflow code left in its queue.
 _SECONDS_FOR_SENDERS = 0.05
 _KNOWN_NATIVE = {*sys.stdlib_module_names, "temporalio", "google", "pydantic", "pydantic_core"}
@@ -74,6 +75,10 @@ class Caller(NamedTuple):
     at_import: bool = False
     library: str | None = None  #: Set where a library acts for itself: import, logging or housekeeping.
 
+    @property
+    def is_workflow(self) -> bool:
+        return not (self.library or self.at_import)
+
 
 class Guard:
     """It sees what Python does. The confinement, where there is one, stops and reports the rest."""
@@ -87,6 +92,8 @@ class Guard:
         self._in_workflow = in_workflow
         self._confinement = confinement
         self._loading = self._in_activity = self._activity_has_run = False
+        self._is_real = job.is_first and (job.allow_effects or job.run_activities)
+        self._scratch = Scratch(job.scratch, self._gets_copies)
         self._unguarded: str | None = None
         self._seen: set[tuple[str, str | None, bool]] = set()
 
@@ -94,12 +101,16 @@ class Guard:
         """For the rest of the process. It must come before the user's imports, which bind these functions."""
         if self._confinement:
             self._confinement.enter(self._observe_system_call)
-        if not (self._job.is_first and (self._job.allow_effects or self._job.run_activities)):
-            logging.FileHandler._open = lambda handler: Path(os.devnull).open("w", encoding="utf-8")  # type: ignore[method-assign,assignment] # noqa: SIM115
+        self._scratch.install()
         sys.addaudithook(self._audit)
         for kind, names in _UNAUDITED.items():
             for name in names.split():
                 _precede(os, name, functools.partial(self._observe_call, kind, f"os.{name}"))
+        for name in ("mkfifo", "mknod"):
+            _precede(os, name, functools.partial(self._observe_call, "file", f"os.{name}", changing=True))
+        for owner, name in _SENDING:
+            _precede(owner, name, self._observe_send)
+        _precede(os, "write", lambda descriptor, _: descriptor > 2 and self._observe_use("file", "os.write"))
         _precede(platform, "uname", lambda: self.observe("environment", "platform.uname"))
         _precede(type(os.environ), "__iter__", lambda _: self.observe("environment", "os.environ"))
         _precede(type(os.environ), "__getitem__", self._observe_variable)
@@ -120,6 +131,9 @@ class Guard:
         finally:
             if threading.active_count() > 1:
                 time.sleep(_SECONDS_FOR_SENDERS)
+            for file in list(self._scratch.open_files):  # The process ends without closing them.
+                with suppress(OSError, ValueError):
+                    file.flush()
             if self._unguarded:  # Raised again here, because an import may have swallowed it.
                 raise EngineError(self._unguarded)
 
@@ -132,6 +146,9 @@ class Guard:
         finally:
             self._loading = False
             self._set_policies()
+            for file, path in list(self._scratch.open_files.items()):
+                if "write" not in vars(file):
+                    _precede(file, "write", functools.partial(self._observe_use, "file", f"write({path!r})"))
         if self._unguarded:
             raise EngineError(self._unguarded)
 
@@ -157,27 +174,53 @@ class Guard:
 
     def observe(self, kind: str, operation: str, *paths: object, changing: bool = False) -> bool:
         """Whether this is an effect of workflow code. One that changes something is refused."""
-        caller = self.caller()
-        if caller is None and changing and kind != "thread" and not self._in_activity:
-            caller = self._bystander()
+        caller = self._changer(kind) if changing else self.caller()
         if caller is None:
             return False
-        refuse = changing and not self._allows_effects and not _is_tolerated(caller, kind, operation)
-        is_effect = self._record(Effect(kind, operation, caller.source, refuse), caller)
-        if refuse:
+        if not changing or self._is_tolerated(caller, kind, operation, paths):
+            return self._record(Effect(kind, operation, caller.source, refused=False), caller)
+        # Activities that run need the files and logs of their libraries.
+        is_allowed = self._allows_effects or bool(self._is_real and caller.library and kind == "file")
+        is_effect = self._record(Effect(kind, operation, caller.source, refused=not is_allowed), caller)
+        if not is_allowed:
             raise Refused(f"{operation} was refused; --allow-effects lets it through")
-        if changing and self._confinement:
-            self._confinement.tolerate(*(os.fsencode(path) for path in paths if isinstance(path, _PATH_TYPES)))
+        if not is_effect and (kind != "file" or operation.startswith("sqlite3")):  # No copy stands in for these.
+            self._note_unrepeatable(operation)
+        if self._confinement:
+            self._confinement.tolerate(*(os.fsencode(path) for path in paths if isinstance(path, PATH_TYPES)))
         return is_effect
 
     @property
     def _allows_effects(self) -> bool:
-        return self._job.allow_effects and (self._job.is_first or self._loading)
+        return self._job.allow_effects and self._job.is_first
 
-    def _bystander(self) -> Caller | None:
+    def _note_unrepeatable(self, operation: str) -> None:
+        if self._allows_effects:
+            self._outcome.unrepeatable = self._outcome.unrepeatable or operation
+
+    def _gets_copies(self) -> bool:
+        caller = None if self._is_real else self._changer("file")
+        return bool(caller and not caller.is_workflow)
+
+    def _is_tolerated(self, caller: Caller, kind: str, operation: str, paths: tuple[object, ...]) -> bool:
+        if caller.is_workflow:
+            return False
+        if kind == "network":
+            # urllib3 binds a port at import, to learn whether IPv6 works.
+            return caller.library == "import" and operation.startswith("socket.bind((")
+        if kind == "thread" or (kind == "file" and paths and all(map(self._scratch.holds, paths))):
+            return True
+        # A library may ask a program for its version, or read a database, where the kernel keeps these from writing.
+        may_only_read = caller.library == "import" and (kind == "process" or operation.startswith("sqlite3"))
+        return may_only_read and bool(self._confinement or self._job.allow_native)
+
+    def _changer(self, kind: str) -> Caller | None:
         """A thread may be sending for workflow code. Once an activity has run, it may be sending for that."""
-        if _is_main_thread():  # The checker has called a codec or a default factory, say.
-            return Caller(None, at_import=True) if current_source() else None
+        caller = self.caller()
+        if caller or kind == "thread" or self._in_activity:
+            return caller
+        if _is_main_thread():  # The checker has called a codec or a default factory, say, or a finalizer runs.
+            return Caller(None, at_import=True) if current_source() or (kind == "file" and not self._is_real) else None
         if self._activity_has_run:
             return None
         frames = list(outward(sys._getframe()))
@@ -190,17 +233,29 @@ class Guard:
             self._confinement.set_policies(own, Policy.PASS if self._activity_has_run else own)
 
     def _record(self, effect: Effect, caller: Caller) -> bool:
-        is_effect = not (caller.library or caller.at_import)
-        if is_effect and (effect.kind, effect.source, effect.refused) not in self._seen:
+        if caller.is_workflow and (effect.kind, effect.source, effect.refused) not in self._seen:
             self._seen.add((effect.kind, effect.source, effect.refused))
             self._outcome.effects.append(effect)
-        return is_effect
+        return caller.is_workflow
 
     def _observe_system_call(self, kind: str, operation: str, by_main_thread: bool) -> None:
         if caller := self.caller() or (None if by_main_thread else Caller(None)):
-            self._record(Effect(kind, operation, caller.source, not self._allows_effects), caller)
+            if not self._record(Effect(kind, operation, caller.source, not self._allows_effects), caller):
+                self._note_unrepeatable(operation)
             if caller.at_import and not self._allows_effects:
                 self.refused_at_import = f". {operation} was refused; --allow-effects lets it through"
+
+    def _observe_send(self, connection: socket.socket, *_: object, **__: object) -> None:
+        peer = None
+        with suppress(OSError):
+            peer = connection.getpeername()
+        if peer:  # An event loop wakes itself through a pair of sockets without names.
+            self._observe_use("network", f"socket.send({peer!r})")
+
+    def _observe_use(self, kind: str, operation: str, *_: object) -> None:
+        """Workflow code may use a file or a connection that an import or an activity has opened."""
+        if (caller := self.caller()) and caller.is_workflow:
+            self.observe(kind, operation, changing=True)
 
     def _observe_native(self, name: str) -> None:
         """Without a confinement, nothing would stop native code from acting in every replay."""
@@ -235,7 +290,8 @@ class Guard:
     def _observe_call(
         self, kind: str, name: str, subject: object = "", *more: object, changing: bool = False, **_: Any
     ) -> None:
-        shown = os.fsdecode(subject) if isinstance(subject, _PATH_TYPES) else subject
+        shown = os.fsdecode(subject).removeprefix(self._scratch.folder) if isinstance(subject, PATH_TYPES) else subject
+        more = more if name in ("os.rename", "os.link", "os.symlink") else ()
         operation = f"{name}({shown!r})" if shown and isinstance(shown, str | tuple) else name
         self.observe(kind, operation, subject, *more, changing=changing)
 
@@ -251,15 +307,6 @@ class Guard:
 
 def _is_main_thread() -> bool:
     return threading.get_ident() == threading.main_thread().ident
-
-
-def _is_tolerated(caller: Caller, kind: str, operation: str) -> bool:
-    if kind == "network":
-        # urllib3 binds a port at import, to learn whether IPv6 works.
-        return caller.library == "import" and operation.startswith("socket.bind")
-    if kind == "thread":
-        return caller.at_import or caller.library is not None
-    return caller.library == "import" or (caller.library == "logging" and kind == "file")
 
 
 def _precede(owner: Any, name: str, observe: Callable[..., object]) -> None:

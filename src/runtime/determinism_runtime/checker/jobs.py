@@ -43,6 +43,7 @@ class Job(msgspec.Struct):
     variables: list[str] = []
     world: World = RECORDING
     folder: str = ""
+    scratch: str = ""  #: The only folder whose files may change.
     is_first: bool = True  #: Only the first job of a check may have effects, so that each happens once.
 
 
@@ -84,6 +85,7 @@ class Recording(msgspec.Struct):
 
 
 class Outcome(msgspec.Struct):
+    imported: bool = False  #: The user's code has begun to run.
     loaded: bool = False
     error: str | None = None
     sdk: str = ""
@@ -96,5 +98,6 @@ class Outcome(msgspec.Struct):
     effects: list[Effect] = []
     differences: list[Difference] = []
     variables: dict[str, str | None] = {}  #: What the code read of the environment. Never shown or saved.
+    unrepeatable: str | None = None  #: What was let through outside workflow code, and would be refused in a replay.
     first_reads: dict[str, str | None] = {}  #: By the name of a change of the world.
     notes: list[str] = []

@@ -40,8 +40,10 @@ class Pool:
                 idle.put(server)
         server = idle.get()
         try:
-            with tempfile.TemporaryDirectory(prefix="replay-") as empty:
-                return server.run(msgspec.structs.replace(job, folder=empty if job.world.other_folder else os.getcwd()))
+            with tempfile.TemporaryDirectory(prefix="replay-") as own:
+                empty, scratch = (os.path.realpath(tempfile.mkdtemp(dir=own)) for _ in range(2))
+                folder = empty if job.world.other_folder else os.getcwd()
+                return server.run(msgspec.structs.replace(job, folder=folder, scratch=scratch))
         finally:
             idle.put(server)
 

@@ -112,7 +112,7 @@ class Recorder:
         self._reset()
         job, effects, self._error = self._job, self._outcome.effects, None
         recording, earlier_effects = Recording(script.scenario), len(effects)
-        probe = partial(_probe_queries, self._outcome)
+        probe = partial(_probe_queries, job, self._outcome)
         engine = Engine(scenario=script, worker=self._worker, run_activities=job.run_activities, after_task=probe)
         try:
             engine.run_to_end(self._workflow)
@@ -134,9 +134,10 @@ class Recorder:
         return recording
 
 
-def _probe_queries(outcome: Outcome, run: Run) -> None:
+def _probe_queries(job: Job, outcome: Outcome, run: Run) -> None:
     """Anyone may query a live run at any time, and no replay repeats it. One that fails changes nothing."""
-    if len(run.history.events) <= _PROBED_EVENTS:
+    would_repeat_effects = job.allow_effects and outcome.effects
+    if len(run.history.events) <= _PROBED_EVENTS and not would_repeat_effects:
         for name in filter(None, run.handlers("query")):
             try:
                 run.ask("query", name, [])

@@ -35,7 +35,21 @@ def answer(job: Job, kind: type[Worker] | SdkUnusable, confinement: Confinement 
     os._exit(0)
 
 
+def _disconnect_earlier_descriptors() -> None:
+    """A start-up hook such as `sitecustomize` may have opened a log or a connection before any guard was there."""
+    if sys.platform == "win32":
+        return
+    import fcntl
+
+    with open(os.devnull, "wb") as null:
+        for descriptor in map(int, os.listdir("/dev/fd")):
+            with suppress(OSError):  # That of the listing itself is closed by now.
+                if descriptor > 2 and fcntl.fcntl(descriptor, fcntl.F_GETFL) & (os.O_WRONLY | os.O_RDWR):
+                    os.dup2(null.fileno(), descriptor)
+
+
 def main() -> None:
+    _disconnect_earlier_descriptors()
     # What the user's code reads and prints must not mix with jobs and answers.
     jobs, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     for descriptor in (0, 1):
@@ -58,15 +72,15 @@ def main() -> None:
         if not (FORKS and (worker := os.fork())):
             signal.signal(signal.SIGTERM, signal.SIG_DFL)
             answer(job, kind, confinement, answers)
-        answers.write(b"\n%d\n" % _wait_for(worker, confinement))
+        answers.write(b"\n%d\n" % _wait_for(worker, job.scratch, confinement))
         answers.flush()
 
 
-def _wait_for(worker: int, confinement: Confinement | None) -> int:
+def _wait_for(worker: int, scratch: str, confinement: Confinement | None) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         if confinement:
-            confinement.supervise(worker)
+            confinement.supervise(worker, scratch)
         return os.waitstatus_to_exitcode(os.waitpid(worker, 0)[1])
     except KeyboardInterrupt:
         os.kill(worker, signal.SIGKILL)

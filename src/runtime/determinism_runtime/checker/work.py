@@ -52,6 +52,7 @@ def work(job: Job, kind: type[Worker], confinement: Confinement | None, outcome:
     clock = Clock(guard, kind.workflow_time, job.start, job.world.clock_shift_hours)
     clock.install()
     guard.install()
+    outcome.imported = True
     with guard.watching():
         module, worker = _load(job, kind, guard)
         found = WorkflowClasses(module, worker.name_of)
