@@ -1,7 +1,9 @@
 """Holds the reference runtime against a Temporal dev server and the real SDKs. `.ci/engine` installs them."""
 
+import base64
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -29,7 +31,10 @@ from runtime_support import (
     reference_verdict,
     run_cli,
     stock_shop,
+    write_workflow,
 )
+
+from determinism_runtime.sdk.offline import MISTRAL_OFFLINE
 
 pytestmark = pytest.mark.engine
 
@@ -215,6 +220,22 @@ def test_replay_compares_the_same_things(server, tmp_path):
         recorded, replayed = (difference[side][difference["index"]] for side in ("recorded", "replayed"))
         assert recorded["command"] != replayed["command"]
         assert Path(replayed["source"]).name.startswith(f"{name}.py:")
+
+
+def test_a_report_shows_neither_mistrals_execution_token_nor_a_users_data(server, tmp_path):
+    token, customer = str(uuid.uuid4()), "Odalys Quenneville"
+    flow = write_workflow(tmp_path, "await record(customer)", parameters=", customer: str")
+    flow.write_text(flow.read_text().replace("customer: str)", "customer: str) -> None").replace("object =", "str ="))
+    environment = os.environ | MISTRAL_OFFLINE | {"DEPLOYMENT_NAME": token[:8], "PYTHONPATH": str(tmp_path)}
+    history = tmp_path / "run.json"
+    recorder = [sys.executable, Path(__file__).with_name("record_with_token.py"), server, token, customer, history]
+    subprocess.run(recorder, env=environment, check=True, timeout=120)
+    assert base64.b64encode(token.encode()).decode() in history.read_text()
+    flow.write_text(flow.read_text().replace("await record(customer)", "await workflow.sleep(1)"))
+    for output_format in ("full", "json"):
+        output = run_cli("replay", flow, "--history", history, "--output-format", output_format).stdout
+        assert "activity record(" in output
+        assert not re.search(rf"{token}|Odalys|\$payload|[A-Za-z0-9+]{{40}}", output)
 
 
 @pytest.mark.parametrize("sdk", ["mistral", "temporal"])

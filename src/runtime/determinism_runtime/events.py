@@ -136,6 +136,7 @@ class Event(msgspec.Struct, omit_defaults=True, gc=False):
     attempt: int = 0
     payload: Any = None
     failure: Failure | None = None
+    redacted: bool = False  #: Some of its values were hidden as it was saved.
     options: Options = Options()
     source: str | None = None  #: The line of workflow code that issued a command.
 
@@ -148,5 +149,5 @@ class Event(msgspec.Struct, omit_defaults=True, gc=False):
         return all(getattr(self, key) == getattr(other, key) for key in keys)
 
     def has_same_values(self, other: "Event") -> bool:
-        keys = () if self.type in CANCELLING else ("payload", "failure", "seq", "name", "workflow_id")
+        keys = () if self.type in CANCELLING or self.redacted else ("payload", "failure", "seq", "name", "workflow_id")
         return all(getattr(self, key) == getattr(other, key) for key in keys)

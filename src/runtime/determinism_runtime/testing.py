@@ -11,6 +11,7 @@ from determinism_runtime import payloads
 from determinism_runtime.checker.check import check, split_target
 from determinism_runtime.checker.jobs import EngineName
 from determinism_runtime.checker.report import Report
+from determinism_runtime.errors import EngineError
 from determinism_runtime.scenario import load_scenario
 
 
@@ -36,18 +37,22 @@ def assert_deterministic(
     script = load_scenario(scenario or {})
     if input is not None:
         script = msgspec.structs.replace(script, input=payloads.encode(input))
-    report = check(
-        path,
-        class_name,
-        scenario=script,
-        explore=scenario is None,
-        run_activities=run_activities,
-        allow_effects=allow_effects,
-        allow_native=allow_native,
-        histories=histories,
-        engine=engine,
-        use=use,
-    )
+    try:
+        report = check(
+            path,
+            class_name,
+            scenario=script,
+            explore=scenario is None,
+            run_activities=run_activities,
+            allow_effects=allow_effects,
+            allow_native=allow_native,
+            histories=histories,
+            engine=engine,
+            use=use,
+        )
+    except EngineError as error:
+        # A test runner prints the arguments of each frame, and the checker's hold values that are not yet hidden.
+        raise error.with_traceback(None) from None
     if report.verdict != "deterministic":
         raise AssertionError(report.as_text())
     return report

@@ -19,6 +19,7 @@ from determinism_runtime.checker.redaction import Redactor
 from determinism_runtime.checker.report import Report
 from determinism_runtime.checker.worlds import RECORDING, World
 from determinism_runtime.errors import EngineError
+from determinism_runtime.events import EventType
 from determinism_runtime.history import Journal
 from determinism_runtime.scenario import Scenario
 
@@ -131,21 +132,25 @@ class _Session:
         try:
             report = self._judge()
         except EngineError as error:
-            error.args = (self._redactor().text(str(error)),)
+            error.args = (Redactor(self._job, self._outcomes).message(str(error)),)
             raise
         finally:
             if save_history and self._shown:
-                journal = Journal.parse(self._shown.journal, RECORDED)
-                # A deterministic run passed nothing of the environment on: what looks like it is data for replay.
-                for event in journal.events if report is None or report.verdict != "deterministic" else ():
-                    self._redactor().event(event)
-                with open(save_history, "xb") as file:
-                    file.write(journal.dump())
-        report.redact(self._redactor())
+                self._save(self._shown, save_history, whole=bool(report and report.verdict == "deterministic"))
+        report.redact(Redactor(self._job, self._outcomes))
         return report
 
-    def _redactor(self) -> Redactor:
-        return Redactor(self._outcomes, self._job.path)
+    def _save(self, recording: Recording, path: str | Path, *, whole: bool) -> None:
+        """A deterministic run is kept to hold later code against its values. Another is kept to be shown."""
+        journal = Journal.parse(recording.journal, RECORDED)
+        if not whole:
+            redactor = Redactor(self._job, self._outcomes)
+            for event in journal.events:
+                # No replay gets past a real result that is missing.
+                if not (self._job.run_activities and event.type is EventType.ACTIVITY_TASK_COMPLETED):
+                    redactor.for_history(event)
+        with open(path, "xb") as file:
+            file.write(journal.dump())
 
     def _judge(self) -> Report:
         first = self._first()

@@ -41,7 +41,8 @@ def started_by(name: str, data: bytes) -> tuple[str, bool]:
             ], True
         except (ValueError, LookupError, TypeError) as error:
             form = "as `temporal workflow show --output json` exports it"
-            raise HistoryError(f"{name} is not a history, neither of `--save-history` nor {form}: {error!r}") from None
+            cause = f"{type(error).__name__}: {error}"  # The `repr` of a decoding error holds the whole file.
+            raise HistoryError(f"{name} is not a history, neither of `--save-history` nor {form}: {cause}") from None
     if not (events := Journal.parse(data, name).events):
         raise HistoryError(f"{name} holds no event")
     return events[0].name, bool(events[0].sdk)

@@ -110,7 +110,7 @@ class Guard:
             _precede(os, name, functools.partial(self._observe_call, "file", f"os.{name}", changing=True))
         for owner, name in _SENDING:
             _precede(owner, name, self._observe_send)
-        _precede(os, "write", lambda descriptor, _: descriptor > 2 and self._observe_use("file", "os.write"))
+        _precede(os, "write", self._observe_write)
         _precede(platform, "uname", lambda: self.observe("environment", "platform.uname"))
         _precede(type(os.environ), "__iter__", lambda _: self.observe("environment", "os.environ"))
         _precede(type(os.environ), "__getitem__", self._observe_variable)
@@ -252,6 +252,10 @@ class Guard:
         if peer:  # An event loop wakes itself through a pair of sockets without names.
             self._observe_use("network", f"socket.send({peer!r})")
 
+    def _observe_write(self, descriptor: int, data: object) -> None:
+        if descriptor > 2:  # Printing is no effect.
+            self._observe_use("file", "os.write")
+
     def _observe_use(self, kind: str, operation: str, *_: object) -> None:
         """Workflow code may use a file or a connection that an import or an activity has opened."""
         if (caller := self.caller()) and caller.is_workflow:
@@ -272,6 +276,8 @@ class Guard:
             # ZoneInfo opens its file from C, where no frame gives it away.
             if path != os.devnull and (writing or f"{os.sep}zoneinfo{os.sep}" not in path):
                 self._observe_call("file", event, path, changing=writing)
+        elif event == "exec" and getattr(args[0], "co_filename", "").endswith(".py"):
+            self._outcome.sources.add(args[0].co_filename)
         elif event == EFFECT_EVENT:
             self.observe(*args)
         elif event == ACTIVITY_EVENT:

@@ -1,7 +1,7 @@
 """What the checker asks of a worker process, and what it gets back."""
 
 import sys
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import msgspec
 
@@ -99,5 +99,7 @@ class Outcome(msgspec.Struct):
     differences: list[Difference] = []
     variables: dict[str, str | None] = {}  #: What the code read of the environment. Never shown or saved.
     unrepeatable: str | None = None  #: What was let through outside workflow code, and would be refused in a replay.
+    sources: set[str] = set()  #: The Python files that were loaded.
+    made_up: list[Any] = []  #: The values that were made up from annotations.
     first_reads: dict[str, str | None] = {}  #: By the name of a change of the world.
     notes: list[str] = []

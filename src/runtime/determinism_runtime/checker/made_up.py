@@ -78,13 +78,15 @@ class Inventor:
         self.random, self.plain = random, plain
         self._constants, self._now = constants, now.astimezone(UTC)
         self._parts = 0
+        self.made: list[Any] = []
 
     def value(self, hint: Any, name: str = "") -> Any:
         """As JSON. None for a type that nothing can be made of."""
         for longest in (_FIRST_LENGTH if self.plain else 3, 1, 1, 0):
             self._parts = 0
             with suppress(Exception):
-                return payloads.encode(_build(self, hint, name, longest if self.plain else 0, longest))
+                self.made.append(payloads.encode(_build(self, hint, name, longest if self.plain else 0, longest)))
+                return self.made[-1]
         return None
 
     def leaves_default(self) -> bool:

@@ -106,6 +106,7 @@ class Recorder:
         is_other = not recording.error and all(each.scenario != recording.scenario for each in self._kept)
         if is_new or not self._kept or (is_other and len(self._kept) < _KEPT_ANYWAY and bounds != _LONG):
             self._kept.append(recording)
+            self._outcome.made_up += inventor.made
         return script, is_new
 
     def _run(self, script: Script) -> Recording:

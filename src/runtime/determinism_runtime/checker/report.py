@@ -8,6 +8,7 @@ from itertools import zip_longest
 from typing import Any, Literal, Self
 
 import msgspec
+from msgspec.structs import replace
 
 from determinism_runtime import plain_yaml
 from determinism_runtime.checker.jobs import RECORDED, Difference, Effect, Outcome, Recording
@@ -112,13 +113,17 @@ class Report(msgspec.Struct):
         return min((difference.verdict for difference in self.differences), default="deterministic")
 
     def redact(self, redactor: Redactor) -> None:
-        self.notes = [redactor.text(note) for note in self.notes]
-        self.scenario = redactor.payload(self.scenario)
-        self.effects = [msgspec.structs.replace(each, operation=redactor.text(each.operation)) for each in self.effects]
+        self.notes = list(map(redactor.message, self.notes))
+        self.effects = [replace(each, operation=redactor.message(each.operation)) for each in self.effects]
+        # A made-up result can be a choice among the values that the code passed.
+        for attempts in (self.scenario or {}).get("activities", {}).values():
+            for attempt in attempts if isinstance(attempts, list) else [attempts]:
+                if "returns" in attempt:
+                    attempt["returns"] = redactor.value(attempt["returns"])
         for difference in self.differences:
-            difference.error = difference.error and redactor.text(difference.error)
+            difference.error = difference.error and redactor.message(difference.error)
             for event in difference.recorded + difference.replayed:
-                redactor.event(event)
+                redactor.for_report(event)
 
     def as_data(self) -> dict[str, Any]:
         data = msgspec.to_builtins(self)

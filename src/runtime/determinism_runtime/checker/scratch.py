@@ -47,8 +47,7 @@ class Scratch:
     def holds(self, subject: Any) -> bool:
         """Whether this path or descriptor leads to a copy."""
         if isinstance(subject, int):
-            copies = filter(os.path.exists, list(self._copies.values()))
-            return any(os.path.samestat(os.fstat(subject), os.stat(copy)) for copy in copies)
+            return any(os.path.samestat(os.fstat(subject), copy.lstat()) for copy in Path(self.folder).rglob("*"))
         return (self._absolute(subject) + os.sep).startswith(self.folder + os.sep)
 
     def _call(self, original: Callable[..., Any], changes: bool, paths: int, /, *args: Any, **options: Any) -> Any:

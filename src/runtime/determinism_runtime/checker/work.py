@@ -2,6 +2,7 @@
 
 import os
 import random
+import sys
 from pathlib import Path
 from types import ModuleType
 
@@ -47,6 +48,9 @@ def prepare(engine: str) -> type[Worker]:
 
 def work(job: Job, kind: type[Worker], confinement: Confinement | None, outcome: Outcome) -> None:
     os.chdir(job.folder)
+    if job.is_first:  # The guard adds those that are loaded from here on.
+        files = (getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values()))
+        outcome.sources = {path for path in files if path and path.endswith(".py")}
     worlds.enter(job.world, job.variables)
     guard = Guard(job, outcome, lambda: kind.workflow_time() is not None, confinement)
     clock = Clock(guard, kind.workflow_time, job.start, job.world.clock_shift_hours)

@@ -10,6 +10,7 @@ from typing import Any
 from temporalio.api.common.v1 import Payload
 from temporalio.api.enums.v1 import TimeoutType
 from temporalio.api.failure.v1 import Failure as Message
+from temporalio.bridge.proto.workflow_activation import InitializeWorkflow
 from temporalio.converter import PayloadConverter
 
 from determinism_runtime import payloads
@@ -40,6 +41,13 @@ def payload_of(value: Any, converter: PayloadConverter) -> Payload:
     if isinstance(value, dict) and list(value) == [_OPAQUE]:
         return Payload.FromString(base64.b64decode(value[_OPAQUE]))
     return converter.to_payloads([payloads.decode(value, Any)])[0]
+
+
+def without_headers_and_memo(for_sdk: bytes) -> bytes:
+    start = InitializeWorkflow.FromString(for_sdk)
+    start.ClearField("headers")
+    start.ClearField("memo")
+    return start.SerializeToString(deterministic=True)
 
 
 def with_sorted_sets(base: type[PayloadConverter]) -> type[PayloadConverter]:
