@@ -71,7 +71,8 @@ def test_c_reaches_no_server(kind, folder):
         address = (bytes(ctypes.c_ushort(family)) + where).ljust(16, b"\0")
         call = "sendto(descriptor, b'x', 1, 0," if kind == "udp" else "connect(descriptor,"
         body = f"descriptor = libc.socket({family.value}, {style.value}, 0)\nlibc.{call} {address!r}, 16)"
-        report = check(write_workflow(folder, body, NATIVE))
+        # A report shows an address only if the source holds it.
+        report = check(write_workflow(folder, f"{body}  # {server.getsockname()}", NATIVE))
         with pytest.raises(BlockingIOError):
             server.recv(1) if kind == "udp" else server.accept()
     (effect,) = report.effects

@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+import shutil
 import subprocess
 import sys
 
@@ -144,3 +145,10 @@ def test_a_history_that_is_not_text_is_not_quoted(folder):
     with pytest.raises(EngineError, match="is not a history") as raised:
         check(write_temporal(folder, "pass"), histories=["run.json"])
     assert not leaks(str(raised.value))
+
+
+def test_names_that_only_a_history_holds_are_shown(folder):
+    shutil.copy(SDK_BEHAVIOURS.with_name("sealed.json"), "run.json")
+    (folder / "run.json").write_text((folder / "run.json").read_text().replace('"Order"', '"Zyxxel9"'))
+    with pytest.raises(EngineError, match="is a history of Zyxxel9,"):
+        check(write_temporal(folder, "pass"), histories=["run.json"])

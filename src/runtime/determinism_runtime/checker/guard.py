@@ -11,14 +11,15 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, NamedTuple
+from typing import Any
 
+from determinism_runtime.checker import callers
+from determinism_runtime.checker.callers import Caller
 from determinism_runtime.checker.confinement import WRITING, Confinement, Policy
 from determinism_runtime.checker.jobs import Effect, Job, Outcome
 from determinism_runtime.checker.scratch import PATH_TYPES, Scratch
 from determinism_runtime.errors import EngineError
 from determinism_runtime.loop import EFFECT_EVENT, current_source
-from determinism_runtime.sources import is_users, outward
 from determinism_runtime.worker import ACTIVITY_EVENT
 
 # Audit events by kind of effect: those that only look, and those that change something.
@@ -49,35 +50,9 @@ _SENDING = [(socket.socket, "send"), (socket.socket, "sendall"), (socket.socket,
 _SECONDS_FOR_SENDERS = 0.05
 _KNOWN_NATIVE = {*sys.stdlib_module_names, "temporalio", "google", "pydantic", "pydantic_core"}
 
-_IMPORTING = ("importlib.", "_frozen_importlib")
-_LOGGING = ("logging.", "structlog.", "loguru.", "warnings.")
-# These read source, zone data or their own settings, which are part of the installation and not of the world.
-_HOUSEKEEPING = (
-    "linecache.",
-    "traceback.",
-    "inspect.",
-    "zoneinfo.",
-    "pytz.",
-    "dateutil.tz.",
-    "pydantic.plugin.",
-    "uuid.getnode",
-)
-
 
 class Refused(PermissionError):
     pass
-
-
-class Caller(NamedTuple):
-    """Who is behind a call that the guard sees."""
-
-    source: str | None
-    at_import: bool = False
-    library: str | None = None  #: Set where a library acts for itself: import, logging or housekeeping.
-
-    @property
-    def is_workflow(self) -> bool:
-        return not (self.library or self.at_import)
 
 
 class Guard:
@@ -156,17 +131,7 @@ class Guard:
         """None outside the user's imports and workflow code: in the checker itself, an activity or another thread."""
         if not (self._in_workflow() or (self._loading and _is_main_thread())):
             return None
-        frames = list(outward(sys._getframe()))
-        functions = [f"{frame.f_globals.get('__name__')}.{frame.f_code.co_name}" for frame in frames]
-        called = functions[: next((depth for depth, frame in enumerate(frames) if is_users(frame)), None)]
-        for library, prefixes, among in (
-            ("import", _IMPORTING, called),
-            ("logging", _LOGGING, functions),
-            ("housekeeping", _HOUSEKEEPING, called),
-        ):
-            if any(name.startswith(prefixes) for name in among):
-                return Caller(None, library=library)
-        return Caller(current_source(), self._loading or any(name.startswith(_IMPORTING) for name in functions))
+        return callers.in_user_code(is_loading=self._loading)
 
     def note_read(self, change: str, caller: Caller | None) -> None:
         if caller and not caller.library:
@@ -223,13 +188,12 @@ class Guard:
             return Caller(None, at_import=True) if current_source() or (kind == "file" and not self._is_real) else None
         if self._activity_has_run:
             return None
-        frames = list(outward(sys._getframe()))
-        is_logging = any(f"{frame.f_globals.get('__name__')}.".startswith(_LOGGING) for frame in frames)
-        return Caller(current_source(), self._loading, "logging" if is_logging else None)
+        return callers.in_other_thread(is_loading=self._loading)
 
     def _set_policies(self) -> None:
         if self._confinement:
-            own = Policy.PASS if self._in_activity else Policy.REPORT if self._allows_effects else Policy.REFUSE
+            outside_activities = Policy.REPORT if self._allows_effects else Policy.REFUSE
+            own = Policy.PASS if self._in_activity else outside_activities
             self._confinement.set_policies(own, Policy.PASS if self._activity_has_run else own)
 
     def _record(self, effect: Effect, caller: Caller) -> bool:

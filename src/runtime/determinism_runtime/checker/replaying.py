@@ -61,10 +61,10 @@ def _replay_exports(
 
 
 def _note_workflow(job: Job, worker: Worker, history: str, workflow: str, outcome: Outcome) -> None:
+    outcome.workflows[history] = workflow
     offered = outcome.classes.values()
     if workflow not in offered and (job.class_name or not worker.workflow(workflow)):
         raise EngineError(f"{history} is a history of {workflow}, and {job.path} offers only {', '.join(offered)}")
-    outcome.workflows[history] = workflow
 
 
 def _difference(history: str, workflow: str, result: Replay) -> Difference | None:

@@ -25,8 +25,10 @@ class Vocabulary:
         self._sources = {path for outcome in outcomes for path in outcome.sources}
         ran = {line.rpartition(":")[0] for outcome in outcomes for line, has_run in outcome.lines.items() if has_run}
         self._workflow_files = {job.path, *ran}
-        made_up = [(outcome.made_up, list(outcome.variables)) for outcome in outcomes]
-        self._given = (job.scenario, job.class_name, job.parts, list(job.histories), job.path, os.getcwd(), made_up)
+        seen = [(outcome.made_up, list(outcome.variables), outcome.workflows) for outcome in outcomes]
+        # A history may name an activity that today's code has lost.
+        names = {event.name for outcome in outcomes for each in outcome.differences for event in each.recorded}
+        self._given = (job.scenario, job.class_name, job.parts, list(job.histories), job.path, os.getcwd(), seen, names)
 
     @cached_property
     def of_project(self) -> set[str]:
