@@ -158,7 +158,8 @@ def test_the_command_refuses_effects_on_the_sdk_too(witnessed):
     history = engine.runs["det202_faulty"]["history"]
     result = run_cli("replay", witnesses["det202_faulty"].path, "--engine", "temporal", "--history", history)
     assert result.returncode == 1
-    assert "network: socket.getaddrinfo('127.0.0.1'), refused" in result.stdout
+    # The address is the input of a server's history.
+    assert "network: socket.getaddrinfo('<hidden 1>'), refused" in result.stdout
 
 
 def test_the_command_passes_a_clean_export_and_names_wrong_ones(witnessed):

@@ -170,6 +170,11 @@ def test_shared_memory_is_a_folder_like_any_other(folder):
         target.unlink(missing_ok=True)
 
 
+def test_a_lock_between_processes_keeps_no_name_in_shared_memory(folder):
+    top = "import multiprocessing\nassert multiprocessing.get_context('spawn').Lock()._semlock.name is None"
+    assert check(write_workflow(folder, "pass", top)).verdict == "deterministic"
+
+
 @contextmanager
 def listener():
     """A loopback server. Yields its address, and a list that gains what each connection sent."""

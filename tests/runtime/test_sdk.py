@@ -151,8 +151,8 @@ def test_a_folder_of_a_servers_histories_gets_two_columns_and_the_line(sealed, f
         "marker check-stock",
         "local activity stock",
         "timer 0.5 s",
-        'activity cook("soup")',
+        'activity cook("<hidden 1>")',
     ]
     assert [each["command"] for each in difference["recorded"]] == [*commands, 'complete "served"']
-    assert difference["replayed"][difference["index"]]["command"] == 'activity serve("soup")'
+    assert difference["replayed"][difference["index"]]["command"] == 'activity serve("<hidden 1>")'
     assert difference["replayed"][difference["index"]]["source"] == f"{sealed}:38"

@@ -3,6 +3,7 @@
 This only keeps them working. What escapes it is refused by the guard or the confinement.
 """
 
+import _multiprocessing  # type: ignore[import-not-found]
 import builtins
 import functools
 import io
@@ -43,6 +44,9 @@ class Scratch:
         builtins.open = io.open = _like(io.open, self._open)
         shutil.rmtree = _like(shutil.rmtree, self._remove_tree)
         tempfile.NamedTemporaryFile = _like(tempfile.NamedTemporaryFile, self._temporary_file)
+        lock = _like(_multiprocessing.SemLock, self._semaphore)
+        lock.SEM_VALUE_MAX, lock._rebuild = _multiprocessing.SemLock.SEM_VALUE_MAX, _multiprocessing.SemLock._rebuild
+        _multiprocessing.SemLock = lock
 
     def holds(self, subject: Any) -> bool:
         """Whether this path or descriptor leads to a copy."""
@@ -76,6 +80,10 @@ class Scratch:
     def _temporary_file(self, original: Callable[..., Any], /, *args: Any, dir: Any = None, **options: Any) -> Any:
         """The original removes its file with an `unlink` that it took before this one was installed."""
         return original(*args, dir=self.folder if self._applies() else dir, **options)
+
+    def _semaphore(self, original: type, kind: int, value: int, limit: int, name: str, unlink: bool) -> Any:
+        """The lock of a log's queue would stay in /dev/shm, because a worker runs no exit handlers."""
+        return original(kind, value, limit, name, unlink or self._applies())
 
     def _redirect(self, subject: Any, changes: bool) -> Any:
         if not (isinstance(subject, PATH_TYPES) and (changes or self._copies)):
