@@ -35,12 +35,10 @@ def run(
         if stored and stored[0] == identity and job.workspace.still_holds(stored[1]):
             report = stored[2]
         else:
+            from determinism_lint.pipeline.reporting import Reporter
             from determinism_lint.pipeline.survey import Survey
 
-            survey = Survey(job, parallel, on_progress)
-            from determinism_lint.pipeline.reporting import Reporter  # the survey's other processes start first
-
-            report = Reporter(survey).report(plan_fixes=plan_fixes)
+            report = Reporter(Survey(job, parallel, on_progress)).report(plan_fixes=plan_fixes)
             job.cache.write(key, (identity, job.workspace.asked, report))
         job.save()
         return report

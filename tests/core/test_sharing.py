@@ -12,9 +12,8 @@ from support import FIXTURES, codes, flow, inputs, lint, write
 
 from determinism_lint import checker
 from determinism_lint.errors import FileChangedError
-from determinism_lint.pipeline import processes, reporting, survey, workers
+from determinism_lint.pipeline import processes, workers
 from determinism_lint.project.cache import Cache
-from determinism_lint.project.exchange import Exchange
 from determinism_lint.project.workspace import Workspace
 from determinism_lint.resolve import frames
 
@@ -103,37 +102,18 @@ def test_a_process_that_stays_warm_answers_each_edit_as_a_new_one(project, tmp_p
 
 
 @needs_fork
-def test_every_stage_gives_the_same_report_from_other_processes(tmp_path, monkeypatch):
+def test_several_processes_give_the_same_report_and_cache(tmp_path, monkeypatch):
     monkeypatch.setattr(processes, "usable_cores", lambda: 2)
-    for module, name in (
-        (survey, "MIN_SORTED_ASIDE"),
-        (reporting, "MIN_PLANNED_APART"),
-        (workers, "MIN_PARALLEL_BYTES"),
-    ):
-        monkeypatch.setattr(module, name, 1)
+    monkeypatch.setattr(workers, "MIN_PARALLEL_BYTES", 1)
     stages, spread = [], processes.spread
     monkeypatch.setattr(processes, "spread", lambda *given, **more: stages.append(given) or spread(*given, **more))
     text = flow("return uuid.uuid4(), open('a').read(), stamp()", "import uuid\nfrom helper import stamp")
     write(tmp_path, {"helper.py": "import time\ndef stamp():\n    return time.time()\n", "a.py": text, "b.py": text})
     report = lint(tmp_path, use_cache=True)
-    assert (len(stages), sum(bool(each.fix) for each in report.findings)) == (3, 4)
+    assert (len(stages), sum(bool(each.fix) for each in report.findings)) == (1, 4)
     assert report == lint(tmp_path, parallel=False)
     write(tmp_path, {"helper.py": "def stamp():\n    return 1\n"})
     assert codes(lint(tmp_path, use_cache=True)) == ["DET102", "DET201"] * 2
-
-
-def in_another_process(work, monkeypatch):
-    monkeypatch.setattr(processes, "usable_cores", lambda: 2)
-    begun = multiprocessing.get_context("fork").Event()
-    workspace = Workspace({}, {}, Cache(None))
-    return processes.spread(lambda _: begun.set() or work(), [0], workspace, meanwhile=lambda _: begun.wait())[0]
-
-
-@needs_fork
-def test_a_forked_process_finds_what_another_made(monkeypatch):
-    exchange = Exchange()
-    in_another_process(lambda: exchange.put(b"a" * 12, b"made"), monkeypatch)
-    assert [exchange.get(digest * 12) for digest in (b"a", b"b")] == [b"made", None]
 
 
 def from_two_processes(in_helper, monkeypatch):

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from typing import Literal, TypeVar
+from typing import Literal
 
 from msgspec import Struct
 
@@ -20,7 +20,6 @@ from determinism_lint.project.modules import Modules
 from determinism_lint.project.settings import Settings
 from determinism_lint.rules.advice import MOVABLE
 
-Item = TypeVar("Item")
 Key = tuple[Spot, str]
 """A hazard and its code."""
 
@@ -72,14 +71,6 @@ class Planner:
         self._tied = _connected(evidence, lambda each: each.ties)
         self._groups: dict[tuple[Key, bool], Group | None] = {}
         self._needs: dict[Key, set[Need]] = {}
-
-    def independent(self, items: list[Item], key_of: Callable[[Item], tuple[Spot | None, str]]) -> list[list[Item]]:
-        """Shares that get the same plans from separate planners. New activities have to know each other's names."""
-        shares: dict[Spot | None, list[Item]] = defaultdict(list)
-        for item in items:
-            spot, code = key_of(item)
-            shares[spot if code not in MOVABLE and (spot, code) in self._evidence else None].append(item)
-        return sorted(shares.values(), key=len, reverse=True)
 
     def plan(self, spot: Spot, code: str, way: tuple[Spot, ...]) -> Plan | None:
         """None for the rules that never have a fix. `way` starts at the finding's own place."""

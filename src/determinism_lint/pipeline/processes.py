@@ -37,29 +37,23 @@ def spread(
     items: Sequence[Item],
     workspace: Workspace,
     on_progress: Progress | None = None,
-    meanwhile: Callable[[Callable[[], bool]], None] | None = None,
 ) -> list[Result]:
-    """Returns the result of each item. `work` reads through `workspace`, and without `fork` it has to be picklable.
-
-    `meanwhile` runs here, first, and can ask whether the others are done.
-    """
+    """Returns each item's result. `work` reads through `workspace`, and without `fork` it has to be picklable."""
     from multiprocessing import get_context
 
     context: Any = get_context("fork" if CAN_FORK else "spawn")
     # On Linux, `RawArray` needs /dev/shm, which some containers lack.
-    claims = mmap.mmap(-1, len(items) + 1) if CAN_FORK else context.RawArray("b", len(items))
+    claims = mmap.mmap(-1, len(items)) if CAN_FORK else context.RawArray("b", len(items))
     crew = _Crew(work, items, workspace, claims)
     helpers: dict[BaseProcess, Connection] = {}
     try:
         with suppress(OSError):
-            for _ in range(min(len(items) - (meanwhile is None), usable_cores() - 1)):
+            for _ in range(min(len(items), usable_cores()) - 1):
                 receiver, sender = context.Pipe(duplex=False)
                 with sender:
                     helper = context.Process(target=crew.help, args=(sender,), daemon=True)
                     helper.start()
                 helpers[helper] = receiver
-        if meanwhile:
-            deep_stack.call(lambda: meanwhile(lambda: all(receiver.poll() for receiver in helpers.values())))
         results = deep_stack.call(lambda: crew.take_turns(on_progress))
         for receiver in helpers.values():
             with suppress(EOFError, OSError):

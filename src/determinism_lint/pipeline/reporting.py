@@ -10,20 +10,15 @@ from msgspec.structs import replace
 from determinism_lint import deep_stack
 from determinism_lint.errors import ENDS_THE_WORK, own_fault
 from determinism_lint.findings import Finding, Report
-from determinism_lint.pipeline import processes
 from determinism_lint.pipeline.listed_names import unmatched
 from determinism_lint.pipeline.outcome import Candidate
 from determinism_lint.pipeline.silencing import with_pins_dealt
 from determinism_lint.pipeline.survey import Survey
 from determinism_lint.pipeline.unused_suppressions import unused_suppressions
 from determinism_lint.project.discovery import is_excluded
-from determinism_lint.project.store import News
 
 if TYPE_CHECKING:
     from determinism_lint.fixes.planner import Plan, Planner
-
-# After fewer files, most of what the fixes need is in the cache, or is little.
-MIN_PLANNED_APART = 10
 
 
 class Reporter:
@@ -36,7 +31,7 @@ class Reporter:
         active = self._shown(unsilenced)
         findings = unused_suppressions(self._outcomes, self.job.settings, self._is_whole_project)
         if plan_fixes and any(outcome.evidence for outcome in outcomes):
-            findings += self._with_fixes(active)
+            findings += deep_stack.call(lambda: self._with_fixes(active))
         else:
             findings += [candidate.finding for candidate in active]
         findings.sort(key=lambda each: (each.path, each.start, each.code, each.trace[-1:], each.message))
@@ -86,16 +81,9 @@ class Reporter:
         return [each for path, each in unsilenced if not self.job.settings[path].hides(each.finding)]
 
     def _with_fixes(self, active: list[Candidate]) -> list[Finding]:
-        def plan_all(share: list[Candidate]) -> tuple[list[Finding], News]:
-            return [self.plan(each)[1] for each in share], self.modules.store.take_news()
-
-        if self._survey.may_fork and self._survey.analysed >= MIN_PLANNED_APART:
-            shares = self.planner.independent(active, lambda each: (each.hazard, each.finding.code))
-            planned = processes.spread(plan_all, shares, self.job.workspace)
-        else:
-            planned = [deep_stack.call(lambda: plan_all(active))]
-        self.modules.store.save([news for _, news in planned], self.job.workspace)
-        return [finding for findings, _ in planned for finding in findings]
+        findings = [self.plan(each)[1] for each in active]
+        self.modules.store.save([self.modules.store.take_news()], self.job.workspace)
+        return findings
 
     def _warnings(self) -> Iterator[str]:
         for settings, path in {settings: path for path, settings in self.job.settings.items()}.items():

@@ -1,11 +1,9 @@
 """Gathers the outcomes of a job's files, from the cache where they still hold."""
 
-from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from determinism_lint import deep_stack
-from determinism_lint.catalog import load_catalog
 from determinism_lint.pipeline import processes
 from determinism_lint.pipeline.job import Job, Progress, Task
 from determinism_lint.pipeline.outcome import Outcome
@@ -17,9 +15,6 @@ if TYPE_CHECKING:
     from determinism_lint.pipeline.one_file import Analyser
     from determinism_lint.pipeline.relocation import Relocation
 
-# Sorting out so many files takes about as long as loading the parser.
-MIN_SORTED_ASIDE = 300
-
 _warm: list["Analyser"] = []
 """That of a process which checks unsaved text again and again."""
 
@@ -30,7 +25,6 @@ class Survey:
         self.modules = Modules(job.workspace, Store(job.syntax_cache))
         self.triage = Triage(job, job.workspace)
         self._is_parallel = parallel and not job.reads_once and processes.usable_cores() > 1
-        self.may_fork = self._is_parallel and processes.CAN_FORK
         self._on_progress = on_progress
         self.gather()
 
@@ -39,7 +33,7 @@ class Survey:
         job, self._has_relocated = self.job, False
         found: dict[str, Outcome] = {}
         tasks = self._tasks(found)
-        self.analysed, is_kept = len(tasks), job.use_cache or bool(job.buffers)
+        is_kept = job.use_cache or bool(job.buffers)
         if tasks:
             from determinism_lint.pipeline.workers import analyse_all
 
@@ -73,7 +67,7 @@ class Survey:
         job, workspace, tasks = self.job, self.job.workspace, []
         known = job.cache.read("triage", Verdicts) or {}
         if unknown := [path for path in job.files if not self.triage.holds(path, known)]:
-            known |= self._sorted_out(unknown)
+            known |= self.triage.verdicts(unknown)
             job.cache.write("triage", known)
         for path in job.files:
             verdict, identity = known[path], job.settings_identity(path)
@@ -91,17 +85,6 @@ class Survey:
             else:
                 tasks.append((path, job.settings[path], verdict.may_define))
         return tasks
-
-    def _sorted_out(self, paths: list[str]) -> Verdicts:
-        def prepare_the_analysis(are_sorted: Callable[[], bool]) -> None:
-            from determinism_lint.pipeline.workers import read_ahead
-
-            load_catalog()
-            read_ahead(paths, self.modules, are_sorted)
-
-        if not self.may_fork or len(paths) < MIN_SORTED_ASIDE:
-            return self.triage.verdicts(paths)
-        return processes.spread(self.triage.verdicts, [paths], self.job.workspace, meanwhile=prepare_the_analysis)[0]
 
     def _relocate(self, path: str, outcome: Outcome) -> Outcome | None:
         self._has_relocated = True

@@ -1,14 +1,12 @@
 """Analyses files, in several processes where that pays."""
 
 import re
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
 from functools import partial
-from itertools import groupby, takewhile
+from itertools import groupby
 from typing import NamedTuple
 
 from determinism_lint import deep_stack
-from determinism_lint.graph.files import File
 from determinism_lint.graph.looks import Looks
 from determinism_lint.pipeline import processes
 from determinism_lint.pipeline.job import Progress, Task
@@ -45,7 +43,6 @@ def analyse_all(
     if parallel and (shares := _shares(tasks, modules.workspace)):
         if processes.CAN_FORK:
             _load_parser()
-            modules.store.share_with_forks()
         else:  # what has been solved cannot be pickled
             analyser = Analyser(Modules(modules.workspace, modules.store))
         results = processes.spread(partial(_analyse, analyser), shares, modules.workspace, on_progress)
@@ -75,17 +72,6 @@ def _shares(tasks: list[Task], workspace: Workspace) -> list[Share]:
         shares += [(task, slice(at, None, parts)) for at in range(parts)]
         largest = max(largest, sizes[task] // parts)
     return shares if total - largest >= MIN_PARALLEL_BYTES else []
-
-
-def read_ahead(paths: list[str], modules: Modules, is_time: Callable[[], bool]) -> None:
-    """For the processes that are forked next: all the bytes, and until it is time, the largest workflow's methods."""
-    _load_parser()
-    sizes = {path: len(data) for path in paths if b"\n@workflow.def" in (data := modules.workspace.data(path))}
-    units = File(modules.load(max(sizes, key=sizes.__getitem__))).body.units if sizes else []
-    with suppress(Exception):  # the analysis meets it again, and reports it
-        for code in (unit.definition for unit in units if "workflow.def" in unit.decorators):
-            for member in takewhile(lambda _: not is_time(), code.body.units):
-                _ = member.definition.to_run
 
 
 def _load_parser() -> None:

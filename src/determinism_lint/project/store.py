@@ -3,15 +3,12 @@
 from collections.abc import Callable
 from contextlib import suppress
 from hashlib import blake2b
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
 from determinism_lint.project.cache import Cache
 from determinism_lint.project.workspace import Workspace
-
-if TYPE_CHECKING:
-    from determinism_lint.project.exchange import Exchange
 
 Made = TypeVar("Made")
 Shelf = tuple[str, str]
@@ -40,12 +37,6 @@ class Store:
         self._cache = cache
         self._stored: News = {}
         self._new: dict[Shelf, dict[bytes, tuple[int, Any]]] = {}
-        self._exchange: Exchange | None = None
-
-    def share_with_forks(self) -> None:
-        from determinism_lint.project.exchange import Exchange
-
-        self._exchange = Exchange()
 
     def fetch(self, path: str, text: str, kind: type[Made], make: Callable[[str], Made]) -> Made:
         digest = blake2b(text.encode(errors="surrogatepass"), digest_size=12, person=kind.__name__.encode()).digest()
@@ -55,7 +46,7 @@ class Store:
             if entry := self._entries(shelf).get(digest):
                 made = msgspec.msgpack.decode(entry[1], type=kind)
             else:
-                made = self._made_once(digest, text, kind, make)
+                made = make(text)
                 self._new.setdefault(shelf, {})[digest] = len(text), made
             if _memory.characters > REMEMBERED_CHARACTERS:
                 _memory.made.clear()
@@ -82,15 +73,6 @@ class Store:
                 entries = {digest: each for digest, each in entries.items() if digest in new or digest in _memory.made}
             self._stored[shelf] = entries
             self._cache.write(" ".join(shelf), entries)
-
-    def _made_once(self, digest: bytes, text: str, kind: type[Made], make: Callable[[str], Made]) -> Made:
-        """Among the processes of this run."""
-        if self._exchange and (data := self._exchange.get(digest)):
-            return msgspec.msgpack.decode(data, type=kind)
-        made = make(text)
-        if self._exchange and (data := _encoded(made)):
-            self._exchange.put(digest, data)
-        return made
 
     def _entries(self, shelf: Shelf) -> Entries:
         if shelf not in self._stored:
