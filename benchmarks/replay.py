@@ -14,11 +14,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from determinism_replay.sdk.offline import MISTRAL_OFFLINE
 from determinism_runtime import Engine, Journal, activity, load_scenario, workflow
 from determinism_runtime.errors import LimitExceeded
 from determinism_runtime.instance import Instance
 from determinism_runtime.replay import replay
-from determinism_runtime.sdk.offline import MISTRAL_OFFLINE
 
 ROUNDS = 7
 FOLDER_SIZE = 20

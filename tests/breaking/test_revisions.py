@@ -9,8 +9,8 @@ import pytest
 from click.testing import CliRunner
 from edits import AB, module
 
+from determinism_lint.breaking import reading
 from determinism_lint.cli import main
-from determinism_lint.commands import reading
 
 OLD, NEW = module(AB), module("await do(c)\n" + AB)
 

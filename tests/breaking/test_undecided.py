@@ -6,10 +6,10 @@ from types import SimpleNamespace
 import pytest
 from edits import AB, branch, module
 
-from determinism_lint.commands import walk
-from determinism_lint.commands.unfolding import paths
-from determinism_lint.pipeline import edited_code
-from determinism_lint.resolve import solver
+from determinism_lint.breaking import walk
+from determinism_lint.breaking.revisions import edited_code
+from determinism_lint.breaking.symbolic import paths
+from determinism_lint.resolve.solver import worklist
 
 AGAINST = "--against=../old"
 CHECKED = "def check(k):\n    if k < 0:\n        raise ValueError\n---\n"
@@ -160,7 +160,7 @@ def test_a_workflow_past_a_limit_is_left_alone_while_its_code_is_the_same(old, n
 
 @pytest.mark.parametrize("steps", [60, 120])
 def test_a_workflow_that_the_solver_gives_up_on_is_reported_if_its_files_changed(steps, reported, monkeypatch):
-    monkeypatch.setattr(solver, "MOST_STEPS", steps)
+    monkeypatch.setattr(worklist, "MOST_STEPS", steps)
     text = module("def late():\n    return 1\n---\n" + "await do(a)\n" * 60 + "if late():\n    await do(b)")
     assert reported(text, text.replace("late():\n    return 1", "late():\n    return 0")) == [("DET508", "return 0")]
     assert reported(text, "# Orders.\n" + text) == []

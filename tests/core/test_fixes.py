@@ -6,7 +6,7 @@ import pytest
 from fix_harness import fix
 from support import FIXTURES, IN_UTC, flow, lint, write
 
-from determinism_lint.resolve import solver
+from determinism_lint.resolve.solver import worklist
 from determinism_runtime.testing import assert_deterministic
 
 HEAD = """
@@ -182,7 +182,7 @@ def test_a_query_may_read_the_clock_but_gets_no_draw(tmp_path):
 
 
 def test_a_work_limit_that_is_hit_is_a_finding_and_no_fix_is_safe(tmp_path, monkeypatch):
-    monkeypatch.setattr(solver, "MOST_STEPS", 60)
+    monkeypatch.setattr(worklist, "MOST_STEPS", 60)
     late = "\n    @workflow.signal\n    def late(self):\n" + "        len(self.a)\n" * 30
     write(tmp_path, {"flow.py": flow("return time.time()", HEAD) + late})
     unfinished, clock = lint(tmp_path).findings

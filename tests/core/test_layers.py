@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import determinism_lint
+import determinism_replay
 import determinism_runtime
 
 LINTER = Path(determinism_lint.__file__).parent
@@ -16,13 +17,13 @@ LAYERS = [
     "syntax",
     "catalog",
     "project",
-    "graph",
+    "ir",
     "resolve",
     "flow",
-    "commands",
     "rules",
     "fixes",
     "pipeline",
+    "breaking",
     "checker",
     "reports",
     "integrations",
@@ -51,8 +52,15 @@ def test_a_layer_imports_only_from_those_below_it(layer):
     assert any(name.startswith("libcst") for name in names) == (layer == "syntax")
 
 
-def test_the_runtime_knows_nothing_of_the_linter():
-    names = imports_under(Path(determinism_runtime.__file__).parent)
+def test_the_runtime_stands_alone():
+    paths = Path(determinism_runtime.__file__).parent.rglob("*.py")
+    users = [path.name for path in paths if any(name.startswith("determinism_replay") for name in imported(path))]
+    assert users == ["testing.py"]
+
+
+@pytest.mark.parametrize("package", [determinism_runtime, determinism_replay])
+def test_the_ground_truth_knows_nothing_of_the_linter(package):
+    names = imports_under(Path(package.__file__).parent)
     assert "asyncio" in names
     assert [name for name in names if name.startswith("determinism_lint")] == []
 
@@ -66,7 +74,9 @@ def test_no_module_is_in_an_import_cycle():
         }
 
     order = list(graphlib.TopologicalSorter({name: modules_in(path) for name, path in paths.items()}).static_order())
-    assert order.index("determinism_lint.resolve.kinds") < order.index("determinism_lint.resolve.calls")
+    assert order.index("determinism_lint.resolve.domain.abstract_values") < order.index(
+        "determinism_lint.resolve.python.calls"
+    )
 
 
 @pytest.mark.parametrize("layer", LAYERS[: LAYERS.index("rules")])

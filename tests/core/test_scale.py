@@ -4,7 +4,7 @@ import pytest
 from support import codes, lint, write
 
 from determinism_lint.flow import slices
-from determinism_lint.resolve import solver
+from determinism_lint.resolve.solver import worklist
 
 HEAD = "import abc, time, typing\nfrom temporalio import workflow\n"
 
@@ -37,7 +37,7 @@ def test_a_method_that_nothing_implements_is_a_gap(base, tmp_path):
 
 
 def test_the_work_limit_is_a_finding(tmp_path, monkeypatch):
-    monkeypatch.setattr(solver, "MOST_STEPS", 60)
+    monkeypatch.setattr(worklist, "MOST_STEPS", 60)
     calls = "".join(f"def f{at}():\n    return f{at + 1}()\n" for at in range(40))
     assert codes(flow(tmp_path, f"{calls}def f40(): ...", "return f0()")) == ["DET901"]
 
@@ -108,7 +108,7 @@ def test_in_a_large_question_a_result_goes_to_every_caller(exact_states, impact,
 
 
 def test_work_on_values_of_many_kinds_counts_towards_the_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr(solver, "MOST_STEPS", 3000)
+    monkeypatch.setattr(worklist, "MOST_STEPS", 3000)
     functions = "".join(f"def f{at}(): ...\n" for at in range(200))
     body = "\n        ".join(["found = [TABLE[0]]"] * 100)
     tables = ["f0, " * 200, ", ".join(f"f{at}" for at in range(200))]

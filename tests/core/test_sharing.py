@@ -15,7 +15,7 @@ from determinism_lint.errors import FileChangedError
 from determinism_lint.pipeline import processes, workers
 from determinism_lint.project.cache import Cache
 from determinism_lint.project.workspace import Workspace
-from determinism_lint.resolve import frames
+from determinism_lint.resolve.domain import contexts
 
 needs_fork = pytest.mark.skipif(not processes.CAN_FORK, reason="this work is only shared with forked processes")
 PROJECTS = sorted(path for path in (FIXTURES / "findings").iterdir() if path.is_dir())
@@ -37,13 +37,13 @@ BOX = """
 @pytest.fixture
 def solved(monkeypatch):
     """Counts the frames that are made of each function."""
-    counts, make = Counter(), frames.Frame.__init__
+    counts, make = Counter(), contexts.Frame.__init__
 
     def count_and_make(frame, key, plan):
         counts[key.code.graph.name] += bool(plan.ops)
         make(frame, key, plan)
 
-    monkeypatch.setattr(frames.Frame, "__init__", count_and_make)
+    monkeypatch.setattr(contexts.Frame, "__init__", count_and_make)
     return counts
 
 

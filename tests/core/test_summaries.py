@@ -9,8 +9,8 @@ import tokenize
 import pytest
 from support import write
 
-from determinism_lint.graph.files import Code, File
-from determinism_lint.graph.lowering import lower
+from determinism_lint.ir.files import Code, File
+from determinism_lint.ir.lowering import lower
 from determinism_lint.project.cache import Cache
 from determinism_lint.project.modules import Modules
 from determinism_lint.project.store import Store

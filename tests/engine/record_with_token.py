@@ -10,7 +10,7 @@ import os
 import sys
 from pathlib import Path
 
-from determinism_runtime.sdk.offline import MISTRAL_OFFLINE
+from determinism_replay.sdk.offline import MISTRAL_OFFLINE
 
 os.environ.update(MISTRAL_OFFLINE)
 
@@ -24,7 +24,7 @@ async def main(server, token, customer, history):
     from temporalio.client import Client
     from temporalio.worker import Worker
 
-    from determinism_runtime.sdk.settings import worker_settings
+    from determinism_replay.sdk.settings import worker_settings
 
     settings, queue = worker_settings([ContextHandlerInterceptor]), os.environ["DEPLOYMENT_NAME"]
     codec = MistralWorkflowsPayloadCodec(None, None)

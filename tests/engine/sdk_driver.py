@@ -14,7 +14,7 @@ import sys
 import time
 from pathlib import Path
 
-from determinism_runtime.sdk.offline import MISTRAL_OFFLINE
+from determinism_replay.sdk.offline import MISTRAL_OFFLINE
 
 QUEUE = os.environ["DEPLOYMENT_NAME"]
 os.environ.update(MISTRAL_OFFLINE)
@@ -132,7 +132,7 @@ async def replay(plan, workflows, activities, settings):
 async def main(mode, path):
     import time_machine
 
-    from determinism_runtime.sdk.settings import worker_settings
+    from determinism_replay.sdk.settings import worker_settings
 
     plan = json.loads(path.read_text())
     if mode == "replay":

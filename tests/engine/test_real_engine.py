@@ -34,7 +34,7 @@ from runtime_support import (
     write_workflow,
 )
 
-from determinism_runtime.sdk.offline import MISTRAL_OFFLINE
+from determinism_replay.sdk.offline import MISTRAL_OFFLINE
 
 pytestmark = pytest.mark.engine
 

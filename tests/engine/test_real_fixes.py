@@ -20,7 +20,7 @@ from support import write
 from test_real_engine import RealEngine, server  # noqa: F401
 
 from determinism_lint.fixes.conditions import Doubt
-from determinism_runtime.sdk.offline import MISTRAL_OFFLINE
+from determinism_replay.sdk.offline import MISTRAL_OFFLINE
 
 pytestmark = pytest.mark.engine
 

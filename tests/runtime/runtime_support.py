@@ -18,9 +18,9 @@ from pathlib import Path
 
 import yaml
 
+from determinism_replay.checker.check import check as check_afresh
+from determinism_replay.checker.processes import Pool
 from determinism_runtime import EngineError, load_scenario
-from determinism_runtime.checker.check import check as check_afresh
-from determinism_runtime.checker.processes import Pool
 
 ROOT = Path(__file__).parents[2]
 WITNESSES = ROOT / "tests/fixtures/witnesses"

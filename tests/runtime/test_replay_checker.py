@@ -14,8 +14,8 @@ from runtime_support import (
     write_workflow,
 )
 
+from determinism_replay.checker.worlds import CHANGED
 from determinism_runtime import EngineError, Journal, load_scenario, workflow
-from determinism_runtime.checker.worlds import CHANGED
 from determinism_runtime.testing import assert_deterministic
 
 

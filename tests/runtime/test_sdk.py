@@ -106,7 +106,7 @@ def test_the_mistral_sdk_is_offline_before_it_loads_and_other_code_keeps_its_set
     (folder / "mistralai/__init__.py").touch()
     (folder / "mistralai/workflows/__init__.py").write_text("import os; print(os.environ['SERVER_URL'])")
     script = (
-        "import os; from determinism_runtime.sdk.offline import keep_offline\n"
+        "import os; from determinism_replay.sdk.offline import keep_offline\n"
         "os.environ['SERVER_URL'] = 'mine'; keep_offline(); print(os.environ['SERVER_URL']); import mistralai.workflows"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["mine", "http://127.0.0.1:9"]

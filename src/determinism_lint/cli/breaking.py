@@ -9,6 +9,9 @@ from importlib import import_module
 
 import click
 
+from determinism_lint.breaking.pairing import compare_revisions, gate_edits
+from determinism_lint.breaking.revisions.choosing import Revisions, read_revisions
+from determinism_lint.breaking.revisions.overlay import Overlay, Revision, inside
 from determinism_lint.cli.inputs import Inputs
 from determinism_lint.cli.options import (
     TEXT_FORMATS,
@@ -19,11 +22,8 @@ from determinism_lint.cli.options import (
     settings_flags,
 )
 from determinism_lint.cli.terminal import show, show_lines, warn
-from determinism_lint.commands.overlay import Overlay, Revision, inside
-from determinism_lint.commands.revisions import Revisions, read_revisions
 from determinism_lint.errors import UnreadableSourceError, UsageError
 from determinism_lint.findings import Report, Rewrite
-from determinism_lint.pipeline.breaking import compare_revisions, gate_edits
 from determinism_lint.project.cache import Cache
 from determinism_lint.project.discovery import discover, is_excluded
 from determinism_lint.project.settings import SettingsFinder

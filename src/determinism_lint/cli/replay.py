@@ -15,10 +15,10 @@ from determinism_lint.cli.terminal import progress_bar, show_lines, warn
 from determinism_lint.errors import UsageError
 from determinism_lint.project.discovery import discover
 from determinism_lint.project.settings import SettingsFinder
+from determinism_replay.checker.check import SeveralWorkflows, check, split_target
+from determinism_replay.checker.project import check_files, may_define_workflow
+from determinism_replay.reporting.report import Report, displayed
 from determinism_runtime import payloads
-from determinism_runtime.checker.check import SeveralWorkflows, check, split_target
-from determinism_runtime.checker.project import check_files, may_define_workflow
-from determinism_runtime.checker.report import Report, displayed
 from determinism_runtime.errors import EngineError
 from determinism_runtime.scenario import load_scenario
 

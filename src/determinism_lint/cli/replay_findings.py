@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from determinism_lint.findings import Finding
-from determinism_runtime.checker.report import Report, displayed
+from determinism_replay.reporting.report import Report, displayed
 
 #: The rules that can explain a difference, by the change that exposed it.
 _RULES = {

@@ -4,8 +4,8 @@ import os
 
 from msgspec import Struct
 
-from determinism_lint.fixes.codebase import Codebase
-from determinism_lint.fixes.place import Place, root_of
+from determinism_lint.fixes.usages.codebase import Codebase
+from determinism_lint.fixes.usages.node_path import Place, root_of
 from determinism_lint.syntax import nodes
 from determinism_lint.syntax.bindings import SDK_IMPORTS
 

@@ -2,10 +2,10 @@
 
 from determinism_lint.flow.awaited import awaited_gaps
 from determinism_lint.flow.program import Program, facts_of
-from determinism_lint.resolve import names
-from determinism_lint.resolve.facts import LibraryCall
-from determinism_lint.resolve.frames import Frame
-from determinism_lint.resolve.kinds import GIVEN, STR, text_of, widened
+from determinism_lint.resolve.domain.abstract_values import GIVEN, STR, text_of, widened
+from determinism_lint.resolve.domain.contexts import Frame
+from determinism_lint.resolve.domain.facts import LibraryCall
+from determinism_lint.resolve.python import names
 
 # Any other part of an SDK that is waited for may start a child or a task with a default id.
 _SDK_HELPERS = ("mistralai.workflows.", "mistralai_workflows.", "temporalio.contrib.", "agents.")

@@ -5,7 +5,7 @@ import re
 from msgspec import Struct
 
 from determinism_lint.findings import Edit
-from determinism_lint.fixes.outline import Outline
+from determinism_lint.fixes.usages.file_syntax import Outline
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n|\Z)")
 

@@ -4,21 +4,21 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from determinism_lint.fixes.activity.reach import Reach
+from determinism_lint.fixes.clock.readings import Readings
 from determinism_lint.fixes.conditions import Doubt
 from determinism_lint.fixes.draws import may_draw
 from determinism_lint.fixes.evidence import ClassSpot, Evidence, Spot, Zone
-from determinism_lint.fixes.readings import Readings
 from determinism_lint.fixes.refusals import Refusals
 from determinism_lint.flow.program import Program, explore, facts_of
-from determinism_lint.graph.files import Code, Site
-from determinism_lint.resolve import names
-from determinism_lint.resolve.facts import Edge, Gap
-from determinism_lint.resolve.frames import Frame, Function
-from determinism_lint.resolve.kinds import GIVEN, NONE, library_names
+from determinism_lint.ir.files import Code, Site
+from determinism_lint.resolve.domain.abstract_values import GIVEN, NONE, library_names
+from determinism_lint.resolve.domain.contexts import Frame, Function
+from determinism_lint.resolve.domain.facts import Edge, Gap
+from determinism_lint.resolve.python import names
 from determinism_lint.rules.advice import MOVABLE
 from determinism_lint.rules.banned_name import BannedUse, banned_uses
-from determinism_lint.rules.circumstances import Circumstances
 from determinism_lint.rules.hazard import Hazard
+from determinism_lint.rules.impact.circumstances import Circumstances
 from determinism_lint.rules.shared_state import remembering
 
 CLOCK = "DET101"

@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import tee
 
-from determinism_lint.fixes.codebase import Codebase
 from determinism_lint.fixes.edits import Replacement, Splice
-from determinism_lint.fixes.outline import Outline
-from determinism_lint.fixes.place import Place, name_of
-from determinism_lint.fixes.surroundings import is_used_elsewhere
+from determinism_lint.fixes.usages.codebase import Codebase
+from determinism_lint.fixes.usages.file_syntax import Outline
+from determinism_lint.fixes.usages.node_path import Place, name_of
+from determinism_lint.fixes.usages.surroundings import is_used_elsewhere
 from determinism_lint.syntax import nodes
 from determinism_lint.syntax.nodes import Block
 

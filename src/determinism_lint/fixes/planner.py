@@ -9,13 +9,13 @@ from msgspec import Struct
 from determinism_lint.findings import Edit, Fix
 from determinism_lint.fixes import table
 from determinism_lint.fixes.activity.moves import Mover
-from determinism_lint.fixes.codebase import Codebase
 from determinism_lint.fixes.conditions import Doubt, NoFixError
 from determinism_lint.fixes.edits import Replacement, as_edits
 from determinism_lint.fixes.evidence import ClassSpot, Evidence, Need, Spot
+from determinism_lint.fixes.grading import Judge
 from determinism_lint.fixes.imports import Imports
-from determinism_lint.fixes.judging import Judge
-from determinism_lint.fixes.outline import Outline
+from determinism_lint.fixes.usages.codebase import Codebase
+from determinism_lint.fixes.usages.file_syntax import Outline
 from determinism_lint.project.modules import Modules
 from determinism_lint.project.settings import Settings
 from determinism_lint.rules.advice import MOVABLE

@@ -9,10 +9,10 @@ from functools import cached_property
 from determinism_lint.fixes.api_names import MISTRAL
 from determinism_lint.flow.errors import unwind
 from determinism_lint.flow.program import Program, facts_of
-from determinism_lint.resolve import definitions
-from determinism_lint.resolve.facts import Edge, LibraryCall
-from determinism_lint.resolve.frames import Frame, roles_of
-from determinism_lint.resolve.kinds import FOREIGN, Library
+from determinism_lint.resolve.domain.abstract_values import FOREIGN, Library
+from determinism_lint.resolve.domain.contexts import Frame, roles_of
+from determinism_lint.resolve.domain.facts import Edge, LibraryCall
+from determinism_lint.resolve.python import definitions
 from determinism_lint.rules.hazard import Hazard
 
 _HANDLER_ROLES = frozenset({"entry", "handler", "query"})

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from functools import partial
 
 from determinism_lint.fixes.api_names import MISTRAL, TEMPORAL
-from determinism_lint.fixes.codebase import Codebase
 from determinism_lint.fixes.conditions import NoFixError
-from determinism_lint.fixes.outline import Outline
+from determinism_lint.fixes.usages.codebase import Codebase
+from determinism_lint.fixes.usages.file_syntax import Outline
 from determinism_lint.project.manifests import file_that_pins_before
 
 _PACKAGES = {TEMPORAL: "temporalio", MISTRAL: "mistralai-workflows"}

@@ -9,7 +9,7 @@ from determinism_lint.fixes.api_names import TEMPORAL, Api
 from determinism_lint.fixes.conditions import Doubt, NoFixError
 from determinism_lint.fixes.edits import Replacement, Splice
 from determinism_lint.fixes.evidence import Need, Zone
-from determinism_lint.fixes.place import Place
+from determinism_lint.fixes.usages.node_path import Place
 from determinism_lint.project.settings import WorkersZone
 from determinism_lint.syntax import nodes
 

@@ -1,8 +1,8 @@
 """Tells the durations that are evidently above zero. A timer of no length is not started."""
 
 from determinism_lint.flow.program import Program
-from determinism_lint.resolve.facts import Edge, LibraryCall, Link
-from determinism_lint.resolve.frames import Frame
+from determinism_lint.resolve.domain.contexts import Frame
+from determinism_lint.resolve.domain.facts import Edge, LibraryCall, Link
 
 ANY_SIGN, AT_LEAST_ZERO, ABOVE_ZERO = range(3)
 _DEEPEST = 16

@@ -6,9 +6,9 @@ Such a call may be an activity of a package that is not installed, so it may iss
 from collections.abc import Iterator
 
 from determinism_lint.flow.program import Program, Reaching, facts_of
-from determinism_lint.graph.origins import contents, parents
-from determinism_lint.resolve.facts import Edge, Gap, LibraryCall
-from determinism_lint.resolve.frames import Frame, Point
+from determinism_lint.ir.origins import contents, parents
+from determinism_lint.resolve.domain.contexts import Frame, Point
+from determinism_lint.resolve.domain.facts import Edge, Gap, LibraryCall
 
 _AWAITS_ITS_ARGUMENTS = "awaits-its-arguments"
 

@@ -3,8 +3,8 @@
 from msgspec import Struct
 
 from determinism_lint.flow.program import Program
-from determinism_lint.graph.origins import is_inside
-from determinism_lint.resolve.frames import Frame, Point
+from determinism_lint.ir.origins import is_inside
+from determinism_lint.resolve.domain.contexts import Frame, Point
 
 _ANYTHING = frozenset({"Exception", "BaseException"})
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from determinism_lint.flow.program import Program, facts_of, worked_out
-from determinism_lint.graph.model import ENTRY
-from determinism_lint.resolve.facts import Edge, LibraryCall
-from determinism_lint.resolve.frames import Frame
+from determinism_lint.ir.model import ENTRY
+from determinism_lint.resolve.domain.contexts import Frame
+from determinism_lint.resolve.domain.facts import Edge, LibraryCall
 
 
 def answered_no(frame: Frame, index: int, role: str) -> int | None:

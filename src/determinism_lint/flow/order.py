@@ -1,8 +1,8 @@
 """Tells what is over before something else can run."""
 
 from determinism_lint.flow.program import Program
-from determinism_lint.graph.origins import is_loop_head
-from determinism_lint.resolve.frames import Frame, Function
+from determinism_lint.ir.origins import is_loop_head
+from determinism_lint.resolve.domain.contexts import Frame, Function
 
 
 def precedes(program: Program, frame: Frame, index: int, entry: Frame, later: int) -> bool:

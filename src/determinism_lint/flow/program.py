@@ -5,10 +5,10 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cached_property
 from typing import Any, TypeVar
 
-from determinism_lint.resolve.facts import Edge, LibraryCall, Link, Read, Scheduled, SetUp, Write
-from determinism_lint.resolve.frames import Cell, Fact, Frame, Point
-from determinism_lint.resolve.kinds import NONE, NOTHING
-from determinism_lint.resolve.workflows import Workflow
+from determinism_lint.resolve.domain.abstract_values import NONE, NOTHING
+from determinism_lint.resolve.domain.contexts import Cell, Fact, Frame, Point
+from determinism_lint.resolve.domain.facts import Edge, LibraryCall, Link, Read, Scheduled, SetUp, Write
+from determinism_lint.resolve.entries.workflows import Workflow
 
 Kind = TypeVar("Kind", bound=Fact)
 Found = TypeVar("Found")

@@ -10,14 +10,14 @@ from collections.abc import Callable, Hashable, Iterable
 from msgspec import Struct
 from msgspec.structs import replace
 
-from determinism_lint.flow.hops import hops_from, is_workflow
+from determinism_lint.flow.edge_kinds import Hop, Way
+from determinism_lint.flow.edges import hops_from, is_workflow
 from determinism_lint.flow.program import Program, facts_of, worked_out
-from determinism_lint.flow.ways import Hop, Way
-from determinism_lint.graph.model import BLOCKS
-from determinism_lint.graph.origins import ELEMENT, VALUE, Key, contents, lineage, parents
-from determinism_lint.resolve.facts import Edge, Filled, Link, Read
-from determinism_lint.resolve.frames import Cell, Frame, Instance, Point
-from determinism_lint.resolve.memos import memoised
+from determinism_lint.ir.model import BLOCKS
+from determinism_lint.ir.origins import ELEMENT, VALUE, Key, contents, lineage, parents
+from determinism_lint.resolve.domain.contexts import Cell, Frame, Instance, Point
+from determinism_lint.resolve.domain.facts import Edge, Filled, Link, Read
+from determinism_lint.resolve.domain.memos import memoised
 
 Path = tuple[Key, ...]
 """Where in a value the followed one lies."""

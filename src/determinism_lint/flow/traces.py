@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 
 from determinism_lint.flow.program import Call, Program
-from determinism_lint.resolve.frames import Frame
+from determinism_lint.resolve.domain.contexts import Frame
 
 Onward = dict[Frame, Call | None]
 

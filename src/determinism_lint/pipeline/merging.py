@@ -6,7 +6,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from determinism_lint.findings import WORST_FIRST, Impact
-from determinism_lint.graph.looks import Looks
+from determinism_lint.ir.read_set import Looks
 from determinism_lint.pipeline.outcome import Candidate, Outcome
 
 Joinable = TypeVar("Joinable", Looks, set[str])

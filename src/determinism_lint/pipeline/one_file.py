@@ -8,7 +8,7 @@ from determinism_lint.errors import ENDS_THE_WORK, UnreadableSourceError, own_fa
 from determinism_lint.findings import Finding, Impact, Position, Step
 from determinism_lint.fixes import gathering
 from determinism_lint.flow.program import Program, facts_of
-from determinism_lint.graph.files import Code, File, Site
+from determinism_lint.ir.files import Code, File, Site
 from determinism_lint.pipeline.merging import Portions
 from determinism_lint.pipeline.outcome import Candidate, Outcome
 from determinism_lint.pipeline.silencing import Comments
@@ -16,17 +16,17 @@ from determinism_lint.pipeline.tracing import Tracer, step
 from determinism_lint.project.globs import with_slashes
 from determinism_lint.project.modules import Modules
 from determinism_lint.project.settings import Settings
-from determinism_lint.resolve.facts import Gap, Unreadable
-from determinism_lint.resolve.frames import Frame
-from determinism_lint.resolve.operations import new_pool
-from determinism_lint.resolve.pool import Pool
-from determinism_lint.resolve.project import Project
-from determinism_lint.resolve.workflows import ALL, solve_workflows
+from determinism_lint.resolve.domain.contexts import Frame
+from determinism_lint.resolve.domain.facts import Gap, Unreadable
+from determinism_lint.resolve.entries.workflows import ALL, solve_workflows
+from determinism_lint.resolve.python.operations import new_pool
+from determinism_lint.resolve.solver.context_cache import Pool
+from determinism_lint.resolve.solver.project import Project
 from determinism_lint.rules.advice import advice, way_out_of
 from determinism_lint.rules.checks import find_hazards
-from determinism_lint.rules.circumstances import Circumstances
 from determinism_lint.rules.hazard import Hazard, callee_site, quoted
-from determinism_lint.rules.impact import judge
+from determinism_lint.rules.impact.circumstances import Circumstances
+from determinism_lint.rules.impact.tracking import judge
 
 
 class Analyser:

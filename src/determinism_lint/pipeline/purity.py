@@ -2,20 +2,20 @@
 
 from determinism_lint import deep_stack
 from determinism_lint.flow.program import Program, facts_of
-from determinism_lint.graph.files import Code, File
-from determinism_lint.graph.origins import spelling
+from determinism_lint.ir.files import Code, File
+from determinism_lint.ir.origins import spelling
 from determinism_lint.pipeline.job import Job
 from determinism_lint.pipeline.one_file import Analyser
 from determinism_lint.pipeline.triage import Triage
 from determinism_lint.project.modules import Modules
 from determinism_lint.project.store import Store
-from determinism_lint.resolve import definitions
-from determinism_lint.resolve.facts import LibraryCall
-from determinism_lint.resolve.frames import Frame
-from determinism_lint.resolve.kinds import Library
-from determinism_lint.resolve.pool import Pool
-from determinism_lint.resolve.solver import Solver
-from determinism_lint.resolve.workflows import solve_workflows
+from determinism_lint.resolve.domain.abstract_values import Library
+from determinism_lint.resolve.domain.contexts import Frame
+from determinism_lint.resolve.domain.facts import LibraryCall
+from determinism_lint.resolve.entries.workflows import solve_workflows
+from determinism_lint.resolve.python import definitions
+from determinism_lint.resolve.solver.context_cache import Pool
+from determinism_lint.resolve.solver.worklist import Solver
 
 
 def workflow_only_files(job: Job) -> list[str]:

@@ -14,14 +14,14 @@ from msgspec.structs import replace
 from determinism_lint.errors import UnreadableSourceError
 from determinism_lint.findings import Finding, Position, Step
 from determinism_lint.fixes.evidence import ClassSpot, Spot
-from determinism_lint.graph.files import lowered_text
-from determinism_lint.graph.looks import Looks
-from determinism_lint.graph.shapes import shape
+from determinism_lint.ir.files import lowered_text
+from determinism_lint.ir.read_set import Looks
+from determinism_lint.ir.shapes import shape
 from determinism_lint.pipeline.merging import united
 from determinism_lint.pipeline.outcome import Candidate, Outcome
 from determinism_lint.pipeline.silencing import Comments
 from determinism_lint.project.cache import Cache
-from determinism_lint.project.makers import TELLING
+from determinism_lint.project.factories import TELLING
 from determinism_lint.project.modules import Module, Modules
 from determinism_lint.source import Source
 from determinism_lint.syntax.differences import Change, Differences

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from determinism_lint.findings import Step
 from determinism_lint.flow.program import Call, Program, worked_out
 from determinism_lint.flow.traces import ways_in
-from determinism_lint.graph.files import Site
-from determinism_lint.resolve.frames import Frame
+from determinism_lint.ir.files import Site
+from determinism_lint.resolve.domain.contexts import Frame
 from determinism_lint.rules.hazard import Hazard
 
 Trace = tuple[Site, tuple[Step, ...]]

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Mapping
 
+from determinism_lint.breaking.wording import FAMILY
 from determinism_lint.descriptions import RULES
 from determinism_lint.findings import Finding
 from determinism_lint.pipeline.outcome import Outcome
 from determinism_lint.project.settings import Settings
-from determinism_lint.rules.breaking import FAMILY
 
 
 def unused_suppressions(

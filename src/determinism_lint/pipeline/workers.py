@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from determinism_lint import deep_stack
-from determinism_lint.graph.looks import Looks
+from determinism_lint.ir.read_set import Looks
 from determinism_lint.pipeline import processes
 from determinism_lint.pipeline.job import Progress, Task
 from determinism_lint.pipeline.merging import Portions, merged, united
@@ -16,7 +16,7 @@ from determinism_lint.pipeline.outcome import Outcome
 from determinism_lint.project.modules import Modules
 from determinism_lint.project.store import News
 from determinism_lint.project.workspace import Workspace
-from determinism_lint.resolve.workflows import ALL
+from determinism_lint.resolve.entries.workflows import ALL
 
 # Below this much workflow source, starting the processes costs more than they save.
 MIN_PARALLEL_BYTES = 60_000 if processes.CAN_FORK else 300_000
@@ -76,7 +76,7 @@ def _shares(tasks: list[Task], workspace: Workspace) -> list[Share]:
 
 def _load_parser() -> None:
     """So that the processes which are forked start with it."""
-    from determinism_lint.graph import lowering  # noqa: F401
+    from determinism_lint.ir import lowering  # noqa: F401
     from determinism_lint.syntax import parsing  # noqa: F401
 
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from determinism_lint.catalog import Catalog, load_catalog
+from determinism_lint.project.factories import HOOKED
 from determinism_lint.project.imports import SDK_PACKAGES, ImportResolver, ModuleName
-from determinism_lint.project.makers import HOOKED
 from determinism_lint.project.settings import Settings
 from determinism_lint.project.workspace import Workspace
 from determinism_lint.source import UTF16_MARKS

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 from msgspec import Struct
 
-from determinism_lint.project.makers import makers
+from determinism_lint.project.factories import makers
 from determinism_lint.project.settings import Settings
 from determinism_lint.project.workspace import Memo, Workspace
 

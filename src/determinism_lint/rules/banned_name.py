@@ -8,12 +8,13 @@ from determinism_lint.catalog import Ban, Catalog
 from determinism_lint.flow.guards import answered_no
 from determinism_lint.flow.program import Program, facts_of
 from determinism_lint.flow.slices import State
-from determinism_lint.resolve import conditions, holders, times
-from determinism_lint.resolve.facts import LibraryCall, LibraryRead
-from determinism_lint.resolve.frames import Frame
-from determinism_lint.resolve.kinds import GIVEN, Library
+from determinism_lint.resolve.domain import containers
+from determinism_lint.resolve.domain.abstract_values import GIVEN, Library
+from determinism_lint.resolve.domain.contexts import Frame
+from determinism_lint.resolve.domain.facts import LibraryCall, LibraryRead
+from determinism_lint.resolve.models import conditions, times
 from determinism_lint.rules.hazard import Hazard, short_name
-from determinism_lint.rules.impact import ANY, PRESENT, changed_arguments
+from determinism_lint.rules.impact.tracking import ANY, PRESENT, changed_arguments
 from determinism_lint.rules.seeding import seeded_draws
 
 TO_ACTIVITY = "move it to an activity"
@@ -97,6 +98,6 @@ def _applies(catalog: Catalog, ban: Ban, call: LibraryCall) -> bool:
 
 
 def _is_in_memory(catalog: Catalog, call: LibraryCall) -> bool:
-    if "reads-lines" in catalog.roles(call.name) and holders.holders(call.arguments.value(0, "fname")):
+    if "reads-lines" in catalog.roles(call.name) and containers.holders(call.arguments.value(0, "fname")):
         return True
     return any(each.value and each.value - GIVEN <= IN_MEMORY_FILES for each in call.arguments.all())

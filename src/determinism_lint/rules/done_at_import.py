@@ -2,9 +2,9 @@
 
 from determinism_lint.flow.guards import reached_without
 from determinism_lint.flow.program import Program, explore
-from determinism_lint.graph.origins import is_inside
-from determinism_lint.resolve.facts import Write
-from determinism_lint.resolve.frames import Frame, FrameKey, Scope
+from determinism_lint.ir.origins import is_inside
+from determinism_lint.resolve.domain.contexts import Frame, FrameKey, Scope
+from determinism_lint.resolve.domain.facts import Write
 from determinism_lint.rules.hazard import Hazard
 from determinism_lint.rules.memoisation import guard_of
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Hashable, Iterator
 
+from determinism_lint.flow.edge_kinds import Hop
 from determinism_lint.flow.program import Program
 from determinism_lint.flow.slices import Slice, State, Trait, Use
-from determinism_lint.flow.ways import Hop
-from determinism_lint.resolve.facts import LibraryCall
-from determinism_lint.resolve.kinds import GIVEN
+from determinism_lint.resolve.domain.abstract_values import GIVEN
+from determinism_lint.resolve.domain.facts import LibraryCall
 from determinism_lint.rules.hazard import Hazard
 
 _TAKING_NUMBERS = ("math.", "datetime.timedelta", "asyncio.sleep")

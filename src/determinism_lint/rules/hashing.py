@@ -1,10 +1,7 @@
 """Which values have the same hash in every process."""
 
-from determinism_lint.resolve import activities, classes, holders, names, records
-from determinism_lint.resolve.annotations import declared
-from determinism_lint.resolve.facts import LibraryCall
-from determinism_lint.resolve.frames import ClassScope, Frame, Instance
-from determinism_lint.resolve.kinds import (
+from determinism_lint.resolve.domain import containers
+from determinism_lint.resolve.domain.abstract_values import (
     ABSENT,
     NUMBERS,
     UNSET,
@@ -17,6 +14,12 @@ from determinism_lint.resolve.kinds import (
     text_of,
     union,
 )
+from determinism_lint.resolve.domain.annotations import declared
+from determinism_lint.resolve.domain.contexts import ClassScope, Frame, Instance
+from determinism_lint.resolve.domain.facts import LibraryCall
+from determinism_lint.resolve.entries import activities
+from determinism_lint.resolve.models import records
+from determinism_lint.resolve.python import classes, names
 
 
 def has_stable_hash(frame: Frame, value: Value) -> bool:
@@ -34,7 +37,7 @@ def is_of_recorded_numbers(frame: Frame, index: int) -> bool:
     wanted = [text_of(call.arguments.value(0, "activity")) for call in calls if "returns-result" in roles(call.name)]
     found = [each for name in wanted if name for each in activities.named(reader, name)]
     results = union([declared(each.code.graph.returns, each.code) for each in found])
-    return bool(found) and has_stable_hash(frame, holders.elements(results))
+    return bool(found) and has_stable_hash(frame, containers.elements(results))
 
 
 def _makes_set_of_one_argument(frame: Frame, index: int) -> bool:

@@ -7,8 +7,8 @@ from msgspec import Struct
 from determinism_lint.findings import Impact
 from determinism_lint.flow.program import Program
 from determinism_lint.flow.slices import State, Trait
-from determinism_lint.graph.files import Site
-from determinism_lint.resolve.frames import Frame
+from determinism_lint.ir.files import Site
+from determinism_lint.resolve.domain.contexts import Frame
 
 _LONGEST_QUOTE = 60
 _BRACKETS = re.compile(r"\(.+\)|\[.+\]|\{.+\}")

@@ -4,12 +4,12 @@ from collections.abc import Hashable, Iterator
 
 from msgspec.structs import replace
 
+from determinism_lint.flow.edge_kinds import Hop
 from determinism_lint.flow.program import Program, worked_out
 from determinism_lint.flow.slices import Slice, State, Trait, Use
-from determinism_lint.flow.ways import Hop
-from determinism_lint.graph.files import Site
-from determinism_lint.resolve.decorators import activity_name
-from determinism_lint.resolve.frames import Frame, Function
+from determinism_lint.ir.files import Site
+from determinism_lint.resolve.domain.contexts import Frame, Function
+from determinism_lint.resolve.python.decorators import activity_name
 from determinism_lint.rules.banned_name import BannedUse, banned_uses
 from determinism_lint.rules.hazard import Hazard, quoted, short_name
 

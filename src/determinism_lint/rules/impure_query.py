@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from determinism_lint.flow.program import Program, facts_of, worked_out
 from determinism_lint.flow.slices import Slice, State
-from determinism_lint.graph.model import BLOCKS, ENTRY
-from determinism_lint.resolve.facts import Edge, LibraryCall
-from determinism_lint.resolve.frames import Frame
-from determinism_lint.resolve.kinds import BOOL, FALSE, TRUE, truth
+from determinism_lint.ir.model import BLOCKS, ENTRY
+from determinism_lint.resolve.domain.abstract_values import BOOL, FALSE, TRUE, truth
+from determinism_lint.resolve.domain.contexts import Frame
+from determinism_lint.resolve.domain.facts import Edge, LibraryCall
 from determinism_lint.rules.hazard import Hazard, quoted
 from determinism_lint.rules.objects import Object, readings_of_changed
 

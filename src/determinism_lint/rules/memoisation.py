@@ -3,9 +3,9 @@
 from collections.abc import Hashable
 
 from determinism_lint.flow.program import Reaching
-from determinism_lint.graph.model import BLOCKS, ENTRY, Op
-from determinism_lint.graph.origins import REMOVING, dependencies
-from determinism_lint.resolve.frames import Frame
+from determinism_lint.ir.model import BLOCKS, ENTRY, Op
+from determinism_lint.ir.origins import REMOVING, dependencies
+from determinism_lint.resolve.domain.contexts import Frame
 
 _WORKING_OUT = ("narrow", "phi", "append", "declare")
 _ASKING_PRESENCE = ("in", "not in", "is", "is not")

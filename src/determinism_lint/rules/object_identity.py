@@ -3,14 +3,14 @@
 import re
 from collections.abc import Hashable, Iterator
 
-from determinism_lint.flow.hops import hops_from
+from determinism_lint.flow.edge_kinds import Hop
+from determinism_lint.flow.edges import hops_from
 from determinism_lint.flow.program import Program, facts_of
 from determinism_lint.flow.slices import Slice, State, Trait
-from determinism_lint.flow.ways import Hop
-from determinism_lint.resolve import classes
-from determinism_lint.resolve.facts import LibraryCall
-from determinism_lint.resolve.frames import Frame, Function, Instance
-from determinism_lint.resolve.kinds import BARE_OBJECT, GIVEN, Kind, Value, is_plain, text_of
+from determinism_lint.resolve.domain.abstract_values import BARE_OBJECT, GIVEN, Kind, Value, is_plain, text_of
+from determinism_lint.resolve.domain.contexts import Frame, Function, Instance
+from determinism_lint.resolve.domain.facts import LibraryCall
+from determinism_lint.resolve.python import classes
 from determinism_lint.rules.hashing import has_stable_hash
 from determinism_lint.rules.hazard import Hazard, quoted
 

@@ -3,17 +3,14 @@
 from collections.abc import Hashable, Iterator
 from functools import cached_property
 
-from determinism_lint.flow.hops import hops_from
+from determinism_lint.flow.edge_kinds import Hop
+from determinism_lint.flow.edges import hops_from
 from determinism_lint.flow.program import Program, worked_out
 from determinism_lint.flow.slices import Slice, State, Trait
-from determinism_lint.flow.ways import Hop
-from determinism_lint.graph.origins import ELEMENT, VALUE, Key, called_name, changed_by, lineage
-from determinism_lint.graph.shapes import needed_in
-from determinism_lint.resolve import classes, holders
-from determinism_lint.resolve.containers import place_of
-from determinism_lint.resolve.facts import LibraryCall, Link, Read, Write
-from determinism_lint.resolve.frames import Cell, Class, Frame, Function, Instance, Point
-from determinism_lint.resolve.kinds import (
+from determinism_lint.ir.origins import ELEMENT, VALUE, Key, called_name, changed_by, lineage
+from determinism_lint.ir.shapes import needed_in
+from determinism_lint.resolve.domain import containers
+from determinism_lint.resolve.domain.abstract_values import (
     ABSENT,
     FOREIGN,
     SCALARS,
@@ -27,6 +24,10 @@ from determinism_lint.resolve.kinds import (
     one,
     union,
 )
+from determinism_lint.resolve.domain.contexts import Cell, Class, Frame, Function, Instance, Point
+from determinism_lint.resolve.domain.facts import LibraryCall, Link, Read, Write
+from determinism_lint.resolve.python import classes
+from determinism_lint.resolve.python.container_ops import place_of
 
 _IMMUTABLE = union(SCALARS.values()) | ABSENT | FOREIGN | UNSET
 _KEEPING = ("same", "item", "attribute", "each", "put", "picked", "changes")
@@ -53,7 +54,7 @@ class Object(Trait):
         if label == _HELD or (hop.way not in _KEEPING and hop.way != "extreme"):
             return None
         if hop.way == "changes" and op.code == "binary":  # `+=` makes a new number or text
-            return label if holders.holders(hop.frame.values[hop.at]) else None
+            return label if containers.holders(hop.frame.values[hop.at]) else None
         if hop.take is None or len(state.path) > (label == _COPIED):  # it takes no part out of what is followed
             return label
         if label == _COPIED and hop.way == "item" and hop.take not in self._kept_keys:
@@ -69,8 +70,8 @@ class Object(Trait):
         copies = [] if state.path else list(filter(_is_shallow_copy, found))
         if any(map(_is_view, copies)):
             place = VALUE
-        elif copies and holders.holders(value) and may_be_changed(frame, holders.item(value)):
-            place = VALUE if holders.holds(value, *holders.MAPPINGS) else ELEMENT
+        elif copies and containers.holders(value) and may_be_changed(frame, containers.item(value)):
+            place = VALUE if containers.holds(value, *containers.MAPPINGS) else ELEMENT
         else:
             return found
         return [*found, Hop("put", frame, index, index, put=place, option=_HELD)]
@@ -151,7 +152,7 @@ def _is_mutable(frame: Frame, kind: Kind) -> bool:
     if type(kind) is Instance:
         return not classes.has_role(frame, kind.scope, "enumeration")
     if type(kind) is Holder:
-        is_frozen = holders.is_frozen(one(kind))
+        is_frozen = containers.is_frozen(one(kind))
         if is_frozen or kind.collection == "context":
             return may_be_changed(frame, one(kind.item) - UNSET) and (is_frozen or not kind.note)
         return True

@@ -2,13 +2,13 @@
 
 from collections.abc import Hashable, Iterator
 
-from determinism_lint.flow.hops import is_workflow
+from determinism_lint.flow.edge_kinds import Hop
+from determinism_lint.flow.edges import is_workflow
 from determinism_lint.flow.program import Program
 from determinism_lint.flow.slices import Slice, State, Trait, Use
-from determinism_lint.flow.ways import Hop
-from determinism_lint.graph.model import ENTRY
-from determinism_lint.resolve.facts import LibraryCall
-from determinism_lint.resolve.frames import Frame
+from determinism_lint.ir.model import ENTRY
+from determinism_lint.resolve.domain.contexts import Frame
+from determinism_lint.resolve.domain.facts import LibraryCall
 from determinism_lint.rules.hazard import Hazard
 
 

@@ -5,18 +5,18 @@ from collections.abc import Hashable, Iterator
 from msgspec.structs import replace
 
 from determinism_lint.flow.awaited import possible_commands
-from determinism_lint.flow.hops import hops_from
+from determinism_lint.flow.edge_kinds import Hop
+from determinism_lint.flow.edges import hops_from
 from determinism_lint.flow.program import Program, facts_of, worked_out
 from determinism_lint.flow.slices import Slice, State, Trait, Use
-from determinism_lint.flow.ways import Hop
-from determinism_lint.graph.model import BLOCKS, ENTRY, Op
-from determinism_lint.graph.origins import APPENDING, ELEMENT, EXTENDING, dependencies, is_inside, lineage
-from determinism_lint.resolve import holders
-from determinism_lint.resolve.containers import ONLY_ONE
-from determinism_lint.resolve.facts import Edge, LibraryCall
-from determinism_lint.resolve.frames import Argument, Frame
-from determinism_lint.resolve.kinds import ABSENT, STR, VAGUE, Holder, Value, library_names
-from determinism_lint.resolve.models import Waited
+from determinism_lint.ir.model import BLOCKS, ENTRY, Op
+from determinism_lint.ir.origins import APPENDING, ELEMENT, EXTENDING, dependencies, is_inside, lineage
+from determinism_lint.resolve.domain import containers
+from determinism_lint.resolve.domain.abstract_values import ABSENT, STR, VAGUE, Holder, Value, library_names
+from determinism_lint.resolve.domain.contexts import Argument, Frame
+from determinism_lint.resolve.domain.facts import Edge, LibraryCall
+from determinism_lint.resolve.models.standard_library import Waited
+from determinism_lint.resolve.python.container_ops import ONLY_ONE
 from determinism_lint.rules.hashing import has_stable_hash, is_of_recorded_numbers
 from determinism_lint.rules.hazard import Hazard, quoted
 
@@ -96,7 +96,7 @@ class _Start(Trait):
     def hops(self, program: Program, state: State) -> list[Hop]:
         if isinstance(state.label, int):
             own = [hop for hop in _taking(state.frame, state.index) if hop.at == state.label]
-            is_set = holders.holds(state.frame.values[state.index], "set")
+            is_set = containers.holds(state.frame.values[state.index], "set")
             return own if is_set else [Hop("recollected", state.frame, state.label, state.label)]
         return self._order.hops(program, state)
 
@@ -145,7 +145,7 @@ def _hazard(program: Program, start: State, use: Use) -> Hazard:
             return Hazard(
                 "DET302", owner, index, waited, problem, "use Temporal's `workflow.wait`", via, subject="asyncio.wait"
             )
-    items = holders.elements(value) - ABSENT
+    items = containers.elements(value) - ABSENT
     is_sortable = all(
         kind in VAGUE or kind in STR or (type(kind) is Holder and kind.collection == "tuple") for kind in items
     )
@@ -168,13 +168,13 @@ def _is_starred(op: Op, operand: int) -> bool:
 
 def _sources(frame: Frame) -> list[State]:
     """Each is a set, labelled with the operation that takes its order."""
-    unstable = {value for value in set(frame.values) if holders.holds(value, "set") and _unstable_sets(frame, value)}
+    unstable = {value for value in set(frame.values) if containers.holds(value, "set") and _unstable_sets(frame, value)}
     sets = [index for index, value in enumerate(frame.values) if value in unstable] if unstable else []
     found = [
         State(frame, index, hop.at) for index in sets if not _is_counted(frame, index) for hop in _taking(frame, index)
     ]
     for _, at, call in facts_of(frame, LibraryCall):
-        given = [each for each in call.arguments.all() if each.source and holders.holders(each.value)]
+        given = [each for each in call.arguments.all() if each.source and containers.holders(each.value)]
         found += [State(frame, each.source or ENTRY, at) for each in given if _orders_inner_set(frame, call, each)]
     return list(dict.fromkeys(found))
 
@@ -186,7 +186,7 @@ def _orders_inner_set(frame: Frame, call: LibraryCall, argument: Argument) -> bo
     is_listing = not set(library_names(call.arguments.value(None, "default"))).isdisjoint(_LISTING)
     if argument.key is not None or not (is_listing or "orders-inner" in frame.heap.project.catalog.roles(call.name)):
         return False
-    return bool(_unstable_sets(frame, holders.item(argument.value)))
+    return bool(_unstable_sets(frame, containers.item(argument.value)))
 
 
 def _taking(frame: Frame, index: int) -> list[Hop]:
@@ -202,7 +202,7 @@ def _taking(frame: Frame, index: int) -> list[Hop]:
 
 
 def _unstable_sets(frame: Frame, value: Value) -> list[Holder]:
-    sets = [kind for kind in holders.holders(value) if kind.collection == "set"]
+    sets = [kind for kind in containers.holders(value) if kind.collection == "set"]
     several = [
         kind for kind in sets if kind.note != ONLY_ONE and not (isinstance(kind.note, Waited) and kind.note.is_single)
     ]
@@ -322,19 +322,21 @@ def _filling(frame: Frame, at: int) -> str | None:
     op = frame.ops[at]
     is_added = op.code == "append" or (op.code == "call" and op.name in (*APPENDING, *EXTENDING, "setdefault"))
     if not (
-        is_added or op.code == "set-item" or (op.code == "binary" and op.number and holders.holders(frame.values[at]))
+        is_added
+        or op.code == "set-item"
+        or (op.code == "binary" and op.number and containers.holders(frame.values[at]))
     ):
         return None
     owner = frame.values[op.inputs[0]]
     if (
         not frame.values[op.block]
-        or holders.holds(owner, "set")
+        or containers.holds(owner, "set")
         or any(type(fact) is Edge for fact in frame.facts.get(at, ()))
     ):
         return None
     return (
         KEY_ORDER
-        if op.code == "set-item" or op.name in ("update", "setdefault") or holders.holds(owner, "dict")
+        if op.code == "set-item" or op.name in ("update", "setdefault") or containers.holds(owner, "dict")
         else ORDER
     )
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from determinism_lint.flow.hops import is_workflow
+from determinism_lint.flow.edges import is_workflow
 from determinism_lint.flow.order import precedes
 from determinism_lint.flow.program import Program, facts_of
 from determinism_lint.flow.slices import Slice, State, Use
-from determinism_lint.graph.origins import changed_by, lineage
-from determinism_lint.resolve.facts import Edge, Link, Read, SetUp, Write
-from determinism_lint.resolve.frames import Cell, Frame, Function, Point, Scope
-from determinism_lint.resolve.kinds import Value, library_names
+from determinism_lint.ir.origins import changed_by, lineage
+from determinism_lint.resolve.domain.abstract_values import Value, library_names
+from determinism_lint.resolve.domain.contexts import Cell, Frame, Function, Point, Scope
+from determinism_lint.resolve.domain.facts import Edge, Link, Read, SetUp, Write
 from determinism_lint.rules.banned_name import banned_uses
 from determinism_lint.rules.hazard import Hazard, quoted
 from determinism_lint.rules.memoisation import is_log_once, is_memoisation

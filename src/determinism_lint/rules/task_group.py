@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from determinism_lint.flow.program import Program, facts_of
-from determinism_lint.graph.model import ENTRY
-from determinism_lint.graph.origins import dependencies, is_inside, is_loop_head
-from determinism_lint.resolve.facts import Edge, LibraryCall
-from determinism_lint.resolve.frames import Frame, Point
+from determinism_lint.ir.model import ENTRY
+from determinism_lint.ir.origins import dependencies, is_inside, is_loop_head
+from determinism_lint.resolve.domain.contexts import Frame, Point
+from determinism_lint.resolve.domain.facts import Edge, LibraryCall
 from determinism_lint.rules.hazard import Hazard, quoted
 from determinism_lint.rules.objects import method_calls
 

@@ -1,7 +1,7 @@
 """A small workflow engine with virtual time: the executable definition of replay.
 
 Read it in this order: `events`, `history`, `replay`; then a worker's side, `loop` and `instance`; then the server's,
-`engine`. None of them imports `checker`, `sdk` (which drives a real SDK) or `faces` (which imitates one).
+`engine`. The replay checker is a package of its own, `determinism_replay`, and only `testing` imports it.
 """
 
 from determinism_runtime import workflow

@@ -8,10 +8,12 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from types import FrameType
 
+_RUNTIME_FOLDER = os.path.dirname(__file__)
+OWN_FOLDERS = (_RUNTIME_FOLDER, os.path.join(os.path.dirname(_RUNTIME_FOLDER), "determinism_replay"))
 _LIBRARY_FOLDERS = tuple(
     folder + os.sep
     for folder in (
-        os.path.dirname(__file__),
+        *OWN_FOLDERS,
         sysconfig.get_path("stdlib"),
         site.getusersitepackages(),
         *site.getsitepackages(),

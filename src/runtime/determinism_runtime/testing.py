@@ -7,10 +7,10 @@ from typing import Any
 
 import msgspec
 
+from determinism_replay.checker.check import check, split_target
+from determinism_replay.checker.jobs import EngineName
+from determinism_replay.reporting.report import Report
 from determinism_runtime import payloads
-from determinism_runtime.checker.check import check, split_target
-from determinism_runtime.checker.jobs import EngineName
-from determinism_runtime.checker.report import Report
 from determinism_runtime.errors import EngineError
 from determinism_runtime.scenario import load_scenario
 

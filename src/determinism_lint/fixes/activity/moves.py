@@ -15,8 +15,8 @@ from determinism_lint.fixes.api_names import MISTRAL, TEMPORAL, spell, usual_spe
 from determinism_lint.fixes.conditions import Doubt, NoFixError, admitted
 from determinism_lint.fixes.edits import Replacement, Splice
 from determinism_lint.fixes.evidence import Evidence, Spot
-from determinism_lint.fixes.judging import Judge, sdk_of
-from determinism_lint.fixes.place import Place, name_of
+from determinism_lint.fixes.grading import Judge, sdk_of
+from determinism_lint.fixes.usages.node_path import Place, name_of
 from determinism_lint.rules.advice import ENVIRONMENT, FILES, names_a_secret
 from determinism_lint.syntax import nodes
 

@@ -2,9 +2,9 @@
 
 from determinism_lint.fixes.conditions import Doubt
 from determinism_lint.flow.program import ACTS, Program, explore, worked_out
-from determinism_lint.graph.origins import changed_by, lineage
-from determinism_lint.resolve.facts import Edge
-from determinism_lint.resolve.frames import Frame, Point
+from determinism_lint.ir.origins import changed_by, lineage
+from determinism_lint.resolve.domain.contexts import Frame, Point
+from determinism_lint.resolve.domain.facts import Edge
 
 # These handlers catch the failure of an activity as they did the old exception, or caught neither.
 _STILL_MATCHING = frozenset({"Exception", "BaseException", "ActivityError", "ChildWorkflowError", "CancelledError"})

@@ -7,10 +7,10 @@ import re
 from msgspec import Struct
 
 from determinism_lint.fixes.activity.types import declared_result, type_of
-from determinism_lint.fixes.codebase import Codebase
 from determinism_lint.fixes.conditions import Doubt
-from determinism_lint.fixes.place import Place, name_of
-from determinism_lint.graph.origins import MUTATING
+from determinism_lint.fixes.usages.codebase import Codebase
+from determinism_lint.fixes.usages.node_path import Place, name_of
+from determinism_lint.ir.origins import MUTATING
 from determinism_lint.rules.advice import names_a_secret
 from determinism_lint.syntax import nodes
 from determinism_lint.syntax.bindings import SDK_IMPORTS, bindings_in

@@ -2,8 +2,8 @@
 
 import re
 
-from determinism_lint.fixes.codebase import Codebase
-from determinism_lint.fixes.place import Place, name_of
+from determinism_lint.fixes.usages.codebase import Codebase
+from determinism_lint.fixes.usages.node_path import Place, name_of
 from determinism_lint.syntax import nodes
 
 JSON = "Any"

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 
-from determinism_lint.fixes.codebase import Codebase
 from determinism_lint.fixes.conditions import Doubt, NoFixError
 from determinism_lint.fixes.edits import Replacement, Splice
-from determinism_lint.fixes.families import Family
 from determinism_lint.fixes.imports import with_name
-from determinism_lint.fixes.outline import Outline
-from determinism_lint.fixes.place import Place, root_of
+from determinism_lint.fixes.usages.codebase import Codebase
+from determinism_lint.fixes.usages.families import Family
+from determinism_lint.fixes.usages.file_syntax import Outline
+from determinism_lint.fixes.usages.node_path import Place, root_of
 from determinism_lint.syntax import nodes
 
 

@@ -1,0 +1,179 @@
+"""The fix that puts a run of edited statements behind `patched`, with the old ones in its `else`."""
+
+import builtins
+import re
+from collections.abc import Iterator, Sequence
+from itertools import count
+
+from determinism_lint.breaking.breakages import Breakage
+from determinism_lint.breaking.command_graph import Place
+from determinism_lint.findings import Fix
+from determinism_lint.fixes.edits import Replacement, Splice, as_edits
+from determinism_lint.fixes.imports import Imports
+from determinism_lint.fixes.usages.codebase import Codebase
+from determinism_lint.project.modules import Module, Modules
+from determinism_lint.project.settings import Settings
+from determinism_lint.syntax import nodes
+from determinism_lint.syntax.bindings import target_names
+
+Block = Sequence[nodes.Statement]
+MOST_STATEMENTS = 4
+_QUOTED = re.compile(r"`([^`]*)`")
+
+
+def gate(breakage: Breakage, before: Modules, after: Modules, api: str, settings: Settings) -> Fix | None:
+    """None unless the edit is one short run of whole statements, and the old ones would still work."""
+    ways = (breakage.new_place, after), (breakage.old_place, before)
+    for place, modules in ((each, modules) for last, modules in ways if last for each in last.way()):
+        if after.workspace.is_file(place.path) and before.workspace.is_file(place.path):
+            old, new = before.load(place.path), after.load(place.path)
+            path = nodes.enclosing(modules.load(place.path).summary, place.start, place.end)
+            names = [each.name for each in path if isinstance(each, nodes.Class | nodes.Function) and each.name]
+            ours, theirs = _definition(old, names), _definition(new, names)
+            if (
+                ours
+                and theirs
+                and (
+                    fix := _Gate(old, new, theirs, api, Codebase(after, settings)).fix(ours.body, theirs.body, breakage)
+                )
+            ):
+                return fix
+    return None
+
+
+class _Gate:
+    def __init__(self, old: Module, new: Module, function: nodes.Function, api: str, codebase: Codebase) -> None:
+        self._codebase = codebase
+        self._old, self._new, self._function, self._api = old, new, function, api
+
+    def fix(self, old: Block, new: Block, breakage: Breakage) -> Fix | None:
+        ours, theirs = [self._old.text_of(each) for each in old], [self._new.text_of(each) for each in new]
+        first = _shared(ours, theirs)
+        last = _shared(ours[first:][::-1], theirs[first:][::-1])
+        removed, added = old[first : len(old) - last], new[first : len(new) - last]
+        if len(removed) == len(added) == 1 and (inner := self._only_changed_block(removed[0], added[0])):
+            return self.fix(*inner, breakage)
+        is_meant = _holds(added, self._new, breakage.new_place) or _holds(removed, self._old, breakage.old_place)
+        if (
+            not is_meant
+            or max(len(removed), len(added)) > MOST_STATEMENTS
+            or not self._can_stand_together(removed, added)
+        ):
+            return None
+        # With nothing added, the old statements go before the next one, or after the last.
+        neighbour, text = new[min(first, len(new) - 1)], self._new.source.text
+        start = neighbour.start if first < len(new) else _line_end(text, neighbour.end)
+        indent = text[text.rfind("\n", 0, neighbour.start) + 1 : neighbour.start]
+        bodies = [_body(module, block, indent) for module, block in ((self._new, added), (self._old, removed))]
+        if indent.strip() or None in bodies:
+            return None
+        call = f'{self._api}.patched("{self._identity(breakage)}")'
+        otherwise = f"\n{indent}else:\n{bodies[1]}" if removed else ""
+        content = f"if {call}:\n{bodies[0]}{otherwise}" if added else f"if not {call}:\n{bodies[1]}"
+        if not added:
+            content = f"{content}\n{indent}" if first < len(new) else f"\n{indent}{content}"
+        return self._with_import(Splice(start, _line_end(text, added[-1].end) if added else start, content), call)
+
+    def _only_changed_block(self, old: nodes.Statement, new: nodes.Statement) -> tuple[Block, Block] | None:
+        for ours, theirs in zip(nodes.blocks(old), nodes.blocks(new), strict=False):
+            if ours and theirs and _around(self._old, old, ours) == _around(self._new, new, theirs):
+                return ours, theirs
+        return None
+
+    def _can_stand_together(self, removed: Block, added: Block) -> bool:
+        """Whether the old statements find their names, and the code after them finds its variables on both paths."""
+        function, bound = self._function, set(_assigned(removed))
+        known = {*self._new.bindings, *function.local_names, *vars(builtins), *bound}
+        methods = {
+            each.name
+            for each in nodes.walk(removed)
+            if type(each) is nodes.Attribute and nodes.dotted(each.value) == "self"
+        }
+        if not _names(removed) <= known or not all(
+            re.search(rf"\b{each}\b", self._new.source.text) for each in methods
+        ):
+            return False
+        end = added[-1].end if added else function.end
+        earlier = {
+            *[each.name for each in function.parameters],
+            *_assigned(
+                [
+                    each
+                    for each in nodes.walk(function.body)
+                    if isinstance(each, nodes.Assign) and added and each.end <= added[0].start
+                ]
+            ),
+        }
+        later = {each.id for each in nodes.walk(function.body) if type(each) is nodes.Name and each.start >= end}
+        return later.isdisjoint(set(_assigned(added)) - bound - earlier)
+
+    def _identity(self, breakage: Breakage) -> str:
+        is_removal = breakage.kind == "removed"
+        named = _QUOTED.search(breakage.old if is_removal else breakage.new)
+        words = re.findall(
+            r"[A-Za-z0-9]+", f"{self._function.name} {'drop' * is_removal} {named[1] if named else 'wait'}"
+        )
+        options = ("-".join([*words[:6], *[str(number)] * (number > 1)]).lower() for number in count(1))
+        return next(each for each in options if each not in self._new.source.text)
+
+    def _with_import(self, splice: Splice, call: str) -> Fix | None:
+        module, root, splices = self._new, self._api.partition(".")[0], [splice]
+        outline = self._codebase.outline(module.path)
+        if root != "temporalio" and root not in module.bindings:
+            return None
+        if root == "temporalio" and not re.search(r"^import temporalio\.workflow$", module.source.text, re.MULTILINE):
+            addition = Replacement(outline, (), ("import temporalio.workflow",), "")
+            splices += Imports(self._codebase, outline).splices([addition])
+        return Fix("unsafe", f"Put the edit behind `{call}`", module.path, tuple(as_edits(outline, splices)))
+
+
+def _definition(module: Module, names: list[str]) -> nodes.Function | None:
+    found: nodes.Summary | nodes.Class | nodes.Function | None = module.summary
+    for name in names:
+        inner = nodes.walk(found.body) if found else ()
+        found = next(
+            (each for each in inner if isinstance(each, nodes.Class | nodes.Function) and each.name == name), None
+        )
+    return found if isinstance(found, nodes.Function) else None
+
+
+def _shared(ours: list[str], theirs: list[str]) -> int:
+    pairs = list(zip(ours, theirs, strict=False))
+    return next((at for at, (old, new) in enumerate(pairs) if old != new), len(pairs))
+
+
+def _holds(block: Block, module: Module, place: Place | None) -> bool:
+    way = [each for each in place.way() if each.path == module.path] if place and block else []
+    return any(block[0].start <= each.start and each.end <= block[-1].end for each in way)
+
+
+def _around(module: Module, statement: nodes.Statement, block: Block) -> tuple[str, str]:
+    return module.source.text[statement.start : block[0].start], module.source.text[block[-1].end : statement.end]
+
+
+def _line_end(text: str, offset: int) -> int:
+    return offset + len(text[offset:].partition("\n")[0])
+
+
+def _body(module: Module, block: Block, indent: str) -> str | None:
+    """The statements, one level below the indent. None where that would change them."""
+    if not block:
+        return ""
+    text = module.source.text
+    start, end = text.rfind("\n", 0, block[0].start) + 1, _line_end(text, block[-1].end)
+    strings = [module.text_of(each) for each in nodes.walk(block) if isinstance(each, nodes.Constant | nodes.Formatted)]
+    shares_a_line = text[start : block[0].start] != indent or text[block[-1].end : end].strip()[:1] not in ("", "#")
+    if shares_a_line or any("\n" in each for each in strings):
+        return None
+    step = "\t" if "\t" in indent else "    "
+    return "\n".join([step + line if line else line for line in text[start:end].split("\n")])
+
+
+def _names(block: Block) -> set[str]:
+    return {each.id for each in nodes.walk(block) if type(each) is nodes.Name}
+
+
+def _assigned(block: Block) -> Iterator[str]:
+    for each in nodes.walk(block):
+        targets = each.targets if isinstance(each, nodes.Assign) else [getattr(each, "target", None)]
+        yield from (name.id for target in targets if target for name in target_names(target))

@@ -1,0 +1,115 @@
+"""Reads the terms of both revisions as an open run would: it has no new field, signal or patch."""
+
+from collections import Counter
+from functools import cached_property
+
+from determinism_lint.breaking import terms
+from determinism_lint.breaking.command_graph import ANY_HANDLER, COMMANDS, Outline, Step
+from determinism_lint.breaking.fitting import Fitting
+from determinism_lint.breaking.terms import FALSE, NUMBERED, TRUE, Label, Term, node
+
+Row = tuple[str, Label, list[int]]
+
+
+class Side:
+    def __init__(self, outline: Outline) -> None:
+        self.outline = outline
+        self.steps = [step for handler in outline.handlers.values() for step in handler.steps]
+        self.terms: list[Term] = []
+        self.known: set[Term] = set()
+        self.deciding = self._reached([step.term for step in self.steps if step.kind in ("test", "wait")])
+        """The numbers of the terms that a test depends on."""
+        self.in_ids = self._reached([step.detail for step in self.steps if step.kind in ("activity", "child")])
+        self.patches, self.deprecations = [
+            {outline.terms[step.term][1] for step in self.steps if step.kind == kind}
+            for kind in ("patch", "deprecation")
+        ]
+        self.gating = {outline.terms[parts[0]][1] for form, _, parts in self.rows(self.deciding) if form == "patched"}
+        self.state = {str(label): None for form, label, _ in outline.terms if form == "shared"}
+
+    def rows(self, numbers: set[int]) -> list[Row]:
+        return [self.outline.terms[each] for each in numbers]
+
+    def command(self, step: Step) -> tuple[str, Term]:
+        return step.kind, self.terms[step.term]
+
+    @cached_property
+    def sites(self) -> Counter[tuple[str, Term]]:
+        """How many places issue each command."""
+        found = {(self.command(step), step.place) for step in self.steps if step.kind in COMMANDS}
+        return Counter(command for command, _ in found)
+
+    @cached_property
+    def tests(self) -> set[str]:
+        return {step.text for step in self.steps if step.kind == "test"}
+
+    def _reached(self, pending: list[int]) -> set[int]:
+        found: set[int] = set()
+        while pending:
+            if (number := pending.pop()) not in found:
+                found.add(number)
+                pending += self.outline.terms[number][2]
+        return found
+
+
+class Sides:
+    def __init__(self, old: Outline, new: Outline, fitting: Fitting) -> None:
+        self.old, self.new, self._fitting = Side(old), Side(new), fitting
+        self.new_patches = self.new.patches - self.old.patches - self.old.deprecations
+        # Two revisions cannot show whether runs from before a patch are open, so who drops their path is believed.
+        self.settled = (self.old.patches | self.old.deprecations) - (self.new.gating & self.old.patches)
+        self._writers = {ANY_HANDLER, *old.handlers, *(new.handlers if old.handlers.keys() - new.handlers else ())}
+        self._renamed = self._renamed_state()
+        self._flipped: dict[str, tuple[Term, Term]] = {}
+        for name, pairs in fitting.defaults.items():
+            for before, after in [(old.terms[first], new.terms[second]) for first, second in pairs]:
+                if before[0] == after[0] == "constant" and before[1] != after[1]:
+                    self._flipped[name] = terms.constant(before[1]), terms.constant(after[1])
+        self._old_fields = {label for form, label, _ in old.terms if form == "attribute"}
+        for side in (self.old, self.new):
+            read: dict[int, Term] = {}
+            side.terms = [self._term(side, number, read) for number in range(len(side.outline.terms))]
+            side.known = {*terms.within(side.terms), *[node("state", name) for name in side.outline.state]}
+
+    def _term(self, side: Side, number: int, read: dict[int, Term]) -> Term:
+        if number not in read:
+            form, label, numbers = side.outline.terms[number]
+            read[number] = terms.hidden("cycle")
+            parts = [self._term(side, each, read) for each in numbers]
+            term = terms.make(form, "" if form in NUMBERED else label, parts)
+            read[number] = self._for_old_runs(side, term, read) if term.form == form else term
+        return read[number]
+
+    def _for_old_runs(self, side: Side, term: Term, read: dict[int, Term]) -> Term:
+        name, is_new = str(term.label), side is self.new
+        if term.form == "patched":
+            identity = term.parts[0].label
+            return TRUE if identity in self.settled else FALSE if identity in self.new_patches else term
+        if term.form == "shared":
+            is_written = not self._writers.isdisjoint(each.label for each in term.parts[1:])
+            return node("state", self._renamed.get(name, name) if is_new else name) if is_written else term.parts[0]
+        if term.form == "attribute" and is_new and name in self._fitting.added and term not in self.old.known:
+            if name not in self._old_fields or not term.split:
+                return self._term(side, self._fitting.added[name], read)
+        elif term.form == "attribute" and name in self._flipped and _is_input(term):
+            return terms.choice(node("fails", "left out", term), self._flipped[name][is_new], term)
+        if term.form == "test" and is_new and term.label == "==" and term not in self.old.known:
+            return FALSE if term.parts[1].label in self._fitting.new_choices else term
+        return term
+
+    def _renamed_state(self) -> dict[str, str]:
+        """An attribute that is new stands for one that is gone, if the same handlers write them."""
+        old, new = self.old.outline.state, self.new.outline.state
+        gone, found = [name for name in {**old, **self.old.state} if name not in new and name not in self.new.state], {}
+        for name in (each for each in {**new, **self.new.state} if each not in old and each not in self.old.state):
+            writers = self._writers.intersection(new.get(name, ()))
+            if earlier := next((each for each in gone if set(old.get(each, ())) == writers), None):
+                gone.remove(earlier)
+                found[name] = earlier
+        return found
+
+
+def _is_input(term: Term) -> bool:
+    while term.form in ("attribute", "element"):
+        term = term.parts[0]
+    return term.form == "input"

@@ -1,0 +1,99 @@
+"""The outlines of the workflows in one revision's files, from the cache where they still hold."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import msgspec
+from msgspec import Struct
+
+from determinism_lint.breaking.command_graph import Outline, Place
+from determinism_lint.errors import ENDS_THE_WORK, own_fault
+from determinism_lint.findings import Position
+from determinism_lint.pipeline.job import Job
+from determinism_lint.pipeline.triage import Triage, Verdicts
+from determinism_lint.project.modules import Modules
+from determinism_lint.project.store import Store
+from determinism_lint.project.workspace import Answers, Workspace
+
+if TYPE_CHECKING:
+    from determinism_lint.breaking.reading import Reader
+
+# The last commit, the working tree, and the tree at the last attempt to commit.
+KEPT_VERSIONS = 3
+
+
+class Stored(Struct, array_like=True):
+    """An outline, which is decoded only if it is compared."""
+
+    name: str
+    place: Place
+    data: bytes
+
+    def outline(self) -> Outline:
+        return msgspec.msgpack.decode(self.data, type=Outline)
+
+
+class Version(Struct, array_like=True):
+    """What one file defines."""
+
+    settings: str
+    answers: Answers
+    workflows: list[Stored]
+    error: tuple[str, Position] | None = None
+    is_fault: bool = False
+    """The error is the linter's own, so the answers are not all that the file rests on."""
+    unreadable: list[str] = []
+    """The other files that it needs and that do not parse. They may hide a workflow, or some of its handlers."""
+
+
+def files_read(answers: Answers) -> list[str]:
+    return [question[1:] for question in answers if question[0] == "c" and question.endswith(".py")]
+
+
+class Outlines:
+    def __init__(self, job: Job, workspace: Workspace, store: Store) -> None:
+        self._job, self.workspace = job, workspace
+        self.modules = Modules(workspace, store)
+        self._triage = Triage(job, workspace)
+
+    def may_define_workflow(self, path: str, known: Verdicts) -> bool:
+        """`known` holds earlier verdicts, and receives this one."""
+        if not self._triage.holds(path, known):
+            if not self.workspace.is_file(path):
+                return False
+            known |= self._triage.verdicts([path])
+        return known[path].may_define
+
+    def of_file(self, path: str) -> Version:
+        cache, identity = self._job.cache, self._job.settings_identity(path)
+        versions = cache.read(f"outlines {path}", list[Version]) or []
+        for version in versions:
+            if version.settings == identity and self.workspace.still_holds(version.answers):
+                return version
+        version = self._read(path, identity)
+        if not version.is_fault:
+            cache.write(f"outlines {path}", [version, *versions[: KEPT_VERSIONS - 1]])
+        return version
+
+    def _read(self, path: str, identity: str) -> Version:
+        with self.workspace.recording() as answers:
+            version = Version(identity, answers, [])
+            try:
+                for outline in self._reader.outlines(path, self._job.settings[path]):
+                    version.workflows.append(Stored(outline.name, outline.place, msgspec.msgpack.encode(outline)))
+                if error := self.modules.load(path).error:
+                    version.error = error.reason, Position(error.row, error.column)
+                others = [each for each in files_read(answers) if each != path]
+                version.unreadable = [each for each in others if self.modules.load(each).error]
+            except ENDS_THE_WORK:
+                raise
+            except BaseException as fault:
+                del self._reader
+                version.error, version.is_fault = (own_fault(fault), Position(1, 1)), True
+        return version
+
+    @cached_property
+    def _reader(self) -> "Reader":
+        from determinism_lint.breaking.reading import Reader  # most commits need no analysis
+
+        return Reader(self.modules)

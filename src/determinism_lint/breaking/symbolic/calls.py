@@ -1,0 +1,362 @@
+"""Unfolds calls of the project's own code, and of the built-ins whose meaning a refactoring relies on."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from functools import cached_property, partial
+from string import Formatter
+
+from determinism_lint.breaking import terms
+from determinism_lint.breaking.command_graph import CUT, Step
+from determinism_lint.breaking.symbolic.control import Control, is_instance
+from determinism_lint.breaking.symbolic.paths import VALUE
+from determinism_lint.breaking.symbolic.scope import issued_by
+from determinism_lint.breaking.symbolic.sources import Activation, digest
+from determinism_lint.breaking.terms import EMPTY, FALSE, NONE, TRUE, Term, constant, hidden, node
+from determinism_lint.ir.files import Code
+from determinism_lint.ir.origins import MUTATING
+from determinism_lint.resolve.domain import abstract_values
+from determinism_lint.resolve.domain.contexts import Frame, Function, Instance
+from determinism_lint.resolve.domain.facts import Edge, Gap, LibraryCall, Scheduled
+from determinism_lint.resolve.models import records
+from determinism_lint.resolve.python.definitions import qualified_names
+from determinism_lint.syntax import nodes
+
+Arguments = dict[int, Term]
+"""By the operation of their parameter."""
+# Calls multiply, so a function with more steps is unfolded once for each set of constants that it is given.
+LARGEST_REPEATED = 80
+_NOT_GIVEN = {"*": EMPTY, "**": node("dict", "")}
+_AS_GIVEN = ("copy.copy", "copy.deepcopy", "asyncio.shield", "builtins.iter")
+
+
+class Call:
+    """A call whose arguments have been evaluated."""
+
+    def __init__(self, written: nodes.Call, here: Activation, index: int, owner: Term, given: list[Term]) -> None:
+        self.written, self.here, self.index = written, here, index
+        self.op = here.frame.ops[index]
+        self.owner = owner
+        """What is called, or the object whose method is."""
+        self.given = given
+        pairs = list(zip(written.arguments, given, strict=True))
+        self.positional = [value for each, value in pairs if not each.keyword and not each.star]
+        self.keywords = {each.keyword: value for each, value in pairs if each.keyword}
+
+    def get(self, position: int | None, *keywords: str) -> Term | None:
+        if position is not None and position < len(self.positional):
+            return self.positional[position]
+        return next((self.keywords[each] for each in keywords if each in self.keywords), None)
+
+    @cached_property
+    def name(self) -> str:
+        return self.op.name or (nodes.dotted(self.written.function) or "")
+
+
+class Calls(Control):
+    def prepare(self) -> None:
+        self.coroutines: dict[Term, tuple[Callable[[], Term], Step | None]] = {}
+        """What awaiting each does, and the gap that stands where it is made until something is seen to run it."""
+        self.generators: dict[Term, Callable[[Callable[[Term], None]], object]] = {}
+        self._latest: dict[Frame, Activation] = {}
+        self._running: list[Frame] = []
+        self.large: set[object] = set()
+        """The large functions that this handler has unfolded."""
+        self._on_yield: dict[Activation, Callable[[Term], None]] = {}
+
+    @abstractmethod
+    def sdk_call(self, call: Call, name: str, issued: str) -> Term: ...
+
+    @abstractmethod
+    def scheduled(self, call: Call, function: Function) -> Term: ...
+
+    @abstractmethod
+    def spawn(self, work: Term, place: nodes.Node, *, has_company: bool) -> Term: ...
+
+    def call(self, written: nodes.Call) -> Term:
+        here, callee = self.here, written.function
+        index = here.operation("call", written)
+        owner = self.value(callee.value if type(callee) is nodes.Attribute else callee) if index else NONE
+        given = [self.value(each.value) for each in written.arguments]
+        if index is None or not self.path.ends:  # a log line
+            return NONE
+        if not here.frame.values[here.frame.ops[index].block]:  # the solver holds it for dead, and knows nothing of it
+            if here.is_acting:
+                self.lead_to(CUT)
+            return hidden("dead")
+        call, facts = Call(written, here, index, owner, given), here.facts(index)
+        for kind in abstract_values.ordered(here.frame.values[index]):
+            if type(kind) is Instance and kind.site == here.frame.origin(index) and call.op.name[:6] != "model_":
+                return self._construct(call, kind)
+        library = next((fact.name for fact in facts if type(fact) is LibraryCall), "")
+        if issued := issued_by(here.frame, library) if library else "":
+            return self.sdk_call(call, library, issued)
+        edges = [fact for fact in facts if type(fact) is Edge and not fact.callee.code.graph.is_stand_in]
+        if library == "builtins.map" and len(edges) == 1 and len(given) == 2:
+            return self._mapped(call, edges[0])
+        targets: list[Edge | Scheduled] = [each for each in edges if each.how == "call"]
+        if targets := targets + [fact for fact in facts if type(fact) is Scheduled]:
+            callable_ = self.path.values.get((owner, call.op.name), NONE) if call.op.name else owner
+            return self.by_case(callable_ if targets[1:] else NONE, written, partial(self._dispatch, call, targets))
+        for edge in edges:
+            if edge.how == "callback" and edge.callee in self.scope.acting:
+                self.spawn(self.invoke(edge, self.bind(edge, call), written), written, has_company=False)
+        if any(type(fact) is Gap for fact in facts) and call.op.name not in MUTATING:
+            return node(
+                "hidden",
+                f"call {call.name}",
+                *[self.spawn(each, written, has_company=False) for each in given if each.is_work],
+            )
+        return self._library(call, library) if library or not call.op.name else self._method(call)
+
+    def coroutine(self, work: Callable[[], Term], place: nodes.Node, name: str = "") -> Term:
+        """With a name, it is a gap unless it is run."""
+        term, here = node("coroutine", next(self.numbers)), self.here
+
+        def run() -> Term:
+            caller, self.here = self.here, here
+            result = work()
+            self.here = caller
+            return result
+
+        self.coroutines[term] = run, self.emit("gap", place, constant(name)) if name else None
+        return term
+
+    def invoke(self, edge: Edge, arguments: Arguments, place: nodes.Node) -> Term:
+        frame, graph = edge.callee, edge.callee.code.graph
+        if not self.scope.unfolds(frame):
+            is_predicate = graph.returns is not None and graph.returns.name == "bool"
+            return self.too_large(
+                graph.name + (digest(frame.code) if is_predicate else ""), frame, *_plain(frame, arguments)
+            )
+        is_generator = self.sources.function(frame.code)[1].is_generator
+        if is_generator and any("contextmanager" in each.spelling for each in graph.decorators):
+            term = node("manager", next(self.numbers))
+            self.generators[term] = partial(self._unfold, frame, arguments, place)
+            return term
+        if graph.is_async and not is_generator:
+            return self.coroutine(partial(self._unfold, frame, arguments, place), place, graph.name)
+        return self._unfold(frame, arguments, place)
+
+    def bind(self, edge: Edge, call: Call | None, owner: Term | None = None) -> Arguments:
+        frame = edge.callee
+        given = dict(zip(call.op.inputs[1:], call.given, strict=True)) if call else {}
+        if call and owner is None:
+            held = self.path.values.get((call.owner, call.op.name)) if call.op.name else call.owner
+            callbacks = [each for each in (held, *call.given) if each and each.form == "function"]
+            owner = callbacks[0].parts[1] if callbacks and (held or edge.how == "callback") else call.owner
+        return self.bound(frame, edge, given, owner or NONE)
+
+    def bound(self, frame: Frame, edge: Edge, given: dict[int, Term], owner: Term) -> Arguments:
+        arguments: Arguments = {}
+        for argument, parameter, key in edge.bindings:
+            value = given.get(argument.source or 0)
+            if value is None:
+                is_receiver = argument is edge.bindings[0][0] and parameter == 1
+                value = owner if is_receiver else hidden("argument")
+                value = self.itself if argument.value == {self.workflow.instance} else value
+            elif argument.key is not None:
+                value = terms.element(value, constant(argument.key))
+            kind = frame.code.graph.parameters[parameter - 1].kind
+            if kind == "*":
+                value = terms.computed("add", arguments.get(parameter, EMPTY), terms.listed([(TRUE, value)]))
+            elif kind == "**":
+                value = node("dict", "", *arguments.get(parameter, EMPTY).parts, constant(key), value)
+            arguments.setdefault(parameter, value) if kind in ("", "keyword") else arguments.update({parameter: value})
+        return arguments
+
+    def read_property(self, edge: Edge, owner: Term, place: nodes.Node) -> Term:
+        return self.invoke(edge, {1: owner}, place)
+
+    def yielded(self, written: nodes.Yield) -> Term:
+        value = self.value(written.value) if written.value else NONE
+        if self.here in self._on_yield:
+            self._on_yield[self.here](value)
+        elif written.delegates:
+            self.for_each(value, written, partial(self.append, (self.here, "yield")))
+        else:
+            self.append((self.here, "yield"), value)
+        return NONE
+
+    def default_of(self, member: records.Member) -> Term | None:
+        field, statement = member.field, member.statement(self.reader)
+        if field.factory is not None:
+            is_empty = member.code.site(field.factory).text in ("list", "dict", "set", "tuple")
+            return EMPTY if is_empty else hidden(field.name)
+        if field.default is None or member.code.ops[field.default].labels == ("ellipsis",):
+            return None
+        return self.value_at(statement, field.default)
+
+    def _unfold(
+        self, frame: Frame, arguments: Arguments, place: nodes.Node, on_yield: Callable[[Term], None] | None = None
+    ) -> Term:
+        context = frame.code, *[(at, each) for at, each in arguments.items() if each.form in ("constant", "function")]
+        if frame in self._running or (context in self.large and not on_yield):
+            return self._stand_in(frame, arguments, place)
+        source, written = self.sources.function(frame.code)
+        caller, since, first = self.here, len(self.exits), len(self.steps)
+        here = self.here = Activation(frame, source, self.sources, self._latest.get(frame.outer or frame))
+        here.is_acting, self._latest[frame] = frame in self.scope.acting, here
+        here.caller = caller.source.place(place, caller.caller) if self._running else None
+        for at, parameter in enumerate(written.parameters, 1):
+            default = frame.code.graph.parameters[at - 1].default
+            value = arguments.get(at) or (self.value_at(frame.outer, default) if default and frame.outer else None)
+            self.path.values[here, parameter.name] = value or _NOT_GIVEN.get(parameter.kind, hidden("argument"))
+        if on_yield:
+            self._on_yield[here] = on_yield
+        elif written.is_generator:
+            self.path.values[here, "yield"] = EMPTY
+        self._running.append(frame)
+        self.run(written.body)
+        self._running.pop()
+        if len(self.steps) - first > LARGEST_REPEATED:
+            self.large.add(context)
+        self.path.values[VALUE] = NONE
+        result = self.meet([*self.take(since, "return", here), self.path])
+        result = self.path.values.pop((here, "yield"), result)
+        self.here = caller
+        self._hand_back(here, written, arguments, place, since)
+        return result
+
+    def _stand_in(self, frame: Frame, arguments: Arguments, place: nodes.Node) -> Term:
+        """For a function that has been unfolded often enough, or that leads back to itself."""
+        name = frame.code.graph.name
+        if frame in self.scope.acting:
+            self.emit("gap", place, node("call", name, *_plain(frame, arguments)))
+        return hidden(name)
+
+    def _hand_back(
+        self, callee: Activation, written: nodes.Function, arguments: Arguments, place: nodes.Node, since: int
+    ) -> None:
+        """Gives the caller the lists that the callee filled, and drops the variables that nothing can read now."""
+        values = self.path.values
+        for at, parameter in enumerate(written.parameters, 1):
+            given, left = arguments.get(at), values.get((callee, parameter.name))
+            if given and left and left is not given and at in callee.frame.outputs and type(place) is nodes.Call:
+                for argument in place.arguments:
+                    if nodes.dotted(argument.value) and self.value(argument.value) is given:
+                        self.change(argument.value, left)
+        graph = callee.frame.code.graph
+        private = [name for name in written.local_names if name not in graph.exports and name not in graph.boxed]
+        for path in (self.path, *[each.path for each in self.exits[since:]]):
+            for name in private:
+                path.values.pop((callee, name), None)
+
+    def _dispatch(self, call: Call, targets: list[Edge | Scheduled], callable_: Term) -> Term:
+        """To the function that the term stands for, or else to each that the solver found."""
+        meant = self.definitions.get(callable_)
+        known = [each for each in targets if type(meant) is Function and _code(each) is meant.code.known_complete]
+        first, *others = known[:1] or targets
+        if others:
+            test = terms.truth(hidden(f"calls {qualified_names(_code(first))[-1]}"))
+            one, rest = partial(self._dispatch, call, [first], NONE), partial(self._dispatch, call, others, NONE)
+            return self.either_way(test, call.written, one, rest)
+        if isinstance(first, Scheduled):
+            return self.scheduled(call, first.function)
+        if not self.scope.unfolds(first.callee):
+            self._forget_collections(call)
+        return self.invoke(first, self.bind(first, call), call.written)
+
+    def _forget_collections(self, call: Call) -> None:
+        for argument, value in zip(call.written.arguments, call.given, strict=True):
+            if value.form in ("list", "dict") and not value.parts and type(argument.value) is nodes.Name:
+                self.change(argument.value, None)
+
+    def _construct(self, call: Call, instance: Instance) -> Term:
+        edges = [each for each in call.here.facts(call.index) if type(each) is Edge]
+        constructor = next((each for each in edges if each.callee.code.graph.name == "__init__"), None)
+        if constructor or not instance.scope.is_record:
+            made = self.new_object(instance)
+            if constructor:
+                self.invoke(constructor, self.bind(constructor, call, made), call.written)
+            return made
+        if any(each.star for each in call.written.arguments):
+            return next((each for each in call.given if each.form != "dict"), hidden("record"))
+        positional, parts = iter(call.positional), []
+        for name, member in records.fields(instance.scope).items():
+            value = next(positional, None) or call.get(None, name, *member.field.aliases) or self.default_of(member)
+            parts += [constant(name), value or hidden(name)]
+        made = node("record", "", *parts)
+        self.classes[made] = instance.scope
+        return made
+
+    def _mapped(self, call: Call, edge: Edge) -> Term:
+        key, receiver = next(self.numbers), call.given[0].parts[1] if call.given[0].form == "function" else NONE
+        first = [] if receiver is NONE else [receiver]
+        self.path.values[key] = EMPTY
+
+        def apply(element: Term) -> None:
+            self.append(key, self.invoke(edge, dict(enumerate([*first, element], 1)), call.written))
+
+        self.for_each(call.given[1], call.written.arguments[1].value, apply)
+        return self.path.values.pop(key, EMPTY)
+
+    def _library(self, call: Call, name: str) -> Term:
+        known, given = call.here.frame.values[call.index], call.positional
+        if known in (abstract_values.TRUE, abstract_values.FALSE) and not name.startswith("builtins."):
+            return constant(known == abstract_values.TRUE)
+        if name in _AS_GIVEN and not call.keywords:
+            return given[0] if given else call.owner
+        match name.removeprefix("builtins."), given:
+            case "len", [value]:
+                return terms.length(value)
+            case "bool", [value]:
+                return terms.truth(value)
+            case "str", [value]:
+                return terms.text(value)
+            case "list" | "tuple" | "set" | "frozenset", [value] if value.form == "list":
+                return value
+            case "list" | "tuple" | "set" | "collections.deque", []:
+                return EMPTY
+            case "any", [value] if value.form == "list":
+                return terms.any_of(terms.both(guard, terms.truth(each)) for guard, each in terms.items(value))
+            case "all", [value] if value.form == "list":
+                failing = [terms.choice(terms.truth(each), FALSE, guard) for guard, each in terms.items(value)]
+                return terms.negated(terms.any_of(failing))
+            case "isinstance", [value, classes]:
+                return is_instance(value, classes)
+            case "getattr", [value, field, *_] if terms.text_of(field):
+                return terms.attribute(value, str(field.label))
+            case "super", []:
+                return self.path.values.get((call.here, call.here.frame.ops[1].name), NONE)
+            case "typing.cast", [_, value]:
+                return value
+        if call.op.name and call.owner.form != "constant":
+            return self._method(call)
+        return node("call", name.removeprefix("builtins.") or call.name, *call.given)
+
+    def _method(self, call: Call) -> Term:
+        assert isinstance(call.written.function, nodes.Attribute)
+        owner, name, given, collection = call.owner, call.op.name, call.positional, call.written.function.value
+        if name in ("append", "add", "extend") and len(given) == 1:
+            added = given[0] if name == "extend" else terms.listed([(TRUE, given[0])])
+            self.change(collection, terms.computed("add", owner, added) if owner.form == added.form == "list" else None)
+        elif name in MUTATING:
+            self.change(collection, None)
+        elif name == "get" and given:
+            return terms.element(owner, given[0], given[1] if given[1:] else NONE)
+        elif name == "format" and (template := terms.text_of(owner)):
+            return _formatted(template, call)
+        return node("call", f".{name}", owner, *call.given)
+
+
+def _plain(frame: Frame, arguments: Arguments) -> list[Term]:
+    """The arguments that are constants or parts of a payload, each under the name of its parameter."""
+    plain = {at: each for at, each in arguments.items() if each.clarity is terms.Clarity.RECORDED and not each.split}
+    return [node("argument", frame.ops[at].name, each) for at, each in sorted(plain.items())]
+
+
+def _code(target: Edge | Scheduled) -> Code:
+    return target.callee.code if isinstance(target, Edge) else target.function.code.known_complete
+
+
+def _formatted(template: str, call: Call) -> Term:
+    parts, positions = [], iter(range(len(template)))
+    try:
+        for text, field, _, _ in Formatter().parse(template):
+            parts.append(constant(text))
+            if field is not None:
+                position = int(field) if field.isdecimal() else None if field else next(positions)
+                parts.append(call.get(position, field) or hidden(field))
+    except ValueError:
+        return hidden("text")
+    return terms.text(*parts)

@@ -1,0 +1,190 @@
+"""Writes the steps of one handler, while paths part and meet again."""
+
+from collections.abc import Callable, Hashable
+from functools import reduce
+from itertools import count
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from determinism_lint.breaking import terms
+from determinism_lint.breaking.command_graph import CUT, ENDINGS, Step
+from determinism_lint.breaking.symbolic.sources import Activation
+from determinism_lint.breaking.terms import FALSE, NONE, TRUE, Term
+from determinism_lint.resolve.domain.contexts import Frame
+from determinism_lint.syntax import nodes
+
+# Each step counts once for each variable that it carries along, and at least so often.
+MOST_WORK, LEAST_WORK = 10_000_000, 150
+# Where more paths meet, a variable that differs among them is not worth its term.
+MOST_PATHS_TOLD_APART = 12
+# A test with more choices is known by its text alone.
+MOST_CHOICES = 150
+VALUE = "value"
+"""Among a path's values: what it brings to where it meets others."""
+UNSTARTED, GROUP = _LISTS = "tasks that have not started", "tasks of the group"
+UNSET = terms.hidden("unset")
+"""An attribute on a path that has not assigned it."""
+
+
+class Cell(NamedTuple):
+    owner: Term
+    name: str
+
+
+class TooLargeError(Exception):
+    pass
+
+
+class Path(Struct):
+    ends: list[tuple[Step, bool]]
+    """The steps that wait for a successor, and on which side. A path without any cannot be taken."""
+    taken: tuple[Term, ...]
+    values: dict[Hashable, Term]
+
+
+class Exit(Struct):
+    kind: str
+    """`return`, `break`, `continue`, `raise`, or `stall` for a task that gets no further."""
+    owner: object
+    path: Path
+
+
+class Paths:
+    here: Activation
+
+    def __init__(self) -> None:
+        self.path = Path([], (), {})
+        self.exits: list[Exit] = []
+        self.steps: list[Step] = []
+        self.terms_of: dict[Step, tuple[Term, Term]] = {}
+        self.work = self.acts = 0
+        """How many steps are no tests."""
+        self.numbers = count()
+        self.cut_short: dict[Term, set[Frame]] = {}
+        """The terms that stand for a value which was too large to follow, with the functions that compute it."""
+
+    def too_large(self, label: str, frame: Frame, *given: Term) -> Term:
+        self.cut_short.setdefault(term := terms.node("hidden", label, *given), set()).add(frame)
+        return term
+
+    def begin(self, values: dict[Hashable, Term]) -> Step:
+        """Returns a step whose successor is the first one."""
+        self.steps, self.exits, first = [Step(kind) for kind in ENDINGS], [], Step("")
+        self.path = Path([(first, True)], (), dict(values))
+        return first
+
+    def emit(self, kind: str, node: nodes.Node, term: Term = NONE, detail: Term = NONE) -> Step:
+        source = self.here.source
+        place = source.place(node, None if kind in ("test", "await") else self.here.caller)
+        step = Step(kind, place, source.shown(node), self.here.frame.code.graph.name)
+        if kind in ("test", "wait") and term.choices > MOST_CHOICES:
+            term = terms.truth(self.too_large(step.text, self.here.frame))
+        if self.path.ends:
+            self.lead_to(len(self.steps))
+            self.steps.append(step)
+            self.terms_of[step] = term, detail
+            self.path.ends = [(step, True)]
+            self.acts += kind != "test"
+            self.work += max(len(self.path.values), LEAST_WORK)
+            if self.work > MOST_WORK:
+                raise TooLargeError
+        return step
+
+    def lead_to(self, target: int) -> None:
+        for step, side in self.path.ends:
+            if side:
+                step.then = target
+            else:
+                step.otherwise = target
+        self.path.ends = []
+
+    def fork(self, test: Term, node: nodes.Node, kind: str = "test", *, is_guessed: bool = False) -> Path:
+        """Goes on where the test holds, and returns the other path."""
+        path = self.path
+        if test is TRUE or not path.ends:
+            return Path([], path.taken, {})
+        if test is FALSE:
+            self.path = Path([], path.taken, {})
+            return path
+        step = self.emit(kind, node, test)
+        step.is_guessed = is_guessed or not self.here.is_acting
+        other = Path([(step, False)], (*path.taken, terms.negated(test)), dict(path.values))
+        path.taken += (test,)
+        return other
+
+    def stop_unless(self, test: Term, node: nodes.Node, ending: int = CUT, kind: str = "test") -> None:
+        if test is FALSE:
+            self.lead_to(ending)
+        elif test is not TRUE:
+            self.emit(kind, node, test).otherwise = ending
+
+    def either_way(
+        self, test: Term, node: nodes.Node, then: Callable[[], Term | None], otherwise: Callable[[], Term | None]
+    ) -> Term:
+        other = self.fork(test, node)
+        first = (then() if self.path.ends else None) or NONE
+        path, self.path = self.path, other
+        second = (otherwise() if other.ends else None) or NONE
+        result = terms.choice(test, first, second) if path.ends and self.path.ends else first if path.ends else second
+        self.meet([path, self.path])
+        return result
+
+    def when(self, test: Term, node: nodes.Node, work: Callable[[], Term | None]) -> Term:
+        return self.either_way(test, node, work, lambda: None)
+
+    def by_case(self, term: Term, node: nodes.Node, work: Callable[[Term], Term | None]) -> Term:
+        """Does the work once for each thing that a choice may give."""
+        cases = list(terms.cases(term).items())
+
+        def starting_at(at: int) -> Term:
+            case, test = cases[at]
+            if at + 1 == len(cases):
+                return work(case) or NONE
+            return self.either_way(test, node, lambda: work(case), lambda: starting_at(at + 1))
+
+        return starting_at(0)
+
+    def leave(self, kind: str, owner: object = None, value: Term = NONE) -> None:
+        if self.path.ends:
+            self.path.values[VALUE] = value
+            self.exits.append(Exit(kind, owner, self.path))
+            self.path = Path([], (), {})
+
+    def take(self, since: int, kind: str, owner: object = None) -> list[Path]:
+        """The paths that have left in this way since there were so many exits."""
+        recent = self.exits[since:]
+        self.exits[since:] = [each for each in recent if each.kind != kind or each.owner is not owner]
+        return [each.path for each in recent if each.kind == kind and each.owner is owner]
+
+    def meet(self, paths: list[Path]) -> Term:
+        """Returns what they bring."""
+        paths = [each for each in paths if each.ends]
+        is_crowd = len(paths) > MOST_PATHS_TOLD_APART
+        self.path = paths.pop() if paths else Path([], (), {})
+        for path in reversed(paths):
+            self._join(path, is_crowd)
+        return self.path.values.pop(VALUE, NONE)
+
+    def _join(self, other: Path, is_crowd: bool) -> None:
+        path, shared = self.path, 0
+        while shared < min(len(path.taken), len(other.taken)) and path.taken[shared] is other.taken[shared]:
+            shared += 1
+        ours, theirs = path.taken[shared:], other.taken[shared:]
+        are_opposite = bool(ours and theirs) and terms.negated(ours[0]) is theirs[0]
+        test = theirs[0] if are_opposite else _all_of(theirs)
+        differing = [key for key, value in other.values.items() if path.values.get(key) is not value]
+        for key in (*differing, *path.values.keys() - other.values.keys()):
+            first, second = other.values.get(key), path.values.get(key)
+            if first and second and is_crowd and not (first.is_work or second.is_work):
+                path.values[key] = self.too_large(f"merged in {self.here.frame.code.graph.name}", self.here.frame)
+            else:
+                missing = UNSET if type(key) is Cell else terms.EMPTY if key in _LISTS else first or second or NONE
+                path.values[key] = terms.choice(test, first or missing, second or missing)
+        is_whole = is_crowd or (are_opposite and len(ours) == len(theirs) == 1)
+        path.taken = path.taken[:shared] + (() if is_whole else (terms.either(_all_of(theirs), _all_of(ours)),))
+        path.ends += other.ends
+
+
+def _all_of(tests: tuple[Term, ...]) -> Term:
+    return reduce(lambda rest, test: terms.both(test, rest), reversed(tests), TRUE)

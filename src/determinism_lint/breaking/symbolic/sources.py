@@ -1,0 +1,94 @@
+"""The syntax behind a graph. A graph keeps neither the extent of a `try` nor the value of every literal."""
+
+from functools import cached_property
+from hashlib import blake2b
+
+from determinism_lint.breaking.command_graph import Place
+from determinism_lint.ir.files import Code, File, Site
+from determinism_lint.resolve.domain.contexts import Fact, Frame
+from determinism_lint.syntax import nodes
+
+SHOWN_LENGTH = 60
+
+
+class Source:
+    """Some parsed text, whose positions count from `base`."""
+
+    def __init__(self, file: File, base: int, text: str) -> None:
+        self.file, self.base = file, base
+        self.statement = file.module.statements(text)[0]
+
+    def place(self, node: nodes.Node, caller: Place | None = None) -> Place:
+        return Place(self.file.path, self.base + node.start, self.base + node.end, caller)
+
+    def text(self, start: int, end: int) -> str:
+        return self.file.text[self.base + start : self.base + end]
+
+    def shown(self, node: nodes.Node) -> str:
+        """Without what a formatter changes."""
+        text = " ".join(self.text(node.start, node.end).split()).replace("( ", "(").replace(", )", ")")
+        return text if len(text) <= SHOWN_LENGTH else text[: SHOWN_LENGTH - 3] + "..."
+
+
+class Sources:
+    def __init__(self) -> None:
+        self._parsed: dict[Site, Source] = {}
+        self._indexes: dict[Code, dict[tuple[str, int, int], int]] = {}
+
+    def expression(self, site: Site) -> tuple[Source, nodes.Expression]:
+        if site not in self._parsed:
+            self._parsed[site] = Source(site.file, site.start - 1, f"({site.text})")
+        statement = self._parsed[site].statement
+        assert isinstance(statement, nodes.Evaluate)
+        return self._parsed[site], statement.value
+
+    def function(self, code: Code) -> tuple[Source, nodes.Function]:
+        site = code.whole_site
+        if not code.graph.name:
+            source, found = self.expression(site)
+            assert isinstance(found, nodes.Function)
+            return source, found
+        if site not in self._parsed:
+            start = site.file.text.rfind("\n", 0, site.start) + 1
+            self._parsed[site] = Source(site.file, start, site.file.text[start : site.end])
+        statement = self._parsed[site].statement
+        assert isinstance(statement, nodes.Function)
+        return self._parsed[site], statement
+
+    def operations(self, code: Code) -> dict[tuple[str, int, int], int]:
+        """By their kind and their place in the file."""
+        if code not in self._indexes:
+            base = code.base
+            self._indexes[code] = {(op.code, base + op.start, base + op.end): at for at, op in enumerate(code.ops)}
+        return self._indexes[code]
+
+
+class Activation:
+    """One call of a function, or one evaluation of a global."""
+
+    def __init__(self, frame: Frame, source: Source, sources: Sources, outer: "Activation | None" = None) -> None:
+        self.frame, self.source, self.outer = frame, source, outer
+        self._sources = sources
+        self.caller: Place | None = None
+        self.is_acting = False
+        """It leads to a command, or it awaits."""
+
+    @cached_property
+    def _operations(self) -> dict[tuple[str, int, int], int]:
+        return self._sources.operations(self.frame.code)
+
+    def operation(self, kind: str, node: nodes.Node) -> int | None:
+        return self._operations.get((kind, self.source.base + node.start, self.source.base + node.end))
+
+    def facts(self, index: int | None) -> list[Fact]:
+        return [] if index is None else self.frame.facts.get(index, [])
+
+
+def place_of(site: Site) -> Place:
+    return Place(site.file.path, site.start, site.end)
+
+
+def digest(code: Code) -> str:
+    """Of a function's operations, whatever its layout."""
+    shape = [(op.code, op.inputs, op.name, op.number if op.code == "constant" else 0) for op in code.ops]
+    return blake2b(ascii(shape).encode(), digest_size=4).hexdigest()

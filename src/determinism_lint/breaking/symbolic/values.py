@@ -1,0 +1,288 @@
+"""Unfolds expressions and assignments."""
+
+import re
+from abc import ABC, abstractmethod
+from ast import literal_eval
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from typing import Any, ClassVar
+
+from determinism_lint.breaking import terms
+from determinism_lint.breaking.command_graph import ANY_HANDLER
+from determinism_lint.breaking.symbolic.paths import UNSET, Cell, Paths
+from determinism_lint.breaking.symbolic.scope import Scope
+from determinism_lint.breaking.symbolic.sources import Activation, Sources
+from determinism_lint.breaking.terms import EMPTY, FALSE, NONE, TRUE, Term, constant, hidden, node
+from determinism_lint.flow.program import Program
+from determinism_lint.resolve.domain.abstract_values import Library, Value, ordered
+from determinism_lint.resolve.domain.contexts import Class, ClassScope, Frame, Function, Instance
+from determinism_lint.resolve.domain.facts import Edge, Link, SetUp
+from determinism_lint.resolve.python import classes, definitions
+from determinism_lint.syntax import nodes
+
+_NEGATIONS = {"!=": "==", "is not": "==", ">=": "<", "<=": ">", "not in": "in"}
+# In the text between the parts of an f-string: what closes or opens a part, and the quotes of joined strings.
+_NOT_TEXT = re.compile(r"""\A[rRfF]{0,2}['"]+|['"]+\Z|['"]+\s+[rRfF]{0,2}['"]+|\{\s*\Z""")
+
+
+class Values(Paths, ABC):
+    def __init__(self, program: Program, sources: Sources) -> None:
+        super().__init__()
+        self.sources, self.scope = sources, Scope(program)
+        self.workflow = program.workflow
+        first = (self.workflow.starts or self.workflow.frames)[0]  # the work limit may come before the first start
+        self.reader = first.heap.bystander(first)
+        self.handler = ""
+        """The signal or update that is being unfolded."""
+        self.writers: dict[Cell, dict[str, None]] = {}
+        self.written: set[Cell] = set()
+        """By that handler, so far."""
+        self.classes: dict[Term, ClassScope] = {}
+        self.definitions: dict[Term, Function | Class] = {}
+        self._numbered: dict[Hashable, int] = {}
+        self._globals: dict[tuple[Frame, int], Term] = {}
+        self.itself = self.new_object(self.workflow.instance)
+
+    @abstractmethod
+    def call(self, call: nodes.Call) -> Term: ...
+
+    @abstractmethod
+    def awaited(self, term: Term, place: nodes.Node) -> Term: ...
+
+    @abstractmethod
+    def read_property(self, edge: Edge, owner: Term, place: nodes.Node) -> Term: ...
+
+    @abstractmethod
+    def comprehension(self, written: nodes.Comprehension) -> Term: ...
+
+    @abstractmethod
+    def yielded(self, written: nodes.Yield) -> Term: ...
+
+    def value(self, written: nodes.Expression) -> Term:
+        return self._VALUES[type(written)](self, written)
+
+    def test(self, written: nodes.Expression) -> Term:
+        return terms.truth(self.value(written))
+
+    def value_at(self, frame: Frame, index: int) -> Term:
+        """Of an expression outside the code that is unfolded: a global, a default or a decorator's argument."""
+        while frame.ops[index].code in ("declare", "narrow"):
+            index = frame.ops[index].inputs[0]
+        op = frame.ops[index]
+        if op.code == "constant" and (op.labels[0] == "None" or op.labels in (("str", "known"), ("int", "known"))):
+            return constant({"None": None, "str": op.name}.get(op.labels[0], op.number))
+        is_statement = (op.code == "binary" and op.number) or (op.code == "constant" and op.labels == ("unknown",))
+        if is_statement or op.code in ("parameter", "phi", "unpack", "each", "enter", "function", "class", "decorate"):
+            return self.reference(frame.values[index]) or hidden(op.name)
+        if (frame, index) not in self._globals:
+            self._globals[frame, index] = hidden("cycle")
+            source, written = self.sources.expression(frame.site(index))
+            state = getattr(self, "here", None), self.path, self.steps, self.exits, self.acts
+            self.here = Activation(frame, source, self.sources)
+            self.begin({})
+            self._globals[frame, index] = self.value(written)
+            self.here, self.path, self.steps, self.exits, self.acts = state  # type: ignore[assignment]
+        return self._globals[frame, index]
+
+    def reference(self, kinds: Value, receiver: Term = NONE) -> Term | None:
+        """To a function, a class or a library's name, where the solver knows of just one."""
+        kind = next(iter(kinds)) if len(kinds) == 1 else None
+        if type(kind) is Library and "(" not in kind.name:
+            return constant(kind.name)
+        if not isinstance(kind, Function | Class):
+            return None
+        code = kind.code if isinstance(kind, Function) else kind.scope.code
+        number = self._numbered.setdefault(
+            (code, kind.outer if isinstance(kind, Function) else None), next(self.numbers)
+        )
+        term = node("function", number, constant(code.graph.name), receiver)
+        self.definitions[term] = kind
+        return term
+
+    def new_object(self, instance: Instance) -> Term:
+        term = node("object", next(self.numbers))
+        self.classes[term] = instance.scope
+        return term
+
+    def assign(self, target: nodes.Expression, value: Term) -> None:
+        if type(target) is nodes.Name:
+            self.path.values[self._variable(target.id, is_written=True)] = value
+        elif type(target) is nodes.Attribute:
+            cell = Cell(self.value(target.value), target.name)
+            self.path.values[cell] = value
+            if self.handler:
+                self.writers.setdefault(cell, {})[self.handler] = None
+                self.written.add(cell)
+        elif type(target) is nodes.Subscript:
+            owner, key = self.value(target.value), self.value(target.index)
+            is_table = owner.form == "dict" and key.form == "constant" and len(owner.parts) < terms.LONGEST_TABLE
+            self.change(target.value, node("dict", "", *owner.parts, key, value) if is_table else None)
+        elif type(target) is nodes.Display:
+            for at, item in enumerate(target.items):
+                self.assign(item, terms.element(value, constant(at)))
+        elif type(target) is nodes.Starred:
+            self.assign(target.value, hidden("rest"))
+
+    def change(self, collection: nodes.Expression, value: Term | None) -> None:
+        """Notes a change in place. Without a value, nothing is known of the collection from here on."""
+        if isinstance(collection, nodes.Name | nodes.Attribute) and nodes.dotted(collection):
+            self.assign(collection, value or hidden("changed"))
+        elif type(collection) is nodes.Subscript and nodes.dotted(collection.value):
+            self.change(collection.value, None)
+
+    def _variable(self, name: str, *, is_written: bool = False) -> tuple[Activation, str]:
+        owner: Activation | None = self.here
+        while owner and (
+            name not in owner.frame.code.graph.boxed if is_written else (owner, name) not in self.path.values
+        ):
+            owner = owner.outer
+        return owner or self.here, name
+
+    def _name(self, written: nodes.Name) -> Term:
+        local = self.path.values.get(self._variable(written.id))
+        return local or self._outside(self.here.operation("name", written), NONE) or hidden(written.id)
+
+    def _outside(self, index: int | None, receiver: Term) -> Term | None:
+        facts = self.here.facts(index)
+        if index is None or any(type(fact) is SetUp for fact in facts):
+            return None
+        links = [fact for fact in facts if type(fact) is Link and not fact.is_copy]
+        found = self.reference(self.here.frame.values[index], receiver)
+        if found or len(links) != 1:
+            return found
+        found = self.value_at(links[0].frame, links[0].source)
+        return None if found.form in ("list", "dict") and not found.parts else found  # it is filled elsewhere
+
+    def _attribute(self, written: nodes.Attribute) -> Term:
+        owner, name, frame = self.value(written.value), written.name, self.here.frame
+        index = self.here.operation("attribute", written)
+        if edges := [fact for fact in self.here.facts(index) if type(fact) is Edge and not fact.field]:
+            return self.read_property(edges[0], owner, written) if len(edges) == 1 else hidden(name)
+        cell, inherited = Cell(owner, name), self._outside(index, owner) or self._of_class(owner, name)
+        own = self.path.values.get(cell, inherited)
+        for kind in ordered(frame.values[frame.ops[index].inputs[0]]) if index is not None else ():
+            if type(kind) is Class and classes.has_role(frame, kind.scope, "enumeration"):
+                return own if own and own.form == "constant" else constant(name)
+        if own and own.form == "function":
+            return own
+        writers = list(self.writers.get(cell, ()))
+        is_foreign = self.handler and owner.form == "object" and cell not in self.written
+        is_of_class = any(type(fact) is Link for fact in self.here.facts(index))
+        is_unseen = owner in self.classes and (self.classes[owner].name, name) in self.scope.unseen_writes
+        if is_unseen or (is_foreign and not is_of_class):
+            writers.append(ANY_HANDLER)
+        unassigned = inherited or (hidden(name) if owner.form == "object" else terms.attribute(owner, name))
+        own = terms.replaced(own, UNSET, unassigned) if own else unassigned
+        return node("shared", name, own, *map(constant, writers)) if writers and cell not in self.written else own
+
+    def _of_class(self, owner: Term, name: str) -> Term | None:
+        """The solver forgets a class's value once the instance is assigned one."""
+        scope = classes.owner_of(self.reader, self.classes[owner], name) if owner.form == "object" else None
+        for target in definitions.of_member(self.reader.heap, scope, name) if scope else ():
+            if isinstance(target, definitions.Binding) and target.index and target.is_variable:
+                return self.value_at(self.reader.heap.enter(target.statement), target.index)
+        return None
+
+    def _constant(self, written: nodes.Constant) -> Term:
+        if written.type == "None" or (written.value is not None and written.type != "float"):
+            return constant(written.value)
+        text = self.here.source.text(written.start, written.end)
+        with suppress(ValueError, SyntaxError):
+            if written.type in ("int", "float") and isinstance(number := literal_eval(text), int | float):
+                return constant(number if abs(number) < 2**62 else float(min(number, 10**300)))
+        return constant(text)
+
+    def _subscript(self, written: nodes.Subscript) -> Term:
+        owner, index = self.value(written.value), written.index
+        if type(index) is nodes.Display and index.kind == "slice":
+            colons = re.sub("[^:]+", "x", self.here.source.text(index.start, written.end - 1).strip())
+            return node("slice", colons, owner, *map(self.value, index.items))
+        return terms.element(owner, self.value(index))
+
+    def _logical(self, written: nodes.Logical, first: int = 0) -> Term:
+        operand = written.operands[first]
+        value = self.value(operand)
+        if first + 1 == len(written.operands):
+            return value
+        test = terms.truth(value)
+        arms = [lambda: self._logical(written, first + 1), lambda: value]
+        return self.either_way(test, operand, *(arms if written.operator == "and" else reversed(arms)))
+
+    def _conditional(self, written: nodes.Conditional) -> Term:
+        then, otherwise = lambda: self.value(written.then), lambda: self.value(written.otherwise)
+        return self.either_way(self.test(written.test), written.test, then, otherwise)
+
+    def _operation(self, written: nodes.Operation) -> Term:
+        value = self.value(written.operands[0])
+        if not written.operators:
+            sign = self.here.source.text(written.start, written.start + 1)
+            return terms.computed("sub", terms.ZERO, value) if sign == "-" else node("unary", sign, value)
+        for how, operand in zip(written.operators, written.operands[1:], strict=True):
+            value = terms.computed(how, value, self.value(operand))
+        return value
+
+    def _comparison(self, written: nodes.Comparison) -> Term:
+        values, result = list(map(self.value, written.operands)), TRUE
+        for how, left, right in zip(written.operators, values, values[1:], strict=False):
+            plain = _NEGATIONS.get(how, how).replace("is", "==")
+            test = terms.contained(left, right) if plain == "in" else terms.compared(plain, left, right)
+            result = terms.both(result, terms.negated(test) if how in _NEGATIONS else test)
+        return result
+
+    def _display(self, written: nodes.Display) -> Term:
+        result = EMPTY
+        for item in written.items:
+            value = self.value(item)
+            result = terms.computed(
+                "add", result, value if type(item) is nodes.Starred else terms.listed([(TRUE, value)])
+            )
+        return result if len(written.items) <= terms.LONGEST_TABLE else hidden("table")
+
+    def _dict(self, written: nodes.DictDisplay) -> Term:
+        parts = [
+            self.value(part) if part else NONE
+            for pair in zip(written.keys, written.values, strict=True)
+            for part in pair
+        ]
+        is_known = None not in written.keys and len(written.keys) <= terms.LONGEST_TABLE
+        return node("dict", "", *parts) if is_known else hidden("table")
+
+    def _formatted(self, written: nodes.Formatted) -> Term:
+        parts: list[Term] = []
+        at = written.start
+        for part in (*written.parts, None):
+            between = self.here.source.text(at, part.start if part else written.end)
+            between = between.partition("}")[2] if parts else between
+            parts += [constant(_NOT_TEXT.sub("", between)), self.value(part) if part else constant("")]
+            at = part.end if part else at
+        return terms.text(*parts)
+
+    def _walrus(self, written: nodes.Walrus) -> Term:
+        self.assign(written.target, value := self.value(written.value))
+        return value
+
+    def function(self, written: nodes.Function) -> Term:
+        index = self.here.operation("function", nodes.name_of(written))
+        return (index and self.reference(self.here.frame.values[index])) or hidden("function")
+
+    _VALUES: ClassVar[dict[type, Callable[[Any, Any], Term]]] = {
+        nodes.Name: _name,
+        nodes.Constant: _constant,
+        nodes.Attribute: _attribute,
+        nodes.Subscript: _subscript,
+        nodes.Call: lambda self, written: self.call(written),
+        nodes.Await: lambda self, written: self.awaited(self.value(written.value), written),
+        nodes.Yield: lambda self, written: self.yielded(written),
+        nodes.Not: lambda self, written: terms.choice(self.test(written.value), FALSE, TRUE),
+        nodes.Logical: _logical,
+        nodes.Conditional: _conditional,
+        nodes.Operation: _operation,
+        nodes.Comparison: _comparison,
+        nodes.Display: _display,
+        nodes.Starred: lambda self, written: self.value(written.value),
+        nodes.DictDisplay: _dict,
+        nodes.Comprehension: lambda self, written: self.comprehension(written),
+        nodes.Formatted: _formatted,
+        nodes.Walrus: _walrus,
+        nodes.Function: function,
+    }

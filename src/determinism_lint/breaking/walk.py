@@ -1,0 +1,364 @@
+"""Walks the old and the new steps of one handler side by side, and finds where they part.
+
+A walk forgets its assumptions at each shared command, which keeps it about linear. So it may take a path that no run
+can. Each parting is therefore walked to again, with the assumptions that led to it fixed from the start.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from determinism_lint.breaking.ambiguity import Suspicion, Tests, doubt_of_error, doubt_of_value, is_same_call
+from determinism_lint.breaking.assumptions import Assumptions, are_consistent, decide, resolved
+from determinism_lint.breaking.command_graph import COMMANDS, Handler, Step
+from determinism_lint.breaking.sides import Side, Sides
+from determinism_lint.breaking.terms import NONE, TRUE, Label, Term, node
+
+MOST_MOVES = 200_000
+MOST_ASSUMED = 12
+"""Between two commands."""
+MOST_ROUNDS = 4
+TESTS, MARKERS = ("test", "wait"), ("patch", "deprecation")
+_TANGLED = "too many conditions have changed around here"
+
+
+class TooManyPathsError(Exception):
+    pass
+
+
+class History(NamedTuple):
+    """What matters later of the commands so far."""
+
+    unawaited: Term | None = None
+    """The last command, unless the old code has waited since."""
+    extra_draws: int = 0
+    has_extra_timer: bool = False
+    markers: frozenset[Label] = frozenset()
+    doubt: str = ""
+    """Set past a gap that only one side has, since the two may be out of step from there on."""
+
+
+class State(NamedTuple):
+    old: int
+    new: int
+    assumed: Assumptions
+    history: History
+
+
+class Move(NamedTuple):
+    """A state, and the way to it."""
+
+    state: State
+    earlier: Move | None
+    old: Step | None = None
+    """The step that each side has just passed."""
+    new: Step | None = None
+
+    def backwards(self) -> Iterator[Move]:
+        move: Move | None = self
+        while move:
+            yield move
+            move = move.earlier
+
+    def since_command(self) -> list[Move]:
+        found = []
+        for move in self.backwards():
+            if move.old and move.new and move.old.kind in COMMANDS:
+                break
+            found.append(move)
+        return found[::-1]
+
+    def lone_tests(self) -> tuple[Tests, Tests]:
+        """Those that one side has passed without the other, since the last shared command."""
+        moves = self.since_command()
+        old = [each.old for each in moves if each.old and not each.new and each.old.kind in TESTS]
+        return old, [each.new for each in moves if each.new and not each.old and each.new.kind in TESTS]
+
+
+class Parting(NamedTuple):
+    how: str
+    """`commands`, `id`, `order`, `timer`, `draw` or `marker`."""
+    move: Move
+    old: Step
+    new: Step
+    assumed: Assumptions
+    doubt: str = ""
+
+
+class Walk:
+    def __init__(self, sides: Sides, old: Handler, new: Handler) -> None:
+        self._sides, self._old, self._new = sides, old, new
+        self._suspicion = Suspicion(sides)
+        self._watched: set[Label] = set()
+        """The patches for which it matters whether a call is the first."""
+        self._fixed: Assumptions = ()
+        self._moves = 0
+        self._has_met_gap = self._passes_gaps = False
+        self._queue: deque[Move] = deque()
+        self._seen: set[State] = set()
+        self._partings: list[Parting] = []
+        self._tests_ahead: dict[Step, set[str]] = {}
+        self._untimed = {sides.old.terms[step.term] for step in old.steps if step.kind == "wait"}
+        self._untimed -= {sides.old.terms[step.detail] for step in old.steps if step.kind == "timer"}
+        self._has_busy_handlers = any(
+            step.kind in COMMANDS
+            for each in sides.old.outline.handlers.values()
+            if each is not old
+            for step in each.steps
+        )
+
+    def partings(self) -> Iterator[Parting]:
+        yield from self._confirmed_partings()
+        # Past a gap there are only doubts, so those paths get the moves that are left.
+        if self._has_met_gap:
+            self._passes_gaps = True
+            yield from (each for each in self._confirmed_partings() if each.move.state.history.doubt)
+
+    def _confirmed_partings(self) -> Iterator[Parting]:
+        watched = -1
+        while watched != len(self._watched):
+            watched, suspects = len(self._watched), self._explore(())
+        by_places: dict[object, list[Parting]] = {}
+        for each in sorted(suspects, key=lambda each: bool(each.doubt)):
+            key = each.old.place, each.old.kind, each.new.place, each.new.kind, bool(each.doubt)
+            by_places.setdefault(key, []).append(each)
+        # Each pair of places gets its first try before any gets another, in case the moves run out.
+        while by_places:
+            for places, tries in list(by_places.items()):
+                if parting := self._confirmed(tries.pop(0)):
+                    yield parting
+                if parting or not tries:
+                    del by_places[places]
+
+    def _confirmed(self, parting: Parting) -> Parting | None:
+        fixed: Assumptions = ()
+        for _ in range(MOST_ROUNDS):
+            before = fixed
+            for atom, outcome in (each for move in parting.move.backwards() for each in move.state.assumed):
+                if (atom, outcome) not in fixed and are_consistent(fixed, atom, outcome):
+                    fixed += ((atom, outcome),)
+            if fixed == before:
+                return parting
+            again = self._explore(fixed, parting)
+            if not again:
+                return None
+            parting = again[0]
+        return parting._replace(doubt=parting.doubt or _TANGLED)
+
+    def _explore(self, fixed: Assumptions, wanted: Parting | None = None) -> list[Parting]:
+        self._fixed, self._seen, self._partings = fixed, set(), []
+        self._decided: dict[tuple[Term, Assumptions], Term] = {}
+        self._queue = deque([Move(State(self._old.start, self._new.start, (), History()), None)])
+        while self._queue:
+            self._moves += 1
+            if self._moves > MOST_MOVES:
+                raise TooManyPathsError
+            self._advance(self._queue.popleft())
+            while wanted and self._partings:
+                found = self._partings.pop()
+                if found.old is wanted.old and found.new is wanted.new and (wanted.doubt or not found.doubt):
+                    return [found]
+        return self._partings
+
+    def _advance(self, move: Move) -> None:
+        state, sides = move.state, self._sides
+        old, new = self._old.steps[state.old], self._new.steps[state.new]
+        is_over = old.kind in ("failure", "continuation", "blocked", "cut") or new.kind == "cut"
+        if is_over or (old.kind == "end" and self._old.kind == "entry point"):
+            return
+        if old.kind in ("await", "draw", *MARKERS) and self._passes(move, old, sides.old, new):
+            return
+        if new.kind in ("draw", *MARKERS) and self._passes(move, new, sides.new, old):
+            return
+        if old.kind in TESTS or new.kind in TESTS:
+            self._test(move, old, new)
+        elif new.kind == "await":
+            is_late = old.kind in COMMANDS and old.order == "serial"
+            if is_late and state.history.unawaited is sides.new.terms[new.term]:
+                self._part("commands", move, old, new)
+            else:
+                self._go(move, None, new)
+        elif old.kind == "draw" or new.kind == "draw":
+            self._draw(move, old, new)
+        elif new.kind == "timer" and self._is_added_timeout(old, new):
+            if self._has_busy_handlers:
+                self._part("timer", move, old, new)
+            self._go(move, None, new, history=state.history._replace(has_extra_timer=True))
+        elif old.kind in COMMANDS or new.kind in COMMANDS or "gap" in (old.kind, new.kind):
+            self._compare(move, old, new)
+
+    def _passes(self, move: Move, step: Step, side: Side, other: Step) -> bool:
+        """Moves one side on, if the history has nothing to match this step."""
+        sides, history, is_old = self._sides, move.state.history, side is self._sides.old
+        steps = (step, None) if is_old else (None, step)
+        if step.kind == "await":
+            self._go(move, step, other if other.kind == "await" else None, history=history._replace(unawaited=None))
+        elif step.kind == "draw":
+            if side.terms[step.detail] is TRUE or step.term in side.deciding or step.term in side.in_ids:
+                return False
+            self._pass_draw(move, *steps)
+        else:
+            identity, theirs = side.terms[step.term], sides.new if is_old else sides.old
+            is_unmatched = identity.label not in theirs.patches and identity.label not in theirs.deprecations
+            outcome = TRUE if identity.label in sides.settled else self._decide(move, node("patched", "", identity))
+            if identity.label in history.markers or (is_unmatched and (not is_old or step.kind == "deprecation")):
+                self._go(move, *steps)
+            elif outcome is TRUE:
+                return False
+            elif outcome.form == "constant":
+                self._go(move, *steps)
+            elif other.kind in MARKERS and theirs.terms[other.term] is identity and identity.label not in self._watched:
+                return False
+            else:
+                self._assume(move, outcome)
+        return True
+
+    def _test(self, move: Move, old: Step, new: Step) -> None:
+        sides = self._sides
+        ours = self._decide(move, sides.old.terms[old.term]) if old.kind in TESTS else None
+        theirs = self._decide(move, sides.new.terms[new.term]) if new.kind in TESTS else None
+        history = move.state.history._replace(unawaited=None) if old.kind == "wait" else move.state.history
+        is_same = ours and theirs and sides.old.terms[old.term] is sides.new.terms[new.term]
+        is_tangled = len(move.state.assumed) >= MOST_ASSUMED
+        is_same = is_same or (len(move.state.assumed) >= MOST_ASSUMED // 2 and old.text == new.text and ours is theirs)
+        if ours and theirs and (is_same or self._suspicion.are_alike(old, ours, new, theirs)):
+            if not is_same:
+                self._part("commands", move, old, new, doubt_of_value(new))
+            for outcome in (ours is TRUE,) if ours.form == "constant" else (True, False):
+                self._go(move, old, new, outcome, history=history)
+        elif theirs and theirs.form == "constant":
+            self._go(move, None, new, theirs is TRUE)
+        elif ours and ours.form == "constant":
+            self._go(move, old, None, ours is TRUE, history=history)
+        elif is_tangled:
+            self._part("commands", move, old, new, _TANGLED)
+        else:
+            # A test that the other side lacks comes first, so that the two may fall into step again.
+            is_extra = (
+                ours
+                and theirs
+                and (old.text in self._ahead(new) or theirs not in sides.old.known)
+                and old.text != new.text
+            )
+            self._assume(move, (theirs if is_extra else ours or theirs) or NONE)
+
+    def _ahead(self, test: Step) -> set[str]:
+        """The tests of the new code from this one to the next commands."""
+        if test not in self._tests_ahead:
+            following = [self._new.steps[at] for at in (test.then, test.otherwise)]
+            self._tests_ahead[test] = {test.text}.union(
+                *[self._ahead(each) for each in following if each.kind in TESTS]
+            )
+        return self._tests_ahead[test]
+
+    def _draw(self, move: Move, old: Step, new: Step) -> None:
+        """One whose value decides a command."""
+        if old.kind == new.kind and move.state.history.extra_draws:
+            self._part("draw", move, old, new)
+        elif old.kind == new.kind:
+            self._go(move, old, new)
+        else:
+            self._pass_draw(move, *((old, None) if old.kind == "draw" else (None, new)))
+
+    def _pass_draw(self, move: Move, old: Step | None, new: Step | None) -> None:
+        history = move.state.history
+        self._go(move, old, new, history=history._replace(extra_draws=history.extra_draws + (1 if new else -1)))
+
+    def _is_added_timeout(self, old: Step, new: Step) -> bool:
+        """Such a timer is cancelled unsent, once the wait ends."""
+        condition = self._sides.new.terms[new.detail]
+        if condition is NONE or (old.kind == "timer" and self._sides.old.terms[old.detail] is condition):
+            return False
+        return old.kind != "timer" or condition in self._untimed
+
+    def _compare(self, move: Move, old: Step, new: Step) -> None:
+        sides, history, assumed = self._sides, move.state.history, self._fixed + move.state.assumed
+        name, other = resolved(sides.old.terms[old.term], assumed), resolved(sides.new.terms[new.term], assumed)
+        is_same_kind = old.kind == new.kind or (old.kind in MARKERS and new.kind in MARKERS)
+        if old.kind == new.kind == "gap" and is_same_call(name, other):
+            other = name
+        if not is_same_kind or name is not other:
+            self._watched.update(each.label for step, each in ((old, name), (new, other)) if step.kind in MARKERS)
+            if "gap" in (old.kind, new.kind):
+                return self._pass_gap(move, old, new)
+            if not is_same_kind or self._suspicion.differ(name, other):
+                return self._part("commands", move, old, new)
+            self._part("commands", move, old, new, f"the name in `{new.text}` is computed in another way")
+        if old.kind in ("activity", "local activity", "child"):
+            before, after = (
+                resolved(sides.old.terms[old.detail], assumed),
+                resolved(sides.new.terms[new.detail], assumed),
+            )
+            if before is not after:
+                is_plain = self._suspicion.differ(before, after)
+                self._part(
+                    "id", move, old, new, "" if is_plain else f"the id in `{new.text}` is computed in another way"
+                )
+        if {old.order, new.order} == {"serial", "overlapped"}:
+            return self._part("order", move, old, new)
+        if old.kind == "timer" and history.has_extra_timer:
+            return self._part("timer", move, old, new)
+        if old.kind in MARKERS and name.label not in sides.settled - sides.old.patches:
+            ours, theirs = move.lone_tests()
+            if any(each.kind == "wait" for each in ours) and not any(each.kind == "wait" for each in theirs):
+                self._part("marker", move, old, new)
+        if assumed and (old.function, old.text) != (new.function, new.text) and (doubt := self._doubt(move)):
+            return self._part("commands", move, old, new, doubt)  # the two may only look alike
+        markers = (
+            history.markers | {name.label} if old.kind in MARKERS and name.label in self._watched else history.markers
+        )
+        return self._go(move, old, new, history=history._replace(unawaited=name, markers=markers))
+
+    def _pass_gap(self, move: Move, old: Step, new: Step) -> None:
+        """The walk goes on, so that a later edit still shows when this one has been found safe."""
+        ours, theirs = [each if each.kind == "gap" else None for each in (old, new)]
+        doubt = f"`{(theirs or old).text}` cannot be followed here"
+        self._part("commands", move, old, new, doubt)
+        self._has_met_gap, history = True, move.state.history
+        if self._passes_gaps:
+            self._go(move, ours, theirs, history=history._replace(doubt=history.doubt or doubt))
+
+    def _doubt(self, move: Move) -> str:
+        sides, only = self._sides, None
+        pairs = (
+            (sides.old, self._old.steps[move.state.old], sides.new),
+            (sides.new, self._new.steps[move.state.new], sides.old),
+        )
+        for side, step, other in pairs:
+            only = side if step.kind in COMMANDS and side.command(step) not in other.sites else only
+        lone = move.lone_tests()
+        for (side, step, _), tests in zip(pairs, lone, strict=True):
+            guesses = [each for each in tests if each.is_guessed and not each.text.startswith("except")]
+            if guesses and (step.kind == "failure" or step.handles_error) and only is not side:
+                return doubt_of_error(guesses[-1])
+        return self._suspicion.about(*lone, self._fixed + move.state.assumed, only)
+
+    def _part(self, how: str, move: Move, old: Step, new: Step, doubt: str = "") -> None:
+        doubt = doubt or move.state.history.doubt or self._doubt(move)
+        self._partings.append(Parting(how, move, old, new, self._fixed + move.state.assumed, doubt))
+
+    def _decide(self, move: Move, test: Term) -> Term:
+        key = test, move.state.assumed
+        if key not in self._decided:
+            self._decided[key] = decide(test, self._fixed + move.state.assumed)
+        return self._decided[key]
+
+    def _assume(self, move: Move, atom: Term) -> None:
+        for outcome in (True, False):
+            self._add(Move(move.state._replace(assumed=(*move.state.assumed, (atom, outcome))), move))
+
+    def _go(
+        self, move: Move, old: Step | None, new: Step | None, outcome: bool = True, history: History | None = None
+    ) -> None:
+        state = move.state
+        at_old = (old.then if outcome else old.otherwise) if old else state.old
+        at_new = (new.then if outcome else new.otherwise) if new else state.new
+        assumed = () if old and new and old.kind in COMMANDS else state.assumed
+        self._add(Move(State(at_old, at_new, assumed, history or state.history), move, old, new))
+
+    def _add(self, move: Move) -> None:
+        if move.state not in self._seen:
+            self._seen.add(move.state)
+            self._queue.append(move)

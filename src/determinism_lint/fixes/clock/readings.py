@@ -1,0 +1,203 @@
+"""Follows a workflow's clock readings to all their uses, and finds which of them meet."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import pairwise
+
+from determinism_lint.fixes.clock import time_uses
+from determinism_lint.fixes.clock import time_values as form
+from determinism_lint.fixes.clock.suspensions import Repetition, Suspensions
+from determinism_lint.fixes.conditions import Doubt
+from determinism_lint.fixes.evidence import Need
+from determinism_lint.flow.edge_kinds import Hop
+from determinism_lint.flow.edges import is_workflow
+from determinism_lint.flow.program import Program, facts_of
+from determinism_lint.flow.slices import Slice, State, Use
+from determinism_lint.resolve.domain.abstract_values import text_of
+from determinism_lint.resolve.domain.contexts import Fact, Frame, Point
+from determinism_lint.resolve.domain.facts import Edge, Filled, LibraryCall
+from determinism_lint.rules.banned_name import BannedUse
+
+_BY_NAME = ("builtins.getattr", "builtins.setattr", "builtins.object.__setattr__")
+_READING_NO_ATTRIBUTE = [f"builtins.{name}" for name in ("isinstance", "hasattr", "type", "super", "id", "callable")]
+_DURATIONS = (form.ELAPSED, form.ELAPSED_TEXT)
+_OPENING_THE_FRAME = ("builtins.locals", "builtins.eval", "builtins.exec", "builtins.vars")
+_UNSHIFTED = (form.MOMENT, form.SECONDS, form.STAMP, form.NAME)
+
+
+class Readings:
+    def __init__(self, program: Program, clocks: list[BannedUse], handlers: set[Frame]) -> None:
+        self.doubts: dict[Point, set[Doubt]] = defaultdict(set)
+        self.needs: dict[Point, set[Need]] = defaultdict(set)
+        self._program = program
+        self._suspensions = Suspensions(program, handlers)
+        self._starts = dict.fromkeys(State(each.frame, each.index, _first_form(each.name)) for each in clocks)
+        self._slice = Slice(program, form.TimeValue(), self._starts)
+        self._meetings = self._find_meetings()
+        self._met = self._leaders(self._meetings.values())
+        self.meets = self._groups(self._met)
+        tied = ([use for use in uses if use.state.label in form.DATETIMES] for uses in self._meetings.values())
+        self.ties = self._groups(self._leaders([uses for uses in tied if uses]))
+        self._judge_uses()
+        self._judge_repetitions()
+        self._judge_the_unfollowed()
+        imported = {leader for (frame, _), leader in self.meets.items() if frame.phase != "run"}
+        for point in (point for point, leader in self.meets.items() if leader in imported):
+            self.doubts[point].add(Doubt.MEETS_IMPORT)
+
+    def _judge_uses(self) -> None:
+        doubts: dict[Doubt, list[Use]] = defaultdict(list)
+        needs: dict[Need, list[Use]] = defaultdict(list)
+        for use in self._slice.uses:
+            for doubt in time_uses.doubts(use):
+                doubts[doubt].append(use)
+            for need in time_uses.needs(use, (use.hop.frame, use.hop.at) in self._meetings):
+                needs[need].append(use)
+        for uses in self._meetings.values():
+            sides = {use.hop.option for use in uses if use.hop.way == "compared" and use.state.label in _UNSHIFTED}
+            doubts[Doubt.MUST_DIFFER] += uses if len(sides) > 1 else []
+        doubts[Doubt.MUST_DIFFER] += [_at(state) for state in self._slice.states if state.label == form.RANK]
+        still, waited = self._intervals()
+        doubts[Doubt.MAY_BE_ZERO] += still
+        # The length of a wait is as good a number as it was, wherever it goes.
+        lengths = [use for use in doubts[Doubt.UNKNOWN_USE] if use.state.label == form.ELAPSED]
+        doubts[Doubt.UNKNOWN_USE] = [use for use in doubts[Doubt.UNKNOWN_USE] if use.state.label != form.ELAPSED]
+        for point in set(self._leading_to(lengths)) - waited:
+            self.doubts[point].add(Doubt.UNKNOWN_USE)
+        doubts[Doubt.DYNAMIC] = self._within_reach_by_name()
+        needs["naive"] += doubts[Doubt.DYNAMIC]
+        for doubt, uses in doubts.items():
+            for point in self._leading_to(uses):
+                self.doubts[point].add(doubt)
+        for need, uses in needs.items():
+            for point in self._leading_to(uses):
+                self.needs[point].add(need)
+
+    def _judge_repetitions(self) -> None:
+        uses, repetition = self._slice.uses, self._suspensions.repetition
+        tests = [use for use in uses if use.hop.way in ("test", "summed")]
+        spinning = set(self._leading_to(use for use in tests if self._suspensions.spins_on(use.hop.frame, use.hop.at)))
+        for point in self._leading_to(tests):
+            if repetition(*point) == Repetition.UNTIL_A_TEST:
+                self.doubts[point].add(Doubt.SPINS if point in spinning else Doubt.MAY_SPIN)
+        naming = self._leading_to(use for use in uses if use.state.label == form.NAME and _is_exit(use))
+        for point in naming:
+            if len(naming) > 1 or repetition(*point):
+                self.doubts[point].add(Doubt.MUST_DIFFER)
+
+    def _judge_the_unfollowed(self) -> None:
+        """A reading that was not followed to its end may have any use, and may meet or equal any other."""
+        wide = [(start.frame, start.index) for start in self._slice.too_wide]
+        for point in wide:
+            self.needs[point].update(("naive", "local"))
+        uses = self._slice.uses if wide else ()
+        others = [use for use in uses if use.hop.way in ("compared", "arithmetic") or use.state.label == form.NAME]
+        for point in (*wide, *self._leading_to(others)):
+            self.doubts[point].add(Doubt.UNKNOWN_USE)
+
+    def _intervals(self) -> tuple[list[Use], set[Point]]:
+        """The readings that follow one that they meet: with nothing between them that suspends, and after a wait."""
+        exits = (use for use in self._slice.uses if use.state.label in _DURATIONS and _is_exit(use))
+        measuring = self._slice.reaching(exits)
+        still, waited = [], set()
+        for (frame, _), taken in self._taken(sorted(self._starts, key=lambda each: each not in measuring)).items():
+            for first, second in pairwise(sorted(taken)):
+                if self._suspensions.may_lie_between(frame, first, second):
+                    waited.add((taken[second].frame, taken[second].index))
+                elif taken[second] in measuring:
+                    still.append(_at(taken[second]))
+        return still, waited
+
+    def _taken(self, starts: list[State]) -> dict[tuple[Frame, State], dict[int, State]]:
+        """For each frame and group, the operations that take a reading, or call what takes one without suspending."""
+        found: dict[tuple[Frame, State], dict[int, State]] = defaultdict(dict)
+        for start in (each for each in starts if each in self._met):
+            pending = [(start.frame, start.index)]
+            for frame, index in pending:
+                taken = found[frame, self._met[start]]
+                if not taken and not self._suspensions.may_lie_between(frame, 0, len(frame.ops)):
+                    pending += [(caller, at) for caller, at, _ in self._program.callers.get(frame, ())]
+                taken.setdefault(index, start)
+        return found
+
+    def _within_reach_by_name(self) -> list[Use]:
+        opened = set(self._program.gather(_opened_frames))
+        found = [_at(state) for state in self._slice.states if state.frame in opened] if opened else []
+        stored = [use for use in self._slice.uses if use.hop.cell and is_workflow(use.hop.cell[0])]
+        fine = [use for use in stored if use.state.label not in (form.COARSE, form.DAY, form.PROSE)]
+        openers = self._program.gather(_opening_the_workflow) if fine else []
+        return found + fine if openers else found
+
+    def _leading_to(self, uses: Iterable[Use]) -> list[Point]:
+        return [(state.frame, state.index) for state in self._slice.reaching(uses) if state in self._starts]
+
+    def _find_meetings(self) -> dict[Point, list[Use]]:
+        """The operations that have a reading on both sides."""
+        found: dict[Point, list[Use]] = defaultdict(list)
+        for use in self._slice.uses:
+            if use.hop.way == "compared" or (use.hop.way == "arithmetic" and not use.state.path):
+                found[use.hop.frame, use.hop.at].append(use)
+        return {point: uses for point, uses in found.items() if len({use.hop.option for use in uses}) > 1}
+
+    def _leaders(self, meetings: Iterable[list[Use]]) -> dict[State, State]:
+        """For each state that leads to a meeting, the one that stands for all that it is joined with."""
+        meetings = list(meetings)
+        leading = self._slice.reaching(use for uses in meetings for use in uses)
+        leaders: dict[State, State] = {}
+
+        def leader(state: State) -> State:
+            while (above := leaders.get(state, state)) != state:
+                leaders[state] = state = leaders.get(above, above)
+            return state
+
+        joined = [(uses[0].state, use.state) for uses in meetings for use in uses]
+        # The difference of two readings no longer tells which clock they came from.
+        onward = [state for state in leading if not self._is_difference(state)]
+        joined += [(state, earlier) for state in onward for earlier in self._slice.before(state)]
+        for first, second in joined:
+            leaders[leader(first)] = leader(second)
+        return {state: leader(state) for state in leading}
+
+    def _is_difference(self, state: State) -> bool:
+        return (state.frame, state.index) in self._meetings and state.frame.ops[state.index].name == "sub"
+
+    def _groups(self, leaders: dict[State, State]) -> dict[Point, Point]:
+        """For each reading that meets others, the first of them."""
+        firsts: dict[State, Point] = {}
+        points = {start: (start.frame, start.index) for start in self._starts if start in leaders}
+        return {point: firsts.setdefault(leaders[start], point) for start, point in points.items()}
+
+
+def _first_form(clock: str) -> str:
+    return form.MOMENT if clock.startswith("datetime.datetime") else form.DAY if "today" in clock else form.SECONDS
+
+
+def _at(state: State) -> Use:
+    """Stands for a use that no step shows."""
+    return Use(state, Hop("gap", state.frame, state.index))
+
+
+def _is_exit(use: Use) -> bool:
+    return use.hop.way in (*time_uses.LEAVING, "compared") or use.hop.cell is not None
+
+
+def _opened_frames(frame: Frame) -> list[Frame]:
+    calls = [call for _, _, call in facts_of(frame, LibraryCall) if call.name in _OPENING_THE_FRAME]
+    return [frame for call in calls if call.name != "builtins.vars" or not call.arguments.positional]
+
+
+def _opening_the_workflow(frame: Frame) -> list[int]:
+    """The operations that hand the workflow's object, or its `__dict__`, to code that is not followed."""
+    found = []
+    for at, op in enumerate(frame.ops):
+        owners = op.inputs[1:] if op.code == "call" else op.inputs[:1] if op.name == "__dict__" else ()
+        if any(is_workflow(kind) for each in owners for kind in frame.values[each]) and frame.values[op.block]:
+            found += [] if any(map(_is_in_sight, frame.facts.get(at, ()))) else [at]
+    return found
+
+
+def _is_in_sight(fact: Fact) -> bool:
+    if type(fact) is not LibraryCall:
+        return isinstance(fact, Edge | Filled)
+    is_named = fact.name in _BY_NAME and text_of(fact.arguments.value(1)) is not None
+    return is_named or fact.name in _READING_NO_ATTRIBUTE

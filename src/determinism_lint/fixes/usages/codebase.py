@@ -1,0 +1,216 @@
+"""The whole project as fixes see it: what a name means at a place, and where a definition is used.
+
+A search of the text only chooses what to parse.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import chain, tee
+from typing import Any, TypeVar
+
+from determinism_lint.fixes.usages.file_syntax import ANYWHERE, Outline
+from determinism_lint.fixes.usages.node_path import Place, root_of
+from determinism_lint.ir.model import Import
+from determinism_lint.ir.read_set import Mention
+from determinism_lint.project.discovery import is_test
+from determinism_lint.project.imports import ModuleName
+from determinism_lint.project.modules import Modules
+from determinism_lint.project.settings import Settings
+from determinism_lint.resolve.domain.abstract_values import Library, Package
+from determinism_lint.resolve.domain.contexts import Plan
+from determinism_lint.resolve.python import definitions
+from determinism_lint.resolve.python.definitions import Binding, Target
+from determinism_lint.resolve.solver.context_cache import Pool
+from determinism_lint.resolve.solver.project import Project, stem_of
+from determinism_lint.resolve.solver.worklist import Solver
+from determinism_lint.syntax import nodes
+
+Found = TypeVar("Found")
+
+_RENAMED = r"{}\s+as\b"
+_IN_IMPORT = r"{}(?=[\w.]*(?:\s+import\b|\s+as\b|[ \t]*[,)#;\n]))"
+_QUALIFIED = r"\b", r".*(?:\.\s*|[:\"']|(?:>>>|\.\.\.) .*)"
+_IMPORTED = r"\s*(?:[,)#;\n\\]|as\b|$)", r".*\bimport\b.*|[\w\s,(]*"
+_STAR_IMPORT = re.compile(r"import[\s\\]*\*")
+_AS_A_WHOLE = r"{}(?=\.__dict__|\s*[,)\]}\n]|[\"']\s*[)\]])"
+
+
+class Codebase:
+    def __init__(self, modules: Modules, settings: Settings) -> None:
+        self.project = Project(modules, settings)
+        self.workspace = modules.workspace
+        # Looking a name up evaluates nothing, so the meanings of the operations need not be loaded.
+        self._heap = Solver(Pool(self.project, {}, lambda *_: Plan([], [], [])))
+        self._outlines: dict[str, Outline] = {}
+        self._known: dict[object, object] = {}
+        self._searches: dict[object, Iterator[Any]] = {}
+
+    def outline(self, path: str) -> Outline:
+        if path not in self._outlines:
+            self._outlines[path] = Outline(self.project.file(path))
+        return self._outlines[path]
+
+    def once(self, key: object, find: Callable[[], Found]) -> Found:
+        if key not in self._known:
+            try:
+                self._known[key] = find()
+            except BaseException:
+                self._searches.clear()  # one that was cut off must not pass for a finished one
+                raise
+        return self._known[key]  # type: ignore[return-value]
+
+    def shared(self, key: object, search: Iterator[Found]) -> Iterator[Found]:
+        """The results of the first search with this key, which goes on only as far as anyone reads."""
+        self._searches[key], own = tee(self._searches.get(key, search))
+        return own
+
+    def root(self, home: Outline) -> str:
+        return self.project.root_of(home.file)
+
+    def is_test(self, outline: Outline) -> bool:
+        return is_test(outline.path, self.root(outline))
+
+    def files_with(self, home: Outline, *texts: str) -> Iterator[Outline]:
+        """Those that hold all the texts. The file itself is first, and then come the tests, which settle most."""
+        paths = self.workspace.files_with(self.root(home), texts[0])
+        for path in dict.fromkeys([home.path, *sorted(paths, key=lambda each: "test" not in each)]):
+            unchecked = texts[path != home.path :]
+            if all(not text.isascii() or text.encode() in self.workspace.data(path) for text in unchecked):
+                yield self.outline(path)
+
+    def mentions(
+        self, outline: Outline, word: str, pattern: str = ANYWHERE, within: nodes.Node | None = None
+    ) -> Iterator[Place]:
+        return (Place.at(outline, at, at + len(word)) for at in outline.offsets(word, pattern, within))
+
+    def meanings(self, place: Place, node: nodes.Node) -> list[Target]:
+        """Of a dotted name, as far as modules and libraries lead. A local variable has none."""
+        dotted, first = nodes.dotted(node), root_of(node)
+        if dotted is None:
+            return []
+        if not place.is_local(first):
+            targets, rest = definitions.of_spelling(self._heap, place.outline.file.top, dotted)
+            return [] if rest else targets
+        targets = [
+            target
+            for each in place.bindings(first) or ()
+            if isinstance(each.statement, nodes.Import) and isinstance(each.part, nodes.Alias)
+            for target in self.imported(place.outline, each.statement, each.part)
+        ]
+        for name in dotted.split(".")[1:]:
+            targets = [member for target in targets for member in self._member(place.outline, target, name)]
+        return targets
+
+    def libraries(self, place: Place, node: nodes.Node) -> list[str]:
+        """The catalog's names for an expression, or for what it calls."""
+        found = self.meanings(place, node.function if isinstance(node, nodes.Call) else node)
+        return [each.name for each in found if isinstance(each, Library)]
+
+    def roles(self, place: Place, node: nodes.Node) -> set[str]:
+        return {role for name in self.libraries(place, node) for role in self.project.catalog.roles(name)}
+
+    def definitions(self, place: Place, node: nodes.Node) -> list[Place]:
+        """The project's functions and classes that a name stands for."""
+        bindings = [each for each in self.meanings(place, node) if isinstance(each, Binding)]
+        sites = [each.code.site(each.index) for each in bindings if each.index is not None and not each.is_variable]
+        places = [Place.at(self.outline(site.file.path), site.start, site.end) for site in sites]
+        return [each.of(each.path[0]) for each in places if each.path]
+
+    def is_module(self, place: Place, node: nodes.Node, module: Outline) -> bool:
+        packages = [each for each in self.meanings(place, node) if isinstance(each, Package)]
+        return any(self.project.imports.find(each.name) == module.path for each in packages)
+
+    def imported(self, outline: Outline, statement: nodes.Import, alias: nodes.Alias) -> list[Target]:
+        written = (
+            Import(statement.module, alias.name) if statement.module else Import(alias.name, "", not alias.renamed)
+        )
+        return definitions.of_import(self._heap, self._heap.module(outline.file), written)
+
+    def references(self, home: Outline, name: str, pattern: str = ANYWHERE, also: str = "") -> Iterator[Place]:
+        """The expressions that mean a global of `home`, and the strings that may. Files without `also` are skipped."""
+        for word in self.once((home.path, name), lambda: self._names_of(home, name)):
+            possible = (each for each in self.files_with(home, word, also) if _may_name_a_global(each.text, word))
+            others = (each for each in self.shared((self.root(home), word, also), possible) if each is not home)
+            for outline in chain([home] * (word in home.text and also in home.text), others):
+                for place in self.mentions(outline, word, pattern):
+                    if isinstance(place.node, nodes.Constant) or self._is(home, name, self.meanings(place, place.node)):
+                        yield place
+
+    def importers(self, module: Outline, also: str = "import") -> Iterator[Place]:
+        """The import statements that load it, in the files that hold `also`."""
+        for outline in self.files_with(module, stem_of(module.path), also):
+            for place in self.mentions(outline, stem_of(module.path), _IN_IMPORT) if outline is not module else ():
+                place = place.up if isinstance(place.node, nodes.Alias) else place
+                if isinstance(place.node, nodes.Import) and module.path in self.loaded_by(outline, place.node):
+                    yield place
+
+    def loaded_by(self, outline: Outline, statement: nodes.Import) -> set[str]:
+        """The project's files that an import names, with their packages."""
+        base = statement.module
+        names = [ModuleName.parse(base or alias.name, outline.path) for alias in statement.aliases]
+        names += [names[0].child(alias.name) for alias in statement.aliases] if base else []
+        found = {
+            self.project.imports.find(ModuleName(".".join(parts[:count]), name.folder, name.relative))
+            for name in names
+            for parts in [name.dotted.split(".")]
+            for count in range(1, len(parts) + 1)
+        }
+        return {path for path in found if path}
+
+    def opened_up(self, module: Outline) -> Place | None:
+        """A place at which its globals are within reach by a computed name."""
+        return self.once(("opened up", module.path), lambda: next(self._openings(module), None))
+
+    def _openings(self, module: Outline) -> Iterator[Place]:
+        yield from (
+            place for word in ("globals", "eval", "exec") for place in self._names(module, word) if place.is_called
+        )
+        yield from (each for each in self._names(module, "__name__") if isinstance(each.parent, nodes.Subscript))
+        stem = stem_of(module.path)
+        for outline in self.files_with(module, stem):
+            renamed = [place.node for place in self.mentions(outline, stem, _RENAMED)]
+            for word in [stem, *(each.renamed for each in renamed if isinstance(each, nodes.Alias) and each.renamed)]:
+                yield from (each for each in self.mentions(outline, word, _AS_A_WHOLE) if self._is_whole(module, each))
+
+    def _is_whole(self, module: Outline, place: Place) -> bool:
+        call = place.receiving_call
+        if isinstance(place.node, nodes.Constant):
+            return call is not None and place.outline.text_of(call.function).endswith(("import_module", "__import__"))
+        if call and any(isinstance(each.value, nodes.Constant) for each in call.arguments[1:2]):
+            return False  # the name is written out, and is found as a string
+        return self.is_module(place, place.node, module)
+
+    def _names(self, outline: Outline, word: str) -> Iterator[Place]:
+        return (each for each in self.mentions(outline, word, r"{}(?:\(|\])") if isinstance(each.node, nodes.Name))
+
+    def _names_of(self, home: Outline, name: str) -> list[str]:
+        """Its own, and those that imports give it."""
+        found = [name]
+        for word in found:
+            renamed = (each for file in self.files_with(home, word) for each in self.mentions(file, word, _RENAMED))
+            for place in self.shared((self.root(home), word), renamed):
+                alias, statement = place.node, place.parent
+                if isinstance(alias, nodes.Alias) and isinstance(statement, nodes.Import) and alias.renamed:
+                    is_same = self._is(home, name, self.imported(place.outline, statement, alias))
+                    found += [alias.renamed] if is_same and alias.renamed not in found else []
+        return found
+
+    def _is(self, home: Outline, name: str, targets: list[Target]) -> bool:
+        """An import that only works with a changed `sys.path` looks like a library's."""
+        ending = f".{stem_of(home.path)}.{name}"
+        return any(
+            (isinstance(each, Binding) and each.name == name and each.code.file is home.file)
+            or (isinstance(each, Library) and f".{each.name}".endswith(ending))
+            for each in targets
+        )
+
+    def _member(self, outline: Outline, target: Target, name: str) -> list[Target]:
+        if isinstance(target, Package):
+            return definitions.of_package(self._heap, self._heap.module(outline.file), target.name, name)
+        return [definitions.library(self._heap, f"{target.name}.{name}")] if isinstance(target, Library) else []
+
+
+def _may_name_a_global(text: str, word: str) -> bool:
+    """One of another file. A common word is in the prose of many files, which need not be masked for that."""
+    uses = Mention(word, *_QUALIFIED), Mention(word, *_IMPORTED)
+    return any(use.is_in(text, 0, len(text)) for use in uses) or _STAR_IMPORT.search(text) is not None

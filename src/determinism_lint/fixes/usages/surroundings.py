@@ -1,0 +1,129 @@
+"""What the rest of the project does that a fix could upset: seeds, faked clocks, and the order of imports."""
+
+import os
+from collections.abc import Iterator
+
+from determinism_lint.fixes.usages.codebase import Codebase
+from determinism_lint.fixes.usages.file_syntax import Outline
+from determinism_lint.fixes.usages.node_path import Place, name_of
+from determinism_lint.resolve.solver.project import stem_of
+from determinism_lint.syntax import nodes
+
+SEEDING = ("random.seed", "random.setstate")
+_FREEZERS = ("freezegun", "time_machine", "freezer", "freeze_time", "libfaketime")
+_PATCHERS = ("patch", "object", "setattr")
+_ENDS_A_STRING = "{}[\"']"
+
+
+def seeds(codebase: Codebase, home: Outline) -> bool:
+    def find() -> bool:
+        for word in ("seed", "setstate"):
+            for outline in codebase.files_with(home, word, "random"):
+                for place in codebase.mentions(outline, word, r"{}(?:\(|\s+as\b|(?<=random\.seed))"):
+                    statement = place.parent
+                    if isinstance(statement, nodes.Import) and statement.module == "random":
+                        return True
+                    if any(name in SEEDING for name in codebase.libraries(place, place.node)):
+                        return True
+        return False
+
+    return codebase.once(("seeds", codebase.root(home)), find)
+
+
+def is_faked(codebase: Codebase, workflow: Place, words: frozenset[str], is_clock: bool, on_worker_only: bool) -> bool:
+    """Whether a test of the workflow patches one of the names, or freezes the clock."""
+
+    def find() -> bool:
+        return any(
+            _patches(codebase, outline, words) or (is_clock and _freezes(codebase, outline))
+            for outline in _tests_of(codebase, workflow, "orker" if on_worker_only else "")
+        )
+
+    namesakes = codebase.root(workflow.outline), name_of(workflow.node)
+    return codebase.once(("faked", namesakes, words, is_clock, on_worker_only), find)
+
+
+def _tests_of(codebase: Codebase, workflow: Place, also: str) -> Iterator[Outline]:
+    """With the `conftest.py` files above them."""
+    folders = {os.path.dirname(codebase.root(workflow.outline))}
+    for outline in codebase.files_with(workflow.outline, name_of(workflow.node), also):
+        yield outline
+        folder = outline.path
+        while codebase.is_test(outline) and (folder := os.path.dirname(folder)) not in folders:
+            folders.add(folder)
+            if codebase.workspace.is_file(path := os.path.join(folder, "conftest.py")):
+                yield codebase.outline(path)
+
+
+def _freezes(codebase: Codebase, outline: Outline) -> bool:
+    places = (place for word in _FREEZERS for place in codebase.mentions(outline, word))
+    return any(not isinstance(place.node, nodes.Constant) for place in places)
+
+
+def _patches(codebase: Codebase, outline: Outline, words: frozenset[str]) -> bool:
+    if not any(each in outline.text for each in ("patch", "setattr")):
+        return False
+    calls = (place.receiving_call for word in words for place in codebase.mentions(outline, word, _ENDS_A_STRING))
+    return any(call and name_of(call) in _PATCHERS for call in calls)
+
+
+def may_load(codebase: Codebase, module: Outline, package: str) -> bool:
+    """Whether the module can import the SDK at its top without loading it anywhere new, or any earlier."""
+    return codebase.once(("loads", module.path, package), lambda: _may_load(codebase, module, package, set()))
+
+
+def _may_load(codebase: Codebase, module: Outline, package: str, seen: set[str]) -> bool:
+    seen.add(module.path)
+    if _sdk_import(module, package):
+        return True
+    statements = [each for piece in module.pieces if not piece.keyword for each in module.statements(piece)]
+    if any(map(_sets_up, statements)):
+        return False
+    importers = [each for each in codebase.importers(module) if not codebase.is_test(each.outline)]
+    for place in importers:
+        outline, own = place.outline, _sdk_import(place.outline, package)
+        if own is None:
+            if outline.path not in seen and not _may_load(codebase, outline, package, seen):
+                return False
+            continue
+        between = [each for each in outline.plain_statements if place.node.end <= each.start and each.end <= own.start]
+        if any(
+            _sets_up(each) or (type(each) is nodes.Import and codebase.loaded_by(outline, each)) for each in between
+        ):
+            return False
+    return bool(importers)
+
+
+def is_used_elsewhere(codebase: Codebase, module: Outline, name: str) -> bool:
+    """Whether another file takes this name from the module, or patches it there."""
+    stem = stem_of(module.path)
+    for outline in codebase.files_with(module, stem, name):
+        if outline is not module and any(True for _ in outline.offsets(stem, rf"{{}}(?:\.|,\s*[\"']){name}\b")):
+            return True
+        taking = rf"{{}} import (?:\*|(?:\([^)]*|.*)\b{name}\b)"
+        statements = [each.node for each in codebase.mentions(outline, stem, taking)]
+        if any(
+            isinstance(each, nodes.Import) and module.path in codebase.loaded_by(outline, each) for each in statements
+        ):
+            return True
+    return False
+
+
+def _sdk_import(module: Outline, package: str) -> nodes.Import | None:
+    """Mistral's SDK loads Temporal's."""
+    wanted = (package, "mistralai") if package == "temporalio" else (package,)
+    for statement in module.imports if any(each in module.text for each in wanted) else ():
+        if (statement.module or statement.aliases[0].name).startswith(wanted):
+            path = module.enclosing(statement.start, statement.end)
+            if not any(isinstance(each, nodes.If | nodes.Try | nodes.Function) for each in path):
+                return statement
+    return None
+
+
+def _sets_up(statement: nodes.Node) -> bool:
+    """As `load_dotenv()` and `os.environ[name] = value` do, and the block that makes a file a script."""
+    if isinstance(statement, nodes.Evaluate):
+        return isinstance(statement.value, nodes.Call)
+    if isinstance(statement, nodes.Assign):
+        return not all(isinstance(each, nodes.Name | nodes.Display) for each in statement.targets)
+    return any(_sets_up(each) for block in nodes.blocks(statement) for each in block)

@@ -1,0 +1,165 @@
+"""Where in its own graph an object came from, for changes that reach it through another name."""
+
+from collections.abc import Iterator
+
+from determinism_lint.ir.model import Op, Type
+
+ELEMENT = "[]"
+"""The place of anything that iterating gives: an element of a list or a set, or a key of a dict."""
+VALUE = "{}"
+"""The place of a value whose key or index is not known."""
+
+Key = str | int
+
+APPENDING = frozenset({"append", "appendleft", "insert", "put_nowait"})
+EXTENDING = frozenset({"extend", "extendleft", "update", "symmetric_difference_update"})
+REMOVING = frozenset({"pop", "popleft", "popitem", "remove", "discard", "clear"})
+MUTATING = APPENDING | EXTENDING | REMOVING | {
+    "add", "setdefault", "sort", "reverse", "rotate", "move_to_end", "subtract", "difference_update",
+    "intersection_update",
+}  # fmt: skip
+_CHANGING_THE_FIRST = frozenset({
+    "heappush", "heappop", "heappushpop", "heapreplace", "heapify", "insort", "insort_left", "insort_right", "shuffle",
+    "next", "anext",
+})  # fmt: skip
+_PASSING = frozenset({"narrow", "declare", "await", "sorted", "enter"})
+
+
+def key_of(op: Op) -> Key:
+    """The place that a key or an index stands for."""
+    if op.code != "constant" or len(op.labels) < 2:
+        return VALUE
+    return op.name if op.labels[0] == "str" else op.number
+
+
+def called_name(ops: list[Op], call: Op) -> str:
+    """The last part of how its function is spelled."""
+    return call.name or ops[call.inputs[0]].name
+
+
+def is_slice(key: Op) -> bool:
+    """Of the key of an assignment. No list can be one."""
+    return key.code == "display" and key.name == "list"
+
+
+def parents(ops: list[Op], index: int) -> Iterator[tuple[int, Key | None]]:
+    """The values that this one is (None), or that it lies in."""
+    op = ops[index]
+    code = op.code
+    if code == "phi":
+        yield from ((each, None) for each in op.inputs[::2])
+    elif code == "either":
+        yield from ((each, None) for each in op.inputs[:2])
+    elif code in _PASSING or (code == "binary" and op.number):
+        yield op.inputs[0], None
+    elif code == "attribute":
+        yield op.inputs[0], None if op.name == "__dict__" else op.name
+    elif code == "item" or (code == "call" and op.name in ("get", "setdefault") and len(op.inputs) > 1):
+        yield op.inputs[0], key_of(ops[op.inputs[1]])
+    elif code in ("each", "unpack"):
+        yield op.inputs[0], ELEMENT
+        if code == "each":
+            yield from _behind_views(ops, op.inputs[0], is_pair=False)
+        elif op.number == 1 and ops[op.inputs[0]].code == "each":
+            yield from _behind_views(ops, ops[op.inputs[0]].inputs[0], is_pair=True)
+
+
+def _behind_views(ops: list[Op], iterable: int, is_pair: bool) -> Iterator[tuple[int, Key]]:
+    """The collection whose own elements a loop gets, or the second of whose pairs, through calls such as `sorted`."""
+    op = ops[iterable]
+    function = ops[op.inputs[0]].name if op.code == "call" and not op.name and op.labels[:1] == ("",) else ""
+    if op.code == "call" and op.name == ("items" if is_pair else "values"):
+        yield op.inputs[0], VALUE
+    elif function in ("list", "tuple", "sorted", "reversed") or (is_pair and function == "enumerate"):
+        is_pair &= function != "enumerate"
+        yield from () if is_pair else [(op.inputs[1], ELEMENT)]
+        yield from _behind_views(ops, op.inputs[1], is_pair)
+
+
+def contents(ops: list[Op], op: Op) -> Iterator[tuple[int, Key]]:
+    """The values that a display puts together, each with its place."""
+    if op.code == "dict":
+        yield from ((value, key_of(ops[key])) for key, value in zip(op.inputs[::2], op.inputs[1::2], strict=True))
+    elif op.code == "display" and "*" not in op.labels:
+        yield from ((each, at if op.name == "tuple" else ELEMENT) for at, each in enumerate(op.inputs))
+
+
+def lineage(ops: list[Op], index: int) -> set[int]:
+    """The value, and all that it came from or lies in."""
+    found, pending = {index}, [index]
+    while pending:
+        new = {parent for parent, _ in parents(ops, pending.pop())} - found
+        found |= new
+        pending += new
+    return found
+
+
+def dependencies(ops: list[Op], indexes: tuple[int, ...]) -> set[int]:
+    """The values, and all that they are computed from."""
+    found, pending = set(indexes), list(indexes)
+    while pending:
+        op = ops[pending.pop()]
+        new = set(op.inputs[::2] if op.code == "phi" else op.inputs[:2] if op.code == "either" else op.inputs) - found
+        found |= new
+        pending += new
+    return found
+
+
+def is_inside(ops: list[Op], block: int, outer: int) -> bool:
+    """Whether a block runs only as a part of another."""
+    while block > outer:
+        op = ops[block]
+        block = op.inputs[0] if op.code == "merge" else op.block
+    return block == outer
+
+
+def changed_by(ops: list[Op], op: Op) -> int | None:
+    """The object that an operation changes, if it is a collection or has no such method of its own."""
+    if op.code in ("set-attribute", "set-item", "delete") or (op.code == "binary" and op.number):
+        return op.inputs[0]
+    if op.code == "call" and op.name in MUTATING:
+        return op.inputs[0]
+    if op.code != "call" or op.labels[:1] != ("",):
+        return None
+    is_changed = called_name(ops, op) in _CHANGING_THE_FIRST and op.name not in ("next", "anext")
+    return op.inputs[1] if is_changed else None
+
+
+def spelling(ops: list[Op], index: int) -> str:
+    """The dotted name that is read or assigned, or nothing where it does not start with a global."""
+    op = ops[index]
+    if op.code in ("attribute", "set-attribute") and (owner := spelling(ops, op.inputs[0])):
+        return f"{owner}.{op.name}"
+    return op.name if op.code == "name" else ""
+
+
+def type_written_at(ops: list[Op], index: int) -> Type:
+    """An expression, read as an annotation."""
+    op = ops[index]
+    if op.code == "binary":
+        return Type("|", tuple([type_written_at(ops, each) for each in op.inputs]))
+    if op.code != "item":
+        return Type(spelling(ops, index) or "Any")
+    key = ops[op.inputs[1]]
+    parameters = key.inputs if key.code == "display" else op.inputs[1:]
+    return Type(spelling(ops, op.inputs[0]) or "Any", tuple([type_written_at(ops, each) for each in parameters]))
+
+
+def alike_calls(ops: list[Op], most_positions: int) -> dict[int, int]:
+    """The calls that are written at the same place of one list's elements, each with the first of them."""
+    firsts: dict[object, int] = {}
+    found = {}
+    for at, op in enumerate(ops):
+        if op.code == "display" and len(op.inputs) > (most_positions if op.name == "tuple" else 1):
+            pending: list[tuple[int, object]] = [(each, at) for each in op.inputs]
+            for index, place in pending:
+                if (call := ops[index]).code == "call" and call.start >= op.start:
+                    first = found[index] = firsts.setdefault((place, call.name, ops[call.inputs[0]].name), index)
+                    arguments = enumerate(zip(call.inputs[1:], call.labels, strict=True))
+                    pending += [(each, (first, label or position)) for position, (each, label) in arguments]
+    return found
+
+
+def is_loop_head(ops: list[Op], block: int) -> bool:
+    """Any other merge joins several blocks that come before it."""
+    return ops[block].code == "merge" and sum(each < block for each in ops[block].inputs) == 1

@@ -1,0 +1,318 @@
+"""A frame is one graph with one set of arguments. It holds the kinds of its values, and what was learned on the way."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from functools import cached_property
+from typing import Any, Literal, Protocol
+
+from msgspec import Struct, field
+
+from determinism_lint.ir.files import Body, Code, File, Site, Unit
+from determinism_lint.ir.model import Op, Opcode
+from determinism_lint.ir.origins import Key, alike_calls
+from determinism_lint.project.workspace import Answers, Memo
+from determinism_lint.resolve.domain.abstract_values import NOTHING, Kind, Value
+from determinism_lint.resolve.domain.containers import MOST_POSITIONS
+from determinism_lint.resolve.domain.memos import memoised
+from determinism_lint.resolve.solver.project import Project
+
+Phase = Literal["run", "import", "set-up", "types"]
+"""`set-up` is what a worker or an activity runs. `types` is code that is read only for the kinds that it gives."""
+
+Cell = tuple[Hashable, str]
+"""An object or a scope, and a name: a place that code may assign after the definition."""
+Point = tuple["Frame", int]
+
+
+class Scope:
+    """A module or a class: statements that are run one by one, as their names are needed."""
+
+    def __init__(self, file: File, outer: Frame | None = None) -> None:
+        self.file = file
+        self.outer = outer
+        self.module: Scope = outer.scope.module if outer else self
+        self.depth: int = outer.depth if outer else 0
+        self.answers: Answers = {}
+        """What was asked of the file system on a module's behalf."""
+        self.memos: dict[Hashable, Memo[Any]] = {}
+        """What rests on those answers."""
+        self.found: dict[Hashable, Any] = {}
+
+    @property
+    def body(self) -> Body:
+        return self.file.body
+
+    @property
+    def phase(self) -> Phase:
+        return self.outer.phase if self.outer else "import"
+
+    def __repr__(self) -> str:
+        return self.file.path
+
+
+SUBCLASS_HOOK = "__init_subclass__"
+
+
+class ClassScope(Scope):
+    def __init__(self, code: Code, outer: Frame, bases: list[Value], spellings: tuple[str, ...]) -> None:
+        super().__init__(code.file, outer)
+        self.code = code
+        self.name = code.graph.name
+        self.bases = bases
+        self.spellings = spellings
+        """How its bases are written."""
+        self.order: list[ClassScope] = [self]
+        """The classes in which an attribute is looked up."""
+        self.library_bases: list[str] = []
+        self.metaclass: ClassScope | None = None
+        """If it is one of the project's."""
+        self.has_unknown_base = False
+        self.is_record = False
+        self.namespace: dict[str, Value] | None = None
+        """The members of a class that `type()` made."""
+        self.listed_fields: Sequence[str] = ()
+        """Those of a class that `namedtuple()` made."""
+
+    @property
+    def body(self) -> Body:
+        return self.code.body if self.namespace is None else Body(self.file, [])
+
+    @property
+    def is_pydantic(self) -> bool:
+        return any("pydantic" in base for base in self.library_bases)
+
+    @property
+    def subclass_hooks(self) -> Sequence[Unit]:
+        """Its own."""
+        return self.body.binding(SUBCLASS_HOOK)
+
+    def __repr__(self) -> str:
+        return repr(self.code)
+
+
+class Class(Kind, frozen=True):
+    scope: ClassScope
+
+    @property
+    def depth(self) -> int:
+        return self.scope.depth
+
+
+class Instance(Kind, frozen=True):
+    """The objects of a class that one expression builds, or all that are known by an annotation."""
+
+    scope: ClassScope
+    origin: Literal["built", "annotation", "payload", "workflow"]
+    site: Site | None = None
+    phase: Phase = "run"
+    wraps: Value = NOTHING
+    """The functions that its constructor was given, so that wrappers from one factory stay apart."""
+    nesting: int = 0
+    member: str = ""
+    """Of an enumeration."""
+
+    @property
+    def family(self) -> Hashable:
+        return self.scope
+
+    @property
+    def general(self) -> Kind:
+        return Instance(self.scope, self.origin) if self.member else self
+
+    @property
+    def depth(self) -> int:
+        return max(self.nesting, self.scope.depth)
+
+
+class Function(Kind, frozen=True):
+    code: Code
+    outer: Frame | None
+    """The frame that defined it. None stands for all that were nested too deeply to be told apart."""
+    roles: frozenset[str] = frozenset()
+    receiver: Kind | None = None
+
+    @property
+    def depth(self) -> int:
+        return max(self.outer.depth if self.outer else 0, self.receiver.depth if self.receiver else 0)
+
+    def __repr__(self) -> str:
+        return f"{self.code!r} {self.outer!r} {sorted(self.roles)} {self.receiver!r}"
+
+
+@memoised
+def roles_of(value: Value) -> frozenset[str]:
+    return frozenset([role for kind in value if type(kind) is Function for role in kind.roles])
+
+
+class Super(Kind, frozen=True):
+    receiver: Kind
+    after: ClassScope
+
+
+class Argument(Struct):
+    value: Value
+    source: int | None = None
+    """The caller's operation that gives it."""
+    key: Key | None = None
+    """Where in that operation's value it lies."""
+
+
+class Arguments(Struct):
+    positional: list[Argument] = field(default_factory=list)
+    keywords: dict[str, Argument] = field(default_factory=dict)
+    spread: list[Argument] = field(default_factory=list)
+    """The elements of `*args` whose number is unknown."""
+    keyword_spread: list[Argument] = field(default_factory=list)
+
+    def get(self, position: int | None, keyword: str = "") -> Argument | None:
+        if position is not None and position < len(self.positional):
+            return self.positional[position]
+        return self.keywords.get(keyword)
+
+    def value(self, position: int | None, keyword: str = "") -> Value:
+        argument = self.get(position, keyword) or (self.spread[0] if self.spread and position == 0 else None)
+        return argument.value if argument else NOTHING
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self.spread or self.keyword_spread)
+
+    def all(self) -> list[Argument]:
+        return [*self.positional, *self.keywords.values(), *self.spread, *self.keyword_spread]
+
+
+class Fact(Struct):
+    """Something that an operation does."""
+
+
+class Part(Struct, frozen=True, cache_hash=True):
+    """The operations of a graph that are evaluated, where the others do not matter."""
+
+    indexes: frozenset[int]
+    setter: Code | None = None
+    setting: Part | None = None
+    """A function that they call only for this part of it."""
+
+
+class FrameKey(Struct, frozen=True, cache_hash=True):
+    code: Code
+    scope: Scope
+    """The nearest module or class around it."""
+    phase: Phase
+    given: tuple[Value, ...] = ()
+    """The values of its parameters."""
+    outer: Frame | None = None
+    """The frame that defined its function."""
+    part: Part | None = None
+    evident: tuple[int, ...] = ()
+    """The parameters whose type it tests, and whose arguments can have no other kinds."""
+
+
+class Frame:
+    def __init__(self, key: FrameKey, plan: Plan) -> None:
+        self.key = key
+        self.code, self.scope, self.phase, self.outer = key.code, key.scope, key.phase, key.outer
+        self.ops = key.code.ops
+        self.plan = plan
+        self.creator: Frame | None = None
+        self.replaced: dict[Hashable, Frame] = {}
+        """What the operation that is evaluated again called before."""
+        self.depth = 0
+        """How deeply its kinds are nested."""
+        self.values = list(plan.initial)
+        self.facts: dict[int, list[Fact]] = {}
+        self.outputs: dict[int, Value] = {}
+        """What it puts into the collections that it is given."""
+        self.index = self.cursor = 0
+        """The operation that is being evaluated, and the last that has had its first turn."""
+        self.pending: set[int] = set()
+        self.watchers: dict[int, dict[Point, None]] = {}
+        self.needs: dict[Frame, None] = {}
+        self.loaded: dict[tuple[Cell, int], Value] = {}
+        self.stored: dict[Cell, Value] = {}
+        self.writers: dict[Cell, frozenset[Frame]] = {}
+        """Those that had filled each cell that it read."""
+        self.heap: Heap
+        self.is_impure = self.is_running = False
+        self.notes: dict[Hashable, Any] = {}
+        """What an operation keeps between its evaluations."""
+        self.summary: dict[Hashable, Any] = {}
+        """For later stages, to keep what they worked out while workflows share this frame."""
+
+    def __repr__(self) -> str:
+        return f"{self.code!r} {self.phase}"
+
+    def note(self, fact: Fact) -> None:
+        self.facts.setdefault(self.index, []).append(fact)
+
+    def site(self, index: int) -> Site:
+        return self.code.site(index)
+
+    def origin(self, index: int) -> Site:
+        """Of the objects that a call builds. Nothing tells the elements of a list apart, so they share one."""
+        return self.code.site(self.plan.alike.get(index, index))
+
+    def argument(self, index: int, key: Key | None = None) -> Argument:
+        return Argument(self.values[index], index, key)
+
+
+class Plan:
+    """What the frames of one graph share: the values that it starts with, and the operations to evaluate."""
+
+    def __init__(self, ops: list[Op], initial: list[Value], active: list[int]) -> None:
+        self.ops = ops
+        self.initial = initial
+        self.active = active
+        self._having: dict[tuple[Opcode, ...], list[int]] = {}
+        self.looping: dict[int, list[int]] = {}
+        """The users that come before their input."""
+        for index in active:
+            if ops[index].code in ("phi", "merge"):
+                for each in ops[index].inputs:
+                    if each >= index:
+                        self.looping.setdefault(each, []).append(index)
+
+    @cached_property
+    def users(self) -> list[list[int]]:
+        """Of each operation. Those of a block include the operations in it."""
+        users: list[list[int]] = [[] for _ in self.ops]
+        for index in self.active:
+            op = self.ops[index]
+            for each in op.inputs:
+                users[each].append(index)
+            users[op.block].append(index)
+        return users
+
+    def having(self, *codes: Opcode) -> list[int]:
+        """The operations with these codes, in order."""
+        if codes not in self._having:
+            self._having[codes] = [at for at in self.active if self.ops[at].code in codes]
+        return self._having[codes]
+
+    @cached_property
+    def alike(self) -> dict[int, int]:
+        return alike_calls(self.ops, MOST_POSITIONS)
+
+
+class Heap(Protocol):
+    """The solver, as an operation sees it. Whoever reads through it is evaluated again when the answer grows."""
+
+    project: Project
+
+    def module(self, file: File) -> Scope: ...
+
+    def bystander(self, place: Frame) -> Frame:
+        """A frame that evaluates nothing, through which to look things up from outside an operation."""
+
+    def enter(self, key: FrameKey) -> Frame: ...
+
+    def read(self, reader: Frame, frame: Frame, index: int) -> Value: ...
+
+    def grow(self, writer: Frame, frame: Frame, index: int, value: Value) -> None: ...
+
+    def wake(self, frame: Frame, index: int) -> None: ...
+
+    def load(self, reader: Frame, cell: Cell) -> Value: ...
+
+    def store(self, writer: Frame, cell: Cell, value: Value) -> None: ...

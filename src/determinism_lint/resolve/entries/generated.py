@@ -1,0 +1,46 @@
+"""Bases that make a workflow of each subclass, in `__init_subclass__` or in a factory beside it."""
+
+import re
+from typing import Literal
+
+from determinism_lint.ir.files import Site
+from determinism_lint.project.factories import HOOKED
+from determinism_lint.resolve.domain.contexts import SUBCLASS_HOOK, Class, ClassScope, Frame, FrameKey, Phase
+from determinism_lint.resolve.domain.memos import memoised
+from determinism_lint.resolve.python import classes, functions
+
+
+def run_hook(reader: Frame, scope: ClassScope) -> list[Frame]:
+    """As Python does when the class is defined."""
+    hooked = [base for base in scope.order[1:] if base.subclass_hooks]
+    makers = reader.heap.project.makers(scope.file) if hooked else ()
+    units = [unit for base in hooked for unit in base.subclass_hooks]
+    if all(_way_of(base) != "hook" for base in hooked) and not any(
+        unit.mentions(name) for unit in units for name in makers
+    ):
+        return []
+    return call_of_hook(reader, scope, "import")
+
+
+def call_of_hook(reader: Frame, scope: ClassScope, phase: Phase) -> list[Frame]:
+    hook = classes.bound(classes.member(reader, scope, SUBCLASS_HOOK, after=scope), scope, Class(scope))
+    call = functions.stand_in(scope.module, scope.code.name_site, ())
+    return [reader.heap.enter(FrameKey(call, scope.module, phase, (hook,)))] if hook else []
+
+
+def base_of(scope: ClassScope) -> ClassScope | None:
+    """It only registers its subclasses, while a function beside it builds a workflow around such a class."""
+    return next((base for base in scope.order if _way_of(base) == "factory"), None)
+
+
+@memoised
+def _way_of(base: ClassScope) -> Literal["hook", "factory", ""]:
+    if not base.subclass_hooks:
+        return ""
+    makers = [unit for unit in base.file.body.units if unit.piece.keyword == "def" and unit.matches(HOOKED)]
+    calling = [HOOKED, *[rf"{unit.piece.name}\(" for unit in makers]]
+    if any(unit.matches(pattern) for unit in base.body.units for pattern in calling):
+        return "hook"
+    takes_it = rf"[tT]ype\[[\"']?{re.escape(base.name)}\b"
+    sites = [Site(base.file, unit.piece.start, unit.piece.end) for unit in makers]
+    return "factory" if any(site.matches(takes_it) for site in sites) else ""

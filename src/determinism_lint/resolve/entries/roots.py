@@ -1,0 +1,168 @@
+"""Finds the classes of a file that run as workflow code."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from determinism_lint.catalog.lookup import ROOT_ROLE
+from determinism_lint.ir.files import Body, Code, File, Unit
+from determinism_lint.ir.origins import called_name, dependencies
+from determinism_lint.ir.read_set import Mention
+from determinism_lint.resolve.domain.abstract_values import UNKNOWN, Library, ordered
+from determinism_lint.resolve.domain.contexts import Class, ClassScope, Frame, FrameKey, Function, Heap, Part
+from determinism_lint.resolve.domain.facts import Defined, Edge, Sandbox
+from determinism_lint.resolve.entries import generated
+from determinism_lint.resolve.python import classes, decorators, definitions, names
+from determinism_lint.resolve.python.definitions import Binding
+
+DEFINERS = ("defn", "define")
+# These only choose what to parse.
+_DEFINER = r"def(?:n|ine)\b(?<!\wdefn)(?<!\wdefine)(?<!activity\.defn)"
+_INNER_CLASS = r"class(?<=[ \t]class)\s"
+_ONLY_BASE = r"\):", r"class \w+\("
+_DECORATOR = re.compile(r"@([\w.]+)")
+_ENTRY = r"@[\w.]*(?:run|entrypoint)\b"
+
+
+class Root(Struct):
+    scope: ClassScope
+    sdk: str
+    """The package whose `workflow` API the class uses; empty where only a setting says that it is a workflow."""
+    sandbox: Sandbox = "unknown"
+    title: str = "a workflow"
+    base: ClassScope | None = None
+    """Where a framework builds the workflow around the class: the base by which it finds it."""
+
+
+class Source(Struct):
+    """A statement, or the part of a function, that may define workflows."""
+
+    code: Code
+    part: Part | None = None
+
+
+def sources(heap: Heap, file: File) -> list[Source]:
+    found = []
+    for unit in file.body.units:
+        if unit.piece.keyword == "class" or _may_define(heap, unit):
+            if unit.piece.is_decorated or not (unit.piece.keyword == "def" or _is_base_of_workflow(heap, unit)):
+                found.append(Source(unit.code))
+            found += _in_functions(unit)
+    return found
+
+
+def roots_in(heap: Heap, source: Source) -> list[Root]:
+    code = source.code
+    given = (UNKNOWN,) * len(code.graph.parameters)
+    first = heap.enter(FrameKey(code, heap.module(code.file), "import", given, part=source.part))
+    reader = heap.bystander(first)
+    found: dict[ClassScope, Root] = {}
+    written: list[ClassScope] = []
+    frames, seen = [first], {first}
+    for frame in frames:
+        for fact in (fact for facts in frame.facts.values() for fact in facts):
+            if type(fact) is Defined:
+                sdk = _package(fact.definer)
+                found[fact.scope] = Root(fact.scope, sdk, "off" if sdk == "mistralai_workflows" else fact.sandbox)
+            elif type(fact) is Edge and fact.callee not in seen:
+                seen.add(fact.callee)
+                frames.append(fact.callee)
+        if frame.code.file is code.file and (frame is first or frame.code.graph.kind == "statement"):
+            made = [kind for at, op in enumerate(frame.ops) if op.code == "class" for kind in frame.values[at]]
+            for scope in (kind.scope for kind in made if type(kind) is Class):
+                written.append(scope)
+                frames += generated.run_hook(reader, scope)
+                inner = [unit.code for unit in scope.body.units if unit.piece.keyword == "class"]
+                frames += [heap.enter(FrameKey(each, scope, "import")) for each in inner]
+    is_generated = any(scope not in written for scope in found)
+    for scope in written:
+        if root := None if scope in found and found[scope].sdk else _undecorated(reader, scope):
+            found[scope] = root
+        elif scope not in found and not is_generated and (base := generated.base_of(scope)) and base is not scope:
+            found[scope] = Root(scope, "temporalio" if base.file.has("temporalio") else "", base=base)
+    return list(found.values())
+
+
+def _is_base_of_workflow(heap: Heap, unit: Unit) -> bool:
+    """Such a class has an entry method for its subclass's sake, and all of it that can run is checked there."""
+    name = unit.piece.name
+    heirs = unit.file.body.mentioning(Mention(name, *_ONLY_BASE)) if name and unit.matches(_ENTRY) else ()
+    return any("define" in definitions.decorator_roles(heap, heir.definition) for heir in heirs)
+
+
+def _may_define(heap: Heap, unit: Unit) -> bool:
+    if unit.matches(_DEFINER) or unit.matches(_INNER_CLASS):
+        return True
+    if not unit.piece.keyword and "(" in unit.masked and not unit.masked.startswith(("import ", "from ")):
+        return any(map(unit.mentions, heap.project.makers(unit.file)))
+    spellings = _DECORATOR.findall(unit.decorators)
+    targets = [each for dotted in spellings for each in definitions.of_spelling(heap, unit.file.top, dotted)[0]]
+    return any(isinstance(each, Binding) and each.code.file.has("workflow.def") for each in targets)
+
+
+def _in_functions(unit: Unit) -> Iterator[Source]:
+    if not (unit.matches(_DEFINER, past=":") or unit.matches(_INNER_CLASS, past=":")):
+        return
+    pending = [unit.code]
+    while pending:
+        code = pending.pop()
+        if code.graph.kind == "class":
+            yield from _in_members(code.body)
+            continue
+        code = code.complete if code.graph.kind == "function" else code
+        pending += [code.child(at) for at in range(len(code.graph.children))]
+        if code.graph.kind == "function" and (defining := _defining_operations(code)):
+            shared = [index for indexes in code.graph.exports.values() for index in indexes]
+            yield Source(code, Part(frozenset(dependencies(code.ops, (*defining, *shared)))))
+
+
+def _in_members(body: Body) -> Iterator[Source]:
+    for unit in body.units:
+        yield from _in_functions(unit)
+
+
+def _defining_operations(code: Code) -> list[int]:
+    found: list[int] = []
+    for at, op in enumerate(code.ops):
+        is_definer = op.code == "call" and called_name(code.ops, op) in DEFINERS
+        if (
+            op.code == "class"
+            or is_definer
+            or (op.code in ("decorate", "call") and op.inputs[op.code == "decorate"] in found)
+        ):
+            found.append(at)
+    return found
+
+
+def _undecorated(reader: Frame, scope: ClassScope) -> Root | None:
+    for unit in scope.body.units:
+        if re.search(_ENTRY, unit.decorators):
+            for kind in ordered(classes.member(reader, scope, unit.piece.name)):
+                for role in sorted(kind.roles) if type(kind) is Function else ():
+                    if role.startswith("entry of "):
+                        return Root(scope, _package(role.removeprefix("entry of ")))
+    catalog, listed = reader.heap.project.catalog, reader.heap.project.settings.workflow_bases
+    for base in scope.library_bases:
+        for role in sorted(catalog.roles(base)):
+            if role.startswith(ROOT_ROLE):
+                return Root(scope, base.partition(".")[0], sandbox="off", title=role.removeprefix(ROOT_ROLE))
+    for owner in scope.order if listed else ():
+        place = reader.heap.bystander(owner.outer) if owner.outer else reader
+        if any(decorators.is_listed(place, spelling, listed) for spelling in owner.spellings):
+            return Root(scope, "")
+    return None
+
+
+def api_spelling(reader: Frame, root: Root) -> str:
+    """How the class's decorator spells the SDK's API, such as `workflows.workflow`; empty where it does not."""
+    code = root.scope.code
+    for decorator in code.graph.decorators:
+        owner = decorator.spelling.rpartition(".")[0]
+        if owner and names.spelled(reader, code, owner) == {Library(f"{root.sdk}.workflow")}:
+            return owner
+    return ""
+
+
+def _package(name: str) -> str:
+    return name.partition(".workflow.")[0] if ".workflow." in name else ""

@@ -1,0 +1,305 @@
+"""The code outside a workflow that gives a global its content: registrations, a worker's start, and activities.
+
+Of such a function only the operations that make the change are evaluated, with those that they depend on.
+"""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from determinism_lint.ir.files import Code, File, Unit
+from determinism_lint.ir.model import ENTRY, Op, Parameter, Type
+from determinism_lint.ir.origins import MUTATING, changed_by, dependencies, lineage, spelling
+from determinism_lint.ir.read_set import Mention
+from determinism_lint.resolve.domain import containers
+from determinism_lint.resolve.domain.abstract_values import (
+    FALSE,
+    NONE,
+    UNKNOWN,
+    UNSET,
+    ZERO,
+    Holder,
+    Library,
+    Typed,
+    Value,
+    one,
+)
+from determinism_lint.resolve.domain.contexts import (
+    SUBCLASS_HOOK,
+    Class,
+    ClassScope,
+    Frame,
+    FrameKey,
+    Function,
+    Heap,
+    Instance,
+    Part,
+    Phase,
+)
+from determinism_lint.resolve.domain.facts import SetUp
+from determinism_lint.resolve.python import definitions
+from determinism_lint.resolve.python.definitions import Binding
+from determinism_lint.resolve.solver.project import nearest
+
+_EMPTY = NONE | FALSE | ZERO
+# These only choose what to parse.
+_PART = r"(?:\[.*\]|\.\w+)"
+_CHANGE = rf"{_PART}+\s*=(?!=)|{_PART}*(?:\s*[-+|]=|\.(?:{'|'.join(sorted(MUTATING))}|set)\()"
+_LEAD = r"(?:\s*(?:if|elif|else|for|while|try|with|def|async)\b.*:|.*;)?\s*"
+_CHANGED = rf"{_LEAD}[\w.\s]*|.*=\s+[\w.]*"
+_METHOD = r"(?:\.\w+)+\(|\.\w+\s+(?:async )?def"
+_STATEMENT = rf"{_LEAD}@?[\w.]*"
+_ASSIGNMENT, _OWNER = r"\s*=(?!=)", r".*\."
+_GLOBAL = r".*\bglobal .*"
+_CALL = r"[(\n]"
+_NO_DEFINITION = r"(?!.*\b(?:def|import) ).*"
+
+
+class _Writer(Struct, frozen=True):
+    code: Code
+    changes: Part
+    activity: str = ""
+
+
+def prepare(frame: Frame, binding: Binding, value: Value) -> None:
+    """Runs what changes the global, which the frame is about to read."""
+    heap, asker = frame.heap, frame.scope.module
+    # At import no worker has started, and the context variables of other tasks are not the workflow's.
+    is_late = frame.phase == "run" and not containers.holds(value, "context")
+    key = binding, is_late
+    writers = definitions.remembered(heap, asker, key, lambda: _Search(heap, binding, value, is_late).run(asker.file))
+    _run(frame, writers, binding.name)
+
+
+def prepare_class(frame: Frame, scope: ClassScope, name: str, value: Value) -> None:
+    """A class may be a registry that its subclasses fill, or hold settings that a worker loads into it."""
+    is_registry = bool(containers.holders(value)) and all(map(_is_empty, value))
+    if (
+        scope.is_record
+        or scope.library_bases
+        or not (is_registry or name[0].islower() or scope.file.has(f"cls.{name} ="))
+    ):
+        return
+    for unit in scope.subclass_hooks:
+        if unit.mentions(name):
+            _run(frame, [_Writer(code, Part(frozenset(range(len(code.ops))))) for code in _codes(unit)], name)
+    prepare_members(frame, scope)
+
+
+def prepare_members(frame: Frame, scope: ClassScope) -> None:
+    """Runs what assigns to them through the class's name."""
+    for binding in definitions.of_global(frame.heap, scope.module, scope.name):
+        if isinstance(binding, Binding) and not binding.is_variable:
+            prepare(frame, binding, one(Class(scope)))
+
+
+def prepare_overloads(frame: Frame, binding: Binding, value: Value) -> None:
+    if binding.scope.outer is None:
+        prepare(frame, binding, value)
+    elif frame.phase == "run":
+        for unit in binding.scope.body.units:
+            if f"@{binding.name}.register" in unit.decorators:
+                frame.heap.read(frame, frame.heap.enter(replace(binding.statement, code=unit.code)), ENTRY)
+
+
+def run_calls_of(frame: Frame, name: str) -> None:
+    """Runs the project's calls of a library's function, with the calls that fill in what it is given."""
+    heap, asker = frame.heap, frame.scope.module
+
+    def find() -> list[_Writer]:
+        files = nearest(asker.file, heap.project.files_matching(asker.file, name, rf"{name}\(")) or [asker.file]
+        codes = [code for file in files for unit in _calling(file, name) for code in _codes(unit)]
+        return [_Writer(code, Part(needed)) for code in codes if (needed := _building(code.ops, name))]
+
+    _run(frame, definitions.remembered(heap, asker, ("calls of", name), find), name)
+
+
+def _building(ops: list[Op], name: str) -> frozenset[int]:
+    calls = {at: op for at, op in enumerate(ops) if op.code == "call"}
+    needed = dependencies(ops, tuple([at for at, op in calls.items() if name in (op.name, ops[op.inputs[0]].name)]))
+    filling = [at for at, op in calls.items() if op.name and op.inputs[0] in needed]
+    return frozenset(dependencies(ops, (*needed, *filling)))
+
+
+def _run(frame: Frame, writers: list[_Writer], name: str) -> None:
+    heap = frame.heap
+    for writer in writers:
+        code, is_function = writer.code, writer.code.graph.kind == "function"
+        given = (UNKNOWN,) * len(code.graph.parameters)
+        if code.graph.name == SUBCLASS_HOOK and code.outer and code.outer.outer:
+            given = (one(Typed(Type("type", (Type(code.outer.outer.graph.name),)), code)), *given[1:])
+        phase: Phase = "set-up" if is_function else "import"
+        done = heap.enter(FrameKey(code, heap.module(code.file), phase, given, part=writer.changes))
+        heap.read(frame, done, ENTRY)
+        frame.note(SetUp(done, name, writer.activity))
+
+
+class _Search:
+    def __init__(self, heap: Heap, binding: Binding, value: Value, is_late: bool) -> None:
+        self._heap = heap
+        self._is_late = is_late
+        self._binding = binding
+        self._home = binding.code.file
+        self._is_object = holds_callbacks(heap, value) or any(map(_takes_registrations, value))
+        self._is_open = holds_callbacks(heap, value) or (is_late and (self._is_object or all(map(_is_empty, value))))
+        self._found: dict[_Writer, None] = {}
+        self._followed: set[Binding] = set()
+
+    def run(self, asker: File) -> list[_Writer]:
+        name = self._binding.name
+        uses = [
+            Mention(name, _CHANGE, _CHANGED),
+            Mention(name, _ASSIGNMENT, _OWNER),
+            *[Mention(name, _METHOD, _STATEMENT)] * self._is_object,
+        ]
+        starts_line = rf"(?:(?<=[ :;] {name})|(?<=[\n\t@.]{name}))"
+        after = starts_line + f"(?:{'|'.join([each.after for each in uses])})"
+        for file in self._files(name, after, asker):
+            for unit in _units(file, *uses, *[Mention(name, before=_GLOBAL)] * (file is self._home)):
+                if unit.piece.keyword and not (self._is_late or unit.piece.is_decorated):
+                    continue
+                for code in () if unit.code is self._binding.code else _codes(unit):
+                    if self._is_late or not (unit.piece.keyword and code.outer):
+                        self._add(code, [at for at, op in enumerate(code.ops) if self._changes(code, op, at)], asker)
+        return list(self._found)
+
+    def _files(self, name: str, after: str, asker: File) -> list[File]:
+        """Only a global that waits for its content is looked for beyond the files that start a worker."""
+        project, is_sought = self._heap.project, self._is_open and not name.startswith("_")
+        others = project.files_matching(self._home, name, rf"{name}(?<!\w{name})(?:{after})") if is_sought else []
+        workers = project.workers(self._home) if self._is_late and not name.startswith("_") else []
+        return list(dict.fromkeys([self._home, asker, *others, *[each for each in workers if each.has(name)]]))
+
+    def _changes(self, code: Code, op: Op, index: int) -> bool:
+        if op.code == "set-name":
+            return bool(op.number) and op.name == self._binding.name and code.file is self._home
+        if op.code == "set-attribute" and self._means(code, spelling(code.ops, index), self._binding):
+            return True
+        if op.code == "decorate":
+            return self._is_object and self._means(code, op.name.rpartition(".")[0], self._binding)
+        changed = changed_by(code.ops, op)
+        if changed is None and op.code == "call" and op.name and (self._is_object or op.name == "set"):
+            is_dropped = not any(index in user.inputs for user in code.ops[index:])
+            changed = op.inputs[0] if is_dropped else None
+        origins = lineage(code.ops, changed) if changed is not None else ()
+        return any(self._means(code, spelling(code.ops, each), self._binding) for each in origins)
+
+    def _means(self, code: Code, dotted: str, binding: Binding) -> bool:
+        if dotted.rpartition(".")[2] != binding.name:
+            return False
+        targets, rest = definitions.of_spelling(self._heap, code, dotted)
+        return binding in targets and not rest
+
+    def _add(self, code: Code, changes: list[int], asker: File, called: _Writer | None = None) -> None:
+        """`called` is the function through which the changes are made, if they are not made here."""
+        if not changes or not (code.file in (self._home, asker) or self._heap.project.is_loaded_by_worker(code.file)):
+            return
+        needed = frozenset(dependencies(code.ops, tuple(changes)))
+        ops, results = code.ops, code.ops[code.graph.result].inputs[::2]
+        is_for_effect = called and all(each not in changes for at in needed for each in ops[at].inputs)
+        part = Part(needed, called.code, called.changes) if called and is_for_effect else Part(needed)
+        self._found[writer := _Writer(code, part, self._activity_behind(code))] = None
+        stored = {
+            each for at in changes for operand in ops[at].inputs[1:] or ops[at].inputs for each in lineage(ops, operand)
+        }
+        # A function that gives a result and stores what it worked out is a cache, to which callers add nothing.
+        is_procedure = not called and all(ops[each].labels == ("None",) for each in results)
+        content = [at for at in (needed if is_procedure else stored) if _is_content(code, at, changes)]
+        if parameters := [at for at in content if ops[at].code == "parameter"]:
+            self._add_callers(writer, asker, parameters)
+
+    def _add_callers(self, writer: _Writer, asker: File, parameters: list[int]) -> None:
+        """What a setter or a registering decorator stores comes from those who call it."""
+        code = writer.code
+        is_inner = bool(code.outer and code.outer.outer)
+        wanted = {} if is_inner else {at: code.graph.parameters[at - 1] for at in parameters}
+        while code.outer and code.outer.outer:
+            code = code.outer
+        name = code.graph.name
+        targets = definitions.of_global(self._heap, self._heap.module(code.file), name) if name else []
+        for binding in targets if code.graph.kind == "function" else ():
+            if isinstance(binding, Binding) and binding not in self._followed:
+                self._followed.add(binding)
+                for file in dict.fromkeys([code.file, *self._files(name, r"[(\r\n]", asker)]):
+                    for caller in (each for unit in _calling(file, name) for each in _codes(unit)):
+                        uses = [at for at, op in enumerate(caller.ops) if self._calls(caller, op, binding)]
+                        uses = [at for at in uses if is_inner or _passes_any(caller.ops[at], wanted)]
+                        self._add(caller, uses, asker, writer)
+
+    def _calls(self, code: Code, op: Op, function: Binding) -> bool:
+        if op.code == "decorate":
+            return self._means(code, op.name, function)
+        if op.code != "call":
+            return False
+        return self._means(code, ".".join(filter(None, [spelling(code.ops, op.inputs[0]), op.name])), function)
+
+    def _activity_behind(self, code: Code) -> str:
+        """The function itself, or an activity of its file that names it."""
+        name = code.graph.name
+        if not name or not (code.file.has("@activity") or code.file.has(".activity")):
+            return ""
+        units = [unit for unit in _units(code.file, Mention(name)) if unit.piece.is_decorated]
+        callers = [unit.definition for unit in units]
+        return next(
+            (each.graph.name for each in callers if "activity" in definitions.decorator_roles(self._heap, each)), ""
+        )
+
+
+def _passes_any(call: Op, parameters: dict[int, Parameter]) -> bool:
+    if call.code == "decorate" or "*" in call.labels or "**" in call.labels:
+        return True
+    count = call.labels.count("")
+    return any(
+        each.name in call.labels or each.kind == "**" or (at <= count and each.kind != "keyword")
+        for at, each in parameters.items()
+    )
+
+
+def _is_content(code: Code, index: int, changes: list[int]) -> bool:
+    """Whether it is more than the key under which something is stored."""
+    keys = [code.ops[at].inputs[2] for at in changes if code.ops[at].code == "set-item"]
+    return index not in keys
+
+
+def _is_empty(kind: object) -> bool:
+    return kind in _EMPTY or (type(kind) is Holder and kind.item in UNSET)
+
+
+def _takes_registrations(kind: object) -> bool:
+    return isinstance(kind, Instance | Class) or (type(kind) is Function and "dispatcher" in kind.roles)
+
+
+def holds_callbacks(heap: Heap, value: Value) -> bool:
+    roles = heap.project.catalog.roles
+    return any(type(kind) is Library and "holds-callbacks" in roles(kind.name.removesuffix("()")) for kind in value)
+
+
+def _calling(file: File, name: str) -> Iterator[Unit]:
+    return _units(file, Mention(name, _CALL, _NO_DEFINITION))
+
+
+def _units(file: File, *uses: Mention) -> Iterator[Unit]:
+    """The statements of a module and of its classes that have one of them."""
+    uses = tuple(filter(file.mentions, uses))
+    pending = [file.body] if uses else []
+    while pending:
+        body = pending.pop()
+        found = {unit for use in uses for unit in body.mentioning(use)}
+        for unit in sorted(found, key=lambda unit: unit.piece.start):
+            yield unit
+            children = (
+                map(unit.code.child, range(len(unit.code.graph.children))) if unit.piece.keyword == "class" else ()
+            )
+            pending += [each.body for each in children if each.graph.kind == "class" and each.unit]
+
+
+def _codes(unit: Unit) -> Iterator[Code]:
+    """A statement of a module, and all the functions in it."""
+    pending = [unit.code]
+    while pending:
+        code = pending.pop()
+        code = code.complete if code.graph.kind == "function" else code
+        if code.graph.kind == "function" or code.outer is None:
+            yield code
+        pending += [code.child(at) for at in range(len(code.graph.children))]

@@ -1,0 +1,207 @@
+"""Solves each workflow from its entry points."""
+
+from collections.abc import Iterator
+from itertools import count
+
+from msgspec import Struct
+
+from determinism_lint.ir.files import Code, File, Site, Unit
+from determinism_lint.resolve.domain.abstract_values import MAY_BE_LEFT_OUT, TRUE, UNKNOWN, Value, one, ordered
+from determinism_lint.resolve.domain.annotations import declared
+from determinism_lint.resolve.domain.contexts import Frame, FrameKey, Function, Instance, roles_of
+from determinism_lint.resolve.entries import roots
+from determinism_lint.resolve.entries.roots import Root
+from determinism_lint.resolve.models.libraries import QUERIES, SANDBOX_OFF
+from determinism_lint.resolve.python import classes, functions
+from determinism_lint.resolve.python.attributes import Inherited
+from determinism_lint.resolve.solver.context_cache import Pool
+from determinism_lint.resolve.solver.project import Project
+from determinism_lint.resolve.solver.worklist import Solver, WorkLimitError
+
+ALL = slice(0, None, 1)
+HANDLER_ROLES = frozenset({"entry", "handler", "query"})
+_FOR_CLIENTS = frozenset({"static", "class-method", "activity"})
+
+
+class Workflow(Struct):
+    """It is valid until the pool solves the next one."""
+
+    project: Project
+    root: Root
+    home: File
+    name_site: Site
+    api: str
+    instance: Instance
+    frames: list[Frame]
+    position: int = 0
+    """Among those of its file."""
+    starts: list[Frame] = []
+    queries: list[Frame] = []
+    is_unfinished: bool = False
+    """The work limit was hit."""
+    given_up: dict[type, Site] = {}
+    """For each kind of question, the first place past which a deeply nested value was not followed."""
+
+
+def solve_workflows(pool: Pool, file: File, share: slice = ALL, ran: set[Code] | None = None) -> Iterator[Workflow]:
+    """At the end the workspace has noted all that they rest on, `ran` has what they ran, and the file is checked."""
+    solver, is_fresh, positions = Solver(pool), True, count()
+    ran = set() if ran is None else ran
+    for source in roots.sources(solver, file):
+        found, at = None, 0
+        while found is None or at < len(found):
+            if not is_fresh:
+                ran.update([frame.code for frame in solver.frames])
+                solver = Solver(pool)
+            found = roots.roots_in(solver, source)
+            is_fresh = not found and not solver.cells and not any(frame.is_impure for frame in solver.frames)
+            if at < len(found) and (position := next(positions)) % share.step == share.start:
+                yield _Starter(solver, found[at], source.code).solve(position)
+            at += 1
+    ran.update([frame.code for frame in solver.frames])
+    for visited in {file, *[code.file for code in ran]}:
+        pool.project.workspace.digest(visited.path)
+        pool.project.workspace.asked.update(pool.module(visited).answers)
+    file.check_syntax()
+
+
+class _Starter:
+    def __init__(self, solver: Solver, root: Root, definer: Code) -> None:
+        self._solver = solver
+        self._scope = scope = root.scope
+        assert scope.outer
+        self._reader = solver.bystander(scope.outer)
+        self._instance = Instance(scope, "workflow")
+        self._started: set[Code] = set()
+        # A class that a factory makes is the business of whoever calls the factory.
+        is_made = scope.outer.code.graph.kind == "function" and scope.outer.code is not definer
+        site = scope.code.name_site if not is_made and scope.namespace is None else _name_site(definer, scope.code)
+        api = roots.api_spelling(self._reader, root) if site.file is scope.file else ""
+        self._workflow = Workflow(solver.project, root, site.file, site, api, self._instance, solver.frames)
+
+    def solve(self, position: int) -> Workflow:
+        self._workflow.position = position
+        try:
+            self._start_all()
+        except WorkLimitError:
+            self._workflow.is_unfinished = True
+            self._solver.steps = 0  # the rules still look things up
+        return self._workflow
+
+    def _start_all(self) -> None:
+        solver, scope, workflow = self._solver, self._scope, self._workflow
+        if workflow.root.sandbox == "off":
+            solver.store(self._reader, SANDBOX_OFF, TRUE)
+        if constructor := classes.special_method(self._reader, self._instance, "__init__"):
+            self._start(workflow.name_site, constructor, ("*", "**"), (UNKNOWN, UNKNOWN))
+        elif scope.is_record:
+            self._start(workflow.name_site, one(Inherited(self._instance, "__init__")), (), ())
+        units = [unit for _, unit in classes.method_units(scope)]
+        for unit in units:
+            if unit.piece.is_decorated and not HANDLER_ROLES.isdisjoint(roles_of(method := self._method(unit))):
+                self._start_handler(unit.definition, method)
+        for name, value in (scope.namespace or {}).items():
+            for kind in ordered(classes.bound(value, scope, self._instance)):
+                if type(kind) is Function and not HANDLER_ROLES.isdisjoint(kind.roles):
+                    self._start_handler(kind.code, classes.special_method(self._reader, self._instance, name))
+        solver.settle()
+        entered = self._entered()
+        offered = self._offered(units)
+        for unit in offered:
+            if (code := unit.definition).graph.kind == "function" and code.known_complete not in entered:
+                method = self._method(unit)
+                if _FOR_CLIENTS.isdisjoint(roles_of(method)) and self._may_be_called(unit, offered):
+                    self._start(code.name_site, method, ("*", "**"), (UNKNOWN, UNKNOWN))
+        self._start_the_rest()
+
+    def _offered(self, units: list[Unit]) -> list[Unit]:
+        """A framework calls what a subclass overrides or marks, and not its own helpers."""
+        base = self._workflow.root.base
+        inherited = {unit for owner in base.order for unit in owner.body.units} if base else set()
+        return [unit for unit in units if unit not in inherited]
+
+    def _may_be_called(self, unit: Unit, units: list[Unit]) -> bool:
+        """From outside the class."""
+        base, name = self._workflow.root.base, unit.piece.name
+        is_marked = not base or unit.piece.is_decorated or name == "run" or classes.owner_of(self._reader, base, name)
+        return bool(is_marked) and not (base and name.startswith("_")) and not _is_used_by(name, units)
+
+    def _method(self, unit: Unit) -> Value:
+        accessors = [name for name in unit.code.graph.exports if name.startswith(unit.piece.name)]
+        return classes.special_method(self._reader, self._instance, *accessors)
+
+    def _start_handler(self, code: Code, method: Value) -> None:
+        """One payload for each parameter, so that they stay apart on their way through a wrapper's `*args`."""
+        if code.graph.kind != "function":
+            return
+        whole, parameters = code.to_run, code.graph.parameters[1:]
+        labels = tuple([each.name if each.kind == "keyword" else each.kind for each in parameters])
+        given = [declared(each.type, code, is_payload=True) for each in parameters]
+        given = [
+            value if each.default is None else value | MAY_BE_LEFT_OUT
+            for each, value in zip(parameters, given, strict=True)
+        ]
+        sites = tuple([whole.site(at + 2) for at in range(len(parameters))]) if not whole.is_broken else ()
+        start = self._start(code.name_site, method, labels, tuple(given), sites)
+        self._workflow.queries += [start] if "query" in roles_of(method) else []
+
+    def _start(
+        self, site: Site, callee: Value, labels: tuple[str, ...], given: tuple[Value, ...], sites: tuple[Site, ...] = ()
+    ) -> Frame:
+        module = self._solver.module(site.file)
+        start = self._solver.enter(
+            FrameKey(functions.stand_in(module, site, labels, sites), module, "run", (callee, *given))
+        )
+        self._workflow.starts.append(start)
+        return start
+
+    def _entered(self) -> set[Code]:
+        return {frame.code for frame in self._solver.frames if frame.phase == "run"}
+
+    def _start_the_rest(self) -> None:
+        """The methods and inner functions that went, as values, where they could not be followed."""
+        while True:
+            self._solver.settle()
+            loose, started = list(self._loose_functions()), len(self._started)
+            entered = self._entered() if loose else set()
+            for function, is_query in loose:
+                code = function.code
+                if code not in self._started and (is_query or code.known_complete not in entered):
+                    self._started.add(code)
+                    start = self._start(code.name_site, one(function), ("*", "**"), (UNKNOWN, UNKNOWN))
+                    self._workflow.queries += [start] if is_query else []
+            if len(self._started) == started:
+                return
+
+    def _loose_functions(self) -> Iterator[tuple[Function, bool]]:
+        own = set(self._scope.order)
+        queries = self._solver.load(self._reader, QUERIES)
+        yield from ((kind, True) for kind in ordered(queries) if type(kind) is Function)
+        for frame in [each for each in self._solver.frames if each.scope in own and each.phase == "run"]:
+            for at in frame.plan.having("function", "attribute"):
+                for kind in ordered(frame.values[at]):
+                    if type(kind) is Function and self._is_loose(kind, frame, at):
+                        yield kind, False
+
+    def _is_loose(self, function: Function, frame: Frame, at: int) -> bool:
+        is_ours = frame.ops[at].code == "function" or function.receiver == self._instance
+        is_decorated = any(frame.ops[user].code == "decorate" for user in frame.plan.users[at])
+        return is_ours and "activity" not in function.roles and not is_decorated
+
+
+def _name_site(definer: Code, made: Code) -> Site:
+    named = [definer.child(at) for at, graph in enumerate(definer.graph.children) if graph.name]
+    if named and definer.graph.kind == "statement":
+        return named[0].name_site
+    return made.whole_site if made.file is definer.file else definer.whole_site
+
+
+def _is_used_by(name: str, units: list[Unit]) -> bool:
+    """A method that the class itself uses is reached, or not, from where it is used."""
+    pending = [unit.definition.complete for unit in units if unit.piece.name != name and unit.mentions(name)]
+    while pending:
+        code = pending.pop()
+        if any(op.name == name and op.code in ("call", "attribute", "set-attribute") for op in code.ops):
+            return True
+        pending += [code.child(at) for at in range(len(code.graph.children))]
+    return False

@@ -1,0 +1,1 @@
+"""These modules model the libraries whose source is not read."""

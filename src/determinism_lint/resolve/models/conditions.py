@@ -1,0 +1,30 @@
+"""Whether a call meets the conditions of a row of the catalog."""
+
+import re
+
+from determinism_lint.catalog import Ban
+from determinism_lint.resolve.domain.abstract_values import GIVEN, NONE, one, text_of
+from determinism_lint.resolve.domain.contexts import Argument, Arguments
+
+
+def are_met(row: Ban, arguments: Arguments, is_sure: bool = False) -> bool:
+    """Where an argument is one of several texts, they may be met. With `is_sure`, they have to be for all."""
+    if row.if_argument and not any(_counts(each, row.if_text, is_sure) for each in _passed(arguments, row.if_argument)):
+        return False
+    is_lifted = any(_counts(each, row.unless_text, not is_sure) for each in _passed(arguments, row.unless_argument))
+    return not is_lifted and not _passed(arguments, row.unless_given)
+
+
+def _passed(arguments: Arguments, keys: tuple[int | str, ...]) -> list[Argument]:
+    found: list[Argument] = []
+    for key in keys:
+        argument = arguments.get(key) if isinstance(key, int) else arguments.keywords.get(key)
+        found += [argument] if argument else arguments.spread if isinstance(key, int) else arguments.keyword_spread
+    return found
+
+
+def _counts(argument: Argument, pattern: str, needs_all: bool) -> bool:
+    if not pattern:
+        return argument.value != NONE
+    texts = [text_of(one(kind)) for kind in argument.value - GIVEN] or [None]
+    return (all if needs_all else any)(text is not None and re.fullmatch(pattern, text) for text in texts)

@@ -1,0 +1,342 @@
+"""Dataclasses, attrs classes and pydantic models: their fields, default factories and validators."""
+
+from msgspec import Struct
+
+from determinism_lint.ir.files import Code, File, Unit
+from determinism_lint.ir.model import ENTRY, Field, Graph, Op, Type
+from determinism_lint.ir.read_set import Mention
+from determinism_lint.resolve.domain import containers
+from determinism_lint.resolve.domain.abstract_values import (
+    MAYBE_NONE,
+    NONE,
+    NOTHING,
+    UNKNOWN,
+    UNSET,
+    Collection,
+    Holder,
+    Library,
+    Value,
+    as_option,
+    is_choice,
+    is_plain,
+    one,
+    ordered,
+    passed,
+    text_of,
+    union,
+    widened,
+)
+from determinism_lint.resolve.domain.annotations import annotated, declared
+from determinism_lint.resolve.domain.contexts import (
+    Argument,
+    Arguments,
+    ClassScope,
+    Frame,
+    FrameKey,
+    Function,
+    Instance,
+)
+from determinism_lint.resolve.domain.facts import Edge, Filled
+from determinism_lint.resolve.domain.memos import memoised
+from determinism_lint.resolve.pruning import constant_fields
+from determinism_lint.resolve.python import classes, functions, names
+
+AFTER_INIT = ("__post_init__", "__attrs_post_init__", "model_post_init")
+_FLAG = Type("bool")
+_DECODING, _ENCODING = 1, 2
+_SELECTING = frozenset({"include", "exclude", "exclude_computed_fields", "round_trip"})
+# It only spares looking up every annotation. Where a file has such a word, any name in it may be an alias.
+_CHECKING = ("FutureDate", "PastDate", "FilePath", "DirectoryPath", "NewPath", "SocketPath")
+_TESTED = r"\s+(?:or|is|else)\b|:", r".*\bself\."
+_BUILT_EMPTY: tuple[Collection, ...] = ("list", "dict", "set")
+_EMPTY_COLLECTIONS = {one(Library(f"builtins.{name}")): containers.holding(name, UNSET) for name in _BUILT_EMPTY}
+
+
+class Member(Struct):
+    field: Field
+    code: Code
+    owner: ClassScope
+
+    def value(self, frame: Frame, index: int) -> Value:
+        return frame.heap.read(frame, self.statement(frame), index)
+
+    def statement(self, frame: Frame) -> Frame:
+        return frame.heap.enter(FrameKey(self.code, self.owner, self.owner.phase))
+
+
+def fields(scope: ClassScope) -> dict[str, Member]:
+    return _fields(scope) if scope.is_record else {}
+
+
+@memoised
+def _fields(scope: ClassScope) -> dict[str, Member]:
+    units = [(owner, unit) for owner in reversed(scope.order) for unit in owner.body.units if not unit.piece.keyword]
+    listed = {name: Member(Field(name, None), each.code, each) for each in scope.order for name in each.listed_fields}
+    return listed | {
+        field.name: Member(field, unit.code, owner)
+        for owner, unit in units
+        if unit.masked.strip("$ \t\n") and (field := unit.code.graph.declared)
+        and not (field.type and field.type.name.endswith("ClassVar"))
+    }  # fmt: skip
+
+
+@memoised
+def declaration(scope: ClassScope, name: str) -> Member | None:
+    units = [(each, unit) for each in scope.order for unit in each.body.binding(name)]
+    codes = [(owner, unit.code) for owner, unit in units if not unit.piece.keyword]
+    members = [Member(field, code, owner) for owner, code in codes if (field := code.graph.declared)]
+    return next((each for each in members if each.field.name == name), None)
+
+
+def fill(frame: Frame, instance: Instance, arguments: Arguments, receiver: int, is_checked: bool = True) -> None:
+    """Does what the generated constructor does."""
+    given: dict[str, Argument] = {}
+    positional, keywords = iter(arguments.positional), dict(arguments.keywords)
+    for name, member in fields(instance.scope).items():
+        field, is_optional = member.field, name in _optional_fields(instance.scope)
+        is_option = name in _options(instance.scope)
+        argument = next(positional, None) if field.is_positional else None
+        for keyword in (name, name.lstrip("_"), *field.aliases):
+            argument = argument or keywords.pop(keyword, None)
+        if argument:
+            given[name] = argument
+            frame.note(Filled(name, argument))
+            is_converted = field.type == _FLAG and text_of(argument.value) is not None
+            value = (as_option if is_option and not is_converted else widened)(argument.value)
+            if is_optional:
+                value |= functions.in_place_of(member.value(frame, field.default or 0), passed(argument.value)) - NONE
+        elif arguments.is_open:
+            value = NOTHING
+        else:
+            value = default_of(frame, member, name)
+            value = member.value(frame, field.default) if is_option and field.default and not value else value
+        # Plain data tells no more than the annotation does, and a frame that stores nothing can be shared.
+        if is_optional or is_option or not is_plain(value) or containers.holds(value, "set"):
+            frame.heap.store(frame, (instance, name), value or MAYBE_NONE)
+    for argument in (*keywords.values(), *arguments.spread, *arguments.keyword_spread):
+        frame.note(Filled("", argument))
+    # A keyword may be an alias that a setting makes, and the fields of a base may take no position.
+    is_unsure = keywords or (arguments.positional and len(instance.scope.order) > 1)
+    for name in _options(instance.scope) if is_unsure else ():
+        frame.heap.store(frame, (instance, name), MAYBE_NONE)
+    validate(frame, instance, receiver, None if arguments.is_open else given, is_checked)
+
+
+def rebuild(frame: Frame, instance: Instance, receiver: int) -> None:
+    """Does what the constructor does when it is given all that it takes."""
+    for name, member in fields(instance.scope).items():
+        if not member.field.is_parameter:
+            default_of(frame, member, name)
+    validate(frame, instance, receiver)
+
+
+@memoised
+def _optional_fields(scope: ClassScope) -> set[str]:
+    """Those that the model's own code may fill in or stand in for, since their default is None or an empty string."""
+    defaults = {name: each.code.ops[each.field.default or ENTRY] for name, each in fields(scope).items()}
+    return {
+        name
+        for name, op in defaults.items()
+        if op.code == "constant" and op.labels[0] in ("None", "str") and not op.name
+        if _hooks(scope) or any(each.body.mentioning(Mention(name, *_TESTED)) for each in scope.order)
+    }
+
+
+@memoised
+def _options(scope: ClassScope) -> set[str]:
+    """The flags and modes that the model's own code tests. A validator or a setting's source may replace any."""
+    if _decorated(scope, ("validator",)) or any("Settings" in base for base in scope.library_bases):
+        return set()
+    return {
+        name
+        for name, member in fields(scope).items()
+        if name not in _optional_fields(scope) and _is_kept_as_given(member)
+        if constant_fields.is_tested(scope, name) or member.field.type == _FLAG
+    }
+
+
+def _is_kept_as_given(member: Member) -> bool:
+    is_declared = member.owner.code.graph.decorators or member.owner.library_bases  # and not in a plain subclass
+    field = member.field
+    return bool(is_declared) and not (field.validators or field.aliases or member.code.whole_site.matches("converter"))
+
+
+def default_of(frame: Frame, member: Member, name: str = "") -> Value:
+    """With `name`, it goes to that field of the object that is being built."""
+    field = member.field
+    if field.factory is not None:
+        factory = member.value(frame, field.factory)
+        if factory in _EMPTY_COLLECTIONS:
+            return _EMPTY_COLLECTIONS[factory]
+        site = member.code.site(field.factory)
+        return functions.call_at(frame, site, factory, [], f"uses the default of `{field.name}`", name)
+    if field.default is None or member.code.ops[field.default].code == "constant":
+        return NOTHING
+    return names.linked(frame, member.statement(frame), field.default, name, is_copy=True)
+
+
+def validate(
+    frame: Frame, instance: Instance, receiver: int, given: dict[str, Argument] | None = None, is_checked: bool = True
+) -> None:
+    """Runs the model's own code. `given` is None where nothing tells which fields were given."""
+    scope = instance.scope
+    for unit in (each for each in _hooks(scope) if is_checked or each.piece.name in AFTER_INIT):
+        method = classes.member(frame, scope, unit.piece.name)
+        for function in (kind for kind in ordered(classes.bound(method, scope, instance)) if type(kind) is Function):
+            if arguments := _hook_arguments(function, unit, given, scope):
+                functions.invoke_all(frame, one(function), arguments, receiver, "effect")
+    for name, member in _checked_fields(scope):
+        if is_checked and (given is None or name in given):
+            for index in member.field.validators:
+                validator, site = member.value(frame, index), member.code.site(index)
+                functions.call_at(frame, site, validator, [Argument(UNKNOWN)], f"validates `{name}`", name)
+            _check_type(frame, member)
+
+
+def dump(frame: Frame, model: Argument, arguments: Arguments) -> None:
+    """A dump of some fields only may well leave out those that are computed."""
+    if _SELECTING.isdisjoint(arguments.keywords):
+        serialise(frame, model.value, model.source)
+
+
+def serialise(frame: Frame, value: Value, source: int | None) -> None:
+    """Runs what the models in a value compute when they are dumped."""
+    for kind in ordered(names.concrete(frame, value)) if frame.phase == "run" and not is_plain(value) else ():
+        if type(kind) is Holder:
+            serialise(frame, one(kind.item), None)
+        elif type(kind) is Instance and kind.scope.is_record:
+            scope = kind.scope
+            for unit in _decorated(scope, ("computed_field", "_serializer")):
+                method = classes.bound(classes.member(frame, scope, unit.piece.name), scope, kind)
+                functions.invoke_all(frame, method, functions.anything(), source, "callback")
+            for name, member in fields(scope).items():
+                for index in member.field.serializers:
+                    serializer, site = member.value(frame, index), member.code.site(index)
+                    functions.call_at(frame, site, serializer, [Argument(UNKNOWN)], f"dumps `{name}`", name)
+            if not is_plain(_field_types(scope)):
+                _through_fields(frame, scope, _ENCODING, "dumps")
+
+
+def receive(frame: Frame, value: Value) -> None:
+    """A payload is decoded in the workflow, so the validators of its models run there."""
+    for kind in ordered(names.concrete(frame, value)) if not is_plain(value) else ():
+        if type(kind) is Holder:
+            receive(frame, one(kind.item))
+        elif type(kind) is Instance and kind.scope.is_record:
+            _through_fields(frame, kind.scope, _DECODING, "receives")
+
+
+def evaluate_receive(frame: Frame, op: Op) -> Value:
+    value = frame.values[op.inputs[0]]
+    for instance in (kind for kind in value if op.number and type(kind) is Instance):
+        if op.number == _ENCODING:
+            serialise(frame, _field_types(instance.scope), None)
+        else:
+            validate(frame, instance, op.inputs[0])
+            receive(frame, _field_types(instance.scope))
+    if not op.number:
+        receive(frame, value)
+    return NOTHING
+
+
+def field_value(frame: Frame, instance: Instance, member: Member, stored: Value) -> Value:
+    is_payload = instance.origin == "payload"
+    if is_payload:  # whoever sent it may have left the field out
+        stored |= widened(default_of(frame, member)) | UNKNOWN
+    value = annotated(stored, member.field.type, member.code, is_payload)
+    name, scope = member.field.name, instance.scope
+    if stored and name in _options(scope) and instance.origin == "built":
+        # A flag that only other code tests may be a setting, which a worker loads in ways that are not followed.
+        is_fixed = instance.phase == "run" or constant_fields.is_tested(scope, name)
+        return stored if is_fixed and all(map(is_choice, stored)) else widened(value) | UNSET
+    return value if stored and name in _optional_fields(scope) else value | UNSET
+
+
+@memoised
+def _checked_fields(scope: ClassScope) -> list[tuple[str, Member]]:
+    return [(name, each) for name, each in fields(scope).items() if each.field.validators or _suspects(each)]
+
+
+@memoised
+def _may_alias_checks(file: File) -> bool:
+    return any(map(file.has, _CHECKING))
+
+
+def _suspects(member: Member) -> list[str]:
+    """The names in its annotation that may be one of pydantic's types which look at the clock or the disk."""
+    parts: list[Type] = [member.field.type] if member.field.type else []
+    for each in parts:
+        parts += each.arguments
+    return [
+        each.name
+        for each in parts
+        if _may_alias_checks(member.code.file) or each.name.endswith(("Date", "Datetime", "Path"))
+    ]
+
+
+def _check_type(frame: Frame, member: Member) -> None:
+    for kind in (kind for name in _suspects(member) for kind in names.spelled(frame, member.code, name)):
+        if type(kind) is Library and "checks-value" in frame.heap.project.catalog.roles(kind.name):
+            site, message = member.code.whole_site, f"validates `{member.field.name}`"
+            functions.call_at(frame, site, one(kind), [], message, member.field.name)
+
+
+def _through_fields(frame: Frame, scope: ClassScope, direction: int, message: str) -> None:
+    """Each model has one frame for each direction, so that models which hold each other come to an end."""
+    model = one(Instance(scope, "annotation"))
+    converting = frame.heap.enter(FrameKey(_converter(scope, direction), scope.module, frame.phase, (model,)))
+    frame.heap.read(frame, converting, ENTRY)
+    frame.note(Edge(converting, [], f"{message} a `{scope.name}`", "effect"))
+
+
+@memoised
+def _field_types(scope: ClassScope) -> Value:
+    return union([declared(each.field.type, each.code) for each in fields(scope).values()])
+
+
+def _converter(scope: ClassScope, direction: int) -> Code:
+    if ("converter", direction) not in scope.found:
+        site = scope.code.name_site
+        ops = [Op("entry", ENTRY, site.start, site.end), Op("parameter", ENTRY, site.start, site.end)]
+        ops.append(Op("receive", ENTRY, site.start, site.end, (1,), number=direction))
+        graph = Graph("function", site.start, site.end, "", site.start, ops, is_stand_in=True)
+        scope.found["converter", direction] = Code(graph, site.file, 0, None)
+    code: Code = scope.found["converter", direction]
+    return code
+
+
+@memoised
+def _hooks(scope: ClassScope) -> list[Unit]:
+    after = [unit for _, unit in classes.method_units(scope) if unit.piece.name in AFTER_INIT]
+    return after + _decorated(scope, ("validator", ".default"))
+
+
+@memoised
+def _decorated(scope: ClassScope, endings: tuple[str, ...]) -> list[Unit]:
+    """The methods whose decorators may give them a role. The words only spare parsing the others."""
+    return [unit for _, unit in classes.method_units(scope) if any(word in unit.decorators for word in endings)]
+
+
+def _hook_arguments(
+    function: Function, unit: Unit, given: dict[str, Argument] | None, scope: ClassScope
+) -> Arguments | None:
+    """None for a hook that does not run, such as the validator of a field that was left out."""
+    anything = Arguments(spread=[Argument(UNKNOWN)])
+    graph = function.code.graph
+    if graph.name == "__post_init__" and given and len(graph.parameters) > 1:
+        handed = [name for name, each in fields(scope).items() if each.field.type and "InitVar" in each.field.type.name]
+        return Arguments([given.get(name) or Argument(UNKNOWN) for name in handed], spread=anything.spread)
+    if graph.name in AFTER_INIT or not graph.decorators:
+        return anything
+    decorator = graph.decorators[0]
+    if "default" in function.roles:
+        return anything if given is not None and decorator.spelling.partition(".")[0] not in given else None
+    if "validator" not in function.roles:
+        return None
+    if given is None or not decorator.texts or "*" in decorator.texts:
+        return anything
+    for name in (each for each in decorator.texts if each in given):
+        value = functions.in_place_of(NONE, passed(given[name].value))
+        return Arguments([Argument(value, given[name].source, given[name].key)], spread=anything.spread)
+    checks_defaults = unit.outer and unit.outer.whole_site.matches("validate_default")
+    return anything if "always" in decorator.keywords or checks_defaults else None

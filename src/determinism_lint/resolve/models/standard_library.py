@@ -1,0 +1,305 @@
+"""Models of the standard functions through which collections, objects and other functions pass."""
+
+from collections.abc import Callable
+from functools import partial
+
+from msgspec import Struct
+
+from determinism_lint.ir.files import Code
+from determinism_lint.ir.origins import ELEMENT, VALUE
+from determinism_lint.resolve.domain import containers
+from determinism_lint.resolve.domain.abstract_values import (
+    ABSENT,
+    BOOL,
+    FLOAT,
+    INT,
+    MAYBE_NONE,
+    NOTHING,
+    SCALARS,
+    STR,
+    UNKNOWN,
+    UNSET,
+    Collection,
+    Library,
+    Partial,
+    Value,
+    as_value,
+    depth_of,
+    library_names,
+    one,
+    passed,
+    text_of,
+    truth,
+    union,
+    widened,
+)
+from determinism_lint.resolve.domain.contexts import Argument, Arguments
+from determinism_lint.resolve.models import callbacks, copies, protocols, reflection
+from determinism_lint.resolve.models.model_call import Use
+from determinism_lint.resolve.pruning import constant_fields, exact_types
+from determinism_lint.resolve.python import changes, functions
+
+TRUTH_METHODS = ("__bool__", "__len__")
+TEXT_METHODS = ("__format__", "__str__", "__repr__")
+TASK = containers.holding("task", UNKNOWN)
+
+
+class Waited(Struct, frozen=True):
+    """The note of a set that `asyncio.wait` returned."""
+
+    code: Code
+    index: int
+    is_single: bool
+
+    def __repr__(self) -> str:
+        return f"{self.code!r} {self.index}"
+
+
+Model = Callable[[Use], Value]
+
+
+def _collect(collection: Collection, use: Use, note: str | None = None) -> Value:
+    return containers.holding(collection, use.elements(), None, note)
+
+
+def _chain(use: Use) -> Value:
+    return containers.holding("iterator", union(map(use.elements_of, use.arguments.all())))
+
+
+def _set_of_all(use: Use) -> Value:
+    return containers.holding("set", containers.elements(_chain(use)))
+
+
+def _reduce(use: Use) -> Value:
+    items = use.arguments.get(1) or Argument(UNKNOWN)
+    start = widened(use.arguments.value(2, "initial") or use.elements(1)) | UNKNOWN
+    given = [Argument(start), Argument(use.elements_of(items), items.source, ELEMENT)]
+    return start | use.call_back(use.frame, use.arguments.value(0), Arguments(given))
+
+
+def _mixed(use: Use) -> Value:
+    return _with_callbacks(containers.holding("iterator", UNKNOWN | protocols.rearranged(use.arguments)), use)
+
+
+def _with_callbacks(result: Value, use: Use) -> Value:
+    """Those after the first argument."""
+    others = Arguments(use.arguments.positional[1:], use.arguments.keywords)
+    if found := callbacks.among(use.frame, others, into_lists=False):
+        use.call_back(use.frame, found, functions.anything())
+    return result
+
+
+def _iterator(use: Use) -> Value:
+    if len(use.arguments.positional) < 2:
+        return _collect("iterator", use)
+    return containers.holding("iterator", use.apply(use.arguments.value(0)))
+
+
+def _dict(use: Use) -> Value:
+    named = [containers.holding("dict", each.value, name) for name, each in use.arguments.keywords.items()]
+    spread = [containers.holding("dict", each.value) for each in use.arguments.keyword_spread]
+    own = containers.merged(use.arguments.value(0)) if use.arguments.positional else NOTHING
+    return union([own, *named, *spread]) or containers.holding("dict", UNSET)
+
+
+def _default_dict(use: Use) -> Value:
+    return containers.holding("dict", use.apply(use.arguments.value(0))) | containers.holding("dict", UNSET)
+
+
+def _from_keys(use: Use) -> Value:
+    return containers.mapping(use.elements(), VALUE, use.arguments.value(1) or (INT if use.elements() else UNSET))
+
+
+def _sorted(use: Use) -> Value:
+    use.apply(use.arguments.value(None, "key"), *use.arguments.positional[:1])
+    return containers.holding("list", use.elements())
+
+
+def _extreme(use: Use) -> Value:
+    if len(use.arguments.positional) > 1:
+        for each in use.arguments.positional if (key := use.arguments.value(None, "key") - ABSENT) else ():
+            use.call_back(use.frame, key, Arguments([each]))
+        return widened(union([each.value for each in use.arguments.positional]))
+    return containers.elements(_sorted(use)) | widened(use.arguments.value(None, "default"))
+
+
+def _zip(use: Use) -> Value:
+    if use.arguments.spread:  # rows become columns
+        rows = union([each.value for each in use.arguments.all()])
+        places = [kind.key for kind in containers.holders(rows) if isinstance(kind.key, int)]
+        if places and len(places) == len(containers.holders(rows)):
+            return containers.row(
+                [containers.holding("list", containers.item(rows, at)) for at in range(max(places) + 1)]
+            )
+        return containers.holding("iterator", containers.holding("list", containers.elements(rows)))
+    return containers.holding("iterator", containers.row(list(map(use.elements_of, use.arguments.positional))))
+
+
+def _map(use: Use) -> Value:
+    return containers.holding("iterator", use.apply(use.arguments.value(0), *use.arguments.positional[1:]))
+
+
+def _filter(use: Use) -> Value:
+    _map(use)
+    return containers.holding("iterator", use.elements(1))
+
+
+def _partial(use: Use) -> Value:
+    arguments = use.arguments
+    given = [*[("", each) for each in arguments.positional[1:]], *arguments.keywords.items()]
+    kept = tuple([(name, passed(each.value)) for name, each in given])
+    made = Partial(arguments.value(0), kept, use.frame.site(use.frame.index))
+    return one(made) if depth_of([one(made)]) <= functions.DEEPEST else arguments.value(0)
+
+
+def _replace(use: Use) -> Value:
+    original = use.arguments.get(0)
+    return copies.replaced(use.frame, original, use.arguments) if original else UNKNOWN
+
+
+def _variables(use: Use) -> Value:
+    constant_fields.open_up(use.frame, use.arguments.value(0))
+    return UNKNOWN
+
+
+def _gather(use: Use) -> Value:
+    results = [awaited(each.value) for each in (*use.arguments.positional, *use.arguments.spread)]
+    return containers.holding("list", union(results)) if use.arguments.spread else containers.row(results)
+
+
+def awaited(value: Value) -> Value:
+    tasks = [kind for kind in containers.holders(value) if kind.collection == "task"]
+    return value.difference(tasks).union([kind.item for kind in tasks]) if tasks else value
+
+
+def _wait(use: Use) -> Value:
+    frame, first = use.frame, use.arguments.get(0)
+    display = frame.ops[first.source] if first and first.source else None
+    is_written_out = display and display.code == "display" and "*" not in display.labels
+    count = len(display.inputs) if display and is_written_out and len(frame.plan.users[first.source]) == 1 else 0  # type: ignore[union-attr, index]
+    tasks = containers.holding("task", awaited(use.elements()))
+    notes = Waited(frame.code, frame.index, count == 1), Waited(frame.code, frame.index, count in (1, 2))
+    return containers.row([containers.holding("set", tasks, None, note) for note in notes])
+
+
+def _context_variable(use: Use) -> Value:
+    return containers.holding("context", use.arguments.value(None, "default"))
+
+
+def _getter(maker: str, use: Use) -> Value:
+    return protocols.getter(maker, use.arguments)
+
+
+def _is_instance(use: Use) -> Value:
+    source = first.source if (first := use.arguments.get(0)) and first.key is None else None
+    return as_value(exact_types.is_instance(use.frame, source, use.arguments.value(1))) if source else BOOL
+
+
+def _push(use: Use) -> Value:
+    if (heap := use.arguments.get(0)) and heap.source and heap.key is None:
+        changes.add(use.frame, heap.source, containers.holding("list", use.arguments.value(1)))
+    return _with_callbacks(use.elements(), use)
+
+
+def _star_map(use: Use) -> Value:
+    rows = use.arguments.get(1) or Argument(UNKNOWN)
+    given = Arguments(spread=[Argument(containers.elements(use.elements_of(rows)), rows.source, ELEMENT)])
+    return containers.holding("iterator", use.call_back(use.frame, use.arguments.value(0), given))
+
+
+def _sum(use: Use) -> Value:
+    is_of_lists = containers.holders(use.arguments.value(1, "start"))
+    return containers.holding("list", containers.elements(use.elements())) if is_of_lists else INT
+
+
+def _cast(use: Use) -> Value:
+    """Its author knows that it is no collection, where the analysis may not."""
+    stated, value = use.arguments.value(0), use.arguments.value(1)
+    name = text_of(stated) or "".join(library_names(stated)).removeprefix("builtins.")
+    return SCALARS[name] if name in SCALARS and containers.holders(value) else value
+
+
+def _first(use: Use) -> Value:
+    return use.arguments.value(0)
+
+
+def _gives(result: Value, use: Use) -> Value:
+    return result
+
+
+def _each(spellings: str, shape: str, model: Model) -> dict[str, tuple[str, Model]]:
+    return {name if "." in name else f"builtins.{name}": (shape, model) for name in spellings.split()}
+
+
+# The shape says how data passes through, for the flow stage.
+MODELS: dict[str, tuple[str, Model]] = {
+    **_each("set", "unordered", partial(_collect, "set")),
+    **_each("frozenset", "unordered", partial(_collect, "set", note=containers.FROZEN)),
+    **_each("tuple", "recollected", partial(_collect, "list", note=containers.FROZEN)),
+    **_each("list collections.deque", "recollected", partial(_collect, "list")),
+    **_each("iter", "recollected", _iterator),
+    **_each("aiter reversed itertools.islice", "recollected", partial(_collect, "iterator")),
+    **_each("itertools.chain", "recollected", _chain),
+    **_each("itertools.combinations itertools.permutations itertools.product itertools.batched", "paired", _mixed),
+    **_each("itertools.pairwise itertools.zip_longest itertools.accumulate itertools.groupby", "paired", _mixed),
+    **_each("dict collections.OrderedDict types.MappingProxyType weakref.WeakValueDictionary", "mapped", _dict),
+    **_each("collections.defaultdict", "mapped", _default_dict),
+    **_each("builtins.dict.fromkeys collections.Counter", "keyed", _from_keys),
+    **_each("sorted", "ranked", _sorted),
+    **_each("min max", "extreme", _extreme),
+    **_each("zip", "paired", _zip),
+    **_each("enumerate", "paired", lambda use: containers.holding("iterator", containers.row([INT, use.elements()]))),
+    **_each("map", "applied", _map),
+    **_each("filter", "applied", _filter),
+    **_each("next anext", "picked", lambda use: use.elements() | widened(use.arguments.value(1))),
+    **_each("len", "counted", partial(_gives, INT)),
+    **_each("sum", "summed", _sum),
+    **_each("any all", "summed", partial(_gives, BOOL)),
+    **_each("bool", "summed", lambda use: as_value(truth(use.arguments.value(0)))),
+    **_each("range", "derived", partial(_gives, containers.holding("list", INT))),
+    **_each("int round ord", "numeric", partial(_gives, INT)),
+    **_each("float", "numeric", partial(_gives, FLOAT)),
+    **_each("abs", "numeric", partial(_gives, UNKNOWN)),
+    **_each("str format repr ascii", "text", partial(_gives, STR)),
+    **_each("json.dumps", "text", partial(_with_callbacks, STR)),
+    **_each("eval exec", "derived", reflection.evaluate),
+    **_each("id hash", "derived", partial(_gives, INT)),
+    **_each("hasattr", "inspected", reflection.has_attribute),
+    **_each("issubclass callable", "inspected", partial(_gives, BOOL)),
+    **_each("isinstance", "inspected", _is_instance),
+    **_each("getattr", "member", reflection.get_attribute),
+    **_each("setattr builtins.object.__setattr__", "inspected", reflection.set_attribute),
+    **_each("type", "inspected", reflection.type_of),
+    **_each("super", "inspected", reflection.super_of),
+    **_each("functools.partial", "kept", _partial),
+    **_each("functools.wraps", "inspected", partial(_gives, one(Library("functools.wraps()")))),
+    **_each("typing.NewType", "inspected", partial(_gives, one(Library("typing.NewType()")))),
+    **_each("functools.wraps() functools.update_wrapper", "same", _first),
+    **_each("asyncio.shield functools.partialmethod weakref.proxy", "same", _first),
+    **_each("contextlib.closing contextlib.aclosing contextlib.nullcontext typing.NewType()", "same", _first),
+    **{
+        f"operator.{name}": ("derived", partial(_getter, name)) for name in ("attrgetter", "itemgetter", "methodcaller")
+    },
+    **_each("typing.cast", "same", _cast),
+    **_each("copy.copy copy.deepcopy", "copied", lambda use: widened(use.arguments.value(0))),
+    **_each("copy.replace dataclasses.replace attrs.evolve", "copied", _replace),
+    **_each("vars", "derived", _variables),
+    **_each("types.SimpleNamespace", "mapped", reflection.namespace),
+    **_each("collections.namedtuple", "inspected", reflection.named_tuple),
+    **_each("functools.reduce", "derived", _reduce),
+    **_each("builtins.set.union builtins.set.intersection builtins.set.difference", "unordered", _set_of_all),
+    **_each("builtins.frozenset.union builtins.frozenset.intersection", "unordered", _set_of_all),
+    **_each("heapq.heappush heapq.heappushpop heapq.heapreplace", "pushed", _push),
+    **_each("bisect.insort bisect.insort_left bisect.insort_right", "pushed", _push),
+    **_each("heapq.heappop", "picked", Use.elements),
+    **_each("itertools.starmap", "applied", _star_map),
+    **_each("itertools.repeat", "repeated", lambda use: containers.holding("iterator", use.arguments.value(0))),
+    **_each("operator.getitem", "member", lambda use: containers.item(use.arguments.value(0)) or UNKNOWN),
+    **_each("heapq.heapify", "inspected", partial(_gives, MAYBE_NONE)),
+    **_each("importlib.import_module __import__", "derived", reflection.import_module),
+    **_each("contextvars.ContextVar", "derived", _context_variable),
+    **_each("asyncio.all_tasks", "derived", partial(_gives, containers.holding("set", TASK))),
+    **_each("asyncio.gather", "gathered", _gather),
+    **_each("asyncio.wait asyncio.tasks.wait", "waited", _wait),
+    **_each("asyncio.as_completed asyncio.tasks.as_completed", "unordered", partial(_collect, "iterator")),
+}

@@ -1,0 +1,62 @@
+"""Which datetimes are naive, and which are readings of the clock."""
+
+import re
+
+from determinism_lint.resolve.domain.abstract_values import ABSENT, NONE, Library, Value, library_names, one, text_of
+from determinism_lint.resolve.domain.contexts import Arguments
+
+DATETIME = "datetime.datetime()"
+DURATION = "datetime.timedelta()"
+NAIVE, AWARE, CLOCK = (one(Library(DATETIME, state)) for state in ("naive", "aware", "clock"))
+_CLOCKS = ("datetime.datetime.now", "datetime.datetime.utcnow", "datetime.datetime.today")
+_WITHOUT_OFFSET = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+)?")
+_TIME_WITHOUT_OFFSET = re.compile(r"[\d:.]+")
+NAIVE_TIME = Library("datetime.time()", "naive")
+_NAIVE_TIMES = frozenset({NAIVE_TIME, Library("datetime.time.min"), Library("datetime.time.max")})
+
+
+def result_of(function: Library, arguments: Arguments) -> Value | None:
+    """None for the calls that have nothing to do with awareness."""
+    name = function.name
+    if name in _CLOCKS:
+        return CLOCK
+    if name == "datetime.datetime" and not arguments.is_open:
+        return NAIVE if arguments.value(7, "tzinfo") in (NONE, frozenset()) else AWARE
+    if name == "datetime.time" and not arguments.is_open and not arguments.get(4, "tzinfo"):
+        return one(NAIVE_TIME)
+    if name in (f"{DATETIME}.time", "datetime.datetime.min.time", "datetime.datetime.max.time"):
+        return one(NAIVE_TIME)
+    if name == "datetime.time.fromisoformat" and _TIME_WITHOUT_OFFSET.fullmatch(text_of(arguments.value(0)) or ""):
+        return one(NAIVE_TIME)
+    if name == "datetime.datetime.combine" and not arguments.get(2, "tzinfo"):
+        return None if _NAIVE_TIMES.isdisjoint(arguments.value(1, "time")) else NAIVE
+    if name == "datetime.datetime.utcfromtimestamp":
+        return NAIVE
+    if name == "datetime.datetime.strptime" and not may_show_zone(arguments.value(1)):
+        return NAIVE
+    if name == "datetime.datetime.fromisoformat" and _WITHOUT_OFFSET.fullmatch(text_of(arguments.value(0)) or ""):
+        return NAIVE
+    if name == f"{DATETIME}.replace":
+        zone = arguments.value(None, "tzinfo")
+        return one(Library(DATETIME, function.state)) if not zone else NAIVE if zone == NONE else AWARE
+    return None
+
+
+def shifted(operator: str, left: Value, right: Value) -> Value | None:
+    """A datetime plus or minus a duration, which is as aware as it was."""
+    if operator == "add" and DATETIME in library_names(right):
+        left, right = right, left
+    if DATETIME in library_names(left) and (operator == "add" or (operator == "sub" and is_duration(right))):
+        return left - ABSENT
+    return None
+
+
+def is_duration(value: Value) -> bool:
+    found = library_names(value)
+    durations = (DURATION, "dateutil.relativedelta.relativedelta()")
+    return bool(found) and len(found) == len(value - ABSENT) and all(name in durations for name in found)
+
+
+def may_show_zone(pattern: Value) -> bool:
+    text = text_of(pattern)
+    return text is None or any(directive in text for directive in ("%z", "%Z", "%:z", "%s"))

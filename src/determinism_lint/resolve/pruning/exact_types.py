@@ -1,0 +1,101 @@
+"""Tells from a value's kinds whether it is an instance of a class. None stands for "it may be either"."""
+
+from determinism_lint.resolve.domain import containers
+from determinism_lint.resolve.domain.abstract_values import GIVEN, Constant, Data, Holder, Kind, Library, Value
+from determinism_lint.resolve.domain.annotations import declared
+from determinism_lint.resolve.domain.contexts import Class, ClassScope, Frame, Function, Instance
+from determinism_lint.resolve.domain.facts import LibraryCall
+
+_OWN = "own"
+# These make their result, where other functions may give back a part of an argument.
+_MAKING = ("temporalio.", "mistralai.", "datetime.", "uuid.", "pathlib.", "builtins.str")
+# No object is of two of these. Within one, kinds are too rough to decide: a sum of floats is taken for an int.
+_FAMILIES = {
+    **dict.fromkeys(["builtins.str", "builtins.bytes"], "text"),
+    **dict.fromkeys(["builtins.bool", "builtins.int", "builtins.float"], "number"),
+    **dict.fromkeys([f"builtins.{name}" for name in ("list", "tuple", "set", "frozenset", "dict")], "collection"),
+    **dict.fromkeys(["datetime.datetime", "datetime.date"], "date"),
+    **dict.fromkeys(["pathlib.Path", "pathlib.PurePath"], "path"),
+    **{name: name for name in ("datetime.timedelta", "uuid.UUID", "builtins.None")},
+}
+
+
+def is_evident(frame: Frame, index: int) -> bool:
+    """Whether its kinds are all that a value may be. On a longer way, those of plain data can be left behind."""
+    op = frame.ops[index]
+    if op.code in ("narrow", "declare"):
+        return is_evident(frame, op.inputs[0])
+    if op.code == "parameter":
+        stated = declared(frame.code.graph.parameters[index - 1].type, frame.code) if frame.code.graph.name else None
+        return index in frame.key.evident or frame.values[index] - GIVEN == stated
+    if op.code != "call":
+        return op.code in ("constant", "display", "dict", "format")
+    facts = frame.facts.get(index, ())
+    built = [kind.site if type(kind) is Instance else None for kind in frame.values[index]]
+    return set(built) == {frame.origin(index)} or (
+        len(facts) == 1 and type(facts[0]) is LibraryCall and facts[0].name.startswith(_MAKING)
+    )
+
+
+def is_instance(frame: Frame, index: int, classes: Value) -> bool | None:
+    """`classes` may be a tuple of them."""
+    if not is_evident(frame, index):
+        return None
+    places = {kind.key for kind in containers.holders(classes)}
+    is_tuple = places and None not in places and len(containers.holders(classes)) == len(classes)
+    options = [containers.item(classes, place or 0) for place in places] if is_tuple else [classes]
+    return _agreed({is_one_of(kind, options) for kind in frame.values[index] - GIVEN})
+
+
+def is_one_of(kind: Kind, options: list[Value]) -> bool | None:
+    answers = {_agreed({_is_of(kind, each) for each in option}) for option in options}
+    return True if True in answers else _agreed(answers)
+
+
+def cannot_be_none(frame: Frame, index: int) -> bool:
+    families = {_family(kind) for kind in frame.values[index]}
+    return bool(families) and families.isdisjoint((None, "builtins.None")) and is_evident(frame, index)
+
+
+def _agreed(answers: set[bool | None]) -> bool | None:
+    return answers.pop() if len(answers) == 1 else None
+
+
+def _is_of(kind: Kind, named: Kind) -> bool | None:
+    family = _family(kind)
+    if type(named) is Library and named.name in _FAMILIES:
+        if _type_of(kind) == named.name and family != "number":
+            return True
+        is_sequence = type(kind) is Holder and kind.collection == "list"  # so is a text, to an annotation
+        return False if not is_sequence and family not in (None, _FAMILIES[named.name]) else None
+    if type(named) is not Class:
+        return None
+    if type(kind) is Instance and any(each.code is named.scope.code for each in kind.scope.order):
+        return True
+    # A collection may be known only by an annotation such as `Mapping`, which a class of the project can meet.
+    return False if family not in (None, "collection") and _is_plain_class(named.scope) else None
+
+
+def _family(kind: Kind) -> str | None:
+    if type(kind) is Instance:  # one that is known by its annotation may be of a subclass
+        return _OWN if kind.origin in ("built", "workflow") and _is_plain_class(kind.scope) else None
+    if type(kind) is Holder:
+        return "collection" if kind.collection in ("list", "tuple", "set", "dict", "keywords") else None
+    return "function" if type(kind) is Function else _FAMILIES.get(_type_of(kind))
+
+
+def _type_of(kind: Kind) -> str:
+    if isinstance(kind, Constant | Data):
+        return f"builtins.{kind.type}"
+    return kind.name.removesuffix("()") if type(kind) is Library and kind.name.endswith("()") else ""
+
+
+def _is_plain_class(scope: ClassScope) -> bool:
+    """Its objects are its subclasses' alone, and no builtin's."""
+    is_structural = scope.metaclass or any(each.endswith(("Protocol", "ABC")) for each in scope.spellings)
+    has_foreign_base = scope.has_unknown_base or not all(map(_adds_no_type, scope.library_bases))
+    return not is_structural and not has_foreign_base
+
+
+def _adds_no_type(base: str) -> bool:
+    return base.startswith("pydantic") or base.endswith(("Exception", "Error"))

@@ -1,0 +1,1 @@
+"""These modules give Python's own operations their meaning on abstract values."""

@@ -1,0 +1,144 @@
+"""A class's ancestors, members and subclasses."""
+
+import re
+from collections.abc import Iterator
+
+from determinism_lint.ir.files import Code, Unit
+from determinism_lint.ir.model import Op
+from determinism_lint.ir.origins import VALUE
+from determinism_lint.ir.read_set import Mention
+from determinism_lint.resolve.domain.abstract_values import NOTHING, Kind, Library, Value, is_plain, one, ordered, union
+from determinism_lint.resolve.domain.contexts import Class, ClassScope, Frame, Function, Instance
+from determinism_lint.resolve.domain.memos import memoised
+from determinism_lint.resolve.entries import set_up
+from determinism_lint.resolve.python import definitions, names
+
+DEEPEST = 6
+_PLAIN_DECORATORS = ("dataclass", "defn", "define")
+_ASSIGNING = r"\.\w+ = "
+_AMONG_BASES = r"\s*[,)\[]"
+
+
+def evaluate_class(frame: Frame, op: Op) -> Value:
+    code = frame.code.child(op.number)
+    if frame.depth > DEEPEST:
+        folded = frame.heap.load(frame, (code, ""))
+        if folded:
+            return folded
+    given = [frame.values[each] for each in op.inputs]
+    scope = new_class(frame, code, given[: len(op.labels)], op.labels)
+    named = [kind.scope for kind in ordered(union(given[len(op.labels) :])) if type(kind) is Class]
+    scope.metaclass = next(filter(None, [*named, *[base.metaclass for base in scope.order[1:]]]), None)
+    value = one(Class(scope))
+    if frame.depth > DEEPEST:
+        frame.heap.store(frame, (code, ""), value)
+    return value
+
+
+def new_class(frame: Frame, code: Code, bases: list[Value], spellings: tuple[str, ...] = ()) -> ClassScope:
+    """One for each operation, however often that is evaluated."""
+    scope: ClassScope = frame.notes.setdefault(frame.index, ClassScope(code, frame, bases, spellings))
+    inherited: list[ClassScope] = []
+    for kind in (kind for base in bases for kind in ordered(base)):
+        if type(kind) is Class:
+            inherited += kind.scope.order
+            scope.library_bases += kind.scope.library_bases
+            scope.has_unknown_base |= kind.scope.has_unknown_base
+            scope.is_record |= kind.scope.is_record
+        elif type(kind) is not Library:
+            scope.has_unknown_base = True
+        elif "plain-base" not in (roles := frame.heap.project.catalog.roles(kind.name)):
+            scope.library_bases.append(kind.name)
+            scope.is_record |= "record" in roles
+    # A base that several parents share comes after all of them.
+    scope.order = [scope, *[each for each in reversed(dict.fromkeys(reversed(inherited))) if each is not scope]]
+    scope.library_bases = list(dict.fromkeys(scope.library_bases))
+    return scope
+
+
+def has_role(frame: Frame, scope: ClassScope, role: str) -> bool:
+    return any(role in frame.heap.project.catalog.roles(base) for base in scope.library_bases)
+
+
+def owner_of(frame: Frame, scope: ClassScope, name: str, after: ClassScope | None = None) -> ClassScope | None:
+    key = "owner", name, after
+    if key not in scope.found:
+        order = scope.order[scope.order.index(after) + 1 :] if after in scope.order else scope.order
+        scope.found[key] = next((each for each in order if _binds(frame, each, name)), None)
+    owner: ClassScope | None = scope.found[key]
+    return owner
+
+
+def _binds(frame: Frame, scope: ClassScope, name: str) -> bool:
+    return name in scope.namespace if scope.namespace else bool(definitions.of_member(frame.heap, scope, name))
+
+
+def member(frame: Frame, scope: ClassScope, name: str, after: ClassScope | None = None) -> Value:
+    owner = owner_of(frame, scope, name, after)
+    if owner is None:
+        return NOTHING
+    if owner.namespace:
+        return owner.namespace[name]
+    value = names.values_of(frame, definitions.of_member(frame.heap, owner, name))
+    if frame.phase == "run" and _may_be_patched(owner) and all(type(kind) is Function for kind in value):
+        set_up.prepare_members(frame, owner)
+        patches = [frame.heap.load(frame, (owner, each)) for each in (name, VALUE)]
+        return value.union([kind for each in patches for kind in each if not is_plain(one(kind))])
+    return value
+
+
+@memoised
+def _may_be_patched(scope: ClassScope) -> bool:
+    """Its methods, by a decorator of the class or by an assignment in its file."""
+    is_decorated = any(not each.spelling.endswith(_PLAIN_DECORATORS) for each in scope.code.graph.decorators)
+    return is_decorated or bool(scope.file.mentions(Mention(scope.name, _ASSIGNING)))
+
+
+def member_names(scope: ClassScope) -> list[str]:
+    """Own and inherited, and maybe more."""
+    return sorted({name for each in scope.order for name in each.namespace or each.body.names})
+
+
+def method_units(scope: ClassScope) -> Iterator[tuple[ClassScope, Unit]]:
+    """Own and inherited, without those that are overridden."""
+    seen: set[str] = set()
+    for owner in scope.order:
+        units = [unit for unit in owner.body.units if unit.piece.keyword == "def"]
+        yield from ((owner, unit) for unit in units if unit.piece.name not in seen)
+        seen.update(owner.namespace or (), (unit.piece.name for unit in units))
+
+
+def bound(value: Value, scope: ClassScope, instance: Kind | None) -> Value:
+    """A class's member as it is got through the class or one of its instances."""
+    return frozenset(
+        [
+            Function(kind.code, kind.outer, kind.roles, Class(scope) if "class-method" in kind.roles else instance)
+            if type(kind) is Function and kind.receiver is None and "static" not in kind.roles
+            else kind
+            for kind in value
+        ]
+    )
+
+
+def special_method(frame: Frame, instance: Instance, *options: str) -> Value:
+    """The first of these methods that the class has, bound to the instance."""
+    for name in options:
+        if found := member(frame, instance.scope, name):
+            return bound(found, instance.scope, instance)
+    return NOTHING
+
+
+def subclasses(frame: Frame, base: ClassScope) -> Value:
+    """Those at the top of the project's modules, at any remove. Tests are left out."""
+
+    def find() -> list[tuple[Code, str]]:
+        derives = rf"class\s+\w+[^:]*?\b{re.escape(base.name)}\b"
+        files = dict.fromkeys([base.file, *frame.heap.project.files_matching(base.file, base.name, derives)])
+        units = [unit for file in files for unit in file.body.mentioning(Mention(base.name, _AMONG_BASES))]
+        heirs = [unit for unit in units if unit.piece.keyword == "class" and base.name in unit.head]
+        return [(unit.file.top, unit.piece.name) for unit in heirs]
+
+    heads = definitions.remembered(frame.heap, frame.scope.module, (base.code, "heirs"), find)
+    found = union([names.spelled(frame, place, name) for place, name in heads])
+    direct = [kind for kind in ordered(found) if type(kind) is Class and base in kind.scope.order[1:]]
+    return union([frozenset(direct), *[subclasses(frame, kind.scope) for kind in direct]])

@@ -1,0 +1,185 @@
+"""Comparisons, and what a condition tells about a value."""
+
+from determinism_lint.ir.model import Op
+from determinism_lint.resolve.domain import containers
+from determinism_lint.resolve.domain.abstract_values import (
+    ABSENT,
+    BARE_OBJECT,
+    BOOL,
+    FALSE,
+    GIVEN,
+    MAYBE_NONE,
+    NONE,
+    NONES,
+    NOTHING,
+    TRUE,
+    UNKNOWN,
+    UNSET,
+    VAGUE,
+    ZERO,
+    Collection,
+    Constant,
+    Holder,
+    Kind,
+    Library,
+    Package,
+    Value,
+    as_value,
+    has_annotations,
+    is_plain,
+    one,
+    text_of,
+    truth,
+    widened,
+)
+from determinism_lint.resolve.domain.annotations import declared
+from determinism_lint.resolve.domain.contexts import Class, Frame, Function, Instance
+from determinism_lint.resolve.domain.memos import memoised
+from determinism_lint.resolve.pruning import exact_types
+from determinism_lint.resolve.python import functions, names
+
+_IS_NONE = {"is": FALSE, "is not": TRUE, "one of": FALSE}
+# For each operand, the methods of which Python runs the first. `total_ordering` derives an order from any other.
+_ORDERS = ("__lt__", "__le__", "__gt__", "__ge__")
+_METHODS = {
+    "==": (("__eq__",), ("__eq__",)),
+    "!=": (("__ne__", "__eq__"), ("__ne__", "__eq__")),
+    "<": (("__lt__", *_ORDERS), ("__gt__",)),
+    "<=": (("__le__", *_ORDERS), ("__ge__",)),
+    ">": (("__gt__", *_ORDERS), ("__lt__",)),
+    ">=": (("__ge__", *_ORDERS), ("__le__",)),
+    **dict.fromkeys(["in", "not in"], ((), ("__contains__", "__iter__", "__getitem__"))),
+}
+
+
+def evaluate_compare(frame: Frame, op: Op) -> Value:
+    if op.name == "match":
+        return BOOL
+    left, right = frame.values[op.inputs[0]], frame.values[op.inputs[1]]
+    if op.name == "match class":
+        return FALSE if exact_types.is_instance(frame, op.inputs[0], right) is False else BOOL
+    if op.name == "instance of":
+        return as_value(
+            exact_types.is_instance(frame, op.inputs[0], containers.row([frame.values[each] for each in op.inputs[1:]]))
+        )
+    if (
+        right == NONE
+        and op.name in _IS_NONE
+        and len(op.inputs) == 2
+        and exact_types.cannot_be_none(frame, op.inputs[0])
+    ):
+        return _IS_NONE[op.name]
+    verdict = _verdict(op.name, left, right)
+    listing = op if op.name == "one of" else frame.ops[op.inputs[1]]
+    if op.name == "one of" or (op.name.endswith("in") and listing.code == "display" and not any(listing.labels)):
+        listed = [frame.values[each] for each in listing.inputs[listing is op :]]
+        found = {_verdict("is" if each == NONE else "==", left, each) for each in listed}
+        verdict = None if None in found and True not in found else (True in found) != (op.name == "not in")
+    if verdict is not None:
+        return as_value(verdict)
+    if op.name in _METHODS and not (is_plain(left) and is_plain(right)):
+        first, second = op.inputs[:2]
+        own, reflected = _METHODS[op.name]
+        # The other operand is asked where the first cannot answer.
+        if not functions.call_implicit(frame, first, own, second):
+            functions.call_implicit(frame, second, reflected, first)
+    return BOOL
+
+
+def evaluate_either(frame: Frame, op: Op) -> Value:
+    values, stops_on = frame.values, op.name == "or"
+    left, right, block = op.inputs
+    known = truth(values[left])
+    if known is stops_on:
+        return values[left]
+    second = values[right] if values[block] else NOTHING
+    # `unknown or True` is true, whichever operand it is.
+    if known is not None or second == (TRUE if stops_on else FALSE):
+        return second
+    return (values[left] - NONES if stops_on else values[left] - GIVEN) | second
+
+
+def evaluate_narrow(frame: Frame, op: Op) -> Value:
+    value, stated = frame.values[op.inputs[0]], declared(op.type, frame.code)
+    if has_annotations(stated) and not is_plain(value) and any(type(kind) is Instance for kind in value):
+        named = [one(Class(kind.scope) if type(kind) is Instance else kind) for kind in names.concrete(frame, stated)]
+        value = frozenset([kind for kind in value if exact_types.is_one_of(kind, named) is not (op.name == "other")])
+        if value <= ABSENT | UNSET:  # none of its objects gets here
+            return UNSET
+    return _narrowed(value, op.name, stated)
+
+
+@memoised
+def _narrowed(value: Value, how: str, stated: Value) -> Value:
+    if how == "present":
+        return value - NONES or (UNSET if value >= MAYBE_NONE else NOTHING)
+    collections = {kind.collection for kind in containers.holders(stated)}
+    if how == "other":  # of collections only a set matters, and only those that the test names are ruled out
+        return frozenset([kind for kind in value if not ("set" in collections and _is_set(kind))]) or UNSET
+    kept = frozenset([kind for kind in value - NONES - VAGUE if _may_be(kind, stated, collections)])
+    return kept | stated if not kept - GIVEN or not value.isdisjoint(UNKNOWN) else kept
+
+
+def _is_set(kind: Kind) -> bool:
+    return type(kind) is Holder and kind.collection == "set"
+
+
+def _may_be(kind: Kind, stated: Value, collections: set[Collection]) -> bool:
+    if not is_plain(stated) or stated >= UNKNOWN or kind in GIVEN:
+        return not _is_set(kind) or "set" in collections
+    if type(kind) is Holder:
+        is_mapping = kind.collection in containers.MAPPINGS
+        family = (
+            {"set"}
+            if _is_set(kind)
+            else {"dict"}
+            if is_mapping
+            else {"list", "dict"}
+            if kind.collection == "any"
+            else {"list"}
+        )
+        return "iterator" in collections or not collections.isdisjoint(family)
+    return widened(one(kind)) <= stated
+
+
+@memoised
+def _verdict(operator: str, left: Value, right: Value) -> bool | None:
+    """None where it may be either."""
+    same: bool | None = None
+    if (
+        operator in ("is", "is not", "==", "!=")
+        and len(members := (left | right) - GIVEN) <= 2
+        and _are_members(left, right)
+    ):
+        same = len(members) == 1
+    elif operator in ("is", "is not"):
+        same = _are_same(left, right)
+    elif left == right == ZERO:
+        return operator in ("==", "<=", ">=")
+    elif operator in ("==", "!=") and all(type(kind) is Constant and kind.is_sure for kind in left | right):
+        is_text = text_of(left) is not None and text_of(right) is not None
+        same = left == right if is_text else None
+    elif operator in ("in", "not in") and (key := text_of(left)) is not None and right:
+        same = True if containers.must_have(right, key) else None if containers.may_have(right, key) else False
+    return None if same is None else same == (operator in ("is", "==", "in"))
+
+
+def _are_members(*sides: Value) -> bool:
+    """Each is one member of an enumeration."""
+    return all(len(side - GIVEN) == 1 and all(kind.general is not kind for kind in side - GIVEN) for side in sides)
+
+
+def _are_same(left: Value, right: Value) -> bool | None:
+    if right == one(BARE_OBJECT) and left:  # a sentinel
+        return None if BARE_OBJECT in left or not left.isdisjoint(VAGUE) else False
+    if right not in (NONE, TRUE, FALSE) or not left - GIVEN:
+        return None
+    if right == NONE and left >= GIVEN and left.isdisjoint(NONES):
+        return False
+    verdicts: set[bool | None] = set()
+    for kind in left - GIVEN:
+        is_module = type(kind) is Package or kind == Library("temporalio.workflow")
+        verdicts.add(
+            kind in right if type(kind) is Constant else False if is_module or type(kind) is Function else None
+        )
+    return verdicts.pop() if len(verdicts) == 1 else None

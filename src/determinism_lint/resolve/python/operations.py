@@ -1,0 +1,237 @@
+"""The meaning of each operation, as the solver needs it."""
+
+from determinism_lint.ir.files import Code
+from determinism_lint.ir.model import BLOCKS, ENTRY, Op
+from determinism_lint.resolve.domain import containers, memos
+from determinism_lint.resolve.domain.abstract_values import (
+    EMPTY_TUPLE,
+    FOREIGN,
+    MAYBE_NONE,
+    NONE,
+    NOTHING,
+    SCALARS,
+    STR,
+    TRUE,
+    UNKNOWN,
+    UNSET,
+    ZERO,
+    Constant,
+    Value,
+    as_value,
+    is_plain,
+    one,
+    ordered,
+    passed,
+    truth,
+)
+from determinism_lint.resolve.domain.annotations import annotated
+from determinism_lint.resolve.domain.contexts import Arguments, Class, Frame, FrameKey, Instance, Part, Plan
+from determinism_lint.resolve.domain.facts import Edge, Gap, LibraryCall
+from determinism_lint.resolve.entries import generated
+from determinism_lint.resolve.models import libraries, records, standard_library
+from determinism_lint.resolve.python import (
+    attributes,
+    calls,
+    classes,
+    comparisons,
+    container_ops,
+    functions,
+    names,
+    operators,
+)
+from determinism_lint.resolve.solver.context_cache import Evaluator, Pool
+from determinism_lint.resolve.solver.project import Project
+
+LIVE = TRUE
+"""The value of a block that can run."""
+
+# Ordinary code raises these too, so a handler that names nothing else asks nothing about the workflow.
+_ORDINARY_ERRORS = frozenset({"KeyError", "IndexError", "ValueError", "TypeError", "ZeroDivisionError"})
+_PROBING = frozenset({"context", "in-workflow", "in-sandbox", "in-activity", "replaying", "needs-loop"})
+_INFALLIBLE = ("temporalio.", "datetime.", "uuid.", "builtins.")
+_PARSING = ("builtins.int", "builtins.float", "builtins.open")
+
+
+def new_pool(project: Project) -> Pool:
+    memos.forget()
+    return Pool(project, EVALUATORS, _plan)
+
+
+def _plan(code: Code, part: Part | None) -> Plan:
+    ops = code.ops
+    initial = [_constant(op) if op.code == "constant" else NOTHING for op in ops]
+    active = [at for at, op in enumerate(ops) if at and op.code != "constant" and op.code != "parameter"]
+    if part:
+        active = [at for at in active if at in part.indexes and ops[at].code not in BLOCKS]
+        initial = [LIVE if op.code in BLOCKS else value for op, value in zip(ops, initial, strict=True)]
+    initial[ENTRY] = LIVE
+    return Plan(ops, initial, active)
+
+
+def _constant(op: Op) -> Value:
+    kind, is_known = op.labels[0], len(op.labels) > 1
+    if kind == "None":
+        return NONE
+    if is_known and kind in ("str", "bool"):
+        return one(Constant(op.name if kind == "str" else op.number, kind))
+    return ZERO if is_known and not op.number else SCALARS.get(kind, UNKNOWN)
+
+
+def _branch(frame: Frame, op: Op) -> Value:
+    known = truth(test := frame.values[op.inputs[0]])
+    if not is_plain(test):
+        functions.call_implicit(frame, op.inputs[0], standard_library.TRUTH_METHODS)
+    return LIVE if known is None or known == op.number else NOTHING
+
+
+def _loop(frame: Frame, op: Op) -> Value:
+    """It has no turn over `()`, or over `None or []`."""
+    iterable, empties = frame.ops[op.inputs[0]].inputs[0], [EMPTY_TUPLE]
+    if (either := frame.ops[iterable]).code == "either" and either.name == "or":
+        fallback = frame.ops[either.inputs[1]]
+        if fallback.code == "display" and not fallback.inputs and len(frame.plan.users[iterable]) == 1:
+            iterable, empties = either.inputs[0], [EMPTY_TUPLE, NONE] * (fallback.start >= either.start)
+    return NOTHING if frame.values[iterable] in empties and frame.heap.read(frame, frame, iterable) else LIVE
+
+
+def _merge(frame: Frame, op: Op) -> Value:
+    return LIVE if any(map(frame.values.__getitem__, op.inputs)) else NOTHING
+
+
+def _catch(frame: Frame, op: Op) -> Value:
+    """A `try` around nothing but the workflow API asks whether this is a workflow, and it is."""
+    if frame.phase != "run" or (op.labels and _ORDINARY_ERRORS.issuperset(op.labels)):
+        return LIVE
+    if op.labels == ("_NotInWorkflowEventLoopError",):
+        return NOTHING
+    is_probe = False
+    for fact in (fact for each in op.inputs for fact in frame.facts.get(each, ())):
+        if type(fact) is LibraryCall:
+            roles = frame.heap.project.catalog.roles(fact.name)
+            is_probe |= not roles.isdisjoint(_PROBING)
+            is_parsing = fact.name in _PARSING and fact.arguments.value(0) != SCALARS["float"]
+            if roles.isdisjoint(_PROBING) and (
+                "command" in roles or is_parsing or not fact.name.startswith(_INFALLIBLE)
+            ):
+                return LIVE
+        elif type(fact) in (Edge, Gap):
+            return LIVE
+    return NOTHING if is_probe else LIVE
+
+
+def _survive(frame: Frame, op: Op) -> Value:
+    roles = frame.heap.project.catalog.roles
+    facts = frame.facts.get(op.inputs[0], ()) if frame.phase == "run" else ()
+    return NOTHING if any(type(fact) is LibraryCall and "activity-only" in roles(fact.name) for fact in facts) else LIVE
+
+
+def _phi(frame: Frame, op: Op) -> Value:
+    values, inputs, found = frame.values, op.inputs, NOTHING
+    for at in range(0, len(inputs), 2):
+        if values[inputs[at + 1]] and not (value := values[inputs[at]]) <= found:
+            found = found | value if found else value
+    if op.name != "result":
+        return found
+    if found == NONE and op.type:  # a stub, or a method that subclasses fill in
+        found = MAYBE_NONE
+    return annotated(passed(found), op.type, frame.code) if found else NOTHING
+
+
+def _declare(frame: Frame, op: Op) -> Value:
+    value = frame.values[op.inputs[0]]
+    return value if op.name else annotated(value, op.type, frame.code)
+
+
+def _enter(frame: Frame, op: Op) -> Value:
+    source = op.inputs[0]
+    manager = frame.values[source]
+    if not is_plain(manager):
+        manager = names.concrete(frame, manager)
+        functions.call_special(frame, source, ("__aexit__", "__exit__"), how="effect")
+        entered = functions.call_special(frame, source, ("__aenter__", "__enter__"))
+        manager = entered | manager.difference([kind for kind in manager if entered and type(kind) is Instance])
+    return containers.entered(manager) or UNSET
+
+
+def _not(frame: Frame, op: Op) -> Value:
+    functions.call_implicit(frame, op.inputs[0], standard_library.TRUTH_METHODS)
+    known = truth(frame.values[op.inputs[0]])
+    return as_value(None if known is None else not known)
+
+
+def _await(frame: Frame, op: Op) -> Value:
+    functions.call_implicit(frame, op.inputs[0], ("__await__",))
+    value = frame.values[op.inputs[0]]
+    return standard_library.awaited(value) | libraries.queued(frame, value)
+
+
+def _delete(frame: Frame, op: Op) -> Value:
+    functions.call_implicit(frame, op.inputs[0], ("__delitem__",), op.inputs[1])
+    return NOTHING
+
+
+def _class(frame: Frame, op: Op) -> Value:
+    """The body of a class that the workflow itself defines runs there, whether or not a member is used."""
+    value = classes.evaluate_class(frame, op)
+    for scope in (kind.scope for kind in value if type(kind) is Class and frame.phase == "run"):
+        statements = [unit.code for unit in scope.body.units if unit.piece.keyword != "def"]
+        run = [frame.heap.enter(FrameKey(code, scope, "run")) for code in statements]
+        for each in (*run, *generated.call_of_hook(frame, scope, "run")):
+            frame.heap.read(frame, each, ENTRY)
+            frame.note(Edge(each, [], f"defines `{scope.name}`", "effect"))
+    return value
+
+
+def _raise(frame: Frame, op: Op) -> Value:
+    """`raise Error` builds one."""
+    for kind in ordered(frame.values[op.inputs[0]]) if op.inputs else ():
+        if type(kind) is Class:
+            calls.construct(frame, kind.scope, Arguments())
+    return NOTHING
+
+
+def _format(frame: Frame, op: Op) -> Value:
+    for each in op.inputs:
+        functions.call_implicit(frame, each, standard_library.TEXT_METHODS)
+    return STR
+
+
+EVALUATORS: dict[str, Evaluator] = {
+    "branch": _branch,
+    "loop": _loop,
+    "merge": _merge,
+    "catch": _catch,
+    "survive": _survive,
+    "name": names.evaluate_name,
+    "attribute": attributes.evaluate_attribute,
+    "item": container_ops.evaluate_item,
+    "slice": container_ops.evaluate_slice,
+    "call": calls.evaluate_call,
+    "log": lambda frame, op: FOREIGN,
+    "await": _await,
+    "not": _not,
+    "either": comparisons.evaluate_either,
+    "compare": comparisons.evaluate_compare,
+    "binary": operators.evaluate_binary,
+    "unary": operators.evaluate_unary,
+    "display": container_ops.evaluate_display,
+    "dict": container_ops.evaluate_dict,
+    "each": container_ops.evaluate_each,
+    "unpack": container_ops.evaluate_unpack,
+    "format": _format,
+    "function": functions.evaluate_function,
+    "class": _class,
+    "decorate": calls.evaluate_decorate,
+    "phi": _phi,
+    "narrow": comparisons.evaluate_narrow,
+    "declare": _declare,
+    "enter": _enter,
+    "sorted": lambda frame, op: frame.values[op.inputs[0]],
+    "append": container_ops.evaluate_append,
+    "set-attribute": attributes.assign_attribute,
+    "set-item": container_ops.assign_item,
+    "set-name": names.assign_name,
+    "delete": _delete,
+    "raise": _raise,
+    "receive": records.evaluate_receive,
+}

@@ -1,0 +1,76 @@
+"""What all the workflows that have the same settings share."""
+
+import os
+import re
+from functools import partial
+
+from determinism_lint.catalog import load_catalog
+from determinism_lint.ir.files import File
+from determinism_lint.ir.read_set import Looks
+from determinism_lint.project.imports import ImportResolver
+from determinism_lint.project.modules import Modules
+from determinism_lint.project.settings import Settings
+from determinism_lint.project.workspace import Memo
+
+_WORKER_SIGNS = ("Worker(", "run_worker(", "workflow.def", "activity.defn", "activity(")
+
+
+def nearest(home: File, files: list[File]) -> list[File]:
+    """A repository may hold several applications that use the same names."""
+    shared = [len(os.path.commonpath([home.path, file.path])) for file in files]
+    return [file for file, count in zip(files, shared, strict=True) if count == max(shared)]
+
+
+def stem_of(path: str) -> str:
+    """The last part of a module's name."""
+    return os.path.basename(path.removesuffix(".py").removesuffix(os.sep + "__init__"))
+
+
+class Project:
+    def __init__(self, modules: Modules, settings: Settings) -> None:
+        self.settings = settings
+        self._files: dict[str, File] = {}
+        self.looks: dict[str, Looks] = {}
+        self.catalog = load_catalog(settings.catalogs, modules.workspace.read)
+        self.read_from(modules, set())
+
+    def read_from(self, modules: Modules, stale: set[File]) -> None:
+        self._files = {path: file for path, file in self._files.items() if file not in stale}
+        self._workers: dict[str, Memo[list[File]]] = {}
+        self.modules = modules
+        self.workspace = modules.workspace
+        self.imports = ImportResolver(modules.workspace, self.settings, self.catalog.knows)
+
+    def file(self, path: str) -> File:
+        module = self.modules.load(path)
+        if path not in self._files or self._files[path].module is not module:
+            self._files[path] = File(module)
+            self.looks[path] = self._files[path].looks
+        return self._files[path]
+
+    def root_of(self, file: File) -> str:
+        return self.imports.project_root(os.path.dirname(file.path))
+
+    def makers(self, file: File) -> tuple[str, ...]:
+        return self.imports.makers(self.root_of(file))
+
+    def files_matching(self, home: File, word: str, pattern: str) -> list[File]:
+        """The files of the project, without its tests and examples, that hold the word and the pattern."""
+        return list(map(self.file, self._paths_matching(home, word, pattern)))
+
+    def workers(self, home: File) -> list[File]:
+        find = partial(self.files_matching, home, "orker(", r"orker\((?:(?<=\bWorker\()|(?<=run_worker\())")
+        return self.workspace.remembered(self._workers, self.root_of(home), find)
+
+    def is_loaded_by_worker(self, file: File) -> bool:
+        """Whether it evidently is: it starts a worker or defines its work, or a file that does so imports it."""
+        if any(map(file.has, _WORKER_SIGNS)):
+            return True
+        stem = re.escape(name := stem_of(file.path))
+        # Each starts with a literal, which makes the search many times faster.
+        imports = rf"import [^\n]*\b{stem}\b", rf"{stem}(?<!\w{stem})(?:[\w.]* import |(?<=  {stem}),)"
+        importers = {path for pattern in imports for path in self._paths_matching(file, name, pattern)}
+        return any(not importers.isdisjoint(self._paths_matching(file, sign, "")) for sign in _WORKER_SIGNS)
+
+    def _paths_matching(self, home: File, word: str, pattern: str) -> list[str]:
+        return self.workspace.files_with(self.root_of(home), word, pattern, in_product=True)

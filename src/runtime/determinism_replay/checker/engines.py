@@ -1,0 +1,63 @@
+"""Decides what runs a file's workflows, without importing anything: a real SDK, or the reference runtime."""
+
+import importlib.util
+import json
+import os
+import re
+from importlib.machinery import PathFinder
+from pathlib import Path
+
+from determinism_replay.checker.jobs import EngineName, is_exported
+from determinism_runtime.errors import EngineError, HistoryError
+from determinism_runtime.history import Journal
+
+_IMPORTS = r"(?m)^[ \t]*(from|import)[ \t]+({})\b"
+_MISTRAL = _IMPORTS.format(r"mistralai\.workflows|mistralai[ \t]+import\b.*\bworkflows")
+_NO_SDK = _IMPORTS.format(r"mistralai_workflows|determinism_runtime(?!\.testing)")
+
+
+def choose(path: str, wanted: EngineName | None, histories: dict[str, bytes]) -> dict[str, dict[str, bytes]]:
+    """The histories that each engine replays: those that it recorded. With none, the one engine that records."""
+    source = Path(path).read_bytes().decode("utf-8-sig", errors="replace")
+    sdk = "mistral" if re.search(_MISTRAL, source) else "temporal"
+    groups: dict[str, dict[str, bytes]] = {}
+    for name, data in histories.items():
+        groups.setdefault(sdk if started_by(name, data)[1] else "reference", {})[name] = data
+    if not groups:
+        imitates = wanted == "reference" if wanted else re.search(_NO_SDK, source) or not _is_installed(sdk)
+        groups["reference" if imitates else sdk] = {}
+    if sdk in groups and not _is_installed(sdk):
+        package = "mistralai-workflows" if sdk == "mistral" else "temporalio"
+        raise EngineError(f"{next(iter(groups[sdk]), '--engine temporal')} needs {package} beside determinism-lint")
+    return groups
+
+
+def started_by(name: str, data: bytes) -> tuple[str, bool]:
+    """A history's workflow, and whether an SDK ran it."""
+    if is_exported(data):
+        try:
+            return json.loads(data)["events"][0]["workflowExecutionStartedEventAttributes"]["workflowType"][
+                "name"
+            ], True
+        except (ValueError, LookupError, TypeError) as error:
+            form = "as `temporal workflow show --output json` exports it"
+            cause = f"{type(error).__name__}: {error}"  # The `repr` of a decoding error holds the whole file.
+            raise HistoryError(f"{name} is not a history, neither of `--save-history` nor {form}: {cause}") from None
+    if not (events := Journal.parse(data, name).events):
+        raise HistoryError(f"{name} holds no event")
+    return events[0].name, bool(events[0].sdk)
+
+
+def absolute(part: str) -> str:
+    """`MODULE:NAME` or `FILE:NAME`, for any working folder."""
+    module, colon, name = part.rpartition(":")
+    if not (module and name):
+        raise EngineError(f"--use takes MODULE:NAME or FILE:NAME, and not {part}")
+    return (os.path.abspath(module) if module.endswith(".py") else module) + colon + name
+
+
+def _is_installed(sdk: str) -> bool:
+    if sdk == "mistral":
+        parent = importlib.util.find_spec("mistralai")
+        return bool(parent and PathFinder.find_spec("workflows", list(parent.submodule_search_locations or ())))
+    return bool(importlib.util.find_spec("temporalio"))

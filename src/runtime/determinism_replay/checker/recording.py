@@ -1,0 +1,150 @@
+"""A worker's job of recording: one run of a given scenario, or several made-up ones, kept for the lines they reach."""
+
+import inspect
+from collections.abc import Callable
+from functools import partial
+from random import Random
+
+from msgspec.structs import replace
+
+from determinism_replay.checker.improviser import Improviser
+from determinism_replay.checker.jobs import Effect, Job, Outcome, Recording
+from determinism_replay.checker.made_up import Constants, Inventor
+from determinism_runtime import lines
+from determinism_runtime.engine import Engine
+from determinism_runtime.errors import (
+    Deadlock,
+    EndlessRetries,
+    EngineError,
+    LimitExceeded,
+    ReadOnlyError,
+    SandboxRefusal,
+    TaskFailed,
+    TaskTimedOut,
+    Unsupported,
+    describe,
+)
+from determinism_runtime.events import Failure
+from determinism_runtime.replay import Run
+from determinism_runtime.script import Script
+from determinism_runtime.worker import Worker
+
+_PROBED_EVENTS = 200
+#: The runs and events after which a made-up scenario is stopped.
+_SHORT, _LONG = (8, 400), (50, 5_000)
+_MAX_TRIES = 40
+#: Tries in a row that may reach no new line: while some are left (and one more for each constant), and once none is.
+_PATIENCE, _PATIENCE_WHEN_COVERED = 12, 3
+#: Other data can show a fault on lines that have run, so this many tries are kept whatever they reach.
+_KEPT_ANYWAY = 4
+
+
+class Recorder:
+    """`reset` puts the clock and the random state back, before each run."""
+
+    def __init__(self, job: Job, worker: Worker, workflow: type, outcome: Outcome, reset: Callable[[], None]) -> None:
+        self._job, self._worker, self._workflow, self._outcome, self._reset = job, worker, workflow, outcome, reset
+        self._constants = Constants()
+        self._kept = outcome.recordings
+        self._error: EngineError | None = None  # Of the last run.
+
+    def record(self) -> None:
+        if self._job.makes_up == "nothing":
+            self._kept.append(self._run(Script(self._job.scenario)))
+        elif self._job.makes_up == "gaps":
+            for number in range(_PATIENCE):
+                script, _ = self._try(number)
+                if self._sound or not script.made_up or self._is_hopeless:
+                    break
+        else:
+            self._explore()
+
+    def _explore(self) -> None:
+        script, _ = self._try(0, _SHORT)
+        was_cut_short, in_vain = isinstance(self._error, LimitExceeded), 0
+        if not script.made_up and (self._kept[0].error or (self._is_covered and not script.had_a_choice)):
+            return
+        for number in range(1, _MAX_TRIES):
+            if self._is_hopeless:
+                return
+            in_vain = 0 if self._try(number, _SHORT)[1] else in_vain + 1
+            constants = len(self._constants.strings) + len(self._constants.numbers)
+            if in_vain >= (_PATIENCE_WHEN_COVERED if self._is_covered else _PATIENCE + constants):
+                break
+        if was_cut_short and not self._is_covered:
+            self._try(0, _LONG)
+
+    @property
+    def _is_hopeless(self) -> bool:
+        """Each further try would hang too, or be refused before its first line."""
+        return isinstance(self._error, TaskTimedOut) or (isinstance(self._error, SandboxRefusal) and not lines.ran)
+
+    @property
+    def _sound(self) -> list[Recording]:
+        return [each for each in self._kept if not each.failed]
+
+    @property
+    def _is_covered(self) -> bool:
+        return bool(self._sound) and lines.of_workflows([self._workflow]) <= lines.ran
+
+    def _try(self, number: int, bounds: tuple[int, int] | None = None) -> tuple[Improviser, bool]:
+        """Play a made-up scenario, keep it if it is worth replaying, and tell whether it got anywhere new."""
+        given = self._job.scenario
+        assert given.start
+        self._constants.read({inspect.getfile(self._workflow), *(path for path, _ in lines.ran)})
+        inventor = Inventor(Random(f"{given.seed}/{number}"), self._constants, given.start, plain=number % 6 == 0)
+        # An input that got further than the others is worth trying with other results and messages.
+        reused = self._sound[-1].scenario.input if number % 3 == 2 and self._sound else given.input
+        script = Improviser(replace(given, input=reused), self._worker, inventor, explores=bool(bounds))
+        script.made_up = reused != given.input
+        script.max_runs, script.max_events = bounds or (script.max_runs, script.max_events)
+        before = (len(lines.ran), len(self._outcome.effects))
+        recording = self._run(script)
+        script.made_up &= not isinstance(self._error, Unsupported)  # The data is not to blame.
+        recording.scenario, recording.made_up = script.written_down(), script.made_up
+        is_new = before != (len(lines.ran), len(self._outcome.effects)) or not (recording.failed or self._sound)
+        is_other = not recording.error and all(each.scenario != recording.scenario for each in self._kept)
+        if is_new or not self._kept or (is_other and len(self._kept) < _KEPT_ANYWAY and bounds != _LONG):
+            self._kept.append(recording)
+            self._outcome.made_up += inventor.made
+        return script, is_new
+
+    def _run(self, script: Script) -> Recording:
+        self._reset()
+        job, effects, self._error = self._job, self._outcome.effects, None
+        recording, earlier_effects = Recording(script.scenario), len(effects)
+        probe = partial(_probe_queries, job, self._outcome)
+        engine = Engine(scenario=script, worker=self._worker, run_activities=job.run_activities, after_task=probe)
+        try:
+            engine.run_to_end(self._workflow)
+            recording.ending = engine.ending
+        except EngineError as error:
+            self._error = error
+            if isinstance(error, SandboxRefusal) and Effect.of(error) not in effects:
+                effects.append(Effect.of(error))
+            if isinstance(error, Deadlock | LimitExceeded) and not isinstance(error, EndlessRetries):
+                recording.notes.append(f"The run was stopped, and replayed that far: {error}")
+            else:
+                recording.error = describe(error)
+        recording.journal, recording.has_effects = engine.journal.dump(portable=False), len(effects) > earlier_effects
+        for number, answer in script.answers.items():
+            if isinstance(answer, Failure) and job.scenario.steps:
+                recording.notes.append(f"The update of step {number} was rejected: {answer.message}")
+        if script.steps_done < len(job.scenario.steps) and not self._error:
+            recording.notes.append(f"The run ended before step {script.steps_done + 1} was due: lower its `after`.")
+        return recording
+
+
+def _probe_queries(job: Job, outcome: Outcome, run: Run) -> None:
+    """Anyone may query a live run at any time, and no replay repeats it. One that fails changes nothing."""
+    would_repeat_effects = job.allow_effects and outcome.effects
+    if len(run.history.events) <= _PROBED_EVENTS and not would_repeat_effects:
+        for name in filter(None, run.handlers("query")):
+            try:
+                run.ask("query", name, [])
+            except TaskFailed:
+                raise
+            except Exception as error:  # It may need arguments, or state that comes later.
+                note = f"The query {name} fails: {describe(error)}"
+                if isinstance(error, ReadOnlyError) and note not in outcome.notes:
+                    outcome.notes.append(note)

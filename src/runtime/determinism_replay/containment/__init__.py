@@ -1,0 +1,1 @@
+"""These modules watch the user's code for effects, and keep it from changing the world."""

@@ -1,0 +1,1 @@
+"""These modules write the checker's report, and hide the values that may be secret."""

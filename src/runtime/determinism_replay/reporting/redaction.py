@@ -1,0 +1,101 @@
+"""Hides from reports and saved histories each value that is not known to be harmless."""
+
+import re
+from importlib import import_module
+from typing import Any
+
+from msgspec.structs import replace
+
+from determinism_replay.checker.jobs import Job, Outcome
+from determinism_replay.reporting.vocabulary import Vocabulary, words
+from determinism_runtime.events import Event, EventType, Failure
+
+# A shorter value of a variable is named only where it is the whole string: "1" is part of too much else.
+_MIN_LENGTH_INSIDE_TEXT = 5
+# Counts and positions are shown, and in a message also the number of an error.
+_DIGITS_IN_VALUE, _DIGITS_IN_MESSAGE = 2, 3
+_TERM = re.compile(r"""[^\s'"`(),\[\]{}]+""")
+_ROW_OR_CODE = re.compile(r"(?<=\.py):\d+|^TMPRL\d{4}$")
+
+
+class Redactor:
+    """Equal values get equal numbers, so that a reader still sees which of them differ."""
+
+    def __init__(self, job: Job, outcomes: list[Outcome]) -> None:
+        self._vocabulary = Vocabulary(job, outcomes)
+        self._numbers: dict[str, int] = {}
+        variables = [item for outcome in outcomes for item in outcome.variables.items()]
+        # Reports show the file's path anyway, and its places must stay readable.
+        self._names = {value: f"${name}" for name, value in variables if value and not job.path.startswith(value)}
+        long = sorted((value for value in self._names if len(value) >= _MIN_LENGTH_INSIDE_TEXT), key=len, reverse=True)
+        self._pattern = re.compile("|".join(map(re.escape, long)) or r"(?!)")
+
+    def message(self, text: str) -> str:
+        def shown(term: re.Match[str]) -> str:
+            return term[0] if self._is_prose(_ROW_OR_CODE.sub("", term[0])) else self._hidden(term[0])
+
+        return _TERM.sub(shown, self._named(text))
+
+    def value(self, value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(self.value, value))
+        if isinstance(value, dict) and list(value) not in (["$bytes"], ["$payload"]):
+            return {self._key(key): self.value(item) for key, item in value.items()}
+        if isinstance(value, str):
+            return self._text(self._named(value))
+        if value is None or isinstance(value, bool):
+            return value
+        text = str(*value.values()) if isinstance(value, dict) else str(value)
+        return value if _is_known(text, self._vocabulary.of_project, _DIGITS_IN_VALUE) else self._hidden(repr(value))
+
+    def for_report(self, event: Event) -> None:
+        self.for_history(event)
+        event.workflow_id, event.activity_id = self.value(event.workflow_id), self.value(event.activity_id)
+
+    def for_history(self, event: Event) -> None:
+        """A replay must find the same ids, and does not compare the values of an event that is `redacted`."""
+        before = event.payload, event.failure
+        if event.type is not EventType.TIMER_STARTED:
+            event.payload = self.value(event.payload)
+        event.failure = self._failure(event.failure)
+        event.redacted |= before != (event.payload, event.failure)
+        event.workflow_id, event.activity_id = self._named(event.workflow_id), self._named(event.activity_id)
+        if event.options.for_sdk:
+            bare = import_module("determinism_replay.sdk.values").without_headers_and_memo(event.options.for_sdk)
+            event.options = replace(event.options, for_sdk=bare)
+
+    def _failure(self, failure: Failure | None) -> Failure | None:
+        if failure is None:
+            return None
+        texts = {"type": self.message(failure.type), "message": self.message(failure.message)}
+        return replace(failure, **texts, details=self.value(failure.details), cause=self._failure(failure.cause))
+
+    def _named(self, text: str) -> str:
+        """With `$NAME` in place of the value of each variable that the code read."""
+        return self._names.get(text) or self._pattern.sub(lambda match: self._names[match[0]], text)
+
+    def _key(self, key: str) -> str:
+        """It may be the name of a field in a library's class."""
+        key = self._named(key)
+        return key if self._is_prose(key) else self._hidden(repr(key))
+
+    def _text(self, text: str) -> str:
+        """All is hidden from the first unknown word on, as in `Bearer <hidden 1>`."""
+        known = self._vocabulary.of_project
+        if _is_known(text, known, _DIGITS_IN_VALUE):
+            return text
+        start = next(term.start() for term in re.finditer(r"\S+", text) if not _is_known(term[0], known, 0))
+        return text[:start] + self._hidden(repr(text[start:]))
+
+    def _is_prose(self, text: str) -> bool:
+        # Libraries are large, and read only on a miss.
+        is_own = _is_known(text, self._vocabulary.of_project, _DIGITS_IN_MESSAGE)
+        return is_own or _is_known(text, self._vocabulary.with_libraries, _DIGITS_IN_MESSAGE)
+
+    def _hidden(self, text: str) -> str:
+        return f"<hidden {self._numbers.setdefault(text, len(self._numbers) + 1)}>"
+
+
+def _is_known(text: str, known: set[str], digits: int) -> bool:
+    unknown = "".join(word for word in words(text) if word not in known)
+    return not unknown or (unknown.isdigit() and len(unknown) <= digits)

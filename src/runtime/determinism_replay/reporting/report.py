@@ -1,0 +1,231 @@
+"""The checker's result, and its two printed forms."""
+
+import json
+import linecache
+import os
+import re
+from itertools import zip_longest
+from typing import Any, Literal, Self
+
+import msgspec
+from msgspec.structs import replace
+
+from determinism_replay.checker.jobs import RECORDED, Difference, Effect, Outcome, Recording
+from determinism_replay.reporting.redaction import Redactor
+from determinism_runtime import plain_yaml
+from determinism_runtime.events import Event, EventType
+
+Verdict = Literal["deterministic", "diverged", "drifted", "effect", "unchecked"]
+
+_MEANINGS = {
+    "deterministic": "Every replay agreed. This tests the path that was taken, and proves no other.",
+    "diverged": "A replay issued another command. A real engine fails here, and the run is stuck.",
+    "drifted": "A replay issued the same commands with other values. A real engine stays silent.",
+    "effect": "Workflow code touched the world, and does so again in every replay. Move this into an activity.",
+    "sandbox": "The SDK's sandbox refuses this code. A real worker fails here, and the run is stuck.",
+}
+_CAUSES = {
+    "new process": "the replay alone, with nothing changed (edited code, a random source, an object's address, "
+    "is_replaying(), or state that a query or activity changed)",
+    "warm worker": "a warm worker, which has run this workflow before",
+    "several changes together": "several changes together",
+}
+_WORDS = {
+    EventType.ACTIVITY_TASK_SCHEDULED: "activity",
+    EventType.ACTIVITY_TASK_CANCEL_REQUESTED: "cancel activity",
+    EventType.TIMER_STARTED: "timer",
+    EventType.TIMER_CANCELED: "cancel timer",
+    EventType.CHILD_WORKFLOW_INITIATED: "child",
+    EventType.CHILD_WORKFLOW_SIGNALED: "signal child",
+    EventType.CHILD_WORKFLOW_CANCEL_REQUESTED: "cancel child",
+    EventType.EXTERNAL_WORKFLOW_SIGNALED: "signal",
+    EventType.EXTERNAL_WORKFLOW_CANCEL_REQUESTED: "cancel workflow",
+    EventType.MARKER_RECORDED: "marker",
+    EventType.WORKFLOW_UPDATE_COMPLETED: "answer update",
+    EventType.WORKFLOW_EXECUTION_COMPLETED: "complete",
+    EventType.WORKFLOW_EXECUTION_FAILED: "fail",
+    EventType.WORKFLOW_EXECUTION_CANCELED: "end as canceled",
+    EventType.WORKFLOW_EXECUTION_CONTINUED_AS_NEW: "continue as new",
+}
+_ROWS_AROUND = 5
+_COLUMN = 44
+_MISSED_SHOWN = 6
+
+
+class Report(msgspec.Struct):
+    workflow: str
+    path: str
+    replays: int = 0
+    effects: list[Effect] = []
+    differences: list[Difference] = []  #: At most one for each history.
+    notes: list[str] = []
+    class_name: str | None = None
+    engine: str = ""  #: What ran the workflow's code.
+    scenarios: int = 0  #: How many made-up ones were replayed.
+    scenario: dict[str, Any] | None = None  #: The made-up one that exposed the fault.
+    lines: dict[str, bool] = {}  #: Whether each line of workflow code ran.
+    error: str | None = None  #: Why it is unchecked.
+
+    @classmethod
+    def of(cls, path: str, first: Outcome) -> Self:
+        names = dict.fromkeys(first.workflows.values() or first.classes.values())
+        engine = first.sdk or "the reference runtime"
+        class_name = next((key for key, name in first.classes.items() if [name] == list(names)), None)
+        return cls(", ".join(names), path, class_name=class_name, notes=first.notes, engine=engine, lines=first.lines)
+
+    @classmethod
+    def unchecked(cls, workflow: str, path: str, error: Exception) -> Self:
+        return cls(workflow, os.path.abspath(path), error=str(error))
+
+    @staticmethod
+    def merged(reports: "list[Report]") -> "Report":
+        """Of one file's histories on several engines."""
+        worst, *others = sorted(
+            reports, key=lambda report: (not report.effects, not report.differences, report.verdict)
+        )
+        for other in others:
+            worst.effects += [effect for effect in other.effects if effect not in worst.effects]
+            worst.differences += other.differences
+            worst.notes += other.notes
+            worst.engine += f" and {other.engine}"
+            worst.lines = other.lines | {line: ran or other.lines.get(line, False) for line, ran in worst.lines.items()}
+        return worst
+
+    def describe_runs(self, recordings: list[Recording], shown: Recording | None, error: str | None) -> None:
+        if error := error or (shown.error if shown else None):
+            self.notes.append(f"The run stopped: {error}")
+        if shown is None:
+            return
+        self.notes += [f"In the recorded run, {shown.ending}."] * bool(shown.ending) + shown.notes
+        self.scenarios = len(recordings) if any(each.made_up for each in recordings) else 0
+        if self.verdict != "deterministic" and shown.made_up:
+            self.scenario = msgspec.to_builtins(shown.scenario)
+        elif failed := next((each.error for each in recordings if each.error and each is not shown), None):
+            self.notes.append(f"A run on made-up data could not go on: {failed}")
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.error:
+            return "unchecked"
+        # An effect comes first, because it is the cause of any difference that follows.
+        if self.effects:
+            return "effect"
+        return min((difference.verdict for difference in self.differences), default="deterministic")
+
+    def redact(self, redactor: Redactor) -> None:
+        self.notes = list(map(redactor.message, self.notes))
+        self.effects = [replace(each, operation=redactor.message(each.operation)) for each in self.effects]
+        # A made-up result can be a choice among the values that the code passed.
+        for attempts in (self.scenario or {}).get("activities", {}).values():
+            for attempt in attempts if isinstance(attempts, list) else [attempts]:
+                if "returns" in attempt:
+                    attempt["returns"] = redactor.value(attempt["returns"])
+        for difference in self.differences:
+            difference.error = difference.error and redactor.message(difference.error)
+            for event in difference.recorded + difference.replayed:
+                redactor.for_report(event)
+
+    def as_data(self) -> dict[str, Any]:
+        data = msgspec.to_builtins(self)
+        for difference, plain in zip(self.differences, data["differences"], strict=True):
+            plain["recorded"] = list(map(_command_as_json, difference.recorded))
+            plain["replayed"] = list(map(_command_as_json, difference.replayed))
+        data["lines"] = {"total": len(self.lines), "ran": sum(self.lines.values()), "not_reached": self._not_reached()}
+        return {"verdict": self.verdict, **data}
+
+    def as_json(self) -> str:
+        return json.dumps(self.as_data(), indent=2)
+
+    def headline(self, *, with_class: bool = False) -> str:
+        target = f"{self.path}:{self.class_name}" if with_class and self.class_name else self.path
+        return displayed(
+            f"{self.verdict}: {self.workflow} ({target})" if self.workflow else f"{self.verdict}: {target}"
+        )
+
+    def coverage(self) -> str:
+        ran, total = sum(self.lines.values()), len(self.lines)
+        return f"{ran} of {total} lines ({100 * ran // total}%)" if total else "no line"
+
+    def as_text(self) -> str:
+        is_refused = self.effects and all(effect.kind == "sandbox" for effect in self.effects)
+        lines = [self.headline(), self.error or _MEANINGS["sandbox" if is_refused else self.verdict]]
+        for effect in self.effects:
+            lines += ["", f"{effect.kind}: {effect.operation}{', refused' if effect.refused else ''}"]
+            lines += _source_lines("at", effect.source)
+        for difference in self.differences:
+            lines += ["", *_difference_lines(difference)]
+        if self.scenario is not None:
+            lines += ["", "This made-up scenario exposed it. Save it, and pass it as --scenario:", ""]
+            lines += [f"    {line}" for line in plain_yaml.dump(self.scenario).splitlines()]
+        lines += ["", *self.notes, *self._what_ran()] if self.engine else []
+        return "\n".join(map(displayed, lines))
+
+    def _not_reached(self) -> list[str]:
+        return [line for line, ran in self.lines.items() if not ran]
+
+    def _what_ran(self) -> list[str]:
+        tried = f", in {self.scenarios} made-up scenario{'s' * (self.scenarios > 1)}" * bool(self.scenarios)
+        missed = self._not_reached()
+        more = f" and {len(missed) - _MISSED_SHOWN} more" * (len(missed) > _MISSED_SHOWN)
+        not_reached = [f"Not reached: {', '.join(missed[:_MISSED_SHOWN])}{more}"] if missed else []
+        return [f"Ran {self.coverage()} on {self.engine}{tried}.", *not_reached]
+
+
+def displayed(line: str) -> str:
+    """With paths relative to the working folder, and nothing that a terminal would obey."""
+    line = re.sub(rf"(?<![^\s(]){re.escape(os.getcwd() + os.sep)}", "", line)
+    return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in line)
+
+
+def _command_as_json(command: Event) -> dict[str, Any]:
+    return {"type": command.type, "command": _command_text(command), "source": command.source}
+
+
+def _command_text(command: Event | None) -> str:
+    if command is None:
+        return "-"
+    words = " ".join(filter(None, ("local" * command.local, _WORDS[command.type], command.name, command.workflow_id)))
+    if command.failure:
+        return f"{words} {command.failure.type}: {command.failure.message}"
+    if command.type is EventType.TIMER_STARTED:
+        return f"{words} {command.payload:g} s"
+    values = json.dumps(command.payload, ensure_ascii=False)
+    if isinstance(command.payload, list) and command.name:
+        return f"{words}({values[1:-1]})"
+    return words if command.payload is None else f"{words} {values}"
+
+
+def _difference_lines(difference: Difference) -> list[str]:
+    lines = [f"Replay of {difference.workflow}, from {difference.history}:"]
+    rows = list(zip_longest(difference.recorded, difference.replayed))
+    differing = rows[difference.index] if difference.index < len(rows) else ()
+    if rows:
+        lines += ["", f"  {'#':>5}  {'recorded':{_COLUMN}}  replayed"]
+    shown = range(max(difference.index - _ROWS_AROUND, 0), min(difference.index + _ROWS_AROUND + 1, len(rows)))
+    for index in shown:
+        recorded, replayed = (_clipped(displayed(_command_text(command))) for command in rows[index])
+        lines.append(f"{'>' if index == difference.index else ' '} {index + 1:>5}  {recorded:{_COLUMN}}  {replayed}")
+    if len(shown) < len(rows):
+        lines.append(f"  {'':5}  ({len(shown)} of {len(rows):,} commands shown)")
+    lines.append("")
+    for side, command in zip(("recorded", "replayed"), differing, strict=False):
+        if command:
+            lines.append(f"{side}: {_command_text(command)[:2000]}")
+            if side == "replayed" or difference.history == RECORDED:
+                lines += _source_lines("at", command.source)
+            elif command.source:
+                lines.append(f"  at {command.source}, as the file was then")
+    lines += [f"The replay failed: {difference.error}"] if difference.error else []
+    cause = _CAUSES.get(difference.exposed_by, f"another {difference.exposed_by}")
+    return [*lines, f"exposed by: {cause}", *_source_lines("read at", difference.read_at)]
+
+
+def _clipped(text: str) -> str:
+    return text if len(text) <= _COLUMN else text[: _COLUMN - 3] + "..."
+
+
+def _source_lines(label: str, source: str | None) -> list[str]:
+    if not source:
+        return []
+    path, _, row = source.rpartition(":")
+    return [f"  {label} {source}: {linecache.getline(path, int(row)).strip()}".removesuffix(": ")]
