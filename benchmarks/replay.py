@@ -17,7 +17,7 @@ from pathlib import Path
 from determinism_replay.sdk.offline import MISTRAL_OFFLINE
 from determinism_runtime import Engine, Journal, activity, load_scenario, workflow
 from determinism_runtime.errors import LimitExceeded
-from determinism_runtime.instance import Instance
+from determinism_runtime.instance import WorkflowInstance
 from determinism_runtime.replay import replay
 
 ROUNDS = 7
@@ -68,7 +68,7 @@ class Poller:
 
 
 def read_and_replay(data: bytes) -> None:
-    instance = Instance(Journal.parse(data, "benchmark").histories[1], task_timeout=10)
+    instance = WorkflowInstance(Journal.parse(data, "benchmark").histories[1], task_timeout=10)
     result = replay(instance)
     instance.evict()
     if (result.diverged_at, result.drifted_at) != (None, None) or not result.replayed:

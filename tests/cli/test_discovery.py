@@ -6,11 +6,11 @@ import pytest
 from determinism_lint.errors import UsageError
 from determinism_lint.project.discovery import discover, project_files
 from determinism_lint.project.settings import SettingsFinder
-from determinism_lint.project.settings_file import Options
+from determinism_lint.project.settings_file import WrittenSettings
 
 
 def found(*paths, **overrides):
-    return [os.path.relpath(path) for path in discover(paths or ["."], SettingsFinder(Options(**overrides)))]
+    return [os.path.relpath(path) for path in discover(paths or ["."], SettingsFinder(WrittenSettings(**overrides)))]
 
 
 def test_tool_folders_and_environments_are_skipped(write):

@@ -12,7 +12,7 @@ from click import unstyle
 from msgspec.structs import replace
 
 from determinism_lint.findings import WORST_FIRST, Finding, Position, Step
-from determinism_lint.reports.context import Context, Sources
+from determinism_lint.reports.context import ReportContext, Sources
 from determinism_lint.reports.impacts import LEVELS
 from determinism_lint.reports.summary import impact_counts
 
@@ -43,7 +43,7 @@ def render(monkeypatch):
     monkeypatch.setenv("COLUMNS", "200")
 
     def render(name, *findings):
-        context = Context(Sources(BUFFERS), [], unsafe_fixes=False)
+        context = ReportContext(Sources(BUFFERS), [], unsafe_fixes=False)
         return unstyle(import_module(f"determinism_lint.reports.{name}").render(findings, context))
 
     return render

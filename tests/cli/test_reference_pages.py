@@ -3,7 +3,7 @@ import runpy
 from pathlib import Path
 
 from determinism_lint.cli.check import check
-from determinism_lint.project.settings_file import Options
+from determinism_lint.project.settings_file import WrittenSettings
 
 ROOT = Path(__file__).parents[2]
 SETTINGS_PAGE = (ROOT / "docs/settings.md").read_text(encoding="utf-8")
@@ -20,7 +20,7 @@ def test_the_rules_page_is_current():
 
 def test_every_flag_and_setting_is_documented():
     flags = [flag for parameter in check.params for flag in parameter.opts if flag.startswith("--")]
-    names = [*flags, *Options.__struct_encode_fields__]
+    names = [*flags, *WrittenSettings.__struct_encode_fields__]
     assert [name for name in names if not re.search(rf"`{name}[` ]", SETTINGS_PAGE)] == []
 
 

@@ -4,7 +4,7 @@ import pytest
 from determinism_lint.descriptions import RULES
 from determinism_lint.errors import UsageError
 from determinism_lint.project.settings import SettingsFinder
-from determinism_lint.project.settings_file import Options
+from determinism_lint.project.settings_file import WrittenSettings
 
 ALL = set(RULES)
 CLOCK_FAMILY = {code for code in RULES if code.startswith("DET1")}
@@ -19,7 +19,7 @@ def configure(write):
 def enabled(tmp_path):
     def enabled(name="a.py", **overrides):
         path = str(tmp_path / name)
-        return SettingsFinder(Options(**overrides)).for_path(path).codes_for(path)
+        return SettingsFinder(WrittenSettings(**overrides)).for_path(path).codes_for(path)
 
     return enabled
 

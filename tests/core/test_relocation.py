@@ -148,7 +148,7 @@ def test_an_edit_of_a_model_that_shows_in_no_operation_is_noticed(old, new, tmp_
 def test_a_result_whose_looks_another_run_overwrote_is_not_kept(tmp_path):
     write(tmp_path, {"helper.py": "STEP = 1\n", "flow.py": flow("return STEP", "from helper import STEP")})
     lint(tmp_path, use_cache=True)
-    Cache(str(tmp_path)).write("looks", (["another"], {}))
+    Cache(str(tmp_path)).write("read sets", (["another"], {}))
     write(tmp_path, {"helper.py": "import time\nSTEP = time.time()\n"})
     assert codes(lint(tmp_path, use_cache=True)) == ["DET305"]
 

@@ -37,13 +37,13 @@ BOX = """
 @pytest.fixture
 def solved(monkeypatch):
     """Counts the frames that are made of each function."""
-    counts, make = Counter(), contexts.Frame.__init__
+    counts, make = Counter(), contexts.Context.__init__
 
-    def count_and_make(frame, key, plan):
+    def count_and_make(context, key, plan):
         counts[key.code.graph.name] += bool(plan.ops)
-        make(frame, key, plan)
+        make(context, key, plan)
 
-    monkeypatch.setattr(contexts.Frame, "__init__", count_and_make)
+    monkeypatch.setattr(contexts.Context, "__init__", count_and_make)
     return counts
 
 

@@ -2,18 +2,18 @@
 
 from determinism_lint.breaking import terms
 from determinism_lint.breaking.assumptions import Assumptions, decide, subject_of
-from determinism_lint.breaking.command_graph import Step
+from determinism_lint.breaking.command_graph import CommandStep
 from determinism_lint.breaking.sides import Side, Sides
 from determinism_lint.breaking.terms import FALSE, NONE, TURN, Clarity, Term
 
-Tests = list[Step]
+Tests = list[CommandStep]
 ARTEFACT = "-"
 """A doubt not worth telling: only one side has skipped turns of a loop, or has guessed that its code raises."""
 
 
-def atoms(side: Side, tests: Tests, assumed: Assumptions) -> dict[Term, Step]:
+def atoms(side: Side, tests: Tests, assumed: Assumptions) -> dict[Term, CommandStep]:
     """Those on which the tests' outcomes rested."""
-    found: dict[Term, Step] = {}
+    found: dict[Term, CommandStep] = {}
     for step in tests:
         consulted: dict[Term, None] = {}
         decide(side.terms[step.term], assumed, consulted)
@@ -21,11 +21,11 @@ def atoms(side: Side, tests: Tests, assumed: Assumptions) -> dict[Term, Step]:
     return found
 
 
-def doubt_of_error(test: Step) -> str:
+def doubt_of_error(test: CommandStep) -> str:
     return f"nothing tells whether an open run raised an error at `{test.text}`"
 
 
-def doubt_of_value(test: Step) -> str:
+def doubt_of_value(test: CommandStep) -> str:
     return f"`{test.text}` decides commands, and its value cannot be compared"
 
 
@@ -35,7 +35,7 @@ def is_same_call(old: Term, new: Term) -> bool:
     return old.label == new.label and all(given.get(each.label, each) is each for each in new.parts)
 
 
-class Suspicion:
+class Ambiguity:
     def __init__(self, sides: Sides) -> None:
         self._sides = sides
 
@@ -49,7 +49,7 @@ class Suspicion:
             {subject_of(atom): step for atom, step in atoms(side, tests, assumed).items()}
             for side, tests in ((sides.old, old), (sides.new, new))
         ]
-        foreign: list[list[tuple[Term, Step]]] = []
+        foreign: list[list[tuple[Term, CommandStep]]] = []
         for own, others, other in ((ours, theirs, sides.new), (theirs, ours, sides.old)):
             lone = [(subject, step) for subject, step in own.items() if subject not in others]
             foreign.append([(each, step) for each, step in lone if each not in other.known and only is not other])
@@ -66,7 +66,7 @@ class Suspicion:
                 return doubt_of_value(step)
         return ""
 
-    def are_alike(self, old: Step, ours: Term, new: Step, theirs: Term) -> bool:
+    def are_alike(self, old: CommandStep, ours: Term, new: CommandStep, theirs: Term) -> bool:
         """Whether a test is written as before, and only what feeds it from afar is no longer known to be the same."""
         if old.text != new.text or "constant" in (ours.form, theirs.form) or subject_of(ours) is subject_of(theirs):
             return False

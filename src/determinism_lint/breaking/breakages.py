@@ -4,9 +4,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-from determinism_lint.breaking.command_graph import Place
+from determinism_lint.breaking.command_graph import SourceRange
 
-Kind = Literal[
+BreakageKind = Literal[
     "added", "removed", "replaced", "reordered", "changed id", "shifted timer",
     "changed condition",
     "added wait", "overlapped", "serialised",
@@ -19,12 +19,12 @@ Kind = Literal[
 
 
 class Breakage(Struct, frozen=True):
-    kind: Kind
+    kind: BreakageKind
     old: str
     """What an open run has recorded, in words."""
     new: str
-    old_place: Place | None = None
-    new_place: Place | None = None
+    old_place: SourceRange | None = None
+    new_place: SourceRange | None = None
     """Without one, the edit is where `old_place` was."""
     rows: tuple[tuple[str, str], ...] = ()
     """The old and the new commands around the first difference."""

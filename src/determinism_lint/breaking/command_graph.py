@@ -16,33 +16,33 @@ ANY_HANDLER = "*"
 Order = Literal["serial", "overlapped", "in a task"]
 
 
-class Place(Struct, frozen=True, array_like=True, gc=False):
+class SourceRange(Struct, frozen=True, array_like=True, gc=False):
     path: str
     start: int
     end: int
-    caller: "Place | None" = None
+    caller: "SourceRange | None" = None
     """The call that led to a command. An edit may be there, when a helper issues many kinds of command."""
 
-    def way(self) -> "list[Place]":
+    def call_chain(self) -> "list[SourceRange]":
         """This place and its callers, each by itself."""
-        return [Place(self.path, self.start, self.end), *(self.caller.way() if self.caller else ())]
+        return [SourceRange(self.path, self.start, self.end), *(self.caller.call_chain() if self.caller else ())]
 
 
-NOWHERE = Place("", 0, 0)
+NOWHERE = SourceRange("", 0, 0)
 
 
 class Reached(Struct, frozen=True, array_like=True, gc=False):
     """A function or a class from its name on, another statement of a module or a class, or a whole file."""
 
-    place: Place
+    place: SourceRange
     has_body: bool
     """Otherwise only its decorators and its signature or bases count, as for an activity."""
 
 
-class Step(Struct, array_like=True, eq=False, gc=False):
+class CommandStep(Struct, array_like=True, eq=False, gc=False):
     kind: str
     """A command; an ending; `test`, `wait`, `await`, `draw`, or a `gap`, which may hide commands."""
-    place: Place = NOWHERE
+    place: SourceRange = NOWHERE
     text: str = ""
     """Its source, shortened."""
     function: str = ""
@@ -72,15 +72,15 @@ class Shape(Struct, frozen=True, array_like=True):
 class Slot(Struct, array_like=True):
     """A field or a parameter."""
 
-    place: Place
+    place: SourceRange
     title: str
     shapes: tuple[Shape, ...]
     default: int | None
     aliases: tuple[str, ...] = ()
 
 
-class Model(Struct, array_like=True):
-    place: Place
+class PayloadModel(Struct, array_like=True):
+    place: SourceRange
     title: str
     slots: dict[str, Slot] = field(default_factory=dict)
     forbids_extras: bool = False
@@ -89,24 +89,24 @@ class Model(Struct, array_like=True):
     is_positional: bool = False
 
 
-class Handler(Struct, array_like=True):
+class HandlerGraph(Struct, array_like=True):
     kind: str
     """`entry point`, `signal` or `update`."""
     name: str
-    place: Place
+    place: SourceRange
     takes: str
     """The model of its input."""
-    steps: list[Step]
+    steps: list[CommandStep]
     start: int
 
 
-class Outline(Struct, array_like=True):
+class CommandGraph(Struct, array_like=True):
     name: str
-    place: Place
+    place: SourceRange
     sdk: str
     api: str
     is_pinned: bool = False
-    handlers: dict[str, Handler] = field(default_factory=dict)
+    handlers: dict[str, HandlerGraph] = field(default_factory=dict)
     """By kind and name."""
     registered: list[str] = field(default_factory=list)
     """The names of handlers that are set while it runs; `ANY_HANDLER` for one that takes every name."""
@@ -116,7 +116,7 @@ class Outline(Struct, array_like=True):
     """By activity or child."""
     arguments: dict[str, str] = field(default_factory=dict)
     """By activity, the model of its parameters."""
-    models: dict[str, Model] = field(default_factory=dict)
+    models: dict[str, PayloadModel] = field(default_factory=dict)
     terms: list[tuple[str, Label, list[int]]] = field(default_factory=list)
     reached: list[Reached] = field(default_factory=list)
     unseen: list[Reached] = field(default_factory=list)

@@ -8,11 +8,19 @@ from math import inf
 from determinism_lint.breaking.ambiguity import ARTEFACT, atoms
 from determinism_lint.breaking.assumptions import decide
 from determinism_lint.breaking.breakages import Breakage
-from determinism_lint.breaking.command_graph import ANY_HANDLER, COMMANDS, ENDINGS, Handler, Outline, Place, Step
+from determinism_lint.breaking.command_graph import (
+    ANY_HANDLER,
+    COMMANDS,
+    ENDINGS,
+    CommandGraph,
+    CommandStep,
+    HandlerGraph,
+    SourceRange,
+)
 from determinism_lint.breaking.fitting import Fitting
 from determinism_lint.breaking.sides import Side, Sides
 from determinism_lint.breaking.terms import TRUE, Term, text_of
-from determinism_lint.breaking.walk import MARKERS, TESTS, Move, Parting, TooManyPathsError, Walk
+from determinism_lint.breaking.walk import MARKERS, TESTS, Divergence, TooManyPathsError, Transition, Walk
 
 ROWS_AROUND = 2
 MOST_NAMED = 3
@@ -25,7 +33,7 @@ _ENDINGS = {
 }
 
 
-def compare(old: Outline, new: Outline) -> Iterator[Breakage]:
+def compare(old: CommandGraph, new: CommandGraph) -> Iterator[Breakage]:
     fitting = Fitting(old, new)
     sides = Sides(old, new, fitting)
     yield from fitting.breakages
@@ -38,23 +46,23 @@ def compare(old: Outline, new: Outline) -> Iterator[Breakage]:
             continue
         judge = _Judge(sides, handler, new.handlers[key])
         try:
-            yield from filter(None, map(judge.verdict, Walk(sides, handler, new.handlers[key]).partings()))
+            yield from filter(None, map(judge.verdict, Walk(sides, handler, new.handlers[key]).divergences()))
         except TooManyPathsError:
             yield Breakage("undecided", "", "", subject=f"`{new.name}` has too many paths to compare")
 
 
-def commands_near(outline: Outline, edit: Place) -> str:
+def commands_near(outline: CommandGraph, edit: SourceRange) -> str:
     """In words, those that follow an edit in its file, or else the first that the workflow issues."""
     steps = [step for handler in outline.handlers.values() for step in reversed(handler.steps) if step.kind in COMMANDS]
 
-    def distance(step: Step) -> float:
-        ends = [each.end for each in step.place.way() if each.path == edit.path and each.end > edit.start]
+    def distance(step: CommandStep) -> float:
+        ends = [each.end for each in step.place.call_chain() if each.path == edit.path and each.end > edit.start]
         return min(ends, default=inf)
 
     return _listed(_named(outline, step) for step in sorted(steps, key=distance))
 
 
-def _named(outline: Outline, step: Step) -> str:
+def _named(outline: CommandGraph, step: CommandStep) -> str:
     form, label, _ = outline.terms[step.term]
     return _worded(step, label if form == "constant" and isinstance(label, str) else "")
 
@@ -64,7 +72,7 @@ def _listed(commands: Iterable[str]) -> str:
     return ", ".join(distinct[:MOST_NAMED]) + (" and later commands" if distinct[MOST_NAMED:] else "")
 
 
-def _is_missed(sides: Sides, key: str, handler: Handler) -> bool:
+def _is_missed(sides: Sides, key: str, handler: HandlerGraph) -> bool:
     old, registered = sides.old, sides.new.outline.registered
     if handler.name in registered or ANY_HANDLER in registered:
         return False
@@ -74,21 +82,23 @@ def _is_missed(sides: Sides, key: str, handler: Handler) -> bool:
 
 
 class _Judge:
-    def __init__(self, sides: Sides, old: Handler, new: Handler) -> None:
+    def __init__(self, sides: Sides, old: HandlerGraph, new: HandlerGraph) -> None:
         self._sides, self._old, self._new = sides, old, new
 
-    def verdict(self, parting: Parting) -> Breakage | None:
-        old, new, sides = parting.old, parting.new, self._sides
-        if parting.doubt:
-            return None if parting.doubt == ARTEFACT else self._undecided(parting)
-        ours, theirs = parting.move.lone_tests()
+    def verdict(self, divergence: Divergence) -> Breakage | None:
+        old, new, sides = divergence.old, divergence.new, self._sides
+        if divergence.doubt:
+            return None if divergence.doubt == ARTEFACT else self._undecided(divergence)
+        ours, theirs = divergence.move.lone_tests()
         if old.kind == "local activity" and new.kind == "end" and self._is_last(old):
             return None
-        earlier = [each.old for each in parting.move.backwards() if each.old and each.new and each.old.kind in COMMANDS]
+        earlier = [
+            each.old for each in divergence.move.backwards() if each.old and each.new and each.old.kind in COMMANDS
+        ]
         shared = [(_described(sides.old, each),) * 2 for each in reversed(earlier[:ROWS_AROUND])]
         rest = zip_longest(
-            self._onward(sides.old, self._old, old, parting),
-            self._onward(sides.new, self._new, new, parting),
+            self._onward(sides.old, self._old, old, divergence),
+            self._onward(sides.new, self._new, new, divergence),
             fillvalue="",
         )
         rows = (*[(left, right) for left, right in shared], *rest)
@@ -100,13 +110,13 @@ class _Judge:
             old_place=None if old.kind in ENDINGS else old.place,
             new_place=None if new.kind in ENDINGS else new.place,
         )
-        if parting.how == "id":
+        if divergence.how == "id":
             return at_new("changed id")
-        if parting.how == "order":
+        if divergence.how == "order":
             return at_new("overlapped" if new.order == "overlapped" else "serialised")
-        if parting.how in ("timer", "draw"):
-            return self._shifted(parting, found)
-        if patch := self._patch_at_fault(parting):
+        if divergence.how in ("timer", "draw"):
+            return self._shifted(divergence, found)
+        if patch := self._patch_at_fault(divergence):
             kind, identity, step = patch
             return at_new(kind, subject=identity, new_place=step and step.place)
         if new.kind in ("blocked", "await"):
@@ -117,41 +127,41 @@ class _Judge:
             return at_new("removed", new_place=None)
         if self._is_novel(new):
             return at_new("replaced" if self._is_gone(old) else "added")
-        before, after = atoms(sides.old, ours, parting.assumed), atoms(sides.new, theirs, parting.assumed)
+        before, after = atoms(sides.old, ours, divergence.assumed), atoms(sides.new, theirs, divergence.assumed)
         if test := _changed_test(after, before, sides.old):
             return at_new("changed condition", new_place=test.place, subject=test.text)
         if test := _changed_test(before, after, sides.new):
             return at_new("changed condition", old_place=test.place, new_place=None, subject=test.text)
         return at_new("removed" if new.kind in ENDINGS else "reordered")
 
-    def _undecided(self, parting: Parting) -> Breakage:
-        old, new, sides = parting.old, parting.new, self._sides
-        steps = (new, *reversed(parting.move.lone_tests()[1]))
-        near = next((each.place for each in steps if each.kind not in ENDINGS and each.text in parting.doubt), None)
+    def _undecided(self, divergence: Divergence) -> Breakage:
+        old, new, sides = divergence.old, divergence.new, self._sides
+        steps = (new, *reversed(divergence.move.lone_tests()[1]))
+        near = next((each.place for each in steps if each.kind not in ENDINGS and each.text in divergence.doubt), None)
         ahead = zip_longest(_commands_from(sides.old, self._old, old), _commands_from(sides.new, self._new, new))
         at_stake = _listed(each for pair in ahead for each in pair if each)
-        return Breakage("undecided", at_stake, "", old.place, near, subject=parting.doubt)
+        return Breakage("undecided", at_stake, "", old.place, near, subject=divergence.doubt)
 
-    def _shifted(self, parting: Parting, found: partial[Breakage]) -> Breakage:
+    def _shifted(self, divergence: Divergence, found: partial[Breakage]) -> Breakage:
         """The edit is at the timer or the draw that only one side has."""
-        moves, kind = list(parting.move.backwards()), parting.how
+        moves, kind = list(divergence.move.backwards()), divergence.how
         ours = [each.old for each in moves if each.old and not each.new and each.old.kind == kind]
         theirs = [each.new for each in moves if each.new and not each.old and each.new.kind == kind]
         is_added = len(theirs) >= len(ours)
         more, fewer = (theirs, ours) if is_added else (ours, theirs)
         step = next(
-            (each for each in more if each.text not in [own.text for own in fewer]), more[0] if more else parting.new
+            (each for each in more if each.text not in [own.text for own in fewer]), more[0] if more else divergence.new
         )
         places = (None, step.place) if is_added else (step.place, None)
         return found(
             "shifted timer" if kind == "timer" else "shifted draw",
             old_place=places[0],
             new_place=places[1],
-            subject=parting.new.text,
+            subject=divergence.new.text,
         )
 
-    def _patch_at_fault(self, parting: Parting) -> tuple[str, str, Step | None] | None:
-        sides, old, new = self._sides, parting.old, parting.new
+    def _patch_at_fault(self, divergence: Divergence) -> tuple[str, str, CommandStep | None] | None:
+        sides, old, new = self._sides, divergence.old, divergence.new
         for side, step in ((sides.old, old), (sides.new, new)):
             if step.kind in MARKERS and not (side is sides.old and self._is_novel(new) and new.kind not in MARKERS):
                 identity = side.terms[step.term]
@@ -163,14 +173,14 @@ class _Judge:
                 return kind, str(identity.label), new if side is sides.new else calls[-1] if calls else None
         if old.kind in MARKERS and self._is_gone(old) and sides.old.terms[old.term].label not in sides.new.deprecations:
             return "lost patch", str(sides.old.terms[old.term].label), None
-        for move in takewhile(partial(_is_near, count()), parting.move.backwards()):
+        for move in takewhile(partial(_is_near, count()), divergence.move.backwards()):
             if move.new and move.new.kind == "patch" and sides.new.terms[move.new.term].label in sides.new_patches:
                 return "ungated path", str(sides.new.terms[move.new.term].label), move.new
-        return self._deployed_gate(parting)
+        return self._deployed_gate(divergence)
 
-    def _deployed_gate(self, parting: Parting) -> tuple[str, str, Step | None] | None:
+    def _deployed_gate(self, divergence: Divergence) -> tuple[str, str, CommandStep | None] | None:
         """A patch that both revisions have, in whose true branch they part."""
-        moves, old, new = parting.move.since_command(), parting.old, parting.new
+        moves, old, new = divergence.move.since_command(), divergence.old, divergence.new
         marker = moves[0].earlier.new if moves and moves[0].earlier else None
         test = next((each for each in moves if each.old and each.new), None)
         if not (marker and marker.kind == "patch" and test and test.old and test.new):
@@ -183,33 +193,33 @@ class _Judge:
         is_removal = new.kind in ENDINGS or self._is_gone(old)
         return "reused patch", str(self._sides.new.terms[marker.term].label), None if is_removal else new
 
-    def _is_gone(self, old: Step) -> bool:
+    def _is_gone(self, old: CommandStep) -> bool:
         command = self._sides.old.command(old)
         return self._sides.new.sites[command] < self._sides.old.sites[command]
 
-    def _is_novel(self, new: Step) -> bool:
+    def _is_novel(self, new: CommandStep) -> bool:
         command = self._sides.new.command(new)
         return self._sides.new.sites[command] > self._sides.old.sites[command]
 
-    def _is_last(self, step: Step) -> bool:
+    def _is_last(self, step: CommandStep) -> bool:
         following = _reachable(self._old, step.then)
         return self._old.kind == "entry point" and not any(each.kind in COMMANDS for each in following)
 
-    def _onward(self, side: Side, handler: Handler, step: Step, parting: Parting) -> list[str]:
+    def _onward(self, side: Side, handler: HandlerGraph, step: CommandStep, divergence: Divergence) -> list[str]:
         """From the parting on, along a path on which nothing fails."""
         found = [_described(side, step)]
         while len(found) <= ROWS_AROUND and step.kind not in ENDINGS:
-            outcome = decide(side.terms[step.term], parting.assumed) if step.kind in TESTS else TRUE
+            outcome = decide(side.terms[step.term], divergence.assumed) if step.kind in TESTS else TRUE
             while outcome.form != "constant":
-                assumed = (*parting.assumed, (outcome, outcome.form not in ("fails", "raises")))
-                parting, outcome = parting._replace(assumed=assumed), decide(side.terms[step.term], assumed)
+                assumed = (*divergence.assumed, (outcome, outcome.form not in ("fails", "raises")))
+                divergence, outcome = divergence._replace(assumed=assumed), decide(side.terms[step.term], assumed)
             step = handler.steps[step.then if outcome is TRUE else step.otherwise]
             if step.kind in COMMANDS or step.kind in ("end", "continuation"):
                 found.append(_described(side, step))
         return found
 
 
-def _changed_test(own: dict[Term, Step], others: dict[Term, Step], other: Side) -> Step | None:
+def _changed_test(own: dict[Term, CommandStep], others: dict[Term, CommandStep], other: Side) -> CommandStep | None:
     """Of the tests that led one side to the parting, the last that the other revision does not have."""
     steps = [(atom, step) for atom, step in reversed(own.items()) if atom.form != "fails" or atom.label]
     unknown = [step for atom, step in steps if atom not in others and atom not in other.known]
@@ -218,7 +228,7 @@ def _changed_test(own: dict[Term, Step], others: dict[Term, Step], other: Side) 
     return next(iter(unknown + flipped + written), None)
 
 
-def _reachable(handler: Handler, start: int) -> set[Step]:
+def _reachable(handler: HandlerGraph, start: int) -> set[CommandStep]:
     pending, seen = [start], set()
     while pending:
         if (step := handler.steps[pending.pop()]) not in seen:
@@ -227,7 +237,7 @@ def _reachable(handler: Handler, start: int) -> set[Step]:
     return seen
 
 
-def _commands_from(side: Side, handler: Handler, first: Step) -> list[str]:
+def _commands_from(side: Side, handler: HandlerGraph, first: CommandStep) -> list[str]:
     """The nearest, on any path."""
     found, steps, seen = [], [first], {first}
     for step in steps:
@@ -241,16 +251,16 @@ def _commands_from(side: Side, handler: Handler, first: Step) -> list[str]:
     return found
 
 
-def _is_near(commands: Iterator[int], move: Move) -> bool:
+def _is_near(commands: Iterator[int], move: Transition) -> bool:
     """On the way back, up to the second shared command."""
     return not (move.old and move.new and move.old.kind in COMMANDS and next(commands))
 
 
-def _described(side: Side, step: Step) -> str:
+def _described(side: Side, step: CommandStep) -> str:
     return _worded(step, text_of(side.terms[step.term]) or "")
 
 
-def _worded(step: Step, name: str) -> str:
+def _worded(step: CommandStep, name: str) -> str:
     if step.kind in _ENDINGS:
         return _ENDINGS[step.kind]
     if step.kind in ("call", "upsert"):

@@ -3,10 +3,10 @@
 from msgspec.structs import replace
 
 from determinism_lint.breaking.breakages import Breakage
-from determinism_lint.breaking.command_graph import Outline, Place
+from determinism_lint.breaking.command_graph import CommandGraph, SourceRange
 from determinism_lint.breaking.revisions.changed_lines import ChangedLines
-from determinism_lint.breaking.revisions.edited_code import Edit
-from determinism_lint.breaking.stored_graphs import Outlines
+from determinism_lint.breaking.revisions.edited_code import EditedLines
+from determinism_lint.breaking.stored_graphs import StoredGraphs
 from determinism_lint.breaking.wording import GATED_KINDS, UNDECIDED, patch_api, worded
 from determinism_lint.findings import Finding, Position, Step
 from determinism_lint.pipeline.job import Job
@@ -14,7 +14,7 @@ from determinism_lint.pipeline.suppressions import Suppressions
 
 
 class Findings:
-    def __init__(self, job: Job, old: Outlines, new: Outlines) -> None:
+    def __init__(self, job: Job, old: StoredGraphs, new: StoredGraphs) -> None:
         self._job, self._old, self._new = job, old, new
         self.lines = ChangedLines(old.modules, new.modules)
         self.unchecked: set[str] = set()
@@ -35,7 +35,7 @@ class Findings:
             self.add_doubt(doubt, [[self.lines.first_edit(path)]], stand_in(home))
         self.unchecked.add(home)
 
-    def add_doubt(self, doubt: Breakage, edits: list[Edit], new: Outline) -> None:
+    def add_doubt(self, doubt: Breakage, edits: list[EditedLines], new: CommandGraph) -> None:
         """At the first edit that is not silenced, so that a comment on one edit does not excuse the next."""
         from determinism_lint.breaking.compare import commands_near
 
@@ -45,7 +45,7 @@ class Findings:
                 self.add(replace(doubt, old=at_stake), place, new, new if new.name else None)
                 return
 
-    def add(self, breakage: Breakage, place: Place, old: Outline, new: Outline | None) -> bool:
+    def add(self, breakage: Breakage, place: SourceRange, old: CommandGraph, new: CommandGraph | None) -> bool:
         """Returns whether the report has it now."""
         workflow = new or old
         code, message, help_text = worded(breakage, workflow.sdk, workflow.api)
@@ -70,7 +70,7 @@ class Findings:
         self._findings[key] = Finding(code, message, edit.path, edit.start, edit.end, trace, help_text, fix)
         return True
 
-    def _is_silenced(self, code: str, place: Place, home: str, new: Outline | None) -> bool:
+    def _is_silenced(self, code: str, place: SourceRange, home: str, new: CommandGraph | None) -> bool:
         settings = self._job.settings.get(home) or self._job.finder.for_path(home)
         if not all(code in settings.codes_for(path) for path in (home, place.path)):
             return True
@@ -81,7 +81,7 @@ class Findings:
                 return True
         return False
 
-    def place_of(self, verdict: Breakage, new: Outline | None) -> Place:
+    def place_of(self, verdict: Breakage, new: CommandGraph | None) -> SourceRange:
         """In the working tree."""
         old = verdict.old_place
         if verdict.new_place:
@@ -91,7 +91,7 @@ class Findings:
         assert old
         return self.lines.successor(old)
 
-    def _step(self, place: Place, message: str) -> Step:
+    def _step(self, place: SourceRange, message: str) -> Step:
         source = self._new.modules.load(place.path).source
         return Step(place.path, source.position(place.start), source.position(place.end), message)
 
@@ -100,12 +100,12 @@ def undecided(reason: str) -> Breakage:
     return Breakage("undecided", "", "", subject=reason)
 
 
-def stand_in(path: str) -> Outline:
+def stand_in(path: str) -> CommandGraph:
     """For the workflows of a file, where they are not known."""
-    return Outline("", Place(path, 0, 0), "temporalio", "")
+    return CommandGraph("", SourceRange(path, 0, 0), "temporalio", "")
 
 
-def error_in(outlines: Outlines, path: str) -> tuple[str, Position]:
+def error_in(outlines: StoredGraphs, path: str) -> tuple[str, Position]:
     module = outlines.modules.load(path)
     error = module.summary and module.error  # an outline from the cache has parsed nothing
     return (error.reason, Position(error.row, error.column)) if error else ("it does not parse", Position(1, 1))

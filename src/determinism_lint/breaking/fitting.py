@@ -1,7 +1,7 @@
 """Holds what the new revision expects of payloads against those that the old one recorded."""
 
 from determinism_lint.breaking.breakages import Breakage
-from determinism_lint.breaking.command_graph import Model, Outline, Place, Shape, Slot
+from determinism_lint.breaking.command_graph import CommandGraph, PayloadModel, Shape, Slot, SourceRange
 
 _DECODABLE = {("int", "float"), ("bool", "int"), ("bool", "float"), ("model", "dict"), ("choice", "str")}
 # These depend on the values, of which nothing is known.
@@ -9,7 +9,7 @@ _MAYBE_DECODABLE = {("dict", "model"), ("str", "choice"), ("float", "int")}
 
 
 class Fitting:
-    def __init__(self, old: Outline, new: Outline) -> None:
+    def __init__(self, old: CommandGraph, new: CommandGraph) -> None:
         self._old, self._new = old, new
         self.breakages: list[Breakage] = []
         self.added: dict[str, int] = {}
@@ -27,7 +27,7 @@ class Fitting:
         for name in (each for each in old.arguments if each in new.arguments):
             self._parameters(old.models[old.arguments[name]], new.models[new.arguments[name]], name)
 
-    def _parameters(self, old: Model, new: Model, activity: str) -> None:
+    def _parameters(self, old: PayloadModel, new: PayloadModel, activity: str) -> None:
         """An activity that is already scheduled keeps its arguments, and is retried for ever."""
         for name, slot in new.slots.items() if not new.adapts else ():
             if name not in old.slots and slot.default is None:
@@ -54,7 +54,7 @@ class Fitting:
         if unread and new.forbids_extras and not new.adapts and count == len(self.breakages):
             self._report(title, f"`{new.title}` no longer takes `{next(iter(unread.values())).title}`", new.place)
 
-    def _slots(self, name: str, old: Slot, new: Slot, title: str, is_input: bool, model: Model) -> None:
+    def _slots(self, name: str, old: Slot, new: Slot, title: str, is_input: bool, model: PayloadModel) -> None:
         problem = self._shapes(old.shapes, new.shapes, title, is_input)
         if is_input and old.default is not None:
             if new.default is None:
@@ -89,5 +89,5 @@ class Fitting:
                 return problem
         return ""
 
-    def _report(self, title: str, problem: str, place: Place) -> None:
+    def _report(self, title: str, problem: str, place: SourceRange) -> None:
         self.breakages.append(Breakage("unfit payload", title, problem, new_place=place))

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 
 from determinism_lint.breaking.breakages import Breakage
-from determinism_lint.breaking.command_graph import Place
+from determinism_lint.breaking.command_graph import SourceRange
 from determinism_lint.findings import Fix
 from determinism_lint.fixes.edits import Replacement, Splice, as_edits
 from determinism_lint.fixes.imports import Imports
@@ -16,19 +16,19 @@ from determinism_lint.project.settings import Settings
 from determinism_lint.syntax import nodes
 from determinism_lint.syntax.bindings import target_names
 
-Block = Sequence[nodes.Statement]
+Statements = Sequence[nodes.Statement]
 MOST_STATEMENTS = 4
 _QUOTED = re.compile(r"`([^`]*)`")
 
 
 def gate(breakage: Breakage, before: Modules, after: Modules, api: str, settings: Settings) -> Fix | None:
     """None unless the edit is one short run of whole statements, and the old ones would still work."""
-    ways = (breakage.new_place, after), (breakage.old_place, before)
-    for place, modules in ((each, modules) for last, modules in ways if last for each in last.way()):
+    call_chains = (breakage.new_place, after), (breakage.old_place, before)
+    for place, modules in ((each, modules) for last, modules in call_chains if last for each in last.call_chain()):
         if after.workspace.is_file(place.path) and before.workspace.is_file(place.path):
             old, new = before.load(place.path), after.load(place.path)
             path = nodes.enclosing(modules.load(place.path).summary, place.start, place.end)
-            names = [each.name for each in path if isinstance(each, nodes.Class | nodes.Function) and each.name]
+            names = [each.name for each in path if isinstance(each, nodes.ClassDef | nodes.FunctionDef) and each.name]
             ours, theirs = _definition(old, names), _definition(new, names)
             if (
                 ours
@@ -42,11 +42,11 @@ def gate(breakage: Breakage, before: Modules, after: Modules, api: str, settings
 
 
 class _Gate:
-    def __init__(self, old: Module, new: Module, function: nodes.Function, api: str, codebase: Codebase) -> None:
+    def __init__(self, old: Module, new: Module, function: nodes.FunctionDef, api: str, codebase: Codebase) -> None:
         self._codebase = codebase
         self._old, self._new, self._function, self._api = old, new, function, api
 
-    def fix(self, old: Block, new: Block, breakage: Breakage) -> Fix | None:
+    def fix(self, old: Statements, new: Statements, breakage: Breakage) -> Fix | None:
         ours, theirs = [self._old.text_of(each) for each in old], [self._new.text_of(each) for each in new]
         first = _shared(ours, theirs)
         last = _shared(ours[first:][::-1], theirs[first:][::-1])
@@ -74,13 +74,13 @@ class _Gate:
             content = f"{content}\n{indent}" if first < len(new) else f"\n{indent}{content}"
         return self._with_import(Splice(start, _line_end(text, added[-1].end) if added else start, content), call)
 
-    def _only_changed_block(self, old: nodes.Statement, new: nodes.Statement) -> tuple[Block, Block] | None:
+    def _only_changed_block(self, old: nodes.Statement, new: nodes.Statement) -> tuple[Statements, Statements] | None:
         for ours, theirs in zip(nodes.blocks(old), nodes.blocks(new), strict=False):
             if ours and theirs and _around(self._old, old, ours) == _around(self._new, new, theirs):
                 return ours, theirs
         return None
 
-    def _can_stand_together(self, removed: Block, added: Block) -> bool:
+    def _can_stand_together(self, removed: Statements, added: Statements) -> bool:
         """Whether the old statements find their names, and the code after them finds its variables on both paths."""
         function, bound = self._function, set(_assigned(removed))
         known = {*self._new.bindings, *function.local_names, *vars(builtins), *bound}
@@ -118,7 +118,7 @@ class _Gate:
 
     def _with_import(self, splice: Splice, call: str) -> Fix | None:
         module, root, splices = self._new, self._api.partition(".")[0], [splice]
-        outline = self._codebase.outline(module.path)
+        outline = self._codebase.syntax(module.path)
         if root != "temporalio" and root not in module.bindings:
             return None
         if root == "temporalio" and not re.search(r"^import temporalio\.workflow$", module.source.text, re.MULTILINE):
@@ -127,14 +127,14 @@ class _Gate:
         return Fix("unsafe", f"Put the edit behind `{call}`", module.path, tuple(as_edits(outline, splices)))
 
 
-def _definition(module: Module, names: list[str]) -> nodes.Function | None:
-    found: nodes.Summary | nodes.Class | nodes.Function | None = module.summary
+def _definition(module: Module, names: list[str]) -> nodes.FunctionDef | None:
+    found: nodes.Summary | nodes.ClassDef | nodes.FunctionDef | None = module.summary
     for name in names:
         inner = nodes.walk(found.body) if found else ()
         found = next(
-            (each for each in inner if isinstance(each, nodes.Class | nodes.Function) and each.name == name), None
+            (each for each in inner if isinstance(each, nodes.ClassDef | nodes.FunctionDef) and each.name == name), None
         )
-    return found if isinstance(found, nodes.Function) else None
+    return found if isinstance(found, nodes.FunctionDef) else None
 
 
 def _shared(ours: list[str], theirs: list[str]) -> int:
@@ -142,12 +142,12 @@ def _shared(ours: list[str], theirs: list[str]) -> int:
     return next((at for at, (old, new) in enumerate(pairs) if old != new), len(pairs))
 
 
-def _holds(block: Block, module: Module, place: Place | None) -> bool:
-    way = [each for each in place.way() if each.path == module.path] if place and block else []
-    return any(block[0].start <= each.start and each.end <= block[-1].end for each in way)
+def _holds(block: Statements, module: Module, place: SourceRange | None) -> bool:
+    call_chain = [each for each in place.call_chain() if each.path == module.path] if place and block else []
+    return any(block[0].start <= each.start and each.end <= block[-1].end for each in call_chain)
 
 
-def _around(module: Module, statement: nodes.Statement, block: Block) -> tuple[str, str]:
+def _around(module: Module, statement: nodes.Statement, block: Statements) -> tuple[str, str]:
     return module.source.text[statement.start : block[0].start], module.source.text[block[-1].end : statement.end]
 
 
@@ -155,13 +155,13 @@ def _line_end(text: str, offset: int) -> int:
     return offset + len(text[offset:].partition("\n")[0])
 
 
-def _body(module: Module, block: Block, indent: str) -> str | None:
+def _body(module: Module, block: Statements, indent: str) -> str | None:
     """The statements, one level below the indent. None where that would change them."""
     if not block:
         return ""
     text = module.source.text
     start, end = text.rfind("\n", 0, block[0].start) + 1, _line_end(text, block[-1].end)
-    strings = [module.text_of(each) for each in nodes.walk(block) if isinstance(each, nodes.Constant | nodes.Formatted)]
+    strings = [module.text_of(each) for each in nodes.walk(block) if isinstance(each, nodes.Const | nodes.Formatted)]
     shares_a_line = text[start : block[0].start] != indent or text[block[-1].end : end].strip()[:1] not in ("", "#")
     if shares_a_line or any("\n" in each for each in strings):
         return None
@@ -169,11 +169,11 @@ def _body(module: Module, block: Block, indent: str) -> str | None:
     return "\n".join([step + line if line else line for line in text[start:end].split("\n")])
 
 
-def _names(block: Block) -> set[str]:
+def _names(block: Statements) -> set[str]:
     return {each.id for each in nodes.walk(block) if type(each) is nodes.Name}
 
 
-def _assigned(block: Block) -> Iterator[str]:
+def _assigned(block: Statements) -> Iterator[str]:
     for each in nodes.walk(block):
         targets = each.targets if isinstance(each, nodes.Assign) else [getattr(each, "target", None)]
         yield from (name.id for target in targets if target for name in target_names(target))

@@ -4,30 +4,38 @@ import os
 from collections.abc import Iterator
 
 from determinism_lint.breaking import terms
-from determinism_lint.breaking.command_graph import ANY_HANDLER, END, ENDINGS, Handler, Outline, Reached, Step
+from determinism_lint.breaking.command_graph import (
+    ANY_HANDLER,
+    END,
+    ENDINGS,
+    CommandGraph,
+    CommandStep,
+    HandlerGraph,
+    Reached,
+)
 from determinism_lint.breaking.reach import reached_by, running
 from determinism_lint.breaking.symbolic.paths import TooLargeError
 from determinism_lint.breaking.symbolic.payloads import Payloads
 from determinism_lint.breaking.symbolic.sdk import Sdk, unwrapped
-from determinism_lint.breaking.symbolic.sources import Activation, Sources, place_of
+from determinism_lint.breaking.symbolic.sources import Invocation, ParsedTexts, place_of
 from determinism_lint.breaking.terms import NONE, TRUE, Term, node
 from determinism_lint.flow.program import Program, facts_of
 from determinism_lint.resolve.domain.abstract_values import ordered
-from determinism_lint.resolve.domain.contexts import Class, Frame, Function
-from determinism_lint.resolve.domain.facts import Edge, LibraryCall, Unreadable
+from determinism_lint.resolve.domain.contexts import Class, Context, Function
+from determinism_lint.resolve.domain.facts import CallEdge, LibraryCall, Unreadable
 from determinism_lint.resolve.entries.workflows import Workflow
 
 ENTRY_POINT = "entry point"
 _TOO_LARGE = "is too large to compare to its end"
 
 
-def outline_of(workflow: Workflow, sources: Sources) -> Outline | None:
+def outline_of(workflow: Workflow, sources: ParsedTexts) -> CommandGraph | None:
     """None for a class that is no workflow by itself, such as an interceptor."""
     starts = [
         (start, edge, kind)
         for start in workflow.starts
         for kind in list(ordered(start.values[1]))[:1]
-        for _, _, edge in [each for each in facts_of(start, Edge) if each[2].how == "call"][:1]
+        for _, _, edge in [each for each in facts_of(start, CallEdge) if each[2].how == "call"][:1]
         if type(kind) is Function
     ]
     if not workflow.is_unfinished and not any("entry" in function.roles for _, _, function in starts):
@@ -43,7 +51,7 @@ def _is_called_by_sdk(function: Function) -> bool:
 
 
 class _Outliner:
-    def __init__(self, workflow: Workflow, sources: Sources) -> None:
+    def __init__(self, workflow: Workflow, sources: ParsedTexts) -> None:
         self._workflow, self._program = workflow, Program(workflow)
         self._unfolder = Sdk(self._program, sources)
         self._unfolder.prepare()
@@ -51,10 +59,10 @@ class _Outliner:
         self._number(NONE)
         self._payloads = Payloads(self._unfolder, self._number, workflow.root.sdk != "temporalio")
 
-    def outline(self, starts: list[tuple[Frame, Edge, Function]]) -> Outline:
+    def outline(self, starts: list[tuple[Context, CallEdge, Function]]) -> CommandGraph:
         workflow, unfolder, own = self._workflow, self._unfolder, Class(self._workflow.root.scope)
         name = terms.text_of(unfolder.name_of(own)) or own.scope.name
-        outline = Outline(name, place_of(workflow.name_site), workflow.root.sdk, workflow.api)
+        outline = CommandGraph(name, place_of(workflow.name_site), workflow.root.sdk, workflow.api)
         outline.is_pinned = str((unfolder.option(own, "versioning_behavior") or NONE).label).endswith("PINNED")
         if broken := [fact.file for _, _, fact in self._program.facts(Unreadable) if fact.file.module.error]:
             outline.obstacle = f"needs {os.path.basename(broken[0].path)}, which cannot be read"
@@ -74,22 +82,24 @@ class _Outliner:
         ]
         return outline
 
-    def _add_reached(self, outline: Outline, starts: list[tuple[Frame, Edge, Function]]) -> None:
+    def _add_reached(self, outline: CommandGraph, starts: list[tuple[Context, CallEdge, Function]]) -> None:
         unfolder = self._unfolder
         slots = [slot for model in outline.models.values() for slot in model.slots.values()]
         called = [start for start, _, function in starts if _is_called_by_sdk(function)]
         program = running(self._workflow, called)
         outline.reached = reached_by(program, [Reached(slot.place, has_body=False) for slot in slots])
         outline.libraries = sorted({call.name for _, _, call in program.facts(LibraryCall)})
-        unseen = [frame for term, frames in unfolder.cut_short.items() if term in self._numbers for frame in frames]
+        unseen = [
+            context for term, contexts in unfolder.cut_short.items() if term in self._numbers for context in contexts
+        ]
         # The steps of a function that issues commands are compared, even if one of its values is not.
-        unseen = [frame for frame in unseen if frame not in unfolder.scope.acting]
+        unseen = [context for context in unseen if context not in unfolder.scope.acting]
         state = {term.label for term in self._numbers if term.form == "shared"}
         for (_, name), writers in unfolder.scope.unseen_writes.items():
             unseen += writers if name in state else []
         outline.unseen = reached_by(Program(self._workflow, unseen))
 
-    def _add_handlers(self, outline: Outline, starts: list[tuple[Frame, Edge, Function]]) -> None:
+    def _add_handlers(self, outline: CommandGraph, starts: list[tuple[Context, CallEdge, Function]]) -> None:
         """The entry point goes on from the constructor. It comes last, when it is known what the others write."""
         unfolder = self._unfolder
         entry_start, entry_edge, entry = next(each for each in starts if "entry" in each[2].roles)
@@ -104,33 +114,35 @@ class _Outliner:
                 unfolder.written = set()
                 own, given = self._inputs(key, unwrapped(function))
                 unfolded = self._steps(edge, given, unfolder.begin(constructed.values))
-                outline.handlers[key] = Handler(kind, name, place_of(start.code.name_site), own, *unfolded)
+                outline.handlers[key] = HandlerGraph(kind, name, place_of(start.code.name_site), own, *unfolded)
         unfolder.handler, unfolder.written, unfolder.steps, unfolder.path = "", set(), steps, constructed
         try:
             unfolded = self._steps(entry_edge, inputs, first)
         except TooLargeError:  # its beginning can still be compared
             outline.obstacle, unfolded = _TOO_LARGE, self._pruned(steps, first.then)
-        outline.handlers[ENTRY_POINT] = Handler(ENTRY_POINT, "", place_of(entry_start.code.name_site), takes, *unfolded)
+        outline.handlers[ENTRY_POINT] = HandlerGraph(
+            ENTRY_POINT, "", place_of(entry_start.code.name_site), takes, *unfolded
+        )
         for (_, name), writers in unfolder.writers.items():
             outline.state.setdefault(name, []).extend(writers)
 
     def _handled_by(self, function: Function) -> Iterator[tuple[str, str]]:
-        unfolder, frame = self._unfolder, function.outer
+        unfolder, context = self._unfolder, function.outer
         if "handler" not in function.roles and not function.code.graph.decorators:
             return
         definition = (
             next(
                 (
                     at
-                    for at, op in enumerate(frame.ops)
-                    if op.code == "function" and frame.site(at) == function.code.name_site
+                    for at, op in enumerate(context.ops)
+                    if op.code == "function" and context.site(at) == function.code.name_site
                 ),
                 0,
             )
-            if frame
+            if context
             else 0
         )
-        for decorator, options in unfolder.options(frame, definition) if frame else ():
+        for decorator, options in unfolder.options(context, definition) if context else ():
             if (kind := decorator.rpartition(".workflow.")[2]) in ("signal", "update"):
                 name = terms.text_of(unfolder.name_of(function))
                 if name and "dynamic" not in options:
@@ -143,29 +155,29 @@ class _Outliner:
         whole = node("input", key)
         return model, [terms.attribute(whole, slot) if slot else whole for slot in slots]
 
-    def _add_targets(self, outline: Outline) -> None:
+    def _add_targets(self, outline: CommandGraph) -> None:
         for name, (kind, definition) in list(self._unfolder.targets.items()):
             if isinstance(definition, Function):
                 outline.results[name] = self._payloads.shapes(definition.code.graph.returns, definition.code)
                 if kind == "activity":
                     outline.arguments[name] = self._payloads.signature(f"activity {name}", definition)[0]
 
-    def _steps(self, edge: Edge, inputs: list[Term], first: Step) -> tuple[list[Step], int]:
+    def _steps(self, edge: CallEdge, inputs: list[Term], first: CommandStep) -> tuple[list[CommandStep], int]:
         unfolder = self._unfolder
         self._unfold(edge, unfolder.bound(edge.callee, edge, dict(enumerate(inputs, 2)), unfolder.itself))
         unfolder.lead_to(END)
         return self._pruned(unfolder.steps, first.then)
 
-    def _unfold(self, edge: Edge, arguments: dict[int, Term]) -> None:
+    def _unfold(self, edge: CallEdge, arguments: dict[int, Term]) -> None:
         unfolder = self._unfolder
         source, written = unfolder.sources.function(edge.callee.code)
-        unfolder.here = Activation(edge.callee, source, unfolder.sources)
+        unfolder.here = Invocation(edge.callee, source, unfolder.sources)
         unfolder.here.is_acting = True
         unfolder.large.clear()
         unfolder.awaited(unfolder.invoke(edge, arguments, written), written)
         unfolder.pause(written)
 
-    def _pruned(self, steps: list[Step], first: int) -> tuple[list[Step], int]:
+    def _pruned(self, steps: list[CommandStep], first: int) -> tuple[list[CommandStep], int]:
         """Without the tests that decide nothing. Steps lead only to later ones, so one pass from the end does it."""
         kept, moved = steps[: len(ENDINGS)], {at: at for at in range(len(ENDINGS))}
         for at in reversed(range(len(ENDINGS), len(steps))):

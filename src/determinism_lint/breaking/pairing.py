@@ -5,18 +5,18 @@ from collections.abc import Collection, Iterator, Mapping
 
 from determinism_lint import deep_stack
 from determinism_lint.breaking.breakages import Breakage
-from determinism_lint.breaking.command_graph import Outline, Place
+from determinism_lint.breaking.command_graph import CommandGraph, SourceRange
 from determinism_lint.breaking.findings import Findings, error_in, stand_in, undecided
 from determinism_lint.breaking.revisions.choosing import Revisions
-from determinism_lint.breaking.revisions.edited_code import Edit, edits_between
+from determinism_lint.breaking.revisions.edited_code import EditedLines, edits_between
 from determinism_lint.breaking.revisions.overlay import Overlay
-from determinism_lint.breaking.stored_graphs import Outlines, Stored, Version, files_read
+from determinism_lint.breaking.stored_graphs import FileGraphs, StoredGraph, StoredGraphs, files_read
 from determinism_lint.breaking.wording import UNDECIDED
 from determinism_lint.errors import FileChangedError
 from determinism_lint.findings import Change, Report, Rewrite
 from determinism_lint.fixes.edits import apply
 from determinism_lint.pipeline.job import Job
-from determinism_lint.pipeline.triage import Verdicts
+from determinism_lint.pipeline.triage import TriageResults
 from determinism_lint.project.cache import Cache
 from determinism_lint.project.discovery import is_excluded, is_test
 from determinism_lint.project.settings import SettingsFinder
@@ -80,8 +80,8 @@ class _Comparer:
         self._job, self._revision, self._wanted = job, revisions.old, wanted
         self._store = Store(job.syntax_cache)
         current = Overlay(revisions.new, job.workspace, job.cache) if revisions.new else job.workspace
-        self._new = Outlines(job, current, self._store)
-        self._old = Outlines(job, Overlay(revisions.old, job.workspace, job.cache), self._store)
+        self._new = StoredGraphs(job, current, self._store)
+        self._old = StoredGraphs(job, Overlay(revisions.old, job.workspace, job.cache), self._store)
         self._modules = self._old.modules, self._new.modules
         self._findings = Findings(job, self._old, self._new)
         self._unreadable: list[str] = []
@@ -103,12 +103,12 @@ class _Comparer:
         ]
         return Report(self._findings.in_order(), count, len(self._wanted), warnings=tuple(warnings))
 
-    def _changed_workflows(self) -> tuple[list[Stored], list[Stored], int]:
+    def _changed_workflows(self) -> tuple[list[StoredGraph], list[StoredGraph], int]:
         """Those of each revision whose files or helpers differ, and how many the working tree has in all."""
         job, count = self._job, 0
-        before: list[Stored] = []
-        after: list[Stored] = []
-        stored = job.cache.read("triage", Verdicts) or {}
+        before: list[StoredGraph] = []
+        after: list[StoredGraph] = []
+        stored = job.cache.read("triage", TriageResults) or {}
         known = dict(stored)
         # The workflows of tests have no open runs.
         paths = [path for path in job.files if not is_test(path, job.settings[path].root)]
@@ -131,7 +131,7 @@ class _Comparer:
             after += new.workflows if new else []
         return before, after, count
 
-    def _check_known(self, path: str, new: Version) -> None:
+    def _check_known(self, path: str, new: FileGraphs) -> None:
         """A workflow whose file the earlier revision cannot have would be compared with itself."""
         if self._revision.knows(path):
             self._read.update(each for each in files_read(new.answers) if "site-packages" not in each.split(os.sep))
@@ -141,14 +141,14 @@ class _Comparer:
             if not outline.is_pinned:
                 self._findings.add_doubt(undecided(reason), [[outline.place]], outline)
 
-    def _is_readable(self, path: str, new: Version) -> bool:
+    def _is_readable(self, path: str, new: FileGraphs) -> bool:
         broken = [path] if new.error else list(filter(self._is_changed, new.unreadable))
         self._unreadable += broken
         if broken and path in self._wanted:
             self._findings.add_unreadable(broken[0], path, new.error)
         return not broken
 
-    def _was_readable(self, path: str, old: Version, new: Version | None) -> bool:
+    def _was_readable(self, path: str, old: FileGraphs, new: FileGraphs | None) -> bool:
         broken = path if old.error else next(filter(self._is_changed, old.unreadable), None)
         if broken and path in self._wanted and path not in self._unreadable:
             error, at = old.error or error_in(self._old, broken)
@@ -161,7 +161,7 @@ class _Comparer:
     def _is_changed(self, path: str) -> bool:
         return self._old.workspace.digest(path) != self._new.workspace.digest(path)
 
-    def _compare(self, before: Stored, after: Stored | None) -> None:
+    def _compare(self, before: StoredGraph, after: StoredGraph | None) -> None:
         old = before.outline()
         if old.is_pinned:
             return
@@ -180,7 +180,9 @@ class _Comparer:
         if not any(reported):
             self._report_doubts(doubts, [place for _, place in breakages], old, new)
 
-    def _report_doubts(self, doubts: list[Breakage], silenced: list[Place], old: Outline, new: Outline) -> None:
+    def _report_doubts(
+        self, doubts: list[Breakage], silenced: list[SourceRange], old: CommandGraph, new: CommandGraph
+    ) -> None:
         findings, overlap = self._findings, self._findings.lines.overlap
         if obstacle := new.obstacle or old.obstacle:
             when = "" if new.obstacle else f" at {self._revision.name}"
@@ -198,13 +200,13 @@ class _Comparer:
             elif not any(overlap(place, each) for each in silenced):
                 findings.add_doubt(doubt, [[place]], new)
 
-    def _edits(self, old: Outline, new: Outline) -> list[Edit]:
+    def _edits(self, old: CommandGraph, new: CommandGraph) -> list[EditedLines]:
         edits = edits_between(old.reached, new.reached, self._modules, new.place)
         if not edits and old.libraries != new.libraries:  # only an import is edited
             return [[new.place]]
         return edits
 
-    def _report_loss(self, old: Outline) -> None:
+    def _report_loss(self, old: CommandGraph) -> None:
         if old.place.path in self._findings.unchecked:
             return
         loss = Breakage("lost workflow", "", "", old.place, subject=old.name)
@@ -214,13 +216,13 @@ class _Comparer:
         self._findings.add(loss, self._findings.place_of(loss, None), old, None)
 
 
-def _nearest_first(edits: list[Edit], place: Place) -> list[Edit]:
+def _nearest_first(edits: list[EditedLines], place: SourceRange) -> list[EditedLines]:
     return sorted(edits, key=lambda edit: (edit[0].path != place.path, abs(edit[0].start - place.start)))
 
 
-def _paired(before: list[Stored], after: list[Stored]) -> Iterator[tuple[Stored, Stored | None]]:
+def _paired(before: list[StoredGraph], after: list[StoredGraph]) -> Iterator[tuple[StoredGraph, StoredGraph | None]]:
     """By name. Where several have one name, those that stayed in their file come first."""
-    named: dict[str, list[Stored]] = {}
+    named: dict[str, list[StoredGraph]] = {}
     for each in after:
         named.setdefault(each.name, []).append(each)
     moved = []

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable, Iterator
 
-from determinism_lint.breaking.command_graph import Place, Reached
+from determinism_lint.breaking.command_graph import Reached, SourceRange
 from determinism_lint.breaking.symbolic.sources import place_of
 from determinism_lint.flow.program import Program, facts_of, worked_out
 from determinism_lint.ir.files import Code, File, Site
-from determinism_lint.resolve.domain.contexts import Class, Frame, Function, Instance
+from determinism_lint.resolve.domain.contexts import Class, Context, Function, Instance
 from determinism_lint.resolve.domain.facts import Unreadable
 from determinism_lint.resolve.entries.workflows import Workflow
 
 
-def running(workflow: Workflow, starts: list[Frame]) -> Program:
+def running(workflow: Workflow, starts: list[Context]) -> Program:
     """The solver also starts each method that nothing calls. Here one counts only if it is handed on as a value."""
     while True:
         program = Program(workflow, starts)
@@ -23,28 +23,28 @@ def running(workflow: Workflow, starts: list[Frame]) -> Program:
 
 
 def reached_by(program: Program, more: Iterable[Reached] = ()) -> list[Reached]:
-    frames = [*program.reached, *program.outside]
-    found = {each for frame in frames for each in worked_out(frame, _reached_in, _reached_in)}.union(more)
+    contexts = [*program.reached, *program.outside]
+    found = {each for context in contexts for each in worked_out(context, _reached_in, _reached_in)}.union(more)
     if program.workflow.is_unfinished:  # so it may reach more of these files
-        found = {_whole(frame.code.file) for frame in (*frames, *program.workflow.frames)}
+        found = {_whole(context.code.file) for context in (*contexts, *program.workflow.contexts)}
     return sorted(found, key=lambda each: (each.place.path, each.place.start, each.place.end, each.has_body))
 
 
-def _functions(frame: Frame) -> list[Site]:
+def _functions(context: Context) -> list[Site]:
     return [
-        kind.code.name_site for kind in set().union(*frame.values) if type(kind) is Function and kind.code.graph.name
+        kind.code.name_site for kind in set().union(*context.values) if type(kind) is Function and kind.code.graph.name
     ]
 
 
 def _whole(file: File) -> Reached:
-    return Reached(Place(file.path, 0, len(file.text)), has_body=True)
+    return Reached(SourceRange(file.path, 0, len(file.text)), has_body=True)
 
 
-def _reached_in(frame: Frame) -> set[Reached]:
-    found = set(_definitions(frame.code))
-    found.update(_whole(fact.file) for _, _, fact in facts_of(frame, Unreadable))
-    found.update(Reached(place_of(site), has_body=False) for site in _functions(frame))
-    for kind in set().union(*frame.values):
+def _reached_in(context: Context) -> set[Reached]:
+    found = set(_definitions(context.code))
+    found.update(_whole(fact.file) for _, _, fact in facts_of(context, Unreadable))
+    found.update(Reached(place_of(site), has_body=False) for site in _functions(context))
+    for kind in set().union(*context.values):
         if isinstance(kind, Class | Instance):
             # A payload may hold any field of a record. Other members count where they are used.
             for scope in kind.scope.order:
@@ -57,7 +57,7 @@ def _definitions(code: Code) -> Iterator[Reached]:
         return
     if code.graph.kind == "function":
         if code.graph.name:  # a lambda is part of the statement that holds it
-            yield Reached(Place(code.file.path, code.name_site.start, code.whole_site.end), has_body=True)
+            yield Reached(SourceRange(code.file.path, code.name_site.start, code.whole_site.end), has_body=True)
     elif code.definition is not code and code.graph.is_certain:
         yield Reached(place_of(code.definition.name_site), has_body=False)
     else:

@@ -4,7 +4,7 @@ from collections import Counter
 from functools import cached_property
 
 from determinism_lint.breaking import terms
-from determinism_lint.breaking.command_graph import ANY_HANDLER, COMMANDS, Outline, Step
+from determinism_lint.breaking.command_graph import ANY_HANDLER, COMMANDS, CommandGraph, CommandStep
 from determinism_lint.breaking.fitting import Fitting
 from determinism_lint.breaking.terms import FALSE, NUMBERED, TRUE, Label, Term, node
 
@@ -12,7 +12,7 @@ Row = tuple[str, Label, list[int]]
 
 
 class Side:
-    def __init__(self, outline: Outline) -> None:
+    def __init__(self, outline: CommandGraph) -> None:
         self.outline = outline
         self.steps = [step for handler in outline.handlers.values() for step in handler.steps]
         self.terms: list[Term] = []
@@ -30,7 +30,7 @@ class Side:
     def rows(self, numbers: set[int]) -> list[Row]:
         return [self.outline.terms[each] for each in numbers]
 
-    def command(self, step: Step) -> tuple[str, Term]:
+    def command(self, step: CommandStep) -> tuple[str, Term]:
         return step.kind, self.terms[step.term]
 
     @cached_property
@@ -53,7 +53,7 @@ class Side:
 
 
 class Sides:
-    def __init__(self, old: Outline, new: Outline, fitting: Fitting) -> None:
+    def __init__(self, old: CommandGraph, new: CommandGraph, fitting: Fitting) -> None:
         self.old, self.new, self._fitting = Side(old), Side(new), fitting
         self.new_patches = self.new.patches - self.old.patches - self.old.deprecations
         # Two revisions cannot show whether runs from before a patch are open, so who drops their path is believed.

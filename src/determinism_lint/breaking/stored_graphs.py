@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 import msgspec
 from msgspec import Struct
 
-from determinism_lint.breaking.command_graph import Outline, Place
+from determinism_lint.breaking.command_graph import CommandGraph, SourceRange
 from determinism_lint.errors import ENDS_THE_WORK, own_fault
 from determinism_lint.findings import Position
 from determinism_lint.pipeline.job import Job
-from determinism_lint.pipeline.triage import Triage, Verdicts
+from determinism_lint.pipeline.triage import Triage, TriageResults
 from determinism_lint.project.modules import Modules
 from determinism_lint.project.store import Store
 from determinism_lint.project.workspace import Answers, Workspace
@@ -22,23 +22,23 @@ if TYPE_CHECKING:
 KEPT_VERSIONS = 3
 
 
-class Stored(Struct, array_like=True):
+class StoredGraph(Struct, array_like=True):
     """An outline, which is decoded only if it is compared."""
 
     name: str
-    place: Place
+    place: SourceRange
     data: bytes
 
-    def outline(self) -> Outline:
-        return msgspec.msgpack.decode(self.data, type=Outline)
+    def outline(self) -> CommandGraph:
+        return msgspec.msgpack.decode(self.data, type=CommandGraph)
 
 
-class Version(Struct, array_like=True):
+class FileGraphs(Struct, array_like=True):
     """What one file defines."""
 
     settings: str
     answers: Answers
-    workflows: list[Stored]
+    workflows: list[StoredGraph]
     error: tuple[str, Position] | None = None
     is_fault: bool = False
     """The error is the linter's own, so the answers are not all that the file rests on."""
@@ -50,13 +50,13 @@ def files_read(answers: Answers) -> list[str]:
     return [question[1:] for question in answers if question[0] == "c" and question.endswith(".py")]
 
 
-class Outlines:
+class StoredGraphs:
     def __init__(self, job: Job, workspace: Workspace, store: Store) -> None:
         self._job, self.workspace = job, workspace
         self.modules = Modules(workspace, store)
         self._triage = Triage(job, workspace)
 
-    def may_define_workflow(self, path: str, known: Verdicts) -> bool:
+    def may_define_workflow(self, path: str, known: TriageResults) -> bool:
         """`known` holds earlier verdicts, and receives this one."""
         if not self._triage.holds(path, known):
             if not self.workspace.is_file(path):
@@ -64,9 +64,9 @@ class Outlines:
             known |= self._triage.verdicts([path])
         return known[path].may_define
 
-    def of_file(self, path: str) -> Version:
+    def of_file(self, path: str) -> FileGraphs:
         cache, identity = self._job.cache, self._job.settings_identity(path)
-        versions = cache.read(f"outlines {path}", list[Version]) or []
+        versions = cache.read(f"outlines {path}", list[FileGraphs]) or []
         for version in versions:
             if version.settings == identity and self.workspace.still_holds(version.answers):
                 return version
@@ -75,12 +75,12 @@ class Outlines:
             cache.write(f"outlines {path}", [version, *versions[: KEPT_VERSIONS - 1]])
         return version
 
-    def _read(self, path: str, identity: str) -> Version:
+    def _read(self, path: str, identity: str) -> FileGraphs:
         with self.workspace.recording() as answers:
-            version = Version(identity, answers, [])
+            version = FileGraphs(identity, answers, [])
             try:
                 for outline in self._reader.outlines(path, self._job.settings[path]):
-                    version.workflows.append(Stored(outline.name, outline.place, msgspec.msgpack.encode(outline)))
+                    version.workflows.append(StoredGraph(outline.name, outline.place, msgspec.msgpack.encode(outline)))
                 if error := self.modules.load(path).error:
                     version.error = error.reason, Position(error.row, error.column)
                 others = [each for each in files_read(answers) if each != path]

@@ -10,9 +10,9 @@ from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from determinism_lint.breaking.ambiguity import Suspicion, Tests, doubt_of_error, doubt_of_value, is_same_call
+from determinism_lint.breaking.ambiguity import Ambiguity, Tests, doubt_of_error, doubt_of_value, is_same_call
 from determinism_lint.breaking.assumptions import Assumptions, are_consistent, decide, resolved
-from determinism_lint.breaking.command_graph import COMMANDS, Handler, Step
+from determinism_lint.breaking.command_graph import COMMANDS, CommandStep, HandlerGraph
 from determinism_lint.breaking.sides import Side, Sides
 from determinism_lint.breaking.terms import NONE, TRUE, Label, Term, node
 
@@ -28,7 +28,7 @@ class TooManyPathsError(Exception):
     pass
 
 
-class History(NamedTuple):
+class CommonPast(NamedTuple):
     """What matters later of the commands so far."""
 
     unawaited: Term | None = None
@@ -40,29 +40,29 @@ class History(NamedTuple):
     """Set past a gap that only one side has, since the two may be out of step from there on."""
 
 
-class State(NamedTuple):
+class WalkState(NamedTuple):
     old: int
     new: int
     assumed: Assumptions
-    history: History
+    history: CommonPast
 
 
-class Move(NamedTuple):
+class Transition(NamedTuple):
     """A state, and the way to it."""
 
-    state: State
-    earlier: Move | None
-    old: Step | None = None
+    state: WalkState
+    earlier: Transition | None
+    old: CommandStep | None = None
     """The step that each side has just passed."""
-    new: Step | None = None
+    new: CommandStep | None = None
 
-    def backwards(self) -> Iterator[Move]:
-        move: Move | None = self
+    def backwards(self) -> Iterator[Transition]:
+        move: Transition | None = self
         while move:
             yield move
             move = move.earlier
 
-    def since_command(self) -> list[Move]:
+    def since_command(self) -> list[Transition]:
         found = []
         for move in self.backwards():
             if move.old and move.new and move.old.kind in COMMANDS:
@@ -77,29 +77,29 @@ class Move(NamedTuple):
         return old, [each.new for each in moves if each.new and not each.old and each.new.kind in TESTS]
 
 
-class Parting(NamedTuple):
+class Divergence(NamedTuple):
     how: str
     """`commands`, `id`, `order`, `timer`, `draw` or `marker`."""
-    move: Move
-    old: Step
-    new: Step
+    move: Transition
+    old: CommandStep
+    new: CommandStep
     assumed: Assumptions
     doubt: str = ""
 
 
 class Walk:
-    def __init__(self, sides: Sides, old: Handler, new: Handler) -> None:
+    def __init__(self, sides: Sides, old: HandlerGraph, new: HandlerGraph) -> None:
         self._sides, self._old, self._new = sides, old, new
-        self._suspicion = Suspicion(sides)
+        self._ambiguity = Ambiguity(sides)
         self._watched: set[Label] = set()
         """The patches for which it matters whether a call is the first."""
         self._fixed: Assumptions = ()
         self._moves = 0
         self._has_met_gap = self._passes_gaps = False
-        self._queue: deque[Move] = deque()
-        self._seen: set[State] = set()
-        self._partings: list[Parting] = []
-        self._tests_ahead: dict[Step, set[str]] = {}
+        self._queue: deque[Transition] = deque()
+        self._seen: set[WalkState] = set()
+        self._divergences: list[Divergence] = []
+        self._tests_ahead: dict[CommandStep, set[str]] = {}
         self._untimed = {sides.old.terms[step.term] for step in old.steps if step.kind == "wait"}
         self._untimed -= {sides.old.terms[step.detail] for step in old.steps if step.kind == "timer"}
         self._has_busy_handlers = any(
@@ -109,60 +109,60 @@ class Walk:
             for step in each.steps
         )
 
-    def partings(self) -> Iterator[Parting]:
-        yield from self._confirmed_partings()
+    def divergences(self) -> Iterator[Divergence]:
+        yield from self._confirmed_divergences()
         # Past a gap there are only doubts, so those paths get the moves that are left.
         if self._has_met_gap:
             self._passes_gaps = True
-            yield from (each for each in self._confirmed_partings() if each.move.state.history.doubt)
+            yield from (each for each in self._confirmed_divergences() if each.move.state.history.doubt)
 
-    def _confirmed_partings(self) -> Iterator[Parting]:
+    def _confirmed_divergences(self) -> Iterator[Divergence]:
         watched = -1
         while watched != len(self._watched):
             watched, suspects = len(self._watched), self._explore(())
-        by_places: dict[object, list[Parting]] = {}
+        by_places: dict[object, list[Divergence]] = {}
         for each in sorted(suspects, key=lambda each: bool(each.doubt)):
             key = each.old.place, each.old.kind, each.new.place, each.new.kind, bool(each.doubt)
             by_places.setdefault(key, []).append(each)
         # Each pair of places gets its first try before any gets another, in case the moves run out.
         while by_places:
             for places, tries in list(by_places.items()):
-                if parting := self._confirmed(tries.pop(0)):
-                    yield parting
-                if parting or not tries:
+                if divergence := self._confirmed(tries.pop(0)):
+                    yield divergence
+                if divergence or not tries:
                     del by_places[places]
 
-    def _confirmed(self, parting: Parting) -> Parting | None:
+    def _confirmed(self, divergence: Divergence) -> Divergence | None:
         fixed: Assumptions = ()
         for _ in range(MOST_ROUNDS):
             before = fixed
-            for atom, outcome in (each for move in parting.move.backwards() for each in move.state.assumed):
+            for atom, outcome in (each for move in divergence.move.backwards() for each in move.state.assumed):
                 if (atom, outcome) not in fixed and are_consistent(fixed, atom, outcome):
                     fixed += ((atom, outcome),)
             if fixed == before:
-                return parting
-            again = self._explore(fixed, parting)
+                return divergence
+            again = self._explore(fixed, divergence)
             if not again:
                 return None
-            parting = again[0]
-        return parting._replace(doubt=parting.doubt or _TANGLED)
+            divergence = again[0]
+        return divergence._replace(doubt=divergence.doubt or _TANGLED)
 
-    def _explore(self, fixed: Assumptions, wanted: Parting | None = None) -> list[Parting]:
-        self._fixed, self._seen, self._partings = fixed, set(), []
+    def _explore(self, fixed: Assumptions, wanted: Divergence | None = None) -> list[Divergence]:
+        self._fixed, self._seen, self._divergences = fixed, set(), []
         self._decided: dict[tuple[Term, Assumptions], Term] = {}
-        self._queue = deque([Move(State(self._old.start, self._new.start, (), History()), None)])
+        self._queue = deque([Transition(WalkState(self._old.start, self._new.start, (), CommonPast()), None)])
         while self._queue:
             self._moves += 1
             if self._moves > MOST_MOVES:
                 raise TooManyPathsError
             self._advance(self._queue.popleft())
-            while wanted and self._partings:
-                found = self._partings.pop()
+            while wanted and self._divergences:
+                found = self._divergences.pop()
                 if found.old is wanted.old and found.new is wanted.new and (wanted.doubt or not found.doubt):
                     return [found]
-        return self._partings
+        return self._divergences
 
-    def _advance(self, move: Move) -> None:
+    def _advance(self, move: Transition) -> None:
         state, sides = move.state, self._sides
         old, new = self._old.steps[state.old], self._new.steps[state.new]
         is_over = old.kind in ("failure", "continuation", "blocked", "cut") or new.kind == "cut"
@@ -189,7 +189,7 @@ class Walk:
         elif old.kind in COMMANDS or new.kind in COMMANDS or "gap" in (old.kind, new.kind):
             self._compare(move, old, new)
 
-    def _passes(self, move: Move, step: Step, side: Side, other: Step) -> bool:
+    def _passes(self, move: Transition, step: CommandStep, side: Side, other: CommandStep) -> bool:
         """Moves one side on, if the history has nothing to match this step."""
         sides, history, is_old = self._sides, move.state.history, side is self._sides.old
         steps = (step, None) if is_old else (None, step)
@@ -215,7 +215,7 @@ class Walk:
                 self._assume(move, outcome)
         return True
 
-    def _test(self, move: Move, old: Step, new: Step) -> None:
+    def _test(self, move: Transition, old: CommandStep, new: CommandStep) -> None:
         sides = self._sides
         ours = self._decide(move, sides.old.terms[old.term]) if old.kind in TESTS else None
         theirs = self._decide(move, sides.new.terms[new.term]) if new.kind in TESTS else None
@@ -223,7 +223,7 @@ class Walk:
         is_same = ours and theirs and sides.old.terms[old.term] is sides.new.terms[new.term]
         is_tangled = len(move.state.assumed) >= MOST_ASSUMED
         is_same = is_same or (len(move.state.assumed) >= MOST_ASSUMED // 2 and old.text == new.text and ours is theirs)
-        if ours and theirs and (is_same or self._suspicion.are_alike(old, ours, new, theirs)):
+        if ours and theirs and (is_same or self._ambiguity.are_alike(old, ours, new, theirs)):
             if not is_same:
                 self._part("commands", move, old, new, doubt_of_value(new))
             for outcome in (ours is TRUE,) if ours.form == "constant" else (True, False):
@@ -244,7 +244,7 @@ class Walk:
             )
             self._assume(move, (theirs if is_extra else ours or theirs) or NONE)
 
-    def _ahead(self, test: Step) -> set[str]:
+    def _ahead(self, test: CommandStep) -> set[str]:
         """The tests of the new code from this one to the next commands."""
         if test not in self._tests_ahead:
             following = [self._new.steps[at] for at in (test.then, test.otherwise)]
@@ -253,7 +253,7 @@ class Walk:
             )
         return self._tests_ahead[test]
 
-    def _draw(self, move: Move, old: Step, new: Step) -> None:
+    def _draw(self, move: Transition, old: CommandStep, new: CommandStep) -> None:
         """One whose value decides a command."""
         if old.kind == new.kind and move.state.history.extra_draws:
             self._part("draw", move, old, new)
@@ -262,18 +262,18 @@ class Walk:
         else:
             self._pass_draw(move, *((old, None) if old.kind == "draw" else (None, new)))
 
-    def _pass_draw(self, move: Move, old: Step | None, new: Step | None) -> None:
+    def _pass_draw(self, move: Transition, old: CommandStep | None, new: CommandStep | None) -> None:
         history = move.state.history
         self._go(move, old, new, history=history._replace(extra_draws=history.extra_draws + (1 if new else -1)))
 
-    def _is_added_timeout(self, old: Step, new: Step) -> bool:
+    def _is_added_timeout(self, old: CommandStep, new: CommandStep) -> bool:
         """Such a timer is cancelled unsent, once the wait ends."""
         condition = self._sides.new.terms[new.detail]
         if condition is NONE or (old.kind == "timer" and self._sides.old.terms[old.detail] is condition):
             return False
         return old.kind != "timer" or condition in self._untimed
 
-    def _compare(self, move: Move, old: Step, new: Step) -> None:
+    def _compare(self, move: Transition, old: CommandStep, new: CommandStep) -> None:
         sides, history, assumed = self._sides, move.state.history, self._fixed + move.state.assumed
         name, other = resolved(sides.old.terms[old.term], assumed), resolved(sides.new.terms[new.term], assumed)
         is_same_kind = old.kind == new.kind or (old.kind in MARKERS and new.kind in MARKERS)
@@ -283,7 +283,7 @@ class Walk:
             self._watched.update(each.label for step, each in ((old, name), (new, other)) if step.kind in MARKERS)
             if "gap" in (old.kind, new.kind):
                 return self._pass_gap(move, old, new)
-            if not is_same_kind or self._suspicion.differ(name, other):
+            if not is_same_kind or self._ambiguity.differ(name, other):
                 return self._part("commands", move, old, new)
             self._part("commands", move, old, new, f"the name in `{new.text}` is computed in another way")
         if old.kind in ("activity", "local activity", "child"):
@@ -292,7 +292,7 @@ class Walk:
                 resolved(sides.new.terms[new.detail], assumed),
             )
             if before is not after:
-                is_plain = self._suspicion.differ(before, after)
+                is_plain = self._ambiguity.differ(before, after)
                 self._part(
                     "id", move, old, new, "" if is_plain else f"the id in `{new.text}` is computed in another way"
                 )
@@ -311,7 +311,7 @@ class Walk:
         )
         return self._go(move, old, new, history=history._replace(unawaited=name, markers=markers))
 
-    def _pass_gap(self, move: Move, old: Step, new: Step) -> None:
+    def _pass_gap(self, move: Transition, old: CommandStep, new: CommandStep) -> None:
         """The walk goes on, so that a later edit still shows when this one has been found safe."""
         ours, theirs = [each if each.kind == "gap" else None for each in (old, new)]
         doubt = f"`{(theirs or old).text}` cannot be followed here"
@@ -320,7 +320,7 @@ class Walk:
         if self._passes_gaps:
             self._go(move, ours, theirs, history=history._replace(doubt=history.doubt or doubt))
 
-    def _doubt(self, move: Move) -> str:
+    def _doubt(self, move: Transition) -> str:
         sides, only = self._sides, None
         pairs = (
             (sides.old, self._old.steps[move.state.old], sides.new),
@@ -333,32 +333,37 @@ class Walk:
             guesses = [each for each in tests if each.is_guessed and not each.text.startswith("except")]
             if guesses and (step.kind == "failure" or step.handles_error) and only is not side:
                 return doubt_of_error(guesses[-1])
-        return self._suspicion.about(*lone, self._fixed + move.state.assumed, only)
+        return self._ambiguity.about(*lone, self._fixed + move.state.assumed, only)
 
-    def _part(self, how: str, move: Move, old: Step, new: Step, doubt: str = "") -> None:
+    def _part(self, how: str, move: Transition, old: CommandStep, new: CommandStep, doubt: str = "") -> None:
         doubt = doubt or move.state.history.doubt or self._doubt(move)
-        self._partings.append(Parting(how, move, old, new, self._fixed + move.state.assumed, doubt))
+        self._divergences.append(Divergence(how, move, old, new, self._fixed + move.state.assumed, doubt))
 
-    def _decide(self, move: Move, test: Term) -> Term:
+    def _decide(self, move: Transition, test: Term) -> Term:
         key = test, move.state.assumed
         if key not in self._decided:
             self._decided[key] = decide(test, self._fixed + move.state.assumed)
         return self._decided[key]
 
-    def _assume(self, move: Move, atom: Term) -> None:
+    def _assume(self, move: Transition, atom: Term) -> None:
         for outcome in (True, False):
-            self._add(Move(move.state._replace(assumed=(*move.state.assumed, (atom, outcome))), move))
+            self._add(Transition(move.state._replace(assumed=(*move.state.assumed, (atom, outcome))), move))
 
     def _go(
-        self, move: Move, old: Step | None, new: Step | None, outcome: bool = True, history: History | None = None
+        self,
+        move: Transition,
+        old: CommandStep | None,
+        new: CommandStep | None,
+        outcome: bool = True,
+        history: CommonPast | None = None,
     ) -> None:
         state = move.state
         at_old = (old.then if outcome else old.otherwise) if old else state.old
         at_new = (new.then if outcome else new.otherwise) if new else state.new
         assumed = () if old and new and old.kind in COMMANDS else state.assumed
-        self._add(Move(State(at_old, at_new, assumed, history or state.history), move, old, new))
+        self._add(Transition(WalkState(at_old, at_new, assumed, history or state.history), move, old, new))
 
-    def _add(self, move: Move) -> None:
+    def _add(self, move: Transition) -> None:
         if move.state not in self._seen:
             self._seen.add(move.state)
             self._queue.append(move)

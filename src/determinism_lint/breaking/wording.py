@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from determinism_lint.breaking.breakages import Breakage, Kind
+from determinism_lint.breaking.breakages import Breakage, BreakageKind
 
 FAMILY = "DET5"
 UNDECIDED = "DET508"
@@ -16,7 +16,7 @@ class _Wording(NamedTuple):
 
 _GATE = 'Keep the old code for open runs: `if {patched}("a-new-id"):` the new code, `else:` the old.'
 _PARTING = "open runs recorded {old} where the new code has {new}"
-_WORDINGS: dict[Kind, _Wording] = {
+_WORDINGS: dict[BreakageKind, _Wording] = {
     "added": _Wording("DET501", "{new} is added where open runs recorded {old}", _GATE),
     "removed": _Wording("DET501", "{old} is removed: open runs recorded it where the new code has {new}", _GATE),
     "replaced": _Wording(

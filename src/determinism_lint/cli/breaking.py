@@ -29,7 +29,7 @@ from determinism_lint.project.discovery import discover, is_excluded
 from determinism_lint.project.settings import SettingsFinder
 from determinism_lint.project.workspace import Workspace
 from determinism_lint.reports import summary
-from determinism_lint.reports.context import Context, Sources
+from determinism_lint.reports.context import ReportContext, Sources
 from determinism_lint.reports.text import counted, printable, shown_path
 
 
@@ -77,7 +77,7 @@ def breaking(
         if rewrite.changes:
             report = compare_revisions(files, revisions, finder, use_cache=not no_cache)
     findings = report.findings
-    context = Context(Sources(_compared_texts(report, new)), inputs.files, unsafe_fixes=unsafe_fixes)
+    context = ReportContext(Sources(_compared_texts(report, new)), inputs.files, unsafe_fixes=unsafe_fixes)
     for warning in report.warnings:
         warn(printable(warning))
     show(import_module(f"determinism_lint.reports.{output_format}").render(findings, context))

@@ -24,7 +24,7 @@ from determinism_lint.cli.terminal import progress_bar, show, show_lines, warn
 from determinism_lint.findings import Report, Rewrite
 from determinism_lint.project.settings import SettingsFinder
 from determinism_lint.reports import summary
-from determinism_lint.reports.context import Context, Sources
+from determinism_lint.reports.context import ReportContext, Sources
 
 
 class _Flags(NamedTuple):
@@ -131,7 +131,7 @@ def _print_report(report: Report, inputs: Inputs, flags: _Flags, changes: Sequen
         warn(message)
     edited = {finding.fix.path for finding in report.findings if finding.fix}.intersection(inputs.files)
     writable = [path for path in edited if not inputs.links_outside(path)]
-    context = Context(Sources(inputs.buffers), writable, unsafe_fixes=flags.unsafe_fixes)
+    context = ReportContext(Sources(inputs.buffers), writable, unsafe_fixes=flags.unsafe_fixes)
     if flags.statistics:
         from determinism_lint.reports import statistics
 

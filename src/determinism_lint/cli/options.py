@@ -8,7 +8,7 @@ import click
 
 from determinism_lint.findings import WORST_FIRST
 from determinism_lint.project.settings import SettingsFinder
-from determinism_lint.project.settings_file import Options
+from determinism_lint.project.settings_file import WrittenSettings
 
 TEXT_FORMATS = ("full", "concise")
 _FORMATS = (*TEXT_FORMATS, "json", "sarif", "github", "gitlab")
@@ -43,7 +43,7 @@ def settings_flags(command: Callable[..., None]) -> Callable[..., None]:
         if config is not None and isolated:
             raise click.UsageError("--config and --isolated exclude each other.")
         select, exclude = arguments.pop("select"), arguments.pop("exclude")
-        overrides = Options(
+        overrides = WrittenSettings(
             select=_items(select) if select else None,
             extend_select=_items(arguments.pop("extend_select")),
             ignore=_items(arguments.pop("ignore")),

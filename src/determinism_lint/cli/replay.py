@@ -10,14 +10,14 @@ import click
 import msgspec
 
 from determinism_lint import checker
-from determinism_lint.cli.replay_findings import Comparison, compare
+from determinism_lint.cli.replay_findings import FindingStatuses, compare
 from determinism_lint.cli.terminal import progress_bar, show_lines, warn
 from determinism_lint.errors import UsageError
 from determinism_lint.project.discovery import discover
 from determinism_lint.project.settings import SettingsFinder
 from determinism_replay.checker.check import SeveralWorkflows, check, split_target
 from determinism_replay.checker.project import check_files, may_define_workflow
-from determinism_replay.reporting.report import Report, displayed
+from determinism_replay.reporting.report import ReplayReport, displayed
 from determinism_runtime import payloads
 from determinism_runtime.errors import EngineError
 from determinism_runtime.scenario import load_scenario
@@ -121,19 +121,19 @@ def _check_many(
     raise SystemExit(1 if counts.keys() - {"deterministic", "unchecked"} else 2 if counts["unchecked"] else 0)
 
 
-def _one_line(report: Report, comparison: Comparison, *, shares_file: bool) -> str:
+def _one_line(report: ReplayReport, comparison: FindingStatuses, *, shares_file: bool) -> str:
     counts = Counter(status for _, status in comparison.statuses)
     findings = [f"{count} finding{'s' * (count > 1)} {status}" for status, count in counts.items()]
     return ", ".join([report.headline(with_class=shares_file), *[report.coverage()] * bool(report.lines), *findings])
 
 
-def _compared(reports: list[Report]) -> list[Comparison]:
+def _compared(reports: list[ReplayReport]) -> list[FindingStatuses]:
     paths = sorted({report.path for report in reports if not report.error})
     try:
         findings = checker.run(paths, SettingsFinder(), use_cache=False, plan_fixes=False).findings if paths else ()
     except UsageError as error:  # The linter's settings are no reason to withhold a verdict.
         warn(f"no findings to compare with: {displayed(str(error))}")
-        return [Comparison([], []) for _ in reports]
+        return [FindingStatuses([], []) for _ in reports]
     return [compare(report, findings) for report in reports]
 
 

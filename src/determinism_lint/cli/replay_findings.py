@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from determinism_lint.findings import Finding
-from determinism_replay.reporting.report import Report, displayed
+from determinism_replay.reporting.report import ReplayReport, displayed
 
 #: The rules that can explain a difference, by the change that exposed it.
 _RULES = {
@@ -28,7 +28,7 @@ _WORDS = {
 
 
 @dataclass
-class Comparison:
+class FindingStatuses:
     statuses: list[tuple[Finding, str]]
     unexplained: list[str]
 
@@ -46,7 +46,7 @@ class Comparison:
         )
 
 
-def compare(report: Report, findings: Sequence[Finding]) -> Comparison:
+def compare(report: ReplayReport, findings: Sequence[Finding]) -> FindingStatuses:
     places = {finding: _places(finding) for finding in findings if finding.trace}
     own = [finding for finding in places if any(line in report.lines for line in _rows(finding))]
     statuses = {
@@ -73,7 +73,7 @@ def compare(report: Report, findings: Sequence[Finding]) -> Comparison:
         # What a file or variable holds reaches the commands through an effect.
         if suspects or not report.effects:
             blame(suspects, f"why the replay of {difference.history} {difference.verdict}")
-    return Comparison(list(statuses.items()), unexplained)
+    return FindingStatuses(list(statuses.items()), unexplained)
 
 
 def _rows(place: Any) -> list[str]:

@@ -6,7 +6,7 @@ import click
 
 from determinism_lint.cli.options import min_impact_flag
 from determinism_lint.errors import UsageError
-from determinism_lint.project.settings_file import Options
+from determinism_lint.project.settings_file import WrittenSettings
 
 
 @click.command()
@@ -18,4 +18,4 @@ def server(min_impact: str | None) -> None:
         raise UsageError('the language server needs the `lsp` extra: run `pip install ".[lsp]"` in the linter\'s clone')
     from determinism_lint.integrations.lsp.server import create_server
 
-    create_server(Options(min_impact=min_impact)).start_io()
+    create_server(WrittenSettings(min_impact=min_impact)).start_io()

@@ -5,7 +5,7 @@ import os
 from msgspec import Struct
 
 from determinism_lint.fixes.usages.codebase import Codebase
-from determinism_lint.fixes.usages.node_path import Place, root_of
+from determinism_lint.fixes.usages.node_path import NodePath, root_of
 from determinism_lint.syntax import nodes
 from determinism_lint.syntax.bindings import SDK_IMPORTS
 
@@ -21,18 +21,18 @@ class Api(Struct, frozen=True):
 
 
 def spell(
-    codebase: Codebase, place: Place, module: str, member: str, *, is_second: bool = False, at_top: bool = False
+    codebase: Codebase, place: NodePath, module: str, member: str, *, is_second: bool = False, at_top: bool = False
 ) -> Api:
     """Without a member, the module itself.
 
     `is_second` is for Temporal's API beside Mistral's, which has first call on the name `workflow`. With `at_top`, the
     name also has to work above the place's class.
     """
-    outline, wanted = place.outline, f"{module}.{member}".rstrip(".")
+    syntax, wanted = place.syntax, f"{module}.{member}".rstrip(".")
     nearby = [each for function in reversed(place.functions) for each in _imports_in(place, function)]
-    above = [each for each in outline.imports if each.start < place.path[0].start]
+    above = [each for each in syntax.imports if each.start < place.path[0].start]
     through_module = []
-    for statement in above if at_top else [*nearby, *outline.imports]:
+    for statement in above if at_top else [*nearby, *syntax.imports]:
         for alias in statement.aliases:
             written = alias.renamed or alias.name
             meaning = codebase.project.catalog.canonical(_meaning(statement, alias))
@@ -58,20 +58,20 @@ def spell(
     return Api(name, (line if name == (member or module) else f"{line} as {name}",))
 
 
-def usual_spelling(place: Place, module: str, member: str) -> str:
+def usual_spelling(place: NodePath, module: str, member: str) -> str:
     """For an example, which is worth no search for other meanings of the name."""
     aliases = [
-        (_meaning(each, alias), alias.renamed or alias.name) for each in place.outline.imports for alias in each.aliases
+        (_meaning(each, alias), alias.renamed or alias.name) for each in place.syntax.imports for alias in each.aliases
     ]
     direct = [written for meaning, written in aliases if meaning == f"{module}.{member}".rstrip(".")]
     through = [f"{written}.{member}" for meaning, written in aliases if meaning == module != TEMPORAL]
     return [*direct, *through, member or module][0]
 
 
-def _pasted_spelling(codebase: Codebase, place: Place, wanted: str) -> str | None:
+def _pasted_spelling(codebase: Codebase, place: NodePath, wanted: str) -> str | None:
     """A pasted snippet has no imports, so its class's decorator is the only sign of how it spells the API."""
     outermost = place.path[0]
-    if not isinstance(outermost, nodes.Class):
+    if not isinstance(outermost, nodes.ClassDef):
         return None
     for decorator in outermost.decorators:
         function = decorator.function if isinstance(decorator, nodes.Call) else decorator
@@ -85,12 +85,12 @@ def _pasted_spelling(codebase: Codebase, place: Place, wanted: str) -> str | Non
     return None
 
 
-def _imports_in(place: Place, function: nodes.Function) -> list[nodes.Import]:
-    return [each for each in place.outline.imports_in(function) if each.start < place.node.start]
+def _imports_in(place: NodePath, function: nodes.FunctionDef) -> list[nodes.Import]:
+    return [each for each in place.syntax.imports_in(function) if each.start < place.node.start]
 
 
-def _is_bound_once(codebase: Codebase, place: Place, alias: nodes.Alias) -> bool:
-    outline, name = place.outline, alias.renamed or alias.name.partition(".")[0]
+def _is_bound_once(codebase: Codebase, place: NodePath, alias: nodes.Alias) -> bool:
+    syntax, name = place.syntax, alias.renamed or alias.name.partition(".")[0]
     bindings = place.bindings(name) or []
     if not any(each.part is alias and each.is_certain for each in bindings):
         return False
@@ -100,38 +100,38 @@ def _is_bound_once(codebase: Codebase, place: Place, alias: nodes.Alias) -> bool
     if place.is_local(name):
         return True
     stars = [
-        each for each in outline.stars if each.start > alias.start and not _meaning(each, alias).startswith(SDK_IMPORTS)
+        each for each in syntax.stars if each.start > alias.start and not _meaning(each, alias).startswith(SDK_IMPORTS)
     ]
 
     def is_rebound() -> bool:
-        others = codebase.mentions(outline, name, r"(?:global|del) (?:[\w, ]*[ ,])?{}(?![.\[])")
-        in_main = codebase.mentions(outline, name, r"{}(?:\s*=(?!=)| in\b)")  # which `bindings` leaves out
+        others = codebase.mentions(syntax, name, r"(?:global|del) (?:[\w, ]*[ ,])?{}(?![.\[])")
+        in_main = codebase.mentions(syntax, name, r"{}(?:\s*=(?!=)| in\b)")  # which `bindings` leaves out
         return any(isinstance(each.node, nodes.Declare | nodes.Name) for each in others) or any(
             isinstance(each.node, nodes.Name) and not each.functions and isinstance(each.path[0], nodes.If)
             for each in in_main
         )
 
-    return not stars and not codebase.once(("rebound", outline.path, name), is_rebound)
+    return not stars and not codebase.once(("rebound", syntax.path, name), is_rebound)
 
 
-def _is_taken(codebase: Codebase, place: Place, name: str) -> bool:
+def _is_taken(codebase: Codebase, place: NodePath, name: str) -> bool:
     def find() -> bool:
-        found = codebase.mentions(place.outline, name, _NOT_AN_ATTRIBUTE.replace("{0}", name))
-        return any(not isinstance(each.node, nodes.Constant | nodes.Import | nodes.Argument) for each in found)
+        found = codebase.mentions(place.syntax, name, _NOT_AN_ATTRIBUTE.replace("{0}", name))
+        return any(not isinstance(each.node, nodes.Const | nodes.Import | nodes.Arg) for each in found)
 
-    return codebase.once(("taken", place.outline.path, name), find)
+    return codebase.once(("taken", place.syntax.path, name), find)
 
 
-def _shares_its_names(codebase: Codebase, place: Place) -> bool:
+def _shares_its_names(codebase: Codebase, place: NodePath) -> bool:
     """A submodule becomes a name of its package, and `import *` carries names from one module into another."""
-    outline = place.outline
+    syntax = place.syntax
 
     def is_starred() -> bool:
-        statements = [each.node for each in codebase.importers(outline, "import *")]
+        statements = [each.node for each in codebase.importers(syntax, "import *")]
         return any(isinstance(each, nodes.Import) and each.aliases[0].name == "*" for each in statements)
 
-    is_package = os.path.basename(outline.path) == "__init__.py"
-    return is_package or bool(outline.stars) or codebase.once(("starred", outline.path), is_starred)
+    is_package = os.path.basename(syntax.path) == "__init__.py"
+    return is_package or bool(syntax.stars) or codebase.once(("starred", syntax.path), is_starred)
 
 
 def _meaning(statement: nodes.Statement, alias: nodes.Node) -> str:

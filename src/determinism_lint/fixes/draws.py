@@ -3,7 +3,7 @@
 from determinism_lint.flow.awaited import awaited_gaps
 from determinism_lint.flow.program import Program, facts_of
 from determinism_lint.resolve.domain.abstract_values import GIVEN, STR, text_of, widened
-from determinism_lint.resolve.domain.contexts import Frame
+from determinism_lint.resolve.domain.contexts import Context
 from determinism_lint.resolve.domain.facts import LibraryCall
 from determinism_lint.resolve.python import names
 
@@ -17,23 +17,23 @@ def may_draw(program: Program) -> bool:
     return not is_workflow or bool(program.acts("draw") or awaited_gaps(program) or program.gather(_draws_of_sdk))
 
 
-def _draws_of_sdk(frame: Frame) -> list[int]:
+def _draws_of_sdk(context: Context) -> list[int]:
     found = []
-    for _, index, call in facts_of(frame, LibraryCall):
-        if "starts-child" in frame.heap.project.catalog.roles(call.name):
-            found += [] if _names_the_child(frame, call) else [index]
+    for _, index, call in facts_of(context, LibraryCall):
+        if "starts-child" in context.heap.project.catalog.roles(call.name):
+            found += [] if _names_the_child(context, call) else [index]
         elif call.name.startswith(_SDK_HELPERS) and not call.name.endswith(_DRAWING_NOTHING):
-            is_command = "command" in frame.heap.project.catalog.roles(call.name)
-            found += [index] if is_command or _is_waited_for(frame, index) else []
+            is_command = "command" in context.heap.project.catalog.roles(call.name)
+            found += [index] if is_command or _is_waited_for(context, index) else []
     return found
 
 
-def _names_the_child(frame: Frame, call: LibraryCall) -> bool:
+def _names_the_child(context: Context, call: LibraryCall) -> bool:
     given = call.arguments.value(None, "id") or call.arguments.value(None, "execution_id")
-    return text_of(given) != "" and widened(names.concrete(frame.heap.bystander(frame), given) - GIVEN) == STR
+    return text_of(given) != "" and widened(names.concrete(context.heap.lookup_context(context), given) - GIVEN) == STR
 
 
-def _is_waited_for(frame: Frame, index: int) -> bool:
+def _is_waited_for(context: Context, index: int) -> bool:
     """Or is handed to what waits for it, such as `gather`."""
-    users = [frame.ops[each] for each in frame.plan.users[index]]
+    users = [context.ops[each] for each in context.plan.users[index]]
     return any(op.code in ("await", "enter") or op.name in ("gather", "create_task", "wait_for") for op in users)

@@ -5,7 +5,7 @@ import re
 from msgspec import Struct
 
 from determinism_lint.findings import Edit
-from determinism_lint.fixes.usages.file_syntax import Outline
+from determinism_lint.fixes.usages.file_syntax import FileSyntax
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n|\Z)")
 
@@ -19,7 +19,7 @@ class Splice(Struct, frozen=True, order=True):
 class Replacement(Struct, frozen=True):
     """What one hazard becomes."""
 
-    outline: Outline
+    syntax: FileSyntax
     splices: tuple[Splice, ...]
     imports: tuple[str, ...]
     title: str
@@ -35,31 +35,31 @@ class Selection:
     """The replacements of one pass, none of which touches another."""
 
     def __init__(self) -> None:
-        self.by_file: dict[Outline, list[Replacement]] = {}
+        self.by_file: dict[FileSyntax, list[Replacement]] = {}
         self._chosen: set[Replacement] = set()
-        self._taken: set[tuple[Outline, int]] = set()
+        self._taken: set[tuple[FileSyntax, int]] = set()
 
     def add(self, group: tuple[Replacement, ...]) -> bool:
         new = [each for each in group if each not in self._chosen]
         offsets = {
-            (each.outline, at) for each in new for splice in each.splices for at in range(splice.start, splice.end + 1)
+            (each.syntax, at) for each in new for splice in each.splices for at in range(splice.start, splice.end + 1)
         }
         is_in_the_way = any(
-            self.by_file[each.outline][0].is_exclusive or each.is_exclusive
+            self.by_file[each.syntax][0].is_exclusive or each.is_exclusive
             for each in new
-            if each.outline in self.by_file
+            if each.syntax in self.by_file
         )
         if is_in_the_way or not self._taken.isdisjoint(offsets):
             return False
         self._taken |= offsets
         self._chosen.update(new)
         for each in new:
-            self.by_file.setdefault(each.outline, []).append(each)
+            self.by_file.setdefault(each.syntax, []).append(each)
         return True
 
 
-def as_edits(outline: Outline, splices: list[Splice]) -> list[Edit]:
-    position = outline.module.source.position
+def as_edits(syntax: FileSyntax, splices: list[Splice]) -> list[Edit]:
+    position = syntax.module.source.position
     return [Edit(position(each.start), position(each.end), each.content) for each in sorted(splices)]
 
 

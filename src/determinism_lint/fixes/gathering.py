@@ -12,8 +12,8 @@ from determinism_lint.fixes.refusals import Refusals
 from determinism_lint.flow.program import Program, explore, facts_of
 from determinism_lint.ir.files import Code, Site
 from determinism_lint.resolve.domain.abstract_values import GIVEN, NONE, library_names
-from determinism_lint.resolve.domain.contexts import Frame, Function
-from determinism_lint.resolve.domain.facts import Edge, Gap
+from determinism_lint.resolve.domain.contexts import Context, Function
+from determinism_lint.resolve.domain.facts import CallEdge, Gap
 from determinism_lint.resolve.python import names
 from determinism_lint.rules.advice import MOVABLE
 from determinism_lint.rules.banned_name import BannedUse, banned_uses
@@ -51,14 +51,14 @@ class _Facts:
         self._refusals = Refusals(program)
 
     def about(self, hazard: Hazard) -> Evidence:
-        code, point = hazard.code, (hazard.frame, hazard.index)
+        code, point = hazard.code, (hazard.context, hazard.index)
         workflow = self._program.workflow
         found = Evidence(spot(hazard.site), code, hazard.subject, workflow.root.sdk, workflow.home.path, frozenset())
         found.stops_every_run = code in USING_THE_API and self._refusals.stops_every_run(hazard)
         doubts = {doubt for doubt, holds in self._checks(hazard) if holds}
         if code in MOVABLE:
             calls, more = self._reach.judge(*point)
-            found.calls, doubts = tuple(sorted({spot(frame.site(at)) for frame, at in calls})), doubts | more
+            found.calls, doubts = tuple(sorted({spot(context.site(at)) for context, at in calls})), doubts | more
         elif code == CLOCK:
             readings = self._readings
             found.ties, found.meets = (
@@ -66,41 +66,41 @@ class _Facts:
                 for each in (readings.ties, readings.meets)
             )
             found.zone, found.needs = _zone(self._uses[*point, hazard.subject]), frozenset(readings.needs[point])
-            found.is_in_queries_only = hazard.frame in self._in_query and hazard.frame not in self._outside_queries
+            found.is_in_queries_only = hazard.context in self._in_query and hazard.context not in self._outside_queries
             doubts |= readings.doubts[point]
         found.doubts = frozenset(doubts | ({Doubt.UNFINISHED} if workflow.is_unfinished else set()))
         return found
 
     def _checks(self, hazard: Hazard) -> Iterator[tuple[Doubt, bool]]:
-        code, frame, workflow = hazard.code, hazard.frame, self._program.workflow
+        code, context, workflow = hazard.code, hazard.context, self._program.workflow
         yield Doubt.IN_CONVERTER, workflow.root.title == "a payload converter"
         if code in (*MOVABLE, "DET104"):
             yield Doubt.OLD_BRANCH, self._circumstances.patch(hazard) is not None
         if code in MOVABLE:
             yield Doubt.CANNOT_AWAIT, workflow.root.title != "a workflow"
             return
-        yield Doubt.IN_THREAD, frame.code in self._in_thread
+        yield Doubt.IN_THREAD, context.code in self._in_thread
         if code in USING_THE_API:
-            call = self._uses.get((frame, hazard.index, hazard.subject))
+            call = self._uses.get((context, hazard.index, hazard.subject))
             yield Doubt.AS_VALUE, call is not None and not (call.call and call.call.is_direct)
-            yield Doubt.CACHED, frame in self._remembered
+            yield Doubt.CACHED, context in self._remembered
         if code == CLOCK:
-            yield Doubt.STANDS_IN_QUERY, frame in self._in_query
-            yield Doubt.UNKNOWN_USE, frame in self._behind_gaps
+            yield Doubt.STANDS_IN_QUERY, context in self._in_query
+            yield Doubt.UNKNOWN_USE, context in self._behind_gaps
         if code in (*DRAWS, "DET104", "DET401"):
-            yield Doubt.ACTS_IN_QUERY, frame in self._in_query
+            yield Doubt.ACTS_IN_QUERY, context in self._in_query
         if code in DRAWS:
             yield Doubt.SHIFTS_DRAWS, self._may_draw
         if code == "DET103":
             yield Doubt.SEEDED, self._seeds
 
     @cached_property
-    def _uses(self) -> dict[tuple[Frame, int, str], BannedUse]:
-        return {(use.frame, use.index, use.name): use for use in self._program.gather(banned_uses)}
+    def _uses(self) -> dict[tuple[Context, int, str], BannedUse]:
+        return {(use.context, use.index, use.name): use for use in self._program.gather(banned_uses)}
 
     @cached_property
     def _readings(self) -> Readings:
-        uses = [*self._uses.values(), *(use for frame in self._program.outside for use in banned_uses(frame))]
+        uses = [*self._uses.values(), *(use for context in self._program.outside for use in banned_uses(context))]
         return Readings(self._program, [use for use in uses if use.code == CLOCK], self._handlers)
 
     @cached_property
@@ -108,34 +108,36 @@ class _Facts:
         return Reach(self._program, self._handlers)
 
     @cached_property
-    def _handlers(self) -> set[Frame]:
+    def _handlers(self) -> set[Context]:
         """With the methods that the class does not call itself, which may have been registered as handlers."""
         starts = self._program.workflow.starts
         return {start for start in starts if not any(map(_starts_a_run, start.values[1]))}
 
     @cached_property
-    def _in_query(self) -> set[Frame]:
+    def _in_query(self) -> set[Context]:
         return set(explore(self._program.workflow.queries))
 
     @cached_property
-    def _outside_queries(self) -> set[Frame]:
+    def _outside_queries(self) -> set[Context]:
         return set(explore(self._program.starts.difference(self._program.workflow.queries)))
 
     @cached_property
     def _in_thread(self) -> set[Code]:
-        started = [edge.callee for _, _, edge in self._program.facts(Edge) if edge.how == "thread"]
-        return {frame.code for frame in explore(started)}
+        started = [edge.callee for _, _, edge in self._program.facts(CallEdge) if edge.how == "thread"]
+        return {context.code for context in explore(started)}
 
     @cached_property
-    def _remembered(self) -> set[Frame]:
+    def _remembered(self) -> set[Context]:
         return set(explore(remembering(self._program)))
 
     @cached_property
-    def _behind_gaps(self) -> set[Frame]:
+    def _behind_gaps(self) -> set[Context]:
         """What a call that could not be followed may run too, to go by its name."""
-        called = {frame.ops[index].name for frame in self._program.reached for _, index, _ in facts_of(frame, Gap)}
-        named = [frame for frame in self._program.reached if (frame.code.graph.name or None) in called]
-        return set(explore([frame for frame in named if frame.scope is not frame.scope.module]))
+        called = {
+            context.ops[index].name for context in self._program.reached for _, index, _ in facts_of(context, Gap)
+        }
+        named = [context for context in self._program.reached if (context.code.graph.name or None) in called]
+        return set(explore([context for context in named if context.scope is not context.scope.module]))
 
     @cached_property
     def _may_draw(self) -> bool:
@@ -155,10 +157,10 @@ def _zone(use: BannedUse) -> Zone:
     zone = use.call.arguments.value(0, "tz") if use.call else NONE
     if not zone or zone == NONE:
         return "unknown" if use.call and use.call.arguments.is_open else "none"
-    zone = names.concrete(use.frame.heap.bystander(use.frame), zone) - GIVEN
+    zone = names.concrete(use.context.heap.lookup_context(use.context), zone) - GIVEN
     if any(name.startswith("zoneinfo.") for name in library_names(zone)):
         return "named"
-    roles = [use.frame.heap.project.catalog.roles(name) for name in library_names(zone)]
+    roles = [use.context.heap.project.catalog.roles(name) for name in library_names(zone)]
     if not roles or len(roles) < len(zone) or not all("zone" in each for each in roles):
         return "unknown"
     return "utc" if all("utc" in each for each in roles) else "some"

@@ -11,8 +11,8 @@ from determinism_lint.fixes.evidence import ClassSpot, Evidence, Need, Zone
 from determinism_lint.fixes.usages import surroundings
 from determinism_lint.fixes.usages.callers import Audience, Callers
 from determinism_lint.fixes.usages.codebase import Codebase
-from determinism_lint.fixes.usages.file_syntax import Outline
-from determinism_lint.fixes.usages.node_path import Place, root_of
+from determinism_lint.fixes.usages.file_syntax import FileSyntax
+from determinism_lint.fixes.usages.node_path import NodePath, root_of
 from determinism_lint.fixes.usages.sandbox_escapes import may_escape_sandbox
 from determinism_lint.syntax import nodes
 from determinism_lint.syntax.bindings import SDK_IMPORTS
@@ -20,7 +20,7 @@ from determinism_lint.syntax.bindings import SDK_IMPORTS
 _ZONES_BY_DOUBT: tuple[Zone, ...] = ("named", "unknown", "some", "utc", "none")
 
 
-class Judge:
+class FixGrader:
     def __init__(self, codebase: Codebase, classes: list[ClassSpot]) -> None:
         self.codebase = codebase
         self._analysed = {(each.path, each.start) for each in classes}
@@ -32,7 +32,7 @@ class Judge:
             raise NoFixError("it is a different function for different callers")
         void = ABOUT_EARLIER_RUNS if self.stops_every_run(evidence) else frozenset()
         doubts = admitted({doubt for each in evidence for doubt in each.doubts} - void)
-        place = Place.at(self.codebase.outline(spot.path), spot.start, spot.end)
+        place = NodePath.at(self.codebase.syntax(spot.path), spot.start, spot.end)
         zones = {each.zone for each in evidence}
         situation = table.Situation(
             place,
@@ -59,7 +59,7 @@ class Judge:
         if not all(each.stops_every_run for each in evidence):
             return False
         spot = evidence[0].spot
-        place = Place.at(self.codebase.outline(spot.path), spot.start, spot.end)
+        place = NodePath.at(self.codebase.syntax(spot.path), spot.start, spot.end)
         return not any(may_escape_sandbox(self.codebase, place, home) for home in self._homes(evidence))
 
     def _doubts(self, situation: table.Situation, audience: Audience, replacement: Replacement) -> Iterator[Doubt]:
@@ -70,7 +70,7 @@ class Judge:
             yield Doubt.SHARED
         if not all(map(self._was_analysed, audience.workflows)):
             yield Doubt.UNSEEN_WORKFLOW
-        if subject.startswith("random.") and surroundings.seeds(codebase, place.outline):
+        if subject.startswith("random.") and surroundings.seeds(codebase, place.syntax):
             yield Doubt.SEEDED_ELSEWHERE
         if self._may_be_hidden(place, name):
             yield Doubt.STAR_IMPORT
@@ -82,24 +82,24 @@ class Judge:
             if faked(workflow, words, is_clock, situation.is_guarded) or faked(workflow, guard, False, False):
                 yield Doubt.FAKED
         packages = {line.split()[1].partition(".")[0] for line in replacement.imports}
-        if not all(surroundings.may_load(codebase, place.outline, package) for package in packages):
+        if not all(surroundings.may_load(codebase, place.syntax, package) for package in packages):
             yield Doubt.LOADS_SDK
 
-    def _may_be_hidden(self, place: Place, name: str) -> bool:
+    def _may_be_hidden(self, place: NodePath, name: str) -> bool:
         last = max((each.part.start for each in place.bindings(name) or ()), default=0)
-        stars = [each for each in place.outline.stars if each.start > last] if not place.is_local(name) else []
+        stars = [each for each in place.syntax.stars if each.start > last] if not place.is_local(name) else []
         return any(not (each.module or "").startswith((*SDK_IMPORTS, "typing", name)) for each in stars)
 
-    def _homes(self, evidence: list[Evidence]) -> list[Outline]:
-        return [self.codebase.outline(path) for path in sorted({each.home for each in evidence})]
+    def _homes(self, evidence: list[Evidence]) -> list[FileSyntax]:
+        return [self.codebase.syntax(path) for path in sorted({each.home for each in evidence})]
 
-    def _was_analysed(self, place: Place) -> bool:
+    def _was_analysed(self, place: NodePath) -> bool:
         return place.key in self._analysed
 
-    def _api(self, place: Place, evidence: list[Evidence], wanted: str, member: str) -> Api:
+    def _api(self, place: NodePath, evidence: list[Evidence], wanted: str, member: str) -> Api:
         own = sdk_of(evidence)
         sdk = TEMPORAL if wanted and own == MISTRAL else own
-        releases.require(self.codebase, [place.outline, *self._homes(evidence)], sdk, member)
+        releases.require(self.codebase, [place.syntax, *self._homes(evidence)], sdk, member)
         return spell(self.codebase, place, sdk, "workflow", is_second=sdk != own)
 
 

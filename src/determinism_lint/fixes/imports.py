@@ -8,22 +8,22 @@ from itertools import tee
 
 from determinism_lint.fixes.edits import Replacement, Splice
 from determinism_lint.fixes.usages.codebase import Codebase
-from determinism_lint.fixes.usages.file_syntax import Outline
-from determinism_lint.fixes.usages.node_path import Place, name_of
+from determinism_lint.fixes.usages.file_syntax import FileSyntax
+from determinism_lint.fixes.usages.node_path import NodePath, name_of
 from determinism_lint.fixes.usages.surroundings import is_used_elsewhere
 from determinism_lint.syntax import nodes
 from determinism_lint.syntax.nodes import Block
 
-Variable = tuple[nodes.Function | None, str]
+Variable = tuple[nodes.FunctionDef | None, str]
 """A name, after the function whose local it is."""
 
 
 class Imports:
-    def __init__(self, codebase: Codebase, outline: Outline) -> None:
+    def __init__(self, codebase: Codebase, syntax: FileSyntax) -> None:
         self._codebase = codebase
-        self._outline = outline
-        self._text = outline.text
-        self._comments, self._line_start, self._line_end = outline.comments, outline.line_start, outline.line_end
+        self._syntax = syntax
+        self._text = syntax.text
+        self._comments, self._line_start, self._line_end = syntax.comments, syntax.line_start, syntax.line_end
         self._uses: dict[Variable, Iterator[int]] = {}
 
     def splices(self, replacements: list[Replacement]) -> list[Splice]:
@@ -60,11 +60,11 @@ class Imports:
                 lines.remove(line)
         return [*notes, *additions, *(self._with_additions(removals, lines) if lines else self._tidied(removals))]
 
-    def _variables_in(self, splices: list[Splice]) -> dict[Variable, Place]:
+    def _variables_in(self, splices: list[Splice]) -> dict[Variable, NodePath]:
         found = {}
         for splice in splices:
             for word in re.finditer(r"(?<![.\w])\w+", self._text[splice.start : splice.end]):
-                place = Place.at(self._outline, splice.start + word.start(), splice.start + word.end())
+                place = NodePath.at(self._syntax, splice.start + word.start(), splice.start + word.end())
                 if isinstance(place.node, nodes.Name):
                     found[_variable(place, word[0])] = place
         return found
@@ -76,8 +76,8 @@ class Imports:
 
     def _find_uses(self, variable: Variable) -> Iterator[int]:
         function, name = variable
-        for place in self._codebase.mentions(self._outline, name, rf"{{}}(?<!\.{name})", function):
-            if isinstance(place.node, nodes.Constant):
+        for place in self._codebase.mentions(self._syntax, name, rf"{{}}(?<!\.{name})", function):
+            if isinstance(place.node, nodes.Const):
                 call, statement = place.receiving_call, place.outside_displays.parent
                 is_listed = "__all__" in map(name_of, getattr(statement, "targets", ()))
                 is_type = place.is_in_annotation or (call is not None and name_of(call) in ("cast", "TypeVar"))
@@ -88,13 +88,13 @@ class Imports:
                 yield place.node.start
 
     def _is_used_elsewhere(self, name: str) -> bool:
-        key = "used elsewhere", self._outline.path, name
-        return self._codebase.once(key, lambda: is_used_elsewhere(self._codebase, self._outline, name))
+        key = "used elsewhere", self._syntax.path, name
+        return self._codebase.once(key, lambda: is_used_elsewhere(self._codebase, self._syntax, name))
 
     def _joined(self, line: str, others: list[Splice]) -> Splice | None:
         """Adds a name to the import that the file has from the same module."""
         module, _, name = line.removeprefix("from ").partition(" import ")
-        for statement in self._outline.plain_statements:
+        for statement in self._syntax.plain_statements:
             is_touched = any(each.start < statement.end and statement.start < each.end for each in others)
             if isinstance(statement, nodes.Import) and statement.module == module and not is_touched:
                 return None if statement.aliases[0].name == "*" else with_name(statement, name)
@@ -117,11 +117,11 @@ class Imports:
         if not is_emptied(statement):
             yield from self._remove_aliases(statement, unused[statement])
             return
-        place = Place.at(self._outline, statement.start, statement.start + 1)
+        place = NodePath.at(self._syntax, statement.start, statement.start + 1)
         parent = place.parent if len(place.path) > 1 else None
         blocks = [getattr(parent, name, ()) for name in ("body", "otherwise", "final")]
         block: Block = next((each for each in blocks if statement in each), ())
-        if isinstance(parent, nodes.Class):  # of which only this member was read
+        if isinstance(parent, nodes.ClassDef):  # of which only this member was read
             block, parent = (), None
         leaves_nothing = parent is not None and all(is_emptied(each) for each in block)
         if leaves_nothing and len(place.path) == 2 and self._is_idle_pass_through(parent):
@@ -143,7 +143,7 @@ class Imports:
         if not isinstance(parent, nodes.With):
             return False
         is_bare = len(parent.items) == 1 and not self._comments(parent.start, self._line_end(parent.end))
-        return is_bare and self._outline.text_of(parent.items[0]).endswith("imports_passed_through()")
+        return is_bare and self._syntax.text_of(parent.items[0]).endswith("imports_passed_through()")
 
     def _remove_aliases(self, statement: nodes.Import, aliases: list[nodes.Alias]) -> Iterator[Splice]:
         last_kept = [each for each in statement.aliases if each not in aliases][-1]
@@ -170,7 +170,7 @@ class Imports:
         imports = [each for each in kept if isinstance(each, nodes.Import) and each.module != "__future__"]
         if standard and imports:
             own = [each for each in imports if _is_standard(each)]
-            at = self._line_end(own[-1].end) if own else self._outline.above_comments(imports[0].start)
+            at = self._line_end(own[-1].end) if own else self._syntax.above_comments(imports[0].start)
             plain, _, named = standard.partition("from ")
             if own and plain:
                 first = self._line_start(own[0].start)
@@ -180,9 +180,9 @@ class Imports:
         if not text:
             return removals
         if not head:
-            first_piece = self._outline.pieces[0]
+            first_piece = self._syntax.pieces[0]
             at, is_import = (
-                self._outline.above_comments(first_piece.start),
+                self._syntax.above_comments(first_piece.start),
                 self._text.startswith(("import ", "from "), first_piece.start),
             )
             return [*self._tidied(removals), Splice(at, at, text + ("\n" if is_import else "\n\n"))]
@@ -195,10 +195,10 @@ class Imports:
     def _head(self) -> list[nodes.Statement]:
         """The docstring, and the imports of libraries that follow it."""
         head: list[nodes.Statement] = []
-        for piece in self._outline.pieces:
-            for each in () if piece.keyword else self._outline.statements(piece):
-                is_text = isinstance(each, nodes.Evaluate) and isinstance(each.value, nodes.Constant | nodes.Formatted)
-                is_library = isinstance(each, nodes.Import) and not self._codebase.loaded_by(self._outline, each)
+        for piece in self._syntax.pieces:
+            for each in () if piece.keyword else self._syntax.statements(piece):
+                is_text = isinstance(each, nodes.Evaluate) and isinstance(each.value, nodes.Const | nodes.Formatted)
+                is_library = isinstance(each, nodes.Import) and not self._codebase.loaded_by(self._syntax, each)
                 if not is_library and (head or not is_text):
                     return head
                 head.append(each)
@@ -228,7 +228,7 @@ def with_name(statement: nodes.Import, name: str) -> Splice:
     return Splice(later.start, later.start, f"{name}, ") if later else Splice(end, end, f", {name}")
 
 
-def _variable(place: Place, name: str) -> Variable:
+def _variable(place: NodePath, name: str) -> Variable:
     return next((each for each in reversed(place.functions) if name in each.local_names), None), name
 
 

@@ -12,15 +12,15 @@ from determinism_lint.fixes.activity.moves import Mover
 from determinism_lint.fixes.conditions import Doubt, NoFixError
 from determinism_lint.fixes.edits import Replacement, as_edits
 from determinism_lint.fixes.evidence import ClassSpot, Evidence, Need, Spot
-from determinism_lint.fixes.grading import Judge
+from determinism_lint.fixes.grading import FixGrader
 from determinism_lint.fixes.imports import Imports
 from determinism_lint.fixes.usages.codebase import Codebase
-from determinism_lint.fixes.usages.file_syntax import Outline
+from determinism_lint.fixes.usages.file_syntax import FileSyntax
 from determinism_lint.project.modules import Modules
 from determinism_lint.project.settings import Settings
 from determinism_lint.rules.advice import MOVABLE
 
-Key = tuple[Spot, str]
+HazardKey = tuple[Spot, str]
 """A hazard and its code."""
 
 # Each finding of a larger group would repeat all its edits, so only the first carries them.
@@ -35,12 +35,12 @@ class Group(Struct, eq=False):
     """Replacements that are made together or not at all."""
 
     replacements: tuple[Replacement, ...]
-    risky: set[Key]
+    risky: set[HazardKey]
     paths: set[str]
-    edits: dict[Outline, tuple[Edit, ...]] = {}
+    edits: dict[FileSyntax, tuple[Edit, ...]] = {}
 
 
-class Plan(Struct, eq=False):
+class FixPlan(Struct, eq=False):
     applicability: Literal["safe", "unsafe"]
     explanation: str
     own: Replacement | None = None
@@ -54,72 +54,72 @@ class Planner:
         settings_of: Callable[[str], Settings],
         evidence: list[Evidence],
         classes: list[ClassSpot],
-        reported: set[Key],
+        reported: set[HazardKey],
     ) -> None:
         self._modules = modules
         self._settings_of = settings_of
         self._classes = classes
         self._reported = reported
-        self._evidence: dict[Key, list[Evidence]] = defaultdict(list)
+        self._evidence: dict[HazardKey, list[Evidence]] = defaultdict(list)
         for each in evidence:
             self._evidence[each.spot, each.code].append(each)
         self._io = [each for each in evidence if each.code in MOVABLE]
-        self._judges: dict[Settings, tuple[Judge, Mover]] = {}
-        self._rewritten: dict[Key, table.Rewritten | NoFixError] = {}
+        self._judges: dict[Settings, tuple[FixGrader, Mover]] = {}
+        self._rewritten: dict[HazardKey, table.Rewritten | NoFixError] = {}
         self._imports: dict[str, Imports] = {}
         self._meeting = _connected(evidence, lambda each: each.meets)
         self._tied = _connected(evidence, lambda each: each.ties)
-        self._groups: dict[tuple[Key, bool], Group | None] = {}
-        self._needs: dict[Key, set[Need]] = {}
+        self._groups: dict[tuple[HazardKey, bool], Group | None] = {}
+        self._needs: dict[HazardKey, set[Need]] = {}
 
-    def plan(self, spot: Spot, code: str, way: tuple[Spot, ...]) -> Plan | None:
-        """None for the rules that never have a fix. `way` starts at the finding's own place."""
+    def plan(self, spot: Spot, code: str, call_chain: tuple[Spot, ...]) -> FixPlan | None:
+        """None for the rules that never have a fix. `call_chain` starts at the finding's own place."""
         key = spot, code
         if key not in self._evidence:
             return None
         if code in MOVABLE:
-            explanation, moved = self._tools(spot.path)[1].move(self._evidence[key], way[0])
-            group = Group(moved, {key}, {each.outline.path for each in moved})
-            return Plan("unsafe", explanation, moved[0], group) if moved else Plan("unsafe", explanation)
+            explanation, moved = self._tools(spot.path)[1].move(self._evidence[key], call_chain[0])
+            group = Group(moved, {key}, {each.syntax.path for each in moved})
+            return FixPlan("unsafe", explanation, moved[0], group) if moved else FixPlan("unsafe", explanation)
         own = self._rewrite(key)
         if isinstance(own, NoFixError):
-            return Plan("unsafe", f"There is no fix, because {own}.")
+            return FixPlan("unsafe", f"There is no fix, because {own}.")
         joint, doubts = self._group(key), set(own[1])
         if joint is None:
-            return Plan("unsafe", f"There is no fix, because {Doubt.MEETS_UNFIXED.value}.")
+            return FixPlan("unsafe", f"There is no fix, because {Doubt.MEETS_UNFIXED.value}.")
         if joint.risky or len(joint.paths) > 1:
             doubts.add(Doubt.MEETS_UNSAFE)
         if doubts:
-            return Plan("unsafe", f"The fix is unsafe, because {min(doubts).value}.", own[0], joint)
+            return FixPlan("unsafe", f"The fix is unsafe, because {min(doubts).value}.", own[0], joint)
         is_refused = self._tools(spot.path)[0].stops_every_run(self._evidence[key])
-        return Plan("safe", _NO_RUN_HAS_PASSED if is_refused else "", own[0], joint)
+        return FixPlan("safe", _NO_RUN_HAS_PASSED if is_refused else "", own[0], joint)
 
-    def fix(self, plan: Plan) -> Fix | None:
+    def fix(self, plan: FixPlan) -> Fix | None:
         own, group = plan.own, plan.group
         if not own or not group or (len(group.replacements) > LARGEST_REPEATED_GROUP and own != group.replacements[0]):
             return None
-        outline = own.outline
-        if outline not in group.edits:
-            group.edits[outline] = tuple(self.edits([each for each in group.replacements if each.outline is outline]))
-        return Fix(plan.applicability, own.title, outline.path, group.edits[outline])
+        syntax = own.syntax
+        if syntax not in group.edits:
+            group.edits[syntax] = tuple(self.edits([each for each in group.replacements if each.syntax is syntax]))
+        return Fix(plan.applicability, own.title, syntax.path, group.edits[syntax])
 
     def edits(self, replacements: list[Replacement]) -> list[Edit]:
         """For replacements in one file."""
-        outline = replacements[0].outline
-        if outline.path not in self._imports:
-            codebase = self._tools(outline.path)[0].codebase
-            self._imports[outline.path] = Imports(codebase, codebase.outline(outline.path))
+        syntax = replacements[0].syntax
+        if syntax.path not in self._imports:
+            codebase = self._tools(syntax.path)[0].codebase
+            self._imports[syntax.path] = Imports(codebase, codebase.syntax(syntax.path))
         splices = [splice for each in replacements for splice in each.splices]
-        return as_edits(outline, splices + self._imports[outline.path].splices(replacements))
+        return as_edits(syntax, splices + self._imports[syntax.path].splices(replacements))
 
-    def _tools(self, path: str) -> tuple[Judge, Mover]:
+    def _tools(self, path: str) -> tuple[FixGrader, Mover]:
         settings = self._settings_of(path)
         if settings not in self._judges:
-            judge = Judge(Codebase(self._modules, settings), self._classes)
+            judge = FixGrader(Codebase(self._modules, settings), self._classes)
             self._judges[settings] = judge, Mover(judge, self._io)
         return self._judges[settings]
 
-    def _group(self, key: Key) -> Group | None:
+    def _group(self, key: HazardKey) -> Group | None:
         keys, follows = self._meeting.get(key, [key]), self._may_stay(key)
         if (identity := (keys[0], follows)) not in self._groups:
             self._groups[identity] = None
@@ -132,12 +132,12 @@ class Planner:
                 self._groups[identity] = Group(replacements, risky, {each[0].path for each in keys})
         return self._groups[identity]
 
-    def _may_stay(self, key: Key) -> bool:
+    def _may_stay(self, key: HazardKey) -> bool:
         """A query that keeps the wall clock can still tell the age of a reading of the workflow's."""
         evidence = self._evidence.get(key, ())
         return bool(evidence) and all(e.is_in_queries_only and e.subject not in table.OTHER_EPOCH for e in evidence)
 
-    def _needs_of(self, key: Key) -> set[Need]:
+    def _needs_of(self, key: HazardKey) -> set[Need]:
         keys = self._tied.get(key, [key])
         if keys[0] not in self._needs:
             tied = [each for key in keys for each in self._evidence.get(key, ())]
@@ -150,7 +150,7 @@ class Planner:
                 needs.add("local")
         return self._needs[keys[0]]
 
-    def _rewrite(self, key: Key) -> table.Rewritten | NoFixError:
+    def _rewrite(self, key: HazardKey) -> table.Rewritten | NoFixError:
         if key not in self._rewritten:
             try:
                 self._rewritten[key] = self._tools(key[0].path)[0].rewrite(self._evidence[key], self._needs_of(key))
@@ -159,9 +159,9 @@ class Planner:
         return self._rewritten[key]
 
 
-def _connected(evidence: list[Evidence], leader: Callable[[Evidence], Spot | None]) -> dict[Key, list[Key]]:
+def _connected(evidence: list[Evidence], leader: Callable[[Evidence], Spot | None]) -> dict[HazardKey, list[HazardKey]]:
     """The groups that the workflows found, joined where they overlap."""
-    groups: dict[Key, list[Key]] = {}
+    groups: dict[HazardKey, list[HazardKey]] = {}
     for each in evidence:
         if spot := leader(each):
             pair = [groups.setdefault(key, [key]) for key in ((each.spot, each.code), (spot, each.code))]

@@ -10,8 +10,8 @@ from determinism_lint.fixes.api_names import MISTRAL
 from determinism_lint.flow.errors import unwind
 from determinism_lint.flow.program import Program, facts_of
 from determinism_lint.resolve.domain.abstract_values import FOREIGN, Library
-from determinism_lint.resolve.domain.contexts import Frame, roles_of
-from determinism_lint.resolve.domain.facts import Edge, LibraryCall
+from determinism_lint.resolve.domain.contexts import Context, roles_of
+from determinism_lint.resolve.domain.facts import CallEdge, LibraryCall
 from determinism_lint.resolve.python import definitions
 from determinism_lint.rules.hazard import Hazard
 
@@ -29,7 +29,7 @@ class Refusals:
 
     def stops_every_run(self, hazard: Hazard) -> bool:
         is_restricted = "sandbox-refuses" in self._program.catalog.roles(hazard.subject)
-        return is_restricted and self._is_always_sandboxed and not self._may_be_caught(hazard.frame, hazard.index)
+        return is_restricted and self._is_always_sandboxed and not self._may_be_caught(hazard.context, hazard.index)
 
     @cached_property
     def _is_always_sandboxed(self) -> bool:
@@ -38,16 +38,16 @@ class Refusals:
         is_lifted = any("lifts-sandbox" in roles(call.name) for _, _, call in self._program.facts(LibraryCall))
         return root.sdk == MISTRAL and root.sandbox == "on" and not is_lifted
 
-    def _may_be_caught(self, frame: Frame, index: int) -> bool:
-        for catcher, handler in unwind(self._program, frame, index).handlers:
+    def _may_be_caught(self, context: Context, index: int) -> bool:
+        for catcher, handler in unwind(self._program, context, index).handlers:
             errors = catcher.ops[handler].labels
             if not errors or not _OTHER_ERRORS.issuperset(errors):
                 return True
-        pending, seen = [(frame, index)], {(frame, index)}
-        for frame, index in pending:
-            if _may_swallow(frame, index) or (frame in self._program.starts and not _is_called_by_sdk(frame)):
+        pending, seen = [(context, index)], {(context, index)}
+        for context, index in pending:
+            if _may_swallow(context, index) or (context in self._program.starts and not _is_called_by_sdk(context)):
                 return True
-            for caller, at, edge in self._program.callers.get(frame, ()):
+            for caller, at, edge in self._program.callers.get(context, ()):
                 if not _raises_in_caller(caller, at, edge):
                     return True
                 if (caller, at) not in seen:
@@ -56,38 +56,38 @@ class Refusals:
         return False
 
 
-def _may_swallow(frame: Frame, index: int) -> bool:
+def _may_swallow(context: Context, index: int) -> bool:
     """Besides `except`, an error may end in a `finally` that returns, in a context manager or in a decorator."""
-    graph = frame.code.graph
-    managers = [frame.ops[at].inputs[0] for at in frame.plan.having("enter") if at < index]
+    graph = context.code.graph
+    managers = [context.ops[at].inputs[0] for at in context.plan.having("enter") if at < index]
     return (
         any(index < first for first, _ in graph.finals)
-        or not all(_is_known_manager(frame, each) for each in managers)
-        or not all(_is_plain_decorator(frame, each.spelling) for each in graph.decorators)
+        or not all(_is_known_manager(context, each) for each in managers)
+        or not all(_is_plain_decorator(context, each.spelling) for each in graph.decorators)
     )
 
 
-def _is_known_manager(frame: Frame, index: int) -> bool:
+def _is_known_manager(context: Context, index: int) -> bool:
     """The managers of the SDKs, of asyncio and of the other libraries in the catalog let an error through."""
-    names = [kind.name for kind in frame.values[index] if type(kind) is Library]
-    is_of_library = len(names) == len(frame.values[index] - FOREIGN)
+    names = [kind.name for kind in context.values[index] if type(kind) is Library]
+    is_of_library = len(names) == len(context.values[index] - FOREIGN)
     return is_of_library and not any(name.startswith("contextlib.") for name in names)
 
 
-def _is_plain_decorator(frame: Frame, spelling: str) -> bool:
-    targets = definitions.of_spelling(frame.heap, frame.code, spelling)[0]
-    roles = [frame.heap.project.catalog.roles(each.name) for each in targets if type(each) is Library]
+def _is_plain_decorator(context: Context, spelling: str) -> bool:
+    targets = definitions.of_spelling(context.heap, context.code, spelling)[0]
+    roles = [context.heap.project.catalog.roles(each.name) for each in targets if type(each) is Library]
     return any(each & _PLAIN_DECORATOR_ROLES for each in roles)
 
 
-def _is_called_by_sdk(start: Frame) -> bool:
+def _is_called_by_sdk(start: Context) -> bool:
     """Any other method may be called by code that is out of sight."""
     called = start.values[1]
-    is_constructor = any(edge.callee.code.graph.name == "__init__" for _, _, edge in facts_of(start, Edge))
+    is_constructor = any(edge.callee.code.graph.name == "__init__" for _, _, edge in facts_of(start, CallEdge))
     return is_constructor or bool(roles_of(called) & _HANDLER_ROLES)
 
 
-def _raises_in_caller(caller: Frame, index: int, edge: Edge) -> bool:
+def _raises_in_caller(caller: Context, index: int, edge: CallEdge) -> bool:
     """A library may catch the error of a callback, and a task keeps that of a coroutine."""
     if edge.how == "callback":
         return False

@@ -7,7 +7,7 @@ from functools import partial
 from determinism_lint.fixes.api_names import MISTRAL, TEMPORAL
 from determinism_lint.fixes.conditions import NoFixError
 from determinism_lint.fixes.usages.codebase import Codebase
-from determinism_lint.fixes.usages.file_syntax import Outline
+from determinism_lint.fixes.usages.file_syntax import FileSyntax
 from determinism_lint.project.manifests import file_that_pins_before
 
 _PACKAGES = {TEMPORAL: "temporalio", MISTRAL: "mistralai-workflows"}
@@ -24,15 +24,15 @@ FIRST_RELEASES = {
 }
 
 
-def require(codebase: Codebase, users: Iterable[Outline], sdk: str, member: str) -> None:
+def require(codebase: Codebase, users: Iterable[FileSyntax], sdk: str, member: str) -> None:
     """Raises `NoFixError` if one of the files belongs to a project that pins a release without `workflow.MEMBER`."""
     if (sdk, member) not in FIRST_RELEASES:
         return
     package, (major, minor) = _PACKAGES[sdk], FIRST_RELEASES[sdk, member]
-    for outline in users:
-        root = codebase.root(outline)
-        search = partial(file_that_pins_before, codebase.workspace, outline.path, root, package, (major, minor))
-        if file := codebase.once(("pin", os.path.dirname(outline.path), sdk, member), search):
+    for syntax in users:
+        root = codebase.root(syntax)
+        search = partial(file_that_pins_before, codebase.workspace, syntax.path, root, package, (major, minor))
+        if file := codebase.once(("pin", os.path.dirname(syntax.path), sdk, member), search):
             raise NoFixError(
                 f"it needs `workflow.{member}` of {package} {major}.{minor}, "
                 f"and {os.path.relpath(file, root)} pins an earlier release"

@@ -9,7 +9,7 @@ from determinism_lint.fixes.api_names import TEMPORAL, Api
 from determinism_lint.fixes.conditions import Doubt, NoFixError
 from determinism_lint.fixes.edits import Replacement, Splice
 from determinism_lint.fixes.evidence import Need, Zone
-from determinism_lint.fixes.usages.node_path import Place
+from determinism_lint.fixes.usages.node_path import NodePath
 from determinism_lint.project.settings import WorkersZone
 from determinism_lint.syntax import nodes
 
@@ -28,7 +28,7 @@ ORDER_TAKING = frozenset({
 
 
 class Situation(Struct):
-    place: Place
+    place: NodePath
     subject: str
     zone: Zone
     needs: set[Need]
@@ -118,26 +118,26 @@ def _sort(situation: Situation) -> Rewritten:
     node = _taken_in_order(place) if situation.subject == "sortable argument" else _iterated(place)
     if node is None:
         raise NoFixError("there is no one sequence here to sort")
-    if place.outline.text_of(node) == "list":
+    if place.syntax.text_of(node) == "list":
         splices: tuple[Splice, ...] = (Splice(node.start, node.end, "sorted"),)
     else:
         splices = Splice(node.start, node.start, "sorted("), Splice(node.end, node.end, ")")
-    return Replacement(place.outline, splices, (), "Sort the set"), {Doubt.UNORDERED}
+    return Replacement(place.syntax, splices, (), "Sort the set"), {Doubt.UNORDERED}
 
 
-def _iterated(place: Place) -> nodes.Node | None:
+def _iterated(place: NodePath) -> nodes.Node | None:
     node, parent = place.node, place.parent
     is_iterated = isinstance(parent, nodes.For | nodes.Clause) and parent.iterable is node
-    is_spread = isinstance(parent, nodes.Argument) and parent.star == "*"
+    is_spread = isinstance(parent, nodes.Arg) and parent.star == "*"
     return node if is_iterated or is_spread or isinstance(parent, nodes.AugmentedAssign | nodes.Starred) else None
 
 
-def _taken_in_order(place: Place) -> nodes.Node | None:
+def _taken_in_order(place: NodePath) -> nodes.Node | None:
     """The argument that is the set, or the `list` that `sorted` can replace."""
     call = place.node
     if not isinstance(call, nodes.Call) or not call.arguments or call.arguments[0].star or call.arguments[0].keyword:
         return None
-    called = place.outline.text_of(call.function)
+    called = place.syntax.text_of(call.function)
     if called.rpartition(".")[2] not in ORDER_TAKING:
         return None
     return call.function if called == "list" else call.arguments[0].value
@@ -148,7 +148,7 @@ def _number(situation: Situation) -> Rewritten:
     if not isinstance(call, nodes.Call) or situation.subject != "number":
         raise NoFixError("the value may be used as a generator too")
     return Replacement(
-        situation.place.outline, (Splice(call.end, call.end, ".random()"),), (), "Draw a number from it"
+        situation.place.syntax, (Splice(call.end, call.end, ".random()"),), (), "Draw a number from it"
     ), set()
 
 
@@ -184,20 +184,20 @@ def _swap(
             else [Splice(call.start, call.end, f"{new}(){suffix}")]
         )
         splices += [Splice(call.end, call.end, suffix)] if keeps_arguments and suffix else []
-        return Replacement(place.outline, tuple(splices), api.imports, title)
+        return Replacement(place.syntax, tuple(splices), api.imports, title)
     guard = situation.api(TEMPORAL, "in_workflow")
     choice = f" if {guard.name}.in_workflow() else "
     if keeps_arguments and call.arguments and not prefix:
         splices = [Splice(function.start, function.start, f"({new}{choice}"), Splice(function.end, function.end, ")")]
     else:
-        arguments = place.outline.text[function.end : call.end] if keeps_arguments else "()"
+        arguments = place.syntax.text[function.end : call.end] if keeps_arguments else "()"
         is_bare = (
-            isinstance(place.parent, nodes.Assign | nodes.Return | nodes.Evaluate | nodes.Argument)
+            isinstance(place.parent, nodes.Assign | nodes.Return | nodes.Evaluate | nodes.Arg)
             and place.functions[-1].name
         )
         splices = [Splice(call.start, call.start, f"{'' if is_bare else '('}{new}{arguments}{suffix}{choice}")]
         splices += [] if is_bare else [Splice(call.end, call.end, ")")]
-    return Replacement(place.outline, tuple(splices), api.imports + guard.imports, f"{title} inside a workflow")
+    return Replacement(place.syntax, tuple(splices), api.imports + guard.imports, f"{title} inside a workflow")
 
 
 _ROWS: dict[str, Callable[[Situation], Rewritten]] = {

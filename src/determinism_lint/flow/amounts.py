@@ -1,8 +1,8 @@
 """Tells the durations that are evidently above zero. A timer of no length is not started."""
 
 from determinism_lint.flow.program import Program
-from determinism_lint.resolve.domain.contexts import Frame
-from determinism_lint.resolve.domain.facts import Edge, LibraryCall, Link
+from determinism_lint.resolve.domain.contexts import Context
+from determinism_lint.resolve.domain.facts import CallEdge, LibraryCall, Link
 
 ANY_SIGN, AT_LEAST_ZERO, ABOVE_ZERO = range(3)
 _DEEPEST = 16
@@ -10,14 +10,14 @@ _FIRST_IS_THE_FLOOR = (".uniform", ".randint", ".triangular", "builtins.float")
 _NEVER_NEGATIVE = (".random", ".randrange", ".expovariate", "builtins.abs", "builtins.len")
 
 
-def is_above_zero(program: Program, frame: Frame, index: int) -> bool:
-    return _floor(program, frame, index, _DEEPEST) == ABOVE_ZERO
+def is_above_zero(program: Program, context: Context, index: int) -> bool:
+    return _floor(program, context, index, _DEEPEST) == ABOVE_ZERO
 
 
-def _floor(program: Program, frame: Frame, index: int, depth: int) -> int:
-    op, facts = frame.ops[index], frame.facts.get(index, ())
+def _floor(program: Program, context: Context, index: int, depth: int) -> int:
+    op, facts = context.ops[index], context.facts.get(index, ())
 
-    def floors(indexes: tuple[int, ...], owner: Frame = frame) -> list[int]:
+    def floors(indexes: tuple[int, ...], owner: Context = context) -> list[int]:
         return [_floor(program, owner, each, depth - 1) for each in indexes] if depth else [ANY_SIGN]
 
     if op.code == "constant" and op.labels[0] in ("int", "float"):
@@ -28,10 +28,10 @@ def _floor(program: Program, frame: Frame, index: int, depth: int) -> int:
         sides = floors(op.inputs)
         by_operator = {"add": min(sides) and max(sides), "mul": min(sides), "truediv": min(sides), "pow": sides[0]}
         return by_operator.get(op.name, ANY_SIGN)
-    found = [floors((fact.source,), fact.frame)[0] for fact in facts if type(fact) is Link]
-    found += [floors((fact.callee.code.graph.result,), fact.callee)[0] for fact in facts if type(fact) is Edge]
+    found = [floors((fact.source,), fact.context)[0] for fact in facts if type(fact) is Link]
+    found += [floors((fact.callee.code.graph.result,), fact.callee)[0] for fact in facts if type(fact) is CallEdge]
     found += [_of_call(fact.name, floors(op.inputs[1:]) or [ANY_SIGN]) for fact in facts if type(fact) is LibraryCall]
-    for caller, _, edge in program.callers.get(frame, ()) if op.code == "parameter" else ():
+    for caller, _, edge in program.callers.get(context, ()) if op.code == "parameter" else ():
         sources = [argument.source for argument, at, _ in edge.bindings if at == index]
         found += [floors((each,), caller)[0] if each else ANY_SIGN for each in sources or [None]]
     return min(found, default=ANY_SIGN)

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from determinism_lint.flow.program import Program, Reaching, facts_of
 from determinism_lint.ir.origins import contents, parents
-from determinism_lint.resolve.domain.contexts import Frame, Point
-from determinism_lint.resolve.domain.facts import Edge, Gap, LibraryCall
+from determinism_lint.resolve.domain.contexts import Context, Point
+from determinism_lint.resolve.domain.facts import CallEdge, Gap, LibraryCall
 
 _AWAITS_ITS_ARGUMENTS = "awaits-its-arguments"
 
@@ -24,7 +24,7 @@ def possible_commands(program: Program) -> Reaching:
 
 
 def _possible_commands(program: Program) -> list[Reaching]:
-    known = [(frame, index) for frame, index, _, _ in program.acts("command", "schedules", "draw")]
+    known = [(context, index) for context, index, _, _ in program.acts("command", "schedules", "draw")]
     return [Reaching(program, [*known, *awaited_gaps(program)])]
 
 
@@ -32,44 +32,44 @@ def _awaited_gaps(program: Program) -> list[Point]:
     found = []
     pending = list(dict.fromkeys(program.gather(_awaited_values)))
     seen = set(pending)
-    for frame, index in pending:
-        if any(type(fact) is Gap for fact in frame.facts.get(index, ())):
-            found.append((frame, index))
-        for origin in _origins(program, frame, index):
+    for context, index in pending:
+        if any(type(fact) is Gap for fact in context.facts.get(index, ())):
+            found.append((context, index))
+        for origin in _origins(program, context, index):
             if origin not in seen:
                 seen.add(origin)
                 pending.append(origin)
     return found
 
 
-def _awaited_values(frame: Frame) -> list[Point]:
+def _awaited_values(context: Context) -> list[Point]:
     """Lists the operands of `await`, `async with` and `async for`, and what `gather` and its kin are given."""
     found = []
-    for at in frame.plan.having("await", "enter", "each"):
-        op = frame.ops[at]
-        if frame.values[op.block] and (op.code == "await" or op.number):
+    for at in context.plan.having("await", "enter", "each"):
+        op = context.ops[at]
+        if context.values[op.block] and (op.code == "await" or op.number):
             found.append(op.inputs[0])
-    for _, at, call in facts_of(frame, LibraryCall):
-        if _AWAITS_ITS_ARGUMENTS in frame.heap.project.catalog.roles(call.name):
-            op = frame.ops[at]
+    for _, at, call in facts_of(context, LibraryCall):
+        if _AWAITS_ITS_ARGUMENTS in context.heap.project.catalog.roles(call.name):
+            op = context.ops[at]
             found += [each for each, label in zip(op.inputs[1:], op.labels, strict=True) if label in ("", "*")]
-    return [(frame, index) for index in found]
+    return [(context, index) for index in found]
 
 
-def _origins(program: Program, frame: Frame, index: int) -> Iterator[Point]:
+def _origins(program: Program, context: Context, index: int) -> Iterator[Point]:
     """Yields the values that this one is, or that it holds as a collection."""
-    ops, op = frame.ops, frame.ops[index]
+    ops, op = context.ops, context.ops[index]
     if op.code in ("await", "attribute"):
         return
-    yield from ((frame, each) for each, _ in [*parents(ops, index), *contents(ops, op)])
-    for user in (ops[at] for at in frame.plan.users[index]):
+    yield from ((context, each) for each, _ in [*parents(ops, index), *contents(ops, op)])
+    for user in (ops[at] for at in context.plan.users[index]):
         if (user.code == "append" or (user.code == "call" and user.name == "append")) and user.inputs[0] == index:
-            yield from ((frame, each) for each in user.inputs[1:2])
-    for fact in frame.facts.get(index, ()):
+            yield from ((context, each) for each in user.inputs[1:2])
+    for fact in context.facts.get(index, ()):
         # An `async def` gives a coroutine of its own, whose body is followed anyway.
-        if type(fact) is Edge and fact.how == "call" and not fact.callee.code.graph.is_async:
+        if type(fact) is CallEdge and fact.how == "call" and not fact.callee.code.graph.is_async:
             yield fact.callee, fact.callee.code.graph.result
     if op.code == "parameter":
-        for caller, _, edge in program.callers.get(frame, ()):
+        for caller, _, edge in program.callers.get(context, ()):
             given = [argument.source for argument, parameter, _ in edge.bindings if parameter == index]
             yield from ((caller, source) for source in given if source)

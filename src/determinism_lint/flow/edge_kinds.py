@@ -5,10 +5,10 @@ from typing import Literal
 from msgspec import Struct
 
 from determinism_lint.ir.origins import Key
-from determinism_lint.resolve.domain.contexts import Cell, Frame, Point
-from determinism_lint.resolve.domain.facts import Edge
+from determinism_lint.resolve.domain.contexts import Context, HeapLocation, Point
+from determinism_lint.resolve.domain.facts import CallEdge
 
-Way = Literal[
+EdgeKind = Literal[
     # The value goes on as it is, or as a part of another.
     "same", "copied", "item", "attribute", "each", "put", "member",
     # It is a collection whose elements go on: in order, without order, sorted, or one of them.
@@ -23,9 +23,9 @@ Way = Literal[
 ]  # fmt: skip
 
 
-class Hop(Struct):
-    way: Way
-    frame: Frame
+class FlowEdge(Struct):
+    kind: EdgeKind
+    context: Context
     at: int
     """The operation that takes the step."""
     target: int | None = None
@@ -37,6 +37,6 @@ class Hop(Struct):
     """The keyword or position under which an argument is passed."""
     is_change: bool = False
     """The target is an object that is changed, so the step goes on to wherever that came from."""
-    edge: Edge | None = None
-    cell: Cell | None = None
+    call: CallEdge | None = None
+    location: HeapLocation | None = None
     witness: Point | None = None

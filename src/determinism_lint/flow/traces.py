@@ -1,16 +1,16 @@
-"""The ways from a workflow class to a frame: the shortest for each place where one leaves the workflow's file."""
+"""The ways from a workflow class to a context: the shortest for each place where one leaves the workflow's file."""
 
 from collections import deque
 from collections.abc import Iterator
 
-from determinism_lint.flow.program import Call, Program
-from determinism_lint.resolve.domain.contexts import Frame
+from determinism_lint.flow.program import CallSite, Program
+from determinism_lint.resolve.domain.contexts import Context
 
-Onward = dict[Frame, Call | None]
+Onward = dict[Context, CallSite | None]
 
 
-def ways_in(program: Program, target: Frame) -> Iterator[tuple[Frame, list[Call]]]:
-    """Each is a frame that `program.reached` leads to, and the calls from there on."""
+def call_chains_into(program: Program, target: Context) -> Iterator[tuple[Context, list[CallSite]]]:
+    """Each is a context that `program.reached` leads to, and the calls from there on."""
     home = program.workflow.home
     onward: Onward = {target: None}
     queue = deque([target])
@@ -29,9 +29,9 @@ def ways_in(program: Program, target: Frame) -> Iterator[tuple[Frame, list[Call]
                 queue.append(caller)
 
 
-def _calls_from(onward: Onward, frame: Frame) -> list[Call]:
-    way = []
-    while call := onward[frame]:
-        way.append(call)
-        frame = call[2].callee
-    return way
+def _calls_from(onward: Onward, context: Context) -> list[CallSite]:
+    kind = []
+    while call := onward[context]:
+        kind.append(call)
+        context = call[2].callee
+    return kind

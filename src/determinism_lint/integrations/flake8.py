@@ -9,7 +9,7 @@ from typing import Any
 from determinism_lint import checker
 from determinism_lint.findings import WORST_FIRST
 from determinism_lint.project.settings import SettingsFinder
-from determinism_lint.project.settings_file import Options
+from determinism_lint.project.settings_file import WrittenSettings
 from determinism_lint.reports.folding import fold, folded_message
 from determinism_lint.reports.text import failure
 
@@ -17,7 +17,7 @@ from determinism_lint.reports.text import failure
 @cache
 def _series(working_folder: str, min_impact: str | None) -> checker.Series:
     """flake8 asks about one file at a time, and the files share their helpers."""
-    return checker.Series(SettingsFinder(Options(min_impact=min_impact), working_folder=working_folder))
+    return checker.Series(SettingsFinder(WrittenSettings(min_impact=min_impact), working_folder=working_folder))
 
 
 def _level(name: str) -> str:

@@ -9,7 +9,7 @@ DEAD = -1
 """The block after a jump."""
 
 Variables = dict[str, int]
-Path = tuple[int, Variables]
+ControlPath = tuple[int, Variables]
 """The block in which a path through the code ends, and its variables."""
 
 
@@ -54,16 +54,16 @@ class Builder:
         self.variables[name] = value
         self.assignments.append((name, value, self.block))
 
-    def jump(self) -> Path:
+    def jump(self) -> ControlPath:
         path = self.block, self.variables
         self.block = DEAD
         self.jumps += 1
         return path
 
-    def open_paths(self) -> list[Path]:
+    def open_paths(self) -> list[ControlPath]:
         return [] if self.block == DEAD else [(self.block, self.variables)]
 
-    def meet(self, paths: list[Path], node: Node, outer: int | None = None) -> None:
+    def meet(self, paths: list[ControlPath], node: Node, outer: int | None = None) -> None:
         """Goes on where the paths end. `outer` is the block in which they parted, if none was left by a jump."""
         if len(paths) < 2:
             self.block, self.variables = paths[0] if paths else (DEAD, self.variables)

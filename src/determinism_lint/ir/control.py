@@ -4,7 +4,7 @@ from abc import abstractmethod
 
 from msgspec import Struct, field
 
-from determinism_lint.ir.builder import DEAD, Path, Variables
+from determinism_lint.ir.builder import DEAD, ControlPath, Variables
 from determinism_lint.ir.declarations import any_of
 from determinism_lint.ir.expressions import ExpressionLowering
 from determinism_lint.ir.model import Graph
@@ -18,8 +18,8 @@ _SWALLOWING = ("suppress", "raises")
 
 
 class _Loop(Struct):
-    breaks: list[Path] = field(default_factory=list)
-    continues: list[Path] = field(default_factory=list)
+    breaks: list[ControlPath] = field(default_factory=list)
+    continues: list[ControlPath] = field(default_factory=list)
 
 
 class ControlLowering(ExpressionLowering):
@@ -56,7 +56,7 @@ class ControlLowering(ExpressionLowering):
 
     def lower_if(self, node: nodes.If) -> None:
         outer, jumps = self.block, self.jumps
-        paths: list[Path] = []
+        paths: list[ControlPath] = []
         for branch in node.branches:
             if self._is_skipped(branch):
                 continue
@@ -79,12 +79,12 @@ class ControlLowering(ExpressionLowering):
             if name not in self.outer_names:
                 earlier = (self.variables[name], outer) if name in self.variables else ()
                 carried[name] = self.variables[name] = self.emit("phi", node, earlier, "carried")
-        ends: list[Path] = []
+        ends: list[ControlPath] = []
         if isinstance(node, nodes.For):
             ends.append((head, dict(self.variables)))
             self.block = self.emit("loop", node.iterable, (element,))
             self.assign(node.target, element)
-        elif not (type(node.test) is nodes.Constant and node.test.value):
+        elif not (type(node.test) is nodes.Const and node.test.value):
             test, variables = self.value(node.test), self.variables
             self.branch(test, False, node.test)
             ends.append((head, self.variables))
@@ -113,7 +113,7 @@ class ControlLowering(ExpressionLowering):
             if item.target:
                 self.assign(item.target, entered)
         if may_swallow:
-            handler = nodes.Handler(node.start, node.body[0].start, None, None, ())
+            handler = nodes.ExceptHandler(node.start, node.body[0].start, None, None, ())
             self.lower_try(nodes.Try(node.start, node.end, node.body, (handler,), (), ()))
         else:
             self.run(node.body)
@@ -146,7 +146,7 @@ class ControlLowering(ExpressionLowering):
     def lower_match(self, node: nodes.Match) -> None:
         subject = self.value(node.subject)
         outer, jumps, variables = self.block, self.jumps, self.variables
-        paths: list[Path] = []
+        paths: list[ControlPath] = []
         rest = outer
         for case in node.cases:
             self.block, self.variables = rest, dict(variables)
@@ -166,7 +166,7 @@ class ControlLowering(ExpressionLowering):
             paths += self._run_path(case.body)
         self.meet([(rest, variables), *paths], node, outer if jumps == self.jumps else None)
 
-    def _part(self, value: int, place: nodes.Place, capture: nodes.Name) -> int:
+    def _part(self, value: int, place: nodes.PatternPath, capture: nodes.Name) -> int:
         for step, key in place:
             if step == "attribute":
                 value = self.emit(step, capture, (value,), str(key))
@@ -176,7 +176,7 @@ class ControlLowering(ExpressionLowering):
                 value = self.emit("display", capture, (value,), "list", labels=("",)) if step == "rest" else value
         return value
 
-    def _run_path(self, block: Block) -> list[Path]:
+    def _run_path(self, block: Block) -> list[ControlPath]:
         self.run(block)
         return self.open_paths()
 
@@ -188,7 +188,7 @@ class ControlLowering(ExpressionLowering):
         return is_main_guard(test)
 
     def _is_for_annotations(self, statement: nodes.Statement) -> bool:
-        is_definition = self.graph.kind == "statement" and isinstance(statement, nodes.Assign | nodes.Class)
+        is_definition = self.graph.kind == "statement" and isinstance(statement, nodes.Assign | nodes.ClassDef)
         return is_definition or isinstance(statement, nodes.Import)
 
     def _delete(self, target: nodes.Expression) -> None:

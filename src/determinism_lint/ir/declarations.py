@@ -14,9 +14,9 @@ Lower = Callable[[nodes.Expression], int]
 def read_type(node: nodes.Expression | None) -> Type | None:
     if node is None:
         return None
-    if type(node) is nodes.Constant:
+    if type(node) is nodes.Const:
         return Type(node.type) if node.type in ("None", "ellipsis") else ANY
-    if type(node) is nodes.Operation and set(node.operators) == {"or"}:
+    if type(node) is nodes.Arithmetic and set(node.operators) == {"or"}:
         return Type("|", tuple([read_type(each) or ANY for each in node.operands]))
     if type(node) is nodes.Subscript and (name := nodes.dotted(node.value)):
         return Type(name, tuple([read_type(each) or ANY for each in _parameters(node)]))
@@ -26,7 +26,7 @@ def read_type(node: nodes.Expression | None) -> Type | None:
 def read_decorator(node: nodes.Expression) -> Decorator:
     if type(node) is not nodes.Call:
         return Decorator(nodes.dotted(node) or "", (), ())
-    constants = [each.value for each in node.arguments if not each.keyword and type(each.value) is nodes.Constant]
+    constants = [each.value for each in node.arguments if not each.keyword and type(each.value) is nodes.Const]
     texts = tuple([each.value for each in constants if isinstance(each.value, str)])
     return Decorator(nodes.dotted(node.function) or "", texts, tuple([each.keyword or "" for each in node.arguments]))
 
@@ -58,9 +58,9 @@ def _read_options(field: Field, call: nodes.Call, lower: Lower) -> None:
             _read_options(field, value, lower)
         elif keyword == "default":
             field.default = lower(value)
-        elif keyword in ("alias", "validation_alias") and type(value) is nodes.Constant:
+        elif keyword in ("alias", "validation_alias") and type(value) is nodes.Const:
             field.aliases += (str(value.value),)
-        elif keyword in ("init", "kw_only") and type(value) is nodes.Constant:
+        elif keyword in ("init", "kw_only") and type(value) is nodes.Const:
             field.is_positional &= value.value is (keyword == "init")
             field.is_parameter &= keyword != "init" or bool(value.value)
 

@@ -21,7 +21,7 @@ class ExpressionLowering(Builder, ABC):
         """The collection that stands for what a generator gives, and what it returns."""
 
     @abstractmethod
-    def function(self, node: nodes.Function) -> int: ...
+    def function(self, node: nodes.FunctionDef) -> int: ...
 
     def value(self, node: nodes.Expression) -> int:
         return self._LOWERINGS[type(node)](self, node)
@@ -55,9 +55,9 @@ class ExpressionLowering(Builder, ABC):
         elif type(test) is nodes.Logical:
             for operand in test.operands if outcome == (test.operator == "and") else ():
                 self.narrow(operand, outcome)
-        elif type(test) is nodes.Comparison:
+        elif type(test) is nodes.Compare:
             other = test.operands[1]
-            is_none = type(other) is nodes.Constant and other.type == "None"
+            is_none = type(other) is nodes.Const and other.type == "None"
             if is_none and test.operators == ("is not" if outcome else "is",):
                 self.narrow(test.operands[0], True)
         elif type(test) is nodes.Walrus:
@@ -110,7 +110,7 @@ class ExpressionLowering(Builder, ABC):
         found = self.emit("name", node, (), node.id, node.id in self.globals)
         return found if local is None else self.phi([(found, self.block), (local, self.block)], node)
 
-    def _constant(self, node: nodes.Constant) -> int:
+    def _constant(self, node: nodes.Const) -> int:
         return self.constant(node, node.type, node.value)
 
     def _attribute(self, node: nodes.Attribute) -> int:
@@ -158,7 +158,7 @@ class ExpressionLowering(Builder, ABC):
         waiting = []
         for earlier, operand in zip(node.operands, node.operands[1:], strict=False):
             left, block = value, self.block
-            if not (type(operand) is nodes.Constant and operand is node.operands[-1]):
+            if not (type(operand) is nodes.Const and operand is node.operands[-1]):
                 self.branch(left, node.operator == "and", earlier)
             value = self.value(operand)
             waiting.append((left, block, self.block))
@@ -184,7 +184,7 @@ class ExpressionLowering(Builder, ABC):
         for name, value, block in self.assignments[assigned:]:
             variables[name] = self.phi([(variables.get(name, value), outer), (value, block)], node)
 
-    def _operation(self, node: nodes.Operation) -> int:
+    def _operation(self, node: nodes.Arithmetic) -> int:
         value = self.value(node.operands[0])
         if not node.operators:
             return self.emit("unary", node, (value,))
@@ -192,7 +192,7 @@ class ExpressionLowering(Builder, ABC):
             value = self.emit("binary", node, (value, self.value(operand)), operator)
         return value
 
-    def _comparison(self, node: nodes.Comparison) -> int:
+    def _comparison(self, node: nodes.Compare) -> int:
         values = [self.value(operand) for operand in node.operands]
         results = [self.emit("compare", node, (*values[at : at + 2],), name) for at, name in enumerate(node.operators)]
         for result in results[1:]:
@@ -254,7 +254,7 @@ class ExpressionLowering(Builder, ABC):
 
     _LOWERINGS: ClassVar[dict[type, Callable[[Any, Any], int]]] = {
         nodes.Name: _name,
-        nodes.Constant: _constant,
+        nodes.Const: _constant,
         nodes.Attribute: _attribute,
         nodes.Subscript: _subscript,
         nodes.Call: _call,
@@ -263,13 +263,13 @@ class ExpressionLowering(Builder, ABC):
         nodes.Not: _not,
         nodes.Logical: _logical,
         nodes.Conditional: _conditional,
-        nodes.Operation: _operation,
-        nodes.Comparison: _comparison,
+        nodes.Arithmetic: _operation,
+        nodes.Compare: _comparison,
         nodes.Display: _display,
         nodes.Starred: _starred,
         nodes.DictDisplay: _dict,
         nodes.Comprehension: _comprehension,
         nodes.Formatted: _formatted,
         nodes.Walrus: _walrus,
-        nodes.Function: lambda self, node: self.function(node),
+        nodes.FunctionDef: lambda self, node: self.function(node),
     }

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from determinism_lint.errors import UnreadableSourceError
 from determinism_lint.ir.model import Graph, Op
-from determinism_lint.ir.read_set import Looks, Mention, occurrences
+from determinism_lint.ir.read_set import Mention, ReadSet, occurrences
 from determinism_lint.project.modules import Module
 from determinism_lint.source import Source
 from determinism_lint.syntax import nodes
@@ -37,7 +37,7 @@ class Site(Struct, frozen=True, gc=False):
 
     def matches(self, pattern: str) -> bool:
         """As `Unit.matches`, in strings and comments too."""
-        self.file.looks.patterns.add(pattern)
+        self.file.read_set.patterns.add(pattern)
         return re.compile(pattern).search(self.file.text, self.start, self.end) is not None
 
     def __repr__(self) -> str:
@@ -49,7 +49,7 @@ class File:
         self.module = module
         self.path = module.path
         self.is_broken = bool(module.error)
-        self.looks = Looks()
+        self.read_set = ReadSet()
         self._occurrences: dict[str, list[int]] = {}
         self._mentions: dict[Mention, list[int]] = {}
         self._source = module.source
@@ -65,13 +65,13 @@ class File:
         return self._source.code
 
     def has(self, word: str) -> bool:
-        self.looks.words.add(word)
+        self.read_set.words.add(word)
         return word in self.text
 
     def mentions(self, mention: Mention) -> list[int]:
         """Where, in `code`."""
         if mention not in self._mentions:
-            self.looks.mentions.add(mention)
+            self.read_set.mentions.add(mention)
             if (word := mention.word) not in self._occurrences:
                 found = occurrences(word, self.code, 0, len(self.code)) if word in self.text else ()
                 self._occurrences[word] = list(found)
@@ -169,12 +169,12 @@ class Code:
     @property
     def complete(self) -> Code:
         """A function with its body."""
-        self.file.looks.bodies.add(self.outermost_function)
+        self.file.read_set.bodies.add(self.outermost_function)
         return self.to_run
 
     @property
     def to_run(self) -> Code:
-        """As `complete`, for making a frame: each workflow notes for itself what it ran."""
+        """As `complete`, for making a context: each workflow notes for itself what it ran."""
         if self._complete is None:
             self._complete = self
             if unit := self.unit:
@@ -262,12 +262,12 @@ class Unit:
         return self.code.definition
 
     def mentions(self, word: str) -> bool:
-        self.file.looks.mentions.add(mention := Mention(word))
+        self.file.read_set.mentions.add(mention := Mention(word))
         return mention.is_in(self.file.code, self.piece.start + 1, self.piece.end + 1)
 
     def matches(self, pattern: str, past: str = "") -> bool:
         """Whether its code has the pattern, after the first `past`."""
-        self.file.looks.patterns.add(pattern)
+        self.file.read_set.patterns.add(pattern)
         code, end = self.file.code, self.piece.end + 1
         start = code.find(past, self.piece.start + 1, end)
         return start >= 0 and re.compile(pattern).search(code, start, end) is not None
@@ -278,22 +278,22 @@ class Body:
         self._file = file
         self._units = units
         # Whoever has looked up a class may know all of its members.
-        self._looks = file.looks if is_module else Looks()
+        self._read_sets = file.read_set if is_module else ReadSet()
 
     @property
     def units(self) -> list[Unit]:
-        self._looks.has_listed = True
+        self._read_sets.has_listed = True
         return self._units
 
     @property
     def names(self) -> Collection[str]:
         """All that it binds, and maybe more."""
-        self._looks.has_listed = True
+        self._read_sets.has_listed = True
         return self._by_name
 
     def binding(self, name: str) -> Sequence[Unit]:
         """The statements that may bind the name."""
-        self._looks.names.add(name)
+        self._read_sets.names.add(name)
         return self._by_name.get(name, ())
 
     @cached_property

@@ -33,7 +33,7 @@ class _Lowering(ControlLowering):
                 break
             self._STATEMENTS[type(statement)](self, statement)
 
-    def function(self, node: nodes.Function) -> int:
+    def function(self, node: nodes.FunctionDef) -> int:
         parameters = [
             Parameter(
                 each.name, each.kind, read_type(each.annotation), self.value(each.default) if each.default else None
@@ -50,7 +50,7 @@ class _Lowering(ControlLowering):
         defaults = tuple([each.default for each in parameters if each.default is not None])
         return self.emit("function", nodes.name_of(node), defaults, number=len(self.graph.children) - 1)
 
-    def _lower_body(self, node: nodes.Function) -> None:
+    def _lower_body(self, node: nodes.FunctionDef) -> None:
         graph = self.graph
         graph.boxed = tuple([name for name in node.local_names if name in node.rebound])
         self.outer_names.update(graph.boxed)
@@ -95,7 +95,7 @@ class _Lowering(ControlLowering):
                 tested.add(at if at <= len(parameters) and parameters[at - 1].default is None else ENTRY)
         self.graph.tested = tuple([at for at in range(1, len(parameters) + 1) if at in tested])
 
-    def _class(self, node: nodes.Class) -> int:
+    def _class(self, node: nodes.ClassDef) -> int:
         written = [argument.value for argument in node.arguments if not argument.keyword]
         bases = [self.value(base.value if type(base) is nodes.Subscript else base) for base in written]
         bases += [self.value(argument.value) for argument in node.arguments if argument.keyword == "metaclass"]
@@ -110,14 +110,14 @@ class _Lowering(ControlLowering):
         )
         return self.emit("class", nodes.name_of(node), tuple(bases), "", len(self.graph.children) - 1, spellings)
 
-    def _define(self, node: nodes.Function | nodes.Class) -> None:
-        value = self.function(node) if isinstance(node, nodes.Function) else self._class(node)
+    def _define(self, node: nodes.FunctionDef | nodes.ClassDef) -> None:
+        value = self.function(node) if isinstance(node, nodes.FunctionDef) else self._class(node)
         for decorator in reversed(node.decorators):
             value = self.emit("decorate", decorator, (self.value(decorator), value), read_decorator(decorator).spelling)
         self.assign_name(defined_name(node), value, nodes.name_of(node))
 
     def _evaluate(self, node: nodes.Evaluate) -> None:
-        if type(node.value) is not nodes.Constant:
+        if type(node.value) is not nodes.Const:
             self.value(node.value)
 
     def _assign(self, node: nodes.Assign) -> None:
@@ -156,8 +156,8 @@ class _Lowering(ControlLowering):
             self.graph.imports.setdefault(bound_name(alias), []).append(imported)
 
     _STATEMENTS: ClassVar[dict[type, Callable[[Any, Any], None]]] = {
-        nodes.Function: _define,
-        nodes.Class: _define,
+        nodes.FunctionDef: _define,
+        nodes.ClassDef: _define,
         nodes.Evaluate: _evaluate,
         nodes.Assign: _assign,
         nodes.AugmentedAssign: _augmented_assign,
@@ -175,16 +175,16 @@ class _Lowering(ControlLowering):
 
 
 def _as_alias(value: nodes.Expression) -> Type | None:
-    return read_type(value) if type(value) in (nodes.Subscript, nodes.Operation) else None
+    return read_type(value) if type(value) in (nodes.Subscript, nodes.Arithmetic) else None
 
 
-def _holds_a_place(node: nodes.Function) -> bool:
+def _holds_a_place(node: nodes.FunctionDef) -> bool:
     last = node.body[-1]
     if type(last) is nodes.Simple and last.keyword == "raise":
         return len(node.body) < 3 and any(nodes.dotted(each) == "NotImplementedError" for each in nodes.walk([last]))
     return all(
         (type(each) is nodes.Simple and each.keyword == "pass")
-        or (type(each) is nodes.Evaluate and type(each.value) is nodes.Constant)
+        or (type(each) is nodes.Evaluate and type(each.value) is nodes.Const)
         for each in node.body
     )
 

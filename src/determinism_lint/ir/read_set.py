@@ -35,7 +35,7 @@ def occurrences(word: str, code: str, start: int, end: int) -> Iterator[int]:
             yield at
 
 
-class Looks(Struct, array_like=True):
+class ReadSet(Struct, array_like=True):
     names: set[str] = set()
     """Those whose binding was looked for at the top of the module."""
     has_listed: bool = False
@@ -48,8 +48,8 @@ class Looks(Struct, array_like=True):
     words: set[str] = set()
     """It searched the file as a whole for these."""
 
-    def __or__(self, other: "Looks") -> "Looks":
-        return Looks(*[own | theirs for own, theirs in zip(astuple(self), astuple(other), strict=True)])
+    def __or__(self, other: "ReadSet") -> "ReadSet":
+        return ReadSet(*[own | theirs for own, theirs in zip(astuple(self), astuple(other), strict=True)])
 
     def patterns_in(self, text: str, code: str, start: int) -> set[str]:
         """`code` is the text, masked."""

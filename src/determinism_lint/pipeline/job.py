@@ -8,7 +8,7 @@ from determinism_lint.project.cache import Cache, MemoryCache, fingerprint
 from determinism_lint.project.settings import Settings, SettingsFinder
 from determinism_lint.project.workspace import Stamp, Workspace
 
-Task = tuple[str, Settings, bool]
+FileTask = tuple[str, Settings, bool]
 """A file to analyse, its settings, and whether it may define a workflow."""
 Progress = Callable[[int, int], None]
 """Is told how many files are done, and how many there are to analyse."""

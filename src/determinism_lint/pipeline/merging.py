@@ -6,10 +6,10 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from determinism_lint.findings import WORST_FIRST, Impact
-from determinism_lint.ir.read_set import Looks
+from determinism_lint.ir.read_set import ReadSet
 from determinism_lint.pipeline.outcome import Candidate, Outcome
 
-Joinable = TypeVar("Joinable", Looks, set[str])
+Joinable = TypeVar("Joinable", ReadSet, set[str])
 Portions = list[tuple[int, Outcome]]
 """By the position of their workflow. What concerns the file itself comes before them all."""
 

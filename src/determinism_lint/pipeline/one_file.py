@@ -16,11 +16,11 @@ from determinism_lint.pipeline.tracing import Tracer, step
 from determinism_lint.project.globs import with_slashes
 from determinism_lint.project.modules import Modules
 from determinism_lint.project.settings import Settings
-from determinism_lint.resolve.domain.contexts import Frame
+from determinism_lint.resolve.domain.contexts import Context
 from determinism_lint.resolve.domain.facts import Gap, Unreadable
 from determinism_lint.resolve.entries.workflows import ALL, solve_workflows
-from determinism_lint.resolve.python.operations import new_pool
-from determinism_lint.resolve.solver.context_cache import Pool
+from determinism_lint.resolve.python.operations import new_context_cache
+from determinism_lint.resolve.solver.context_cache import ContextCache
 from determinism_lint.resolve.solver.project import Project
 from determinism_lint.rules.advice import advice, way_out_of
 from determinism_lint.rules.checks import find_hazards
@@ -35,29 +35,31 @@ class Analyser:
     def __init__(self, modules: Modules) -> None:
         self.modules = modules
         self._comments = Comments()
-        self._pools: dict[Settings, Pool] = {}
+        self._context_caches: dict[Settings, ContextCache] = {}
 
     def renew(self, modules: Modules) -> None:
         """For a later state of the files."""
         modules.take_over(self.modules)
         self.modules, self._comments = modules, Comments()
-        pools, self._pools = self._pools, {}
-        for settings, pool in pools.items():
-            if pool.project.catalog is load_catalog(settings.catalogs, modules.workspace.read) and pool.renew(modules):
-                self._pools[settings] = pool
+        context_caches, self._context_caches = self._context_caches, {}
+        for settings, context_cache in context_caches.items():
+            if context_cache.project.catalog is load_catalog(
+                settings.catalogs, modules.workspace.read
+            ) and context_cache.renew(modules):
+                self._context_caches[settings] = context_cache
 
-    def pool(self, settings: Settings) -> Pool:
-        if settings not in self._pools:
-            self._pools[settings] = new_pool(Project(self.modules, settings))
-        return self._pools[settings]
+    def context_cache(self, settings: Settings) -> ContextCache:
+        if settings not in self._context_caches:
+            self._context_caches[settings] = new_context_cache(Project(self.modules, settings))
+        return self._context_caches[settings]
 
     def analyse(self, path: str, settings: Settings, may_define_workflow: bool, share: slice = ALL) -> Portions:
         portions: Portions = []
         with self.modules.workspace.recording() as answers:
-            pool, whole = self.pool(settings), Outcome(answers, was_searched=may_define_workflow)
+            context_cache, whole = self.context_cache(settings), Outcome(answers, was_searched=may_define_workflow)
             try:
-                file, ran = pool.project.file(path), set[Code]()
-                for workflow in solve_workflows(pool, file, share, ran) if may_define_workflow else ():
+                file, ran = context_cache.project.file(path), set[Code]()
+                for workflow in solve_workflows(context_cache, file, share, ran) if may_define_workflow else ():
                     portions.append((workflow.position, _Reading(Program(workflow), file, self._comments).outcome()))
                 if may_define_workflow and file.is_broken and file.module.error:
                     whole.candidates.append(Candidate(_unreadable(path, file.module.error)))
@@ -68,7 +70,7 @@ class Analyser:
             except ENDS_THE_WORK:
                 raise
             except BaseException as error:
-                del self._pools[settings]
+                del self._context_caches[settings]
                 whole.candidates.append(Candidate(_unreadable(path, UnreadableSourceError(own_fault(error)))))
         return [(-1, whole), *portions]
 
@@ -103,7 +105,7 @@ class _Reading:
             step(site, f"cannot follow a value into {quoted(site)}: it is nested in too many ways")
             for site in program.workflow.given_up.values()
         ]
-        others = [each for frame in program.outside for each in facts_of(frame, Unreadable)]
+        others = [each for context in program.outside for each in facts_of(context, Unreadable)]
         for file in dict.fromkeys(fact.file for _, _, fact in (*program.facts(Unreadable), *others)):
             if file.module.error and file is not self._file:
                 outcome.candidates.append(Candidate(_unreadable(file.path, file.module.error, tracer.first)))
@@ -132,14 +134,14 @@ class _Reading:
             others=((workflow.root.scope.name, weight.impact),),
             **weight._asdict(),
         )
-        way = [place, *(site for site, _ in hazard.via), hazard.site]
-        return self._comments.candidate(finding, [(at.file.module, at.start, at.end) for at in way])
+        call_chain = [place, *(site for site, _ in hazard.via), hazard.site]
+        return self._comments.candidate(finding, [(at.file.module, at.start, at.end) for at in call_chain])
 
 
-def _gaps(frame: Frame) -> list[Step]:
+def _gaps(context: Context) -> list[Step]:
     found = []
-    for _, index, gap in facts_of(frame, Gap):
-        callee = callee_site(frame, index)
+    for _, index, gap in facts_of(context, Gap):
+        callee = callee_site(context, index)
         found.append(step(callee, f"cannot follow {quoted(callee)}: {gap.reason}"))
     return found
 

@@ -28,7 +28,7 @@ class Candidate(Struct, array_like=True):
     hazard: Spot | None = None
     silencers: tuple[Silencer, ...] = ()
     pins: tuple[Pins, ...] = ()
-    way: tuple[Spot, ...] = ()
+    call_chain: tuple[Spot, ...] = ()
     """The places where a comment counts."""
 
 

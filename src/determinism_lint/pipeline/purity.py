@@ -10,11 +10,11 @@ from determinism_lint.pipeline.triage import Triage
 from determinism_lint.project.modules import Modules
 from determinism_lint.project.store import Store
 from determinism_lint.resolve.domain.abstract_values import Library
-from determinism_lint.resolve.domain.contexts import Frame
+from determinism_lint.resolve.domain.contexts import Context
 from determinism_lint.resolve.domain.facts import LibraryCall
 from determinism_lint.resolve.entries.workflows import solve_workflows
 from determinism_lint.resolve.python import definitions
-from determinism_lint.resolve.solver.context_cache import Pool
+from determinism_lint.resolve.solver.context_cache import ContextCache
 from determinism_lint.resolve.solver.worklist import Solver
 
 
@@ -23,18 +23,18 @@ def workflow_only_files(job: Job) -> list[str]:
     verdicts = Triage(job, job.workspace).verdicts(job.files)
 
     def is_wanted(path: str) -> bool:
-        pool = analyser.pool(job.settings[path])
-        return verdicts[path].may_define and _holds_only_workflow_code(pool, pool.project.file(path))
+        context_cache = analyser.context_cache(job.settings[path])
+        return verdicts[path].may_define and _holds_only_workflow_code(context_cache, context_cache.project.file(path))
 
     return deep_stack.call(lambda: list(filter(is_wanted, job.files)))
 
 
-def _holds_only_workflow_code(pool: Pool, file: File) -> bool:
-    running: dict[Code, list[Frame]] = {}
-    for workflow in solve_workflows(pool, file):
-        for frame in Program(workflow).reached:
-            running.setdefault(frame.code, []).append(frame)
-    heap, catalog = Solver(pool), pool.project.catalog
+def _holds_only_workflow_code(context_cache: ContextCache, file: File) -> bool:
+    running: dict[Code, list[Context]] = {}
+    for workflow in solve_workflows(context_cache, file):
+        for context in Program(workflow).reached:
+            running.setdefault(context.code, []).append(context)
+    heap, catalog = Solver(context_cache), context_cache.project.catalog
 
     def names_a_ban(code: Code, index: int) -> bool:
         op = code.ops[index]
@@ -46,11 +46,11 @@ def _holds_only_workflow_code(pool: Pool, file: File) -> bool:
         if code.graph.kind == "class":
             return all(is_pure(unit.code) for unit in code.body.units)
         code = code.complete if code.graph.kind == "function" else code
-        frames = running.get(code, [])
-        if code.graph.name and not frames:
+        contexts = running.get(code, [])
+        if code.graph.name and not contexts:
             return False
-        roles = [catalog.roles(call.name) for frame in frames for _, _, call in facts_of(frame, LibraryCall)]
-        skipped = [at for at, op in enumerate(code.ops) if not any(frame.values[op.block] for frame in frames)]
+        roles = [catalog.roles(call.name) for context in contexts for _, _, call in facts_of(context, LibraryCall)]
+        skipped = [at for at, op in enumerate(code.ops) if not any(context.values[op.block] for context in contexts)]
         if any("replaying" in each for each in roles) or any(names_a_ban(code, at) for at in skipped):
             return False
         return all(is_pure(code.child(at)) for at in range(len(code.graph.children)))

@@ -15,7 +15,7 @@ from determinism_lint.errors import UnreadableSourceError
 from determinism_lint.findings import Finding, Position, Step
 from determinism_lint.fixes.evidence import ClassSpot, Spot
 from determinism_lint.ir.files import lowered_text
-from determinism_lint.ir.read_set import Looks
+from determinism_lint.ir.read_set import ReadSet
 from determinism_lint.ir.shapes import shape
 from determinism_lint.pipeline.merging import united
 from determinism_lint.pipeline.outcome import Candidate, Outcome
@@ -24,7 +24,7 @@ from determinism_lint.project.cache import Cache
 from determinism_lint.project.factories import TELLING
 from determinism_lint.project.modules import Module, Modules
 from determinism_lint.source import Source
-from determinism_lint.syntax.differences import Change, Differences
+from determinism_lint.syntax.differences import ChangedStatements, Differences
 from determinism_lint.syntax.limits import MAX_CHARACTERS, check_limits
 from determinism_lint.syntax.validity import is_plainly_valid
 
@@ -43,7 +43,7 @@ class Relocation:
     def __init__(self, modules: Modules, stored: Cache) -> None:
         self._modules = modules
         self._cache = stored
-        self._batches, self._looks = stored.read("looks", tuple[list[str], dict[str, Looks]]) or ([], {})
+        self._batches, self._read_sets = stored.read("read sets", tuple[list[str], dict[str, ReadSet]]) or ([], {})
         self._edits: dict[tuple[str, str], _Edit | None] = {}
 
     def relocated(self, path: str, outcome: Outcome) -> Outcome | None:
@@ -56,8 +56,8 @@ class Relocation:
         differences = {}
         for question in changed:
             edit = self._edit(edited := question[1:], outcome.answers[question])
-            own = Looks(bodies=outcome.ran.get(edited, set()), patterns={TELLING})
-            if edit is None or edit.matters_to(self._looks.get(edited, own) | own):
+            own = ReadSet(bodies=outcome.ran.get(edited, set()), patterns={TELLING})
+            if edit is None or edit.matters_to(self._read_sets.get(edited, own) | own):
                 return None
             differences[edited] = edit.differences
         try:
@@ -66,19 +66,19 @@ class Relocation:
             return None
         comments = Comments()
         for at, each in enumerate(moved.candidates):
-            if not differences.keys().isdisjoint([spot.path for spot in each.way]):
-                way = [(self._modules.load(spot.path), spot.start, spot.end) for spot in each.way]
-                moved.candidates[at] = comments.candidate(each.finding, way)
+            if not differences.keys().isdisjoint([spot.path for spot in each.call_chain]):
+                call_chain = [(self._modules.load(spot.path), spot.start, spot.end) for spot in each.call_chain]
+                moved.candidates[at] = comments.candidate(each.finding, call_chain)
         moved.comments = list(comments.that_could_be_unused(self._modules.load(path), moved.classes))
         moved.answers = outcome.answers | {question: workspace.digest(question[1:]) for question in changed}
         moved.ran = outcome.ran
         return moved
 
-    def remember_looks(self, new: dict[str, Looks]) -> str:
+    def remember_read_sets(self, new: dict[str, ReadSet]) -> str:
         """Adds them to those of earlier analyses, and gives the name by which their outcomes find them."""
         self._batches = [os.urandom(8).hex(), *self._batches[:KEPT_BATCHES]]
-        self._looks = united([self._looks, new])
-        self._cache.write("looks", (self._batches, self._looks))
+        self._read_sets = united([self._read_sets, new])
+        self._cache.write("read sets", (self._batches, self._read_sets))
         return self._batches[0]
 
     def remember_texts(self, outcomes: list[Outcome]) -> None:
@@ -109,20 +109,20 @@ class _Edit:
         self._module = module
         self.differences = Differences(old, module.source)
         self._differs_in = cache(lambda word: (word in old.text) != (word in module.source.text))
-        self._verdicts: dict[tuple[Change, bool], bool] = {}
+        self._verdicts: dict[tuple[ChangedStatements, bool], bool] = {}
 
-    def matters_to(self, looks: Looks) -> bool:
-        if any(map(self._differs_in, looks.words)):
+    def matters_to(self, read_set: ReadSet) -> bool:
+        if any(map(self._differs_in, read_set.words)):
             return True
         for change in self.differences.changes:
             before, after = (
-                looks.patterns_in(each.text, each.code, each.head) for each in (change.before, change.after)
+                read_set.patterns_in(each.text, each.code, each.head) for each in (change.before, change.after)
             )
-            if before != after or not self._is_harmless(change, bool(before) or _is_seen(change, looks)):
+            if before != after or not self._is_harmless(change, bool(before) or _is_seen(change, read_set)):
                 return True
         return False
 
-    def _is_harmless(self, change: Change, is_seen: bool) -> bool:
+    def _is_harmless(self, change: ChangedStatements, is_seen: bool) -> bool:
         if (change, is_seen) not in self._verdicts:
             texts = change.before.text, change.after.text
             try:
@@ -139,11 +139,13 @@ class _Edit:
         return self._verdicts[change, is_seen]
 
 
-def _is_seen(change: Change, looks: Looks) -> bool:
-    if change.function in looks.bodies if change.function else looks.has_listed or change.names & looks.names:
+def _is_seen(change: ChangedStatements, read_set: ReadSet) -> bool:
+    if change.function in read_set.bodies if change.function else read_set.has_listed or change.names & read_set.names:
         return True
     passages = change.before, change.after
-    return any(mention.is_in(each.code, each.head, len(each.code)) for each in passages for mention in looks.mentions)
+    return any(
+        mention.is_in(each.code, each.head, len(each.code)) for each in passages for mention in read_set.mentions
+    )
 
 
 class _Mover:
@@ -201,4 +203,4 @@ class _Mover:
 def _quoting(candidate: Candidate) -> tuple[Step, ...]:
     """The steps whose messages may quote their source."""
     finding = candidate.finding
-    return *finding.trace[1 - len(candidate.way) :], *([finding.consequence] if finding.consequence else ())
+    return *finding.trace[1 - len(candidate.call_chain) :], *([finding.consequence] if finding.consequence else ())

@@ -18,7 +18,7 @@ from determinism_lint.pipeline.unused_suppressions import unused_suppressions
 from determinism_lint.project.discovery import is_excluded
 
 if TYPE_CHECKING:
-    from determinism_lint.fixes.planner import Plan, Planner
+    from determinism_lint.fixes.planner import FixPlan, Planner
 
 
 class Reporter:
@@ -48,11 +48,11 @@ class Reporter:
         """Those that are reported, fixed or given a comment."""
         return self._shown(self._unsilenced())
 
-    def plan(self, candidate: Candidate) -> "tuple[Plan | None, Finding]":
+    def plan(self, candidate: Candidate) -> "tuple[FixPlan | None, Finding]":
         """The plan, and the finding with its fix."""
         finding = candidate.finding
         try:
-            plan = self.planner.plan(candidate.hazard, finding.code, candidate.way) if candidate.hazard else None
+            plan = self.planner.plan(candidate.hazard, finding.code, candidate.call_chain) if candidate.hazard else None
             if plan is None:
                 return None, finding
             return plan, replace(

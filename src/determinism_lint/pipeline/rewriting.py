@@ -99,8 +99,8 @@ def _one_pass(reporter: Reporter, unsafe: bool) -> tuple[dict[str, list[Edit]], 
         if plan.group not in taken:
             taken[plan.group] = plan.group.paths <= reporter.job.settings.keys() and chosen.add(plan.group.replacements)
         if taken[plan.group]:
-            resolved.append((plan.own.outline.path, finding))
-    return {outline.path: reporter.planner.edits(own) for outline, own in chosen.by_file.items()}, resolved
+            resolved.append((plan.own.syntax.path, finding))
+    return {syntax.path: reporter.planner.edits(own) for syntax, own in chosen.by_file.items()}, resolved
 
 
 def _check_syntax(path: str, text: str) -> None:

@@ -20,10 +20,10 @@ class Comments:
     def __init__(self) -> None:
         self._by_path: dict[str, Suppressions] = {}
 
-    def candidate(self, finding: Finding, way: Sequence[Stretch]) -> Candidate:
-        """`way` holds the places where a comment counts: the finding's comes first, and the hazard's last."""
-        code, (home, call, _), (module, start, end) = finding.code, way[0], way[-1]
-        found = [(at, each) for at, *span in dict.fromkeys(way) for each in self._of(at).covering(code, *span)]
+    def candidate(self, finding: Finding, call_chain: Sequence[Stretch]) -> Candidate:
+        """`call_chain` holds the places where a comment counts: the finding's comes first, and the hazard's last."""
+        code, (home, call, _), (module, start, end) = finding.code, call_chain[0], call_chain[-1]
+        found = [(at, each) for at, *span in dict.fromkeys(call_chain) for each in self._of(at).covering(code, *span)]
         found += [(home, each) for each in self._of(home).file_wide(code)]
         # A bare one on a helper's file was not written with other files' workflows in mind.
         found += [(module, each) for each in self._of(module).file_wide(code) if each.codes]
@@ -39,7 +39,7 @@ class Comments:
             Spot(module.path, start, end),
             tuple(silencers),
             pins,
-            tuple([Spot(at.path, *span) for at, *span in way]),
+            tuple([Spot(at.path, *span) for at, *span in call_chain]),
         )
 
     def that_could_be_unused(self, module: Module, classes: Sequence[ClassSpot]) -> Iterator[Comment]:

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 from determinism_lint import deep_stack
 from determinism_lint.pipeline import processes
-from determinism_lint.pipeline.job import Job, Progress, Task
+from determinism_lint.pipeline.job import FileTask, Job, Progress
 from determinism_lint.pipeline.outcome import Outcome
-from determinism_lint.pipeline.triage import Triage, Verdicts
+from determinism_lint.pipeline.triage import Triage, TriageResults
 from determinism_lint.project.modules import Modules
 from determinism_lint.project.store import Store
 
@@ -37,8 +37,8 @@ class Survey:
         if tasks:
             from determinism_lint.pipeline.workers import analyse_all
 
-            outcomes, looks = analyse_all(tasks, self._analyser, self._is_parallel, self._on_progress)
-            batch = self._relocation.remember_looks(looks) if is_kept else ""
+            outcomes, read_set = analyse_all(tasks, self._analyser, self._is_parallel, self._on_progress)
+            batch = self._relocation.remember_read_sets(read_set) if is_kept else ""
             for path, outcome in outcomes.items():
                 found[path], outcome.batch = outcome, batch
                 job.cache.write(f"outcome {path}", (job.settings_identity(path), outcome))
@@ -62,10 +62,10 @@ class Survey:
         _warm.append(analyser)
         return analyser
 
-    def _tasks(self, found: dict[str, Outcome]) -> list[Task]:
+    def _tasks(self, found: dict[str, Outcome]) -> list[FileTask]:
         """`found` receives the outcomes that need no analysis."""
         job, workspace, tasks = self.job, self.job.workspace, []
-        known = job.cache.read("triage", Verdicts) or {}
+        known = job.cache.read("triage", TriageResults) or {}
         if unknown := [path for path in job.files if not self.triage.holds(path, known)]:
             known |= self.triage.verdicts(unknown)
             job.cache.write("triage", known)

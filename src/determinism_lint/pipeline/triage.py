@@ -14,14 +14,14 @@ from determinism_lint.project.workspace import Answers, Workspace
 _OUR_SUPPRESSION = re.compile(rb"#[ \t]*(?:noqa|determinism:)[^#\n]*DET", re.IGNORECASE)
 
 
-class Verdict(Struct, array_like=True):
+class TriageResult(Struct, array_like=True):
     settings: str
     answers: Answers
     may_define: bool
     has_suppression: bool
 
 
-Verdicts = dict[str, Verdict]
+TriageResults = dict[str, TriageResult]
 
 
 class Triage:
@@ -32,19 +32,19 @@ class Triage:
     def imports(self, settings: Settings) -> ImportResolver:
         return self._candidates_under(settings).imports
 
-    def holds(self, path: str, known: Verdicts) -> bool:
+    def holds(self, path: str, known: TriageResults) -> bool:
         verdict, identity = known.get(path), self._job.settings_identity(path)
         return verdict is not None and verdict.settings == identity and self._workspace.still_holds(verdict.answers)
 
-    def verdicts(self, paths: list[str]) -> Verdicts:
+    def verdicts(self, paths: list[str]) -> TriageResults:
         return {path: self._verdict(path) for path in paths}
 
-    def _verdict(self, path: str) -> Verdict:
+    def _verdict(self, path: str) -> TriageResult:
         with self._workspace.recording() as answers:
             may_define = self._candidates_under(self._job.settings[path]).may_define_workflow(path)
             data = self._workspace.data(path)
         has_suppression = b"DET" in data and _OUR_SUPPRESSION.search(data) is not None
-        return Verdict(self._job.settings_identity(path), answers, may_define, has_suppression)
+        return TriageResult(self._job.settings_identity(path), answers, may_define, has_suppression)
 
     def _candidates_under(self, settings: Settings) -> Candidates:
         if settings not in self._candidates:

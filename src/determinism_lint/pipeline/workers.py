@@ -7,9 +7,9 @@ from itertools import groupby
 from typing import NamedTuple
 
 from determinism_lint import deep_stack
-from determinism_lint.ir.read_set import Looks
+from determinism_lint.ir.read_set import ReadSet
 from determinism_lint.pipeline import processes
-from determinism_lint.pipeline.job import Progress, Task
+from determinism_lint.pipeline.job import FileTask, Progress
 from determinism_lint.pipeline.merging import Portions, merged, united
 from determinism_lint.pipeline.one_file import Analyser
 from determinism_lint.pipeline.outcome import Outcome
@@ -23,20 +23,20 @@ MIN_PARALLEL_BYTES = 60_000 if processes.CAN_FORK else 300_000
 
 _WORKFLOW = re.compile(rb"\n@[\w.]*workflow\.def")
 
-Share = tuple[Task, slice]
+Share = tuple[FileTask, slice]
 
 
 class Result(NamedTuple):
     path: str
     portions: Portions
     news: News
-    looks: dict[str, Looks]
+    read_set: dict[str, ReadSet]
     """Those of its process, which all its results share."""
 
 
 def analyse_all(
-    tasks: list[Task], analyser: Analyser, parallel: bool, on_progress: Progress | None
-) -> tuple[dict[str, Outcome], dict[str, Looks]]:
+    tasks: list[FileTask], analyser: Analyser, parallel: bool, on_progress: Progress | None
+) -> tuple[dict[str, Outcome], dict[str, ReadSet]]:
     modules = analyser.modules
     # The largest first: the others then fill the processes evenly, and the memory that it leaves.
     tasks = sorted(tasks, key=lambda task: -len(modules.workspace.data(task[0])))
@@ -51,17 +51,17 @@ def analyse_all(
     modules.store.save([each.news for each in results], modules.workspace)
     by_path = groupby(results, key=lambda each: each.path)
     outcomes = {path: merged([portion for each in own for portion in each.portions]) for path, own in by_path}
-    return outcomes, united(list({id(each.looks): each.looks for each in results}.values()))
+    return outcomes, united(list({id(each.read_set): each.read_set for each in results}.values()))
 
 
-def _one_by_one(tasks: list[Task], analyser: Analyser, on_progress: Progress | None) -> Iterator[Result]:
+def _one_by_one(tasks: list[FileTask], analyser: Analyser, on_progress: Progress | None) -> Iterator[Result]:
     for done, task in enumerate(tasks, 1):
         yield _analyse(analyser, (task, ALL))
         if on_progress:
             on_progress(done, len(tasks))
 
 
-def _shares(tasks: list[Task], workspace: Workspace) -> list[Share]:
+def _shares(tasks: list[FileTask], workspace: Workspace) -> list[Share]:
     """None where one process would do most of the work."""
     sizes = {task: len(workspace.data(task[0])) for task in tasks}
     total, cores = sum(sizes.values()), processes.usable_cores()
@@ -82,5 +82,7 @@ def _load_parser() -> None:
 
 def _analyse(analyser: Analyser, share: Share) -> Result:
     (path, settings, may_define), part = share
-    looks = analyser.pool(settings).project.looks
-    return Result(path, analyser.analyse(path, settings, may_define, part), analyser.modules.store.take_news(), looks)
+    read_set = analyser.context_cache(settings).project.read_set
+    return Result(
+        path, analyser.analyse(path, settings, may_define, part), analyser.modules.store.take_news(), read_set
+    )

@@ -72,7 +72,7 @@ class Candidates:
             return True
         text = self._text(path)
         root = self.imports.project_root(os.path.dirname(path))
-        own = _Skimmed(text, (*self._listed, *self.imports.makers(root)))
+        own = _Skimmed(text, (*self._listed, *self.imports.factories(root)))
         if own.names_definer or self._names_root_class(text):
             return True
         follows_bases = bool(self._settings.workflow_bases or (self._hooking_files(root) and _DERIVING.search(text)))
@@ -81,7 +81,7 @@ class Candidates:
 
     def _hooking_files(self, root: str) -> list[str]:
         """Those in which a base may make a workflow of each subclass."""
-        hooked = "|".join([HOOKED, *[rf"\b{name}\(" for name in self.imports.makers(root)]])
+        hooked = "|".join([HOOKED, *[rf"\b{name}\(" for name in self.imports.factories(root)]])
         return self._workspace.files_with(root, "def __init_subclass__", hooked)
 
     def _names_root_class(self, text: str) -> bool:

@@ -13,7 +13,7 @@ TELLING = f"{HOOKED}|boundInterceptor"
 _DEFINITION = re.compile(r"^(?:def (?!test|_)(\w+)\([^)]|class (\w+)\([^)]*boundInterceptor\b|\w)", re.MULTILINE)
 
 
-def makers(workspace: Workspace, root: str) -> tuple[str, ...]:
+def factories(workspace: Workspace, root: str) -> tuple[str, ...]:
     found = []
     for path in workspace.files_with(root, "orkflow", _IN_A_FUNCTION):
         text = "" if os.path.basename(path).startswith("test_") else workspace.data(path).decode("latin-1")

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 from msgspec import Struct
 
-from determinism_lint.project.factories import makers
+from determinism_lint.project.factories import factories
 from determinism_lint.project.settings import Settings
 from determinism_lint.project.workspace import Memo, Workspace
 
@@ -40,7 +40,7 @@ class ImportResolver:
         self._settings = settings
         self._is_known_library = is_known_library
         self._found: dict[ModuleName, Memo[str | None]] = {}
-        self._makers: dict[str, Memo[tuple[str, ...]]] = {}
+        self._factories: dict[str, Memo[tuple[str, ...]]] = {}
         self._roots: dict[str, Memo[str]] = {}
         self._nearby: dict[str, Memo[list[str]]] = {}
         self._ancestors: dict[str, Memo[list[str]]] = {}
@@ -62,8 +62,8 @@ class ImportResolver:
         marked = [each for each in ancestors[:-1] if each == self._settings.root or self._has(each, "pyproject.toml")]
         return marked[-1] if marked else next((each for each in ancestors if not self._is_package(each)), folder)
 
-    def makers(self, root: str) -> tuple[str, ...]:
-        return self._workspace.remembered(self._makers, root, lambda: makers(self._workspace, root))
+    def factories(self, root: str) -> tuple[str, ...]:
+        return self._workspace.remembered(self._factories, root, lambda: factories(self._workspace, root))
 
     def _find(self, name: ModuleName) -> str | None:
         parts = name.dotted.split(".") if name.dotted else []

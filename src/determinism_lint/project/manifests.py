@@ -7,7 +7,7 @@ from fnmatch import fnmatch
 
 from determinism_lint.project.workspace import Workspace
 
-Version = tuple[int, ...]
+Release = tuple[int, ...]
 
 _REQUIREMENT_FILES = (
     "pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "*.lock", "pylock*.toml", "*requirements*", "constraints*",
@@ -26,7 +26,7 @@ _DECLARATIONS = (
 )
 
 
-def file_that_pins_before(workspace: Workspace, path: str, root: str, package: str, version: Version) -> str | None:
+def file_that_pins_before(workspace: Workspace, path: str, root: str, package: str, version: Release) -> str | None:
     """Returns a file above `path` that allows only releases of the package before this major and minor version."""
     name = rf"(?i:(?<![\w.-]){package.replace('-', '[-_.]')})"
     for file, text in _texts_above(workspace, path, root, _REQUIREMENT_FILES):
@@ -40,7 +40,7 @@ def deployment_mentions(workspace: Workspace, path: str, root: str, word: str) -
     return any(word in text for _, text in _texts_above(workspace, path, root, _DEPLOYMENT_FILES))
 
 
-def _ends_before(clause: re.Match[str], wanted: Version) -> bool:
+def _ends_before(clause: re.Match[str], wanted: Release) -> bool:
     operator, version = clause["operator"], tuple(map(int, clause["version"].split(".")))
     if operator == "<":
         return version <= (*wanted, 0)

@@ -9,7 +9,7 @@ from determinism_lint.project.store import Store
 from determinism_lint.project.workspace import Workspace
 from determinism_lint.source import Source
 from determinism_lint.syntax import nodes
-from determinism_lint.syntax.bindings import Binding, bindings_in
+from determinism_lint.syntax.bindings import NameBinding, bindings_in
 
 EMPTY = nodes.Summary((), ())
 
@@ -39,7 +39,7 @@ class Module:
             return EMPTY
 
     @cached_property
-    def bindings(self) -> dict[str, list[Binding]]:
+    def bindings(self) -> dict[str, list[NameBinding]]:
         return bindings_in(self.summary.body)
 
     def statements(self, text: str) -> tuple[nodes.Statement, ...]:

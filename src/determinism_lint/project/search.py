@@ -10,7 +10,7 @@ from determinism_lint.project.cache import Cache
 from determinism_lint.project.discovery import is_of_product
 
 
-class Stored(Struct, array_like=True):
+class StoredSearch(Struct, array_like=True):
     digests: dict[str, str]
     found: dict[str, list[str]]
     """The files that held each text when they had those digests."""
@@ -23,7 +23,7 @@ class Search:
         self._data = cache(data)
         self._cache = stored_in
         self._digests = digests
-        stored = stored_in.read(self._key, Stored) or Stored({}, {})
+        stored = stored_in.read(self._key, StoredSearch) or StoredSearch({}, {})
         self._earlier = stored.found
         self._changed = {path for path, digest in digests.items() if stored.digests.get(path) != digest}
         self._found: dict[str, list[str]] = {}
@@ -59,5 +59,5 @@ class Search:
     def save(self) -> None:
         if self._changed or not self._found.keys() <= self._earlier.keys():
             self._cache.write(
-                self._key, Stored(self._digests, self._found if self._changed else self._earlier | self._found)
+                self._key, StoredSearch(self._digests, self._found if self._changed else self._earlier | self._found)
             )

@@ -11,7 +11,7 @@ from determinism_lint.errors import UsageError
 from determinism_lint.findings import WORST_FIRST, Finding, Impact
 from determinism_lint.project import globs
 from determinism_lint.project.selection import ALL_CODES, apply_selection, expand, impact_named
-from determinism_lint.project.settings_file import Options, read_config, read_pyproject
+from determinism_lint.project.settings_file import WrittenSettings, read_config, read_pyproject
 
 DEFAULT_EXCLUDE = (
     ".bzr",
@@ -92,20 +92,20 @@ class SettingsFinder:
 
     def __init__(
         self,
-        overrides: Options | None = None,
+        overrides: WrittenSettings | None = None,
         *,
         config: str | None = None,
         isolated: bool = False,
         working_folder: str = ".",
     ) -> None:
-        self._overrides = overrides or Options()
+        self._overrides = overrides or WrittenSettings()
         self._working_folder = os.path.abspath(working_folder)
         self._searches = config is None and not isolated
         self._by_folder: dict[str, Settings] = {}
         self.whole_folders: dict[str, list[str]] = {}
         """Those of which a search with these settings left out no file of the project, with their files."""
         if config is None:
-            self._fallback = self._resolve(Options(), self._working_folder, _COMMAND_LINE)
+            self._fallback = self._resolve(WrittenSettings(), self._working_folder, _COMMAND_LINE)
         else:
             self._fallback = self._resolve(read_config(config), os.path.dirname(os.path.abspath(config)), config)
 
@@ -128,7 +128,7 @@ class SettingsFinder:
         parent = os.path.dirname(folder)
         return self._fallback if parent == folder else self.for_folder(parent)
 
-    def _resolve(self, options: Options, root: str, origin: str) -> Settings:
+    def _resolve(self, options: WrittenSettings, root: str, origin: str) -> Settings:
         disabled: frozenset[str] = frozenset()
         exclude: tuple[str, ...] = DEFAULT_EXCLUDE
         extend_exclude: tuple[str, ...] = ()

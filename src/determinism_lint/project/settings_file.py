@@ -10,7 +10,7 @@ from determinism_lint.errors import UsageError
 TABLE = "determinism-lint"
 
 
-class Options(msgspec.Struct, frozen=True, rename="kebab"):
+class WrittenSettings(msgspec.Struct, frozen=True, rename="kebab"):
     """Settings as they are written, in a file or on the command line."""
 
     select: tuple[str, ...] | None = None
@@ -30,7 +30,7 @@ class Options(msgspec.Struct, frozen=True, rename="kebab"):
     timezone: str | None = None
 
 
-def read_pyproject(path: str) -> Options | None:
+def read_pyproject(path: str) -> WrittenSettings | None:
     """None where the file has no table of ours."""
     data = _read(path)
     # Other projects' files are neither parsed nor judged. Zero bytes go so that UTF-16 gets an error, not silence.
@@ -40,7 +40,7 @@ def read_pyproject(path: str) -> Options | None:
     return None if table is None else _convert(table, path)
 
 
-def read_config(path: str) -> Options:
+def read_config(path: str) -> WrittenSettings:
     """A file named by `--config`. Unless it is a pyproject.toml, it may hold the keys at its top level."""
     document = _parse(_read(path), path)
     table = _our_table(document, path)
@@ -77,17 +77,17 @@ def _our_table(document: dict[str, Any], path: str) -> object:
     return tools.get(TABLE)
 
 
-def _convert(table: object, path: str) -> Options:
+def _convert(table: object, path: str) -> WrittenSettings:
     if not isinstance(table, dict):
         raise UsageError(f"{path}: `tool.{TABLE}` must be a table")
     for key in table:
-        if key not in Options.__struct_encode_fields__:
+        if key not in WrittenSettings.__struct_encode_fields__:
             from difflib import get_close_matches
 
-            close = get_close_matches(key, Options.__struct_encode_fields__, n=1)
+            close = get_close_matches(key, WrittenSettings.__struct_encode_fields__, n=1)
             raise UsageError(f"{path}: unknown setting `{key}`" + (f"; did you mean `{close[0]}`?" if close else ""))
     try:
-        return msgspec.convert(table, Options)
+        return msgspec.convert(table, WrittenSettings)
     except msgspec.ValidationError as error:
         problem, _, place = str(error).partition(" - at `$.")
         raise UsageError(f"{path}: wrong type for `{place}: {problem.replace(' | null', '')}") from error

@@ -13,9 +13,9 @@ from determinism_lint.project.workspace import Workspace
 Made = TypeVar("Made")
 Shelf = tuple[str, str]
 """What is made, and of which file."""
-Entries = dict[bytes, tuple[int, bytes]]
+ShelfEntries = dict[bytes, tuple[int, bytes]]
 """By the digest of a text: its length, and what was made of it."""
-News = dict[Shelf, Entries]
+News = dict[Shelf, ShelfEntries]
 
 # A language server or flake8 meets new text for as long as it runs.
 REMEMBERED_CHARACTERS = 8_000_000
@@ -74,9 +74,9 @@ class Store:
             self._stored[shelf] = entries
             self._cache.write(" ".join(shelf), entries)
 
-    def _entries(self, shelf: Shelf) -> Entries:
+    def _entries(self, shelf: Shelf) -> ShelfEntries:
         if shelf not in self._stored:
-            self._stored[shelf] = self._cache.read(" ".join(shelf), Entries) or {}
+            self._stored[shelf] = self._cache.read(" ".join(shelf), ShelfEntries) or {}
         return self._stored[shelf]
 
 

@@ -31,7 +31,7 @@ class Sources:
         return lines[row - 1] if 0 < row <= len(lines) else ""
 
 
-class Context:
+class ReportContext:
     def __init__(self, sources: Sources, writable: Iterable[str], *, unsafe_fixes: bool) -> None:
         self.sources = sources
         self.writable = frozenset(writable)

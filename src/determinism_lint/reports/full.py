@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from determinism_lint.findings import Finding, Position, Step
 from determinism_lint.reports.concise import code_and_marker
-from determinism_lint.reports.context import Context
+from determinism_lint.reports.context import ReportContext
 from determinism_lint.reports.folding import by_hazard, urgency
 from determinism_lint.reports.frame import code_frame, quotation
 from determinism_lint.reports.impacts import LEVELS, label, level
@@ -26,7 +26,7 @@ _LABEL_WIDTH = len("sandbox: ")
 _LONGEST_REPEATED_HELP = 2
 
 
-def render(findings: Sequence[Finding], context: Context) -> str:
+def render(findings: Sequence[Finding], context: ReportContext) -> str:
     page = _Page(context)
     blocks = []
     for (heading, colour), section in groupby(sorted(by_hazard(findings), key=_order), _heading):
@@ -51,7 +51,7 @@ def _hazard(finding: Finding) -> Finding | Step:
 
 
 class _Page:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: ReportContext) -> None:
         self._context = context
         # Outside a terminal a fact stays on one line, for grep.
         columns = shutil.get_terminal_size((sys.maxsize, 1)).columns

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from determinism_lint.findings import Finding
-from determinism_lint.reports.context import Context
+from determinism_lint.reports.context import ReportContext
 from determinism_lint.reports.impacts import consequence_steps, severity, tagged
 from determinism_lint.reports.repository import repository_path
 from determinism_lint.reports.text import place, printable
@@ -12,7 +12,7 @@ _IN_MESSAGE = str.maketrans({"%": "%25", "\n": "%0A"})
 _IN_PROPERTY = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
 
 
-def render(findings: Sequence[Finding], context: Context) -> str:
+def render(findings: Sequence[Finding], context: ReportContext) -> str:
     return "".join(map(_annotation, findings))
 
 

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from determinism_lint.findings import Finding
-from determinism_lint.reports.context import Context
+from determinism_lint.reports.context import ReportContext
 from determinism_lint.reports.impacts import severity, tagged
 from determinism_lint.reports.json import dump
 from determinism_lint.reports.repository import fingerprinted, repository_path
 
 
-def render(findings: Sequence[Finding], context: Context) -> str:
+def render(findings: Sequence[Finding], context: ReportContext) -> str:
     return dump(
         [
             {

@@ -4,10 +4,10 @@ import json
 from collections.abc import Sequence
 
 from determinism_lint.findings import Finding, Fix, Position, Step
-from determinism_lint.reports.context import Context
+from determinism_lint.reports.context import ReportContext
 
 
-def render(findings: Sequence[Finding], context: Context) -> str:
+def render(findings: Sequence[Finding], context: ReportContext) -> str:
     return dump([_finding(finding) for finding in findings])
 
 

@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from determinism_lint.descriptions import RULES
 from determinism_lint.findings import Finding, Step
-from determinism_lint.reports.context import Context
+from determinism_lint.reports.context import ReportContext
 from determinism_lint.reports.impacts import consequence_steps, severity, tagged
 from determinism_lint.reports.json import dump
 from determinism_lint.reports.repository import fingerprinted, repository_path
@@ -18,7 +18,7 @@ from determinism_lint.version import __version__
 _LONGEST_DESCRIPTION = 1024  # GitHub's limit
 
 
-def render(findings: Sequence[Finding], context: Context) -> str:
+def render(findings: Sequence[Finding], context: ReportContext) -> str:
     run = {
         "tool": {"driver": {"name": "determinism-lint", "version": __version__, "rules": list(map(_rule, RULES))}},
         "columnKind": "unicodeCodePoints",

@@ -7,11 +7,11 @@ from click import style
 
 from determinism_lint.descriptions import RULES
 from determinism_lint.findings import Finding
-from determinism_lint.reports.context import Context
+from determinism_lint.reports.context import ReportContext
 from determinism_lint.reports.json import dump
 
 
-def render(findings: Sequence[Finding], context: Context, *, as_json: bool) -> str:
+def render(findings: Sequence[Finding], context: ReportContext, *, as_json: bool) -> str:
     counts = Counter(sorted(finding.code for finding in findings)).most_common()
     fixable = Counter(finding.code for finding in findings if context.is_fixable(finding))
     if as_json:

@@ -7,7 +7,7 @@ from click import style
 
 from determinism_lint.findings import WORST_FIRST, Change, Finding, Report
 from determinism_lint.reports.concise import FIXABLE
-from determinism_lint.reports.context import Context
+from determinism_lint.reports.context import ReportContext
 from determinism_lint.reports.folding import by_hazard
 from determinism_lint.reports.impacts import LEVELS
 from determinism_lint.reports.text import counted, place, printable
@@ -26,7 +26,7 @@ def changes_made(changes: Sequence[Change], *, silenced: bool, preview: bool) ->
     yield f"{would if preview else done} {counted(len(fixed), 'finding')}{files}."
 
 
-def fixes_available(findings: Sequence[Finding], context: Context) -> Iterator[str]:
+def fixes_available(findings: Sequence[Finding], context: ReportContext) -> Iterator[str]:
     fixable = sum(map(context.is_fixable, findings))
     withheld = [finding.fix for finding in findings if finding.fix and not context.is_fixable(finding)]
     outside = sum(fix.path not in context.writable for fix in withheld)

@@ -10,7 +10,7 @@ from determinism_lint.flow.program import Program, facts_of
 from determinism_lint.flow.slices import State
 from determinism_lint.resolve.domain import containers
 from determinism_lint.resolve.domain.abstract_values import GIVEN, Library
-from determinism_lint.resolve.domain.contexts import Frame
+from determinism_lint.resolve.domain.contexts import Context
 from determinism_lint.resolve.domain.facts import LibraryCall, LibraryRead
 from determinism_lint.resolve.models import conditions, times
 from determinism_lint.rules.hazard import Hazard, short_name
@@ -45,7 +45,7 @@ _LOCAL_WHEN_NAIVE = (f"{times.DATETIME}.timestamp", f"{times.DATETIME}.astimezon
 
 
 class BannedUse(Struct):
-    frame: Frame
+    context: Context
     index: int
     name: str
     code: str
@@ -56,38 +56,38 @@ def check(program: Program) -> Iterator[Hazard]:
     uses = program.gather(banned_uses)
     seeded = seeded_draws(program) if any(use.code == "DET103" for use in uses) else set()
     for use in uses:
-        if use.code == "DET103" and (use.frame, use.index) in seeded:
+        if use.code == "DET103" and (use.context, use.index) in seeded:
             continue
         # A reading that a replay skips can only differ through what it changes, which is DET403's matter.
-        if use.code != "DET101" or not answered_no(use.frame, use.index, "replaying"):
+        if use.code != "DET101" or not answered_no(use.context, use.index, "replaying"):
             effect, way_out = WORDING[use.code]
             way_out = next((WAYS_OUT[role] for role in WAYS_OUT if role in program.catalog.roles(use.name)), way_out)
-            problem, site = f"`{short_name(use.name)}` {effect}", use.frame.site(use.index)
+            problem, site = f"`{short_name(use.name)}` {effect}", use.context.site(use.index)
             starts: tuple[State, ...] = (
-                State(use.frame, use.index, PRESENT if use.code in ("DET101", "DET102") else ANY),
+                State(use.context, use.index, PRESENT if use.code in ("DET101", "DET102") else ANY),
             )
-            changed = changed_arguments(use.frame, use.index) if use.code == "DET103" else []
-            starts += tuple([State(use.frame, each, ANY, is_change=True) for each in changed])
-            hazard = Hazard(use.code, use.frame, use.index, site, problem, way_out, subject=use.name, starts=starts)
+            changed = changed_arguments(use.context, use.index) if use.code == "DET103" else []
+            starts += tuple([State(use.context, each, ANY, is_change=True) for each in changed])
+            hazard = Hazard(use.code, use.context, use.index, site, problem, way_out, subject=use.name, starts=starts)
             if use.code in _ACTING:
                 hazard.least, hazard.harm = "side-effect", "does so again at each replay"
             hazard.may_raise = use.code.startswith("DET2")
             yield hazard
 
 
-def banned_uses(frame: Frame) -> list[BannedUse]:
-    catalog = frame.heap.project.catalog
+def banned_uses(context: Context) -> list[BannedUse]:
+    catalog = context.heap.project.catalog
     found = [
-        BannedUse(frame, index, read.name, next(ban.code for ban in catalog.bans(read.name) if ban.when == "read"))
-        for _, index, read in facts_of(frame, LibraryRead)
-        if frame.phase == "run" or "chooses-imports" not in catalog.roles(read.name)
+        BannedUse(context, index, read.name, next(ban.code for ban in catalog.bans(read.name) if ban.when == "read"))
+        for _, index, read in facts_of(context, LibraryRead)
+        if context.phase == "run" or "chooses-imports" not in catalog.roles(read.name)
     ]
-    for _, index, call in facts_of(frame, LibraryCall):
+    for _, index, call in facts_of(context, LibraryCall):
         code = next((ban.code for ban in catalog.bans(call.name) if _applies(catalog, ban, call)), None)
         if code is None and call.name in _LOCAL_WHEN_NAIVE and call.state == "naive" and call.is_direct:
             code = "DET105"
         if code:
-            found.append(BannedUse(frame, index, call.name, code, call))
+            found.append(BannedUse(context, index, call.name, code, call))
     return found
 
 
@@ -98,6 +98,6 @@ def _applies(catalog: Catalog, ban: Ban, call: LibraryCall) -> bool:
 
 
 def _is_in_memory(catalog: Catalog, call: LibraryCall) -> bool:
-    if "reads-lines" in catalog.roles(call.name) and containers.holders(call.arguments.value(0, "fname")):
+    if "reads-lines" in catalog.roles(call.name) and containers.containers_in(call.arguments.value(0, "fname")):
         return True
     return any(each.value and each.value - GIVEN <= IN_MEMORY_FILES for each in call.arguments.all())

@@ -3,31 +3,31 @@
 from determinism_lint.flow.guards import reached_without
 from determinism_lint.flow.program import Program, explore
 from determinism_lint.ir.origins import is_inside
-from determinism_lint.resolve.domain.contexts import Frame, FrameKey, Scope
+from determinism_lint.resolve.domain.contexts import Context, ContextKey, Scope
 from determinism_lint.resolve.domain.facts import Write
 from determinism_lint.rules.hazard import Hazard
 from determinism_lint.rules.memoisation import guard_of
 
 
 def still_to_run(program: Program, hazards: list[Hazard]) -> list[Hazard]:
-    writes = [(frame, at) for frame, at, write in program.facts(Write) if isinstance(write.cell[0], Scope)]
-    guards = {frame: guard for frame, at in writes if hazards and (guard := guard_of(frame, at)) is not None}
-    done = {frame: guard for frame, guard in guards.items() if _runs_at_import(frame)}
+    writes = [(context, at) for context, at, write in program.facts(Write) if isinstance(write.location[0], Scope)]
+    guards = {context: guard for context, at in writes if hazards and (guard := guard_of(context, at)) is not None}
+    done = {context: guard for context, guard in guards.items() if _runs_at_import(context)}
     if not done:
         return hazards
 
-    def is_done(frame: Frame, index: int) -> bool:
-        return frame in done and is_inside(frame.ops, frame.ops[index].block, done[frame])
+    def is_done(context: Context, index: int) -> bool:
+        return context in done and is_inside(context.ops, context.ops[index].block, done[context])
 
     live = reached_without(program, is_done)
-    return [each for each in hazards if each.frame in live and not is_done(each.frame, each.index)]
+    return [each for each in hazards if each.context in live and not is_done(each.context, each.index)]
 
 
-def _runs_at_import(frame: Frame) -> bool:
+def _runs_at_import(context: Context) -> bool:
     """By a plain statement of its own module."""
-    file, heap = frame.code.file, frame.heap
+    file, heap = context.code.file, context.heap
     own = [unit.piece.name for unit in file.body.units if unit.piece.keyword]
     units = [unit for unit in file.body.units if not unit.piece.keyword and "(" in unit.masked]
     units = [unit for unit in units if not unit.masked.lstrip().startswith("if ") and any(map(unit.mentions, own))]
-    statements = [heap.enter(FrameKey(unit.code, heap.module(file), "import")) for unit in units]
-    return any(each.code is frame.code for each in explore(statements))
+    statements = [heap.enter(ContextKey(unit.code, heap.module(file), "import")) for unit in units]
+    return any(each.code is context.code for each in explore(statements))

@@ -2,9 +2,9 @@
 
 from collections.abc import Hashable, Iterator
 
-from determinism_lint.flow.edge_kinds import Hop
+from determinism_lint.flow.edge_kinds import FlowEdge
 from determinism_lint.flow.program import Program
-from determinism_lint.flow.slices import Slice, State, Trait, Use
+from determinism_lint.flow.slices import Slice, State, TaintPolicy, Use
 from determinism_lint.resolve.domain.abstract_values import GIVEN
 from determinism_lint.resolve.domain.facts import LibraryCall
 from determinism_lint.rules.hazard import Hazard
@@ -13,37 +13,39 @@ _TAKING_NUMBERS = ("math.", "datetime.timedelta", "asyncio.sleep")
 _KEEPING = ("same", "put", "item", "attribute", "each")
 
 
-class _Generator(Trait):
-    def carry(self, state: State, hop: Hop) -> Hashable | None:
-        is_kept = hop.way in _KEEPING and (bool(state.path) or hop.take is None)
+class _Generator(TaintPolicy):
+    def carry(self, state: State, edge: FlowEdge) -> Hashable | None:
+        is_kept = edge.kind in _KEEPING and (bool(state.path) or edge.take is None)
         return (
-            state.label if is_kept or (hop.way == "method" and not state.path) or _is_numeric(Use(state, hop)) else None
+            state.label
+            if is_kept or (edge.kind == "method" and not state.path) or _is_numeric(Use(state, edge))
+            else None
         )
 
-    def hops(self, program: Program, state: State) -> list[Hop]:
-        return super().hops(program, state) if state.path or _is_generator(state) else []
+    def edges(self, program: Program, state: State) -> list[FlowEdge]:
+        return super().edges(program, state) if state.path or _is_generator(state) else []
 
 
 def check(program: Program) -> Iterator[Hazard]:
     roles = program.catalog.roles
     starts = {
-        State(frame, at, "generator"): call.name.rpartition(".")[2]
-        for frame, at, call in program.facts(LibraryCall)
+        State(context, at, "generator"): call.name.rpartition(".")[2]
+        for context, at, call in program.facts(LibraryCall)
         if "generator" in roles(call.name)
     }
     found = Slice(program, _Generator(), starts)
-    numeric, drawn_from = found.ending_in(_is_numeric), found.ending_in(lambda use: use.hop.way == "method")
+    numeric, drawn_from = found.ending_in(_is_numeric), found.ending_in(lambda use: use.edge.kind == "method")
     for start in (each for each in starts if each in numeric):
         use = numeric[start]
         is_operand = use.state == start
         yield Hazard(
             "DET401",
-            use.hop.frame if not is_operand else start.frame,
-            use.hop.at,
-            start.frame.site(start.index),
+            use.edge.context if not is_operand else start.context,
+            use.edge.at,
+            start.context.site(start.index),
             f"`workflow.{starts[start]}()` returns a generator, and using it as a number raises TypeError",
             f"call `{{workflow}}.{starts[start]}().random()`",
-            via=() if is_operand else ((use.hop.frame.site(use.hop.at), "uses it as a number"),),
+            via=() if is_operand else ((use.edge.context.site(use.edge.at), "uses it as a number"),),
             subject="" if start in drawn_from else "number",
             least="commands",
             harm="fails the workflow's task",
@@ -51,14 +53,14 @@ def check(program: Program) -> Iterator[Hazard]:
 
 
 def _is_generator(state: State) -> bool:
-    kinds = state.frame.values[state.index] - GIVEN
+    kinds = state.context.values[state.index] - GIVEN
     return any(getattr(kind, "name", "").endswith(("random()", "Random()")) for kind in kinds)
 
 
 def _is_numeric(use: Use) -> bool:
-    state, hop = use.state, use.hop
-    is_wanted = hop.way in ("arithmetic", "compared", "numeric") or (
-        hop.way in ("derived", "command", "effect")
-        and (hop.detail.startswith(_TAKING_NUMBERS) or hop.detail.endswith(".sleep"))
+    state, edge = use.state, use.edge
+    is_wanted = edge.kind in ("arithmetic", "compared", "numeric") or (
+        edge.kind in ("derived", "command", "effect")
+        and (edge.detail.startswith(_TAKING_NUMBERS) or edge.detail.endswith(".sleep"))
     )
-    return is_wanted and not state.path and len(state.frame.values[state.index] - GIVEN) == 1
+    return is_wanted and not state.path and len(state.context.values[state.index] - GIVEN) == 1

@@ -6,9 +6,9 @@ from msgspec import Struct
 
 from determinism_lint.findings import Impact
 from determinism_lint.flow.program import Program
-from determinism_lint.flow.slices import State, Trait
+from determinism_lint.flow.slices import State, TaintPolicy
 from determinism_lint.ir.files import Site
-from determinism_lint.resolve.domain.contexts import Frame
+from determinism_lint.resolve.domain.contexts import Context
 
 _LONGEST_QUOTE = 60
 _BRACKETS = re.compile(r"\(.+\)|\[.+\]|\{.+\}")
@@ -16,7 +16,7 @@ _BRACKETS = re.compile(r"\(.+\)|\[.+\]|\{.+\}")
 
 class Hazard(Struct):
     code: str
-    frame: Frame
+    context: Context
     index: int
     """The operation at which the workflow meets it."""
     site: Site
@@ -31,7 +31,7 @@ class Hazard(Struct):
     """The library's name or the kind of use, from which a fix is chosen."""
     starts: tuple[State, ...] = ()
     """The values that differ in a replay, from which its impact is followed."""
-    trait: Trait | None = None
+    policy: TaintPolicy | None = None
     """How they are followed, where not as all that depends on them."""
     least: Impact = "logs"
     harm: str = ""
@@ -49,10 +49,10 @@ def _emptied(brackets: re.Match[str]) -> str:
     return f"{brackets[0][0]}...{brackets[0][-1]}"
 
 
-def callee_site(frame: Frame, index: int) -> Site:
+def callee_site(context: Context, index: int) -> Site:
     """A call without its arguments, or any other operation whole."""
-    site, op = frame.site(index), frame.ops[index]
-    return Site(site.file, site.start, frame.code.base + op.number) if op.code == "call" else site
+    site, op = context.site(index), context.ops[index]
+    return Site(site.file, site.start, context.code.base + op.number) if op.code == "call" else site
 
 
 def short_name(name: str) -> str:

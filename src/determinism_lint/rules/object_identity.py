@@ -3,12 +3,19 @@
 import re
 from collections.abc import Hashable, Iterator
 
-from determinism_lint.flow.edge_kinds import Hop
-from determinism_lint.flow.edges import hops_from
+from determinism_lint.flow.edge_kinds import FlowEdge
+from determinism_lint.flow.edges import edges_from
 from determinism_lint.flow.program import Program, facts_of
-from determinism_lint.flow.slices import Slice, State, Trait
-from determinism_lint.resolve.domain.abstract_values import BARE_OBJECT, GIVEN, Kind, Value, is_plain, text_of
-from determinism_lint.resolve.domain.contexts import Frame, Function, Instance
+from determinism_lint.flow.slices import Slice, State, TaintPolicy
+from determinism_lint.resolve.domain.abstract_values import (
+    BARE_OBJECT,
+    GIVEN,
+    AbstractValue,
+    ValueSet,
+    is_plain,
+    text_of,
+)
+from determinism_lint.resolve.domain.contexts import Context, Function, Instance
 from determinism_lint.resolve.domain.facts import LibraryCall
 from determinism_lint.resolve.python import classes
 from determinism_lint.rules.hashing import has_stable_hash
@@ -24,66 +31,66 @@ _HIDING = ("member", "contained", "searched", "counted", "summed", "identical", 
 _SHOWING = ("command", "result", "effect", "guards", "fails", "callee")
 
 
-class _Identity(Trait):
-    def carry(self, state: State, hop: Hop) -> Hashable | None:
-        op = hop.frame.ops[hop.at]
+class _Identity(TaintPolicy):
+    def carry(self, state: State, edge: FlowEdge) -> Hashable | None:
+        op = edge.context.ops[edge.at]
         if (
-            hop.way == "key"
+            edge.kind == "key"
         ):  # `shards[hash(key) % 4]` chooses by the number, where `seen[id(node)]` only files under it
-            return state.label if op.code == "item" and state.frame.ops[state.index].code == "binary" else None
-        if hop.way == "compared" and op.name in ("==", "!="):
-            callees = [hop.frame.ops[each] for each in op.inputs]
-            if all(each.code == "call" and hop.frame.ops[each.inputs[0]].name in ("id", "hash") for each in callees):
+            return state.label if op.code == "item" and state.context.ops[state.index].code == "binary" else None
+        if edge.kind == "compared" and op.name in ("==", "!="):
+            callees = [edge.context.ops[each] for each in op.inputs]
+            if all(each.code == "call" and edge.context.ops[each.inputs[0]].name in ("id", "hash") for each in callees):
                 return None
-        is_own_hash = hop.detail == "return" and state.frame.code.graph.name == "__hash__"
-        return None if hop.way in _HIDING or is_own_hash else state.label
+        is_own_hash = edge.detail == "return" and state.context.code.graph.name == "__hash__"
+        return None if edge.kind in _HIDING or is_own_hash else state.label
 
 
 def check(program: Program) -> Iterator[Hazard]:
     starts = program.gather(_sources)
-    trait = _Identity()
-    used = Slice(program, trait, starts, lambda use: use.hop.way in _SHOWING).enough
+    policy = _Identity()
+    used = Slice(program, policy, starts, lambda use: use.edge.kind in _SHOWING).enough
     for start in (each for each in starts if each in used):
-        site, (problem, way_out) = start.frame.site(start.index), WORDING[str(start.label)]
+        site, (problem, way_out) = start.context.site(start.index), WORDING[str(start.label)]
         yield Hazard(
             "DET303",
-            start.frame,
+            start.context,
             start.index,
             site,
             problem.format(quoted(site)),
             way_out,
             starts=(start,),
-            trait=trait,
+            policy=policy,
         )
 
 
-def _sources(frame: Frame) -> list[State]:
+def _sources(context: Context) -> list[State]:
     found = []
-    for _, index, call in facts_of(frame, LibraryCall):
+    for _, index, call in facts_of(context, LibraryCall):
         if call.name == "builtins.id":
-            found.append(State(frame, index, "id"))
-        elif call.name == "builtins.hash" and not has_stable_hash(frame, call.arguments.value(0)):
-            found.append(State(frame, index, "hash"))
-    values, users = frame.values, [frame.ops[at] for at in frame.plan.having("format", "binary", "call")]
+            found.append(State(context, index, "id"))
+        elif call.name == "builtins.hash" and not has_stable_hash(context, call.arguments.value(0)):
+            found.append(State(context, index, "hash"))
+    values, users = context.values, [context.ops[at] for at in context.plan.having("format", "binary", "call")]
     for index in sorted({each for op in users for each in op.inputs[op.code == "call" :]}):
-        if not is_plain(value := values[index]) and len(value - GIVEN) == 1 and _shows_address(frame, value):
-            found += [State(frame, hop.at, "repr") for hop in hops_from(frame, index) if _shows_whole(hop)]
+        if not is_plain(value := values[index]) and len(value - GIVEN) == 1 and _shows_address(context, value):
+            found += [State(context, edge.at, "repr") for edge in edges_from(context, index) if _shows_whole(edge)]
     return found
 
 
-def _shows_whole(hop: Hop) -> bool:
+def _shows_whole(edge: FlowEdge) -> bool:
     """A template such as `"{user.name}"` may show only a part."""
-    op = hop.frame.ops[hop.at]
-    template = text_of(hop.frame.values[op.inputs[0]]) if op.name == "format" else None
-    return hop.way == "text" and not re.search(r"\{\w*[.\[]", template or "")
+    op = edge.context.ops[edge.at]
+    template = text_of(edge.context.values[op.inputs[0]]) if op.name == "format" else None
+    return edge.kind == "text" and not re.search(r"\{\w*[.\[]", template or "")
 
 
-def _shows_address(frame: Frame, value: Value) -> bool:
-    kind: Kind = next(iter(value - GIVEN))
+def _shows_address(context: Context, value: ValueSet) -> bool:
+    kind: AbstractValue = next(iter(value - GIVEN))
     if type(kind) is not Instance:
         return type(kind) is Function or kind == BARE_OBJECT
     scope = kind.scope
     is_decorated = any(each.code.graph.decorators for each in scope.order) and kind.origin != "workflow"
     if kind.origin not in ("built", "workflow") or scope.library_bases or scope.has_unknown_base or is_decorated:
         return False
-    return not any(classes.owner_of(frame, scope, name) for name in ("__format__", "__str__", "__repr__"))
+    return not any(classes.owner_of(context, scope, name) for name in ("__format__", "__str__", "__repr__"))

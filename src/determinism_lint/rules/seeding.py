@@ -13,16 +13,16 @@ def seeded_draws(program: Program) -> set[Point]:
     builders = {call.name.rpartition("().")[0] for _, _, call in calls if "seeds" in roles(call.name)}
     seeded: set[Point] = set()
     unseeded: set[Point] = set()
-    for built in ((frame, index) for frame, index, call in calls if call.name in builders):
+    for built in ((context, index) for context, index, call in calls if call.name in builders):
         uses = list(method_calls(program, built))
         seeds = [
-            (frame, at)
-            for frame, at, call in uses
+            (context, at)
+            for context, at, call in uses
             if "seeds" in roles(call.name) and call.arguments.value(0, "seed") not in (NONE, NOTHING)
         ]
-        for frame, at, _ in uses:
-            is_seeded = any(where is not frame or index < at for where, index in seeds)
-            (seeded if is_seeded else unseeded).add((frame, at))
+        for context, at, _ in uses:
+            is_seeded = any(where is not context or index < at for where, index in seeds)
+            (seeded if is_seeded else unseeded).add((context, at))
         if seeds and all(each[:2] in seeds or each[:2] not in unseeded for each in uses):
             seeded.add(built)
     return seeded - unseeded

@@ -5,16 +5,16 @@ from collections.abc import Hashable, Iterator
 from msgspec.structs import replace
 
 from determinism_lint.flow.awaited import possible_commands
-from determinism_lint.flow.edge_kinds import Hop
-from determinism_lint.flow.edges import hops_from
+from determinism_lint.flow.edge_kinds import FlowEdge
+from determinism_lint.flow.edges import edges_from
 from determinism_lint.flow.program import Program, facts_of, worked_out
-from determinism_lint.flow.slices import Slice, State, Trait, Use
+from determinism_lint.flow.slices import Slice, State, TaintPolicy, Use
 from determinism_lint.ir.model import BLOCKS, ENTRY, Op
 from determinism_lint.ir.origins import APPENDING, ELEMENT, EXTENDING, dependencies, is_inside, lineage
 from determinism_lint.resolve.domain import containers
-from determinism_lint.resolve.domain.abstract_values import ABSENT, STR, VAGUE, Holder, Value, library_names
-from determinism_lint.resolve.domain.contexts import Argument, Frame
-from determinism_lint.resolve.domain.facts import Edge, LibraryCall
+from determinism_lint.resolve.domain.abstract_values import ABSENT, STR, VAGUE, Container, ValueSet, library_names
+from determinism_lint.resolve.domain.contexts import Argument, Context
+from determinism_lint.resolve.domain.facts import CallEdge, LibraryCall
 from determinism_lint.resolve.models.standard_library import Waited
 from determinism_lint.resolve.python.container_ops import ONLY_ONE
 from determinism_lint.rules.hashing import has_stable_hash, is_of_recorded_numbers
@@ -44,45 +44,54 @@ _LISTING = ("builtins.list", "builtins.tuple", "builtins.str", "itertools.chain"
 _SHOWING = ("command", "result", "effect", "guards", "callee")
 
 
-class _Order(Trait):
-    def carry(self, state: State, hop: Hop) -> Hashable | None:
-        label, way = state.label, hop.way
-        if label == ORDER and (hop.cell or hop.is_change) and _is_sorted_in_place(hop):
+class _Order(TaintPolicy):
+    def carry(self, state: State, edge: FlowEdge) -> Hashable | None:
+        label, kind = state.label, edge.kind
+        if label == ORDER and (edge.location or edge.is_change) and _is_sorted_in_place(edge):
             return None
-        if state.frame.ops[max(state.index, 0)].code == "loop" or hop.option == "in order":
-            return hop.detail or label
-        if label == FIRST_FEW or (label == ORDER and not state.path and _takes_first_few(hop)):
-            return None if way in _HIDING_THE_CHOICE else FIRST_FEW
-        if label == ORDER and not state.path and _maps_one_sequence(hop):
+        if state.context.ops[max(state.index, 0)].code == "loop" or edge.option == "in order":
+            return edge.detail or label
+        if label == FIRST_FEW or (label == ORDER and not state.path and _takes_first_few(edge)):
+            return None if kind in _HIDING_THE_CHOICE else FIRST_FEW
+        if label == ORDER and not state.path and _maps_one_sequence(edge):
             return ORDER
-        if way in ("ranked", "extreme") and not state.path and label == ORDER and _evidently_ties(hop.frame, hop.at):
-            return ORDER if way == "ranked" else PICKED
-        if way in _HIDING and (len(state.path) < 2 or way in ("log", "raised")):
+        if (
+            kind in ("ranked", "extreme")
+            and not state.path
+            and label == ORDER
+            and _evidently_ties(edge.context, edge.at)
+        ):
+            return ORDER if kind == "ranked" else PICKED
+        if kind in _HIDING and (len(state.path) < 2 or kind in ("log", "raised")):
             return None
-        if way == "text" and label == KEY_ORDER and "sort_keys" in hop.frame.ops[hop.at].labels:
+        if kind == "text" and label == KEY_ORDER and "sort_keys" in edge.context.ops[edge.at].labels:
             return None
-        if hop.take == ELEMENT and way in _PER_ELEMENT and hop.option != "*" and not state.path:
+        if edge.take == ELEMENT and kind in _PER_ELEMENT and edge.option != "*" and not state.path:
             return None
         if state.path:
-            if way in ("text", "joined"):
+            if kind in ("text", "joined"):
                 return PICKED
-            is_flattened = way in ("derived", "method", "arithmetic", "compared", "numeric", "key", "contained")
+            is_flattened = kind in ("derived", "method", "arithmetic", "compared", "numeric", "key", "contained")
             return (
-                None if label == KEY_ORDER and (is_flattened or way in _SHOWING) else PICKED if is_flattened else label
+                None if label == KEY_ORDER and (is_flattened or kind in _SHOWING) else PICKED if is_flattened else label
             )
         if label == PICKED:
-            return None if way in ("fills", "stores", "enters") else label
-        return _OF_KEY_ORDER.get(way) if label == KEY_ORDER else _OF_ORDER.get(way, label)
+            return None if kind in ("fills", "stores", "enters") else label
+        return _OF_KEY_ORDER.get(kind) if label == KEY_ORDER else _OF_ORDER.get(kind, label)
 
-    def hops(self, program: Program, state: State) -> list[Hop]:
-        frame, index = state.frame, state.index
-        if state.label == ORDER and frame.ops[index].code in BLOCKS:
-            witness = possible_commands(program).under(frame, index, is_lexical=True)
-            return [Hop("guards", frame, index, witness=witness)] if witness else list(_left_by_loop(frame, index))
-        return super().hops(program, state)
+    def edges(self, program: Program, state: State) -> list[FlowEdge]:
+        context, index = state.context, state.index
+        if state.label == ORDER and context.ops[index].code in BLOCKS:
+            witness = possible_commands(program).under(context, index, is_lexical=True)
+            return (
+                [FlowEdge("guards", context, index, witness=witness)]
+                if witness
+                else list(_left_by_loop(context, index))
+            )
+        return super().edges(program, state)
 
 
-class _Start(Trait):
+class _Start(TaintPolicy):
     """From a set, only the steps that take its order."""
 
     may_spread = False
@@ -90,27 +99,27 @@ class _Start(Trait):
     def __init__(self) -> None:
         self._order = _Order()
 
-    def carry(self, state: State, hop: Hop) -> Hashable | None:
-        return self._order.carry(replace(state, label=ORDER) if isinstance(state.label, int) else state, hop)
+    def carry(self, state: State, edge: FlowEdge) -> Hashable | None:
+        return self._order.carry(replace(state, label=ORDER) if isinstance(state.label, int) else state, edge)
 
-    def hops(self, program: Program, state: State) -> list[Hop]:
+    def edges(self, program: Program, state: State) -> list[FlowEdge]:
         if isinstance(state.label, int):
-            own = [hop for hop in _taking(state.frame, state.index) if hop.at == state.label]
-            is_set = containers.holds(state.frame.values[state.index], "set")
-            return own if is_set else [Hop("recollected", state.frame, state.label, state.label)]
-        return self._order.hops(program, state)
+            own = [edge for edge in _taking(state.context, state.index) if edge.at == state.label]
+            is_set = containers.holds(state.context.values[state.index], "set")
+            return own if is_set else [FlowEdge("recollected", state.context, state.label, state.label)]
+        return self._order.edges(program, state)
 
 
 def check(program: Program) -> Iterator[Hazard]:
-    for frame, index, call in program.facts(LibraryCall):
+    for context, index, call in program.facts(LibraryCall):
         if call.name.startswith("asyncio.") and call.name.endswith(".as_completed"):
             problem = "`asyncio.as_completed` starts and returns its tasks in an order that differs between processes"
             way_out, harm = "use Temporal's `workflow.as_completed`", "decides the order in which its tasks start"
             yield Hazard(
                 "DET302",
-                frame,
+                context,
                 index,
-                frame.site(index),
+                context.site(index),
                 problem,
                 way_out,
                 subject="asyncio.as_completed",
@@ -119,25 +128,27 @@ def check(program: Program) -> Iterator[Hazard]:
             )
     starts = [
         *program.gather(_sources),
-        *[each for frame in program.outside for each in worked_out(frame, _sources, _sources)],
+        *[each for context in program.outside for each in worked_out(context, _sources, _sources)],
     ]
-    trait = _Start()
-    shown = Slice(program, trait, starts, lambda use: use.hop.way in _SHOWING and use.hop.frame.phase == "run").enough
+    policy = _Start()
+    shown = Slice(
+        program, policy, starts, lambda use: use.edge.kind in _SHOWING and use.edge.context.phase == "run"
+    ).enough
     for start in (each for each in starts if each in shown):
-        if not is_of_recorded_numbers(start.frame, start.index):
-            yield replace(_hazard(program, start, shown[start]), starts=(start,), trait=trait)
+        if not is_of_recorded_numbers(start.context, start.index):
+            yield replace(_hazard(program, start, shown[start]), starts=(start,), policy=policy)
 
 
 def _hazard(program: Program, start: State, use: Use) -> Hazard:
-    frame, at = start.frame, start.label
+    context, at = start.context, start.label
     assert isinstance(at, int)
-    op, value = frame.ops[at], frame.values[start.index]
+    op, value = context.ops[at], context.values[start.index]
     is_spread = op.code in ("display", "binary", "unpack") or (
-        op.code == "call" and not _takes_first(frame, op, start.index)
+        op.code == "call" and not _takes_first(context, op, start.index)
     )
-    site = frame.site(start.index if is_spread and op.code != "unpack" and _is_starred(op, start.index) else at)
-    owner, index = (frame, at) if frame in program.reached else (use.hop.frame, use.hop.at)
-    for note in (kind.note for kind in _unstable_sets(frame, value)):
+    site = context.site(start.index if is_spread and op.code != "unpack" and _is_starred(op, start.index) else at)
+    owner, index = (context, at) if context in program.reached else (use.edge.context, use.edge.at)
+    for note in (kind.note for kind in _unstable_sets(context, value)):
         if isinstance(note, Waited):
             problem = "`asyncio.wait` returns sets, whose order differs between processes"
             via = ((site, "uses the order of its result"),)
@@ -147,17 +158,17 @@ def _hazard(program: Program, start: State, use: Use) -> Hazard:
             )
     items = containers.elements(value) - ABSENT
     is_sortable = all(
-        kind in VAGUE or kind in STR or (type(kind) is Holder and kind.collection == "tuple") for kind in items
+        kind in VAGUE or kind in STR or (type(kind) is Container and kind.collection == "tuple") for kind in items
     )
     # In `for x in f(y)` the set is either what `f` returns or what it is given, and the fix must know which.
     subject = (
-        "" if not is_sortable else "sortable argument" if op.code == "call" and site == frame.site(at) else "sortable"
+        "" if not is_sortable else "sortable argument" if op.code == "call" and site == context.site(at) else "sortable"
     )
     problem = f"{quoted(site)} depends on the order of a set, which differs between processes"
     return Hazard("DET301", owner, index, site, problem, "sort the set, or keep a list or a dict", subject=subject)
 
 
-def _takes_first(frame: Frame, op: Op, operand: int) -> bool:
+def _takes_first(context: Context, op: Op, operand: int) -> bool:
     return op.inputs[1:2] == (operand,) and op.labels[0] == ""
 
 
@@ -166,65 +177,70 @@ def _is_starred(op: Op, operand: int) -> bool:
     return (op.code == "binary" and bool(op.number)) or ("*", operand) in zip(op.labels, inputs, strict=False)
 
 
-def _sources(frame: Frame) -> list[State]:
+def _sources(context: Context) -> list[State]:
     """Each is a set, labelled with the operation that takes its order."""
-    unstable = {value for value in set(frame.values) if containers.holds(value, "set") and _unstable_sets(frame, value)}
-    sets = [index for index, value in enumerate(frame.values) if value in unstable] if unstable else []
+    unstable = {
+        value for value in set(context.values) if containers.holds(value, "set") and _unstable_sets(context, value)
+    }
+    sets = [index for index, value in enumerate(context.values) if value in unstable] if unstable else []
     found = [
-        State(frame, index, hop.at) for index in sets if not _is_counted(frame, index) for hop in _taking(frame, index)
+        State(context, index, edge.at)
+        for index in sets
+        if not _is_counted(context, index)
+        for edge in _taking(context, index)
     ]
-    for _, at, call in facts_of(frame, LibraryCall):
-        given = [each for each in call.arguments.all() if each.source and containers.holders(each.value)]
-        found += [State(frame, each.source or ENTRY, at) for each in given if _orders_inner_set(frame, call, each)]
+    for _, at, call in facts_of(context, LibraryCall):
+        given = [each for each in call.arguments.all() if each.source and containers.containers_in(each.value)]
+        found += [State(context, each.source or ENTRY, at) for each in given if _orders_inner_set(context, call, each)]
     return list(dict.fromkeys(found))
 
 
-def _orders_inner_set(frame: Frame, call: LibraryCall, argument: Argument) -> bool:
+def _orders_inner_set(context: Context, call: LibraryCall, argument: Argument) -> bool:
     """Whether a call takes the order of a set that lies in an operand."""
     if argument.key == ELEMENT:  # `chain(*sets)` and `map(list, sets)`
-        return call.name in _LISTING and bool(_unstable_sets(frame, argument.value))
+        return call.name in _LISTING and bool(_unstable_sets(context, argument.value))
     is_listing = not set(library_names(call.arguments.value(None, "default"))).isdisjoint(_LISTING)
-    if argument.key is not None or not (is_listing or "orders-inner" in frame.heap.project.catalog.roles(call.name)):
+    if argument.key is not None or not (is_listing or "orders-inner" in context.heap.project.catalog.roles(call.name)):
         return False
-    return bool(_unstable_sets(frame, containers.item(argument.value)))
+    return bool(_unstable_sets(context, containers.item(argument.value)))
 
 
-def _taking(frame: Frame, index: int) -> list[Hop]:
-    def takes_order(hop: Hop) -> bool:
-        is_sorting = hop.way in ("ranked", "extreme") and _evidently_ties(frame, hop.at)
+def _taking(context: Context, index: int) -> list[FlowEdge]:
+    def takes_order(edge: FlowEdge) -> bool:
+        is_sorting = edge.kind in ("ranked", "extreme") and _evidently_ties(context, edge.at)
         return (
             is_sorting
-            or (hop.way in _TAKING and (hop.way != "mapped" or frame.ops[hop.at].code == "call"))
-            or hop.detail.endswith("reduce")
+            or (edge.kind in _TAKING and (edge.kind != "mapped" or context.ops[edge.at].code == "call"))
+            or edge.detail.endswith("reduce")
         )
 
-    return list(filter(takes_order, hops_from(frame, index)))
+    return list(filter(takes_order, edges_from(context, index)))
 
 
-def _unstable_sets(frame: Frame, value: Value) -> list[Holder]:
-    sets = [kind for kind in containers.holders(value) if kind.collection == "set"]
+def _unstable_sets(context: Context, value: ValueSet) -> list[Container]:
+    sets = [kind for kind in containers.containers_in(value) if kind.collection == "set"]
     several = [
         kind for kind in sets if kind.note != ONLY_ONE and not (isinstance(kind.note, Waited) and kind.note.is_single)
     ]
     return (
         sorted(several, key=repr)
-        if several and not has_stable_hash(frame, frozenset([each.item for each in sets]))
+        if several and not has_stable_hash(context, frozenset([each.item for each in sets]))
         else []
     )
 
 
-def _is_counted(frame: Frame, index: int) -> bool:
+def _is_counted(context: Context, index: int) -> bool:
     """Whether the function compares its length with one."""
-    ops = frame.ops
+    ops = context.ops
 
     def identity(at: int) -> Hashable:
         while ops[at].code in ("narrow", "declare"):
             at = ops[at].inputs[0]
         return (ops[at].name, *map(identity, ops[at].inputs)) if ops[at].code in ("attribute", "name") else at
 
-    for _, at, call in facts_of(frame, LibraryCall):
+    for _, at, call in facts_of(context, LibraryCall):
         if call.name == "builtins.len" and identity(ops[at].inputs[-1]) == identity(index):
-            for test in (ops[user] for user in frame.plan.users[at] if ops[user].code == "compare"):
+            for test in (ops[user] for user in context.plan.users[at] if ops[user].code == "compare"):
                 if (test.name, ops[test.inputs[1]].number) in {
                     ("==", 1),
                     ("!=", 1),
@@ -237,26 +253,26 @@ def _is_counted(frame: Frame, index: int) -> bool:
     return False
 
 
-def _takes_first_few(hop: Hop) -> bool:
-    op = hop.frame.ops[hop.at]
-    if hop.way != "recollected":
+def _takes_first_few(edge: FlowEdge) -> bool:
+    op = edge.context.ops[edge.at]
+    if edge.kind != "recollected":
         return False
-    return op.name == "head" if op.code == "slice" else hop.detail == "itertools.islice" and len(op.labels) == 2
+    return op.name == "head" if op.code == "slice" else edge.detail == "itertools.islice" and len(op.labels) == 2
 
 
-def _maps_one_sequence(hop: Hop) -> bool:
-    return hop.way == "paired" and hop.detail == "builtins.map" and hop.frame.ops[hop.at].labels == ("", "")
+def _maps_one_sequence(edge: FlowEdge) -> bool:
+    return edge.kind == "paired" and edge.detail == "builtins.map" and edge.context.ops[edge.at].labels == ("", "")
 
 
-def _evidently_ties(frame: Frame, at: int) -> bool:
+def _evidently_ties(context: Context, at: int) -> bool:
     """Whether a sort's key is one that many elements share."""
-    op = frame.ops[at]
-    op = frame.ops[op.inputs[1]] if op.code == "sorted" else op
+    op = context.ops[at]
+    op = context.ops[op.inputs[1]] if op.code == "sorted" else op
     if "key" not in op.labels:
         return False
-    ops, key = frame.ops, frame.ops[op.inputs[op.labels.index("key") + 1]]
+    ops, key = context.ops, context.ops[op.inputs[op.labels.index("key") + 1]]
     if key.code == "function":
-        graph = frame.code.graph.children[key.number]
+        graph = context.code.graph.children[key.number]
         ops, key = graph.ops, graph.ops[graph.ops[graph.result].inputs[0]]
         key = ops[key.inputs[0]] if key.code == "unary" else key
         if key.code in ("compare", "constant", "not"):
@@ -265,34 +281,34 @@ def _evidently_ties(frame: Frame, at: int) -> bool:
     return key.code == "name" and key.name in ("len", "bool")
 
 
-def _is_sorted_in_place(hop: Hop) -> bool:
+def _is_sorted_in_place(edge: FlowEdge) -> bool:
     """An attribute is assigned or added to, and before anything reads it, `self.names.sort()` runs on every path."""
-    ops, store = hop.frame.ops, hop.frame.ops[hop.at]
-    place = store if hop.target is None else ops[hop.target]
-    later = range(hop.at + 1, len(ops)) if place.code in ("attribute", "set-attribute", "set-name") else ()
+    ops, store = edge.context.ops, edge.context.ops[edge.at]
+    place = store if edge.target is None else ops[edge.target]
+    later = range(edge.at + 1, len(ops)) if place.code in ("attribute", "set-attribute", "set-name") else ()
     reads = [at for at in later if ops[at].code in ("attribute", "name") and ops[at].name == place.name]
-    uses = [ops[user] for at in reads for user in hop.frame.plan.users[at]]
+    uses = [ops[user] for at in reads for user in edge.context.plan.users[at]]
     first = next((op for op in uses if op.name not in (*APPENDING, *EXTENDING)), None)
     return first is not None and first.name == "sort" and is_inside(ops, store.block, first.block)
 
 
-def _left_by_loop(frame: Frame, loop: int) -> Iterator[Hop]:
+def _left_by_loop(context: Context, loop: int) -> Iterator[FlowEdge]:
     """What a loop leaves behind that shows the order of its turns."""
-    ops = frame.ops
+    ops = context.ops
     element = ops[loop].inputs[0] if loop else ENTRY
 
-    def hop(owner: Frame, at: int, target: int, label: str, is_change: bool = False) -> Hop:
-        return Hop("derived", owner, at, target, detail=label, option="in order", is_change=is_change)
+    def edge(owner: Context, at: int, target: int, label: str, is_change: bool = False) -> FlowEdge:
+        return FlowEdge("derived", owner, at, target, detail=label, option="in order", is_change=is_change)
 
     def is_per_turn(index: int) -> bool:
         return element in dependencies(ops, (index,))
 
     for at, op in enumerate(ops):
         if op.code == "phi":
-            yield from [hop(frame, at, at, PICKED)] if loop and _keeps_one_element(frame, at, loop) else ()
-        if at <= loop or not frame.values[op.block] or not is_inside(ops, op.block, loop):
+            yield from [edge(context, at, at, PICKED)] if loop and _keeps_one_element(context, at, loop) else ()
+        if at <= loop or not context.values[op.block] or not is_inside(ops, op.block, loop):
             continue
-        if label := _filling(frame, at):
+        if label := _filling(context, at):
             origins = lineage(ops, op.inputs[0])
             is_fresh = any(
                 each > loop
@@ -303,35 +319,35 @@ def _left_by_loop(frame: Frame, loop: int) -> Iterator[Hop]:
             is_local = all(ops[each].code not in ("name", "attribute", "parameter") for each in origins)
             is_own_place = any(ops[each].code in ("item", "call", "each") and is_per_turn(each) for each in origins)
             if not is_fresh and not is_own_place and (is_local or label == ORDER):
-                yield hop(frame, at, op.inputs[0], label, is_change=True)
-        elif op.code == "binary" and op.number and frame.values[at] == STR:
-            yield hop(frame, at, at, PICKED)
-        for edge in (fact for fact in frame.facts.get(at, ()) if type(fact) is Edge and fact.how == "call"):
-            inner = edge.callee
+                yield edge(context, at, op.inputs[0], label, is_change=True)
+        elif op.code == "binary" and op.number and context.values[at] == STR:
+            yield edge(context, at, at, PICKED)
+        for call in (fact for fact in context.facts.get(at, ()) if type(fact) is CallEdge and fact.how == "call"):
+            inner = call.callee
             for own, each in enumerate(inner.ops) if op.name and not is_per_turn(op.inputs[0]) else ():
                 if (
                     _filling(inner, own) == ORDER
                     and inner.ops[each.inputs[0]].code == "attribute"
                     and 1 in lineage(inner.ops, each.inputs[0])
                 ):
-                    yield hop(inner, own, each.inputs[0], ORDER, is_change=True)
+                    yield edge(inner, own, each.inputs[0], ORDER, is_change=True)
 
 
-def _filling(frame: Frame, at: int) -> str | None:
+def _filling(context: Context, at: int) -> str | None:
     """The label of the collection that an operation adds to, if it keeps an order."""
-    op = frame.ops[at]
+    op = context.ops[at]
     is_added = op.code == "append" or (op.code == "call" and op.name in (*APPENDING, *EXTENDING, "setdefault"))
     if not (
         is_added
         or op.code == "set-item"
-        or (op.code == "binary" and op.number and containers.holders(frame.values[at]))
+        or (op.code == "binary" and op.number and containers.containers_in(context.values[at]))
     ):
         return None
-    owner = frame.values[op.inputs[0]]
+    owner = context.values[op.inputs[0]]
     if (
-        not frame.values[op.block]
+        not context.values[op.block]
         or containers.holds(owner, "set")
-        or any(type(fact) is Edge for fact in frame.facts.get(at, ()))
+        or any(type(fact) is CallEdge for fact in context.facts.get(at, ()))
     ):
         return None
     return (
@@ -341,14 +357,14 @@ def _filling(frame: Frame, at: int) -> str | None:
     )
 
 
-def _keeps_one_element(frame: Frame, at: int, loop: int) -> bool:
+def _keeps_one_element(context: Context, at: int, loop: int) -> bool:
     """Whether a variable or the result keeps the element of the turn that left the loop, or of the last one."""
-    ops, phi = frame.ops, frame.ops[at]
+    ops, phi = context.ops, context.ops[at]
     if is_inside(ops, phi.block, loop):
         return False
     element = ops[loop].inputs[0]
     for value, block in zip(phi.inputs[::2], phi.inputs[1::2], strict=True):
-        found = dependencies(ops, (value,)) if frame.values[block] and is_inside(ops, block, loop) else ()
+        found = dependencies(ops, (value,)) if context.values[block] and is_inside(ops, block, loop) else ()
         is_of_every_turn = value == element or ops[value].block == loop
         if element in found and (phi.name != "carried" or (is_of_every_turn and at not in found)):
             return True

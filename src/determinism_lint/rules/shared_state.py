@@ -7,9 +7,9 @@ from determinism_lint.flow.order import precedes
 from determinism_lint.flow.program import Program, facts_of
 from determinism_lint.flow.slices import Slice, State, Use
 from determinism_lint.ir.origins import changed_by, lineage
-from determinism_lint.resolve.domain.abstract_values import Value, library_names
-from determinism_lint.resolve.domain.contexts import Cell, Frame, Function, Point, Scope
-from determinism_lint.resolve.domain.facts import Edge, Link, Read, SetUp, Write
+from determinism_lint.resolve.domain.abstract_values import ValueSet, library_names
+from determinism_lint.resolve.domain.contexts import Context, Function, HeapLocation, Point, Scope
+from determinism_lint.resolve.domain.facts import CallEdge, Link, Read, SetUp, Write
 from determinism_lint.rules.banned_name import banned_uses
 from determinism_lint.rules.hazard import Hazard, quoted
 from determinism_lint.rules.memoisation import is_log_once, is_memoisation
@@ -20,80 +20,86 @@ ON_SELF = "keep the state on `self`"
 
 def check(program: Program) -> Iterator[Hazard]:
     of_run = program.issuing("command", "context", "draw")
-    for frame, index, edge in program.facts(Edge):
-        if edge.is_cached and of_run.in_frame(edge.callee):
-            site = frame.site(index)
+    for context, index, edge in program.facts(CallEdge):
+        if edge.is_cached and of_run.in_context(edge.callee):
+            site = context.site(index)
             yield Hazard(
                 "DET304",
-                frame,
+                context,
                 index,
                 site,
                 f"{quoted(site)} caches a value of one run for others",
                 ON_SELF,
-                starts=(State(frame, index, "cached"),),
+                starts=(State(context, index, "cached"),),
             )
     changes = program.once(_shared_changes)
-    for frame, index in changes:
-        if not is_memoisation(frame, index, of_run) and not is_log_once(frame, index):
-            op = frame.ops[index]
-            changed = None if op.code in ("set-attribute", "set-name") else changed_by(frame.ops, op)
-            variable = frame.site(index if changed is None and op.code != "call" else changed or op.inputs[0])
+    for context, index in changes:
+        if not is_memoisation(context, index, of_run) and not is_log_once(context, index):
+            op = context.ops[index]
+            changed = None if op.code in ("set-attribute", "set-name") else changed_by(context.ops, op)
+            variable = context.site(index if changed is None and op.code != "call" else changed or op.inputs[0])
             problem = f"the workflow changes {quoted(variable)}, which all runs on a worker share"
-            starts = readings_of_changed(program, frame, index)
-            yield Hazard("DET304", frame, index, frame.site(index), problem, ON_SELF, starts=starts)
+            starts = readings_of_changed(program, context, index)
+            yield Hazard("DET304", context, index, context.site(index), problem, ON_SELF, starts=starts)
     yield from _written_by_activities(program, changes)
 
 
 def _shared_changes(program: Program) -> list[Point]:
-    found = {(frame, index): None for frame, index, write in program.facts(Write) if _is_shared(write.cell)}
+    found = {(context, index): None for context, index, write in program.facts(Write) if _is_shared(write.location)}
     shared = Slice(program, Object(program), program.gather(_shared_objects))
-    stores = [use for use in shared.uses if use.hop.cell and is_workflow(use.hop.cell[0])]
+    stores = [use for use in shared.uses if use.edge.location and is_workflow(use.edge.location[0])]
     for use in shared.uses:
-        if use.hop.way == "changes" and use.hop.frame in program.reached and not _is_early(shared, use, stores):
-            found[use.hop.frame, use.hop.at] = None
+        if use.edge.kind == "changes" and use.edge.context in program.reached and not _is_early(shared, use, stores):
+            found[use.edge.context, use.edge.at] = None
     # `shared.items += [1]` changes the list, and then assigns it: that is one mistake.
     return [
-        (frame, at)
-        for frame, at in found
-        if frame.ops[at].code == "binary" or (frame, _assigned(frame, at)) not in found
+        (context, at)
+        for context, at in found
+        if context.ops[at].code == "binary" or (context, _assigned(context, at)) not in found
     ]
 
 
-def remembering(program: Program) -> list[Frame]:
+def remembering(program: Program) -> list[Context]:
     """The functions that compute a value once for all runs."""
     of_run = program.issuing("command", "context", "draw")
-    cached = [edge.callee for _, _, edge in program.facts(Edge) if edge.is_cached]
-    return cached + [frame for frame, index in program.once(_shared_changes) if is_memoisation(frame, index, of_run)]
+    cached = [edge.callee for _, _, edge in program.facts(CallEdge) if edge.is_cached]
+    return cached + [
+        context for context, index in program.once(_shared_changes) if is_memoisation(context, index, of_run)
+    ]
 
 
 def _is_early(shared: Slice, change: Use, stores: list[Use]) -> bool:
     """Whether the changed attribute gets the shared object only afterwards."""
-    leading, at = shared.reaching([change]) if stores else {}, change.hop
-    later = [each.hop for each in stores if each.state in leading]
-    return bool(later) and all(precedes(shared.program, at.frame, at.at, hop.frame, hop.at) for hop in later)
+    leading, at = shared.reaching([change]) if stores else {}, change.edge
+    later = [each.edge for each in stores if each.state in leading]
+    return bool(later) and all(precedes(shared.program, at.context, at.at, edge.context, edge.at) for edge in later)
 
 
-def _assigned(frame: Frame, index: int) -> int | None:
-    op = frame.ops[index]
+def _assigned(context: Context, index: int) -> int | None:
+    op = context.ops[index]
     return op.inputs[op.code != "set-name"] if op.code.startswith("set-") else None
 
 
-def _is_shared(cell: Cell) -> bool:
-    return isinstance(cell[0], Scope | Frame) and cell[0].phase != "run"
+def _is_shared(location: HeapLocation) -> bool:
+    return isinstance(location[0], Scope | Context) and location[0].phase != "run"
 
 
-def _shared_objects(frame: Frame) -> list[State]:
-    links = [(at, link) for _, at, link in facts_of(frame, Link) if link.frame.phase != "run" and not link.is_copy]
+def _shared_objects(context: Context) -> list[State]:
+    links = [(at, link) for _, at, link in facts_of(context, Link) if link.context.phase != "run" and not link.is_copy]
     linked = {at for at, _ in links}
-    links = [(at, link) for at, link in links if not _is_plain_function(link.frame.values[link.source])]
+    links = [(at, link) for at, link in links if not _is_plain_function(link.context.values[link.source])]
     # An unseeded generator differs between workers whether or not it is shared, which is DET305's matter.
-    found = [(frame, at) for at, link in links if not (library_names(frame.values[at]) and banned_uses(link.frame))]
-    found += [(frame, at) for _, at, read in facts_of(frame, Read) if _is_shared(read.cell) and at not in linked]
+    found = [
+        (context, at) for at, link in links if not (library_names(context.values[at]) and banned_uses(link.context))
+    ]
+    found += [
+        (context, at) for _, at, read in facts_of(context, Read) if _is_shared(read.location) and at not in linked
+    ]
     # The object of a method is read apart, and a descriptor gives what its own code does.
-    called = {at for _, at, edge in facts_of(frame, Edge) if edge.callee.code.graph.name == "__get__"}
-    found = [(frame, at) for _, at in found if frame.ops[at].code != "call" and at not in called]
-    for _, at, edge in facts_of(frame, Edge):
-        found += [(frame, at)] if edge.is_cached else []
+    called = {at for _, at, edge in facts_of(context, CallEdge) if edge.callee.code.graph.name == "__get__"}
+    found = [(context, at) for _, at in found if context.ops[at].code != "call" and at not in called]
+    for _, at, edge in facts_of(context, CallEdge):
+        found += [(context, at)] if edge.is_cached else []
         if (outer := edge.callee.outer) and outer.phase != "run":
             found += [
                 (edge.callee, own) for default, own in edge.defaults if may_be_changed(outer, outer.values[default])
@@ -101,7 +107,7 @@ def _shared_objects(frame: Frame) -> list[State]:
     return [State(owner, at, "shared") for owner, at in dict.fromkeys(found) if may_be_changed(owner, owner.values[at])]
 
 
-def _is_plain_function(value: Value) -> bool:
+def _is_plain_function(value: ValueSet) -> bool:
     """As `alias = method` in a class is, whichever object it is bound to later."""
     return all(type(kind) is Function and kind.receiver is None for kind in value)
 
@@ -109,11 +115,11 @@ def _is_plain_function(value: Value) -> bool:
 def _written_by_activities(program: Program, changes: list[Point]) -> Iterator[Hazard]:
     """A replay runs no activity, so the write is missing."""
     reads = [each for each in program.facts(SetUp) if each[2].activity]
-    reached = {frame.code for frame in program.reached} if reads else set()
-    changed = {(frame, each) for frame, at in changes for each in lineage(frame.ops, frame.ops[at].inputs[0])}
-    for frame, index, set_up in reads:
+    reached = {context.code for context in program.reached} if reads else set()
+    changed = {(context, each) for context, at in changes for each in lineage(context.ops, context.ops[at].inputs[0])}
+    for context, index, set_up in reads:
         # A change by the workflow itself is reported as that.
-        if set_up.frame.code not in reached and (frame, index) not in changed:
+        if set_up.context.code not in reached and (context, index) not in changed:
             problem = f"`{set_up.name}` is written by the activity `{set_up.activity}`, which a replay does not run"
-            way_out, starts = "return the value from the activity", (State(frame, index, "missing"),)
-            yield Hazard("DET304", frame, index, frame.site(index), problem, way_out, starts=starts)
+            way_out, starts = "return the value from the activity", (State(context, index, "missing"),)
+            yield Hazard("DET304", context, index, context.site(index), problem, way_out, starts=starts)

@@ -9,20 +9,20 @@ SDK_IMPORTS = ("temporalio", "mistralai")
 _ACCESSORS = frozenset({"setter", "deleter", "register"})
 
 
-class Binding(Struct, eq=False):
+class NameBinding(Struct, eq=False):
     statement: nodes.Statement
     part: nodes.Node
     """The name or alias that is bound, or the definition itself."""
     is_certain: bool
 
 
-def bindings_in(body: Block) -> dict[str, list[Binding]]:
-    found: dict[str, list[Binding]] = {}
+def bindings_in(body: Block) -> dict[str, list[NameBinding]]:
+    found: dict[str, list[NameBinding]] = {}
 
     def read(block: Block, is_certain: bool) -> None:
         for statement in block:
             for name, part in _bound_by(statement):
-                found.setdefault(name, []).append(Binding(statement, part, is_certain))
+                found.setdefault(name, []).append(NameBinding(statement, part, is_certain))
             if isinstance(statement, nodes.If):
                 for inner in (
                     *[each.body for each in statement.branches if not is_main_guard(each.test)],
@@ -43,7 +43,7 @@ def bound_name(alias: nodes.Alias) -> str:
     return alias.renamed or alias.name.partition(".")[0]
 
 
-def defined_name(definition: nodes.Function | nodes.Class) -> str:
+def defined_name(definition: nodes.FunctionDef | nodes.ClassDef) -> str:
     """A property's setter and its kin get names of their own, such as `total.setter`."""
     spellings = [nodes.dotted(each.function if type(each) is nodes.Call else each) for each in definition.decorators]
     accessors = [f"{definition.name}.{each}" for each in _ACCESSORS] if spellings else []
@@ -59,7 +59,7 @@ def target_names(target: nodes.Expression) -> list[nodes.Name]:
 
 
 def is_main_guard(test: nodes.Expression) -> bool:
-    return isinstance(test, nodes.Comparison) and "__name__" in map(nodes.dotted, test.operands)
+    return isinstance(test, nodes.Compare) and "__name__" in map(nodes.dotted, test.operands)
 
 
 def imports_sdk(body: Block) -> bool:
@@ -71,7 +71,7 @@ def imports_sdk(body: Block) -> bool:
 def _bound_by(statement: nodes.Statement) -> list[tuple[str, nodes.Node]]:
     if isinstance(statement, nodes.Import):
         return [(bound_name(alias), alias) for alias in statement.aliases if alias.name != "*"]
-    if isinstance(statement, nodes.Function | nodes.Class):
+    if isinstance(statement, nodes.FunctionDef | nodes.ClassDef):
         return [(defined_name(statement), statement)]
     return [(name.id, name) for target in _targets(statement) for name in target_names(target)]
 

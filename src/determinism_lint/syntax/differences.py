@@ -20,7 +20,7 @@ class Passage(Struct, frozen=True):
     """How much of its start is the same in both versions."""
 
 
-class Change(Struct, frozen=True):
+class ChangedStatements(Struct, frozen=True):
     before: Passage
     after: Passage
     function: str = ""
@@ -32,7 +32,7 @@ class Change(Struct, frozen=True):
 class Differences:
     def __init__(self, old: Source, new: Source) -> None:
         self.old, self.new = old, new
-        self.changes: list[Change] = []
+        self.changes: list[ChangedStatements] = []
         self._kept: list[tuple[int, int, int]] = []
         """The stretches of the old text that the new one has too, and how far each has moved."""
         self.class_ends: dict[int, int] = {}
@@ -66,7 +66,7 @@ class Differences:
         if before.text == after.text:
             self._kept.append((old.start, old.end, new.start - old.start))
         elif old.keyword == "def":
-            self.changes.append(Change(before, after, ".".join([*classes, old.name])))
+            self.changes.append(ChangedStatements(before, after, ".".join([*classes, old.name])))
             self._keep_ends(old.start, new.start, before.text, after.text)
         elif (olds := members(self.old.code, old)) and (news := members(self.new.code, new)):
             self._kept.append((old.start, old.start + head, new.start - old.start))
@@ -78,7 +78,7 @@ class Differences:
     def _replace(self, old: Piece | None, new: Piece | None, classes: tuple[str, ...]) -> None:
         before, after = _passage(self.old, old), _passage(self.new, new)
         bound = [possible_names(source.code, each) for source, each in ((self.old, old), (self.new, new)) if each]
-        self.changes.append(Change(before, after, names=frozenset(classes[:1]) or frozenset().union(*bound)))
+        self.changes.append(ChangedStatements(before, after, names=frozenset(classes[:1]) or frozenset().union(*bound)))
         if old and new:
             self._keep_ends(old.start, new.start, before.text, after.text)
 

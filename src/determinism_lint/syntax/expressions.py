@@ -85,14 +85,14 @@ class ExpressionReader:
         self.in_annotation = outer
         return result
 
-    def arguments(self, arguments: Sequence[cst.Arg]) -> tuple[nodes.Argument, ...]:
+    def arguments(self, arguments: Sequence[cst.Arg]) -> tuple[nodes.Arg, ...]:
         result = []
         for argument in arguments:
             keyword = argument.keyword.value if argument.keyword else None
             start = self.take_word(keyword) if keyword else self.take(argument.star) if argument.star else None
             value = self.expression(argument.value)
             start = self.outer_start if start is None else start
-            result.append(nodes.Argument(start, self.cursor.offset, value, keyword, argument.star))
+            result.append(nodes.Arg(start, self.cursor.offset, value, keyword, argument.star))
         return tuple(result)
 
     def parameters(self, node: cst.Parameters) -> tuple[nodes.Parameter, ...]:
@@ -127,28 +127,28 @@ class ExpressionReader:
     def _name(self, node: cst.Name) -> nodes.Expression:
         start = self.take_word(node.value)
         if node.value in KEYWORD_CONSTANTS:
-            return nodes.Constant(start, self.cursor.offset, *KEYWORD_CONSTANTS[node.value])
+            return nodes.Const(start, self.cursor.offset, *KEYWORD_CONSTANTS[node.value])
         return nodes.Name(start, self.cursor.offset, node.value)
 
     def _number(self, node: cst.Integer | cst.Float | cst.Imaginary | cst.Ellipsis) -> nodes.Expression:
         if isinstance(node, cst.Ellipsis):
-            return nodes.Constant(self.take("..."), self.cursor.offset, "ellipsis")
+            return nodes.Const(self.take("..."), self.cursor.offset, "ellipsis")
         start = self.take(node.value)
         if isinstance(node, cst.Integer):
             small = node.value.isdecimal() and len(node.value) < 10
-            return nodes.Constant(start, self.cursor.offset, "int", int(node.value) if small else None)
-        return nodes.Constant(start, self.cursor.offset, "float", None if node.value.strip("0.") else 0)
+            return nodes.Const(start, self.cursor.offset, "int", int(node.value) if small else None)
+        return nodes.Const(start, self.cursor.offset, "float", None if node.value.strip("0.") else 0)
 
     def _string(self, node: cst.SimpleString) -> nodes.Expression:
         start, end = self.take(node.value), self.cursor.offset
         if len(node.value) > LONGEST_KEPT_STRING:
-            return nodes.Constant(start, end, "str")
+            return nodes.Const(start, end, "str")
         prefix, quote, text = cast(re.Match[str], _STRING.fullmatch(node.value)).groups()
         if "b" in prefix.lower():
-            return nodes.Constant(start, end, "bytes")
+            return nodes.Const(start, end, "bytes")
         if self.in_annotation and (quoted := _quoted_annotation(text, end - len(quote))):
             return quoted
-        return nodes.Constant(start, end, "str", text)
+        return nodes.Const(start, end, "str", text)
 
     def _formatted(self, node: cst.FormattedString) -> nodes.Expression:
         start = self.take(node.start)
@@ -238,7 +238,7 @@ class ExpressionReader:
         value = self.expression(node.expression)
         if symbol == "not":
             return nodes.Not(start, self.cursor.offset, value)
-        return nodes.Operation(start, self.cursor.offset, (), (value,))
+        return nodes.Arithmetic(start, self.cursor.offset, (), (value,))
 
     def _chain(self, node: Any, same_operator: bool) -> tuple[int, tuple[str, ...], tuple[nodes.Expression, ...]]:
         links = [node]
@@ -260,7 +260,7 @@ class ExpressionReader:
 
     def _operation(self, node: cst.BinaryOperation) -> nodes.Expression:
         start, operators, operands = self._chain(node, same_operator=False)
-        return nodes.Operation(start, self.cursor.offset, tuple([OPERATORS[name] for name in operators]), operands)
+        return nodes.Arithmetic(start, self.cursor.offset, tuple([OPERATORS[name] for name in operators]), operands)
 
     def _logical(self, node: cst.BooleanOperation) -> nodes.Expression:
         start, operators, operands = self._chain(node, same_operator=True)
@@ -270,7 +270,7 @@ class ExpressionReader:
         first, start = self.expression(node.left), self.outer_start
         others = [self._operand(link.operator, link.comparator) for link in node.comparisons]
         operators = tuple([COMPARISONS[type(link.operator).__name__] for link in node.comparisons])
-        return nodes.Comparison(start, self.cursor.offset, operators, (first, *others))
+        return nodes.Compare(start, self.cursor.offset, operators, (first, *others))
 
     def _conditional(self, node: cst.IfExp) -> nodes.Expression:
         then, start = self.expression(node.body), self.outer_start
@@ -288,7 +288,7 @@ class ExpressionReader:
         value = self.expression(node.body)
         body = (nodes.Return(value.start, value.end, value),)
         facts = self.leave_function(outer)
-        return nodes.Function(start, self.cursor.offset, "", start, parameters, body, *facts)
+        return nodes.FunctionDef(start, self.cursor.offset, "", start, parameters, body, *facts)
 
     def _items(self, elements: Sequence[Any]) -> tuple[nodes.Expression, ...]:
         return tuple([self.expression(each.value if type(each) is cst.Element else each) for each in elements])

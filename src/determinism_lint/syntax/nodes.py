@@ -22,7 +22,7 @@ class Name(Node):
     id: str
 
 
-class Constant(Node):
+class Const(Node):
     type: str
     value: str | int | bool | None = None
     """Left out for long strings and for the types that no rule reads."""
@@ -38,7 +38,7 @@ class Subscript(Node):
     index: Expression
 
 
-class Argument(Node):
+class Arg(Node):
     value: Expression
     keyword: str | None = None
     star: str = ""
@@ -46,7 +46,7 @@ class Argument(Node):
 
 class Call(Node):
     function: Expression
-    arguments: tuple[Argument, ...]
+    arguments: tuple[Arg, ...]
 
 
 class Await(Node):
@@ -67,14 +67,14 @@ class Logical(Node):
     operands: tuple[Expression, ...]
 
 
-class Operation(Node):
+class Arithmetic(Node):
     """Arithmetic from left to right. Operators have the names of their special methods; one operand is unary."""
 
     operators: tuple[str, ...]
     operands: tuple[Expression, ...]
 
 
-class Comparison(Node):
+class Compare(Node):
     operators: tuple[str, ...]
     operands: tuple[Expression, ...]
 
@@ -135,7 +135,7 @@ class Parameter(Node):
     default: Expression | None
 
 
-class Function(Node):
+class FunctionDef(Node):
     """A `def`, or a lambda, which has no name."""
 
     name: str
@@ -152,10 +152,10 @@ class Function(Node):
     type_bounds: tuple[Expression, ...] = ()
 
 
-class Class(Node):
+class ClassDef(Node):
     name: str
     name_start: int
-    arguments: tuple[Argument, ...]
+    arguments: tuple[Arg, ...]
     body: Block
     decorators: tuple[Expression, ...]
     type_bounds: tuple[Expression, ...]
@@ -240,7 +240,7 @@ class With(Node):
     is_async: bool
 
 
-class Handler(Node):
+class ExceptHandler(Node):
     type: Expression | None
     target: Expression | None
     body: Block
@@ -248,12 +248,12 @@ class Handler(Node):
 
 class Try(Node):
     body: Block
-    handlers: tuple[Handler, ...]
+    handlers: tuple[ExceptHandler, ...]
     otherwise: Block
     final: Block
 
 
-Place = tuple[tuple[Literal["item", "attribute", "rest"], str | int | None], ...]
+PatternPath = tuple[tuple[Literal["item", "attribute", "rest"], str | int | None], ...]
 """The steps from the subject of a `match` to a part of it, each with its key where that is written out."""
 
 
@@ -264,7 +264,7 @@ class Case(Node):
     body: Block
     test: Literal["one of", "instance of", "match class", "match"] = "match"
     """It matches just what equals, or is an instance of, one of `compared`; or at most instances of the first."""
-    places: tuple[Place, ...] = ()
+    places: tuple[PatternPath, ...] = ()
     """Of the captures."""
 
 
@@ -280,17 +280,17 @@ class Summary(Struct, array_like=True, eq=False):
 
 
 Expression = (
-    Name | Constant | Attribute | Subscript | Call | Await | Yield | Not | Logical | Operation | Comparison
-    | Conditional | Starred | Display | DictDisplay | Comprehension | Formatted | Walrus | Function
+    Name | Const | Attribute | Subscript | Call | Await | Yield | Not | Logical | Arithmetic | Compare
+    | Conditional | Starred | Display | DictDisplay | Comprehension | Formatted | Walrus | FunctionDef
 )  # fmt: skip
 Statement = (
-    Function | Class | Evaluate | Assign | AugmentedAssign | Return | Simple | Declare | Import
+    FunctionDef | ClassDef | Evaluate | Assign | AugmentedAssign | Return | Simple | Declare | Import
     | If | While | For | With | Try | Match
 )  # fmt: skip
 Block = tuple[Statement, ...]
 
 
-def name_of(definition: Function | Class) -> Name:
+def name_of(definition: FunctionDef | ClassDef) -> Name:
     """The place to show for a definition."""
     return Name(definition.name_start, definition.name_start + len(definition.name or "lambda"), definition.name)
 
@@ -356,7 +356,7 @@ def dotted(node: Node | None) -> str | None:
     return node.id + suffix if type(node) is Name else None
 
 
-def caught(handler: Handler) -> tuple[str, ...]:
+def caught(handler: ExceptHandler) -> tuple[str, ...]:
     """The last name of each error."""
     errors = handler.type.items if type(handler.type) is Display else (handler.type,) if handler.type else ()
     return tuple([(dotted(each) or "").rpartition(".")[2] for each in errors])

@@ -138,7 +138,7 @@ class StatementReader(ExpressionReader):
         self.function.bound.append(node.name.value)
         return starts[0], self.take_word(node.name.value), tuple(decorators)
 
-    def _function(self, node: cst.FunctionDef) -> nodes.Function:
+    def _function(self, node: cst.FunctionDef) -> nodes.FunctionDef:
         start, name_start, decorators = self._definition_head("def", node)
         bounds = self._type_bounds(node.type_parameters)
         self.take("(")
@@ -148,12 +148,12 @@ class StatementReader(ExpressionReader):
         outer = self.enter_function(parameters)
         body = self._block(node.body)
         facts = self.leave_function(outer)
-        return nodes.Function(
+        return nodes.FunctionDef(
             start, self.cursor.offset, node.name.value, name_start, parameters, body, *facts,
             bool(node.asynchronous), decorators, returns, bounds,
         )  # fmt: skip
 
-    def _class(self, node: cst.ClassDef) -> nodes.Class:
+    def _class(self, node: cst.ClassDef) -> nodes.ClassDef:
         start, name_start, decorators = self._definition_head("class", node)
         bounds = self._type_bounds(node.type_parameters)
         if isinstance(node.lpar, cst.LeftParen):
@@ -162,7 +162,9 @@ class StatementReader(ExpressionReader):
         outer = self.enter_function(())
         body = self._block(node.body)
         self.leave_function(outer)
-        return nodes.Class(start, self.cursor.offset, node.name.value, name_start, arguments, body, decorators, bounds)
+        return nodes.ClassDef(
+            start, self.cursor.offset, node.name.value, name_start, arguments, body, decorators, bounds
+        )
 
     def _if(self, node: Any) -> nodes.Statement:
         branches: list[nodes.Branch] = []
@@ -210,7 +212,7 @@ class StatementReader(ExpressionReader):
             caught = self.optional(handler.type)
             target = self.target(handler.name.name) if handler.name else None
             handler_body = self._block(handler.body)
-            handlers.append(nodes.Handler(handler_start, self.cursor.offset, caught, target, handler_body))
+            handlers.append(nodes.ExceptHandler(handler_start, self.cursor.offset, caught, target, handler_body))
         otherwise, final = self._clause("else", node.orelse), self._clause("finally", node.finalbody)
         return nodes.Try(start, self.cursor.offset, body, tuple(handlers), otherwise, final)
 
@@ -228,8 +230,8 @@ class StatementReader(ExpressionReader):
         return nodes.Match(start, self.cursor.offset, subject, tuple(cases))
 
     def _pattern(
-        self, node: Any, place: nodes.Place, compared: list[nodes.Expression]
-    ) -> Iterator[tuple[nodes.Name, nodes.Place]]:
+        self, node: Any, place: nodes.PatternPath, compared: list[nodes.Expression]
+    ) -> Iterator[tuple[nodes.Name, nodes.PatternPath]]:
         """Its captures. `compared` receives its values, keys and classes."""
         if isinstance(node, cst.MatchValue | cst.MatchSingleton):
             compared.append(self.expression(node.value))
@@ -239,12 +241,12 @@ class StatementReader(ExpressionReader):
         elif isinstance(node, cst.MatchMapping):
             for element in node.elements:
                 compared.append(key := self.expression(element.key))
-                written = key.value if type(key) is nodes.Constant else None
+                written = key.value if type(key) is nodes.Const else None
                 yield from self._pattern(element.pattern, (*place, ("item", written)), compared)
         elif isinstance(node, cst.MatchClass):
             compared.append(named := self.expression(node.cls))
             for at, part in enumerate(node.patterns):
-                inner: nodes.Place = place if nodes.dotted(named) in _MATCHING_WHOLE else (*place, ("item", at))
+                inner: nodes.PatternPath = place if nodes.dotted(named) in _MATCHING_WHOLE else (*place, ("item", at))
                 yield from self._pattern(part.value, inner, compared)
             for keyword in node.kwds:
                 self.take_word(keyword.key.value)

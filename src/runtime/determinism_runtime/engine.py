@@ -232,7 +232,9 @@ class Engine:
 
     # Answers. Each records one event, whose `cause` marks the question as answered.
 
-    def _start(self, name: str, workflow_id: str, arguments: payloads.Arguments, cause: Event | None = None) -> None:
+    def _start(
+        self, name: str, workflow_id: str, arguments: payloads.EncodedArguments, cause: Event | None = None
+    ) -> None:
         run = len(self.journal.histories) + 1
         first_seed = self.journal.events[0].seed if cause else self.script.scenario.seed
         started = Event(EventType.WORKFLOW_EXECUTION_STARTED, name=name, workflow_id=workflow_id, payload=arguments)

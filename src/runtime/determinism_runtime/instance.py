@@ -31,17 +31,17 @@ class _ContinueAsNew(BaseException):
 
 
 def in_workflow() -> bool:
-    return isinstance(asyncio._get_running_loop(), Instance)
+    return isinstance(asyncio._get_running_loop(), WorkflowInstance)
 
 
-def current() -> "Instance":
+def current() -> "WorkflowInstance":
     loop = asyncio._get_running_loop()
-    if not isinstance(loop, Instance):
+    if not isinstance(loop, WorkflowInstance):
         raise EngineError("not in a workflow: this API works neither at import nor in an activity")
     return loop
 
 
-class Instance(WorkflowLoop):
+class WorkflowInstance(WorkflowLoop):
     def __init__(self, history: History, task_timeout: float) -> None:
         super().__init__()
         self.history = history
@@ -78,7 +78,7 @@ class Instance(WorkflowLoop):
             raise self.error
         return self._commands
 
-    def ask(self, kind: str, name: str, arguments: payloads.Arguments) -> Any:
+    def ask(self, kind: str, name: str, arguments: payloads.EncodedArguments) -> Any:
         handler = self.definition.handler(kind, name)
         if not (function := handler.function if kind == "query" else handler.validator):
             return None
@@ -133,7 +133,7 @@ class Instance(WorkflowLoop):
         self._on_result[command.seq] = on_result
         return command.seq
 
-    def continue_as_new(self, name: str, arguments: payloads.Arguments) -> NoReturn:
+    def continue_as_new(self, name: str, arguments: payloads.EncodedArguments) -> NoReturn:
         self._require_writable("continue as new")
         kind = EventType.WORKFLOW_EXECUTION_CONTINUED_AS_NEW
         raise _ContinueAsNew(Event(kind, name=name, payload=payloads.encode(arguments), source=current_source()))

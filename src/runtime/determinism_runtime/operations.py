@@ -72,7 +72,7 @@ class ChildHandle(Operation):
 
 
 def start_activity(
-    name: str, arguments: payloads.Arguments, options: Options, hint: Any, *, local: bool, activity_id: str = ""
+    name: str, arguments: payloads.EncodedArguments, options: Options, hint: Any, *, local: bool, activity_id: str = ""
 ) -> Operation:
     command = Event(EventType.ACTIVITY_TASK_SCHEDULED, name=name, activity_id=activity_id, options=options, local=local)
     command.payload = payloads.encode(arguments)
@@ -83,7 +83,7 @@ def start_activity(
 
 def start_child(
     name: str,
-    arguments: payloads.Arguments,
+    arguments: payloads.EncodedArguments,
     workflow_id: str | None,
     timeout: timedelta | None,
     hint: Any,
@@ -125,7 +125,7 @@ def activity(
             if not in_workflow():
                 return await function(*args, **kwargs)
             bound = inspect.signature(function).bind(*args, **kwargs)
-            arguments: payloads.Arguments = list(bound.args)
+            arguments: payloads.EncodedArguments = list(bound.args)
             if bound.kwargs:
                 arguments = dict(zip(bound.signature.parameters, bound.args, strict=False)) | bound.kwargs
             hint = payloads.result_hint(function)

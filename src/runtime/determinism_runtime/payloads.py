@@ -16,7 +16,7 @@ from typing import Any
 import msgspec
 
 #: The arguments of a call: by position, or by name.
-Arguments = list[Any] | dict[str, Any]
+EncodedArguments = list[Any] | dict[str, Any]
 
 _BYTES = "$bytes"
 
@@ -91,7 +91,7 @@ def result_hint(function: Callable[..., Any]) -> Any:
     return hints(function).get("return", Any)
 
 
-def call(function: Callable[..., Any], arguments: Arguments | None, **extra: Any) -> Any:
+def call(function: Callable[..., Any], arguments: EncodedArguments | None, **extra: Any) -> Any:
     """Call `function` with recorded arguments, each converted to its parameter's type."""
     annotated = function.__init__ if isinstance(function, type) else function  # type: ignore[misc]
     types = hints(annotated)
@@ -101,7 +101,7 @@ def call(function: Callable[..., Any], arguments: Arguments | None, **extra: Any
     return function(*[decode(item, types.get(next(names, ""), Any)) for item in arguments or ()], **extra)
 
 
-def as_arguments(method: Callable[..., Any], given: Any) -> Arguments:
+def as_arguments(method: Callable[..., Any], given: Any) -> EncodedArguments:
     """Read one JSON value as a method's arguments: a mapping by parameter name, a list, or the lone argument itself."""
     parameters = list(inspect.signature(method).parameters.values())
     if len(parameters) != 1 or parameters[0].kind is inspect.Parameter.VAR_KEYWORD:
@@ -116,7 +116,7 @@ def as_arguments(method: Callable[..., Any], given: Any) -> Arguments:
     return [] if given == {} and fields is None and lone.default is not lone.empty else [given]
 
 
-def by_position(function: Callable[..., Any], arguments: Arguments) -> list[Any]:
+def by_position(function: Callable[..., Any], arguments: EncodedArguments) -> list[Any]:
     """With the defaults filled in: Temporal converts no argument unless it gets one for each parameter."""
     signature = inspect.signature(function)
     given = signature.bind(**arguments) if isinstance(arguments, dict) else signature.bind(*arguments)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from determinism_runtime.errors import TaskFailed
 from determinism_runtime.events import CANCELLING, CLOSING, COMMANDS, INPUTS, Event, EventType
 from determinism_runtime.history import History
-from determinism_runtime.payloads import Arguments
+from determinism_runtime.payloads import EncodedArguments
 
 
 class Run(Protocol):
@@ -20,7 +20,7 @@ class Run(Protocol):
     def run_task(self, event: Event, position: int, recorded: Sequence[Event] | None = None) -> list[Event]:
         """Take an input, run until all code waits, and return the commands. A replay gives the `recorded` ones."""
 
-    def ask(self, kind: str, name: str, arguments: Arguments) -> Any:
+    def ask(self, kind: str, name: str, arguments: EncodedArguments) -> Any:
         """Run a query, or an update's validator. It leaves no event, so no replay repeats it."""
 
     def handlers(self, kind: str) -> dict[str, Callable[..., Any]]:

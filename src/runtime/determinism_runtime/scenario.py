@@ -21,7 +21,7 @@ class Attempt(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     takes: Seconds = 0.01
 
 
-class Step(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
+class ScenarioStep(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     signal: str | None = None
     update: str | None = None
     query: str | None = None
@@ -48,7 +48,7 @@ class Scenario(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     seed: Annotated[int, msgspec.Meta(ge=0, lt=2**53)] | None = None
     task_timeout: Annotated[float, msgspec.Meta(gt=0, le=1e6)] = 10
     activities: dict[str, Attempt | Annotated[list[Attempt], msgspec.Meta(min_length=1)]] = {}
-    steps: list[Step] = []
+    steps: list[ScenarioStep] = []
 
 
 def load_scenario(source: str | Path | Mapping[str, Any]) -> Scenario:

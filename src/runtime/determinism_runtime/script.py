@@ -23,7 +23,7 @@ class Script:
         self.steps_done = 0
         self._step_times = list(accumulate(round(step.after * 1000) for step in scenario.steps))
 
-    def input(self, entrypoint: Callable[..., Any]) -> payloads.Arguments:
+    def input(self, entrypoint: Callable[..., Any]) -> payloads.EncodedArguments:
         return _checked_arguments(entrypoint, self.scenario.input)
 
     def attempt(self, command: Event, index: int, run: Run | None) -> Attempt | None:
@@ -68,7 +68,7 @@ class Script:
         )
 
 
-def _checked_arguments(method: Callable[..., Any], given: Any) -> payloads.Arguments:
+def _checked_arguments(method: Callable[..., Any], given: Any) -> payloads.EncodedArguments:
     arguments = payloads.as_arguments(method, given)
     signature = inspect.signature(method)
     try:

@@ -9,7 +9,7 @@ import msgspec
 
 from determinism_replay.checker.check import check, split_target
 from determinism_replay.checker.jobs import EngineName
-from determinism_replay.reporting.report import Report
+from determinism_replay.reporting.report import ReplayReport
 from determinism_runtime import payloads
 from determinism_runtime.errors import EngineError
 from determinism_runtime.scenario import load_scenario
@@ -26,7 +26,7 @@ def assert_deterministic(
     histories: Sequence[str | Path] = (),
     engine: EngineName | None = None,
     use: Sequence[str] = (),
-) -> Report:
+) -> ReplayReport:
     """Fail with the checker's report unless the workflow, a class or `"FILE[:CLASS]"`, replays the same everywhere."""
     __tracebackhide__ = True
     class_name: str | None

@@ -15,7 +15,7 @@ from determinism_runtime.errors import EngineError
 from determinism_runtime.events import Event, Failure
 from determinism_runtime.failures import TIMED_OUT, to_failure
 from determinism_runtime.history import History
-from determinism_runtime.instance import Instance, current, in_workflow
+from determinism_runtime.instance import WorkflowInstance, current, in_workflow
 from determinism_runtime.replay import Run
 
 #: The audit event that announces the start of an activity's body, with True, and its end.
@@ -76,7 +76,7 @@ class Worker:
         return ACTIVITIES[name].function if name in ACTIVITIES else None
 
     def start(self, history: History, task_timeout: float) -> Run:
-        return Instance(history, task_timeout)  # type: ignore[abstract]
+        return WorkflowInstance(history, task_timeout)  # type: ignore[abstract]
 
     def perform(self, function: Callable[..., Any], scheduled: Event, info: ActivityInfo) -> Any:
         """Run an activity's body, and return its payload or its `Failure`."""
@@ -110,7 +110,7 @@ class Worker:
         return to_failure(error)
 
 
-async def _call_with_dependencies(function: Callable[..., Any], arguments: payloads.Arguments) -> Any:
+async def _call_with_dependencies(function: Callable[..., Any], arguments: payloads.EncodedArguments) -> Any:
     async with AsyncExitStack() as stack:
         provided = {
             name: await _provide(parameter.default.provider, stack)

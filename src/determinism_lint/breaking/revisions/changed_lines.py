@@ -2,57 +2,57 @@
 
 from difflib import SequenceMatcher
 
-from determinism_lint.breaking.command_graph import Place
+from determinism_lint.breaking.command_graph import SourceRange
 from determinism_lint.findings import Position
 from determinism_lint.project.modules import Modules
 
-Stretch = tuple[bool, range, range]
+Hunk = tuple[bool, range, range]
 """Whether it is changed, and its old and new rows."""
 
 
 class ChangedLines:
     def __init__(self, old: Modules, new: Modules) -> None:
         self._modules = old, new
-        self._stretches: dict[str, list[Stretch]] = {}
+        self._stretches: dict[str, list[Hunk]] = {}
 
-    def edited(self, place: Place, *, is_new: bool = True) -> Place:
+    def edited(self, place: SourceRange, *, is_new: bool = True) -> SourceRange:
         """The place, or if its lines are as they were, the nearest call of it that is not."""
-        way = place.way()
-        for each in way:
+        call_chain = place.call_chain()
+        for each in call_chain:
             source = self._modules[is_new].load(each.path).source
             first, last = source.row(each.start), source.row(each.end)
             rows = [new if is_new else old for is_changed, old, new in self._of(each.path) if is_changed]
             if any(own and own.start <= last and first < own.stop for own in rows):
                 return each
-        return way[0]
+        return call_chain[0]
 
-    def successor(self, old: Place) -> Place:
+    def successor(self, old: SourceRange) -> SourceRange:
         """The line that stands where some old code stood."""
         old = self.edited(old, is_new=False)
         row = self._modules[0].load(old.path).source.row(old.start)
         _, ours, theirs = next(each for each in self._of(old.path) if row in each[1])
         return self._line(old.path, min(theirs.start + row - ours.start, max(theirs.start, theirs.stop - 1)))
 
-    def first_edit(self, path: str) -> Place:
+    def first_edit(self, path: str) -> SourceRange:
         return self._line(path, next((new.start for is_changed, _, new in self._of(path) if is_changed), 1))
 
-    def overlap(self, one: Place, other: Place) -> bool:
+    def overlap(self, one: SourceRange, other: SourceRange) -> bool:
         """Whether two places of the working tree share a line."""
         if one.path != other.path:
             return False
         row = self._modules[1].load(one.path).source.row
         return row(one.start) <= row(other.end) and row(other.start) <= row(one.end)
 
-    def _line(self, path: str, row: int) -> Place:
+    def _line(self, path: str, row: int) -> SourceRange:
         """Or the last before it that is not blank."""
         after = self._modules[1].load(path).source
         row = min(row, len(after.lines))
         while row > 1 and not after.lines[row - 1].strip():
             row -= 1
         line, start = after.lines[row - 1], after.offset(Position(row, 1))
-        return Place(path, start + len(line) - len(line.lstrip()), start + len(line))
+        return SourceRange(path, start + len(line) - len(line.lstrip()), start + len(line))
 
-    def _of(self, path: str) -> list[Stretch]:
+    def _of(self, path: str) -> list[Hunk]:
         if path not in self._stretches:
             old, new = [[line.strip() for line in each.load(path).source.lines] for each in self._modules]
             self._stretches[path] = [

@@ -7,11 +7,11 @@ from collections.abc import Collection, Iterator
 from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
-from determinism_lint.breaking.command_graph import Place, Reached
+from determinism_lint.breaking.command_graph import Reached, SourceRange
 from determinism_lint.findings import Position
 from determinism_lint.project.modules import Module, Modules
 
-Edit = list[Place]
+EditedLines = list[SourceRange]
 """The lines of the working tree on which some adjacent statements start."""
 _BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
 
@@ -19,15 +19,18 @@ _BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
 class _Statement(NamedTuple):
     meaning: str
     """It leaves out the statements inside."""
-    place: Place
+    place: SourceRange
 
 
 Definitions = dict[str, list[_Statement]]
 
 
 def edits_between(
-    old: Collection[Reached], new: Collection[Reached], modules: tuple[Modules, Modules], home: Place | None = None
-) -> list[Edit]:
+    old: Collection[Reached],
+    new: Collection[Reached],
+    modules: tuple[Modules, Modules],
+    home: SourceRange | None = None,
+) -> list[EditedLines]:
     """With `home`, definitions that only one revision reaches count too, and that place stands for one that is gone."""
     paths = {each.place.path for each in (*old, *new)}
     touched = {path for path in paths if modules[0].workspace.digest(path) != modules[1].workspace.digest(path)}
@@ -41,7 +44,7 @@ def edits_between(
     return edits or ([[home]] if before.keys() - after.keys() else [])
 
 
-def _differences(old: list[_Statement], new: list[_Statement]) -> Iterator[Edit]:
+def _differences(old: list[_Statement], new: list[_Statement]) -> Iterator[EditedLines]:
     before, after = [each.meaning for each in old], [each.meaning for each in new]
     if before == after:
         return
@@ -64,7 +67,7 @@ class _Reader:
         self._path, self._source, self._reached, self._found = module.path, module.source, reached, found
         self._heads = {self._source.row(each.place.start) for each in reached}
         self._bodies = {self._source.row(each.place.start) for each in reached if each.has_body}
-        if Reached(Place(module.path, 0, len(self._source.text)), has_body=True) in reached:
+        if Reached(SourceRange(module.path, 0, len(self._source.text)), has_body=True) in reached:
             self._heads = self._bodies = set(range(len(self._source.lines) + 1))
 
     def read(self) -> None:
@@ -99,6 +102,6 @@ class _Reader:
             for inner in block:
                 self._visit(inner, owner, f"{position}{name} ", is_inside=is_inside or row in self._bodies)
 
-    def _line(self, row: int) -> Place:
+    def _line(self, row: int) -> SourceRange:
         line, start = self._source.lines[row - 1], self._source.offset(Position(row, 1))
-        return Place(self._path, start + len(line) - len(line.lstrip()), start + len(line))
+        return SourceRange(self._path, start + len(line) - len(line.lstrip()), start + len(line))

@@ -8,7 +8,7 @@ from determinism_lint.breaking.revisions.overlay import Revision, is_source
 from determinism_lint.errors import UsageError
 from determinism_lint.project.discovery import project_files
 
-Entries = dict[str, tuple[str, str]]
+TreeEntries = dict[str, tuple[str, str]]
 """The mode and the object of each name."""
 _LINK, _SUBMODULE = "120000", "160000"
 # A hook's variables are about the outer repository, and hold paths from the folder in which it started.
@@ -62,7 +62,7 @@ class Repository:
             if mode == _SUBMODULE:
                 self._read_submodule(name, commit, tree, revision, is_changed=name in changed)
 
-    def _index(self) -> tuple[Entries, set[str], set[str]]:
+    def _index(self) -> tuple[TreeEntries, set[str], set[str]]:
         """With the names that git is told not to look at, and those of them that are not checked out."""
         entries, unsure, sparse = {}, set(), set()
         for row in [] if self._is_bare else self._names("ls-files", "-z", "--stage", "-v"):
@@ -78,11 +78,11 @@ class Repository:
     def _untracked(self) -> list[str]:
         return [] if self._is_bare else self._names("ls-files", "-z", "--others", "--exclude-standard")
 
-    def _entries(self, tree: str) -> Entries:
+    def _entries(self, tree: str) -> TreeEntries:
         rows = [row.partition("\t") for row in self._names("ls-tree", "-r", "-z", "--full-tree", tree)]
         return {name: (head.split()[0], head.split()[2]) for head, _, name in rows}
 
-    def _read_files(self, entries: Entries, revision: Revision) -> None:
+    def _read_files(self, entries: TreeEntries, revision: Revision) -> None:
         """Python files are read in one go. Any other may be the target of a link, and is read if it is asked for."""
         wanted = [name for name, (mode, _) in entries.items() if is_source(name) or mode == _LINK]
         converted = self._converted(wanted)

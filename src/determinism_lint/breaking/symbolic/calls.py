@@ -6,22 +6,22 @@ from functools import cached_property, partial
 from string import Formatter
 
 from determinism_lint.breaking import terms
-from determinism_lint.breaking.command_graph import CUT, Step
+from determinism_lint.breaking.command_graph import CUT, CommandStep
 from determinism_lint.breaking.symbolic.control import Control, is_instance
 from determinism_lint.breaking.symbolic.paths import VALUE
 from determinism_lint.breaking.symbolic.scope import issued_by
-from determinism_lint.breaking.symbolic.sources import Activation, digest
+from determinism_lint.breaking.symbolic.sources import Invocation, digest
 from determinism_lint.breaking.terms import EMPTY, FALSE, NONE, TRUE, Term, constant, hidden, node
 from determinism_lint.ir.files import Code
 from determinism_lint.ir.origins import MUTATING
 from determinism_lint.resolve.domain import abstract_values
-from determinism_lint.resolve.domain.contexts import Frame, Function, Instance
-from determinism_lint.resolve.domain.facts import Edge, Gap, LibraryCall, Scheduled
+from determinism_lint.resolve.domain.contexts import Context, Function, Instance
+from determinism_lint.resolve.domain.facts import CallEdge, Gap, LibraryCall, Scheduled
 from determinism_lint.resolve.models import records
 from determinism_lint.resolve.python.definitions import qualified_names
 from determinism_lint.syntax import nodes
 
-Arguments = dict[int, Term]
+BoundTerms = dict[int, Term]
 """By the operation of their parameter."""
 # Calls multiply, so a function with more steps is unfolded once for each set of constants that it is given.
 LARGEST_REPEATED = 80
@@ -29,12 +29,12 @@ _NOT_GIVEN = {"*": EMPTY, "**": node("dict", "")}
 _AS_GIVEN = ("copy.copy", "copy.deepcopy", "asyncio.shield", "builtins.iter")
 
 
-class Call:
+class EvaluatedCall:
     """A call whose arguments have been evaluated."""
 
-    def __init__(self, written: nodes.Call, here: Activation, index: int, owner: Term, given: list[Term]) -> None:
+    def __init__(self, written: nodes.Call, here: Invocation, index: int, owner: Term, given: list[Term]) -> None:
         self.written, self.here, self.index = written, here, index
-        self.op = here.frame.ops[index]
+        self.op = here.context.ops[index]
         self.owner = owner
         """What is called, or the object whose method is."""
         self.given = given
@@ -54,20 +54,20 @@ class Call:
 
 class Calls(Control):
     def prepare(self) -> None:
-        self.coroutines: dict[Term, tuple[Callable[[], Term], Step | None]] = {}
+        self.coroutines: dict[Term, tuple[Callable[[], Term], CommandStep | None]] = {}
         """What awaiting each does, and the gap that stands where it is made until something is seen to run it."""
         self.generators: dict[Term, Callable[[Callable[[Term], None]], object]] = {}
-        self._latest: dict[Frame, Activation] = {}
-        self._running: list[Frame] = []
+        self._latest: dict[Context, Invocation] = {}
+        self._running: list[Context] = []
         self.large: set[object] = set()
         """The large functions that this handler has unfolded."""
-        self._on_yield: dict[Activation, Callable[[Term], None]] = {}
+        self._on_yield: dict[Invocation, Callable[[Term], None]] = {}
 
     @abstractmethod
-    def sdk_call(self, call: Call, name: str, issued: str) -> Term: ...
+    def sdk_call(self, call: EvaluatedCall, name: str, issued: str) -> Term: ...
 
     @abstractmethod
-    def scheduled(self, call: Call, function: Function) -> Term: ...
+    def scheduled(self, call: EvaluatedCall, function: Function) -> Term: ...
 
     @abstractmethod
     def spawn(self, work: Term, place: nodes.Node, *, has_company: bool) -> Term: ...
@@ -79,21 +79,23 @@ class Calls(Control):
         given = [self.value(each.value) for each in written.arguments]
         if index is None or not self.path.ends:  # a log line
             return NONE
-        if not here.frame.values[here.frame.ops[index].block]:  # the solver holds it for dead, and knows nothing of it
+        if not here.context.values[
+            here.context.ops[index].block
+        ]:  # the solver holds it for dead, and knows nothing of it
             if here.is_acting:
                 self.lead_to(CUT)
             return hidden("dead")
-        call, facts = Call(written, here, index, owner, given), here.facts(index)
-        for kind in abstract_values.ordered(here.frame.values[index]):
-            if type(kind) is Instance and kind.site == here.frame.origin(index) and call.op.name[:6] != "model_":
+        call, facts = EvaluatedCall(written, here, index, owner, given), here.facts(index)
+        for kind in abstract_values.ordered(here.context.values[index]):
+            if type(kind) is Instance and kind.site == here.context.origin(index) and call.op.name[:6] != "model_":
                 return self._construct(call, kind)
         library = next((fact.name for fact in facts if type(fact) is LibraryCall), "")
-        if issued := issued_by(here.frame, library) if library else "":
+        if issued := issued_by(here.context, library) if library else "":
             return self.sdk_call(call, library, issued)
-        edges = [fact for fact in facts if type(fact) is Edge and not fact.callee.code.graph.is_stand_in]
+        edges = [fact for fact in facts if type(fact) is CallEdge and not fact.callee.code.graph.is_stand_in]
         if library == "builtins.map" and len(edges) == 1 and len(given) == 2:
             return self._mapped(call, edges[0])
-        targets: list[Edge | Scheduled] = [each for each in edges if each.how == "call"]
+        targets: list[CallEdge | Scheduled] = [each for each in edges if each.how == "call"]
         if targets := targets + [fact for fact in facts if type(fact) is Scheduled]:
             callable_ = self.path.values.get((owner, call.op.name), NONE) if call.op.name else owner
             return self.by_case(callable_ if targets[1:] else NONE, written, partial(self._dispatch, call, targets))
@@ -121,33 +123,33 @@ class Calls(Control):
         self.coroutines[term] = run, self.emit("gap", place, constant(name)) if name else None
         return term
 
-    def invoke(self, edge: Edge, arguments: Arguments, place: nodes.Node) -> Term:
-        frame, graph = edge.callee, edge.callee.code.graph
-        if not self.scope.unfolds(frame):
+    def invoke(self, edge: CallEdge, arguments: BoundTerms, place: nodes.Node) -> Term:
+        context, graph = edge.callee, edge.callee.code.graph
+        if not self.scope.unfolds(context):
             is_predicate = graph.returns is not None and graph.returns.name == "bool"
             return self.too_large(
-                graph.name + (digest(frame.code) if is_predicate else ""), frame, *_plain(frame, arguments)
+                graph.name + (digest(context.code) if is_predicate else ""), context, *_plain(context, arguments)
             )
-        is_generator = self.sources.function(frame.code)[1].is_generator
+        is_generator = self.sources.function(context.code)[1].is_generator
         if is_generator and any("contextmanager" in each.spelling for each in graph.decorators):
             term = node("manager", next(self.numbers))
-            self.generators[term] = partial(self._unfold, frame, arguments, place)
+            self.generators[term] = partial(self._unfold, context, arguments, place)
             return term
         if graph.is_async and not is_generator:
-            return self.coroutine(partial(self._unfold, frame, arguments, place), place, graph.name)
-        return self._unfold(frame, arguments, place)
+            return self.coroutine(partial(self._unfold, context, arguments, place), place, graph.name)
+        return self._unfold(context, arguments, place)
 
-    def bind(self, edge: Edge, call: Call | None, owner: Term | None = None) -> Arguments:
-        frame = edge.callee
+    def bind(self, edge: CallEdge, call: EvaluatedCall | None, owner: Term | None = None) -> BoundTerms:
+        context = edge.callee
         given = dict(zip(call.op.inputs[1:], call.given, strict=True)) if call else {}
         if call and owner is None:
             held = self.path.values.get((call.owner, call.op.name)) if call.op.name else call.owner
             callbacks = [each for each in (held, *call.given) if each and each.form == "function"]
             owner = callbacks[0].parts[1] if callbacks and (held or edge.how == "callback") else call.owner
-        return self.bound(frame, edge, given, owner or NONE)
+        return self.bound(context, edge, given, owner or NONE)
 
-    def bound(self, frame: Frame, edge: Edge, given: dict[int, Term], owner: Term) -> Arguments:
-        arguments: Arguments = {}
+    def bound(self, context: Context, edge: CallEdge, given: dict[int, Term], owner: Term) -> BoundTerms:
+        arguments: BoundTerms = {}
         for argument, parameter, key in edge.bindings:
             value = given.get(argument.source or 0)
             if value is None:
@@ -156,7 +158,7 @@ class Calls(Control):
                 value = self.itself if argument.value == {self.workflow.instance} else value
             elif argument.key is not None:
                 value = terms.element(value, constant(argument.key))
-            kind = frame.code.graph.parameters[parameter - 1].kind
+            kind = context.code.graph.parameters[parameter - 1].kind
             if kind == "*":
                 value = terms.computed("add", arguments.get(parameter, EMPTY), terms.listed([(TRUE, value)]))
             elif kind == "**":
@@ -164,7 +166,7 @@ class Calls(Control):
             arguments.setdefault(parameter, value) if kind in ("", "keyword") else arguments.update({parameter: value})
         return arguments
 
-    def read_property(self, edge: Edge, owner: Term, place: nodes.Node) -> Term:
+    def read_property(self, edge: CallEdge, owner: Term, place: nodes.Node) -> Term:
         return self.invoke(edge, {1: owner}, place)
 
     def yielded(self, written: nodes.Yield) -> Term:
@@ -187,29 +189,29 @@ class Calls(Control):
         return self.value_at(statement, field.default)
 
     def _unfold(
-        self, frame: Frame, arguments: Arguments, place: nodes.Node, on_yield: Callable[[Term], None] | None = None
+        self, context: Context, arguments: BoundTerms, place: nodes.Node, on_yield: Callable[[Term], None] | None = None
     ) -> Term:
-        context = frame.code, *[(at, each) for at, each in arguments.items() if each.form in ("constant", "function")]
-        if frame in self._running or (context in self.large and not on_yield):
-            return self._stand_in(frame, arguments, place)
-        source, written = self.sources.function(frame.code)
+        key = context.code, *[(at, each) for at, each in arguments.items() if each.form in ("constant", "function")]
+        if context in self._running or (key in self.large and not on_yield):
+            return self._stand_in(context, arguments, place)
+        source, written = self.sources.function(context.code)
         caller, since, first = self.here, len(self.exits), len(self.steps)
-        here = self.here = Activation(frame, source, self.sources, self._latest.get(frame.outer or frame))
-        here.is_acting, self._latest[frame] = frame in self.scope.acting, here
+        here = self.here = Invocation(context, source, self.sources, self._latest.get(context.outer or context))
+        here.is_acting, self._latest[context] = context in self.scope.acting, here
         here.caller = caller.source.place(place, caller.caller) if self._running else None
         for at, parameter in enumerate(written.parameters, 1):
-            default = frame.code.graph.parameters[at - 1].default
-            value = arguments.get(at) or (self.value_at(frame.outer, default) if default and frame.outer else None)
+            default = context.code.graph.parameters[at - 1].default
+            value = arguments.get(at) or (self.value_at(context.outer, default) if default and context.outer else None)
             self.path.values[here, parameter.name] = value or _NOT_GIVEN.get(parameter.kind, hidden("argument"))
         if on_yield:
             self._on_yield[here] = on_yield
         elif written.is_generator:
             self.path.values[here, "yield"] = EMPTY
-        self._running.append(frame)
+        self._running.append(context)
         self.run(written.body)
         self._running.pop()
         if len(self.steps) - first > LARGEST_REPEATED:
-            self.large.add(context)
+            self.large.add(key)
         self.path.values[VALUE] = NONE
         result = self.meet([*self.take(since, "return", here), self.path])
         result = self.path.values.pop((here, "yield"), result)
@@ -217,31 +219,31 @@ class Calls(Control):
         self._hand_back(here, written, arguments, place, since)
         return result
 
-    def _stand_in(self, frame: Frame, arguments: Arguments, place: nodes.Node) -> Term:
+    def _stand_in(self, context: Context, arguments: BoundTerms, place: nodes.Node) -> Term:
         """For a function that has been unfolded often enough, or that leads back to itself."""
-        name = frame.code.graph.name
-        if frame in self.scope.acting:
-            self.emit("gap", place, node("call", name, *_plain(frame, arguments)))
+        name = context.code.graph.name
+        if context in self.scope.acting:
+            self.emit("gap", place, node("call", name, *_plain(context, arguments)))
         return hidden(name)
 
     def _hand_back(
-        self, callee: Activation, written: nodes.Function, arguments: Arguments, place: nodes.Node, since: int
+        self, callee: Invocation, written: nodes.FunctionDef, arguments: BoundTerms, place: nodes.Node, since: int
     ) -> None:
         """Gives the caller the lists that the callee filled, and drops the variables that nothing can read now."""
         values = self.path.values
         for at, parameter in enumerate(written.parameters, 1):
             given, left = arguments.get(at), values.get((callee, parameter.name))
-            if given and left and left is not given and at in callee.frame.outputs and type(place) is nodes.Call:
+            if given and left and left is not given and at in callee.context.outputs and type(place) is nodes.Call:
                 for argument in place.arguments:
                     if nodes.dotted(argument.value) and self.value(argument.value) is given:
                         self.change(argument.value, left)
-        graph = callee.frame.code.graph
+        graph = callee.context.code.graph
         private = [name for name in written.local_names if name not in graph.exports and name not in graph.boxed]
         for path in (self.path, *[each.path for each in self.exits[since:]]):
             for name in private:
                 path.values.pop((callee, name), None)
 
-    def _dispatch(self, call: Call, targets: list[Edge | Scheduled], callable_: Term) -> Term:
+    def _dispatch(self, call: EvaluatedCall, targets: list[CallEdge | Scheduled], callable_: Term) -> Term:
         """To the function that the term stands for, or else to each that the solver found."""
         meant = self.definitions.get(callable_)
         known = [each for each in targets if type(meant) is Function and _code(each) is meant.code.known_complete]
@@ -256,13 +258,13 @@ class Calls(Control):
             self._forget_collections(call)
         return self.invoke(first, self.bind(first, call), call.written)
 
-    def _forget_collections(self, call: Call) -> None:
+    def _forget_collections(self, call: EvaluatedCall) -> None:
         for argument, value in zip(call.written.arguments, call.given, strict=True):
             if value.form in ("list", "dict") and not value.parts and type(argument.value) is nodes.Name:
                 self.change(argument.value, None)
 
-    def _construct(self, call: Call, instance: Instance) -> Term:
-        edges = [each for each in call.here.facts(call.index) if type(each) is Edge]
+    def _construct(self, call: EvaluatedCall, instance: Instance) -> Term:
+        edges = [each for each in call.here.facts(call.index) if type(each) is CallEdge]
         constructor = next((each for each in edges if each.callee.code.graph.name == "__init__"), None)
         if constructor or not instance.scope.is_record:
             made = self.new_object(instance)
@@ -279,7 +281,7 @@ class Calls(Control):
         self.classes[made] = instance.scope
         return made
 
-    def _mapped(self, call: Call, edge: Edge) -> Term:
+    def _mapped(self, call: EvaluatedCall, edge: CallEdge) -> Term:
         key, receiver = next(self.numbers), call.given[0].parts[1] if call.given[0].form == "function" else NONE
         first = [] if receiver is NONE else [receiver]
         self.path.values[key] = EMPTY
@@ -290,8 +292,8 @@ class Calls(Control):
         self.for_each(call.given[1], call.written.arguments[1].value, apply)
         return self.path.values.pop(key, EMPTY)
 
-    def _library(self, call: Call, name: str) -> Term:
-        known, given = call.here.frame.values[call.index], call.positional
+    def _library(self, call: EvaluatedCall, name: str) -> Term:
+        known, given = call.here.context.values[call.index], call.positional
         if known in (abstract_values.TRUE, abstract_values.FALSE) and not name.startswith("builtins."):
             return constant(known == abstract_values.TRUE)
         if name in _AS_GIVEN and not call.keywords:
@@ -317,14 +319,14 @@ class Calls(Control):
             case "getattr", [value, field, *_] if terms.text_of(field):
                 return terms.attribute(value, str(field.label))
             case "super", []:
-                return self.path.values.get((call.here, call.here.frame.ops[1].name), NONE)
+                return self.path.values.get((call.here, call.here.context.ops[1].name), NONE)
             case "typing.cast", [_, value]:
                 return value
         if call.op.name and call.owner.form != "constant":
             return self._method(call)
         return node("call", name.removeprefix("builtins.") or call.name, *call.given)
 
-    def _method(self, call: Call) -> Term:
+    def _method(self, call: EvaluatedCall) -> Term:
         assert isinstance(call.written.function, nodes.Attribute)
         owner, name, given, collection = call.owner, call.op.name, call.positional, call.written.function.value
         if name in ("append", "add", "extend") and len(given) == 1:
@@ -339,17 +341,17 @@ class Calls(Control):
         return node("call", f".{name}", owner, *call.given)
 
 
-def _plain(frame: Frame, arguments: Arguments) -> list[Term]:
+def _plain(context: Context, arguments: BoundTerms) -> list[Term]:
     """The arguments that are constants or parts of a payload, each under the name of its parameter."""
     plain = {at: each for at, each in arguments.items() if each.clarity is terms.Clarity.RECORDED and not each.split}
-    return [node("argument", frame.ops[at].name, each) for at, each in sorted(plain.items())]
+    return [node("argument", context.ops[at].name, each) for at, each in sorted(plain.items())]
 
 
-def _code(target: Edge | Scheduled) -> Code:
-    return target.callee.code if isinstance(target, Edge) else target.function.code.known_complete
+def _code(target: CallEdge | Scheduled) -> Code:
+    return target.callee.code if isinstance(target, CallEdge) else target.function.code.known_complete
 
 
-def _formatted(template: str, call: Call) -> Term:
+def _formatted(template: str, call: EvaluatedCall) -> Term:
     parts, positions = [], iter(range(len(template)))
     try:
         for text, field, _, _ in Formatter().parse(template):

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from determinism_lint.breaking import terms
 from determinism_lint.breaking.command_graph import CUT, FAILURE
-from determinism_lint.breaking.symbolic.paths import VALUE, Path
+from determinism_lint.breaking.symbolic.paths import VALUE, SymbolicPath
 from determinism_lint.breaking.symbolic.values import Values
 from determinism_lint.breaking.terms import EMPTY, FALSE, NONE, TRUE, TURN, ZERO, Term, constant, hidden, node
 from determinism_lint.resolve.domain.contexts import Class
@@ -67,7 +67,7 @@ class Control(Values):
         self.path = path
         return None
 
-    def attempt(self, work: Work) -> tuple[Term, list[Path]]:
+    def attempt(self, work: Work) -> tuple[Term, list[SymbolicPath]]:
         """The work's result, and the paths on which it raises."""
         since = len(self.exits)
         self.catching += 1
@@ -75,7 +75,7 @@ class Control(Values):
         self.catching -= 1
         return result, self.take(since, "raise")
 
-    def meet_raising(self, paths: list[Path]) -> Term:
+    def meet_raising(self, paths: list[SymbolicPath]) -> Term:
         raised = [each.values.pop(VALUE) for each in paths]
         errors = dict.fromkeys(each for one in raised for each in (one.parts if one.form == "errors" else (one,)))
         self.meet(paths)
@@ -84,8 +84,8 @@ class Control(Values):
     def finally_(self, work: Work, final: Work) -> None:
         since = len(self.exits)
         _, raising = self.attempt(work)
-        ways = dict.fromkeys((each.kind, each.owner) for each in self.exits[since:] if each.kind != "stall")
-        leaving = [(kind, owner, self.take(since, kind, owner)) for kind, owner in ways]
+        call_chains = dict.fromkeys((each.kind, each.owner) for each in self.exits[since:] if each.kind != "stall")
+        leaving = [(kind, owner, self.take(since, kind, owner)) for kind, owner in call_chains]
         final()
         path = self.path
         for kind, owner, paths in leaving:
@@ -235,9 +235,9 @@ class Control(Values):
             work()
 
     def excepting(
-        self, body: Work, handlers: Sequence[nodes.Handler], otherwise: Sequence[nodes.Statement] = ()
+        self, body: Work, handlers: Sequence[nodes.ExceptHandler], otherwise: Sequence[nodes.Statement] = ()
     ) -> None:
-        before = Path([], self.path.taken, dict(self.path.values))
+        before = SymbolicPath([], self.path.taken, dict(self.path.values))
         first = self.emit("test", handlers[0], TRUE) if handlers else None
         _, raising = self.attempt(body)
         self.run(otherwise)
@@ -249,7 +249,7 @@ class Control(Values):
                 # Nothing in sight raises what it catches, so it is entered from the top of the block.
                 test = node("raises", " ".join(caught) + f" in {first.function}")
                 self.terms_of[first], first.is_guessed = (terms.negated(test), NONE), True
-                self.path, first = Path([(first, False)], (*before.taken, test), dict(before.values)), None
+                self.path, first = SymbolicPath([(first, False)], (*before.taken, test), dict(before.values)), None
             elif not own:
                 continue
             if handler.target:
@@ -267,7 +267,9 @@ class Control(Values):
         self.handling -= 1
         self._handled = outer
 
-    def _divided(self, raising: list[Path], handler: nodes.Handler) -> tuple[list[Path], list[Path]]:
+    def _divided(
+        self, raising: list[SymbolicPath], handler: nodes.ExceptHandler
+    ) -> tuple[list[SymbolicPath], list[SymbolicPath]]:
         """The paths whose exception the handler catches, and the others."""
         own, others, names = [], [], nodes.caught(handler)
         for self.path in raising:
@@ -324,7 +326,7 @@ class Control(Values):
         self.leave("return", self.here, self.value(written.value) if written.value else NONE)
 
     _STATEMENTS: ClassVar[dict[type, Callable[[Any, Any], object]]] = {
-        nodes.Function: lambda self, written: self.assign(nodes.name_of(written), self.function(written)),
+        nodes.FunctionDef: lambda self, written: self.assign(nodes.name_of(written), self.function(written)),
         nodes.Evaluate: lambda self, written: self.value(written.value),
         nodes.Assign: _assign,
         nodes.AugmentedAssign: _augmented,
@@ -346,7 +348,7 @@ def is_instance(subject: Term, classes: Term) -> Term:
 def _is_guard_against_none(branch: nodes.Branch) -> bool:
     """Such a test is mostly there for a type checker."""
     last, test = branch.body[-1], branch.test
-    is_for_none = type(test) is nodes.Comparison and test.operators == ("is",)
+    is_for_none = type(test) is nodes.Compare and test.operators == ("is",)
     return is_for_none and type(last) is nodes.Simple and last.keyword == "raise"
 
 

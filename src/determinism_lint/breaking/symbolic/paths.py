@@ -8,10 +8,10 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from determinism_lint.breaking import terms
-from determinism_lint.breaking.command_graph import CUT, ENDINGS, Step
-from determinism_lint.breaking.symbolic.sources import Activation
+from determinism_lint.breaking.command_graph import CUT, ENDINGS, CommandStep
+from determinism_lint.breaking.symbolic.sources import Invocation
 from determinism_lint.breaking.terms import FALSE, NONE, TRUE, Term
-from determinism_lint.resolve.domain.contexts import Frame
+from determinism_lint.resolve.domain.contexts import Context
 from determinism_lint.syntax import nodes
 
 # Each step counts once for each variable that it carries along, and at least so often.
@@ -27,7 +27,7 @@ UNSET = terms.hidden("unset")
 """An attribute on a path that has not assigned it."""
 
 
-class Cell(NamedTuple):
+class StoreKey(NamedTuple):
     owner: Term
     name: str
 
@@ -36,8 +36,8 @@ class TooLargeError(Exception):
     pass
 
 
-class Path(Struct):
-    ends: list[tuple[Step, bool]]
+class SymbolicPath(Struct):
+    ends: list[tuple[CommandStep, bool]]
     """The steps that wait for a successor, and on which side. A path without any cannot be taken."""
     taken: tuple[Term, ...]
     values: dict[Hashable, Term]
@@ -47,39 +47,39 @@ class Exit(Struct):
     kind: str
     """`return`, `break`, `continue`, `raise`, or `stall` for a task that gets no further."""
     owner: object
-    path: Path
+    path: SymbolicPath
 
 
 class Paths:
-    here: Activation
+    here: Invocation
 
     def __init__(self) -> None:
-        self.path = Path([], (), {})
+        self.path = SymbolicPath([], (), {})
         self.exits: list[Exit] = []
-        self.steps: list[Step] = []
-        self.terms_of: dict[Step, tuple[Term, Term]] = {}
+        self.steps: list[CommandStep] = []
+        self.terms_of: dict[CommandStep, tuple[Term, Term]] = {}
         self.work = self.acts = 0
         """How many steps are no tests."""
         self.numbers = count()
-        self.cut_short: dict[Term, set[Frame]] = {}
+        self.cut_short: dict[Term, set[Context]] = {}
         """The terms that stand for a value which was too large to follow, with the functions that compute it."""
 
-    def too_large(self, label: str, frame: Frame, *given: Term) -> Term:
-        self.cut_short.setdefault(term := terms.node("hidden", label, *given), set()).add(frame)
+    def too_large(self, label: str, context: Context, *given: Term) -> Term:
+        self.cut_short.setdefault(term := terms.node("hidden", label, *given), set()).add(context)
         return term
 
-    def begin(self, values: dict[Hashable, Term]) -> Step:
+    def begin(self, values: dict[Hashable, Term]) -> CommandStep:
         """Returns a step whose successor is the first one."""
-        self.steps, self.exits, first = [Step(kind) for kind in ENDINGS], [], Step("")
-        self.path = Path([(first, True)], (), dict(values))
+        self.steps, self.exits, first = [CommandStep(kind) for kind in ENDINGS], [], CommandStep("")
+        self.path = SymbolicPath([(first, True)], (), dict(values))
         return first
 
-    def emit(self, kind: str, node: nodes.Node, term: Term = NONE, detail: Term = NONE) -> Step:
+    def emit(self, kind: str, node: nodes.Node, term: Term = NONE, detail: Term = NONE) -> CommandStep:
         source = self.here.source
         place = source.place(node, None if kind in ("test", "await") else self.here.caller)
-        step = Step(kind, place, source.shown(node), self.here.frame.code.graph.name)
+        step = CommandStep(kind, place, source.shown(node), self.here.context.code.graph.name)
         if kind in ("test", "wait") and term.choices > MOST_CHOICES:
-            term = terms.truth(self.too_large(step.text, self.here.frame))
+            term = terms.truth(self.too_large(step.text, self.here.context))
         if self.path.ends:
             self.lead_to(len(self.steps))
             self.steps.append(step)
@@ -99,17 +99,17 @@ class Paths:
                 step.otherwise = target
         self.path.ends = []
 
-    def fork(self, test: Term, node: nodes.Node, kind: str = "test", *, is_guessed: bool = False) -> Path:
+    def fork(self, test: Term, node: nodes.Node, kind: str = "test", *, is_guessed: bool = False) -> SymbolicPath:
         """Goes on where the test holds, and returns the other path."""
         path = self.path
         if test is TRUE or not path.ends:
-            return Path([], path.taken, {})
+            return SymbolicPath([], path.taken, {})
         if test is FALSE:
-            self.path = Path([], path.taken, {})
+            self.path = SymbolicPath([], path.taken, {})
             return path
         step = self.emit(kind, node, test)
         step.is_guessed = is_guessed or not self.here.is_acting
-        other = Path([(step, False)], (*path.taken, terms.negated(test)), dict(path.values))
+        other = SymbolicPath([(step, False)], (*path.taken, terms.negated(test)), dict(path.values))
         path.taken += (test,)
         return other
 
@@ -149,24 +149,24 @@ class Paths:
         if self.path.ends:
             self.path.values[VALUE] = value
             self.exits.append(Exit(kind, owner, self.path))
-            self.path = Path([], (), {})
+            self.path = SymbolicPath([], (), {})
 
-    def take(self, since: int, kind: str, owner: object = None) -> list[Path]:
+    def take(self, since: int, kind: str, owner: object = None) -> list[SymbolicPath]:
         """The paths that have left in this way since there were so many exits."""
         recent = self.exits[since:]
         self.exits[since:] = [each for each in recent if each.kind != kind or each.owner is not owner]
         return [each.path for each in recent if each.kind == kind and each.owner is owner]
 
-    def meet(self, paths: list[Path]) -> Term:
+    def meet(self, paths: list[SymbolicPath]) -> Term:
         """Returns what they bring."""
         paths = [each for each in paths if each.ends]
         is_crowd = len(paths) > MOST_PATHS_TOLD_APART
-        self.path = paths.pop() if paths else Path([], (), {})
+        self.path = paths.pop() if paths else SymbolicPath([], (), {})
         for path in reversed(paths):
             self._join(path, is_crowd)
         return self.path.values.pop(VALUE, NONE)
 
-    def _join(self, other: Path, is_crowd: bool) -> None:
+    def _join(self, other: SymbolicPath, is_crowd: bool) -> None:
         path, shared = self.path, 0
         while shared < min(len(path.taken), len(other.taken)) and path.taken[shared] is other.taken[shared]:
             shared += 1
@@ -177,9 +177,9 @@ class Paths:
         for key in (*differing, *path.values.keys() - other.values.keys()):
             first, second = other.values.get(key), path.values.get(key)
             if first and second and is_crowd and not (first.is_work or second.is_work):
-                path.values[key] = self.too_large(f"merged in {self.here.frame.code.graph.name}", self.here.frame)
+                path.values[key] = self.too_large(f"merged in {self.here.context.code.graph.name}", self.here.context)
             else:
-                missing = UNSET if type(key) is Cell else terms.EMPTY if key in _LISTS else first or second or NONE
+                missing = UNSET if type(key) is StoreKey else terms.EMPTY if key in _LISTS else first or second or NONE
                 path.values[key] = terms.choice(test, first or missing, second or missing)
         is_whole = is_crowd or (are_opposite and len(ours) == len(theirs) == 1)
         path.taken = path.taken[:shared] + (() if is_whole else (terms.either(_all_of(theirs), _all_of(ours)),))

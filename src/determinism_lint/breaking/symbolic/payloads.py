@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from determinism_lint.breaking.command_graph import Model, Shape, Slot
+from determinism_lint.breaking.command_graph import PayloadModel, Shape, Slot
 from determinism_lint.breaking.symbolic.calls import Calls
 from determinism_lint.breaking.symbolic.sources import place_of
 from determinism_lint.breaking.terms import Term
@@ -30,7 +30,7 @@ _ADAPTS = re.compile(
 class Payloads:
     def __init__(self, unfolder: Calls, number: Callable[[Term], int], by_name: bool) -> None:
         """Mistral passes arguments `by_name`, and Temporal by position."""
-        self.models: dict[str, Model] = {}
+        self.models: dict[str, PayloadModel] = {}
         self._unfolder, self._number, self._by_name = unfolder, number, by_name
 
     def signature(self, key: str, function: Function) -> tuple[str, list[str]]:
@@ -45,7 +45,7 @@ class Payloads:
             return shapes[0][0].model, [""]
         is_open = any(each.kind[:1] == "*" for each in parameters)
         place = place_of(code.name_site)
-        model = self.models[key] = Model(place, code.graph.name, {}, not is_open, is_open, not self._by_name)
+        model = self.models[key] = PayloadModel(place, code.graph.name, {}, not is_open, is_open, not self._by_name)
         for at, (parameter, default, shape) in enumerate(zip(parameters, defaults, shapes, strict=True)):
             slot = Slot(place, parameter.name, shape, None if default is None else self._number(default))
             model.slots[parameter.name if self._by_name else f"{key} {at}"] = slot
@@ -85,7 +85,7 @@ class Payloads:
             return ANY
         forbids = bool(_FORBIDS.search(text)) or (self._by_name and not is_pydantic)
         adapts = scope.has_unknown_base or bool(_ADAPTS.search(text))
-        model = self.models[key] = Model(place_of(scope.code.name_site), scope.name, {}, forbids, adapts)
+        model = self.models[key] = PayloadModel(place_of(scope.code.name_site), scope.name, {}, forbids, adapts)
         for name, member in records.fields(scope).items():
             if not name.startswith("_") and member.field.type:
                 site, default = member.code.whole_site, self._unfolder.default_of(member)

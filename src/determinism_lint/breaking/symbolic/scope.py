@@ -2,68 +2,68 @@
 
 from determinism_lint.flow.program import Program, Reaching, facts_of, worked_out
 from determinism_lint.ir.origins import MUTATING
-from determinism_lint.resolve.domain.contexts import Frame, Instance
-from determinism_lint.resolve.domain.facts import Edge, LibraryCall, Scheduled
+from determinism_lint.resolve.domain.contexts import Context, Instance
+from determinism_lint.resolve.domain.facts import CallEdge, LibraryCall, Scheduled
 
 # In operations, with those of all that it calls.
 LARGEST_HELPER = 120
 _ISSUES = "issues "
 
 
-def issued_by(frame: Frame, name: str) -> str:
+def issued_by(context: Context, name: str) -> str:
     """What the catalog says that a library's name does to a history."""
-    roles = frame.heap.project.catalog.roles(name)
+    roles = context.heap.project.catalog.roles(name)
     return next((role.removeprefix(_ISSUES) for role in roles if role.startswith(_ISSUES)), "")
 
 
-class Scope:
+class ExecutionScope:
     def __init__(self, program: Program) -> None:
-        acts = [(frame, 0) for frame in program.reached if worked_out(frame, _acts, _acts)]
+        acts = [(context, 0) for context in program.reached if worked_out(context, _acts, _acts)]
         self.acting = set(Reaching(program, acts).points)
         # What starts a workflow is unfolded whatever its size.
         self._sizes = {
-            edge.callee: 0 for start in program.starts for _, _, edge in facts_of(start, Edge) if edge.how == "call"
+            edge.callee: 0 for start in program.starts for _, _, edge in facts_of(start, CallEdge) if edge.how == "call"
         }
         pending = [
             edge.callee
-            for _, _, edge in program.facts(Edge)
+            for _, _, edge in program.facts(CallEdge)
             if edge.callee not in self.acting and (edge.how == "callback" or not self.unfolds(edge.callee))
         ]
-        left_out: set[Frame] = set()
+        left_out: set[Context] = set()
         while pending:
-            if (frame := pending.pop()) not in left_out:
-                left_out.add(frame)
-                pending += [edge.callee for _, _, edge in facts_of(frame, Edge)]
-        self.unseen_writes: dict[tuple[str, str], list[Frame]] = {}
+            if (context := pending.pop()) not in left_out:
+                left_out.add(context)
+                pending += [edge.callee for _, _, edge in facts_of(context, CallEdge)]
+        self.unseen_writes: dict[tuple[str, str], list[Context]] = {}
         """The attributes that code which is left out changes, each after the name of its class."""
-        for frame in left_out:
-            for attribute in worked_out(frame, _writes, _writes):
-                self.unseen_writes.setdefault(attribute, []).append(frame)
+        for context in left_out:
+            for attribute in worked_out(context, _writes, _writes):
+                self.unseen_writes.setdefault(attribute, []).append(context)
 
-    def unfolds(self, frame: Frame) -> bool:
-        return not frame.code.graph.is_stand_in and (frame in self.acting or self._size(frame) <= LARGEST_HELPER)
+    def unfolds(self, context: Context) -> bool:
+        return not context.code.graph.is_stand_in and (context in self.acting or self._size(context) <= LARGEST_HELPER)
 
-    def _size(self, frame: Frame) -> int:
-        if frame not in self._sizes:
-            self._sizes[frame] = LARGEST_HELPER + 1  # for one that leads back to itself
-            callees = [edge.callee for _, _, edge in facts_of(frame, Edge) if edge.callee.code.graph.name]
-            self._sizes[frame] = len(frame.ops) + sum(map(self._size, callees))
-        return self._sizes[frame]
-
-
-def _acts(frame: Frame) -> bool:
-    calls = facts_of(frame, LibraryCall)
-    is_issuing = facts_of(frame, Scheduled) or any(issued_by(frame, call.name) for _, _, call in calls)
-    return bool(is_issuing) or frame.code.graph.is_async
+    def _size(self, context: Context) -> int:
+        if context not in self._sizes:
+            self._sizes[context] = LARGEST_HELPER + 1  # for one that leads back to itself
+            callees = [edge.callee for _, _, edge in facts_of(context, CallEdge) if edge.callee.code.graph.name]
+            self._sizes[context] = len(context.ops) + sum(map(self._size, callees))
+        return self._sizes[context]
 
 
-def _writes(frame: Frame) -> list[tuple[str, str]]:
-    ops, found = frame.ops, []
+def _acts(context: Context) -> bool:
+    calls = facts_of(context, LibraryCall)
+    is_issuing = facts_of(context, Scheduled) or any(issued_by(context, call.name) for _, _, call in calls)
+    return bool(is_issuing) or context.code.graph.is_async
+
+
+def _writes(context: Context) -> list[tuple[str, str]]:
+    ops, found = context.ops, []
     for op in ops:
         if op.code in ("set-item", "delete") or (op.code == "call" and op.name in MUTATING):
             if ops[op.inputs[0]].code == "attribute":
                 found.append(ops[op.inputs[0]])
         elif op.code == "set-attribute":
             found.append(op)
-    owners = [(kind, op.name) for op in found for kind in frame.values[op.inputs[0]]]
+    owners = [(kind, op.name) for op in found for kind in context.values[op.inputs[0]]]
     return [(kind.scope.name, name) for kind, name in owners if type(kind) is Instance]

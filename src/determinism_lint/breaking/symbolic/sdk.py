@@ -6,13 +6,13 @@ from typing import Any, ClassVar
 
 from determinism_lint.breaking import terms
 from determinism_lint.breaking.command_graph import ANY_HANDLER, BLOCKED, CONTINUATION
-from determinism_lint.breaking.symbolic.calls import Call
+from determinism_lint.breaking.symbolic.calls import EvaluatedCall
 from determinism_lint.breaking.symbolic.control import error
 from determinism_lint.breaking.symbolic.tasks import Tasks
 from determinism_lint.breaking.terms import FALSE, NONE, TRUE, Term, constant, hidden, node
 from determinism_lint.resolve.domain.abstract_values import library_names, ordered
-from determinism_lint.resolve.domain.contexts import Class, ClassScope, Frame, Function
-from determinism_lint.resolve.domain.facts import Edge
+from determinism_lint.resolve.domain.contexts import Class, ClassScope, Context, Function
+from determinism_lint.resolve.domain.facts import CallEdge
 
 _TIMER, _TIMED_OUT = constant(""), error("TimeoutError")
 
@@ -25,10 +25,10 @@ class Sdk(Tasks):
         self.registered: list[str] = []
         self._is_local = False
 
-    def sdk_call(self, call: Call, name: str, issued: str) -> Term:
+    def sdk_call(self, call: EvaluatedCall, name: str, issued: str) -> Term:
         return self._CALLS[issued](self, call, name, issued) or NONE
 
-    def scheduled(self, call: Call, function: Function) -> Term:
+    def scheduled(self, call: EvaluatedCall, function: Function) -> Term:
         name = self._wire_name("activity", self.reference(frozenset([function])) or NONE)
 
         def run() -> Term:
@@ -37,29 +37,29 @@ class Sdk(Tasks):
 
         return self.coroutine(run, call.written, str(name.label))
 
-    def options(self, frame: Frame, definition: int) -> list[tuple[str, dict[str, int]]]:
+    def options(self, context: Context, definition: int) -> list[tuple[str, dict[str, int]]]:
         """The decorators of a definition: each one's name in the catalog, and its arguments by keyword."""
         found = []
-        for at, op in enumerate(frame.ops):
+        for at, op in enumerate(context.ops):
             if op.code == "decorate" and op.inputs[1] == definition:
-                made, definition = frame.ops[op.inputs[0]], at
-                name = "".join(library_names(frame.values[op.inputs[0]])[:1]).removesuffix("()")
+                made, definition = context.ops[op.inputs[0]], at
+                name = "".join(library_names(context.values[op.inputs[0]])[:1]).removesuffix("()")
                 is_named_first = name.endswith((".define", ".signal", ".update"))
                 labels = [label or "name" * (is_named_first and not at) for at, label in enumerate(made.labels)]
                 found.append((name, dict(zip(labels, made.inputs[1:], strict=True)) if made.code == "call" else {}))
         return found
 
     def option(self, definition: Function | Class, keyword: str) -> Term | None:
-        code, frame = (
+        code, context = (
             (definition.code, definition.outer)
             if isinstance(definition, Function)
             else (definition.scope.code, definition.scope.outer)
         )
         start = code.name_site.start
-        for at, op in enumerate(frame.ops) if frame else ():
-            if op.code in ("function", "class") and frame and frame.site(at).start == start:
-                given = [own[keyword] for _, own in self.options(frame, at) if keyword in own]
-                return self.value_at(frame, given[-1]) if given else None
+        for at, op in enumerate(context.ops) if context else ():
+            if op.code in ("function", "class") and context and context.site(at).start == start:
+                given = [own[keyword] for _, own in self.options(context, at) if keyword in own]
+                return self.value_at(context, given[-1]) if given else None
         return None
 
     def name_of(self, definition: Function | Class) -> Term:
@@ -79,12 +79,12 @@ class Sdk(Tasks):
             self.targets[text] = kind, definition
         return name
 
-    def _outcome(self, call: Call, name: Term, raised: str) -> Term:
+    def _outcome(self, call: EvaluatedCall, name: Term, raised: str) -> Term:
         self.wait_for(name, call.written)
         self.throw_if(node("fails", "", name), error(raised), call.written)
         return node("result", "", name)
 
-    def _work(self, call: Call, name: str, kind: str) -> Term:
+    def _work(self, call: EvaluatedCall, name: str, kind: str) -> Term:
         """An activity or a child."""
         is_child, written = kind == "child", call.written
         identity = call.get(None, "id", "execution_id") if is_child else call.get(None, "activity_id")
@@ -106,7 +106,7 @@ class Sdk(Tasks):
         run = partial(self.by_case, call.get(0, "activity", "workflow") or hidden("name"), written, start)
         return run() if is_handle and not is_child else self.coroutine(run, written, call.name)
 
-    def _timer(self, call: Call, name: str, _: str) -> Term:
+    def _timer(self, call: EvaluatedCall, name: str, _: str) -> Term:
         length = call.get(0, "delay", "duration") or NONE
 
         def run() -> Term:
@@ -119,7 +119,7 @@ class Sdk(Tasks):
 
         return self.coroutine(run, call.written, call.name)
 
-    def _limit(self, call: Call, timeout: Term | None, condition: Term = NONE) -> Term:
+    def _limit(self, call: EvaluatedCall, timeout: Term | None, condition: Term = NONE) -> Term:
         """Starts the timer of a timeout, and tells whether there is one."""
         is_limited = terms.negated(terms.compared("==", timeout or NONE, NONE))
         if timeout and timeout.form in ("call", "binary"):
@@ -127,8 +127,11 @@ class Sdk(Tasks):
         self.when(is_limited, call.written, lambda: self.issue("timer", call.written, _TIMER, condition))
         return is_limited
 
-    def _wait(self, call: Call, _: str, __: str) -> Term:
-        written, edge = call.written, next((each for each in call.here.facts(call.index) if type(each) is Edge), None)
+    def _wait(self, call: EvaluatedCall, _: str, __: str) -> Term:
+        written, edge = (
+            call.written,
+            next((each for each in call.here.facts(call.index) if type(each) is CallEdge), None),
+        )
 
         def condition() -> Term:
             held = terms.truth(self.invoke(edge, self.bind(edge, call), written)) if edge else FALSE
@@ -147,7 +150,7 @@ class Sdk(Tasks):
 
         return self.coroutine(run, written, call.name)
 
-    def _deadline(self, call: Call, _: str, __: str) -> Term:
+    def _deadline(self, call: EvaluatedCall, _: str, __: str) -> Term:
         def run() -> Term:
             is_limited = self._limit(call, call.get(1, "timeout"))
             result = self.awaited(call.get(0, "fut") or NONE, call.written)
@@ -156,14 +159,14 @@ class Sdk(Tasks):
 
         return self.coroutine(run, call.written, call.name)
 
-    def _marker(self, call: Call, _: str, kind: str) -> Term:
+    def _marker(self, call: EvaluatedCall, _: str, kind: str) -> Term:
         def mark(identity: Term) -> Term:
             self.issue(kind, call.written, identity)
             return node("patched", "", identity)
 
         return self.by_case(call.get(0, "id") or hidden("id"), call.written, mark)
 
-    def _hidden_commands(self, call: Call, name: str, _: str) -> Term:
+    def _hidden_commands(self, call: EvaluatedCall, name: str, _: str) -> Term:
         short = constant(name.rpartition(".")[2].replace("update_state", "set_state"))
 
         def run() -> Term:
@@ -174,12 +177,12 @@ class Sdk(Tasks):
 
         return self.coroutine(run, call.written, call.name)
 
-    def _draw(self, call: Call, name: str, _: str) -> Term:
+    def _draw(self, call: EvaluatedCall, name: str, _: str) -> Term:
         term = node("draw", next(self.numbers), constant(name.rpartition(".")[2]), *call.given)
         self.emit("draw", call.written, term)
         return term
 
-    def _manager(self, call: Call, name: str, kind: str) -> Term:
+    def _manager(self, call: EvaluatedCall, name: str, kind: str) -> Term:
         written, term = call.written, node("manager", next(self.numbers))
 
         def publish(event: str) -> None:
@@ -205,7 +208,7 @@ class Sdk(Tasks):
         self.generators[term] = around
         return term
 
-    def _gathering(self, call: Call, _: str, kind: str) -> Term:
+    def _gathering(self, call: EvaluatedCall, _: str, kind: str) -> Term:
         members = terms.EMPTY
         for argument, value in zip(call.written.arguments, call.given, strict=True):
             if not argument.keyword:
@@ -225,10 +228,10 @@ class Sdk(Tasks):
 
         return tasks if call.name.endswith("as_completed") else self.coroutine(run, call.written)
 
-    def _registration(self, call: Call, name: str, _: str) -> None:
+    def _registration(self, call: EvaluatedCall, name: str, _: str) -> None:
         self.registered.append(("dynamic" not in name and terms.text_of(call.get(0, "name") or NONE)) or ANY_HANDLER)
 
-    _CALLS: ClassVar[dict[str, Callable[[Any, Call, str, str], Term | None]]] = {
+    _CALLS: ClassVar[dict[str, Callable[[Any, EvaluatedCall, str, str], Term | None]]] = {
         **dict.fromkeys(["activity", "local activity", "child"], _work),
         **dict.fromkeys(["patch", "deprecation"], _marker),
         **dict.fromkeys(["task", "group", "locally", "timed block"], _manager),
@@ -247,10 +250,10 @@ class Sdk(Tasks):
 
 def unwrapped(function: Function) -> Function:
     """The function that a decorator's wrapper stands for, which lends it its name."""
-    frame = function.outer
-    while frame and frame.code.graph.kind == "function":
-        for kind in (kind for value in frame.key.given for kind in ordered(value)):
+    context = function.outer
+    while context and context.code.graph.kind == "function":
+        for kind in (kind for value in context.key.given for kind in ordered(value)):
             if type(kind) is Function and kind.code.graph.decorators:
                 return unwrapped(kind)
-        frame = frame.outer
+        context = context.outer
     return function

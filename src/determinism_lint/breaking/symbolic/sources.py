@@ -3,23 +3,23 @@
 from functools import cached_property
 from hashlib import blake2b
 
-from determinism_lint.breaking.command_graph import Place
+from determinism_lint.breaking.command_graph import SourceRange
 from determinism_lint.ir.files import Code, File, Site
-from determinism_lint.resolve.domain.contexts import Fact, Frame
+from determinism_lint.resolve.domain.contexts import Context, Fact
 from determinism_lint.syntax import nodes
 
 SHOWN_LENGTH = 60
 
 
-class Source:
+class ParsedText:
     """Some parsed text, whose positions count from `base`."""
 
     def __init__(self, file: File, base: int, text: str) -> None:
         self.file, self.base = file, base
         self.statement = file.module.statements(text)[0]
 
-    def place(self, node: nodes.Node, caller: Place | None = None) -> Place:
-        return Place(self.file.path, self.base + node.start, self.base + node.end, caller)
+    def place(self, node: nodes.Node, caller: SourceRange | None = None) -> SourceRange:
+        return SourceRange(self.file.path, self.base + node.start, self.base + node.end, caller)
 
     def text(self, start: int, end: int) -> str:
         return self.file.text[self.base + start : self.base + end]
@@ -30,29 +30,29 @@ class Source:
         return text if len(text) <= SHOWN_LENGTH else text[: SHOWN_LENGTH - 3] + "..."
 
 
-class Sources:
+class ParsedTexts:
     def __init__(self) -> None:
-        self._parsed: dict[Site, Source] = {}
+        self._parsed: dict[Site, ParsedText] = {}
         self._indexes: dict[Code, dict[tuple[str, int, int], int]] = {}
 
-    def expression(self, site: Site) -> tuple[Source, nodes.Expression]:
+    def expression(self, site: Site) -> tuple[ParsedText, nodes.Expression]:
         if site not in self._parsed:
-            self._parsed[site] = Source(site.file, site.start - 1, f"({site.text})")
+            self._parsed[site] = ParsedText(site.file, site.start - 1, f"({site.text})")
         statement = self._parsed[site].statement
         assert isinstance(statement, nodes.Evaluate)
         return self._parsed[site], statement.value
 
-    def function(self, code: Code) -> tuple[Source, nodes.Function]:
+    def function(self, code: Code) -> tuple[ParsedText, nodes.FunctionDef]:
         site = code.whole_site
         if not code.graph.name:
             source, found = self.expression(site)
-            assert isinstance(found, nodes.Function)
+            assert isinstance(found, nodes.FunctionDef)
             return source, found
         if site not in self._parsed:
             start = site.file.text.rfind("\n", 0, site.start) + 1
-            self._parsed[site] = Source(site.file, start, site.file.text[start : site.end])
+            self._parsed[site] = ParsedText(site.file, start, site.file.text[start : site.end])
         statement = self._parsed[site].statement
-        assert isinstance(statement, nodes.Function)
+        assert isinstance(statement, nodes.FunctionDef)
         return self._parsed[site], statement
 
     def operations(self, code: Code) -> dict[tuple[str, int, int], int]:
@@ -63,29 +63,31 @@ class Sources:
         return self._indexes[code]
 
 
-class Activation:
+class Invocation:
     """One call of a function, or one evaluation of a global."""
 
-    def __init__(self, frame: Frame, source: Source, sources: Sources, outer: "Activation | None" = None) -> None:
-        self.frame, self.source, self.outer = frame, source, outer
+    def __init__(
+        self, context: Context, source: ParsedText, sources: ParsedTexts, outer: "Invocation | None" = None
+    ) -> None:
+        self.context, self.source, self.outer = context, source, outer
         self._sources = sources
-        self.caller: Place | None = None
+        self.caller: SourceRange | None = None
         self.is_acting = False
         """It leads to a command, or it awaits."""
 
     @cached_property
     def _operations(self) -> dict[tuple[str, int, int], int]:
-        return self._sources.operations(self.frame.code)
+        return self._sources.operations(self.context.code)
 
     def operation(self, kind: str, node: nodes.Node) -> int | None:
         return self._operations.get((kind, self.source.base + node.start, self.source.base + node.end))
 
     def facts(self, index: int | None) -> list[Fact]:
-        return [] if index is None else self.frame.facts.get(index, [])
+        return [] if index is None else self.context.facts.get(index, [])
 
 
-def place_of(site: Site) -> Place:
-    return Place(site.file.path, site.start, site.end)
+def place_of(site: Site) -> SourceRange:
+    return SourceRange(site.file.path, site.start, site.end)
 
 
 def digest(code: Code) -> str:

@@ -13,13 +13,13 @@ from determinism_lint.breaking.symbolic.calls import Calls
 from determinism_lint.breaking.symbolic.control import error
 from determinism_lint.breaking.symbolic.paths import GROUP, UNSTARTED
 from determinism_lint.breaking.terms import EMPTY, FALSE, NONE, TRUE, Term, constant, hidden, node
-from determinism_lint.resolve.domain.facts import Edge
+from determinism_lint.resolve.domain.facts import CallEdge
 from determinism_lint.syntax import nodes
 
 HAS_WAITED = "the task has waited"
 
 
-class Task:
+class SymbolicTask:
     def __init__(self, work: Term, order: Order) -> None:
         self.work, self.order = work, order
         self.awaits: dict[Term, None] = {}
@@ -30,8 +30,8 @@ class Task:
 class Tasks(Calls):
     def prepare(self) -> None:
         super().prepare()
-        self._made: dict[Term, Task] = {}
-        self._current: Task | None = None
+        self._made: dict[Term, SymbolicTask] = {}
+        self._current: SymbolicTask | None = None
         self._in_group = False
 
     def issue(self, kind: str, place: nodes.Node, name: Term, detail: Term = NONE) -> None:
@@ -73,7 +73,7 @@ class Tasks(Calls):
             if each.form == "task":
                 return each
             task, is_one_of_many = node("task", next(self.numbers)), has_company or self.loop_depth or self._in_group
-            self._made[task] = Task(each, "overlapped" if is_one_of_many else "in a task")
+            self._made[task] = SymbolicTask(each, "overlapped" if is_one_of_many else "in a task")
             self.append(UNSTARTED, task)
             if self._in_group:
                 self.append(GROUP, task)
@@ -129,9 +129,9 @@ class Tasks(Calls):
             caught = nodes.Display(
                 manager.start, manager.end, "tuple", tuple([each.value for each in manager.arguments])
             )
-            self.excepting(partial(body, NONE), [nodes.Handler(manager.start, manager.end, caught, None, ())])
+            self.excepting(partial(body, NONE), [nodes.ExceptHandler(manager.start, manager.end, caught, None, ())])
             return
-        edges = [each for each in here.facts(here.operation("enter", manager)) if type(each) is Edge]
+        edges = [each for each in here.facts(here.operation("enter", manager)) if type(each) is CallEdge]
         edges = [each for each in edges if each.callee in self.scope.acting]
 
         def run(how: str) -> Term:

@@ -9,14 +9,14 @@ from typing import Any, ClassVar
 
 from determinism_lint.breaking import terms
 from determinism_lint.breaking.command_graph import ANY_HANDLER
-from determinism_lint.breaking.symbolic.paths import UNSET, Cell, Paths
-from determinism_lint.breaking.symbolic.scope import Scope
-from determinism_lint.breaking.symbolic.sources import Activation, Sources
+from determinism_lint.breaking.symbolic.paths import UNSET, Paths, StoreKey
+from determinism_lint.breaking.symbolic.scope import ExecutionScope
+from determinism_lint.breaking.symbolic.sources import Invocation, ParsedTexts
 from determinism_lint.breaking.terms import EMPTY, FALSE, NONE, TRUE, Term, constant, hidden, node
 from determinism_lint.flow.program import Program
-from determinism_lint.resolve.domain.abstract_values import Library, Value, ordered
-from determinism_lint.resolve.domain.contexts import Class, ClassScope, Frame, Function, Instance
-from determinism_lint.resolve.domain.facts import Edge, Link, SetUp
+from determinism_lint.resolve.domain.abstract_values import Library, ValueSet, ordered
+from determinism_lint.resolve.domain.contexts import Class, ClassScope, Context, Function, Instance
+from determinism_lint.resolve.domain.facts import CallEdge, Link, SetUp
 from determinism_lint.resolve.python import classes, definitions
 from determinism_lint.syntax import nodes
 
@@ -26,21 +26,21 @@ _NOT_TEXT = re.compile(r"""\A[rRfF]{0,2}['"]+|['"]+\Z|['"]+\s+[rRfF]{0,2}['"]+|\
 
 
 class Values(Paths, ABC):
-    def __init__(self, program: Program, sources: Sources) -> None:
+    def __init__(self, program: Program, sources: ParsedTexts) -> None:
         super().__init__()
-        self.sources, self.scope = sources, Scope(program)
+        self.sources, self.scope = sources, ExecutionScope(program)
         self.workflow = program.workflow
-        first = (self.workflow.starts or self.workflow.frames)[0]  # the work limit may come before the first start
-        self.reader = first.heap.bystander(first)
+        first = (self.workflow.starts or self.workflow.contexts)[0]  # the work limit may come before the first start
+        self.reader = first.heap.lookup_context(first)
         self.handler = ""
         """The signal or update that is being unfolded."""
-        self.writers: dict[Cell, dict[str, None]] = {}
-        self.written: set[Cell] = set()
+        self.writers: dict[StoreKey, dict[str, None]] = {}
+        self.written: set[StoreKey] = set()
         """By that handler, so far."""
         self.classes: dict[Term, ClassScope] = {}
         self.definitions: dict[Term, Function | Class] = {}
         self._numbered: dict[Hashable, int] = {}
-        self._globals: dict[tuple[Frame, int], Term] = {}
+        self._globals: dict[tuple[Context, int], Term] = {}
         self.itself = self.new_object(self.workflow.instance)
 
     @abstractmethod
@@ -50,7 +50,7 @@ class Values(Paths, ABC):
     def awaited(self, term: Term, place: nodes.Node) -> Term: ...
 
     @abstractmethod
-    def read_property(self, edge: Edge, owner: Term, place: nodes.Node) -> Term: ...
+    def read_property(self, edge: CallEdge, owner: Term, place: nodes.Node) -> Term: ...
 
     @abstractmethod
     def comprehension(self, written: nodes.Comprehension) -> Term: ...
@@ -64,27 +64,27 @@ class Values(Paths, ABC):
     def test(self, written: nodes.Expression) -> Term:
         return terms.truth(self.value(written))
 
-    def value_at(self, frame: Frame, index: int) -> Term:
+    def value_at(self, context: Context, index: int) -> Term:
         """Of an expression outside the code that is unfolded: a global, a default or a decorator's argument."""
-        while frame.ops[index].code in ("declare", "narrow"):
-            index = frame.ops[index].inputs[0]
-        op = frame.ops[index]
+        while context.ops[index].code in ("declare", "narrow"):
+            index = context.ops[index].inputs[0]
+        op = context.ops[index]
         if op.code == "constant" and (op.labels[0] == "None" or op.labels in (("str", "known"), ("int", "known"))):
             return constant({"None": None, "str": op.name}.get(op.labels[0], op.number))
         is_statement = (op.code == "binary" and op.number) or (op.code == "constant" and op.labels == ("unknown",))
         if is_statement or op.code in ("parameter", "phi", "unpack", "each", "enter", "function", "class", "decorate"):
-            return self.reference(frame.values[index]) or hidden(op.name)
-        if (frame, index) not in self._globals:
-            self._globals[frame, index] = hidden("cycle")
-            source, written = self.sources.expression(frame.site(index))
+            return self.reference(context.values[index]) or hidden(op.name)
+        if (context, index) not in self._globals:
+            self._globals[context, index] = hidden("cycle")
+            source, written = self.sources.expression(context.site(index))
             state = getattr(self, "here", None), self.path, self.steps, self.exits, self.acts
-            self.here = Activation(frame, source, self.sources)
+            self.here = Invocation(context, source, self.sources)
             self.begin({})
-            self._globals[frame, index] = self.value(written)
+            self._globals[context, index] = self.value(written)
             self.here, self.path, self.steps, self.exits, self.acts = state  # type: ignore[assignment]
-        return self._globals[frame, index]
+        return self._globals[context, index]
 
-    def reference(self, kinds: Value, receiver: Term = NONE) -> Term | None:
+    def reference(self, kinds: ValueSet, receiver: Term = NONE) -> Term | None:
         """To a function, a class or a library's name, where the solver knows of just one."""
         kind = next(iter(kinds)) if len(kinds) == 1 else None
         if type(kind) is Library and "(" not in kind.name:
@@ -108,7 +108,7 @@ class Values(Paths, ABC):
         if type(target) is nodes.Name:
             self.path.values[self._variable(target.id, is_written=True)] = value
         elif type(target) is nodes.Attribute:
-            cell = Cell(self.value(target.value), target.name)
+            cell = StoreKey(self.value(target.value), target.name)
             self.path.values[cell] = value
             if self.handler:
                 self.writers.setdefault(cell, {})[self.handler] = None
@@ -130,10 +130,10 @@ class Values(Paths, ABC):
         elif type(collection) is nodes.Subscript and nodes.dotted(collection.value):
             self.change(collection.value, None)
 
-    def _variable(self, name: str, *, is_written: bool = False) -> tuple[Activation, str]:
-        owner: Activation | None = self.here
+    def _variable(self, name: str, *, is_written: bool = False) -> tuple[Invocation, str]:
+        owner: Invocation | None = self.here
         while owner and (
-            name not in owner.frame.code.graph.boxed if is_written else (owner, name) not in self.path.values
+            name not in owner.context.code.graph.boxed if is_written else (owner, name) not in self.path.values
         ):
             owner = owner.outer
         return owner or self.here, name
@@ -147,21 +147,21 @@ class Values(Paths, ABC):
         if index is None or any(type(fact) is SetUp for fact in facts):
             return None
         links = [fact for fact in facts if type(fact) is Link and not fact.is_copy]
-        found = self.reference(self.here.frame.values[index], receiver)
+        found = self.reference(self.here.context.values[index], receiver)
         if found or len(links) != 1:
             return found
-        found = self.value_at(links[0].frame, links[0].source)
+        found = self.value_at(links[0].context, links[0].source)
         return None if found.form in ("list", "dict") and not found.parts else found  # it is filled elsewhere
 
     def _attribute(self, written: nodes.Attribute) -> Term:
-        owner, name, frame = self.value(written.value), written.name, self.here.frame
+        owner, name, context = self.value(written.value), written.name, self.here.context
         index = self.here.operation("attribute", written)
-        if edges := [fact for fact in self.here.facts(index) if type(fact) is Edge and not fact.field]:
+        if edges := [fact for fact in self.here.facts(index) if type(fact) is CallEdge and not fact.field]:
             return self.read_property(edges[0], owner, written) if len(edges) == 1 else hidden(name)
-        cell, inherited = Cell(owner, name), self._outside(index, owner) or self._of_class(owner, name)
+        cell, inherited = StoreKey(owner, name), self._outside(index, owner) or self._of_class(owner, name)
         own = self.path.values.get(cell, inherited)
-        for kind in ordered(frame.values[frame.ops[index].inputs[0]]) if index is not None else ():
-            if type(kind) is Class and classes.has_role(frame, kind.scope, "enumeration"):
+        for kind in ordered(context.values[context.ops[index].inputs[0]]) if index is not None else ():
+            if type(kind) is Class and classes.has_role(context, kind.scope, "enumeration"):
                 return own if own and own.form == "constant" else constant(name)
         if own and own.form == "function":
             return own
@@ -183,7 +183,7 @@ class Values(Paths, ABC):
                 return self.value_at(self.reader.heap.enter(target.statement), target.index)
         return None
 
-    def _constant(self, written: nodes.Constant) -> Term:
+    def _constant(self, written: nodes.Const) -> Term:
         if written.type == "None" or (written.value is not None and written.type != "float"):
             return constant(written.value)
         text = self.here.source.text(written.start, written.end)
@@ -212,7 +212,7 @@ class Values(Paths, ABC):
         then, otherwise = lambda: self.value(written.then), lambda: self.value(written.otherwise)
         return self.either_way(self.test(written.test), written.test, then, otherwise)
 
-    def _operation(self, written: nodes.Operation) -> Term:
+    def _operation(self, written: nodes.Arithmetic) -> Term:
         value = self.value(written.operands[0])
         if not written.operators:
             sign = self.here.source.text(written.start, written.start + 1)
@@ -221,7 +221,7 @@ class Values(Paths, ABC):
             value = terms.computed(how, value, self.value(operand))
         return value
 
-    def _comparison(self, written: nodes.Comparison) -> Term:
+    def _comparison(self, written: nodes.Compare) -> Term:
         values, result = list(map(self.value, written.operands)), TRUE
         for how, left, right in zip(written.operators, values, values[1:], strict=False):
             plain = _NEGATIONS.get(how, how).replace("is", "==")
@@ -261,13 +261,13 @@ class Values(Paths, ABC):
         self.assign(written.target, value := self.value(written.value))
         return value
 
-    def function(self, written: nodes.Function) -> Term:
+    def function(self, written: nodes.FunctionDef) -> Term:
         index = self.here.operation("function", nodes.name_of(written))
-        return (index and self.reference(self.here.frame.values[index])) or hidden("function")
+        return (index and self.reference(self.here.context.values[index])) or hidden("function")
 
     _VALUES: ClassVar[dict[type, Callable[[Any, Any], Term]]] = {
         nodes.Name: _name,
-        nodes.Constant: _constant,
+        nodes.Const: _constant,
         nodes.Attribute: _attribute,
         nodes.Subscript: _subscript,
         nodes.Call: lambda self, written: self.call(written),
@@ -276,13 +276,13 @@ class Values(Paths, ABC):
         nodes.Not: lambda self, written: terms.choice(self.test(written.value), FALSE, TRUE),
         nodes.Logical: _logical,
         nodes.Conditional: _conditional,
-        nodes.Operation: _operation,
-        nodes.Comparison: _comparison,
+        nodes.Arithmetic: _operation,
+        nodes.Compare: _comparison,
         nodes.Display: _display,
         nodes.Starred: lambda self, written: self.value(written.value),
         nodes.DictDisplay: _dict,
         nodes.Comprehension: lambda self, written: self.comprehension(written),
         nodes.Formatted: _formatted,
         nodes.Walrus: _walrus,
-        nodes.Function: function,
+        nodes.FunctionDef: function,
     }

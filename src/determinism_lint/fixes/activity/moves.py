@@ -15,8 +15,8 @@ from determinism_lint.fixes.api_names import MISTRAL, TEMPORAL, spell, usual_spe
 from determinism_lint.fixes.conditions import Doubt, NoFixError, admitted
 from determinism_lint.fixes.edits import Replacement, Splice
 from determinism_lint.fixes.evidence import Evidence, Spot
-from determinism_lint.fixes.grading import Judge, sdk_of
-from determinism_lint.fixes.usages.node_path import Place, name_of
+from determinism_lint.fixes.grading import FixGrader, sdk_of
+from determinism_lint.fixes.usages.node_path import NodePath, name_of
 from determinism_lint.rules.advice import ENVIRONMENT, FILES, names_a_secret
 from determinism_lint.syntax import nodes
 
@@ -28,7 +28,7 @@ _VERBS = {FILES: "access", "DET202": "fetch", "DET203": "query", ENVIRONMENT: "r
 
 
 class Mover:
-    def __init__(self, judge: Judge, evidence: list[Evidence]) -> None:
+    def __init__(self, judge: FixGrader, evidence: list[Evidence]) -> None:
         self._callers = judge.callers
         self._codebase = judge.codebase
         self._moves: dict[Spot, Move] = {}
@@ -53,13 +53,13 @@ class Mover:
         return self._moves[spot]
 
     def _move(self, spot: Spot, evidence: list[Evidence]) -> Move:
-        place = Place.at(self._codebase.outline(spot.path), spot.start, spot.end)
+        place = NodePath.at(self._codebase.syntax(spot.path), spot.start, spot.end)
         doubts = {doubt for each in evidence for doubt in each.doubts}
         if not place.functions or not isinstance(place.node, nodes.Expression):
             return f"There is no fix, because {Doubt.CANNOT_AWAIT.value}.", ()
         is_call = any(each.calls for each in evidence)
         helpers = self._codebase.definitions(place, place.node.function) if isinstance(place.node, nodes.Call) else []
-        helper = next((each for each in helpers if isinstance(each.node, nodes.Function)), None) if is_call else None
+        helper = next((each for each in helpers if isinstance(each.node, nodes.FunctionDef)), None) if is_call else None
         region = Region(self._codebase, place, helper)
         doubts |= region.doubts | ({Doubt.CANNOT_AWAIT} if is_call and not helper else set())
         gives_a_secret = self._gives_a_secret(region, evidence)
@@ -87,38 +87,38 @@ class Mover:
             example = _example(writer, region, sketch if gives_a_secret or region.result is None else "")
             return f"There is no fix, because {refusal}.{example}", ()
         moved = Replacement(
-            place.outline, own, tuple(sorted(imports)), f"Move it to the activity `{name}`", is_exclusive=True
+            place.syntax, own, tuple(sorted(imports)), f"Move it to the activity `{name}`", is_exclusive=True
         )
         return _unsafe_help(writer, region, name, listed), (moved, *listed)
 
     def _edits(self, region: Region, writer: Writer, evidence: list[Evidence], api: str) -> tuple[Splice, ...]:
-        outline, node = region.place.outline, region.place.node
-        at = outline.above_comments(region.place.path[0].start)
+        syntax, node = region.place.syntax, region.place.node
+        at = syntax.above_comments(region.place.path[0].start)
         # The sandbox loads the standard library's modules, and fails on most others.
         foreign = {each.subject.partition(".")[0] for each in evidence} - sys.stdlib_module_names
         written = [
-            Place.at(outline, each.spot.start, each.spot.end) for each in evidence if each.spot.path == outline.path
+            NodePath.at(syntax, each.spot.start, each.spot.end) for each in evidence if each.spot.path == syntax.path
         ]
         names = {each.id for place in written for each in nodes.walk([place.node]) if isinstance(each, nodes.Name)}
         passed = [each for each in region.globals | names if foreign and self._is_foreign(region, each, foreign)]
         return (
             Splice(node.start, node.end, writer.in_place()),
             Splice(at, at, f"{writer.activity()}\n\n"),
-            *wiring.passed_through(outline, passed, api),
+            *wiring.passed_through(syntax, passed, api),
         )
 
     def _is_foreign(self, region: Region, name: str, packages: set[str]) -> bool:
         """Whether its import loads one of the packages, or the helper that does."""
-        outline = region.place.outline
-        statements = [each.statement for each in outline.bindings(name) if isinstance(each.statement, nodes.Import)]
+        syntax = region.place.syntax
+        statements = [each.statement for each in syntax.bindings(name) if isinstance(each.statement, nodes.Import)]
         return any(
             (each.module or each.aliases[0].name).partition(".")[0] in packages
             or name in packages
-            or (region.helper is not None and region.helper.outline.path in self._codebase.loaded_by(outline, each))
+            or (region.helper is not None and region.helper.syntax.path in self._codebase.loaded_by(syntax, each))
             for each in statements
         )
 
-    def _registrations(self, place: Place, name: str) -> tuple[Replacement, ...]:
+    def _registrations(self, place: NodePath, name: str) -> tuple[Replacement, ...]:
         if self._callers.audience(place).outsider:
             raise NoFixError("other code runs this method without a worker, where `execute_activity` raises")
         return tuple(wiring.registrations(self._codebase, self._callers.family(place.of(place.path[0])), name))
@@ -132,16 +132,16 @@ class Mover:
             return False  # the secret goes with its use
         texts = [region.place.text]
         for each in evidence if region.helper else ():
-            outline = self._codebase.outline(each.spot.path)
-            texts.append(outline.text[outline.line_start(each.spot.start) : outline.line_end(each.spot.end)])
+            syntax = self._codebase.syntax(each.spot.path)
+            texts.append(syntax.text[syntax.line_start(each.spot.start) : syntax.line_end(each.spot.end)])
         is_any = evidence[0].subject.startswith(("os.getenv", "os.environ")) and not re.search("[\"']", " ".join(texts))
         return is_any or any(map(names_a_secret, texts))
 
-    def _unused(self, place: Place, stem: str) -> str:
+    def _unused(self, place: NodePath, stem: str) -> str:
         """A worker does not start with two activities of one name."""
         name, count = stem, 1
         while name in self._names or any(
-            any(each.offsets(name)) for each in self._codebase.files_with(place.outline, name)
+            any(each.offsets(name)) for each in self._codebase.files_with(place.syntax, name)
         ):
             name = f"{stem}_{(count := count + 1)}"
         self._names.add(name)
@@ -152,7 +152,7 @@ def _name(region: Region, code: str, is_secret: bool) -> str:
     if region.helper:
         return f"{name_of(region.helper.node).lstrip('_')}_activity"
     place = region.place
-    keys = [each.value for each in nodes.walk([place.node]) if isinstance(each, nodes.Constant)]
+    keys = [each.value for each in nodes.walk([place.node]) if isinstance(each, nodes.Const)]
     noun = str(keys[-1]) if keys and code == ENVIRONMENT else region.target or f"for {place.functions[0].name}"
     verb = "use" if is_secret else "read" if code == FILES and region.result != "None" else _VERBS[code]
     return re.sub(r"[^a-z0-9]+", "_", f"{verb}_{noun}".lower()).strip("_")
@@ -169,6 +169,6 @@ def _unsafe_help(writer: Writer, region: Region, name: str, listed: tuple[Replac
     form = f"    {gate}\n        ...  # the new call\n    else:\n        ...  # the old code, with its finding silenced"
     reason = f"The fix is unsafe, because {Doubt.NEW_COMMAND.value}."
     if listed:
-        files = ", ".join(sorted({os.path.basename(each.outline.path) for each in listed}))
+        files = ", ".join(sorted({os.path.basename(each.syntax.path) for each in listed}))
         reason += f" The `Worker` in {files} has to list the activity, which `--fix` sees to."
     return f"{reason}{_example(writer, region)}\n\nOpen runs need a gate:\n\n{form}"

@@ -9,7 +9,7 @@ from msgspec import Struct
 from determinism_lint.fixes.activity.types import declared_result, type_of
 from determinism_lint.fixes.conditions import Doubt
 from determinism_lint.fixes.usages.codebase import Codebase
-from determinism_lint.fixes.usages.node_path import Place, name_of
+from determinism_lint.fixes.usages.node_path import NodePath, name_of
 from determinism_lint.ir.origins import MUTATING
 from determinism_lint.rules.advice import names_a_secret
 from determinism_lint.syntax import nodes
@@ -26,7 +26,7 @@ class Input(Struct):
 
 
 class Region:
-    def __init__(self, codebase: Codebase, place: Place, helper: Place | None = None) -> None:
+    def __init__(self, codebase: Codebase, place: NodePath, helper: NodePath | None = None) -> None:
         """`place` is the I/O itself, or the call of the `helper` that leads to it."""
         self._codebase = codebase
         self.helper = helper
@@ -65,10 +65,10 @@ class Region:
         places = [self.place.of(use) for each in self.inputs.values() if not each.type for use in each.uses]
         return any(isinstance(each.parent, nodes.Attribute) and each.up.is_called for each in places)
 
-    def _around(self, place: Place) -> Place:
+    def _around(self, place: NodePath) -> NodePath:
         if self.helper:
             self.result = declared_result(self.helper)
-            is_async = isinstance(self.helper.node, nodes.Function) and self.helper.node.is_async
+            is_async = isinstance(self.helper.node, nodes.FunctionDef) and self.helper.node.is_async
             self.doubts |= {Doubt.CANNOT_AWAIT} if is_async != isinstance(place.parent, nodes.Await) else set()
             return place.up if isinstance(place.parent, nodes.Await) else place
         while place.is_called or not (result := type_of(self._codebase, place, place.node)):
@@ -78,7 +78,7 @@ class Region:
             )
             if call and self._codebase.libraries(place, call) == ["json.load"]:
                 place = place.of(call)
-            elif is_owner or place.is_called or (isinstance(parent, nodes.Comparison) and "in" in parent.operators[0]):
+            elif is_owner or place.is_called or (isinstance(parent, nodes.Compare) and "in" in parent.operators[0]):
                 place = place.up
             else:
                 return place.up.up if isinstance(parent, nodes.WithItem) else place
@@ -128,11 +128,11 @@ class Region:
             if not self.place.is_local(name.id):
                 self._read_global(place) if bindings is not None else None  # else a comprehension's own variable
             elif bindings and all(isinstance(each.statement, nodes.Import) for each in bindings):
-                self.local_imports[place.outline.text_of(bindings[0].statement)] = None
+                self.local_imports[place.syntax.text_of(bindings[0].statement)] = None
             else:
                 self._read_input(place.up if name.id == "self" and isinstance(place.parent, nodes.Attribute) else place)
 
-    def _read_input(self, place: Place) -> None:
+    def _read_input(self, place: NodePath) -> None:
         name, argument = name_of(place.node).lstrip("_"), place.text
         found = self.inputs.setdefault(name, Input(name, argument, type_of(self._codebase, place, place.node), []))
         found.uses.append(place.node)
@@ -140,7 +140,7 @@ class Region:
         if place.is_called or name_of(place.parent) in MUTATING or found.argument != argument or is_hiding:
             self.doubts.add(Doubt.NOT_SELF_CONTAINED)
 
-    def _read_global(self, place: Place) -> None:
+    def _read_global(self, place: NodePath) -> None:
         self.globals.add(place.text)
         while isinstance(place.parent, nodes.Attribute):
             place = place.up
@@ -152,14 +152,14 @@ class Region:
         if any(name.startswith(SDK_IMPORTS) for name in libraries) or is_project_call:
             self.doubts.add(Doubt.NOT_SELF_CONTAINED)
 
-    def _uses_of(self, name: str) -> list[Place]:
-        found = self._codebase.mentions(self.place.outline, name, within=self.place.functions[-1])
+    def _uses_of(self, name: str) -> list[NodePath]:
+        found = self._codebase.mentions(self.place.syntax, name, within=self.place.functions[-1])
         return [each for each in found if isinstance(each.node, nodes.Name)]
 
     def _can_await(self) -> bool:
         """An `await` makes a generator expression an asynchronous one."""
         path, functions = self.place.path, self.place.functions
-        is_method = len(functions) == 1 and functions[0].is_async and isinstance(path[0], nodes.Class)
+        is_method = len(functions) == 1 and functions[0].is_async and isinstance(path[0], nodes.ClassDef)
         return is_method and not any(getattr(each, "kind", "") == "generator" for each in path[:-1])
 
 
@@ -167,15 +167,15 @@ def _holds(outer: nodes.Node, inner: nodes.Node) -> bool:
     return outer.start <= inner.start < outer.end
 
 
-def _is_a_new_handle(use: Place) -> bool:
+def _is_a_new_handle(use: NodePath) -> bool:
     """Each `with` may call its file `f`."""
     blocks = [each for each in use.path if isinstance(each, nodes.With)]
     return any(nodes.dotted(item.target) == use.text for block in blocks for item in block.items)
 
 
-def _is_first_use(block: nodes.With, write: nodes.Statement, place: Place) -> bool:
+def _is_first_use(block: nodes.With, write: nodes.Statement, place: NodePath) -> bool:
     """Whether the block does not read the variable's earlier value."""
     assert isinstance(write, nodes.Assign) and write.value
-    name, text = name_of(write.targets[0]), place.outline.text
-    before = text[block.start : write.start] + place.outline.text_of(write.value)
+    name, text = name_of(write.targets[0]), place.syntax.text
+    before = text[block.start : write.start] + place.syntax.text_of(write.value)
     return bool(name) and re.search(rf"(?<![.\w\"'/]){name}\b(?![.]\w+[\"'])", before) is None

@@ -3,7 +3,7 @@
 import re
 
 from determinism_lint.fixes.usages.codebase import Codebase
-from determinism_lint.fixes.usages.node_path import Place, name_of
+from determinism_lint.fixes.usages.node_path import NodePath, name_of
 from determinism_lint.syntax import nodes
 
 JSON = "Any"
@@ -25,13 +25,13 @@ def is_plain(annotation: str) -> bool:
     return _PLAIN.fullmatch(annotation) is not None
 
 
-def type_of(codebase: Codebase, place: Place, node: nodes.Node, seen: tuple[str, ...] = ()) -> str | None:
+def type_of(codebase: Codebase, place: NodePath, node: nodes.Node, seen: tuple[str, ...] = ()) -> str | None:
     """`place` is in the same function."""
-    if isinstance(node, nodes.Constant):
+    if isinstance(node, nodes.Const):
         return node.type if is_plain(node.type) else None
-    if isinstance(node, nodes.Formatted | nodes.Comparison):
+    if isinstance(node, nodes.Formatted | nodes.Compare):
         return "str" if isinstance(node, nodes.Formatted) else "bool"
-    if isinstance(node, nodes.Operation) and set(node.operators) == {"add"}:
+    if isinstance(node, nodes.Arithmetic) and set(node.operators) == {"add"}:
         return "str" if any(type_of(codebase, place, each, seen) == "str" for each in node.operands) else None
     if isinstance(node, nodes.Subscript):
         return "str" if "os.environ" in codebase.libraries(place, node.value) else None
@@ -44,13 +44,13 @@ def type_of(codebase: Codebase, place: Place, node: nodes.Node, seen: tuple[str,
     return _OF_ATTRIBUTES.get(node.name) if isinstance(node, nodes.Attribute) else None
 
 
-def declared_result(definition: Place) -> str | None:
-    returns = definition.node.returns if isinstance(definition.node, nodes.Function) else None
-    written = definition.outline.text_of(returns) if returns else ""
+def declared_result(definition: NodePath) -> str | None:
+    returns = definition.node.returns if isinstance(definition.node, nodes.FunctionDef) else None
+    written = definition.syntax.text_of(returns) if returns else ""
     return written if is_plain(written) else None
 
 
-def _of_result(codebase: Codebase, place: Place, call: nodes.Node) -> str | None:
+def _of_result(codebase: Codebase, place: NodePath, call: nodes.Node) -> str | None:
     """Of a function of the project, or of an activity."""
     if not isinstance(call, nodes.Call):
         return None
@@ -59,7 +59,7 @@ def _of_result(codebase: Codebase, place: Place, call: nodes.Node) -> str | None
     return declared_result(found[0]) if len(found) == 1 else None
 
 
-def _of_call(codebase: Codebase, place: Place, call: nodes.Call, seen: tuple[str, ...]) -> str | None:
+def _of_call(codebase: Codebase, place: NodePath, call: nodes.Call, seen: tuple[str, ...]) -> str | None:
     name, libraries = name_of(call), codebase.libraries(place, call)
     if libraries in (["os.getenv"], ["os.environ.get"]):
         default = type_of(codebase, place, call.arguments[1].value, seen) if call.arguments[1:] else "None"
@@ -75,7 +75,7 @@ def _of_call(codebase: Codebase, place: Place, call: nodes.Call, seen: tuple[str
     return _of_result(codebase, place, call) if codebase.definitions(place, call.function) else _OF_CALLS.get(name)
 
 
-def _is_text_file(place: Place, node: nodes.Node) -> bool:
+def _is_text_file(place: NodePath, node: nodes.Node) -> bool:
     if isinstance(node, nodes.Name):
         items = [item for each in place.path if isinstance(each, nodes.With) for item in each.items]
         node = next((item.manager for item in items if nodes.dotted(item.target) == name_of(node)), node)
@@ -85,28 +85,26 @@ def _is_text_file(place: Place, node: nodes.Node) -> bool:
     if not is_method and not isinstance(node.function, nodes.Name):
         return False  # gzip.open and its kin give bytes
     modes = [each.value for each in node.arguments[not is_method :] if each.keyword in (None, "mode")][:1]
-    return all(isinstance(each, nodes.Constant) and "b" not in str(each.value) for each in modes)
+    return all(isinstance(each, nodes.Const) and "b" not in str(each.value) for each in modes)
 
 
-def _of_variable(codebase: Codebase, place: Place, name: str, seen: tuple[str, ...]) -> str | None:
-    function, outline = place.functions[-1], place.outline
+def _of_variable(codebase: Codebase, place: NodePath, name: str, seen: tuple[str, ...]) -> str | None:
+    function, syntax = place.functions[-1], place.syntax
     if parameter := next((each for each in function.parameters if each.name == name), None):
-        written = (
-            outline.text_of(parameter.annotation) if parameter.annotation and not parameter.kind.count("*") else ""
-        )
+        written = syntax.text_of(parameter.annotation) if parameter.annotation and not parameter.kind.count("*") else ""
         # What a run was started with has been serialised before.
         is_input = any("entry" in codebase.roles(place.of(function), each) for each in function.decorators)
-        is_rebound = name in outline.locals_of(function)
+        is_rebound = name in syntax.locals_of(function)
         return written if written and (is_input or is_plain(written)) and not is_rebound else None
     word = name.rpartition(".")[2]
-    mentions = codebase.mentions(outline, word, r"{}\s*(?::|=(?!=))", place.path[0] if "." in name else function)
+    mentions = codebase.mentions(syntax, word, r"{}\s*(?::|=(?!=))", place.path[0] if "." in name else function)
     writes = [each for each in mentions if nodes.dotted(each.node) == name and each.functions]
     if "." not in name and len(writes) != len(place.bindings(name) or ()):
         return None
     found: set[str | None] = set()
     for each in writes:
         if isinstance(each.parent, nodes.Assign) and each.parent.annotation:
-            return written if is_plain(written := outline.text_of(each.parent.annotation)) else None
+            return written if is_plain(written := syntax.text_of(each.parent.annotation)) else None
         value = each.parent.value if isinstance(each.parent, nodes.Assign) else None
         found.add(type_of(codebase, each, value, seen) if value else None)
     return found.pop() if len(found) == 1 else None

@@ -7,8 +7,8 @@ from determinism_lint.fixes.edits import Replacement, Splice
 from determinism_lint.fixes.imports import with_name
 from determinism_lint.fixes.usages.codebase import Codebase
 from determinism_lint.fixes.usages.families import Family
-from determinism_lint.fixes.usages.file_syntax import Outline
-from determinism_lint.fixes.usages.node_path import Place, root_of
+from determinism_lint.fixes.usages.file_syntax import FileSyntax
+from determinism_lint.fixes.usages.node_path import NodePath, root_of
 from determinism_lint.syntax import nodes
 
 
@@ -17,32 +17,32 @@ def registrations(codebase: Codebase, family: Family, name: str) -> Iterator[Rep
     if family.handed_on:
         raise NoFixError(Doubt.NO_WORKER)
     seen: set[tuple[str, int]] = set()
-    imported: set[Outline] = set()
+    imported: set[FileSyntax] = set()
     for place in family.references(r"{}(?![.(\"'])", "Worker"):
         call = place.outside_displays.receiving_call
         is_worker = call and any(each.endswith(".Worker") for each in codebase.libraries(place, call))
         if call and is_worker and place.of(call).key not in seen:
             seen.add(place.of(call).key)
-            spelling, imports = _reached(codebase, place, family.members[0].outline, name)
+            spelling, imports = _reached(codebase, place, family.members[0].syntax, name)
             splices = (
                 *_listed(call, place.outside_displays.parent, spelling),
-                *imports * (place.outline not in imported),
+                *imports * (place.syntax not in imported),
             )
-            imported.add(place.outline)
-            yield Replacement(place.outline, splices, (), "List the activity", is_exclusive=True)
+            imported.add(place.syntax)
+            yield Replacement(place.syntax, splices, (), "List the activity", is_exclusive=True)
     if not seen:
         raise NoFixError(Doubt.NO_WORKER)
 
 
-def _reached(codebase: Codebase, place: Place, home: Outline, name: str) -> tuple[str, list[Splice]]:
+def _reached(codebase: Codebase, place: NodePath, home: FileSyntax, name: str) -> tuple[str, list[Splice]]:
     """The activity's name in a worker's file, which gets it the way that it gets the class."""
-    if place.outline is home:
+    if place.syntax is home:
         return name, []
     if isinstance(place.node, nodes.Attribute) and codebase.is_module(place, place.node.value, home):
         return f"{nodes.dotted(place.node.value)}.{name}", []
     statements = [each.statement for each in place.bindings(root_of(place.node)) or ()]
     statement = statements[0] if len(statements) == 1 else None
-    if not isinstance(statement, nodes.Import) or home.path not in codebase.loaded_by(place.outline, statement):
+    if not isinstance(statement, nodes.Import) or home.path not in codebase.loaded_by(place.syntax, statement):
         raise NoFixError(Doubt.NO_WORKER)
     return name, [with_name(statement, name)]
 
@@ -61,22 +61,22 @@ def _listed(worker: nodes.Call, workflows: nodes.Node, name: str) -> list[Splice
     return [Splice(at, at, f", {name}" if listed.items else name)]
 
 
-def passed_through(outline: Outline, names: Iterable[str], api: str) -> list[Splice]:
+def passed_through(syntax: FileSyntax, names: Iterable[str], api: str) -> list[Splice]:
     """Moves the plain imports of these names to the end of their paragraph, into a block of their own."""
-    top = outline.plain_statements
-    bound = {each.statement for name in names for each in outline.bindings(name)}
+    top = syntax.plain_statements
+    bound = {each.statement for name in names for each in syntax.bindings(name)}
     moved = [each for each in top if each in bound and isinstance(each, nodes.Import)]
     if not moved:
         return []
     rest = top[top.index(moved[0]) :]
     last = rest[next((at for at, each in enumerate(rest) if not isinstance(each, nodes.Import)), len(rest)) - 1]
-    lines = [Splice(outline.line_start(each.start), outline.line_end(each.end), "") for each in moved]
-    texts = [outline.text[each.start : each.end] for each in lines]
-    is_late = any(each.part.start > last.end for each in outline.bindings(api.partition(".")[0]))
-    is_used_early = any(each.keyword and moved[0].start < each.start < last.start for each in outline.pieces)
+    lines = [Splice(syntax.line_start(each.start), syntax.line_end(each.end), "") for each in moved]
+    texts = [syntax.text[each.start : each.end] for each in lines]
+    is_late = any(each.part.start > last.end for each in syntax.bindings(api.partition(".")[0]))
+    is_used_early = any(each.keyword and moved[0].start < each.start < last.start for each in syntax.pieces)
     if is_late or is_used_early or moved[-1].start > last.start or any(";" in text for text in texts):
         raise NoFixError("its import cannot be passed through the sandbox where it stands")
-    at, body = outline.line_end(last.end), "".join(f"    {line}" for text in texts for line in text.splitlines(True))
+    at, body = syntax.line_end(last.end), "".join(f"    {line}" for text in texts for line in text.splitlines(True))
     block = f"with {api}.unsafe.imports_passed_through():\n{body}"
     # After the blank line, so that new imports come before it.
-    return [*lines, Splice(at + 1, at + 1, f"{block}\n") if outline.text[at] == "\n" else Splice(at, at, block)]
+    return [*lines, Splice(at + 1, at + 1, f"{block}\n") if syntax.text[at] == "\n" else Splice(at, at, block)]

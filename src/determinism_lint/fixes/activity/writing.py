@@ -20,8 +20,8 @@ class Writer:
         self._sdk = sdk
         self._spell = spell
         self._may_block = may_block
-        self._outline = outline = region.place.outline
-        line = outline.text[outline.line_start(region.place.node.start) : region.place.node.end]
+        self._syntax = syntax = region.place.syntax
+        line = syntax.text[syntax.line_start(region.place.node.start) : region.place.node.end]
         self._margin = line[: len(line) - len(line.lstrip())]
         self._step = "\t" if line.startswith("\t") else "    "
 
@@ -90,7 +90,7 @@ class Writer:
 
     def _moved_text(self) -> str:
         node = self._region.place.node
-        text = self._outline.text_of(node)
+        text = self._syntax.text_of(node)
         edits = [(use.start, use.end, each.name) for each in self._region.inputs.values() for use in each.uses]
         for start, end, new in sorted([*edits, *self._new_margins()], reverse=True):
             text = text[: start - node.start] + new + text[end - node.start :]
@@ -101,8 +101,8 @@ class Writer:
 
     def _new_margins(self) -> Iterator[tuple[int, int, str]]:
         """The lines of a string, and those of a value that gives way to a name, stay as they are."""
-        node, text = self._region.place.node, self._outline.text
-        strings = [each for each in nodes.walk([node]) if isinstance(each, nodes.Constant | nodes.Formatted)]
+        node, text = self._region.place.node, self._syntax.text
+        strings = [each for each in nodes.walk([node]) if isinstance(each, nodes.Const | nodes.Formatted)]
         kept: list[nodes.Node] = [each for each in strings if _SPANS_LINES.search(text, each.start, each.end)]
         kept += [use for each in self._region.inputs.values() for use in each.uses]
         for margin in re.compile(rf"(?<=\n)\f*{self._margin}").finditer(text, node.start, node.end):

@@ -9,13 +9,13 @@ from determinism_lint.fixes.clock import time_values as form
 from determinism_lint.fixes.clock.suspensions import Repetition, Suspensions
 from determinism_lint.fixes.conditions import Doubt
 from determinism_lint.fixes.evidence import Need
-from determinism_lint.flow.edge_kinds import Hop
+from determinism_lint.flow.edge_kinds import FlowEdge
 from determinism_lint.flow.edges import is_workflow
 from determinism_lint.flow.program import Program, facts_of
 from determinism_lint.flow.slices import Slice, State, Use
 from determinism_lint.resolve.domain.abstract_values import text_of
-from determinism_lint.resolve.domain.contexts import Fact, Frame, Point
-from determinism_lint.resolve.domain.facts import Edge, Filled, LibraryCall
+from determinism_lint.resolve.domain.contexts import Context, Fact, Point
+from determinism_lint.resolve.domain.facts import CallEdge, Filled, LibraryCall
 from determinism_lint.rules.banned_name import BannedUse
 
 _BY_NAME = ("builtins.getattr", "builtins.setattr", "builtins.object.__setattr__")
@@ -26,12 +26,12 @@ _UNSHIFTED = (form.MOMENT, form.SECONDS, form.STAMP, form.NAME)
 
 
 class Readings:
-    def __init__(self, program: Program, clocks: list[BannedUse], handlers: set[Frame]) -> None:
+    def __init__(self, program: Program, clocks: list[BannedUse], handlers: set[Context]) -> None:
         self.doubts: dict[Point, set[Doubt]] = defaultdict(set)
         self.needs: dict[Point, set[Need]] = defaultdict(set)
         self._program = program
         self._suspensions = Suspensions(program, handlers)
-        self._starts = dict.fromkeys(State(each.frame, each.index, _first_form(each.name)) for each in clocks)
+        self._starts = dict.fromkeys(State(each.context, each.index, _first_form(each.name)) for each in clocks)
         self._slice = Slice(program, form.TimeValue(), self._starts)
         self._meetings = self._find_meetings()
         self._met = self._leaders(self._meetings.values())
@@ -41,7 +41,7 @@ class Readings:
         self._judge_uses()
         self._judge_repetitions()
         self._judge_the_unfollowed()
-        imported = {leader for (frame, _), leader in self.meets.items() if frame.phase != "run"}
+        imported = {leader for (context, _), leader in self.meets.items() if context.phase != "run"}
         for point in (point for point, leader in self.meets.items() if leader in imported):
             self.doubts[point].add(Doubt.MEETS_IMPORT)
 
@@ -51,10 +51,10 @@ class Readings:
         for use in self._slice.uses:
             for doubt in time_uses.doubts(use):
                 doubts[doubt].append(use)
-            for need in time_uses.needs(use, (use.hop.frame, use.hop.at) in self._meetings):
+            for need in time_uses.needs(use, (use.edge.context, use.edge.at) in self._meetings):
                 needs[need].append(use)
         for uses in self._meetings.values():
-            sides = {use.hop.option for use in uses if use.hop.way == "compared" and use.state.label in _UNSHIFTED}
+            sides = {use.edge.option for use in uses if use.edge.kind == "compared" and use.state.label in _UNSHIFTED}
             doubts[Doubt.MUST_DIFFER] += uses if len(sides) > 1 else []
         doubts[Doubt.MUST_DIFFER] += [_at(state) for state in self._slice.states if state.label == form.RANK]
         still, waited = self._intervals()
@@ -75,8 +75,10 @@ class Readings:
 
     def _judge_repetitions(self) -> None:
         uses, repetition = self._slice.uses, self._suspensions.repetition
-        tests = [use for use in uses if use.hop.way in ("test", "summed")]
-        spinning = set(self._leading_to(use for use in tests if self._suspensions.spins_on(use.hop.frame, use.hop.at)))
+        tests = [use for use in uses if use.edge.kind in ("test", "summed")]
+        spinning = set(
+            self._leading_to(use for use in tests if self._suspensions.spins_on(use.edge.context, use.edge.at))
+        )
         for point in self._leading_to(tests):
             if repetition(*point) == Repetition.UNTIL_A_TEST:
                 self.doubts[point].add(Doubt.SPINS if point in spinning else Doubt.MAY_SPIN)
@@ -87,11 +89,11 @@ class Readings:
 
     def _judge_the_unfollowed(self) -> None:
         """A reading that was not followed to its end may have any use, and may meet or equal any other."""
-        wide = [(start.frame, start.index) for start in self._slice.too_wide]
+        wide = [(start.context, start.index) for start in self._slice.too_wide]
         for point in wide:
             self.needs[point].update(("naive", "local"))
         uses = self._slice.uses if wide else ()
-        others = [use for use in uses if use.hop.way in ("compared", "arithmetic") or use.state.label == form.NAME]
+        others = [use for use in uses if use.edge.kind in ("compared", "arithmetic") or use.state.label == form.NAME]
         for point in (*wide, *self._leading_to(others)):
             self.doubts[point].add(Doubt.UNKNOWN_USE)
 
@@ -100,44 +102,44 @@ class Readings:
         exits = (use for use in self._slice.uses if use.state.label in _DURATIONS and _is_exit(use))
         measuring = self._slice.reaching(exits)
         still, waited = [], set()
-        for (frame, _), taken in self._taken(sorted(self._starts, key=lambda each: each not in measuring)).items():
+        for (context, _), taken in self._taken(sorted(self._starts, key=lambda each: each not in measuring)).items():
             for first, second in pairwise(sorted(taken)):
-                if self._suspensions.may_lie_between(frame, first, second):
-                    waited.add((taken[second].frame, taken[second].index))
+                if self._suspensions.may_lie_between(context, first, second):
+                    waited.add((taken[second].context, taken[second].index))
                 elif taken[second] in measuring:
                     still.append(_at(taken[second]))
         return still, waited
 
-    def _taken(self, starts: list[State]) -> dict[tuple[Frame, State], dict[int, State]]:
-        """For each frame and group, the operations that take a reading, or call what takes one without suspending."""
-        found: dict[tuple[Frame, State], dict[int, State]] = defaultdict(dict)
+    def _taken(self, starts: list[State]) -> dict[tuple[Context, State], dict[int, State]]:
+        """For each context and group, the operations that take a reading, or call what takes one without suspending."""
+        found: dict[tuple[Context, State], dict[int, State]] = defaultdict(dict)
         for start in (each for each in starts if each in self._met):
-            pending = [(start.frame, start.index)]
-            for frame, index in pending:
-                taken = found[frame, self._met[start]]
-                if not taken and not self._suspensions.may_lie_between(frame, 0, len(frame.ops)):
-                    pending += [(caller, at) for caller, at, _ in self._program.callers.get(frame, ())]
+            pending = [(start.context, start.index)]
+            for context, index in pending:
+                taken = found[context, self._met[start]]
+                if not taken and not self._suspensions.may_lie_between(context, 0, len(context.ops)):
+                    pending += [(caller, at) for caller, at, _ in self._program.callers.get(context, ())]
                 taken.setdefault(index, start)
         return found
 
     def _within_reach_by_name(self) -> list[Use]:
-        opened = set(self._program.gather(_opened_frames))
-        found = [_at(state) for state in self._slice.states if state.frame in opened] if opened else []
-        stored = [use for use in self._slice.uses if use.hop.cell and is_workflow(use.hop.cell[0])]
+        opened = set(self._program.gather(_opened_contexts))
+        found = [_at(state) for state in self._slice.states if state.context in opened] if opened else []
+        stored = [use for use in self._slice.uses if use.edge.location and is_workflow(use.edge.location[0])]
         fine = [use for use in stored if use.state.label not in (form.COARSE, form.DAY, form.PROSE)]
         openers = self._program.gather(_opening_the_workflow) if fine else []
         return found + fine if openers else found
 
     def _leading_to(self, uses: Iterable[Use]) -> list[Point]:
-        return [(state.frame, state.index) for state in self._slice.reaching(uses) if state in self._starts]
+        return [(state.context, state.index) for state in self._slice.reaching(uses) if state in self._starts]
 
     def _find_meetings(self) -> dict[Point, list[Use]]:
         """The operations that have a reading on both sides."""
         found: dict[Point, list[Use]] = defaultdict(list)
         for use in self._slice.uses:
-            if use.hop.way == "compared" or (use.hop.way == "arithmetic" and not use.state.path):
-                found[use.hop.frame, use.hop.at].append(use)
-        return {point: uses for point, uses in found.items() if len({use.hop.option for use in uses}) > 1}
+            if use.edge.kind == "compared" or (use.edge.kind == "arithmetic" and not use.state.path):
+                found[use.edge.context, use.edge.at].append(use)
+        return {point: uses for point, uses in found.items() if len({use.edge.option for use in uses}) > 1}
 
     def _leaders(self, meetings: Iterable[list[Use]]) -> dict[State, State]:
         """For each state that leads to a meeting, the one that stands for all that it is joined with."""
@@ -159,12 +161,12 @@ class Readings:
         return {state: leader(state) for state in leading}
 
     def _is_difference(self, state: State) -> bool:
-        return (state.frame, state.index) in self._meetings and state.frame.ops[state.index].name == "sub"
+        return (state.context, state.index) in self._meetings and state.context.ops[state.index].name == "sub"
 
     def _groups(self, leaders: dict[State, State]) -> dict[Point, Point]:
         """For each reading that meets others, the first of them."""
         firsts: dict[State, Point] = {}
-        points = {start: (start.frame, start.index) for start in self._starts if start in leaders}
+        points = {start: (start.context, start.index) for start in self._starts if start in leaders}
         return {point: firsts.setdefault(leaders[start], point) for start, point in points.items()}
 
 
@@ -174,30 +176,30 @@ def _first_form(clock: str) -> str:
 
 def _at(state: State) -> Use:
     """Stands for a use that no step shows."""
-    return Use(state, Hop("gap", state.frame, state.index))
+    return Use(state, FlowEdge("gap", state.context, state.index))
 
 
 def _is_exit(use: Use) -> bool:
-    return use.hop.way in (*time_uses.LEAVING, "compared") or use.hop.cell is not None
+    return use.edge.kind in (*time_uses.LEAVING, "compared") or use.edge.location is not None
 
 
-def _opened_frames(frame: Frame) -> list[Frame]:
-    calls = [call for _, _, call in facts_of(frame, LibraryCall) if call.name in _OPENING_THE_FRAME]
-    return [frame for call in calls if call.name != "builtins.vars" or not call.arguments.positional]
+def _opened_contexts(context: Context) -> list[Context]:
+    calls = [call for _, _, call in facts_of(context, LibraryCall) if call.name in _OPENING_THE_FRAME]
+    return [context for call in calls if call.name != "builtins.vars" or not call.arguments.positional]
 
 
-def _opening_the_workflow(frame: Frame) -> list[int]:
+def _opening_the_workflow(context: Context) -> list[int]:
     """The operations that hand the workflow's object, or its `__dict__`, to code that is not followed."""
     found = []
-    for at, op in enumerate(frame.ops):
+    for at, op in enumerate(context.ops):
         owners = op.inputs[1:] if op.code == "call" else op.inputs[:1] if op.name == "__dict__" else ()
-        if any(is_workflow(kind) for each in owners for kind in frame.values[each]) and frame.values[op.block]:
-            found += [] if any(map(_is_in_sight, frame.facts.get(at, ()))) else [at]
+        if any(is_workflow(kind) for each in owners for kind in context.values[each]) and context.values[op.block]:
+            found += [] if any(map(_is_in_sight, context.facts.get(at, ()))) else [at]
     return found
 
 
 def _is_in_sight(fact: Fact) -> bool:
     if type(fact) is not LibraryCall:
-        return isinstance(fact, Edge | Filled)
+        return isinstance(fact, CallEdge | Filled)
     is_named = fact.name in _BY_NAME and text_of(fact.arguments.value(1)) is not None
     return is_named or fact.name in _READING_NO_ATTRIBUTE

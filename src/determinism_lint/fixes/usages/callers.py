@@ -9,15 +9,15 @@ from msgspec import Struct
 
 from determinism_lint.fixes.usages.codebase import Codebase
 from determinism_lint.fixes.usages.families import Family
-from determinism_lint.fixes.usages.file_syntax import Outline
-from determinism_lint.fixes.usages.node_path import Place, name_of, root_of
+from determinism_lint.fixes.usages.file_syntax import FileSyntax
+from determinism_lint.fixes.usages.node_path import NodePath, name_of, root_of
 from determinism_lint.resolve.domain.abstract_values import Library, Package
 from determinism_lint.resolve.solver.project import stem_of
 from determinism_lint.syntax import nodes
 
 Outsider = Literal["by-hand", "anyone"]
 """Code that runs a workflow's method without a worker, as tests do; and any other code that is not a workflow's."""
-User = Place | Outsider | Family
+User = NodePath | Outsider | Family
 
 PACKAGING_FILES = ("pyproject.toml", "setup.cfg", "setup.py")
 _PLAIN_ROLES = frozenset({"static", "class-method", "property", "context-manager"})
@@ -32,29 +32,29 @@ _AS_ATTRIBUTE = r"{}(?<=\.{0})"
 
 class Audience(Struct):
     outsider: Outsider | None = None
-    workflows: list[Place] = []
+    workflows: list[NodePath] = []
     """The classes whose code leads there, as far as the search went."""
 
 
 class Callers:
-    def __init__(self, codebase: Codebase, was_analysed: Callable[[Place], bool]) -> None:
+    def __init__(self, codebase: Codebase, was_analysed: Callable[[NodePath], bool]) -> None:
         self._codebase = codebase
         self._was_analysed = was_analysed
         self._finished: dict[tuple[str, int], Audience] = {}
 
-    def audience(self, place: Place) -> Audience:
-        key = place.outline.path, place.functions[-1].start
+    def audience(self, place: NodePath) -> Audience:
+        key = place.syntax.path, place.functions[-1].start
         self._finished[key] = self._codebase.once(("audience", key), lambda: self._audience(place))
         return self._finished[key]
 
-    def family(self, place: Place) -> Family:
+    def family(self, place: NodePath) -> Family:
         return self._codebase.once(("family", place.key), lambda: Family(self._codebase, place))
 
-    def is_workflow(self, place: Place) -> bool:
-        decorators = place.node.decorators if isinstance(place.node, nodes.Class) else ()
+    def is_workflow(self, place: NodePath) -> bool:
+        decorators = place.node.decorators if isinstance(place.node, nodes.ClassDef) else ()
         return self._was_analysed(place) or any("define" in self._codebase.roles(place, each) for each in decorators)
 
-    def _audience(self, start: Place) -> Audience:
+    def _audience(self, start: NodePath) -> Audience:
         found, seen, workflows = Audience(), set(), {}
         pending: list[Iterator[User]] = [iter([start])]
         while pending and found.outsider != "anyone":
@@ -67,7 +67,7 @@ class Callers:
                 workflows.update({each.key: each for each in user.members if self.is_workflow(each)})
             elif not user.functions:
                 found.outsider = "anyone"
-            elif known := self._finished.get((user.outline.path, user.functions[-1].start)):
+            elif known := self._finished.get((user.syntax.path, user.functions[-1].start)):
                 found.outsider = known.outsider or found.outsider
                 workflows.update({each.key: each for each in known.workflows})
             elif (function := user.of(user.functions[-1])).key not in seen:
@@ -76,11 +76,13 @@ class Callers:
         found.workflows = list(workflows.values())
         return found
 
-    def _users_of(self, place: Place) -> Iterator[User]:
+    def _users_of(self, place: NodePath) -> Iterator[User]:
         function = place.node
-        assert isinstance(function, nodes.Function)
-        owner = next((each for each in place.path[-2::-1] if isinstance(each, nodes.Function | nodes.Class)), None)
-        family = self.family(place.of(owner)) if isinstance(owner, nodes.Class) and function.name else None
+        assert isinstance(function, nodes.FunctionDef)
+        owner = next(
+            (each for each in place.path[-2::-1] if isinstance(each, nodes.FunctionDef | nodes.ClassDef)), None
+        )
+        family = self.family(place.of(owner)) if isinstance(owner, nodes.ClassDef) and function.name else None
         roles = [self._codebase.roles(place, each) for each in function.decorators]
         if family and any(map(self.is_workflow, family.members)):
             is_activity = any("activity" in name_of(each) for each in function.decorators)
@@ -98,15 +100,15 @@ class Callers:
         elif family:
             yield from self._of_object(family)
         elif owner:
-            uses = self._codebase.mentions(place.outline, function.name, within=owner)
+            uses = self._codebase.mentions(place.syntax, function.name, within=owner)
             yield from (self._use(each) for each in uses if isinstance(each.node, nodes.Name))
         else:
             yield from self._of_global(place)
 
-    def _of_global(self, place: Place) -> Iterator[User]:
-        home, name, is_used = place.outline, name_of(place.node), False
+    def _of_global(self, place: NodePath) -> Iterator[User]:
+        home, name, is_used = place.syntax, name_of(place.node), False
         for each in self._codebase.references(home, name):
-            if not isinstance(each.node, nodes.Constant):
+            if not isinstance(each.node, nodes.Const):
                 is_used = True
                 yield self._use(each)
             elif _names_a_global(each, name):
@@ -123,7 +125,7 @@ class Callers:
             for base in getattr(each.node, "arguments", ())
         )
         for each in family.references():
-            if isinstance(each.node, nodes.Constant):
+            if isinstance(each.node, nodes.Const):
                 if _names_a_global(each, name_of(first.node)):
                     yield "anyone"
             elif each.is_in_annotation:
@@ -132,19 +134,19 @@ class Callers:
             elif each.is_called or isinstance(each.parent, nodes.Attribute):
                 yield each
             elif (
-                not isinstance(each.parent, nodes.Argument)
+                not isinstance(each.parent, nodes.Arg)
                 or each.parent.keyword == "metaclass"
                 or (each.receiving_call and name_of(each.receiving_call) != "isinstance")
             ):
                 yield "anyone"
-        if any(self._is_exposed(each.outline, name_of(each.node)) for each in family.members):
+        if any(self._is_exposed(each.syntax, name_of(each.node)) for each in family.members):
             yield "anyone"
 
-    def _of_workflow_method(self, place: Place, family: Family, roles: set[str]) -> Iterator[User]:
+    def _of_workflow_method(self, place: NodePath, family: Family, roles: set[str]) -> Iterator[User]:
         name = name_of(place.node)
         yield family
         for relative in family.relatives:
-            for each in self._codebase.mentions(relative.outline, name, _attribute(name), relative.node):
+            for each in self._codebase.mentions(relative.syntax, name, _attribute(name), relative.node):
                 if isinstance(each.node, nodes.Attribute) and _is_own(each.node.value):
                     yield each if "property" in roles else self._use_of_method(each)
             yield from self._computed_lookups(relative)
@@ -159,21 +161,21 @@ class Callers:
         elif any(self._may_be_run(family, each, name, "entry" in roles) for each in family.handed_on):
             yield "by-hand"
 
-    def _use_of_method(self, place: Place) -> User:
+    def _use_of_method(self, place: NodePath) -> User:
         """Where the project's own code gets it, the analysis has followed it, and a guard serves all other callers."""
         user, call = self._use(place), place.outside_displays.receiving_call
         is_followed = user == "anyone" and call and self._codebase.definitions(place, call.function)
         return "by-hand" if is_followed else user
 
-    def _from_outside(self, place: Place) -> User:
+    def _from_outside(self, place: NodePath) -> User:
         """Of a use of a workflow class, which only that of another workflow runs on a worker."""
-        classes = [place.of(each) for each in place.path if isinstance(each, nodes.Class)]
+        classes = [place.of(each) for each in place.path if isinstance(each, nodes.ClassDef)]
         is_inside = classes and any(map(self.is_workflow, self.family(classes[-1]).members))
         return place if is_inside and place.functions else "by-hand"
 
-    def _computed_lookups(self, relative: Place) -> Iterator[Place]:
-        def find() -> list[Place]:
-            found = self._codebase.mentions(relative.outline, "getattr", r"{}\(\s*self,(?!\s*[\"'])", relative.node)
+    def _computed_lookups(self, relative: NodePath) -> Iterator[NodePath]:
+        def find() -> list[NodePath]:
+            found = self._codebase.mentions(relative.syntax, "getattr", r"{}\(\s*self,(?!\s*[\"'])", relative.node)
             return [each for each in found if each.is_called]
 
         return iter(self._codebase.once(("lookups", relative.key), find))
@@ -181,51 +183,53 @@ class Callers:
     def _is_used_by_hand(self, family: Family, name: str, roles: set[str]) -> bool:
         """An object can travel, so any use of the name counts that is not evidently another object's."""
         assert family.builder
-        home = family.builder.outline
+        home = family.builder.syntax
         if self._codebase.once(("getattr", home.path), lambda: _looks_up_by_name(self._codebase, home)):
             return True
-        for outline in self._codebase.files_with(home, name):
-            is_value_enough = "property" in roles or outline is home
+        for syntax in self._codebase.files_with(home, name):
+            is_value_enough = "property" in roles or syntax is home
             pattern = _attribute(name) + ("" if is_value_enough else r"\(")
-            for each in self._codebase.mentions(outline, name, pattern):
+            for each in self._codebase.mentions(syntax, name, pattern):
                 if isinstance(each.node, nodes.Attribute) and not self._is_other(each, each.node.value, family):
                     return True
-            lookups = self._codebase.mentions(outline, name, r"(?:getattr|methodcaller|attrgetter)\(.*[\"']{}[\"']")
-            if any(isinstance(each.node, nodes.Constant) for each in lookups):
+            lookups = self._codebase.mentions(syntax, name, r"(?:getattr|methodcaller|attrgetter)\(.*[\"']{}[\"']")
+            if any(isinstance(each.node, nodes.Const) for each in lookups):
                 return True
         return False
 
-    def _is_other(self, place: Place, receiver: nodes.Node, family: Family) -> bool:
+    def _is_other(self, place: NodePath, receiver: nodes.Node, family: Family) -> bool:
         if _is_own(receiver):
-            return any(isinstance(each, nodes.Class) for each in place.path)
+            return any(isinstance(each, nodes.ClassDef) for each in place.path)
         meanings = self._codebase.meanings(place, receiver)
         if any(isinstance(each, Library | Package) for each in meanings) or self._codebase.definitions(place, receiver):
             return True
         keys = {each.key for each in family.members}
         for call in (calls := _calls_behind(place, receiver)):
             made = [] if call is None else self._codebase.definitions(place, call.function)
-            is_other_class = made and all(isinstance(each.node, nodes.Class) and each.key not in keys for each in made)
+            is_other_class = made and all(
+                isinstance(each.node, nodes.ClassDef) and each.key not in keys for each in made
+            )
             is_library = call and name_of(call)[:1].isupper() and self._codebase.libraries(place, call)
             if not is_other_class and not is_library:
                 return False
         return bool(calls)
 
-    def _may_be_run(self, family: Family, handed_on: Place, name: str, is_entry: bool) -> bool:
+    def _may_be_run(self, family: Family, handed_on: NodePath, name: str, is_entry: bool) -> bool:
         """Of a class in a variable, a table or a parameter: whether code that can get at it builds what is in one."""
-        home, statement = handed_on.outline, next(each for each in handed_on.path if not nodes.blocks(each))
+        home, statement = handed_on.syntax, next(each for each in handed_on.path if not nodes.blocks(each))
         holders = [name_of(each) for each in getattr(statement, "targets", [statement])]
         call = handed_on.outside_displays.receiving_call
-        files = [each for holder in holders if holder for each in self._codebase.files_with(home, holder)]
-        files += [each.outline for each in self._codebase.definitions(handed_on, call.function)] if call else []
+        files = [each for container in holders if container for each in self._codebase.files_with(home, container)]
+        files += [each.syntax for each in self._codebase.definitions(handed_on, call.function)] if call else []
         variables = holders if isinstance(statement, nodes.Assign) and name == "__init__" else []
-        for outline in dict.fromkeys([home, *files]):
-            if any(any(outline.offsets(each, r"{}(?:\[.*\])?\(")) for each in variables if each):
+        for syntax in dict.fromkeys([home, *files]):
+            if any(any(syntax.offsets(each, r"{}(?:\[.*\])?\(")) for each in variables if each):
                 return True
-            for each in self._codebase.mentions(outline, name, _attribute(name) + r"\("):
+            for each in self._codebase.mentions(syntax, name, _attribute(name) + r"\("):
                 calls = _calls_behind(each, each.node.value) if isinstance(each.node, nodes.Attribute) else []
                 if any(call and self._is_variable(each, call.function) for call in calls):
                     return True
-            for each in self._codebase.mentions(outline, "execute_workflow", r"{}\(") if is_entry else ():
+            for each in self._codebase.mentions(syntax, "execute_workflow", r"{}\(") if is_entry else ():
                 start = each.parent
                 if isinstance(start, nodes.Call) and start.arguments and family.is_mistral_start(each, start):
                     is_chosen = self._is_variable(each, start.arguments[0].value)
@@ -233,11 +237,11 @@ class Callers:
                         return True
         return name == "__init__" and self._codebase.is_test(home)
 
-    def _is_variable(self, place: Place, node: nodes.Node) -> bool:
+    def _is_variable(self, place: NodePath, node: nodes.Node) -> bool:
         is_fixed = self._codebase.definitions(place, node) or self._codebase.libraries(place, node)
         return isinstance(node, nodes.Call) or not is_fixed
 
-    def _use(self, place: Place) -> User:
+    def _use(self, place: NodePath) -> User:
         """A function that is not called on the spot has to stay with its workflow."""
         call, statement = place.receiving_call, place.outside_displays.parent
         if place.is_called or (call and name_of(call) in _CALLING_AT_ONCE):
@@ -246,13 +250,13 @@ class Callers:
         is_on_self = all(isinstance(each, nodes.Attribute) and _is_own(each.value) for each in targets)
         variable = name_of(targets[0]) if len(targets) == 1 and isinstance(targets[0], nodes.Name) else ""
         if variable and place.is_local(variable):
-            uses = self._codebase.mentions(place.outline, variable, within=place.functions[-1])
+            uses = self._codebase.mentions(place.syntax, variable, within=place.functions[-1])
             loads = [each for each in uses if isinstance(each.node, nodes.Name) and each.node not in targets]
             is_kept = all((each.up if isinstance(each.parent, nodes.Subscript) else each).is_called for each in loads)
             return place if is_kept else "anyone"
         return place if targets and is_on_self else "anyone"
 
-    def _is_exposed(self, home: Outline, name: str) -> bool:
+    def _is_exposed(self, home: FileSyntax, name: str) -> bool:
         """As a script or a plugin of the package, or to code that looks its module's names up."""
         workspace, folder, root = self._codebase.workspace, home.path, self._codebase.root(home)
         entry = re.compile(rf"\b{re.escape(stem_of(home.path))}\s*:\s*{name}\b".encode(errors="replace"))
@@ -270,7 +274,7 @@ def _is_own(receiver: nodes.Node) -> bool:
     return nodes.dotted(receiver) in ("self", "cls") or (type(receiver) is nodes.Call and name_of(receiver) == "super")
 
 
-def _names_a_global(string: Place, name: str) -> bool:
+def _names_a_global(string: NodePath, name: str) -> bool:
     """In a doctest, in `__all__`, as a dotted path, or for `getattr` and its kin."""
     statement, call = string.outside_displays.parent, string.receiving_call
     targets = [*getattr(statement, "targets", ()), getattr(statement, "target", statement)]
@@ -280,12 +284,12 @@ def _names_a_global(string: Place, name: str) -> bool:
     return ">>>" in string.text or is_path or is_listed or is_looked_up
 
 
-def _looks_up_by_name(codebase: Codebase, outline: Outline) -> bool:
-    calls = [each.parent for each in codebase.mentions(outline, "getattr", r"{}\(") if each.is_called]
+def _looks_up_by_name(codebase: Codebase, syntax: FileSyntax) -> bool:
+    calls = [each.parent for each in codebase.mentions(syntax, "getattr", r"{}\(") if each.is_called]
     return any(isinstance(each, nodes.Call) and len(each.arguments) == 2 for each in calls)
 
 
-def _calls_behind(place: Place, receiver: nodes.Node) -> list[nodes.Call | None]:
+def _calls_behind(place: NodePath, receiver: nodes.Node) -> list[nodes.Call | None]:
     """The calls whose result an expression is. None stands for any other origin."""
     if not isinstance(receiver, nodes.Name):
         return [receiver if isinstance(receiver, nodes.Call) else None]

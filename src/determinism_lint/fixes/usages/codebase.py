@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 from itertools import chain, tee
 from typing import Any, TypeVar
 
-from determinism_lint.fixes.usages.file_syntax import ANYWHERE, Outline
-from determinism_lint.fixes.usages.node_path import Place, root_of
+from determinism_lint.fixes.usages.file_syntax import ANYWHERE, FileSyntax
+from determinism_lint.fixes.usages.node_path import NodePath, root_of
 from determinism_lint.ir.model import Import
 from determinism_lint.ir.read_set import Mention
 from determinism_lint.project.discovery import is_test
@@ -17,10 +17,10 @@ from determinism_lint.project.imports import ModuleName
 from determinism_lint.project.modules import Modules
 from determinism_lint.project.settings import Settings
 from determinism_lint.resolve.domain.abstract_values import Library, Package
-from determinism_lint.resolve.domain.contexts import Plan
+from determinism_lint.resolve.domain.contexts import EvaluationPlan
 from determinism_lint.resolve.python import definitions
 from determinism_lint.resolve.python.definitions import Binding, Target
-from determinism_lint.resolve.solver.context_cache import Pool
+from determinism_lint.resolve.solver.context_cache import ContextCache
 from determinism_lint.resolve.solver.project import Project, stem_of
 from determinism_lint.resolve.solver.worklist import Solver
 from determinism_lint.syntax import nodes
@@ -40,15 +40,15 @@ class Codebase:
         self.project = Project(modules, settings)
         self.workspace = modules.workspace
         # Looking a name up evaluates nothing, so the meanings of the operations need not be loaded.
-        self._heap = Solver(Pool(self.project, {}, lambda *_: Plan([], [], [])))
-        self._outlines: dict[str, Outline] = {}
+        self._heap = Solver(ContextCache(self.project, {}, lambda *_: EvaluationPlan([], [], [])))
+        self._syntaxes: dict[str, FileSyntax] = {}
         self._known: dict[object, object] = {}
         self._searches: dict[object, Iterator[Any]] = {}
 
-    def outline(self, path: str) -> Outline:
-        if path not in self._outlines:
-            self._outlines[path] = Outline(self.project.file(path))
-        return self._outlines[path]
+    def syntax(self, path: str) -> FileSyntax:
+        if path not in self._syntaxes:
+            self._syntaxes[path] = FileSyntax(self.project.file(path))
+        return self._syntaxes[path]
 
     def once(self, key: object, find: Callable[[], Found]) -> Found:
         if key not in self._known:
@@ -64,90 +64,90 @@ class Codebase:
         self._searches[key], own = tee(self._searches.get(key, search))
         return own
 
-    def root(self, home: Outline) -> str:
+    def root(self, home: FileSyntax) -> str:
         return self.project.root_of(home.file)
 
-    def is_test(self, outline: Outline) -> bool:
-        return is_test(outline.path, self.root(outline))
+    def is_test(self, syntax: FileSyntax) -> bool:
+        return is_test(syntax.path, self.root(syntax))
 
-    def files_with(self, home: Outline, *texts: str) -> Iterator[Outline]:
+    def files_with(self, home: FileSyntax, *texts: str) -> Iterator[FileSyntax]:
         """Those that hold all the texts. The file itself is first, and then come the tests, which settle most."""
         paths = self.workspace.files_with(self.root(home), texts[0])
         for path in dict.fromkeys([home.path, *sorted(paths, key=lambda each: "test" not in each)]):
             unchecked = texts[path != home.path :]
             if all(not text.isascii() or text.encode() in self.workspace.data(path) for text in unchecked):
-                yield self.outline(path)
+                yield self.syntax(path)
 
     def mentions(
-        self, outline: Outline, word: str, pattern: str = ANYWHERE, within: nodes.Node | None = None
-    ) -> Iterator[Place]:
-        return (Place.at(outline, at, at + len(word)) for at in outline.offsets(word, pattern, within))
+        self, syntax: FileSyntax, word: str, pattern: str = ANYWHERE, within: nodes.Node | None = None
+    ) -> Iterator[NodePath]:
+        return (NodePath.at(syntax, at, at + len(word)) for at in syntax.offsets(word, pattern, within))
 
-    def meanings(self, place: Place, node: nodes.Node) -> list[Target]:
+    def meanings(self, place: NodePath, node: nodes.Node) -> list[Target]:
         """Of a dotted name, as far as modules and libraries lead. A local variable has none."""
         dotted, first = nodes.dotted(node), root_of(node)
         if dotted is None:
             return []
         if not place.is_local(first):
-            targets, rest = definitions.of_spelling(self._heap, place.outline.file.top, dotted)
+            targets, rest = definitions.of_spelling(self._heap, place.syntax.file.top, dotted)
             return [] if rest else targets
         targets = [
             target
             for each in place.bindings(first) or ()
             if isinstance(each.statement, nodes.Import) and isinstance(each.part, nodes.Alias)
-            for target in self.imported(place.outline, each.statement, each.part)
+            for target in self.imported(place.syntax, each.statement, each.part)
         ]
         for name in dotted.split(".")[1:]:
-            targets = [member for target in targets for member in self._member(place.outline, target, name)]
+            targets = [member for target in targets for member in self._member(place.syntax, target, name)]
         return targets
 
-    def libraries(self, place: Place, node: nodes.Node) -> list[str]:
+    def libraries(self, place: NodePath, node: nodes.Node) -> list[str]:
         """The catalog's names for an expression, or for what it calls."""
         found = self.meanings(place, node.function if isinstance(node, nodes.Call) else node)
         return [each.name for each in found if isinstance(each, Library)]
 
-    def roles(self, place: Place, node: nodes.Node) -> set[str]:
+    def roles(self, place: NodePath, node: nodes.Node) -> set[str]:
         return {role for name in self.libraries(place, node) for role in self.project.catalog.roles(name)}
 
-    def definitions(self, place: Place, node: nodes.Node) -> list[Place]:
+    def definitions(self, place: NodePath, node: nodes.Node) -> list[NodePath]:
         """The project's functions and classes that a name stands for."""
         bindings = [each for each in self.meanings(place, node) if isinstance(each, Binding)]
         sites = [each.code.site(each.index) for each in bindings if each.index is not None and not each.is_variable]
-        places = [Place.at(self.outline(site.file.path), site.start, site.end) for site in sites]
+        places = [NodePath.at(self.syntax(site.file.path), site.start, site.end) for site in sites]
         return [each.of(each.path[0]) for each in places if each.path]
 
-    def is_module(self, place: Place, node: nodes.Node, module: Outline) -> bool:
+    def is_module(self, place: NodePath, node: nodes.Node, module: FileSyntax) -> bool:
         packages = [each for each in self.meanings(place, node) if isinstance(each, Package)]
         return any(self.project.imports.find(each.name) == module.path for each in packages)
 
-    def imported(self, outline: Outline, statement: nodes.Import, alias: nodes.Alias) -> list[Target]:
+    def imported(self, syntax: FileSyntax, statement: nodes.Import, alias: nodes.Alias) -> list[Target]:
         written = (
             Import(statement.module, alias.name) if statement.module else Import(alias.name, "", not alias.renamed)
         )
-        return definitions.of_import(self._heap, self._heap.module(outline.file), written)
+        return definitions.of_import(self._heap, self._heap.module(syntax.file), written)
 
-    def references(self, home: Outline, name: str, pattern: str = ANYWHERE, also: str = "") -> Iterator[Place]:
+    def references(self, home: FileSyntax, name: str, pattern: str = ANYWHERE, also: str = "") -> Iterator[NodePath]:
         """The expressions that mean a global of `home`, and the strings that may. Files without `also` are skipped."""
         for word in self.once((home.path, name), lambda: self._names_of(home, name)):
             possible = (each for each in self.files_with(home, word, also) if _may_name_a_global(each.text, word))
             others = (each for each in self.shared((self.root(home), word, also), possible) if each is not home)
-            for outline in chain([home] * (word in home.text and also in home.text), others):
-                for place in self.mentions(outline, word, pattern):
-                    if isinstance(place.node, nodes.Constant) or self._is(home, name, self.meanings(place, place.node)):
+            for syntax in chain([home] * (word in home.text and also in home.text), others):
+                for place in self.mentions(syntax, word, pattern):
+                    if isinstance(place.node, nodes.Const) or self._is(home, name, self.meanings(place, place.node)):
                         yield place
 
-    def importers(self, module: Outline, also: str = "import") -> Iterator[Place]:
+    def importers(self, module: FileSyntax, also: str = "import") -> Iterator[NodePath]:
         """The import statements that load it, in the files that hold `also`."""
-        for outline in self.files_with(module, stem_of(module.path), also):
-            for place in self.mentions(outline, stem_of(module.path), _IN_IMPORT) if outline is not module else ():
+        for syntax in self.files_with(module, stem_of(module.path), also):
+            for place in self.mentions(syntax, stem_of(module.path), _IN_IMPORT) if syntax is not module else ():
                 place = place.up if isinstance(place.node, nodes.Alias) else place
-                if isinstance(place.node, nodes.Import) and module.path in self.loaded_by(outline, place.node):
+                if isinstance(place.node, nodes.Import) and module.path in self.loaded_by(syntax, place.node):
                     yield place
 
-    def loaded_by(self, outline: Outline, statement: nodes.Import) -> set[str]:
+    def loaded_by(self, syntax: FileSyntax, statement: nodes.Import) -> set[str]:
         """The project's files that an import names, with their packages."""
         base = statement.module
-        names = [ModuleName.parse(base or alias.name, outline.path) for alias in statement.aliases]
+        names = [ModuleName.parse(base or alias.name, syntax.path) for alias in statement.aliases]
         names += [names[0].child(alias.name) for alias in statement.aliases] if base else []
         found = {
             self.project.imports.find(ModuleName(".".join(parts[:count]), name.folder, name.relative))
@@ -157,33 +157,33 @@ class Codebase:
         }
         return {path for path in found if path}
 
-    def opened_up(self, module: Outline) -> Place | None:
+    def opened_up(self, module: FileSyntax) -> NodePath | None:
         """A place at which its globals are within reach by a computed name."""
         return self.once(("opened up", module.path), lambda: next(self._openings(module), None))
 
-    def _openings(self, module: Outline) -> Iterator[Place]:
+    def _openings(self, module: FileSyntax) -> Iterator[NodePath]:
         yield from (
             place for word in ("globals", "eval", "exec") for place in self._names(module, word) if place.is_called
         )
         yield from (each for each in self._names(module, "__name__") if isinstance(each.parent, nodes.Subscript))
         stem = stem_of(module.path)
-        for outline in self.files_with(module, stem):
-            renamed = [place.node for place in self.mentions(outline, stem, _RENAMED)]
+        for syntax in self.files_with(module, stem):
+            renamed = [place.node for place in self.mentions(syntax, stem, _RENAMED)]
             for word in [stem, *(each.renamed for each in renamed if isinstance(each, nodes.Alias) and each.renamed)]:
-                yield from (each for each in self.mentions(outline, word, _AS_A_WHOLE) if self._is_whole(module, each))
+                yield from (each for each in self.mentions(syntax, word, _AS_A_WHOLE) if self._is_whole(module, each))
 
-    def _is_whole(self, module: Outline, place: Place) -> bool:
+    def _is_whole(self, module: FileSyntax, place: NodePath) -> bool:
         call = place.receiving_call
-        if isinstance(place.node, nodes.Constant):
-            return call is not None and place.outline.text_of(call.function).endswith(("import_module", "__import__"))
-        if call and any(isinstance(each.value, nodes.Constant) for each in call.arguments[1:2]):
+        if isinstance(place.node, nodes.Const):
+            return call is not None and place.syntax.text_of(call.function).endswith(("import_module", "__import__"))
+        if call and any(isinstance(each.value, nodes.Const) for each in call.arguments[1:2]):
             return False  # the name is written out, and is found as a string
         return self.is_module(place, place.node, module)
 
-    def _names(self, outline: Outline, word: str) -> Iterator[Place]:
-        return (each for each in self.mentions(outline, word, r"{}(?:\(|\])") if isinstance(each.node, nodes.Name))
+    def _names(self, syntax: FileSyntax, word: str) -> Iterator[NodePath]:
+        return (each for each in self.mentions(syntax, word, r"{}(?:\(|\])") if isinstance(each.node, nodes.Name))
 
-    def _names_of(self, home: Outline, name: str) -> list[str]:
+    def _names_of(self, home: FileSyntax, name: str) -> list[str]:
         """Its own, and those that imports give it."""
         found = [name]
         for word in found:
@@ -191,11 +191,11 @@ class Codebase:
             for place in self.shared((self.root(home), word), renamed):
                 alias, statement = place.node, place.parent
                 if isinstance(alias, nodes.Alias) and isinstance(statement, nodes.Import) and alias.renamed:
-                    is_same = self._is(home, name, self.imported(place.outline, statement, alias))
+                    is_same = self._is(home, name, self.imported(place.syntax, statement, alias))
                     found += [alias.renamed] if is_same and alias.renamed not in found else []
         return found
 
-    def _is(self, home: Outline, name: str, targets: list[Target]) -> bool:
+    def _is(self, home: FileSyntax, name: str, targets: list[Target]) -> bool:
         """An import that only works with a changed `sys.path` looks like a library's."""
         ending = f".{stem_of(home.path)}.{name}"
         return any(
@@ -204,9 +204,9 @@ class Codebase:
             for each in targets
         )
 
-    def _member(self, outline: Outline, target: Target, name: str) -> list[Target]:
+    def _member(self, syntax: FileSyntax, target: Target, name: str) -> list[Target]:
         if isinstance(target, Package):
-            return definitions.of_package(self._heap, self._heap.module(outline.file), target.name, name)
+            return definitions.of_package(self._heap, self._heap.module(syntax.file), target.name, name)
         return [definitions.library(self._heap, f"{target.name}.{name}")] if isinstance(target, Library) else []
 
 

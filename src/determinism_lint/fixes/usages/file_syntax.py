@@ -11,18 +11,18 @@ from msgspec.structs import astuple, replace
 from determinism_lint.errors import UnreadableSourceError
 from determinism_lint.ir.files import File
 from determinism_lint.syntax import nodes
-from determinism_lint.syntax.bindings import Binding, bindings_in
+from determinism_lint.syntax.bindings import NameBinding, bindings_in
 from determinism_lint.syntax.nodes import Block
 from determinism_lint.syntax.skim import Piece, head_end, members
 
 ANYWHERE = "{}"
 _FORMATTED = re.compile(r"(?i:[ft]r?|r[ft])$")
 _NO_PROSE = re.compile(r"""["'](?:[\w.:\[\]|]|, | \| )+["']""")
-_DEFINITIONS = nodes.Function, nodes.Class
+_DEFINITIONS = nodes.FunctionDef, nodes.ClassDef
 _STRING = re.compile(r"\$*")
 
 
-class Outline:
+class FileSyntax:
     def __init__(self, file: File) -> None:
         self.file = file
         self.module = file.module
@@ -30,9 +30,9 @@ class Outline:
         self.text = file.text
         self._parsed: dict[tuple[int, int], Block] = {}
         self._members: dict[int, list[Piece]] = {}
-        self._bindings: dict[str, list[Binding]] = {}
-        self._locals: dict[nodes.Function, dict[str, list[Binding]]] = {}
-        self._local_imports: dict[nodes.Function, list[nodes.Import]] = {}
+        self._bindings: dict[str, list[NameBinding]] = {}
+        self._locals: dict[nodes.FunctionDef, dict[str, list[NameBinding]]] = {}
+        self._local_imports: dict[nodes.FunctionDef, list[nodes.Import]] = {}
 
     @cached_property
     def pieces(self) -> list[Piece]:
@@ -47,7 +47,7 @@ class Outline:
         member = _piece_at(self._members[piece.start], offset)
         body = self.statements(member, offset) if member else ()
         heads = self._parse(piece.start, head_end(self.file.code, piece), " pass")
-        return tuple([replace(each, end=piece.end, body=body) for each in heads if isinstance(each, nodes.Class)])
+        return tuple([replace(each, end=piece.end, body=body) for each in heads if isinstance(each, nodes.ClassDef)])
 
     def enclosing(self, start: int, end: int) -> list[nodes.Node]:
         piece = _piece_at(self.pieces, start)
@@ -66,19 +66,19 @@ class Outline:
         found = nodes.walk([each for unit in units for each in self.statements(unit.piece)])
         return sorted([each for each in found if isinstance(each, nodes.Import)], key=lambda each: each.start)
 
-    def bindings(self, name: str) -> list[Binding]:
+    def bindings(self, name: str) -> list[NameBinding]:
         if name not in self._bindings:
             units = self.file.body.binding(name)
             body = tuple([each for unit in units for each in self.statements(unit.piece)])
             self._bindings[name] = bindings_in(body).get(name, [])
         return self._bindings[name]
 
-    def locals_of(self, function: nodes.Function) -> dict[str, list[Binding]]:
+    def locals_of(self, function: nodes.FunctionDef) -> dict[str, list[NameBinding]]:
         if function not in self._locals:
             self._locals[function] = bindings_in(function.body)
         return self._locals[function]
 
-    def imports_in(self, function: nodes.Function) -> list[nodes.Import]:
+    def imports_in(self, function: nodes.FunctionDef) -> list[nodes.Import]:
         if function not in self._local_imports:
             self._local_imports[function] = [each for each in function.body if isinstance(each, nodes.Import)]
         return self._local_imports[function]

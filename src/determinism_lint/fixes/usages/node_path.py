@@ -2,46 +2,46 @@
 
 from __future__ import annotations
 
-from determinism_lint.fixes.usages.file_syntax import Outline
+from determinism_lint.fixes.usages.file_syntax import FileSyntax
 from determinism_lint.syntax import nodes
-from determinism_lint.syntax.bindings import Binding, target_names
+from determinism_lint.syntax.bindings import NameBinding, target_names
 
 _NOWHERE = nodes.Node(0, 0)
 
 
-class Place:
-    def __init__(self, outline: Outline, path: list[nodes.Node]) -> None:
-        self.outline = outline
+class NodePath:
+    def __init__(self, syntax: FileSyntax, path: list[nodes.Node]) -> None:
+        self.syntax = syntax
         self.path = path
         self.node = path[-1] if path else _NOWHERE
         self.parent = path[-2] if len(path) > 1 else _NOWHERE
         self.functions = [
-            each for each in path[:-1] if isinstance(each, nodes.Function) and each.body[0].start <= self.node.start
+            each for each in path[:-1] if isinstance(each, nodes.FunctionDef) and each.body[0].start <= self.node.start
         ]
         """Those in whose body it is, outermost first."""
 
     @staticmethod
-    def at(outline: Outline, start: int, end: int) -> Place:
-        return Place(outline, outline.enclosing(start, end))
+    def at(syntax: FileSyntax, start: int, end: int) -> NodePath:
+        return NodePath(syntax, syntax.enclosing(start, end))
 
     @property
     def key(self) -> tuple[str, int]:
         """Of a definition."""
-        return self.outline.path, self.node.start
+        return self.syntax.path, self.node.start
 
     @property
     def text(self) -> str:
-        return self.outline.text_of(self.node)
+        return self.syntax.text_of(self.node)
 
     @property
-    def up(self) -> Place:
-        return Place(self.outline, self.path[:-1])
+    def up(self) -> NodePath:
+        return NodePath(self.syntax, self.path[:-1])
 
-    def of(self, node: nodes.Node) -> Place:
+    def of(self, node: nodes.Node) -> NodePath:
         """The place of another node of the file."""
         if node in self.path:
-            return Place(self.outline, self.path[: self.path.index(node) + 1])
-        return Place.at(self.outline, node.start, node.end)
+            return NodePath(self.syntax, self.path[: self.path.index(node) + 1])
+        return NodePath.at(self.syntax, node.start, node.end)
 
     @property
     def is_called(self) -> bool:
@@ -50,11 +50,11 @@ class Place:
     @property
     def receiving_call(self) -> nodes.Call | None:
         """The call whose argument it is."""
-        call = self.path[-3] if isinstance(self.parent, nodes.Argument) else None
+        call = self.path[-3] if isinstance(self.parent, nodes.Arg) else None
         return call if isinstance(call, nodes.Call) else None
 
     @property
-    def outside_displays(self) -> Place:
+    def outside_displays(self) -> NodePath:
         """The outermost list, tuple, set or dict that it is written in, or itself."""
         place = self
         while isinstance(place.parent, nodes.Display | nodes.DictDisplay | nodes.Starred):
@@ -69,7 +69,7 @@ class Place:
     def is_local(self, name: str) -> bool:
         return self.bindings(name) is None or any(name in function.local_names for function in self.functions)
 
-    def bindings(self, name: str) -> list[Binding] | None:
+    def bindings(self, name: str) -> list[NameBinding] | None:
         """Those of the nearest scope that has the name. None where it is a parameter or a comprehension's variable."""
         clauses = [clause for node in self.path if isinstance(node, nodes.Comprehension) for clause in node.clauses]
         if any(each.id == name for clause in clauses for each in target_names(clause.target)):
@@ -77,8 +77,8 @@ class Place:
         for function in reversed(self.functions):
             if name in function.local_names:
                 is_parameter = any(each.name == name for each in function.parameters)
-                return None if is_parameter else self.outline.locals_of(function).get(name)
-        return self.outline.bindings(name)
+                return None if is_parameter else self.syntax.locals_of(function).get(name)
+        return self.syntax.bindings(name)
 
     def is_imported(self, expression: nodes.Expression) -> bool:
         """Whether this is a library's own name, and not a variable that holds its function for now."""
@@ -87,7 +87,7 @@ class Place:
         return is_import and nodes.dotted(expression) is not None
 
     def has_comment(self, node: nodes.Node) -> bool:
-        return bool(self.outline.comments(node.start, node.end))
+        return bool(self.syntax.comments(node.start, node.end))
 
 
 def root_of(node: nodes.Node) -> str:

@@ -3,29 +3,29 @@
 import sys
 
 from determinism_lint.fixes.usages.codebase import Codebase
-from determinism_lint.fixes.usages.file_syntax import Outline
-from determinism_lint.fixes.usages.node_path import Place, name_of, root_of
+from determinism_lint.fixes.usages.file_syntax import FileSyntax
+from determinism_lint.fixes.usages.node_path import NodePath, name_of, root_of
 from determinism_lint.project.manifests import deployment_mentions
 from determinism_lint.syntax import nodes
 
 _WORKER_SETTING = "default_enforce_determinism"
 
 
-def may_escape_sandbox(codebase: Codebase, call: Place, home: Outline) -> bool:
+def may_escape_sandbox(codebase: Codebase, call: NodePath, home: FileSyntax) -> bool:
     """`home` is the workflow's file, which the sandbox imports anew for each run."""
     if not _names_standard_library(call) or codebase.once(("lifts", home.path), lambda: _may_lift(codebase, home)):
         return True
-    module = call.outline
+    module = call.syntax
     return module is not home and codebase.once(("passed", module.path), lambda: _is_passed_through(codebase, module))
 
 
-def _names_standard_library(call: Place) -> bool:
+def _names_standard_library(call: NodePath) -> bool:
     """A name that comes by way of another module is not watched if that module is passed through."""
     if not isinstance(call.node, nodes.Call):
         return False
     bindings = call.bindings(root_of(call.node.function))
     if not bindings:
-        return bindings is not None and not call.outline.stars
+        return bindings is not None and not call.syntax.stars
     return all(_imported_package(each.statement, each.part) in sys.stdlib_module_names for each in bindings)
 
 
@@ -35,7 +35,7 @@ def _imported_package(statement: nodes.Node, alias: nodes.Node) -> str:
     return (statement.module or alias.name).partition(".")[0]
 
 
-def _may_lift(codebase: Codebase, home: Outline) -> bool:
+def _may_lift(codebase: Codebase, home: FileSyntax) -> bool:
     """One setting of the worker takes the sandbox from all classes that do not ask for it."""
     workspace, root = codebase.workspace, codebase.root(home)
     return any(
@@ -44,14 +44,14 @@ def _may_lift(codebase: Codebase, home: Outline) -> bool:
     )
 
 
-def _is_passed_through(codebase: Codebase, module: Outline) -> bool:
+def _is_passed_through(codebase: Codebase, module: FileSyntax) -> bool:
     """All that a passed-through module imports is passed through with it."""
     pending = [module]
-    for outline in pending:
-        for place in codebase.importers(outline):
+    for syntax in pending:
+        for place in codebase.importers(syntax):
             managers = [item.manager for node in place.path if isinstance(node, nodes.With) for item in node.items]
             if any(name_of(each) == "imports_passed_through" for each in managers):
                 return True
-            if place.outline not in pending:
-                pending.append(place.outline)
+            if place.syntax not in pending:
+                pending.append(place.syntax)
     return False

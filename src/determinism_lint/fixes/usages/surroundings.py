@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator
 
 from determinism_lint.fixes.usages.codebase import Codebase
-from determinism_lint.fixes.usages.file_syntax import Outline
-from determinism_lint.fixes.usages.node_path import Place, name_of
+from determinism_lint.fixes.usages.file_syntax import FileSyntax
+from determinism_lint.fixes.usages.node_path import NodePath, name_of
 from determinism_lint.resolve.solver.project import stem_of
 from determinism_lint.syntax import nodes
 
@@ -15,11 +15,11 @@ _PATCHERS = ("patch", "object", "setattr")
 _ENDS_A_STRING = "{}[\"']"
 
 
-def seeds(codebase: Codebase, home: Outline) -> bool:
+def seeds(codebase: Codebase, home: FileSyntax) -> bool:
     def find() -> bool:
         for word in ("seed", "setstate"):
-            for outline in codebase.files_with(home, word, "random"):
-                for place in codebase.mentions(outline, word, r"{}(?:\(|\s+as\b|(?<=random\.seed))"):
+            for syntax in codebase.files_with(home, word, "random"):
+                for place in codebase.mentions(syntax, word, r"{}(?:\(|\s+as\b|(?<=random\.seed))"):
                     statement = place.parent
                     if isinstance(statement, nodes.Import) and statement.module == "random":
                         return True
@@ -30,92 +30,92 @@ def seeds(codebase: Codebase, home: Outline) -> bool:
     return codebase.once(("seeds", codebase.root(home)), find)
 
 
-def is_faked(codebase: Codebase, workflow: Place, words: frozenset[str], is_clock: bool, on_worker_only: bool) -> bool:
+def is_faked(
+    codebase: Codebase, workflow: NodePath, words: frozenset[str], is_clock: bool, on_worker_only: bool
+) -> bool:
     """Whether a test of the workflow patches one of the names, or freezes the clock."""
 
     def find() -> bool:
         return any(
-            _patches(codebase, outline, words) or (is_clock and _freezes(codebase, outline))
-            for outline in _tests_of(codebase, workflow, "orker" if on_worker_only else "")
+            _patches(codebase, syntax, words) or (is_clock and _freezes(codebase, syntax))
+            for syntax in _tests_of(codebase, workflow, "orker" if on_worker_only else "")
         )
 
-    namesakes = codebase.root(workflow.outline), name_of(workflow.node)
+    namesakes = codebase.root(workflow.syntax), name_of(workflow.node)
     return codebase.once(("faked", namesakes, words, is_clock, on_worker_only), find)
 
 
-def _tests_of(codebase: Codebase, workflow: Place, also: str) -> Iterator[Outline]:
+def _tests_of(codebase: Codebase, workflow: NodePath, also: str) -> Iterator[FileSyntax]:
     """With the `conftest.py` files above them."""
-    folders = {os.path.dirname(codebase.root(workflow.outline))}
-    for outline in codebase.files_with(workflow.outline, name_of(workflow.node), also):
-        yield outline
-        folder = outline.path
-        while codebase.is_test(outline) and (folder := os.path.dirname(folder)) not in folders:
+    folders = {os.path.dirname(codebase.root(workflow.syntax))}
+    for syntax in codebase.files_with(workflow.syntax, name_of(workflow.node), also):
+        yield syntax
+        folder = syntax.path
+        while codebase.is_test(syntax) and (folder := os.path.dirname(folder)) not in folders:
             folders.add(folder)
             if codebase.workspace.is_file(path := os.path.join(folder, "conftest.py")):
-                yield codebase.outline(path)
+                yield codebase.syntax(path)
 
 
-def _freezes(codebase: Codebase, outline: Outline) -> bool:
-    places = (place for word in _FREEZERS for place in codebase.mentions(outline, word))
-    return any(not isinstance(place.node, nodes.Constant) for place in places)
+def _freezes(codebase: Codebase, syntax: FileSyntax) -> bool:
+    places = (place for word in _FREEZERS for place in codebase.mentions(syntax, word))
+    return any(not isinstance(place.node, nodes.Const) for place in places)
 
 
-def _patches(codebase: Codebase, outline: Outline, words: frozenset[str]) -> bool:
-    if not any(each in outline.text for each in ("patch", "setattr")):
+def _patches(codebase: Codebase, syntax: FileSyntax, words: frozenset[str]) -> bool:
+    if not any(each in syntax.text for each in ("patch", "setattr")):
         return False
-    calls = (place.receiving_call for word in words for place in codebase.mentions(outline, word, _ENDS_A_STRING))
+    calls = (place.receiving_call for word in words for place in codebase.mentions(syntax, word, _ENDS_A_STRING))
     return any(call and name_of(call) in _PATCHERS for call in calls)
 
 
-def may_load(codebase: Codebase, module: Outline, package: str) -> bool:
+def may_load(codebase: Codebase, module: FileSyntax, package: str) -> bool:
     """Whether the module can import the SDK at its top without loading it anywhere new, or any earlier."""
     return codebase.once(("loads", module.path, package), lambda: _may_load(codebase, module, package, set()))
 
 
-def _may_load(codebase: Codebase, module: Outline, package: str, seen: set[str]) -> bool:
+def _may_load(codebase: Codebase, module: FileSyntax, package: str, seen: set[str]) -> bool:
     seen.add(module.path)
     if _sdk_import(module, package):
         return True
     statements = [each for piece in module.pieces if not piece.keyword for each in module.statements(piece)]
     if any(map(_sets_up, statements)):
         return False
-    importers = [each for each in codebase.importers(module) if not codebase.is_test(each.outline)]
+    importers = [each for each in codebase.importers(module) if not codebase.is_test(each.syntax)]
     for place in importers:
-        outline, own = place.outline, _sdk_import(place.outline, package)
+        syntax, own = place.syntax, _sdk_import(place.syntax, package)
         if own is None:
-            if outline.path not in seen and not _may_load(codebase, outline, package, seen):
+            if syntax.path not in seen and not _may_load(codebase, syntax, package, seen):
                 return False
             continue
-        between = [each for each in outline.plain_statements if place.node.end <= each.start and each.end <= own.start]
-        if any(
-            _sets_up(each) or (type(each) is nodes.Import and codebase.loaded_by(outline, each)) for each in between
-        ):
+        between = [each for each in syntax.plain_statements if place.node.end <= each.start and each.end <= own.start]
+        if any(_sets_up(each) or (type(each) is nodes.Import and codebase.loaded_by(syntax, each)) for each in between):
             return False
     return bool(importers)
 
 
-def is_used_elsewhere(codebase: Codebase, module: Outline, name: str) -> bool:
+def is_used_elsewhere(codebase: Codebase, module: FileSyntax, name: str) -> bool:
     """Whether another file takes this name from the module, or patches it there."""
     stem = stem_of(module.path)
-    for outline in codebase.files_with(module, stem, name):
-        if outline is not module and any(True for _ in outline.offsets(stem, rf"{{}}(?:\.|,\s*[\"']){name}\b")):
+    for syntax in codebase.files_with(module, stem, name):
+        if syntax is not module and any(True for _ in syntax.offsets(stem, rf"{{}}(?:\.|,\s*[\"']){name}\b")):
             return True
         taking = rf"{{}} import (?:\*|(?:\([^)]*|.*)\b{name}\b)"
-        statements = [each.node for each in codebase.mentions(outline, stem, taking)]
+        statements = [each.node for each in codebase.mentions(syntax, stem, taking)]
         if any(
-            isinstance(each, nodes.Import) and module.path in codebase.loaded_by(outline, each) for each in statements
+            isinstance(each, nodes.Import) and module.path in codebase.loaded_by(syntax, each) for each in statements
         ):
             return True
     return False
 
 
-def _sdk_import(module: Outline, package: str) -> nodes.Import | None:
+def _sdk_import(module: FileSyntax, package: str) -> nodes.Import | None:
     """Mistral's SDK loads Temporal's."""
     wanted = (package, "mistralai") if package == "temporalio" else (package,)
     for statement in module.imports if any(each in module.text for each in wanted) else ():
         if (statement.module or statement.aliases[0].name).startswith(wanted):
             path = module.enclosing(statement.start, statement.end)
-            if not any(isinstance(each, nodes.If | nodes.Try | nodes.Function) for each in path):
+            if not any(isinstance(each, nodes.If | nodes.Try | nodes.FunctionDef) for each in path):
                 return statement
     return None
 

@@ -10,7 +10,7 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 from determinism_lint.integrations.lsp.snapshot import FIX_ALL, NAME, Snapshot
-from determinism_lint.project.settings_file import Options
+from determinism_lint.project.settings_file import WrittenSettings
 from determinism_lint.reports.text import failure
 from determinism_lint.version import __version__
 
@@ -22,7 +22,7 @@ _Result = TypeVar("_Result")
 
 
 class _Server(LanguageServer):
-    def __init__(self, overrides: Options) -> None:
+    def __init__(self, overrides: WrittenSettings) -> None:
         # Whole texts: pygls splits lines at form feeds too, and would then misplace partial changes.
         super().__init__(NAME, __version__, text_document_sync_kind=types.TextDocumentSyncKind.Full)
         self._overrides = overrides
@@ -66,7 +66,7 @@ class _Server(LanguageServer):
         return answer
 
 
-def create_server(overrides: Options) -> LanguageServer:
+def create_server(overrides: WrittenSettings) -> LanguageServer:
     server = _Server(overrides)
 
     for event in (

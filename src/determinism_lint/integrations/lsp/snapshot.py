@@ -13,7 +13,7 @@ from determinism_lint import checker
 from determinism_lint.findings import Edit, Finding, Fix, Position
 from determinism_lint.project.discovery import is_excluded
 from determinism_lint.project.settings import SettingsFinder
-from determinism_lint.project.settings_file import Options
+from determinism_lint.project.settings_file import WrittenSettings
 from determinism_lint.reports.context import Sources
 from determinism_lint.reports.impacts import consequence_steps, severity, tagged
 from determinism_lint.reports.text import printable
@@ -25,7 +25,7 @@ FIX_ALL = f"{types.CodeActionKind.SourceFixAll.value}.{NAME}"
 class Snapshot:
     """Made on the event loop, and then safe to use from another thread."""
 
-    def __init__(self, workspace: Workspace, overrides: Options) -> None:
+    def __init__(self, workspace: Workspace, overrides: WrittenSettings) -> None:
         self._overrides = overrides
         self._root = _local_path(workspace.root_uri or "") or os.getcwd()
         self._codec = workspace.position_codec

@@ -1,4 +1,4 @@
-"""The kinds of value. A `Value` is the set of those that an expression may have.
+"""The kinds of value. A `ValueSet` is the set of those that an expression may have.
 
 Only what decides a callee, a branch or a rule is told apart. Collections are described by what they hold, and have
 no identity, so that calls with plain data look alike.
@@ -18,7 +18,7 @@ from determinism_lint.project.imports import ModuleName
 from determinism_lint.resolve.domain.memos import memoised
 
 
-class Kind(Struct, frozen=True, cache_hash=True):
+class AbstractValue(Struct, frozen=True, cache_hash=True):
     @property
     def depth(self) -> int:
         """How far kinds are nested in it. Whoever makes one folds what is too deep, which keeps them finite."""
@@ -30,26 +30,26 @@ class Kind(Struct, frozen=True, cache_hash=True):
         return self
 
     @property
-    def general(self) -> Kind:
+    def general(self) -> AbstractValue:
         """Of a member of an enumeration, any member."""
         return self
 
 
-Value = frozenset[Kind]
+ValueSet = frozenset[AbstractValue]
 
 
-class Data(Kind, frozen=True):
+class Data(AbstractValue, frozen=True):
     type: str
 
 
-class Constant(Kind, frozen=True):
+class Constant(AbstractValue, frozen=True):
     value: str | int | None
     type: str
     is_sure: bool = True
     """False for the text of a global, which code out of sight may rebind."""
 
 
-class Library(Kind, frozen=True):
+class Library(AbstractValue, frozen=True):
     """Anything that is known by its name in the catalog."""
 
     name: str
@@ -57,11 +57,11 @@ class Library(Kind, frozen=True):
     """`naive`, `aware`, `clock`, `unsandboxed`, `trusted`, or the name that a decorator gives an activity."""
 
 
-class Package(Kind, frozen=True):
+class Package(AbstractValue, frozen=True):
     name: ModuleName
 
 
-class Typed(Kind, frozen=True):
+class Typed(AbstractValue, frozen=True):
     """An object that is known by its annotation, which is looked up only when something is done with it."""
 
     type: Type
@@ -72,11 +72,11 @@ class Typed(Kind, frozen=True):
 Collection = Literal["list", "tuple", "set", "dict", "keys", "iterator", "keywords", "task", "context", "any"]
 
 
-class Holder(Kind, frozen=True):
+class Container(AbstractValue, frozen=True):
     """A collection with one kind of thing at one place. Several describe a collection of several things."""
 
     collection: Collection
-    item: Kind
+    item: AbstractValue
     key: Key | None = None
     """A constant key or index. For a dict, `ELEMENT` stands for its keys."""
     note: Hashable = None
@@ -87,9 +87,9 @@ class Holder(Kind, frozen=True):
         return 1 + self.item.depth
 
 
-class Partial(Kind, frozen=True):
-    function: Value
-    arguments: tuple[tuple[str, Value], ...]
+class Partial(AbstractValue, frozen=True):
+    function: ValueSet
+    arguments: tuple[tuple[str, ValueSet], ...]
     """With their keywords, or "" for those given by position."""
     site: Site
 
@@ -98,35 +98,35 @@ class Partial(Kind, frozen=True):
         return 1 + depth_of([self.function, *(value for _, value in self.arguments)])
 
 
-class Callbacks(Kind, frozen=True):
+class Callbacks(AbstractValue, frozen=True):
     """The functions that a library's object calls when it is used."""
 
-    function: Kind
+    function: AbstractValue
 
 
-NOTHING: Value = frozenset()
+NOTHING: ValueSet = frozenset()
 UNKNOWN_KIND, UNSET_KIND, FOREIGN_KIND, MAYBE_NONE_KIND, GIVEN_KIND = (
     Data(name) for name in ("unknown", "unset", "foreign", "maybe-none", "given")
 )
 NONE_KIND = Constant(None, "None")
-UNKNOWN: Value = frozenset({UNKNOWN_KIND})
-UNSET: Value = frozenset({UNSET_KIND})
+UNKNOWN: ValueSet = frozenset({UNKNOWN_KIND})
+UNSET: ValueSet = frozenset({UNSET_KIND})
 """Nothing is known to have been put there. Unlike UNKNOWN, it is no gap once something else is known."""
-FOREIGN: Value = frozenset({FOREIGN_KIND})
+FOREIGN: ValueSet = frozenset({FOREIGN_KIND})
 """A known library's object, of which the catalog has nothing to say."""
-MAYBE_NONE: Value = frozenset({MAYBE_NONE_KIND})
+MAYBE_NONE: ValueSet = frozenset({MAYBE_NONE_KIND})
 """A None that was stored, and that code out of sight may have replaced."""
-GIVEN: Value = frozenset({GIVEN_KIND})
+GIVEN: ValueSet = frozenset({GIVEN_KIND})
 """Beside other kinds: the caller passed this in place of a default that stands for "not given"."""
-MAY_BE_LEFT_OUT: Value = frozenset({Data("left out")})
+MAY_BE_LEFT_OUT: ValueSet = frozenset({Data("left out")})
 """Beside other kinds: whoever calls a handler may not pass this argument."""
-NONE: Value = frozenset({NONE_KIND})
-TRUE: Value = frozenset({Constant(1, "bool")})
-FALSE: Value = frozenset({Constant(0, "bool")})
-ZERO: Value = frozenset({Constant(0, "int")})
-NOT_ZERO: Value = frozenset({Constant(1, "int")})
-EMPTY_TUPLE: Value = frozenset({Holder("tuple", UNSET_KIND, None, "empty")})
-SCALARS: dict[str, Value] = {name: frozenset({Data(name)}) for name in ("bool", "int", "float", "str", "bytes")}
+NONE: ValueSet = frozenset({NONE_KIND})
+TRUE: ValueSet = frozenset({Constant(1, "bool")})
+FALSE: ValueSet = frozenset({Constant(0, "bool")})
+ZERO: ValueSet = frozenset({Constant(0, "int")})
+NOT_ZERO: ValueSet = frozenset({Constant(1, "int")})
+EMPTY_TUPLE: ValueSet = frozenset({Container("tuple", UNSET_KIND, None, "empty")})
+SCALARS: dict[str, ValueSet] = {name: frozenset({Data(name)}) for name in ("bool", "int", "float", "str", "bytes")}
 BOOL, INT, FLOAT, STR = (SCALARS[name] for name in ("bool", "int", "float", "str"))
 NONES = NONE | MAYBE_NONE
 ABSENT = NONES | GIVEN | MAY_BE_LEFT_OUT
@@ -137,26 +137,26 @@ BARE_OBJECT = Library("builtins.object()")
 
 
 @memoised
-def one(kind: Kind) -> Value:
+def one(kind: AbstractValue) -> ValueSet:
     return frozenset((kind,))
 
 
-def union(values: Iterable[Value]) -> Value:
+def union(values: Iterable[ValueSet]) -> ValueSet:
     parts = [*values]
     return parts[0] if len(parts) == 1 else NOTHING.union(*parts)  # a value that is kept keeps its hash
 
 
-def depth_of(values: Iterable[Value]) -> int:
+def depth_of(values: Iterable[ValueSet]) -> int:
     return max(map(_depth, values), default=0)
 
 
 @memoised
-def _depth(value: Value) -> int:
+def _depth(value: ValueSet) -> int:
     return max([kind.depth for kind in value], default=0)
 
 
 @memoised
-def ordered(value: Value) -> tuple[Kind, ...]:
+def ordered(value: ValueSet) -> tuple[AbstractValue, ...]:
     """In an order that no hash seed changes."""
     return tuple(value if len(value) < 2 else sorted(value, key=_spelling))
 
@@ -165,92 +165,94 @@ _spelling = memoised(repr)
 
 
 @memoised
-def has_annotations(value: Value) -> bool:
+def has_annotations(value: ValueSet) -> bool:
     return any(type(kind) is Typed for kind in value)
 
 
 @memoised
-def is_plain(value: Value) -> bool:
+def is_plain(value: ValueSet) -> bool:
     """Whether it is data through which nothing can be called."""
-    return all(type(kind) in (Data, Constant) or (type(kind) is Holder and is_plain(one(kind.item))) for kind in value)
+    return all(
+        type(kind) in (Data, Constant) or (type(kind) is Container and is_plain(one(kind.item))) for kind in value
+    )
 
 
 @memoised
-def widened(value: Value) -> Value:
+def widened(value: ValueSet) -> ValueSet:
     """As it is stored: constants become their types."""
-    value = value - EMPTY_TUPLE | {Holder("tuple", UNSET_KIND)} if value >= EMPTY_TUPLE else value
+    value = value - EMPTY_TUPLE | {Container("tuple", UNSET_KIND)} if value >= EMPTY_TUPLE else value
     return union(
         SCALARS.get(kind.type, MAYBE_NONE) if type(kind) is Constant else one(kind.general) for kind in value - GIVEN
     )
 
 
 @memoised
-def as_global(value: Value) -> Value:
+def as_global(value: ValueSet) -> ValueSet:
     texts = [kind for kind in value if type(kind) is Constant and kind.type == "str"]
     return widened(value.difference(texts)).union([Constant(text.value, "str", is_sure=False) for text in texts])
 
 
 @memoised
-def passed(value: Value) -> Value:
+def passed(value: ValueSet) -> ValueSet:
     """As it crosses a call. Calls that differ only in other data then share their work."""
     texts = [kind for kind in value if type(kind) is Constant and kind.type == "str" and kind.value]
     value = frozenset([kind.general for kind in value.difference(texts)]) | (STR if texts else NOTHING)
     value = _at_any_depth(value) if len(value) > 1 else value
     if UNKNOWN_KIND in value:
-        value = frozenset([kind for kind in value if kind in ABSENT or not _is_dull(kind)]) | UNKNOWN
+        value = frozenset([kind for kind in value if kind in ABSENT or not _is_uninformative(kind)]) | UNKNOWN
     return value - UNSET if value - UNSET - ABSENT else value
 
 
-def is_choice(kind: Kind) -> bool:
+def is_choice(kind: AbstractValue) -> bool:
     """Whether it is one constant, or one member of an enumeration."""
     return type(kind) is Constant or kind.general is not kind
 
 
-def as_option(value: Value) -> Value:
+def as_option(value: ValueSet) -> ValueSet:
     """As a constructor keeps it, to decide branches later."""
     return value if len(value - GIVEN) == 1 and all(map(is_choice, value - GIVEN)) else passed(value)
 
 
-def _at_any_depth(value: Value) -> Value:
+def _at_any_depth(value: ValueSet) -> ValueSet:
     """A kind that is at three depths of lists and dicts is being wrapped again and again, and will be at all."""
-    wrappings: dict[Kind, list[Kind]] = {}
+    wrappings: dict[AbstractValue, list[AbstractValue]] = {}
     for kind in value:
         inner = kind
-        while type(inner) is Holder and inner.collection in ("list", "dict", "any") and inner.key != ELEMENT:
+        while type(inner) is Container and inner.collection in ("list", "dict", "any") and inner.key != ELEMENT:
             inner = inner.item
-        if not isinstance(inner, Holder | Data):
+        if not isinstance(inner, Container | Data):
             wrappings.setdefault(inner, []).append(kind)
     for inner, own in wrappings.items():
-        if len(own) > 1 and (Holder("any", inner) in value or len({kind.depth for kind in own}) > 2):
-            value = value.difference([kind for kind in own if kind != inner]) | {Holder("any", inner)}
+        if len(own) > 1 and (Container("any", inner) in value or len({kind.depth for kind in own}) > 2):
+            value = value.difference([kind for kind in own if kind != inner]) | {Container("any", inner)}
     return value
 
 
-def _is_dull(kind: Kind) -> bool:
-    if type(kind) is Holder:
-        return kind.collection in ("list", "dict", "iterator") and _is_dull(kind.item)
+def _is_uninformative(kind: AbstractValue) -> bool:
+    if type(kind) is Container:
+        return kind.collection in ("list", "dict", "iterator") and _is_uninformative(kind.item)
     return type(kind) is Data
 
 
 @memoised
-def truth(value: Value) -> bool | None:
+def truth(value: ValueSet) -> bool | None:
     """None where it may be either."""
     truths = {_truth(kind, GIVEN_KIND in value) for kind in value - GIVEN}
     return truths.pop() if len(truths) == 1 else None
 
 
-def as_value(answer: bool | None) -> Value:
+def as_value(answer: bool | None) -> ValueSet:
     return BOOL if answer is None else TRUE if answer else FALSE
 
 
-def _truth(kind: Kind, is_given: bool) -> bool | None:
+def _truth(kind: AbstractValue, is_given: bool) -> bool | None:
     if type(kind) is Constant:
         return bool(kind.value) if kind.is_sure else None
-    may_be_empty = type(kind) is Holder or kind in INT or kind in BOOL or kind is MAYBE_NONE_KIND
+    may_be_empty = type(kind) is Container or kind in INT or kind in BOOL or kind is MAYBE_NONE_KIND
     return True if is_given and not may_be_empty else None
 
 
-def beside(known: Value, value: Value) -> Value:
+def beside(known: ValueSet, value: ValueSet) -> ValueSet:
     """What to add to a value so that it stands for another too. It stays given only if both are."""
     if (known >= GIVEN) == (value >= GIVEN):
         return value
@@ -258,10 +260,10 @@ def beside(known: Value, value: Value) -> Value:
 
 
 @memoised
-def text_of(value: Value) -> str | None:
+def text_of(value: ValueSet) -> str | None:
     texts = [kind.value if type(kind) is Constant else None for kind in value - GIVEN]
     return texts[0] if len(texts) == 1 and isinstance(texts[0], str) else None
 
 
-def library_names(value: Value) -> list[str]:
+def library_names(value: ValueSet) -> list[str]:
     return [kind.name for kind in ordered(value) if type(kind) is Library]

@@ -15,12 +15,12 @@ from determinism_lint.resolve.domain.abstract_values import (
     UNKNOWN,
     UNSET,
     VAGUE,
+    AbstractValue,
     Collection,
-    Holder,
-    Kind,
+    Container,
     Library,
     Typed,
-    Value,
+    ValueSet,
     is_plain,
     one,
     union,
@@ -41,11 +41,11 @@ EXACT_LIBRARIES = ("builtins.", "datetime.", "uuid.", "temporalio.workflow.rando
 
 
 @memoised
-def declared(annotation: Type | None, place: Code, is_payload: bool = False) -> Value:
+def declared(annotation: Type | None, place: Code, is_payload: bool = False) -> ValueSet:
     """The forms of `typing` are known by their spelling. Any other name waits until it is needed."""
     if annotation is None:
         return UNKNOWN
-    # Functions that import nothing themselves can share the look-up, and so their callees' frames.
+    # Functions that import nothing themselves can share the look-up, and so their callees' contexts.
     code: Code | None = place
     while code and not (code.graph.imports and code.graph.kind == "function"):
         code = code.outer
@@ -53,7 +53,7 @@ def declared(annotation: Type | None, place: Code, is_payload: bool = False) -> 
 
 
 @memoised
-def _declared(annotation: Type, place: Code, is_payload: bool) -> Value:
+def _declared(annotation: Type, place: Code, is_payload: bool) -> ValueSet:
     name = annotation.name.rpartition(".")[2]
     if annotation.name in SCALARS or name in UNINFORMATIVE or name == "None":
         return SCALARS.get(name, MAYBE_NONE if name == "None" else UNKNOWN)
@@ -74,12 +74,12 @@ def _declared(annotation: Type, place: Code, is_payload: bool) -> Value:
 
 
 @memoised
-def annotated(value: Value, annotation: Type | None, place: Code, is_payload: bool = False) -> Value:
+def annotated(value: ValueSet, annotation: Type | None, place: Code, is_payload: bool = False) -> ValueSet:
     return value if annotation is None else refined(value, declared(annotation, place, is_payload))
 
 
 @memoised
-def refined(value: Value, stated: Value) -> Value:
+def refined(value: ValueSet, stated: ValueSet) -> ValueSet:
     """The value, with what is stated in place of what is unknown about it."""
     if stated == UNKNOWN or value in (NONE, EMPTY_TUPLE):
         return value or UNSET
@@ -90,7 +90,7 @@ def refined(value: Value, stated: Value) -> Value:
         value = (value - UNKNOWN - UNSET - FOREIGN).union(
             kind for kind in stated if not has_type or is_plain(one(kind))
         )
-    own, theirs = containers.holders(value), containers.holders(stated)
+    own, theirs = containers.containers_in(value), containers.containers_in(stated)
     if (
         not own
         or not theirs
@@ -100,18 +100,20 @@ def refined(value: Value, stated: Value) -> Value:
     return value.difference(own) | union(_with_items(kind, theirs) for kind in own)
 
 
-def _with_items(holder: Holder, stated: tuple[Holder, ...]) -> Value:
+def _with_items(container: Container, stated: tuple[Container, ...]) -> ValueSet:
     """A set that is passed as an `Iterable[int]` stays a set."""
-    is_mapping = holder.collection in containers.MAPPINGS
+    is_mapping = container.collection in containers.MAPPINGS
     fitting = [each for each in stated if (each.collection == "dict") == is_mapping and each.item not in VAGUE]
-    if not fitting or holder.item not in VAGUE or holder.collection == "keywords":
-        return one(holder)
+    if not fitting or container.item not in VAGUE or container.collection == "keywords":
+        return one(container)
     if is_mapping:
-        return frozenset(fitting) if any(each.key != ELEMENT for each in fitting) else frozenset([holder, *fitting])
-    return containers.holding(holder.collection, frozenset([each.item for each in fitting]), holder.key, holder.note)
+        return frozenset(fitting) if any(each.key != ELEMENT for each in fitting) else frozenset([container, *fitting])
+    return containers.holding(
+        container.collection, frozenset([each.item for each in fitting]), container.key, container.note
+    )
 
 
-def _is_vague(kind: Kind) -> bool:
+def _is_vague(kind: AbstractValue) -> bool:
     if type(kind) is Library:
         return "()" in kind.name and not kind.name.startswith(EXACT_LIBRARIES) and not kind.state
     return kind in VAGUE

@@ -1,4 +1,4 @@
-"""A frame is one graph with one set of arguments. It holds the kinds of its values, and what was learned on the way."""
+"""A context is one function under one set of arguments. It holds the abstract values of its operations."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from determinism_lint.ir.files import Body, Code, File, Site, Unit
 from determinism_lint.ir.model import Op, Opcode
 from determinism_lint.ir.origins import Key, alike_calls
 from determinism_lint.project.workspace import Answers, Memo
-from determinism_lint.resolve.domain.abstract_values import NOTHING, Kind, Value
+from determinism_lint.resolve.domain.abstract_values import NOTHING, AbstractValue, ValueSet
 from determinism_lint.resolve.domain.containers import MOST_POSITIONS
 from determinism_lint.resolve.domain.memos import memoised
 from determinism_lint.resolve.solver.project import Project
@@ -20,15 +20,15 @@ from determinism_lint.resolve.solver.project import Project
 Phase = Literal["run", "import", "set-up", "types"]
 """`set-up` is what a worker or an activity runs. `types` is code that is read only for the kinds that it gives."""
 
-Cell = tuple[Hashable, str]
+HeapLocation = tuple[Hashable, str]
 """An object or a scope, and a name: a place that code may assign after the definition."""
-Point = tuple["Frame", int]
+Point = tuple["Context", int]
 
 
 class Scope:
     """A module or a class: statements that are run one by one, as their names are needed."""
 
-    def __init__(self, file: File, outer: Frame | None = None) -> None:
+    def __init__(self, file: File, outer: Context | None = None) -> None:
         self.file = file
         self.outer = outer
         self.module: Scope = outer.scope.module if outer else self
@@ -55,7 +55,7 @@ SUBCLASS_HOOK = "__init_subclass__"
 
 
 class ClassScope(Scope):
-    def __init__(self, code: Code, outer: Frame, bases: list[Value], spellings: tuple[str, ...]) -> None:
+    def __init__(self, code: Code, outer: Context, bases: list[ValueSet], spellings: tuple[str, ...]) -> None:
         super().__init__(code.file, outer)
         self.code = code
         self.name = code.graph.name
@@ -69,7 +69,7 @@ class ClassScope(Scope):
         """If it is one of the project's."""
         self.has_unknown_base = False
         self.is_record = False
-        self.namespace: dict[str, Value] | None = None
+        self.namespace: dict[str, ValueSet] | None = None
         """The members of a class that `type()` made."""
         self.listed_fields: Sequence[str] = ()
         """Those of a class that `namedtuple()` made."""
@@ -91,7 +91,7 @@ class ClassScope(Scope):
         return repr(self.code)
 
 
-class Class(Kind, frozen=True):
+class Class(AbstractValue, frozen=True):
     scope: ClassScope
 
     @property
@@ -99,14 +99,14 @@ class Class(Kind, frozen=True):
         return self.scope.depth
 
 
-class Instance(Kind, frozen=True):
+class Instance(AbstractValue, frozen=True):
     """The objects of a class that one expression builds, or all that are known by an annotation."""
 
     scope: ClassScope
     origin: Literal["built", "annotation", "payload", "workflow"]
     site: Site | None = None
     phase: Phase = "run"
-    wraps: Value = NOTHING
+    wraps: ValueSet = NOTHING
     """The functions that its constructor was given, so that wrappers from one factory stay apart."""
     nesting: int = 0
     member: str = ""
@@ -117,7 +117,7 @@ class Instance(Kind, frozen=True):
         return self.scope
 
     @property
-    def general(self) -> Kind:
+    def general(self) -> AbstractValue:
         return Instance(self.scope, self.origin) if self.member else self
 
     @property
@@ -125,12 +125,12 @@ class Instance(Kind, frozen=True):
         return max(self.nesting, self.scope.depth)
 
 
-class Function(Kind, frozen=True):
+class Function(AbstractValue, frozen=True):
     code: Code
-    outer: Frame | None
-    """The frame that defined it. None stands for all that were nested too deeply to be told apart."""
+    outer: Context | None
+    """The context that defined it. None stands for all that were nested too deeply to be told apart."""
     roles: frozenset[str] = frozenset()
-    receiver: Kind | None = None
+    receiver: AbstractValue | None = None
 
     @property
     def depth(self) -> int:
@@ -141,17 +141,17 @@ class Function(Kind, frozen=True):
 
 
 @memoised
-def roles_of(value: Value) -> frozenset[str]:
+def roles_of(value: ValueSet) -> frozenset[str]:
     return frozenset([role for kind in value if type(kind) is Function for role in kind.roles])
 
 
-class Super(Kind, frozen=True):
-    receiver: Kind
+class Super(AbstractValue, frozen=True):
+    receiver: AbstractValue
     after: ClassScope
 
 
 class Argument(Struct):
-    value: Value
+    value: ValueSet
     source: int | None = None
     """The caller's operation that gives it."""
     key: Key | None = None
@@ -170,7 +170,7 @@ class Arguments(Struct):
             return self.positional[position]
         return self.keywords.get(keyword)
 
-    def value(self, position: int | None, keyword: str = "") -> Value:
+    def value(self, position: int | None, keyword: str = "") -> ValueSet:
         argument = self.get(position, keyword) or (self.spread[0] if self.spread and position == 0 else None)
         return argument.value if argument else NOTHING
 
@@ -186,59 +186,59 @@ class Fact(Struct):
     """Something that an operation does."""
 
 
-class Part(Struct, frozen=True, cache_hash=True):
+class OpSubset(Struct, frozen=True, cache_hash=True):
     """The operations of a graph that are evaluated, where the others do not matter."""
 
     indexes: frozenset[int]
     setter: Code | None = None
-    setting: Part | None = None
+    setting: OpSubset | None = None
     """A function that they call only for this part of it."""
 
 
-class FrameKey(Struct, frozen=True, cache_hash=True):
+class ContextKey(Struct, frozen=True, cache_hash=True):
     code: Code
     scope: Scope
     """The nearest module or class around it."""
     phase: Phase
-    given: tuple[Value, ...] = ()
+    given: tuple[ValueSet, ...] = ()
     """The values of its parameters."""
-    outer: Frame | None = None
-    """The frame that defined its function."""
-    part: Part | None = None
-    evident: tuple[int, ...] = ()
+    outer: Context | None = None
+    """The context that defined its function."""
+    part: OpSubset | None = None
+    exactly_typed: tuple[int, ...] = ()
     """The parameters whose type it tests, and whose arguments can have no other kinds."""
 
 
-class Frame:
-    def __init__(self, key: FrameKey, plan: Plan) -> None:
+class Context:
+    def __init__(self, key: ContextKey, plan: EvaluationPlan) -> None:
         self.key = key
         self.code, self.scope, self.phase, self.outer = key.code, key.scope, key.phase, key.outer
         self.ops = key.code.ops
         self.plan = plan
-        self.creator: Frame | None = None
-        self.replaced: dict[Hashable, Frame] = {}
+        self.creator: Context | None = None
+        self.replaced: dict[Hashable, Context] = {}
         """What the operation that is evaluated again called before."""
         self.depth = 0
         """How deeply its kinds are nested."""
         self.values = list(plan.initial)
         self.facts: dict[int, list[Fact]] = {}
-        self.outputs: dict[int, Value] = {}
+        self.outputs: dict[int, ValueSet] = {}
         """What it puts into the collections that it is given."""
         self.index = self.cursor = 0
         """The operation that is being evaluated, and the last that has had its first turn."""
         self.pending: set[int] = set()
         self.watchers: dict[int, dict[Point, None]] = {}
-        self.needs: dict[Frame, None] = {}
-        self.loaded: dict[tuple[Cell, int], Value] = {}
-        self.stored: dict[Cell, Value] = {}
-        self.writers: dict[Cell, frozenset[Frame]] = {}
-        """Those that had filled each cell that it read."""
+        self.needs: dict[Context, None] = {}
+        self.loaded: dict[tuple[HeapLocation, int], ValueSet] = {}
+        self.stored: dict[HeapLocation, ValueSet] = {}
+        self.writers: dict[HeapLocation, frozenset[Context]] = {}
+        """Those that had filled each heap location that it read."""
         self.heap: Heap
-        self.is_impure = self.is_running = False
+        self.is_workflow_specific = self.is_running = False
         self.notes: dict[Hashable, Any] = {}
         """What an operation keeps between its evaluations."""
         self.summary: dict[Hashable, Any] = {}
-        """For later stages, to keep what they worked out while workflows share this frame."""
+        """For later stages, to keep what they worked out while workflows share this context."""
 
     def __repr__(self) -> str:
         return f"{self.code!r} {self.phase}"
@@ -257,10 +257,10 @@ class Frame:
         return Argument(self.values[index], index, key)
 
 
-class Plan:
-    """What the frames of one graph share: the values that it starts with, and the operations to evaluate."""
+class EvaluationPlan:
+    """What the contexts of one graph share: the values that it starts with, and the operations to evaluate."""
 
-    def __init__(self, ops: list[Op], initial: list[Value], active: list[int]) -> None:
+    def __init__(self, ops: list[Op], initial: list[ValueSet], active: list[int]) -> None:
         self.ops = ops
         self.initial = initial
         self.active = active
@@ -302,17 +302,17 @@ class Heap(Protocol):
 
     def module(self, file: File) -> Scope: ...
 
-    def bystander(self, place: Frame) -> Frame:
-        """A frame that evaluates nothing, through which to look things up from outside an operation."""
+    def lookup_context(self, place: Context) -> Context:
+        """A context that evaluates nothing, through which to look things up from outside an operation."""
 
-    def enter(self, key: FrameKey) -> Frame: ...
+    def enter(self, key: ContextKey) -> Context: ...
 
-    def read(self, reader: Frame, frame: Frame, index: int) -> Value: ...
+    def read(self, reader: Context, context: Context, index: int) -> ValueSet: ...
 
-    def grow(self, writer: Frame, frame: Frame, index: int, value: Value) -> None: ...
+    def grow(self, writer: Context, context: Context, index: int, value: ValueSet) -> None: ...
 
-    def wake(self, frame: Frame, index: int) -> None: ...
+    def wake(self, context: Context, index: int) -> None: ...
 
-    def load(self, reader: Frame, cell: Cell) -> Value: ...
+    def load(self, reader: Context, location: HeapLocation) -> ValueSet: ...
 
-    def store(self, writer: Frame, cell: Cell, value: Value) -> None: ...
+    def store(self, writer: Context, location: HeapLocation, value: ValueSet) -> None: ...

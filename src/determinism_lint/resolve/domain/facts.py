@@ -5,14 +5,22 @@ from typing import Literal
 
 from determinism_lint.ir.files import File
 from determinism_lint.ir.origins import Key
-from determinism_lint.resolve.domain.contexts import Argument, Arguments, Cell, ClassScope, Fact, Frame, Function
+from determinism_lint.resolve.domain.contexts import (
+    Argument,
+    Arguments,
+    ClassScope,
+    Context,
+    Fact,
+    Function,
+    HeapLocation,
+)
 
 Sandbox = Literal["on", "off", "unknown"]
 """What a workflow's decorator says of the sandbox. A worker may still run the class without one."""
 
 
-class Edge(Fact):
-    callee: Frame
+class CallEdge(Fact):
+    callee: Context
     bindings: list[tuple[Argument, int, Key | None]]
     """Each argument, its parameter's operation, and its place in `*args` or `**kwargs`."""
     message: str
@@ -47,20 +55,20 @@ class Scheduled(Fact):
 
 
 class Link(Fact):
-    """The value comes from another frame: a global, a captured variable or a default."""
+    """The value comes from another context: a global, a captured variable or a default."""
 
-    frame: Frame
+    context: Context
     source: int
     field: str = ""
     is_copy: bool = False
 
 
 class Read(Fact):
-    cell: Cell
+    location: HeapLocation
 
 
 class Write(Fact):
-    cell: Cell
+    location: HeapLocation
     argument: Argument
 
 
@@ -81,7 +89,7 @@ class Defined(Fact):
 class SetUp(Fact):
     """Code outside the workflow changes the global that the operation reads."""
 
-    frame: Frame
+    context: Context
     name: str
     activity: str
     """The activity that runs it, if any."""

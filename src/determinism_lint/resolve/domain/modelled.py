@@ -2,24 +2,24 @@
 
 from collections.abc import Callable
 
-from determinism_lint.resolve.domain.abstract_values import FOREIGN, Kind, Value
-from determinism_lint.resolve.domain.contexts import Arguments, Frame, Function
+from determinism_lint.resolve.domain.abstract_values import FOREIGN, AbstractValue, ValueSet
+from determinism_lint.resolve.domain.contexts import Arguments, Context, Function
 
-Call = Callable[[Frame, Value, Arguments], Value]
+CallValue = Callable[[Context, ValueSet, Arguments], ValueSet]
 
 
-class Modelled(Kind, frozen=True):
-    def attribute(self, name: str) -> Value:
+class Modelled(AbstractValue, frozen=True):
+    def attribute(self, name: str) -> ValueSet:
         return FOREIGN
 
-    def call(self, frame: Frame, arguments: Arguments, call: Call) -> Value:
+    def call(self, context: Context, arguments: Arguments, call: CallValue) -> ValueSet:
         return FOREIGN
 
-    def decorate(self, frame: Frame, definition: Value) -> Value:
+    def decorate(self, context: Context, definition: ValueSet) -> ValueSet:
         return definition
 
-    def run_around(self, frame: Frame, function: Function) -> None:
+    def run_wrappers(self, context: Context, function: Function) -> None:
         """At each call of a function that it decorates."""
 
-    def iterate(self, frame: Frame) -> Value:
+    def iterate(self, context: Context) -> ValueSet:
         return FOREIGN

@@ -2,13 +2,13 @@
 
 from determinism_lint.ir.files import File, Unit
 from determinism_lint.resolve.domain.abstract_values import ordered
-from determinism_lint.resolve.domain.contexts import Frame, FrameKey, Function
+from determinism_lint.resolve.domain.contexts import Context, ContextKey, Function
 from determinism_lint.resolve.python import definitions
 from determinism_lint.resolve.python.decorators import activity_name
 from determinism_lint.resolve.solver.project import nearest
 
 
-def named(reader: Frame, name: str) -> list[Function]:
+def named(reader: Context, name: str) -> list[Function]:
     heap, home = reader.heap, reader.code.file
 
     def find() -> list[Unit]:
@@ -16,8 +16,10 @@ def named(reader: Frame, name: str) -> list[Function]:
         return [unit for file in files for unit in _decorated(file) if "activity" in unit.decorators]
 
     units = definitions.remembered(heap, reader.scope.module, ("activity", name), find)
-    frames = [heap.enter(FrameKey(unit.code, heap.module(unit.file), "import")) for unit in units]
-    kinds = [kind for frame in frames for value in frame.values for kind in ordered(value) if type(kind) is Function]
+    contexts = [heap.enter(ContextKey(unit.code, heap.module(unit.file), "import")) for unit in units]
+    kinds = [
+        kind for context in contexts for value in context.values for kind in ordered(value) if type(kind) is Function
+    ]
     return [kind for kind in kinds if "activity" in kind.roles and activity_name(kind) == name]
 
 

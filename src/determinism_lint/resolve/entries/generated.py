@@ -5,27 +5,27 @@ from typing import Literal
 
 from determinism_lint.ir.files import Site
 from determinism_lint.project.factories import HOOKED
-from determinism_lint.resolve.domain.contexts import SUBCLASS_HOOK, Class, ClassScope, Frame, FrameKey, Phase
+from determinism_lint.resolve.domain.contexts import SUBCLASS_HOOK, Class, ClassScope, Context, ContextKey, Phase
 from determinism_lint.resolve.domain.memos import memoised
 from determinism_lint.resolve.python import classes, functions
 
 
-def run_hook(reader: Frame, scope: ClassScope) -> list[Frame]:
+def run_hook(reader: Context, scope: ClassScope) -> list[Context]:
     """As Python does when the class is defined."""
     hooked = [base for base in scope.order[1:] if base.subclass_hooks]
-    makers = reader.heap.project.makers(scope.file) if hooked else ()
+    factories = reader.heap.project.factories(scope.file) if hooked else ()
     units = [unit for base in hooked for unit in base.subclass_hooks]
     if all(_way_of(base) != "hook" for base in hooked) and not any(
-        unit.mentions(name) for unit in units for name in makers
+        unit.mentions(name) for unit in units for name in factories
     ):
         return []
     return call_of_hook(reader, scope, "import")
 
 
-def call_of_hook(reader: Frame, scope: ClassScope, phase: Phase) -> list[Frame]:
+def call_of_hook(reader: Context, scope: ClassScope, phase: Phase) -> list[Context]:
     hook = classes.bound(classes.member(reader, scope, SUBCLASS_HOOK, after=scope), scope, Class(scope))
     call = functions.stand_in(scope.module, scope.code.name_site, ())
-    return [reader.heap.enter(FrameKey(call, scope.module, phase, (hook,)))] if hook else []
+    return [reader.heap.enter(ContextKey(call, scope.module, phase, (hook,)))] if hook else []
 
 
 def base_of(scope: ClassScope) -> ClassScope | None:
@@ -37,10 +37,10 @@ def base_of(scope: ClassScope) -> ClassScope | None:
 def _way_of(base: ClassScope) -> Literal["hook", "factory", ""]:
     if not base.subclass_hooks:
         return ""
-    makers = [unit for unit in base.file.body.units if unit.piece.keyword == "def" and unit.matches(HOOKED)]
-    calling = [HOOKED, *[rf"{unit.piece.name}\(" for unit in makers]]
+    factories = [unit for unit in base.file.body.units if unit.piece.keyword == "def" and unit.matches(HOOKED)]
+    calling = [HOOKED, *[rf"{unit.piece.name}\(" for unit in factories]]
     if any(unit.matches(pattern) for unit in base.body.units for pattern in calling):
         return "hook"
     takes_it = rf"[tT]ype\[[\"']?{re.escape(base.name)}\b"
-    sites = [Site(base.file, unit.piece.start, unit.piece.end) for unit in makers]
+    sites = [Site(base.file, unit.piece.start, unit.piece.end) for unit in factories]
     return "factory" if any(site.matches(takes_it) for site in sites) else ""

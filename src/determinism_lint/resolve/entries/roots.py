@@ -10,8 +10,8 @@ from determinism_lint.ir.files import Body, Code, File, Unit
 from determinism_lint.ir.origins import called_name, dependencies
 from determinism_lint.ir.read_set import Mention
 from determinism_lint.resolve.domain.abstract_values import UNKNOWN, Library, ordered
-from determinism_lint.resolve.domain.contexts import Class, ClassScope, Frame, FrameKey, Function, Heap, Part
-from determinism_lint.resolve.domain.facts import Defined, Edge, Sandbox
+from determinism_lint.resolve.domain.contexts import Class, ClassScope, Context, ContextKey, Function, Heap, OpSubset
+from determinism_lint.resolve.domain.facts import CallEdge, Defined, Sandbox
 from determinism_lint.resolve.entries import generated
 from determinism_lint.resolve.python import classes, decorators, definitions, names
 from determinism_lint.resolve.python.definitions import Binding
@@ -35,46 +35,46 @@ class Root(Struct):
     """Where a framework builds the workflow around the class: the base by which it finds it."""
 
 
-class Source(Struct):
+class DefiningCode(Struct):
     """A statement, or the part of a function, that may define workflows."""
 
     code: Code
-    part: Part | None = None
+    part: OpSubset | None = None
 
 
-def sources(heap: Heap, file: File) -> list[Source]:
+def sources(heap: Heap, file: File) -> list[DefiningCode]:
     found = []
     for unit in file.body.units:
         if unit.piece.keyword == "class" or _may_define(heap, unit):
             if unit.piece.is_decorated or not (unit.piece.keyword == "def" or _is_base_of_workflow(heap, unit)):
-                found.append(Source(unit.code))
+                found.append(DefiningCode(unit.code))
             found += _in_functions(unit)
     return found
 
 
-def roots_in(heap: Heap, source: Source) -> list[Root]:
+def roots_in(heap: Heap, source: DefiningCode) -> list[Root]:
     code = source.code
     given = (UNKNOWN,) * len(code.graph.parameters)
-    first = heap.enter(FrameKey(code, heap.module(code.file), "import", given, part=source.part))
-    reader = heap.bystander(first)
+    first = heap.enter(ContextKey(code, heap.module(code.file), "import", given, part=source.part))
+    reader = heap.lookup_context(first)
     found: dict[ClassScope, Root] = {}
     written: list[ClassScope] = []
-    frames, seen = [first], {first}
-    for frame in frames:
-        for fact in (fact for facts in frame.facts.values() for fact in facts):
+    contexts, seen = [first], {first}
+    for context in contexts:
+        for fact in (fact for facts in context.facts.values() for fact in facts):
             if type(fact) is Defined:
                 sdk = _package(fact.definer)
                 found[fact.scope] = Root(fact.scope, sdk, "off" if sdk == "mistralai_workflows" else fact.sandbox)
-            elif type(fact) is Edge and fact.callee not in seen:
+            elif type(fact) is CallEdge and fact.callee not in seen:
                 seen.add(fact.callee)
-                frames.append(fact.callee)
-        if frame.code.file is code.file and (frame is first or frame.code.graph.kind == "statement"):
-            made = [kind for at, op in enumerate(frame.ops) if op.code == "class" for kind in frame.values[at]]
+                contexts.append(fact.callee)
+        if context.code.file is code.file and (context is first or context.code.graph.kind == "statement"):
+            made = [kind for at, op in enumerate(context.ops) if op.code == "class" for kind in context.values[at]]
             for scope in (kind.scope for kind in made if type(kind) is Class):
                 written.append(scope)
-                frames += generated.run_hook(reader, scope)
+                contexts += generated.run_hook(reader, scope)
                 inner = [unit.code for unit in scope.body.units if unit.piece.keyword == "class"]
-                frames += [heap.enter(FrameKey(each, scope, "import")) for each in inner]
+                contexts += [heap.enter(ContextKey(each, scope, "import")) for each in inner]
     is_generated = any(scope not in written for scope in found)
     for scope in written:
         if root := None if scope in found and found[scope].sdk else _undecorated(reader, scope):
@@ -95,13 +95,13 @@ def _may_define(heap: Heap, unit: Unit) -> bool:
     if unit.matches(_DEFINER) or unit.matches(_INNER_CLASS):
         return True
     if not unit.piece.keyword and "(" in unit.masked and not unit.masked.startswith(("import ", "from ")):
-        return any(map(unit.mentions, heap.project.makers(unit.file)))
+        return any(map(unit.mentions, heap.project.factories(unit.file)))
     spellings = _DECORATOR.findall(unit.decorators)
     targets = [each for dotted in spellings for each in definitions.of_spelling(heap, unit.file.top, dotted)[0]]
     return any(isinstance(each, Binding) and each.code.file.has("workflow.def") for each in targets)
 
 
-def _in_functions(unit: Unit) -> Iterator[Source]:
+def _in_functions(unit: Unit) -> Iterator[DefiningCode]:
     if not (unit.matches(_DEFINER, past=":") or unit.matches(_INNER_CLASS, past=":")):
         return
     pending = [unit.code]
@@ -114,10 +114,10 @@ def _in_functions(unit: Unit) -> Iterator[Source]:
         pending += [code.child(at) for at in range(len(code.graph.children))]
         if code.graph.kind == "function" and (defining := _defining_operations(code)):
             shared = [index for indexes in code.graph.exports.values() for index in indexes]
-            yield Source(code, Part(frozenset(dependencies(code.ops, (*defining, *shared)))))
+            yield DefiningCode(code, OpSubset(frozenset(dependencies(code.ops, (*defining, *shared)))))
 
 
-def _in_members(body: Body) -> Iterator[Source]:
+def _in_members(body: Body) -> Iterator[DefiningCode]:
     for unit in body.units:
         yield from _in_functions(unit)
 
@@ -135,7 +135,7 @@ def _defining_operations(code: Code) -> list[int]:
     return found
 
 
-def _undecorated(reader: Frame, scope: ClassScope) -> Root | None:
+def _undecorated(reader: Context, scope: ClassScope) -> Root | None:
     for unit in scope.body.units:
         if re.search(_ENTRY, unit.decorators):
             for kind in ordered(classes.member(reader, scope, unit.piece.name)):
@@ -148,13 +148,13 @@ def _undecorated(reader: Frame, scope: ClassScope) -> Root | None:
             if role.startswith(ROOT_ROLE):
                 return Root(scope, base.partition(".")[0], sandbox="off", title=role.removeprefix(ROOT_ROLE))
     for owner in scope.order if listed else ():
-        place = reader.heap.bystander(owner.outer) if owner.outer else reader
+        place = reader.heap.lookup_context(owner.outer) if owner.outer else reader
         if any(decorators.is_listed(place, spelling, listed) for spelling in owner.spellings):
             return Root(scope, "")
     return None
 
 
-def api_spelling(reader: Frame, root: Root) -> str:
+def api_spelling(reader: Context, root: Root) -> str:
     """How the class's decorator spells the SDK's API, such as `workflows.workflow`; empty where it does not."""
     code = root.scope.code
     for decorator in code.graph.decorators:

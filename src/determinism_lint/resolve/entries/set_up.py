@@ -19,22 +19,22 @@ from determinism_lint.resolve.domain.abstract_values import (
     UNKNOWN,
     UNSET,
     ZERO,
-    Holder,
+    Container,
     Library,
     Typed,
-    Value,
+    ValueSet,
     one,
 )
 from determinism_lint.resolve.domain.contexts import (
     SUBCLASS_HOOK,
     Class,
     ClassScope,
-    Frame,
-    FrameKey,
+    Context,
+    ContextKey,
     Function,
     Heap,
     Instance,
-    Part,
+    OpSubset,
     Phase,
 )
 from determinism_lint.resolve.domain.facts import SetUp
@@ -58,23 +58,23 @@ _NO_DEFINITION = r"(?!.*\b(?:def|import) ).*"
 
 class _Writer(Struct, frozen=True):
     code: Code
-    changes: Part
+    changes: OpSubset
     activity: str = ""
 
 
-def prepare(frame: Frame, binding: Binding, value: Value) -> None:
-    """Runs what changes the global, which the frame is about to read."""
-    heap, asker = frame.heap, frame.scope.module
+def prepare(context: Context, binding: Binding, value: ValueSet) -> None:
+    """Runs what changes the global, which the context is about to read."""
+    heap, asker = context.heap, context.scope.module
     # At import no worker has started, and the context variables of other tasks are not the workflow's.
-    is_late = frame.phase == "run" and not containers.holds(value, "context")
+    is_late = context.phase == "run" and not containers.holds(value, "context")
     key = binding, is_late
     writers = definitions.remembered(heap, asker, key, lambda: _Search(heap, binding, value, is_late).run(asker.file))
-    _run(frame, writers, binding.name)
+    _run(context, writers, binding.name)
 
 
-def prepare_class(frame: Frame, scope: ClassScope, name: str, value: Value) -> None:
+def prepare_class(context: Context, scope: ClassScope, name: str, value: ValueSet) -> None:
     """A class may be a registry that its subclasses fill, or hold settings that a worker loads into it."""
-    is_registry = bool(containers.holders(value)) and all(map(_is_empty, value))
+    is_registry = bool(containers.containers_in(value)) and all(map(_is_empty, value))
     if (
         scope.is_record
         or scope.library_bases
@@ -83,36 +83,36 @@ def prepare_class(frame: Frame, scope: ClassScope, name: str, value: Value) -> N
         return
     for unit in scope.subclass_hooks:
         if unit.mentions(name):
-            _run(frame, [_Writer(code, Part(frozenset(range(len(code.ops))))) for code in _codes(unit)], name)
-    prepare_members(frame, scope)
+            _run(context, [_Writer(code, OpSubset(frozenset(range(len(code.ops))))) for code in _codes(unit)], name)
+    prepare_members(context, scope)
 
 
-def prepare_members(frame: Frame, scope: ClassScope) -> None:
+def prepare_members(context: Context, scope: ClassScope) -> None:
     """Runs what assigns to them through the class's name."""
-    for binding in definitions.of_global(frame.heap, scope.module, scope.name):
+    for binding in definitions.of_global(context.heap, scope.module, scope.name):
         if isinstance(binding, Binding) and not binding.is_variable:
-            prepare(frame, binding, one(Class(scope)))
+            prepare(context, binding, one(Class(scope)))
 
 
-def prepare_overloads(frame: Frame, binding: Binding, value: Value) -> None:
+def prepare_overloads(context: Context, binding: Binding, value: ValueSet) -> None:
     if binding.scope.outer is None:
-        prepare(frame, binding, value)
-    elif frame.phase == "run":
+        prepare(context, binding, value)
+    elif context.phase == "run":
         for unit in binding.scope.body.units:
             if f"@{binding.name}.register" in unit.decorators:
-                frame.heap.read(frame, frame.heap.enter(replace(binding.statement, code=unit.code)), ENTRY)
+                context.heap.read(context, context.heap.enter(replace(binding.statement, code=unit.code)), ENTRY)
 
 
-def run_calls_of(frame: Frame, name: str) -> None:
+def run_calls_of(context: Context, name: str) -> None:
     """Runs the project's calls of a library's function, with the calls that fill in what it is given."""
-    heap, asker = frame.heap, frame.scope.module
+    heap, asker = context.heap, context.scope.module
 
     def find() -> list[_Writer]:
         files = nearest(asker.file, heap.project.files_matching(asker.file, name, rf"{name}\(")) or [asker.file]
         codes = [code for file in files for unit in _calling(file, name) for code in _codes(unit)]
-        return [_Writer(code, Part(needed)) for code in codes if (needed := _building(code.ops, name))]
+        return [_Writer(code, OpSubset(needed)) for code in codes if (needed := _building(code.ops, name))]
 
-    _run(frame, definitions.remembered(heap, asker, ("calls of", name), find), name)
+    _run(context, definitions.remembered(heap, asker, ("calls of", name), find), name)
 
 
 def _building(ops: list[Op], name: str) -> frozenset[int]:
@@ -122,21 +122,21 @@ def _building(ops: list[Op], name: str) -> frozenset[int]:
     return frozenset(dependencies(ops, (*needed, *filling)))
 
 
-def _run(frame: Frame, writers: list[_Writer], name: str) -> None:
-    heap = frame.heap
+def _run(context: Context, writers: list[_Writer], name: str) -> None:
+    heap = context.heap
     for writer in writers:
         code, is_function = writer.code, writer.code.graph.kind == "function"
         given = (UNKNOWN,) * len(code.graph.parameters)
         if code.graph.name == SUBCLASS_HOOK and code.outer and code.outer.outer:
             given = (one(Typed(Type("type", (Type(code.outer.outer.graph.name),)), code)), *given[1:])
         phase: Phase = "set-up" if is_function else "import"
-        done = heap.enter(FrameKey(code, heap.module(code.file), phase, given, part=writer.changes))
-        heap.read(frame, done, ENTRY)
-        frame.note(SetUp(done, name, writer.activity))
+        done = heap.enter(ContextKey(code, heap.module(code.file), phase, given, part=writer.changes))
+        heap.read(context, done, ENTRY)
+        context.note(SetUp(done, name, writer.activity))
 
 
 class _Search:
-    def __init__(self, heap: Heap, binding: Binding, value: Value, is_late: bool) -> None:
+    def __init__(self, heap: Heap, binding: Binding, value: ValueSet, is_late: bool) -> None:
         self._heap = heap
         self._is_late = is_late
         self._binding = binding
@@ -198,7 +198,7 @@ class _Search:
         needed = frozenset(dependencies(code.ops, tuple(changes)))
         ops, results = code.ops, code.ops[code.graph.result].inputs[::2]
         is_for_effect = called and all(each not in changes for at in needed for each in ops[at].inputs)
-        part = Part(needed, called.code, called.changes) if called and is_for_effect else Part(needed)
+        part = OpSubset(needed, called.code, called.changes) if called and is_for_effect else OpSubset(needed)
         self._found[writer := _Writer(code, part, self._activity_behind(code))] = None
         stored = {
             each for at in changes for operand in ops[at].inputs[1:] or ops[at].inputs for each in lineage(ops, operand)
@@ -263,14 +263,14 @@ def _is_content(code: Code, index: int, changes: list[int]) -> bool:
 
 
 def _is_empty(kind: object) -> bool:
-    return kind in _EMPTY or (type(kind) is Holder and kind.item in UNSET)
+    return kind in _EMPTY or (type(kind) is Container and kind.item in UNSET)
 
 
 def _takes_registrations(kind: object) -> bool:
     return isinstance(kind, Instance | Class) or (type(kind) is Function and "dispatcher" in kind.roles)
 
 
-def holds_callbacks(heap: Heap, value: Value) -> bool:
+def holds_callbacks(heap: Heap, value: ValueSet) -> bool:
     roles = heap.project.catalog.roles
     return any(type(kind) is Library and "holds-callbacks" in roles(kind.name.removesuffix("()")) for kind in value)
 

@@ -6,15 +6,15 @@ from itertools import count
 from msgspec import Struct
 
 from determinism_lint.ir.files import Code, File, Site, Unit
-from determinism_lint.resolve.domain.abstract_values import MAY_BE_LEFT_OUT, TRUE, UNKNOWN, Value, one, ordered
+from determinism_lint.resolve.domain.abstract_values import MAY_BE_LEFT_OUT, TRUE, UNKNOWN, ValueSet, one, ordered
 from determinism_lint.resolve.domain.annotations import declared
-from determinism_lint.resolve.domain.contexts import Frame, FrameKey, Function, Instance, roles_of
+from determinism_lint.resolve.domain.contexts import Context, ContextKey, Function, Instance, roles_of
 from determinism_lint.resolve.entries import roots
 from determinism_lint.resolve.entries.roots import Root
 from determinism_lint.resolve.models.libraries import QUERIES, SANDBOX_OFF
 from determinism_lint.resolve.python import classes, functions
 from determinism_lint.resolve.python.attributes import Inherited
-from determinism_lint.resolve.solver.context_cache import Pool
+from determinism_lint.resolve.solver.context_cache import ContextCache
 from determinism_lint.resolve.solver.project import Project
 from determinism_lint.resolve.solver.worklist import Solver, WorkLimitError
 
@@ -24,7 +24,7 @@ _FOR_CLIENTS = frozenset({"static", "class-method", "activity"})
 
 
 class Workflow(Struct):
-    """It is valid until the pool solves the next one."""
+    """It is valid until the context cache solves the next one."""
 
     project: Project
     root: Root
@@ -32,36 +32,42 @@ class Workflow(Struct):
     name_site: Site
     api: str
     instance: Instance
-    frames: list[Frame]
+    contexts: list[Context]
     position: int = 0
     """Among those of its file."""
-    starts: list[Frame] = []
-    queries: list[Frame] = []
+    starts: list[Context] = []
+    queries: list[Context] = []
     is_unfinished: bool = False
     """The work limit was hit."""
     given_up: dict[type, Site] = {}
     """For each kind of question, the first place past which a deeply nested value was not followed."""
 
 
-def solve_workflows(pool: Pool, file: File, share: slice = ALL, ran: set[Code] | None = None) -> Iterator[Workflow]:
+def solve_workflows(
+    context_cache: ContextCache, file: File, share: slice = ALL, ran: set[Code] | None = None
+) -> Iterator[Workflow]:
     """At the end the workspace has noted all that they rest on, `ran` has what they ran, and the file is checked."""
-    solver, is_fresh, positions = Solver(pool), True, count()
+    solver, is_fresh, positions = Solver(context_cache), True, count()
     ran = set() if ran is None else ran
     for source in roots.sources(solver, file):
         found, at = None, 0
         while found is None or at < len(found):
             if not is_fresh:
-                ran.update([frame.code for frame in solver.frames])
-                solver = Solver(pool)
+                ran.update([context.code for context in solver.contexts])
+                solver = Solver(context_cache)
             found = roots.roots_in(solver, source)
-            is_fresh = not found and not solver.cells and not any(frame.is_impure for frame in solver.frames)
+            is_fresh = (
+                not found
+                and not solver.locations
+                and not any(context.is_workflow_specific for context in solver.contexts)
+            )
             if at < len(found) and (position := next(positions)) % share.step == share.start:
                 yield _Starter(solver, found[at], source.code).solve(position)
             at += 1
-    ran.update([frame.code for frame in solver.frames])
+    ran.update([context.code for context in solver.contexts])
     for visited in {file, *[code.file for code in ran]}:
-        pool.project.workspace.digest(visited.path)
-        pool.project.workspace.asked.update(pool.module(visited).answers)
+        context_cache.project.workspace.digest(visited.path)
+        context_cache.project.workspace.asked.update(context_cache.module(visited).answers)
     file.check_syntax()
 
 
@@ -70,14 +76,14 @@ class _Starter:
         self._solver = solver
         self._scope = scope = root.scope
         assert scope.outer
-        self._reader = solver.bystander(scope.outer)
+        self._reader = solver.lookup_context(scope.outer)
         self._instance = Instance(scope, "workflow")
         self._started: set[Code] = set()
         # A class that a factory makes is the business of whoever calls the factory.
         is_made = scope.outer.code.graph.kind == "function" and scope.outer.code is not definer
         site = scope.code.name_site if not is_made and scope.namespace is None else _name_site(definer, scope.code)
         api = roots.api_spelling(self._reader, root) if site.file is scope.file else ""
-        self._workflow = Workflow(solver.project, root, site.file, site, api, self._instance, solver.frames)
+        self._workflow = Workflow(solver.project, root, site.file, site, api, self._instance, solver.contexts)
 
     def solve(self, position: int) -> Workflow:
         self._workflow.position = position
@@ -126,11 +132,11 @@ class _Starter:
         is_marked = not base or unit.piece.is_decorated or name == "run" or classes.owner_of(self._reader, base, name)
         return bool(is_marked) and not (base and name.startswith("_")) and not _is_used_by(name, units)
 
-    def _method(self, unit: Unit) -> Value:
+    def _method(self, unit: Unit) -> ValueSet:
         accessors = [name for name in unit.code.graph.exports if name.startswith(unit.piece.name)]
         return classes.special_method(self._reader, self._instance, *accessors)
 
-    def _start_handler(self, code: Code, method: Value) -> None:
+    def _start_handler(self, code: Code, method: ValueSet) -> None:
         """One payload for each parameter, so that they stay apart on their way through a wrapper's `*args`."""
         if code.graph.kind != "function":
             return
@@ -146,17 +152,22 @@ class _Starter:
         self._workflow.queries += [start] if "query" in roles_of(method) else []
 
     def _start(
-        self, site: Site, callee: Value, labels: tuple[str, ...], given: tuple[Value, ...], sites: tuple[Site, ...] = ()
-    ) -> Frame:
+        self,
+        site: Site,
+        callee: ValueSet,
+        labels: tuple[str, ...],
+        given: tuple[ValueSet, ...],
+        sites: tuple[Site, ...] = (),
+    ) -> Context:
         module = self._solver.module(site.file)
         start = self._solver.enter(
-            FrameKey(functions.stand_in(module, site, labels, sites), module, "run", (callee, *given))
+            ContextKey(functions.stand_in(module, site, labels, sites), module, "run", (callee, *given))
         )
         self._workflow.starts.append(start)
         return start
 
     def _entered(self) -> set[Code]:
-        return {frame.code for frame in self._solver.frames if frame.phase == "run"}
+        return {context.code for context in self._solver.contexts if context.phase == "run"}
 
     def _start_the_rest(self) -> None:
         """The methods and inner functions that went, as values, where they could not be followed."""
@@ -177,15 +188,15 @@ class _Starter:
         own = set(self._scope.order)
         queries = self._solver.load(self._reader, QUERIES)
         yield from ((kind, True) for kind in ordered(queries) if type(kind) is Function)
-        for frame in [each for each in self._solver.frames if each.scope in own and each.phase == "run"]:
-            for at in frame.plan.having("function", "attribute"):
-                for kind in ordered(frame.values[at]):
-                    if type(kind) is Function and self._is_loose(kind, frame, at):
+        for context in [each for each in self._solver.contexts if each.scope in own and each.phase == "run"]:
+            for at in context.plan.having("function", "attribute"):
+                for kind in ordered(context.values[at]):
+                    if type(kind) is Function and self._is_loose(kind, context, at):
                         yield kind, False
 
-    def _is_loose(self, function: Function, frame: Frame, at: int) -> bool:
-        is_ours = frame.ops[at].code == "function" or function.receiver == self._instance
-        is_decorated = any(frame.ops[user].code == "decorate" for user in frame.plan.users[at])
+    def _is_loose(self, function: Function, context: Context, at: int) -> bool:
+        is_ours = context.ops[at].code == "function" or function.receiver == self._instance
+        is_decorated = any(context.ops[user].code == "decorate" for user in context.plan.users[at])
         return is_ours and "activity" not in function.roles and not is_decorated
 
 

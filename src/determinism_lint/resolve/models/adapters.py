@@ -2,16 +2,16 @@
 
 from msgspec.structs import replace
 
-from determinism_lint.resolve.domain.abstract_values import FOREIGN, UNKNOWN, Value, depth_of, one, ordered, union
-from determinism_lint.resolve.domain.contexts import Argument, Arguments, Class, Frame, Instance
+from determinism_lint.resolve.domain.abstract_values import FOREIGN, UNKNOWN, ValueSet, depth_of, one, ordered, union
+from determinism_lint.resolve.domain.contexts import Argument, Arguments, Class, Context, Instance
 from determinism_lint.resolve.domain.facts import LibraryCall
-from determinism_lint.resolve.domain.modelled import Call, Modelled
+from determinism_lint.resolve.domain.modelled import CallValue, Modelled
 from determinism_lint.resolve.models import records
 from determinism_lint.resolve.python import attributes, names
 
 
 class Adapter(Modelled, frozen=True):
-    described: Value
+    described: ValueSet
     method: str = ""
 
     @property
@@ -21,29 +21,33 @@ class Adapter(Modelled, frozen=True):
     def __repr__(self) -> str:
         return f"adapter {list(ordered(self.described))} {self.method}"
 
-    def attribute(self, name: str) -> Value:
+    def attribute(self, name: str) -> ValueSet:
         return one(replace(self, method=name)) if name.startswith(("validate_", "dump_")) else FOREIGN
 
-    def call(self, frame: Frame, arguments: Arguments, call: Call) -> Value:
+    def call(self, context: Context, arguments: Arguments, call: CallValue) -> ValueSet:
         data = arguments.get(0)
-        frame.note(LibraryCall(f"pydantic.TypeAdapter().{self.method}", arguments))
+        context.note(LibraryCall(f"pydantic.TypeAdapter().{self.method}", arguments))
         if self.method.startswith("dump_") and data:
-            records.dump(frame, data, arguments)
+            records.dump(context, data, arguments)
             return UNKNOWN
         results = []
-        for kind in ordered(names.concrete(frame, self.described)):
+        for kind in ordered(names.concrete(context, self.described)):
             if type(kind) is Instance and kind.scope.is_record:
                 parse = one(attributes.Inherited(Class(kind.scope), "model_validate"))
-                results.append(call(frame, parse, Arguments([data] if data else [])))
+                results.append(call(context, parse, Arguments([data] if data else [])))
             else:
-                records.receive(frame, one(kind))
+                records.receive(context, one(kind))
                 results.append(one(kind))
         return union(results) or UNKNOWN
 
 
-def described_by(frame: Frame, argument: Argument) -> Value:
+def described_by(context: Context, argument: Argument) -> ValueSet:
     """The payloads that a type stands for, which is written out as in `set[str]`, or is a class that was passed."""
     is_class = all(type(kind) is Class for kind in argument.value)
-    if argument.source is None or argument.key is not None or (is_class and frame.ops[argument.source].code != "item"):
-        return union([names.instance_of(frame, kind, is_payload=True) for kind in argument.value]) or UNKNOWN
-    return names.as_annotation(frame, argument.source)
+    if (
+        argument.source is None
+        or argument.key is not None
+        or (is_class and context.ops[argument.source].code != "item")
+    ):
+        return union([names.instance_of(context, kind, is_payload=True) for kind in argument.value]) or UNKNOWN
+    return names.as_annotation(context, argument.source)

@@ -18,7 +18,7 @@ from determinism_lint.resolve.domain.abstract_values import (
     UNKNOWN,
     Callbacks,
     Library,
-    Value,
+    ValueSet,
     is_plain,
     library_names,
     one,
@@ -28,106 +28,108 @@ from determinism_lint.resolve.domain.abstract_values import (
     widened,
 )
 from determinism_lint.resolve.domain.annotations import declared
-from determinism_lint.resolve.domain.contexts import Argument, Arguments, Class, Frame, Function
+from determinism_lint.resolve.domain.contexts import Argument, Arguments, Class, Context, Function
 from determinism_lint.resolve.domain.facts import Gap, LibraryCall, Sandbox, Write
 from determinism_lint.resolve.domain.memos import memoised
 from determinism_lint.resolve.models import adapters, callbacks, conditions, protocols, records, retries, times
-from determinism_lint.resolve.models.model_call import Use
+from determinism_lint.resolve.models.model_call import ModelCall
 from determinism_lint.resolve.models.standard_library import MODELS, awaited
 from determinism_lint.resolve.python import classes, decorators, functions, names
 
-CallBack = Callable[[Frame, Value, Arguments], Value]
+CallBack = Callable[[Context, ValueSet, Arguments], ValueSet]
 
 SANDBOX_OFF = None, "sandbox off"
-"""The cell that is set for a workflow that runs without the sandbox."""
+"""The heap location that is set for a workflow that runs without the sandbox."""
 QUERIES = None, "queries"
-"""The cell of the functions that are made queries or validators while the workflow runs."""
+"""The heap location of the functions that are made queries or validators while the workflow runs."""
 _QUEUED = None, "queued"
-"""The cell of what all the queues and futures of a workflow hold."""
+"""The heap location of what all the queues and futures of a workflow hold."""
 _DECORATING = decorators.FUNCTION_ROLES | {"define", "record"}
 _NOT_CALLING = frozenset({"keeps-callbacks", "logging", "command"})
 
 
-def call_library(frame: Frame, function: Library, arguments: Arguments, call_back: CallBack, is_direct: bool) -> Value:
-    name, catalog = function.name, frame.heap.project.catalog
-    if function.state == "trusted" or (catalog.trusted_calls(name) and _is_trusted(frame, name, arguments)):
-        frame.note(LibraryCall(name, arguments, is_direct, "trusted"))
-        run_callbacks(frame, arguments, call_back)
+def call_library(
+    context: Context, function: Library, arguments: Arguments, call_back: CallBack, is_direct: bool
+) -> ValueSet:
+    name, catalog = function.name, context.heap.project.catalog
+    if function.state == "trusted" or (catalog.trusted_calls(name) and _is_trusted(context, name, arguments)):
+        context.note(LibraryCall(name, arguments, is_direct, "trusted"))
+        run_callbacks(context, arguments, call_back)
         result = result_of(catalog, name)
         return frozenset([Library(kind.name, "trusted") if type(kind) is Library else kind for kind in result])
-    frame.note(LibraryCall(name, arguments, is_direct, function.state))
+    context.note(LibraryCall(name, arguments, is_direct, function.state))
     roles = catalog.roles(name)
-    from_methods = protocols.run_methods(frame, roles, arguments) if roles else NOTHING
+    from_methods = protocols.run_methods(context, roles, arguments) if roles else NOTHING
     if name in MODELS:
-        return MODELS[name][1](Use(frame, arguments, call_back))
+        return MODELS[name][1](ModelCall(context, arguments, call_back))
     if name.startswith("datetime.") and (moment := times.result_of(function, arguments)):
         return moment
-    if roles and (special := _with_role(frame, function, roles, arguments, call_back)) is not None:
+    if roles and (special := _with_role(context, function, roles, arguments, call_back)) is not None:
         return special
-    carried = callbacks.carried_by_result(frame, roles, arguments, call_back) if roles else NOTHING
+    carried = callbacks.carried_by_result(context, roles, arguments, call_back) if roles else NOTHING
     if carried or "holds-callbacks" in roles:
         return result_of(catalog, name) | carried
     if not catalog.knows(name):
-        frame.note(Gap(f"`{name.partition('.')[0]}` is not in the catalog"))
-    wrapped = arguments.value(0) if frame.phase != "run" and len(arguments.all()) == 1 else NOTHING
+        context.note(Gap(f"`{name.partition('.')[0]}` is not in the catalog"))
+    wrapped = arguments.value(0) if context.phase != "run" and len(arguments.all()) == 1 else NOTHING
     if wrapped and any(isinstance(kind, Class | Function) for kind in wrapped):
         return wrapped  # most likely a decorator that is applied by hand
     if roles.isdisjoint(_NOT_CALLING) or "runs-tools" in roles:
-        run_callbacks(frame, arguments, call_back, "thread" if "other-thread" in roles else "callback")
+        run_callbacks(context, arguments, call_back, "thread" if "other-thread" in roles else "callback")
     result = result_of(catalog, name)
     if "picks" in roles or "rearranges" in roles:
         result |= protocols.held_in(arguments) if "picks" in roles else protocols.rearranged(arguments)
     elif not roles and result == FOREIGN:
-        result |= handed_back(frame, arguments)
+        result |= handed_back(context, arguments)
     return result | from_methods
 
 
-def handed_back(frame: Frame, arguments: Arguments) -> Value:
+def handed_back(context: Context, arguments: Arguments) -> ValueSet:
     """A result may be, or hold, what the call was given. Where the catalog does not say, using it leaves a gap."""
     is_open = any(protocols.is_of_project(each.value) for each in arguments.all())
-    return UNKNOWN if is_open or callbacks.among(frame, arguments, into_lists=False) else NOTHING
+    return UNKNOWN if is_open or callbacks.among(context, arguments, into_lists=False) else NOTHING
 
 
-def queued(frame: Frame, value: Value) -> Value:
+def queued(context: Context, value: ValueSet) -> ValueSet:
     """What awaiting the futures in a value gives."""
-    is_future = any("future" in frame.heap.project.catalog.roles(name) for name in library_names(value))
-    return names.read(frame, _QUEUED) if is_future else NOTHING
+    is_future = any("future" in context.heap.project.catalog.roles(name) for name in library_names(value))
+    return names.read(context, _QUEUED) if is_future else NOTHING
 
 
 @memoised
-def result_of(catalog: Catalog, name: str) -> Value:
+def result_of(catalog: Catalog, name: str) -> ValueSet:
     result = catalog.canonical(name + "()")
     if result.startswith("builtins.") and result[9:-2] in SCALARS:
         return SCALARS[result[9:-2]]
-    return names.dulled(catalog, one(Library(result))) if catalog.knows(result) else UNKNOWN
+    return names.without_uninformative(catalog, one(Library(result))) if catalog.knows(result) else UNKNOWN
 
 
 def run_callbacks(
-    frame: Frame, arguments: Arguments, call_back: CallBack, how: str = "callback", given: Arguments | None = None
+    context: Context, arguments: Arguments, call_back: CallBack, how: str = "callback", given: Arguments | None = None
 ) -> None:
     """A function that is handed to code out of sight is taken to be called there."""
-    found = callbacks.among(frame, arguments, into_lists=False) if frame.phase == "run" else NOTHING
+    found = callbacks.among(context, arguments, into_lists=False) if context.phase == "run" else NOTHING
     if found:
-        known = len(frame.facts.get(frame.index, ()))
+        known = len(context.facts.get(context.index, ()))
         found = found if how != "thread" else frozenset(filter(callbacks.is_ours, found))
-        call_back(frame, found, given or functions.anything())
-        functions.mark_edges(frame, known, how)
+        call_back(context, found, given or functions.anything())
+        functions.mark_edges(context, known, how)
 
 
-def result_of_activity(frame: Frame, function: Function) -> Value:
+def result_of_activity(context: Context, function: Function) -> ValueSet:
     """Its fields were all recorded, so their default factories do not run again. Its validators do."""
-    return _received(frame, declared(function.code.graph.returns, function.code.outer or function.code))
+    return _received(context, declared(function.code.graph.returns, function.code.outer or function.code))
 
 
-def _is_trusted(frame: Frame, name: str, arguments: Arguments) -> bool:
+def _is_trusted(context: Context, name: str, arguments: Arguments) -> bool:
     """What is built outside the run is shared between runs, however harmless it is within one."""
-    rows = frame.heap.project.catalog.trusted_calls(name) if frame.phase == "run" else ()
+    rows = context.heap.project.catalog.trusted_calls(name) if context.phase == "run" else ()
     return any(conditions.are_met(row, arguments, is_sure=True) for row in rows)
 
 
-def _received(frame: Frame, result: Value) -> Value:
-    if frame.phase == "run":
-        records.receive(frame, result)
+def _received(context: Context, result: ValueSet) -> ValueSet:
+    if context.phase == "run":
+        records.receive(context, result)
     return result
 
 
@@ -139,47 +141,47 @@ def _sandbox_option(arguments: Arguments) -> Sandbox:
 
 
 def _with_role(
-    frame: Frame, function: Library, roles: frozenset[str], arguments: Arguments, call_back: CallBack
-) -> Value | None:
-    first, catalog = arguments.value(0), frame.heap.project.catalog
+    context: Context, function: Library, roles: frozenset[str], arguments: Arguments, call_back: CallBack
+) -> ValueSet | None:
+    first, catalog = arguments.value(0), context.heap.project.catalog
     if not roles.isdisjoint(_DECORATING):
         if any(isinstance(kind, Class | Function) for kind in first):
-            return decorators.with_roles(frame, first, roles, function)
+            return decorators.with_roles(context, first, roles, function)
         name = text_of(arguments.value(None, "name")) if "activity" in roles else None
         state = f"{decorators.NAMED}{name}" if name else ""
         if "define" in roles:
             state = _sandbox_option(arguments)
         return first if "static" in roles else one(Library(function.name + "()", state))
     if "holds-tools" in roles:
-        tools = callbacks.among(frame, arguments, into_lists=True)
-        run_callbacks(frame, Arguments([Argument(tools)]), call_back)
+        tools = callbacks.among(context, arguments, into_lists=True)
+        run_callbacks(context, Arguments([Argument(tools)]), call_back)
         return result_of(catalog, function.name).union(map(Callbacks, tools))
     if "retry-decorator" in roles or "retry-loop" in roles:
-        return retries.retrier(frame, function.name, arguments, "retry-decorator" in roles)
+        return retries.retrier(context, function.name, arguments, "retry-decorator" in roles)
     if "combines-policies" in roles:
         return retries.combined(arguments)
     if "type-adapter" in roles and (described := arguments.get(0, "type")):
-        return one(adapters.Adapter(adapters.described_by(frame, described)))
+        return one(adapters.Adapter(adapters.described_by(context, described)))
     for argument in arguments.all() if "command" in roles else ():
-        records.serialise(frame, argument.value, argument.source)
+        records.serialise(context, argument.value, argument.source)
     if "returns-result" in roles or "starts-work" in roles:
-        result = _result_of_command(frame, arguments)
+        result = _result_of_command(context, arguments)
         if "returns-list" in roles:
             return containers.holding("list", result)
         is_handle = "starts-work" in roles or arguments.value(None, "wait") == FALSE
         return containers.holding("task", result) | result_of(catalog, function.name) - FOREIGN if is_handle else result
     if "queues" in roles and (item := arguments.get(0)):
-        frame.note(Write(_QUEUED, item))
-        if not is_plain(first) or containers.holders(first):
-            frame.heap.store(frame, _QUEUED, widened(first))
+        context.note(Write(_QUEUED, item))
+        if not is_plain(first) or containers.containers_in(first):
+            context.heap.store(context, _QUEUED, widened(first))
     if "dequeues" in roles:
-        return names.read(frame, _QUEUED) | FOREIGN
+        return names.read(context, _QUEUED) | FOREIGN
     if "waits-for" in roles:
         return awaited(first)
     if "hands-on" in roles:
         at = next((at for at, each in enumerate(arguments.positional, 1) if not is_plain(each.value)), 0)
         own, rest = Arguments(arguments.positional[:at]), replace(arguments, positional=arguments.positional[at:])
-        run_callbacks(frame, own if at else arguments, call_back, given=rest if at else None)
+        run_callbacks(context, own if at else arguments, call_back, given=rest if at else None)
         return FOREIGN
     if "schedules" in roles or "queues" in roles:
         return containers.holding("task", first) if function.name.endswith(("task", "future")) else FOREIGN
@@ -188,17 +190,17 @@ def _with_role(
         return containers.row([tasks, tasks]) if function.name.endswith("wait") else tasks
     if "registers-query" in roles or "registers-update" in roles:
         handlers = arguments.all() if "registers-query" in roles else [arguments.keywords.get("validator")]
-        frame.heap.store(frame, QUERIES, union([each.value for each in handlers if each]))
+        context.heap.store(context, QUERIES, union([each.value for each in handlers if each]))
         return FOREIGN if "registers-query" in roles else None
-    if "needs-loop" in roles and frame.phase == "run":
+    if "needs-loop" in roles and context.phase == "run":
         return result_of(catalog, function.name) | GIVEN
-    return _answer(frame, roles) if frame.phase == "run" else None
+    return _answer(context, roles) if context.phase == "run" else None
 
 
-def _answer(frame: Frame, roles: frozenset[str]) -> Value | None:
+def _answer(context: Context, roles: frozenset[str]) -> ValueSet | None:
     """To the SDK's questions about where the code runs."""
     if "in-sandbox" in roles:
-        return BOOL if frame.heap.load(frame, SANDBOX_OFF) else TRUE
+        return BOOL if context.heap.load(context, SANDBOX_OFF) else TRUE
     if "replaying" in roles or "read-only" in roles:
         return BOOL
     if "workflow-clock" in roles:
@@ -206,21 +208,21 @@ def _answer(frame: Frame, roles: frozenset[str]) -> Value | None:
     return TRUE if "in-workflow" in roles else FALSE if "in-activity" in roles else None
 
 
-def _result_of_command(frame: Frame, arguments: Arguments) -> Value:
+def _result_of_command(context: Context, arguments: Arguments) -> ValueSet:
     for option in ("result_type", "type_hint"):
         if (argument := arguments.keywords.get(option)) and argument.value != NONE:
-            return _received(frame, adapters.described_by(frame, argument))
+            return _received(context, adapters.described_by(context, argument))
     target = arguments.value(0, "activity") or arguments.value(None, "workflow") or arguments.value(None, "schema")
     results = []
     for kind in ordered(target):
         if type(kind) is Class and kind.scope.is_record:
-            results.append(_received(frame, names.instance_of(frame, kind, is_payload=True)))
+            results.append(_received(context, names.instance_of(context, kind, is_payload=True)))
         elif type(kind) is Class:
             entries = [
                 unit.piece.name for _, unit in classes.method_units(kind.scope) if "entrypoint" in unit.decorators
             ]
-            methods = union([classes.member(frame, kind.scope, name) for name in entries or ("run", "__call__")])
-            results += [result_of_activity(frame, each) for each in ordered(methods) if type(each) is Function]
+            methods = union([classes.member(context, kind.scope, name) for name in entries or ("run", "__call__")])
+            results += [result_of_activity(context, each) for each in ordered(methods) if type(each) is Function]
         elif type(kind) is Function:
-            results.append(result_of_activity(frame, kind))
+            results.append(result_of_activity(context, kind))
     return union(results) or UNKNOWN

@@ -4,59 +4,59 @@ from determinism_lint.resolve.domain import containers
 from determinism_lint.resolve.domain.abstract_values import (
     NOTHING,
     UNKNOWN,
-    Holder,
+    Container,
     Partial,
-    Value,
+    ValueSet,
     is_plain,
     one,
     ordered,
     text_of,
     union,
 )
-from determinism_lint.resolve.domain.contexts import Argument, Arguments, Class, Frame, Function, Instance
+from determinism_lint.resolve.domain.contexts import Argument, Arguments, Class, Context, Function, Instance
 from determinism_lint.resolve.domain.facts import LibraryCall
 from determinism_lint.resolve.domain.memos import memoised
-from determinism_lint.resolve.domain.modelled import Call, Modelled
+from determinism_lint.resolve.domain.modelled import CallValue, Modelled
 from determinism_lint.resolve.python import attributes, classes, functions, names
 
 _OWN, _OF_ARGUMENTS, _OF_ELEMENTS = "runs own", "runs method", "runs method of elements"
 
 
-def run_methods(frame: Frame, roles: frozenset[str], arguments: Arguments) -> Value:
+def run_methods(context: Context, roles: frozenset[str], arguments: Arguments) -> ValueSet:
     """Those that the roles name. Gives what the context managers among them give."""
     found = NOTHING
     for how, options in _methods_in(roles):
         if how == _OWN:
-            _run_own(frame, options)
+            _run_own(context, options)
         elif how == _OF_ARGUMENTS or "key" not in arguments.keywords:
             for argument in arguments.all():
                 owners = argument.value | containers.elements(argument.value) if how == _OF_ELEMENTS else argument.value
                 if argument is arguments.keywords.get("cls"):
-                    owners = union([names.instance_of(frame, kind) for kind in owners])
+                    owners = union([names.instance_of(context, kind) for kind in owners])
                 receiver = argument.source if how == _OF_ARGUMENTS and argument.key is None else None
-                result = NOTHING if is_plain(owners) else _run_first(frame, owners, options, receiver)
+                result = NOTHING if is_plain(owners) else _run_first(context, owners, options, receiver)
                 found |= result or containers.entered(owners) if options[0].endswith("enter__") else NOTHING
     return found
 
 
-def _run_first(frame: Frame, owners: Value, options: tuple[str, ...], receiver: int | None) -> Value:
-    owners = names.concrete(frame, owners)
-    methods = [classes.special_method(frame, kind, *options) for kind in ordered(owners) if type(kind) is Instance]
-    return functions.invoke_all(frame, union(methods), functions.anything(), receiver, "callback")
+def _run_first(context: Context, owners: ValueSet, options: tuple[str, ...], receiver: int | None) -> ValueSet:
+    owners = names.concrete(context, owners)
+    methods = [classes.special_method(context, kind, *options) for kind in ordered(owners) if type(kind) is Instance]
+    return functions.invoke_all(context, union(methods), functions.anything(), receiver, "callback")
 
 
-def _run_own(frame: Frame, beginnings: tuple[str, ...]) -> None:
-    op = frame.ops[frame.index]
-    owners = names.concrete(frame, frame.values[op.inputs[0]]) if op.code == "call" and op.name else NOTHING
+def _run_own(context: Context, beginnings: tuple[str, ...]) -> None:
+    op = context.ops[context.index]
+    owners = names.concrete(context, context.values[op.inputs[0]]) if op.code == "call" and op.name else NOTHING
     methods = [
-        classes.special_method(frame, kind, name)
+        classes.special_method(context, kind, name)
         for kind in ordered(owners)
         if type(kind) is Instance
         for name in classes.member_names(kind.scope)
         if name.startswith(beginnings)
     ]
     if methods:
-        functions.invoke_all(frame, union(methods), functions.anything(), op.inputs[0], "callback")
+        functions.invoke_all(context, union(methods), functions.anything(), op.inputs[0], "callback")
 
 
 @memoised
@@ -65,24 +65,24 @@ def _methods_in(roles: frozenset[str]) -> list[tuple[str, tuple[str, ...]]]:
     return [(how, tuple(listed.split("/"))) for how, _, listed in parts if how in (_OWN, _OF_ARGUMENTS, _OF_ELEMENTS)]
 
 
-def held_in(arguments: Arguments) -> Value:
+def held_in(arguments: Arguments) -> ValueSet:
     """The functions and objects in the collections that a call is given, however deep."""
     return union([_held_in(each.value) for each in arguments.all()])
 
 
 @memoised
-def _held_in(value: Value) -> Value:
-    leaves = map(containers.leaf, containers.holders(value))
+def _held_in(value: ValueSet) -> ValueSet:
+    leaves = map(containers.leaf, containers.containers_in(value))
     return frozenset([kind for kind in leaves if not is_plain(one(kind))])
 
 
-def rearranged(arguments: Arguments) -> Value:
+def rearranged(arguments: Arguments) -> ValueSet:
     """Those, in a collection of any shape."""
-    return frozenset([Holder("any", kind) for kind in held_in(arguments)])
+    return frozenset([Container("any", kind) for kind in held_in(arguments)])
 
 
 @memoised
-def is_of_project(value: Value) -> bool:
+def is_of_project(value: ValueSet) -> bool:
     return any(isinstance(containers.leaf(kind), Function | Instance | Partial | Class) for kind in value)
 
 
@@ -92,20 +92,20 @@ class Getter(Modelled, frozen=True):
     maker: str
     name: str | None
 
-    def call(self, frame: Frame, arguments: Arguments, call: Call) -> Value:
-        frame.note(LibraryCall(f"operator.{self.maker}()", arguments))
+    def call(self, context: Context, arguments: Arguments, call: CallValue) -> ValueSet:
+        context.note(LibraryCall(f"operator.{self.maker}()", arguments))
         owner = arguments.get(0) or Argument(UNKNOWN)
         if self.maker == "itemgetter":
             return containers.item(owner.value, *filter(None, [self.name])) or UNKNOWN
         found, source = owner.value if self.name else UNKNOWN, owner.source if owner.key is None else None
         for name in (self.name or "").split("."):
-            found, source = names.checked_read(frame, attributes.attribute(frame, found, name, source)), None
+            found, source = names.checked_read(context, attributes.attribute(context, found, name, source)), None
         if self.maker == "attrgetter" or (is_plain(found) and hasattr(str, self.name or "")):
             return found or UNKNOWN
-        return call(frame, found, functions.anything())
+        return call(context, found, functions.anything())
 
 
-def getter(maker: str, arguments: Arguments) -> Value:
+def getter(maker: str, arguments: Arguments) -> ValueSet:
     """One that takes several parts gives each of them, in place of their tuple."""
     wanted = arguments.positional[: 1 if maker == "methodcaller" else None]
     return frozenset([Getter(maker, text_of(each.value)) for each in wanted]) or UNKNOWN

@@ -13,9 +13,9 @@ from determinism_lint.resolve.domain.abstract_values import (
     UNKNOWN,
     UNSET,
     Collection,
-    Holder,
+    Container,
     Library,
-    Value,
+    ValueSet,
     as_option,
     is_choice,
     is_plain,
@@ -31,12 +31,12 @@ from determinism_lint.resolve.domain.contexts import (
     Argument,
     Arguments,
     ClassScope,
-    Frame,
-    FrameKey,
+    Context,
+    ContextKey,
     Function,
     Instance,
 )
-from determinism_lint.resolve.domain.facts import Edge, Filled
+from determinism_lint.resolve.domain.facts import CallEdge, Filled
 from determinism_lint.resolve.domain.memos import memoised
 from determinism_lint.resolve.pruning import constant_fields
 from determinism_lint.resolve.python import classes, functions, names
@@ -57,11 +57,11 @@ class Member(Struct):
     code: Code
     owner: ClassScope
 
-    def value(self, frame: Frame, index: int) -> Value:
-        return frame.heap.read(frame, self.statement(frame), index)
+    def value(self, context: Context, index: int) -> ValueSet:
+        return context.heap.read(context, self.statement(context), index)
 
-    def statement(self, frame: Frame) -> Frame:
-        return frame.heap.enter(FrameKey(self.code, self.owner, self.owner.phase))
+    def statement(self, context: Context) -> Context:
+        return context.heap.enter(ContextKey(self.code, self.owner, self.owner.phase))
 
 
 def fields(scope: ClassScope) -> dict[str, Member]:
@@ -88,7 +88,7 @@ def declaration(scope: ClassScope, name: str) -> Member | None:
     return next((each for each in members if each.field.name == name), None)
 
 
-def fill(frame: Frame, instance: Instance, arguments: Arguments, receiver: int, is_checked: bool = True) -> None:
+def fill(context: Context, instance: Instance, arguments: Arguments, receiver: int, is_checked: bool = True) -> None:
     """Does what the generated constructor does."""
     given: dict[str, Argument] = {}
     positional, keywords = iter(arguments.positional), dict(arguments.keywords)
@@ -100,34 +100,34 @@ def fill(frame: Frame, instance: Instance, arguments: Arguments, receiver: int, 
             argument = argument or keywords.pop(keyword, None)
         if argument:
             given[name] = argument
-            frame.note(Filled(name, argument))
+            context.note(Filled(name, argument))
             is_converted = field.type == _FLAG and text_of(argument.value) is not None
             value = (as_option if is_option and not is_converted else widened)(argument.value)
             if is_optional:
-                value |= functions.in_place_of(member.value(frame, field.default or 0), passed(argument.value)) - NONE
+                value |= functions.in_place_of(member.value(context, field.default or 0), passed(argument.value)) - NONE
         elif arguments.is_open:
             value = NOTHING
         else:
-            value = default_of(frame, member, name)
-            value = member.value(frame, field.default) if is_option and field.default and not value else value
-        # Plain data tells no more than the annotation does, and a frame that stores nothing can be shared.
+            value = default_of(context, member, name)
+            value = member.value(context, field.default) if is_option and field.default and not value else value
+        # Plain data tells no more than the annotation does, and a context that stores nothing can be shared.
         if is_optional or is_option or not is_plain(value) or containers.holds(value, "set"):
-            frame.heap.store(frame, (instance, name), value or MAYBE_NONE)
+            context.heap.store(context, (instance, name), value or MAYBE_NONE)
     for argument in (*keywords.values(), *arguments.spread, *arguments.keyword_spread):
-        frame.note(Filled("", argument))
+        context.note(Filled("", argument))
     # A keyword may be an alias that a setting makes, and the fields of a base may take no position.
     is_unsure = keywords or (arguments.positional and len(instance.scope.order) > 1)
     for name in _options(instance.scope) if is_unsure else ():
-        frame.heap.store(frame, (instance, name), MAYBE_NONE)
-    validate(frame, instance, receiver, None if arguments.is_open else given, is_checked)
+        context.heap.store(context, (instance, name), MAYBE_NONE)
+    validate(context, instance, receiver, None if arguments.is_open else given, is_checked)
 
 
-def rebuild(frame: Frame, instance: Instance, receiver: int) -> None:
+def rebuild(context: Context, instance: Instance, receiver: int) -> None:
     """Does what the constructor does when it is given all that it takes."""
     for name, member in fields(instance.scope).items():
         if not member.field.is_parameter:
-            default_of(frame, member, name)
-    validate(frame, instance, receiver)
+            default_of(context, member, name)
+    validate(context, instance, receiver)
 
 
 @memoised
@@ -161,88 +161,92 @@ def _is_kept_as_given(member: Member) -> bool:
     return bool(is_declared) and not (field.validators or field.aliases or member.code.whole_site.matches("converter"))
 
 
-def default_of(frame: Frame, member: Member, name: str = "") -> Value:
+def default_of(context: Context, member: Member, name: str = "") -> ValueSet:
     """With `name`, it goes to that field of the object that is being built."""
     field = member.field
     if field.factory is not None:
-        factory = member.value(frame, field.factory)
+        factory = member.value(context, field.factory)
         if factory in _EMPTY_COLLECTIONS:
             return _EMPTY_COLLECTIONS[factory]
         site = member.code.site(field.factory)
-        return functions.call_at(frame, site, factory, [], f"uses the default of `{field.name}`", name)
+        return functions.call_at(context, site, factory, [], f"uses the default of `{field.name}`", name)
     if field.default is None or member.code.ops[field.default].code == "constant":
         return NOTHING
-    return names.linked(frame, member.statement(frame), field.default, name, is_copy=True)
+    return names.linked(context, member.statement(context), field.default, name, is_copy=True)
 
 
 def validate(
-    frame: Frame, instance: Instance, receiver: int, given: dict[str, Argument] | None = None, is_checked: bool = True
+    context: Context,
+    instance: Instance,
+    receiver: int,
+    given: dict[str, Argument] | None = None,
+    is_checked: bool = True,
 ) -> None:
     """Runs the model's own code. `given` is None where nothing tells which fields were given."""
     scope = instance.scope
     for unit in (each for each in _hooks(scope) if is_checked or each.piece.name in AFTER_INIT):
-        method = classes.member(frame, scope, unit.piece.name)
+        method = classes.member(context, scope, unit.piece.name)
         for function in (kind for kind in ordered(classes.bound(method, scope, instance)) if type(kind) is Function):
             if arguments := _hook_arguments(function, unit, given, scope):
-                functions.invoke_all(frame, one(function), arguments, receiver, "effect")
+                functions.invoke_all(context, one(function), arguments, receiver, "effect")
     for name, member in _checked_fields(scope):
         if is_checked and (given is None or name in given):
             for index in member.field.validators:
-                validator, site = member.value(frame, index), member.code.site(index)
-                functions.call_at(frame, site, validator, [Argument(UNKNOWN)], f"validates `{name}`", name)
-            _check_type(frame, member)
+                validator, site = member.value(context, index), member.code.site(index)
+                functions.call_at(context, site, validator, [Argument(UNKNOWN)], f"validates `{name}`", name)
+            _check_type(context, member)
 
 
-def dump(frame: Frame, model: Argument, arguments: Arguments) -> None:
+def dump(context: Context, model: Argument, arguments: Arguments) -> None:
     """A dump of some fields only may well leave out those that are computed."""
     if _SELECTING.isdisjoint(arguments.keywords):
-        serialise(frame, model.value, model.source)
+        serialise(context, model.value, model.source)
 
 
-def serialise(frame: Frame, value: Value, source: int | None) -> None:
+def serialise(context: Context, value: ValueSet, source: int | None) -> None:
     """Runs what the models in a value compute when they are dumped."""
-    for kind in ordered(names.concrete(frame, value)) if frame.phase == "run" and not is_plain(value) else ():
-        if type(kind) is Holder:
-            serialise(frame, one(kind.item), None)
+    for kind in ordered(names.concrete(context, value)) if context.phase == "run" and not is_plain(value) else ():
+        if type(kind) is Container:
+            serialise(context, one(kind.item), None)
         elif type(kind) is Instance and kind.scope.is_record:
             scope = kind.scope
             for unit in _decorated(scope, ("computed_field", "_serializer")):
-                method = classes.bound(classes.member(frame, scope, unit.piece.name), scope, kind)
-                functions.invoke_all(frame, method, functions.anything(), source, "callback")
+                method = classes.bound(classes.member(context, scope, unit.piece.name), scope, kind)
+                functions.invoke_all(context, method, functions.anything(), source, "callback")
             for name, member in fields(scope).items():
                 for index in member.field.serializers:
-                    serializer, site = member.value(frame, index), member.code.site(index)
-                    functions.call_at(frame, site, serializer, [Argument(UNKNOWN)], f"dumps `{name}`", name)
+                    serializer, site = member.value(context, index), member.code.site(index)
+                    functions.call_at(context, site, serializer, [Argument(UNKNOWN)], f"dumps `{name}`", name)
             if not is_plain(_field_types(scope)):
-                _through_fields(frame, scope, _ENCODING, "dumps")
+                _through_fields(context, scope, _ENCODING, "dumps")
 
 
-def receive(frame: Frame, value: Value) -> None:
+def receive(context: Context, value: ValueSet) -> None:
     """A payload is decoded in the workflow, so the validators of its models run there."""
-    for kind in ordered(names.concrete(frame, value)) if not is_plain(value) else ():
-        if type(kind) is Holder:
-            receive(frame, one(kind.item))
+    for kind in ordered(names.concrete(context, value)) if not is_plain(value) else ():
+        if type(kind) is Container:
+            receive(context, one(kind.item))
         elif type(kind) is Instance and kind.scope.is_record:
-            _through_fields(frame, kind.scope, _DECODING, "receives")
+            _through_fields(context, kind.scope, _DECODING, "receives")
 
 
-def evaluate_receive(frame: Frame, op: Op) -> Value:
-    value = frame.values[op.inputs[0]]
+def evaluate_receive(context: Context, op: Op) -> ValueSet:
+    value = context.values[op.inputs[0]]
     for instance in (kind for kind in value if op.number and type(kind) is Instance):
         if op.number == _ENCODING:
-            serialise(frame, _field_types(instance.scope), None)
+            serialise(context, _field_types(instance.scope), None)
         else:
-            validate(frame, instance, op.inputs[0])
-            receive(frame, _field_types(instance.scope))
+            validate(context, instance, op.inputs[0])
+            receive(context, _field_types(instance.scope))
     if not op.number:
-        receive(frame, value)
+        receive(context, value)
     return NOTHING
 
 
-def field_value(frame: Frame, instance: Instance, member: Member, stored: Value) -> Value:
+def field_value(context: Context, instance: Instance, member: Member, stored: ValueSet) -> ValueSet:
     is_payload = instance.origin == "payload"
     if is_payload:  # whoever sent it may have left the field out
-        stored |= widened(default_of(frame, member)) | UNKNOWN
+        stored |= widened(default_of(context, member)) | UNKNOWN
     value = annotated(stored, member.field.type, member.code, is_payload)
     name, scope = member.field.name, instance.scope
     if stored and name in _options(scope) and instance.origin == "built":
@@ -274,23 +278,23 @@ def _suspects(member: Member) -> list[str]:
     ]
 
 
-def _check_type(frame: Frame, member: Member) -> None:
-    for kind in (kind for name in _suspects(member) for kind in names.spelled(frame, member.code, name)):
-        if type(kind) is Library and "checks-value" in frame.heap.project.catalog.roles(kind.name):
+def _check_type(context: Context, member: Member) -> None:
+    for kind in (kind for name in _suspects(member) for kind in names.spelled(context, member.code, name)):
+        if type(kind) is Library and "checks-value" in context.heap.project.catalog.roles(kind.name):
             site, message = member.code.whole_site, f"validates `{member.field.name}`"
-            functions.call_at(frame, site, one(kind), [], message, member.field.name)
+            functions.call_at(context, site, one(kind), [], message, member.field.name)
 
 
-def _through_fields(frame: Frame, scope: ClassScope, direction: int, message: str) -> None:
-    """Each model has one frame for each direction, so that models which hold each other come to an end."""
+def _through_fields(context: Context, scope: ClassScope, direction: int, message: str) -> None:
+    """Each model has one context for each direction, so that models which hold each other come to an end."""
     model = one(Instance(scope, "annotation"))
-    converting = frame.heap.enter(FrameKey(_converter(scope, direction), scope.module, frame.phase, (model,)))
-    frame.heap.read(frame, converting, ENTRY)
-    frame.note(Edge(converting, [], f"{message} a `{scope.name}`", "effect"))
+    converting = context.heap.enter(ContextKey(_converter(scope, direction), scope.module, context.phase, (model,)))
+    context.heap.read(context, converting, ENTRY)
+    context.note(CallEdge(converting, [], f"{message} a `{scope.name}`", "effect"))
 
 
 @memoised
-def _field_types(scope: ClassScope) -> Value:
+def _field_types(scope: ClassScope) -> ValueSet:
     return union([declared(each.field.type, each.code) for each in fields(scope).values()])
 
 

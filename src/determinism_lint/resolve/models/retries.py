@@ -8,15 +8,15 @@ from determinism_lint.resolve.domain.abstract_values import (
     UNKNOWN,
     Library,
     Partial,
-    Value,
+    ValueSet,
     depth_of,
     is_plain,
     one,
     ordered,
     union,
 )
-from determinism_lint.resolve.domain.contexts import Argument, Arguments, Frame, Function
-from determinism_lint.resolve.domain.modelled import Call, Modelled
+from determinism_lint.resolve.domain.contexts import Argument, Arguments, Context, Function
+from determinism_lint.resolve.domain.modelled import CallValue, Modelled
 from determinism_lint.resolve.python import functions, wrappers
 
 
@@ -25,7 +25,7 @@ class Retrier(Modelled, frozen=True):
 
     name: str
     site: Site
-    options: tuple[tuple[str, Value], ...]
+    options: tuple[tuple[str, ValueSet], ...]
     """Its keywords, with their plain values, for the conditions of the rows."""
     policies: frozenset[Partial]
     is_decorator: bool
@@ -37,50 +37,50 @@ class Retrier(Modelled, frozen=True):
     def __repr__(self) -> str:
         return f"{self.name} {self.site!r} {self.is_decorator} {sorted(map(repr, self.policies))}"
 
-    def attribute(self, name: str) -> Value:
+    def attribute(self, name: str) -> ValueSet:
         return one(replace(self, is_decorator=True)) if name == "wraps" else FOREIGN
 
-    def call(self, frame: Frame, arguments: Arguments, call: Call) -> Value:
+    def call(self, context: Context, arguments: Arguments, call: CallValue) -> ValueSet:
         if self.is_decorator:
-            return self.decorate(frame, arguments.value(0))
-        self.iterate(frame)
-        return call(frame, arguments.value(0, "fn"), replace(arguments, positional=arguments.positional[1:]))
+            return self.decorate(context, arguments.value(0))
+        self.iterate(context)
+        return call(context, arguments.value(0, "fn"), replace(arguments, positional=arguments.positional[1:]))
 
-    def decorate(self, frame: Frame, definition: Value) -> Value:
-        return wrappers.surrounded(frame, definition, one(self))
+    def decorate(self, context: Context, definition: ValueSet) -> ValueSet:
+        return wrappers.surrounded(context, definition, one(self))
 
-    def run_around(self, frame: Frame, function: Function) -> None:
+    def run_wrappers(self, context: Context, function: Function) -> None:
         """A plain function is retried with a sleep that blocks."""
-        self.run(frame, "()", *(() if function.code.graph.is_async else ["().sleep"]))
+        self.run(context, "()", *(() if function.code.graph.is_async else ["().sleep"]))
 
-    def iterate(self, frame: Frame) -> Value:
-        self.run(frame, "()")
+    def iterate(self, context: Context) -> ValueSet:
+        self.run(context, "()")
         return FOREIGN
 
-    def run(self, frame: Frame, *suffixes: str) -> None:
+    def run(self, context: Context, *suffixes: str) -> None:
         own = [Partial(one(Library(self.name + suffix)), self.options, self.site) for suffix in suffixes]
-        known = len(frame.facts.get(frame.index, ()))
-        for each in ordered(self.policies.union(own)) if frame.phase == "run" else ():
+        known = len(context.facts.get(context.index, ()))
+        for each in ordered(self.policies.union(own)) if context.phase == "run" else ():
             assert isinstance(each, Partial)
-            functions.call_at(frame, each.site, one(each), [Argument(UNKNOWN)], "retries it")
-        functions.mark_edges(frame, known, "effect")
+            functions.call_at(context, each.site, one(each), [Argument(UNKNOWN)], "retries it")
+        functions.mark_edges(context, known, "effect")
 
 
-def retrier(frame: Frame, name: str, arguments: Arguments, is_decorator: bool) -> Value:
+def retrier(context: Context, name: str, arguments: Arguments, is_decorator: bool) -> ValueSet:
     if any(type(kind) is Function for kind in arguments.value(0)) and len(arguments.all()) == 1:
         return arguments.value(0)  # a bare `retry(function)`, which neither waits nor stops
-    roles = frame.heap.project.catalog.roles
+    roles = context.heap.project.catalog.roles
     policies = frozenset(
-        Partial(one(kind), (), frame.site(each.source or frame.index))
+        Partial(one(kind), (), context.site(each.source or context.index))
         for each in arguments.all()
         for kind in each.value
         if (type(kind) is Library and "retry-policy" in roles(kind.name))
         or (type(kind) is Function and kind.depth < functions.DEEPEST)
     )
     options = [(key, each.value if is_plain(each.value) else FOREIGN) for key, each in arguments.keywords.items()]
-    return one(Retrier(name, frame.site(frame.index), tuple(options), policies, is_decorator))
+    return one(Retrier(name, context.site(context.index), tuple(options), policies, is_decorator))
 
 
-def combined(arguments: Arguments) -> Value:
+def combined(arguments: Arguments) -> ValueSet:
     """`stop_any(a, b)` does what each of its parts does."""
     return union([each.value for each in arguments.all()]) or FOREIGN

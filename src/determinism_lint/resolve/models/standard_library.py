@@ -22,7 +22,7 @@ from determinism_lint.resolve.domain.abstract_values import (
     Collection,
     Library,
     Partial,
-    Value,
+    ValueSet,
     as_value,
     depth_of,
     library_names,
@@ -35,7 +35,7 @@ from determinism_lint.resolve.domain.abstract_values import (
 )
 from determinism_lint.resolve.domain.contexts import Argument, Arguments
 from determinism_lint.resolve.models import callbacks, copies, protocols, reflection
-from determinism_lint.resolve.models.model_call import Use
+from determinism_lint.resolve.models.model_call import ModelCall
 from determinism_lint.resolve.pruning import constant_fields, exact_types
 from determinism_lint.resolve.python import changes, functions
 
@@ -55,79 +55,79 @@ class Waited(Struct, frozen=True):
         return f"{self.code!r} {self.index}"
 
 
-Model = Callable[[Use], Value]
+LibraryModel = Callable[[ModelCall], ValueSet]
 
 
-def _collect(collection: Collection, use: Use, note: str | None = None) -> Value:
+def _collect(collection: Collection, use: ModelCall, note: str | None = None) -> ValueSet:
     return containers.holding(collection, use.elements(), None, note)
 
 
-def _chain(use: Use) -> Value:
+def _chain(use: ModelCall) -> ValueSet:
     return containers.holding("iterator", union(map(use.elements_of, use.arguments.all())))
 
 
-def _set_of_all(use: Use) -> Value:
+def _set_of_all(use: ModelCall) -> ValueSet:
     return containers.holding("set", containers.elements(_chain(use)))
 
 
-def _reduce(use: Use) -> Value:
+def _reduce(use: ModelCall) -> ValueSet:
     items = use.arguments.get(1) or Argument(UNKNOWN)
     start = widened(use.arguments.value(2, "initial") or use.elements(1)) | UNKNOWN
     given = [Argument(start), Argument(use.elements_of(items), items.source, ELEMENT)]
-    return start | use.call_back(use.frame, use.arguments.value(0), Arguments(given))
+    return start | use.call_back(use.context, use.arguments.value(0), Arguments(given))
 
 
-def _mixed(use: Use) -> Value:
+def _mixed(use: ModelCall) -> ValueSet:
     return _with_callbacks(containers.holding("iterator", UNKNOWN | protocols.rearranged(use.arguments)), use)
 
 
-def _with_callbacks(result: Value, use: Use) -> Value:
+def _with_callbacks(result: ValueSet, use: ModelCall) -> ValueSet:
     """Those after the first argument."""
     others = Arguments(use.arguments.positional[1:], use.arguments.keywords)
-    if found := callbacks.among(use.frame, others, into_lists=False):
-        use.call_back(use.frame, found, functions.anything())
+    if found := callbacks.among(use.context, others, into_lists=False):
+        use.call_back(use.context, found, functions.anything())
     return result
 
 
-def _iterator(use: Use) -> Value:
+def _iterator(use: ModelCall) -> ValueSet:
     if len(use.arguments.positional) < 2:
         return _collect("iterator", use)
     return containers.holding("iterator", use.apply(use.arguments.value(0)))
 
 
-def _dict(use: Use) -> Value:
+def _dict(use: ModelCall) -> ValueSet:
     named = [containers.holding("dict", each.value, name) for name, each in use.arguments.keywords.items()]
     spread = [containers.holding("dict", each.value) for each in use.arguments.keyword_spread]
     own = containers.merged(use.arguments.value(0)) if use.arguments.positional else NOTHING
     return union([own, *named, *spread]) or containers.holding("dict", UNSET)
 
 
-def _default_dict(use: Use) -> Value:
+def _default_dict(use: ModelCall) -> ValueSet:
     return containers.holding("dict", use.apply(use.arguments.value(0))) | containers.holding("dict", UNSET)
 
 
-def _from_keys(use: Use) -> Value:
+def _from_keys(use: ModelCall) -> ValueSet:
     return containers.mapping(use.elements(), VALUE, use.arguments.value(1) or (INT if use.elements() else UNSET))
 
 
-def _sorted(use: Use) -> Value:
+def _sorted(use: ModelCall) -> ValueSet:
     use.apply(use.arguments.value(None, "key"), *use.arguments.positional[:1])
     return containers.holding("list", use.elements())
 
 
-def _extreme(use: Use) -> Value:
+def _extreme(use: ModelCall) -> ValueSet:
     if len(use.arguments.positional) > 1:
         for each in use.arguments.positional if (key := use.arguments.value(None, "key") - ABSENT) else ():
-            use.call_back(use.frame, key, Arguments([each]))
+            use.call_back(use.context, key, Arguments([each]))
         return widened(union([each.value for each in use.arguments.positional]))
     return containers.elements(_sorted(use)) | widened(use.arguments.value(None, "default"))
 
 
-def _zip(use: Use) -> Value:
+def _zip(use: ModelCall) -> ValueSet:
     if use.arguments.spread:  # rows become columns
         rows = union([each.value for each in use.arguments.all()])
-        places = [kind.key for kind in containers.holders(rows) if isinstance(kind.key, int)]
-        if places and len(places) == len(containers.holders(rows)):
+        places = [kind.key for kind in containers.containers_in(rows) if isinstance(kind.key, int)]
+        if places and len(places) == len(containers.containers_in(rows)):
             return containers.row(
                 [containers.holding("list", containers.item(rows, at)) for at in range(max(places) + 1)]
             )
@@ -135,104 +135,104 @@ def _zip(use: Use) -> Value:
     return containers.holding("iterator", containers.row(list(map(use.elements_of, use.arguments.positional))))
 
 
-def _map(use: Use) -> Value:
+def _map(use: ModelCall) -> ValueSet:
     return containers.holding("iterator", use.apply(use.arguments.value(0), *use.arguments.positional[1:]))
 
 
-def _filter(use: Use) -> Value:
+def _filter(use: ModelCall) -> ValueSet:
     _map(use)
     return containers.holding("iterator", use.elements(1))
 
 
-def _partial(use: Use) -> Value:
+def _partial(use: ModelCall) -> ValueSet:
     arguments = use.arguments
     given = [*[("", each) for each in arguments.positional[1:]], *arguments.keywords.items()]
     kept = tuple([(name, passed(each.value)) for name, each in given])
-    made = Partial(arguments.value(0), kept, use.frame.site(use.frame.index))
+    made = Partial(arguments.value(0), kept, use.context.site(use.context.index))
     return one(made) if depth_of([one(made)]) <= functions.DEEPEST else arguments.value(0)
 
 
-def _replace(use: Use) -> Value:
+def _replace(use: ModelCall) -> ValueSet:
     original = use.arguments.get(0)
-    return copies.replaced(use.frame, original, use.arguments) if original else UNKNOWN
+    return copies.replaced(use.context, original, use.arguments) if original else UNKNOWN
 
 
-def _variables(use: Use) -> Value:
-    constant_fields.open_up(use.frame, use.arguments.value(0))
+def _variables(use: ModelCall) -> ValueSet:
+    constant_fields.open_up(use.context, use.arguments.value(0))
     return UNKNOWN
 
 
-def _gather(use: Use) -> Value:
+def _gather(use: ModelCall) -> ValueSet:
     results = [awaited(each.value) for each in (*use.arguments.positional, *use.arguments.spread)]
     return containers.holding("list", union(results)) if use.arguments.spread else containers.row(results)
 
 
-def awaited(value: Value) -> Value:
-    tasks = [kind for kind in containers.holders(value) if kind.collection == "task"]
+def awaited(value: ValueSet) -> ValueSet:
+    tasks = [kind for kind in containers.containers_in(value) if kind.collection == "task"]
     return value.difference(tasks).union([kind.item for kind in tasks]) if tasks else value
 
 
-def _wait(use: Use) -> Value:
-    frame, first = use.frame, use.arguments.get(0)
-    display = frame.ops[first.source] if first and first.source else None
+def _wait(use: ModelCall) -> ValueSet:
+    context, first = use.context, use.arguments.get(0)
+    display = context.ops[first.source] if first and first.source else None
     is_written_out = display and display.code == "display" and "*" not in display.labels
-    count = len(display.inputs) if display and is_written_out and len(frame.plan.users[first.source]) == 1 else 0  # type: ignore[union-attr, index]
+    count = len(display.inputs) if display and is_written_out and len(context.plan.users[first.source]) == 1 else 0  # type: ignore[union-attr, index]
     tasks = containers.holding("task", awaited(use.elements()))
-    notes = Waited(frame.code, frame.index, count == 1), Waited(frame.code, frame.index, count in (1, 2))
+    notes = Waited(context.code, context.index, count == 1), Waited(context.code, context.index, count in (1, 2))
     return containers.row([containers.holding("set", tasks, None, note) for note in notes])
 
 
-def _context_variable(use: Use) -> Value:
+def _context_variable(use: ModelCall) -> ValueSet:
     return containers.holding("context", use.arguments.value(None, "default"))
 
 
-def _getter(maker: str, use: Use) -> Value:
+def _getter(maker: str, use: ModelCall) -> ValueSet:
     return protocols.getter(maker, use.arguments)
 
 
-def _is_instance(use: Use) -> Value:
+def _is_instance(use: ModelCall) -> ValueSet:
     source = first.source if (first := use.arguments.get(0)) and first.key is None else None
-    return as_value(exact_types.is_instance(use.frame, source, use.arguments.value(1))) if source else BOOL
+    return as_value(exact_types.is_instance(use.context, source, use.arguments.value(1))) if source else BOOL
 
 
-def _push(use: Use) -> Value:
+def _push(use: ModelCall) -> ValueSet:
     if (heap := use.arguments.get(0)) and heap.source and heap.key is None:
-        changes.add(use.frame, heap.source, containers.holding("list", use.arguments.value(1)))
+        changes.add(use.context, heap.source, containers.holding("list", use.arguments.value(1)))
     return _with_callbacks(use.elements(), use)
 
 
-def _star_map(use: Use) -> Value:
+def _star_map(use: ModelCall) -> ValueSet:
     rows = use.arguments.get(1) or Argument(UNKNOWN)
     given = Arguments(spread=[Argument(containers.elements(use.elements_of(rows)), rows.source, ELEMENT)])
-    return containers.holding("iterator", use.call_back(use.frame, use.arguments.value(0), given))
+    return containers.holding("iterator", use.call_back(use.context, use.arguments.value(0), given))
 
 
-def _sum(use: Use) -> Value:
-    is_of_lists = containers.holders(use.arguments.value(1, "start"))
+def _sum(use: ModelCall) -> ValueSet:
+    is_of_lists = containers.containers_in(use.arguments.value(1, "start"))
     return containers.holding("list", containers.elements(use.elements())) if is_of_lists else INT
 
 
-def _cast(use: Use) -> Value:
+def _cast(use: ModelCall) -> ValueSet:
     """Its author knows that it is no collection, where the analysis may not."""
     stated, value = use.arguments.value(0), use.arguments.value(1)
     name = text_of(stated) or "".join(library_names(stated)).removeprefix("builtins.")
-    return SCALARS[name] if name in SCALARS and containers.holders(value) else value
+    return SCALARS[name] if name in SCALARS and containers.containers_in(value) else value
 
 
-def _first(use: Use) -> Value:
+def _first(use: ModelCall) -> ValueSet:
     return use.arguments.value(0)
 
 
-def _gives(result: Value, use: Use) -> Value:
+def _gives(result: ValueSet, use: ModelCall) -> ValueSet:
     return result
 
 
-def _each(spellings: str, shape: str, model: Model) -> dict[str, tuple[str, Model]]:
+def _each(spellings: str, shape: str, model: LibraryModel) -> dict[str, tuple[str, LibraryModel]]:
     return {name if "." in name else f"builtins.{name}": (shape, model) for name in spellings.split()}
 
 
 # The shape says how data passes through, for the flow stage.
-MODELS: dict[str, tuple[str, Model]] = {
+MODELS: dict[str, tuple[str, LibraryModel]] = {
     **_each("set", "unordered", partial(_collect, "set")),
     **_each("frozenset", "unordered", partial(_collect, "set", note=containers.FROZEN)),
     **_each("tuple", "recollected", partial(_collect, "list", note=containers.FROZEN)),
@@ -291,7 +291,7 @@ MODELS: dict[str, tuple[str, Model]] = {
     **_each("builtins.frozenset.union builtins.frozenset.intersection", "unordered", _set_of_all),
     **_each("heapq.heappush heapq.heappushpop heapq.heapreplace", "pushed", _push),
     **_each("bisect.insort bisect.insort_left bisect.insort_right", "pushed", _push),
-    **_each("heapq.heappop", "picked", Use.elements),
+    **_each("heapq.heappop", "picked", ModelCall.elements),
     **_each("itertools.starmap", "applied", _star_map),
     **_each("itertools.repeat", "repeated", lambda use: containers.holding("iterator", use.arguments.value(0))),
     **_each("operator.getitem", "member", lambda use: containers.item(use.arguments.value(0)) or UNKNOWN),

@@ -2,7 +2,7 @@
 
 import re
 
-from determinism_lint.resolve.domain.abstract_values import ABSENT, NONE, Library, Value, library_names, one, text_of
+from determinism_lint.resolve.domain.abstract_values import ABSENT, NONE, Library, ValueSet, library_names, one, text_of
 from determinism_lint.resolve.domain.contexts import Arguments
 
 DATETIME = "datetime.datetime()"
@@ -15,7 +15,7 @@ NAIVE_TIME = Library("datetime.time()", "naive")
 _NAIVE_TIMES = frozenset({NAIVE_TIME, Library("datetime.time.min"), Library("datetime.time.max")})
 
 
-def result_of(function: Library, arguments: Arguments) -> Value | None:
+def result_of(function: Library, arguments: Arguments) -> ValueSet | None:
     """None for the calls that have nothing to do with awareness."""
     name = function.name
     if name in _CLOCKS:
@@ -42,7 +42,7 @@ def result_of(function: Library, arguments: Arguments) -> Value | None:
     return None
 
 
-def shifted(operator: str, left: Value, right: Value) -> Value | None:
+def shifted(operator: str, left: ValueSet, right: ValueSet) -> ValueSet | None:
     """A datetime plus or minus a duration, which is as aware as it was."""
     if operator == "add" and DATETIME in library_names(right):
         left, right = right, left
@@ -51,12 +51,12 @@ def shifted(operator: str, left: Value, right: Value) -> Value | None:
     return None
 
 
-def is_duration(value: Value) -> bool:
+def is_duration(value: ValueSet) -> bool:
     found = library_names(value)
     durations = (DURATION, "dateutil.relativedelta.relativedelta()")
     return bool(found) and len(found) == len(value - ABSENT) and all(name in durations for name in found)
 
 
-def may_show_zone(pattern: Value) -> bool:
+def may_show_zone(pattern: ValueSet) -> bool:
     text = text_of(pattern)
     return text is None or any(directive in text for directive in ("%z", "%Z", "%:z", "%s"))

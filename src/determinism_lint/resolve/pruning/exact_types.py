@@ -1,9 +1,17 @@
 """Tells from a value's kinds whether it is an instance of a class. None stands for "it may be either"."""
 
 from determinism_lint.resolve.domain import containers
-from determinism_lint.resolve.domain.abstract_values import GIVEN, Constant, Data, Holder, Kind, Library, Value
+from determinism_lint.resolve.domain.abstract_values import (
+    GIVEN,
+    AbstractValue,
+    Constant,
+    Container,
+    Data,
+    Library,
+    ValueSet,
+)
 from determinism_lint.resolve.domain.annotations import declared
-from determinism_lint.resolve.domain.contexts import Class, ClassScope, Frame, Function, Instance
+from determinism_lint.resolve.domain.contexts import Class, ClassScope, Context, Function, Instance
 from determinism_lint.resolve.domain.facts import LibraryCall
 
 _OWN = "own"
@@ -20,53 +28,55 @@ _FAMILIES = {
 }
 
 
-def is_evident(frame: Frame, index: int) -> bool:
+def has_exact_type(context: Context, index: int) -> bool:
     """Whether its kinds are all that a value may be. On a longer way, those of plain data can be left behind."""
-    op = frame.ops[index]
+    op = context.ops[index]
     if op.code in ("narrow", "declare"):
-        return is_evident(frame, op.inputs[0])
+        return has_exact_type(context, op.inputs[0])
     if op.code == "parameter":
-        stated = declared(frame.code.graph.parameters[index - 1].type, frame.code) if frame.code.graph.name else None
-        return index in frame.key.evident or frame.values[index] - GIVEN == stated
+        stated = (
+            declared(context.code.graph.parameters[index - 1].type, context.code) if context.code.graph.name else None
+        )
+        return index in context.key.exactly_typed or context.values[index] - GIVEN == stated
     if op.code != "call":
         return op.code in ("constant", "display", "dict", "format")
-    facts = frame.facts.get(index, ())
-    built = [kind.site if type(kind) is Instance else None for kind in frame.values[index]]
-    return set(built) == {frame.origin(index)} or (
+    facts = context.facts.get(index, ())
+    built = [kind.site if type(kind) is Instance else None for kind in context.values[index]]
+    return set(built) == {context.origin(index)} or (
         len(facts) == 1 and type(facts[0]) is LibraryCall and facts[0].name.startswith(_MAKING)
     )
 
 
-def is_instance(frame: Frame, index: int, classes: Value) -> bool | None:
+def is_instance(context: Context, index: int, classes: ValueSet) -> bool | None:
     """`classes` may be a tuple of them."""
-    if not is_evident(frame, index):
+    if not has_exact_type(context, index):
         return None
-    places = {kind.key for kind in containers.holders(classes)}
-    is_tuple = places and None not in places and len(containers.holders(classes)) == len(classes)
+    places = {kind.key for kind in containers.containers_in(classes)}
+    is_tuple = places and None not in places and len(containers.containers_in(classes)) == len(classes)
     options = [containers.item(classes, place or 0) for place in places] if is_tuple else [classes]
-    return _agreed({is_one_of(kind, options) for kind in frame.values[index] - GIVEN})
+    return _agreed({is_one_of(kind, options) for kind in context.values[index] - GIVEN})
 
 
-def is_one_of(kind: Kind, options: list[Value]) -> bool | None:
+def is_one_of(kind: AbstractValue, options: list[ValueSet]) -> bool | None:
     answers = {_agreed({_is_of(kind, each) for each in option}) for option in options}
     return True if True in answers else _agreed(answers)
 
 
-def cannot_be_none(frame: Frame, index: int) -> bool:
-    families = {_family(kind) for kind in frame.values[index]}
-    return bool(families) and families.isdisjoint((None, "builtins.None")) and is_evident(frame, index)
+def cannot_be_none(context: Context, index: int) -> bool:
+    families = {_family(kind) for kind in context.values[index]}
+    return bool(families) and families.isdisjoint((None, "builtins.None")) and has_exact_type(context, index)
 
 
 def _agreed(answers: set[bool | None]) -> bool | None:
     return answers.pop() if len(answers) == 1 else None
 
 
-def _is_of(kind: Kind, named: Kind) -> bool | None:
+def _is_of(kind: AbstractValue, named: AbstractValue) -> bool | None:
     family = _family(kind)
     if type(named) is Library and named.name in _FAMILIES:
         if _type_of(kind) == named.name and family != "number":
             return True
-        is_sequence = type(kind) is Holder and kind.collection == "list"  # so is a text, to an annotation
+        is_sequence = type(kind) is Container and kind.collection == "list"  # so is a text, to an annotation
         return False if not is_sequence and family not in (None, _FAMILIES[named.name]) else None
     if type(named) is not Class:
         return None
@@ -76,15 +86,15 @@ def _is_of(kind: Kind, named: Kind) -> bool | None:
     return False if family not in (None, "collection") and _is_plain_class(named.scope) else None
 
 
-def _family(kind: Kind) -> str | None:
+def _family(kind: AbstractValue) -> str | None:
     if type(kind) is Instance:  # one that is known by its annotation may be of a subclass
         return _OWN if kind.origin in ("built", "workflow") and _is_plain_class(kind.scope) else None
-    if type(kind) is Holder:
+    if type(kind) is Container:
         return "collection" if kind.collection in ("list", "tuple", "set", "dict", "keywords") else None
     return "function" if type(kind) is Function else _FAMILIES.get(_type_of(kind))
 
 
-def _type_of(kind: Kind) -> str:
+def _type_of(kind: AbstractValue) -> str:
     if isinstance(kind, Constant | Data):
         return f"builtins.{kind.type}"
     return kind.name.removesuffix("()") if type(kind) is Library and kind.name.endswith("()") else ""

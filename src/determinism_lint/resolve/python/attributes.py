@@ -14,12 +14,12 @@ from determinism_lint.resolve.domain.abstract_values import (
     UNKNOWN,
     UNKNOWN_KIND,
     UNSET,
+    AbstractValue,
     Callbacks,
     Constant,
-    Kind,
     Library,
     Package,
-    Value,
+    ValueSet,
     is_plain,
     one,
     ordered,
@@ -31,7 +31,7 @@ from determinism_lint.resolve.domain.contexts import (
     Arguments,
     Class,
     ClassScope,
-    Frame,
+    Context,
     Function,
     Instance,
     Super,
@@ -51,7 +51,7 @@ RECORD_METHODS = frozenset(
 )
 
 
-class Inherited(Kind, frozen=True):
+class Inherited(AbstractValue, frozen=True):
     owner: Class | Instance
     name: str
 
@@ -60,83 +60,89 @@ class Inherited(Kind, frozen=True):
         return self.owner.depth
 
 
-def evaluate_attribute(frame: Frame, op: Op) -> Value:
-    value = names.checked_read(frame, attribute(frame, frame.values[op.inputs[0]], op.name, op.inputs[0]) or UNSET)
-    return names.dulled(frame.heap.project.catalog, value)
+def evaluate_attribute(context: Context, op: Op) -> ValueSet:
+    value = names.checked_read(
+        context, attribute(context, context.values[op.inputs[0]], op.name, op.inputs[0]) or UNSET
+    )
+    return names.without_uninformative(context.heap.project.catalog, value)
 
 
-def attribute(frame: Frame, owner: Value, name: str, source: int | None) -> Value:
+def attribute(context: Context, owner: ValueSet, name: str, source: int | None) -> ValueSet:
     """`source` is the operation that gives the owner."""
-    kinds = ordered(names.concrete(frame, owner))
+    kinds = ordered(names.concrete(context, owner))
     if len(kinds) == 1:
-        return _attribute(frame, kinds[0], name, source)
-    return union([_attribute(frame, kind, name, source) for kind in kinds])
+        return _attribute(context, kinds[0], name, source)
+    return union([_attribute(context, kind, name, source) for kind in kinds])
 
 
-def assign_attribute(frame: Frame, op: Op) -> Value:
-    set_attribute(frame, op.inputs[0], op.name, frame.argument(op.inputs[1]))
-    for kind in frame.values[op.inputs[0]] if op.type else ():
+def assign_attribute(context: Context, op: Op) -> ValueSet:
+    set_attribute(context, op.inputs[0], op.name, context.argument(op.inputs[1]))
+    for kind in context.values[op.inputs[0]] if op.type else ():
         if type(kind) is Instance:
-            frame.heap.store(frame, (kind, f"{op.name}:"), declared(op.type, frame.code))
+            context.heap.store(context, (kind, f"{op.name}:"), declared(op.type, context.code))
     return NOTHING
 
 
-def set_attribute(frame: Frame, source: int, name: str, argument: Argument) -> None:
-    owners = names.concrete(frame, frame.values[source])
-    if frame.phase == "run":
-        constant_fields.note_assignment(frame, owners, name)
+def set_attribute(context: Context, source: int, name: str, argument: Argument) -> None:
+    owners = names.concrete(context, context.values[source])
+    if context.phase == "run":
+        constant_fields.note_assignment(context, owners, name)
     for kind in ordered(owners):
         if type(kind) is Instance:
-            if name == VALUE or (frame.code.graph.name != "__init__" and argument.value == functions.EMPTY_TEXT):
-                constant_fields.open_up(frame, one(kind))
-            if setter := classes.special_method(frame, kind, f"{name}.setter"):
-                functions.invoke_all(frame, setter, Arguments([argument]), source, "effect")
+            if name == VALUE or (context.code.graph.name != "__init__" and argument.value == functions.EMPTY_TEXT):
+                constant_fields.open_up(context, one(kind))
+            if setter := classes.special_method(context, kind, f"{name}.setter"):
+                functions.invoke_all(context, setter, Arguments([argument]), source, "effect")
             else:
-                names.write(frame, (kind, name), argument, constant_fields.is_kept(frame, kind, argument))
-                _set_through_descriptor(frame, Argument(one(kind), source), kind.scope, name, argument)
-            if frame.code.graph.name != "__setattr__" and (hook := classes.special_method(frame, kind, "__setattr__")):
-                functions.invoke_all(frame, hook, Arguments([Argument(STR), argument]), source, "effect")
+                names.write(context, (kind, name), argument, constant_fields.is_kept(context, kind, argument))
+                _set_through_descriptor(context, Argument(one(kind), source), kind.scope, name, argument)
+            if context.code.graph.name != "__setattr__" and (
+                hook := classes.special_method(context, kind, "__setattr__")
+            ):
+                functions.invoke_all(context, hook, Arguments([Argument(STR), argument]), source, "effect")
         elif type(kind) is Class:
-            names.write(frame, (kind.scope, name), argument)
-        elif type(kind) is Package and (scope := definitions.package_scope(frame.heap, frame.scope, kind.name)):
-            names.write(frame, (scope, name), argument)
+            names.write(context, (kind.scope, name), argument)
+        elif type(kind) is Package and (scope := definitions.package_scope(context.heap, context.scope, kind.name)):
+            names.write(context, (scope, name), argument)
         elif type(kind) is Function and not name.startswith("__"):
             outer = kind.outer
             home = outer if outer and outer.code.graph.kind == "function" else outer.scope if outer else kind.code
-            names.write(frame, (home, f"{kind.code.graph.name}.{name}"), argument)
+            names.write(context, (home, f"{kind.code.graph.name}.{name}"), argument)
 
 
-def _set_through_descriptor(frame: Frame, owner: Argument, scope: ClassScope, name: str, value: Argument) -> None:
-    if holder := classes.owner_of(frame, scope, name):
-        member = names.defined(frame, definitions.of_member(frame.heap, holder, name))
-        setters = [classes.special_method(frame, kind, "__set__") for kind in ordered(member) if type(kind) is Instance]
-        functions.invoke_all(frame, union(setters), Arguments([owner, value]), None, "effect")
+def _set_through_descriptor(context: Context, owner: Argument, scope: ClassScope, name: str, value: Argument) -> None:
+    if container := classes.owner_of(context, scope, name):
+        member = names.defined(context, definitions.of_member(context.heap, container, name))
+        setters = [
+            classes.special_method(context, kind, "__set__") for kind in ordered(member) if type(kind) is Instance
+        ]
+        functions.invoke_all(context, union(setters), Arguments([owner, value]), None, "effect")
 
 
-def library_member(frame: Frame, kind: Library, suffix: str) -> Value:
+def library_member(context: Context, kind: Library, suffix: str) -> ValueSet:
     """Past the catalog's knowledge longer names tell nothing, and a loop could build them without end."""
-    catalog, name = frame.heap.project.catalog, kind.name
+    catalog, name = context.heap.project.catalog, kind.name
     is_remote = "()" in name[:-2] or "[]" in name[:-2] or name.count(".") > 2
     if name.count(".") + name.count("[") > MOST_NAME_STEPS or (is_remote and not catalog.continues(name)):
         return FOREIGN if catalog.knows(name) else UNKNOWN
     return one(Library(catalog.canonical(name + suffix), kind.state))
 
 
-def _attribute(frame: Frame, kind: Kind, name: str, source: int | None) -> Value:
+def _attribute(context: Context, kind: AbstractValue, name: str, source: int | None) -> ValueSet:
     if type(kind) is Library:
-        return library_member(frame, kind, f".{name}")
+        return library_member(context, kind, f".{name}")
     if type(kind) is Instance:
-        found = _of_instance(frame, replace(kind, member="") if kind.member else kind, name, source)
+        found = _of_instance(context, replace(kind, member="") if kind.member else kind, name, source)
         if _watches_reads(kind.scope):
-            hook = classes.special_method(frame, kind, "__getattribute__")
-            functions.invoke_all(frame, hook, Arguments([Argument(STR)]), source, "callback")
-        return found | _callable_values(frame, kind) if name == "value" else found
+            hook = classes.special_method(context, kind, "__getattribute__")
+            functions.invoke_all(context, hook, Arguments([Argument(STR)]), source, "callback")
+        return found | _callable_values(context, kind) if name == "value" else found
     if type(kind) is Package:
-        return _of_package(frame, kind, name)
+        return _of_package(context, kind, name)
     if type(kind) is Class:
-        return _of_class(frame, kind.scope, name)
+        return _of_class(context, kind.scope, name)
     if type(kind) is Super:
-        return _of_super(frame, kind, name, source)
+        return _of_super(context, kind, name, source)
     if kind in FOREIGN or kind in UNSET:
         return one(kind)
     if isinstance(kind, Modelled):
@@ -148,50 +154,57 @@ def _attribute(frame: Frame, kind: Kind, name: str, source: int | None) -> Value
     return NOTHING if kind in ABSENT else STR if name in ("__name__", "__qualname__") else UNKNOWN
 
 
-def _of_package(frame: Frame, package: Package, name: str) -> Value:
-    targets = definitions.of_package(frame.heap, frame.scope, package.name, name)
+def _of_package(context: Context, package: Package, name: str) -> ValueSet:
+    targets = definitions.of_package(context.heap, context.scope, package.name, name)
     if targets == [UNKNOWN_KIND]:
-        fallback = names.defined(frame, definitions.of_package(frame.heap, frame.scope, package.name, "__getattr__"))
-        return functions.invoke_all(frame, fallback, Arguments([Argument(one(Constant(name, "str")))]), None) or UNKNOWN
-    return names.values_of(frame, targets)
+        fallback = names.defined(
+            context, definitions.of_package(context.heap, context.scope, package.name, "__getattr__")
+        )
+        return (
+            functions.invoke_all(context, fallback, Arguments([Argument(one(Constant(name, "str")))]), None) or UNKNOWN
+        )
+    return names.values_of(context, targets)
 
 
-def _of_instance(frame: Frame, instance: Instance, name: str, source: int | None) -> Value:
+def _of_instance(context: Context, instance: Instance, name: str, source: int | None) -> ValueSet:
     scope = instance.scope
     if name == "__class__":
         return one(Class(scope))
     if name == "__dict__":
-        constant_fields.open_up(frame, one(instance))
+        constant_fields.open_up(context, one(instance))
     if field := records.fields(scope).get(name):
         return records.field_value(
-            frame, instance, field, constant_fields.as_read(frame, instance, name, names.read(frame, (instance, name)))
+            context,
+            instance,
+            field,
+            constant_fields.as_read(context, instance, name, names.read(context, (instance, name))),
         )
-    stated, owner = records.declaration(scope, name), classes.owner_of(frame, scope, name)
+    stated, owner = records.declaration(scope, name), classes.owner_of(context, scope, name)
     if instance.origin in ("annotation", "payload") and not stated and not owner:
-        _initialise(frame, instance)
-    stored = constant_fields.as_read(frame, instance, name, frame.heap.load(frame, (instance, name)))
-    known = len(frame.facts.get(frame.index, ()))
-    member = classes.member(frame, scope, name)
-    if member and any(type(kind) is Function or _is_descriptor(frame, kind) for kind in member):
-        return stored | _through(frame, member, scope, instance, source)
-    if stored and member and not _is_augmented(frame):  # what is set on the instance hides the class's data
-        del frame.facts.setdefault(frame.index, [])[known:]
+        _initialise(context, instance)
+    stored = constant_fields.as_read(context, instance, name, context.heap.load(context, (instance, name)))
+    known = len(context.facts.get(context.index, ()))
+    member = classes.member(context, scope, name)
+    if member and any(type(kind) is Function or _is_descriptor(context, kind) for kind in member):
+        return stored | _through(context, member, scope, instance, source)
+    if stored and member and not _is_augmented(context):  # what is set on the instance hides the class's data
+        del context.facts.setdefault(context.index, [])[known:]
         member = UNSET
     if member == BOOL and owner and instance.origin == "built" and name.islower():  # a flag that a subclass chooses
-        flag = names.defined(frame, definitions.of_member(frame.heap, owner, name))
-        member = constant_fields.as_read(frame, instance, name, flag, is_of_class=True) | frame.heap.load(
-            frame, (owner, name)
+        flag = names.defined(context, definitions.of_member(context.heap, owner, name))
+        member = constant_fields.as_read(context, instance, name, flag, is_of_class=True) | context.heap.load(
+            context, (owner, name)
         )
     if member and not stored:
-        frame.notes["own", frame.index] = False
+        context.notes["own", context.index] = False
     if stored or not member:
-        frame.note(Read((instance, name)))
+        context.note(Read((instance, name)))
     value = stored | member
     if stated:
         return annotated(value, stated.field.type, stated.code, instance.origin == "payload")
-    if value and is_plain(value) and (hinted := frame.heap.load(frame, (instance, f"{name}:"))):
+    if value and is_plain(value) and (hinted := context.heap.load(context, (instance, f"{name}:"))):
         return refined(value, hinted)
-    return value or _inherited(frame, instance, name, source)
+    return value or _inherited(context, instance, name, source)
 
 
 @memoised
@@ -199,97 +212,105 @@ def _watches_reads(scope: ClassScope) -> bool:
     return any(each.body.binding("__getattribute__") for each in scope.order)
 
 
-def _callable_values(frame: Frame, instance: Instance) -> Value:
+def _callable_values(context: Context, instance: Instance) -> ValueSet:
     """Of an enumeration. Most hold data, so all its members are read only where the value is called on the spot."""
-    scope, is_called = instance.scope, frame.ops[frame.index].code == "call"
-    if not (instance.member or is_called) or not classes.has_role(frame, scope, "enumeration"):
+    scope, is_called = instance.scope, context.ops[context.index].code == "call"
+    if not (instance.member or is_called) or not classes.has_role(context, scope, "enumeration"):
         return NOTHING
     members = [instance.member] if instance.member else classes.member_names(scope)
-    targets = [each for name in members for each in definitions.of_member(frame.heap, scope, name)]
-    values = names.defined(frame, [each for each in targets if isinstance(each, Binding) and each.is_variable])
+    targets = [each for name in members for each in definitions.of_member(context.heap, scope, name)]
+    values = names.defined(context, [each for each in targets if isinstance(each, Binding) and each.is_variable])
     return frozenset([kind for kind in values if not is_plain(one(kind))])
 
 
-def _is_augmented(frame: Frame) -> bool:
+def _is_augmented(context: Context) -> bool:
     """`self.items += [1]` changes the class's list before it gives the instance an attribute."""
-    users = [frame.ops[each] for each in frame.plan.users[frame.index]]
-    is_own = ("own", frame.index) not in frame.notes
+    users = [context.ops[each] for each in context.plan.users[context.index]]
+    is_own = ("own", context.index) not in context.notes
     return not is_own and any(op.code == "binary" and op.number for op in users)
 
 
-def _initialise(frame: Frame, instance: Instance) -> None:
+def _initialise(context: Context, instance: Instance) -> None:
     """An object that was built elsewhere has the attributes that its constructor sets."""
-    known = len(frame.facts.get(frame.index, ()))
-    for kind in ordered(classes.special_method(frame, instance, "__init__")):
+    known = len(context.facts.get(context.index, ()))
+    for kind in ordered(classes.special_method(context, instance, "__init__")):
         if type(kind) is Function:
-            functions.invoke(frame, kind, functions.anything(), None, "types")
-    del frame.facts.setdefault(frame.index, [])[known:]
+            functions.invoke(context, kind, functions.anything(), None, "types")
+    del context.facts.setdefault(context.index, [])[known:]
 
 
-def _inherited(frame: Frame, instance: Instance, name: str, source: int | None) -> Value:
+def _inherited(context: Context, instance: Instance, name: str, source: int | None) -> ValueSet:
     scope = instance.scope
-    if fallback := classes.special_method(frame, instance, "__getattr__"):
-        return functions.invoke_all(frame, fallback, Arguments([Argument(STR)]), source)
+    if fallback := classes.special_method(context, instance, "__getattr__"):
+        return functions.invoke_all(context, fallback, Arguments([Argument(STR)]), source)
     if scope.is_record and name in RECORD_METHODS:
         return one(Inherited(instance, name))
     if instance.origin == "annotation" and not scope.library_bases and not scope.has_unknown_base:
         return UNKNOWN  # a subclass may have it
-    return _of_library_bases(frame, scope, f"().{name}")
+    return _of_library_bases(context, scope, f"().{name}")
 
 
-def _of_library_bases(frame: Frame, scope: ClassScope, suffix: str) -> Value:
-    found = frozenset([definitions.library(frame.heap, base + suffix) for base in scope.library_bases])
+def _of_library_bases(context: Context, scope: ClassScope, suffix: str) -> ValueSet:
+    found = frozenset([definitions.library(context.heap, base + suffix) for base in scope.library_bases])
     return found | UNKNOWN if scope.has_unknown_base else found
 
 
-def _through(frame: Frame, member: Value, scope: ClassScope, instance: Kind | None, source: int | None) -> Value:
+def _through(
+    context: Context, member: ValueSet, scope: ClassScope, instance: AbstractValue | None, source: int | None
+) -> ValueSet:
     """Binds methods, and runs properties and other descriptors."""
-    if descriptors := [kind for kind in ordered(member) if type(kind) is Instance and _is_descriptor(frame, kind)]:
+    if descriptors := [kind for kind in ordered(member) if type(kind) is Instance and _is_descriptor(context, kind)]:
         owners = Arguments([Argument(one(instance) if instance else NONE, source), Argument(one(Class(scope)))])
-        getters = union([classes.special_method(frame, kind, "__get__") for kind in descriptors])
-        return functions.invoke_all(frame, getters, owners, None)
+        getters = union([classes.special_method(context, kind, "__get__") for kind in descriptors])
+        return functions.invoke_all(context, getters, owners, None)
     value = classes.bound(member, scope, instance)
     properties = frozenset([kind for kind in value if type(kind) is Function and "property" in kind.roles])
-    return functions.invoke_all(frame, properties, Arguments(), source) if properties and instance else value
+    return functions.invoke_all(context, properties, Arguments(), source) if properties and instance else value
 
 
-def _is_descriptor(frame: Frame, kind: Kind) -> bool:
+def _is_descriptor(context: Context, kind: AbstractValue) -> bool:
     """A callable one is a decorator, whose `__get__` only binds it."""
     if type(kind) is not Instance:
         return False
-    return bool(classes.owner_of(frame, kind.scope, "__get__")) and not classes.owner_of(frame, kind.scope, "__call__")
+    return bool(classes.owner_of(context, kind.scope, "__get__")) and not classes.owner_of(
+        context, kind.scope, "__call__"
+    )
 
 
-def _of_class(frame: Frame, scope: ClassScope, name: str) -> Value:
-    member = classes.member(frame, scope, name)
-    if member and classes.has_role(frame, scope, "enumeration") and not any(type(kind) is Function for kind in member):
+def _of_class(context: Context, scope: ClassScope, name: str) -> ValueSet:
+    member = classes.member(context, scope, name)
+    if (
+        member
+        and classes.has_role(context, scope, "enumeration")
+        and not any(type(kind) is Function for kind in member)
+    ):
         return one(Instance(scope, "annotation", member=name))
     if any(type(kind) is Function for kind in member):
-        return _through(frame, member, scope, None, None)
-    stored = names.read(frame, (scope, name))
+        return _through(context, member, scope, None, None)
+    stored = names.read(context, (scope, name))
     if member:
-        return stored | _through(frame, member, scope, None, None)
+        return stored | _through(context, member, scope, None, None)
     if name in ("__name__", "__qualname__"):
         return STR
-    if scope.metaclass and (member := classes.member(frame, scope.metaclass, name)):
-        return stored | _through(frame, member, scope.metaclass, Class(scope), None)
-    roles = frame.heap.project.catalog.roles
+    if scope.metaclass and (member := classes.member(context, scope.metaclass, name)):
+        return stored | _through(context, member, scope.metaclass, Class(scope), None)
+    roles = context.heap.project.catalog.roles
     if name == "__subclasses__" or any("parses" in roles(f"{base}.{name}") for base in scope.library_bases):
         return one(Inherited(Class(scope), name))
-    return stored | _of_library_bases(frame, scope, f".{name}")
+    return stored | _of_library_bases(context, scope, f".{name}")
 
 
-def _of_super(frame: Frame, proxy: Super, name: str, source: int | None) -> Value:
+def _of_super(context: Context, proxy: Super, name: str, source: int | None) -> ValueSet:
     receiver = proxy.receiver
     if not isinstance(receiver, Class | Instance):
         return UNKNOWN
     scope = receiver.scope
     if scope.metaclass and proxy.after in scope.metaclass.order:
-        member = classes.member(frame, scope.metaclass, name, after=proxy.after)
+        member = classes.member(context, scope.metaclass, name, after=proxy.after)
         inherited = one(Inherited(receiver, name)) if name == "__call__" else FOREIGN
-        return _through(frame, member, scope.metaclass, receiver, source) or inherited
-    if member := classes.member(frame, scope, name, after=proxy.after):
-        return _through(frame, member, scope, receiver if type(receiver) is Instance else None, source)
+        return _through(context, member, scope.metaclass, receiver, source) or inherited
+    if member := classes.member(context, scope, name, after=proxy.after):
+        return _through(context, member, scope, receiver if type(receiver) is Instance else None, source)
     if name == "__new__" or (name in RECORD_METHODS and scope.is_record):
         return one(Inherited(receiver, name))
-    return FOREIGN if name.startswith("__") else _of_library_bases(frame, scope, f"().{name}")
+    return FOREIGN if name.startswith("__") else _of_library_bases(context, scope, f"().{name}")

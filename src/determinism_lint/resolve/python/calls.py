@@ -10,13 +10,13 @@ from determinism_lint.resolve.domain.abstract_values import (
     STR,
     UNKNOWN,
     UNSET,
+    AbstractValue,
     Constant,
+    Container,
     Data,
-    Holder,
-    Kind,
     Library,
     Partial,
-    Value,
+    ValueSet,
     depth_of,
     is_plain,
     one,
@@ -24,12 +24,12 @@ from determinism_lint.resolve.domain.abstract_values import (
     union,
 )
 from determinism_lint.resolve.domain.annotations import declared
-from determinism_lint.resolve.domain.contexts import Argument, Arguments, Class, ClassScope, Frame, Function, Instance
+from determinism_lint.resolve.domain.contexts import Argument, Arguments, Class, ClassScope, Context, Function, Instance
 from determinism_lint.resolve.domain.facts import Filled, Gap, LibraryCall, Scheduled
 from determinism_lint.resolve.domain.memos import memoised
 from determinism_lint.resolve.domain.modelled import Modelled
 from determinism_lint.resolve.models import callbacks, copies, libraries, protocols, records
-from determinism_lint.resolve.models.model_call import Use
+from determinism_lint.resolve.models.model_call import ModelCall
 from determinism_lint.resolve.models.standard_library import TEXT_METHODS
 from determinism_lint.resolve.python import (
     attributes,
@@ -47,217 +47,217 @@ _UNKNOWN_OBJECT = "nothing tells what it is called on"
 _UNKNOWN_CALLEE = "nothing tells what it is"
 
 
-def evaluate_call(frame: Frame, op: Op) -> Value:
+def evaluate_call(context: Context, op: Op) -> ValueSet:
     source = op.inputs[0]
-    target = frame.values[source]
+    target = context.values[source]
     if not op.name:
-        return call(frame, target, container_ops.arguments_of(frame, op), source, is_direct=True) or UNSET
+        return call(context, target, container_ops.arguments_of(context, op), source, is_direct=True) or UNSET
     if is_plain(target):
-        return _call_on_data(frame, op, target, is_all=True)
+        return _call_on_data(context, op, target, is_all=True)
     if op.name == "register":
-        _add_overloads(frame, source, frame.values[op.inputs[-1]])
-    target = names.concrete(frame, target)
+        _add_overloads(context, source, context.values[op.inputs[-1]])
+    target = names.concrete(context, target)
     data = _data_in(target)
-    result = _call_on_data(frame, op, data, is_all=data == target) if not data <= ABSENT else NOTHING
+    result = _call_on_data(context, op, data, is_all=data == target) if not data <= ABSENT else NOTHING
     if data != target:
         callee = names.checked_read(
-            frame, attributes.attribute(frame, target - data if data else target, op.name, source)
+            context, attributes.attribute(context, target - data if data else target, op.name, source)
         )
-        called = call(frame, callee, container_ops.arguments_of(frame, op), source, is_direct=data <= ABSENT)
+        called = call(context, callee, container_ops.arguments_of(context, op), source, is_direct=data <= ABSENT)
         result = result | called if result else called
     return result or UNSET
 
 
-def evaluate_decorate(frame: Frame, op: Op) -> Value:
-    decorator, value = frame.values[op.inputs[0]], frame.values[op.inputs[1]]
-    if op.name.endswith(".register") and frame.ops[op.inputs[0]].inputs:
-        _add_overloads(frame, frame.ops[op.inputs[0]].inputs[0], value)
-    if roles := decorators.roles_without_a_call(frame, op):
-        return decorators.with_roles(frame, value, roles)
-    callbacks.hand_over(frame, op.inputs[0], value)
+def evaluate_decorate(context: Context, op: Op) -> ValueSet:
+    decorator, value = context.values[op.inputs[0]], context.values[op.inputs[1]]
+    if op.name.endswith(".register") and context.ops[op.inputs[0]].inputs:
+        _add_overloads(context, context.ops[op.inputs[0]].inputs[0], value)
+    if roles := decorators.roles_without_a_call(context, op):
+        return decorators.with_roles(context, value, roles)
+    callbacks.hand_over(context, op.inputs[0], value)
     for kind in ordered(decorator):
         if type(kind) is Library:
-            value = decorators.with_roles(frame, value, frame.heap.project.catalog.roles(kind.name), kind)
+            value = decorators.with_roles(context, value, context.heap.project.catalog.roles(kind.name), kind)
         elif isinstance(kind, Modelled):
-            value = kind.decorate(frame, value)
-    value = wrappers.within_managers(frame, op.inputs[0], value)
+            value = kind.decorate(context, value)
+    value = wrappers.within_managers(context, op.inputs[0], value)
     ours = frozenset([kind for kind in decorator if isinstance(kind, Function | Instance | Partial | Class)])
     if not ours:
         return value
-    result = call(frame, ours, Arguments([Argument(value, op.inputs[1])]), op.inputs[0])
-    return decorators.as_wrapper(frame, result, value)
+    result = call(context, ours, Arguments([Argument(value, op.inputs[1])]), op.inputs[0])
+    return decorators.as_wrapper(context, result, value)
 
 
 def call(
-    frame: Frame, callee: Value, arguments: Arguments, source: int | None = None, is_direct: bool = False
-) -> Value:
+    context: Context, callee: ValueSet, arguments: Arguments, source: int | None = None, is_direct: bool = False
+) -> ValueSet:
     """`source` is the operation that gives the callee, or the object whose method it is."""
-    kinds = _callable(names.concrete(frame, callee))
+    kinds = _callable(names.concrete(context, callee))
     if len(kinds) == 1:
-        return _call(frame, kinds[0], arguments, source, is_direct)
-    return union([_call(frame, kind, arguments, source, False) for kind in kinds])
+        return _call(context, kinds[0], arguments, source, is_direct)
+    return union([_call(context, kind, arguments, source, False) for kind in kinds])
 
 
 @memoised
-def _callable(value: Value) -> tuple[Kind, ...]:
+def _callable(value: ValueSet) -> tuple[AbstractValue, ...]:
     return ordered(value - ABSENT - UNSET or UNSET)
 
 
-def call_back(frame: Frame, callee: Value, arguments: Arguments) -> Value:
-    known = len(frame.facts.get(frame.index, ()))
-    result = call(frame, callee, arguments)
-    functions.mark_edges(frame, known, "callback")
+def call_back(context: Context, callee: ValueSet, arguments: Arguments) -> ValueSet:
+    known = len(context.facts.get(context.index, ()))
+    result = call(context, callee, arguments)
+    functions.mark_edges(context, known, "callback")
     return result
 
 
-def construct(frame: Frame, scope: ClassScope, arguments: Arguments) -> Value:
-    if scope.metaclass and (maker := classes.member(frame, scope.metaclass, "__call__")):
-        made = functions.invoke_all(frame, classes.bound(maker, scope.metaclass, Class(scope)), arguments, None)
+def construct(context: Context, scope: ClassScope, arguments: Arguments) -> ValueSet:
+    if scope.metaclass and (maker := classes.member(context, scope.metaclass, "__call__")):
+        made = functions.invoke_all(context, classes.bound(maker, scope.metaclass, Class(scope)), arguments, None)
         # One table of singletons serves all the classes that have the metaclass.
         if own := frozenset([kind for kind in made if type(kind) is Instance and scope in kind.scope.order]):
             return own
-    return _build(frame, scope, arguments)
+    return _build(context, scope, arguments)
 
 
-def _build(frame: Frame, scope: ClassScope, arguments: Arguments) -> Value:
-    if classes.has_role(frame, scope, "enumeration"):
-        frame.note(LibraryCall("enum.Enum", arguments))
-        fallback = classes.bound(classes.member(frame, scope, "_missing_"), scope, None)
-        functions.invoke_all(frame, fallback, arguments, None, "callback")
+def _build(context: Context, scope: ClassScope, arguments: Arguments) -> ValueSet:
+    if classes.has_role(context, scope, "enumeration"):
+        context.note(LibraryCall("enum.Enum", arguments))
+        fallback = classes.bound(classes.member(context, scope, "_missing_"), scope, None)
+        functions.invoke_all(context, fallback, arguments, None, "callback")
         return one(Instance(scope, "annotation"))
     if any(base.endswith(".TypedDict") for base in scope.library_bases):
-        return _call(frame, Library("builtins.dict"), arguments, None, False)
+        return _call(context, Library("builtins.dict"), arguments, None, False)
     wraps = NOTHING.union(*[_functions_in(each.value) for each in arguments.all()])
     nesting = 1 + depth_of([wraps]) if wraps else 0
     wraps, nesting = (wraps, nesting) if nesting <= functions.DEEPEST else (NOTHING, 0)
-    instance = Instance(scope, "built", frame.origin(frame.index), frame.phase, wraps, nesting)
+    instance = Instance(scope, "built", context.origin(context.index), context.phase, wraps, nesting)
     made = NOTHING
-    if allocator := classes.member(frame, scope, "__new__"):
+    if allocator := classes.member(context, scope, "__new__"):
         given = Arguments([Argument(one(Class(scope))), *arguments.positional], arguments.keywords)
         made = frozenset(
-            [kind for kind in functions.invoke_all(frame, allocator, given, None) if type(kind) is Instance]
+            [kind for kind in functions.invoke_all(context, allocator, given, None) if type(kind) is Instance]
         )
     for each in ordered(made or one(instance)):
         assert isinstance(each, Instance)
-        initialise(frame, each, arguments, frame.index)
+        initialise(context, each, arguments, context.index)
     return made or one(instance)
 
 
-def initialise(frame: Frame, instance: Instance, arguments: Arguments, receiver: int) -> None:
+def initialise(context: Context, instance: Instance, arguments: Arguments, receiver: int) -> None:
     scope = instance.scope
     for base in scope.library_bases:
-        if frame.heap.project.catalog.bans(base):
-            frame.note(LibraryCall(base, arguments))
-    if constructor := classes.special_method(frame, instance, "__init__"):
-        functions.invoke_all(frame, constructor, arguments, receiver, "effect")
+        if context.heap.project.catalog.bans(base):
+            context.note(LibraryCall(base, arguments))
+    if constructor := classes.special_method(context, instance, "__init__"):
+        functions.invoke_all(context, constructor, arguments, receiver, "effect")
     elif scope.is_record:
-        records.fill(frame, instance, arguments, receiver)
-        _build_nested(frame, instance, arguments)
+        records.fill(context, instance, arguments, receiver)
+        _build_nested(context, instance, arguments)
     else:
         for argument in arguments.all():
-            frame.note(Filled("", argument))
+            context.note(Filled("", argument))
 
 
-def _build_nested(frame: Frame, instance: Instance, arguments: Arguments) -> None:
+def _build_nested(context: Context, instance: Instance, arguments: Arguments) -> None:
     """A model makes another of a dict that is written out for its field."""
     for name, argument in arguments.keywords.items() if instance.scope.is_pydantic else ():
-        is_written_out = argument.key is None and frame.ops[argument.source or ENTRY].code == "dict"
+        is_written_out = argument.key is None and context.ops[argument.source or ENTRY].code == "dict"
         if is_written_out and (member := records.fields(instance.scope).get(name)):
-            kinds = names.concrete(frame, declared(member.field.type, member.code)) - ABSENT
+            kinds = names.concrete(context, declared(member.field.type, member.code)) - ABSENT
             for kind in kinds if len(kinds) == 1 else ():
                 if type(kind) is Instance and kind.scope.is_record and kind.scope is not instance.scope:
-                    _parse(frame, kind.scope, "model_validate", Arguments([argument]))
+                    _parse(context, kind.scope, "model_validate", Arguments([argument]))
 
 
 @memoised
-def _functions_in(value: Value) -> Value:
+def _functions_in(value: ValueSet) -> ValueSet:
     of_libraries = [kind for kind in value if type(kind) is Library and "()" not in kind.name]
     return frozenset([*of_libraries, *[kind for kind in value if isinstance(kind, Function | Partial)]])
 
 
 @memoised
-def _data_in(value: Value) -> Value:
-    return frozenset([kind for kind in value if type(kind) in (Holder, Data, Constant)])
+def _data_in(value: ValueSet) -> ValueSet:
+    return frozenset([kind for kind in value if type(kind) in (Container, Data, Constant)])
 
 
-def _add_overloads(frame: Frame, source: int, value: Value) -> None:
-    for kind in frame.values[source]:
+def _add_overloads(context: Context, source: int, value: ValueSet) -> None:
+    for kind in context.values[source]:
         if type(kind) is Function and "dispatcher" in kind.roles:
-            frame.heap.store(frame, (kind.code, "overloads"), frozenset(filter(callbacks.is_ours, value)))
+            context.heap.store(context, (kind.code, "overloads"), frozenset(filter(callbacks.is_ours, value)))
 
 
-def _call(frame: Frame, kind: Kind, arguments: Arguments, source: int | None, is_direct: bool) -> Value:
+def _call(context: Context, kind: AbstractValue, arguments: Arguments, source: int | None, is_direct: bool) -> ValueSet:
     if type(kind) is Library:
-        return libraries.call_library(frame, kind, arguments, call_back, is_direct)
+        return libraries.call_library(context, kind, arguments, call_back, is_direct)
     if type(kind) is Function:
-        return _call_function(frame, kind, arguments, source)
+        return _call_function(context, kind, arguments, source)
     if type(kind) is Class:
-        return construct(frame, kind.scope, arguments)
+        return construct(context, kind.scope, arguments)
     if type(kind) is Inherited:
-        return _call_inherited(frame, kind, arguments, source)
+        return _call_inherited(context, kind, arguments, source)
     if type(kind) is Partial:
-        member = frame.ops[frame.index].name  # for a call such as `owner.member()`, the source is the owner
+        member = context.ops[context.index].name  # for a call such as `owner.member()`, the source is the owner
         kept = [(name, Argument(own, source, member or name or at)) for at, (name, own) in enumerate(kind.arguments, 1)]
         positional = [*[each for name, each in kept if not name], *arguments.positional]
         keywords = {name: each for name, each in kept if name} | arguments.keywords
-        return call(frame, kind.function, Arguments(positional, keywords, arguments.spread, arguments.keyword_spread))
-    if type(kind) is Instance and (method := classes.special_method(frame, kind, "__call__")):
-        return functions.invoke_all(frame, method, arguments, source)
+        return call(context, kind.function, Arguments(positional, keywords, arguments.spread, arguments.keyword_spread))
+    if type(kind) is Instance and (method := classes.special_method(context, kind, "__call__")):
+        return functions.invoke_all(context, method, arguments, source)
     if isinstance(kind, Modelled):
-        return kind.call(frame, arguments, call)
-    frame.note(LibraryCall("", arguments) if kind in FOREIGN else Gap(_UNKNOWN_CALLEE))
-    libraries.run_callbacks(frame, arguments, call_back)
+        return kind.call(context, arguments, call)
+    context.note(LibraryCall("", arguments) if kind in FOREIGN else Gap(_UNKNOWN_CALLEE))
+    libraries.run_callbacks(context, arguments, call_back)
     if kind in FOREIGN:
-        return FOREIGN | libraries.handed_back(frame, arguments)
+        return FOREIGN | libraries.handed_back(context, arguments)
     return UNSET if kind in UNSET else UNKNOWN
 
 
-def _call_on_data(frame: Frame, op: Op, data: Value, is_all: bool) -> Value:
-    result = container_ops.call_method(frame, op, data)
+def _call_on_data(context: Context, op: Op, data: ValueSet, is_all: bool) -> ValueSet:
+    result = container_ops.call_method(context, op, data)
     if op.name == "format":
         for each in op.inputs[1:]:
-            functions.call_implicit(frame, each, TEXT_METHODS)
+            functions.call_implicit(context, each, TEXT_METHODS)
     if op.name == "format_map" and op.labels == ("",):
-        functions.call_implicit(frame, op.inputs[1], container_ops.ITEM_METHODS)
-    if op.name == "add_done_callback" and op.labels[:1] == ("",) and frame.phase == "run":
-        call_back(frame, frame.values[op.inputs[1]], Arguments([frame.argument(op.inputs[0])]))
+        functions.call_implicit(context, op.inputs[1], container_ops.ITEM_METHODS)
+    if op.name == "add_done_callback" and op.labels[:1] == ("",) and context.phase == "run":
+        call_back(context, context.values[op.inputs[1]], Arguments([context.argument(op.inputs[0])]))
         return MAYBE_NONE
     if op.name == "sort" and "key" in op.labels:
-        arguments = container_ops.arguments_of(frame, op)
-        Use(frame, arguments, call_back).apply(arguments.value(None, "key"), frame.argument(op.inputs[0]))
+        arguments = container_ops.arguments_of(context, op)
+        ModelCall(context, arguments, call_back).apply(arguments.value(None, "key"), context.argument(op.inputs[0]))
     elif op.name == "sort":
-        roles = frame.heap.project.catalog.roles("builtins.sorted")
-        protocols.run_methods(frame, roles, Arguments([frame.argument(op.inputs[0])]))
+        roles = context.heap.project.catalog.roles("builtins.sorted")
+        protocols.run_methods(context, roles, Arguments([context.argument(op.inputs[0])]))
     if result is not None:
         return result or UNSET
     if not data.isdisjoint(UNKNOWN) or (is_all and data <= UNSET | ABSENT):
-        frame.note(Gap(_UNKNOWN_OBJECT))
-    if not all(is_plain(frame.values[each]) for each in op.inputs[1:]):
-        libraries.run_callbacks(frame, container_ops.arguments_of(frame, op), call_back)
+        context.note(Gap(_UNKNOWN_OBJECT))
+    if not all(is_plain(context.values[each]) for each in op.inputs[1:]):
+        libraries.run_callbacks(context, container_ops.arguments_of(context, op), call_back)
     return UNSET if data <= UNSET | ABSENT else UNKNOWN if data >= UNKNOWN else FOREIGN
 
 
-def _call_function(frame: Frame, function: Function, arguments: Arguments, source: int | None) -> Value:
+def _call_function(context: Context, function: Function, arguments: Arguments, source: int | None) -> ValueSet:
     if function.roles:
-        wrappers.run_around(frame, function)
+        wrappers.run_wrappers(context, function)
     if "scheduled" in function.roles:
-        frame.note(Scheduled(function, arguments))
+        context.note(Scheduled(function, arguments))
         for argument in arguments.all():
-            records.serialise(frame, argument.value, argument.source)
-        return libraries.result_of_activity(frame, function)
-    for name in definitions.qualified_names(function.code) if frame.heap.project.settings.catalogs else ():
-        if definitions.is_catalogued(frame.heap, name):
-            return libraries.call_library(frame, Library(name), arguments, call_back, False)
+            records.serialise(context, argument.value, argument.source)
+        return libraries.result_of_activity(context, function)
+    for name in definitions.qualified_names(function.code) if context.heap.project.settings.catalogs else ():
+        if definitions.is_catalogued(context.heap, name):
+            return libraries.call_library(context, Library(name), arguments, call_back, False)
     receiver = function.receiver
     if type(receiver) is Instance and _may_be_heir(receiver) and function.code.complete.graph.is_abstract:
-        return _call_abstract(frame, receiver.scope, function.code.graph.name, arguments, source)
-    result = functions.invoke(frame, function, arguments, source)
+        return _call_abstract(context, receiver.scope, function.code.graph.name, arguments, source)
+    result = functions.invoke(context, function, arguments, source)
     if "dispatcher" in function.roles:
-        overloads = frame.heap.load(frame, (function.code, "overloads"))
+        overloads = context.heap.load(context, (function.code, "overloads"))
         own = classes.bound(overloads, receiver.scope, receiver) if type(receiver) is Instance else overloads
-        result |= functions.invoke_all(frame, own, arguments, source)
-    if frame.code.graph.is_stand_in and not function.roles.isdisjoint(("entry", "handler", "query")):
-        records.serialise(frame, result, None)
+        result |= functions.invoke_all(context, own, arguments, source)
+    if context.code.graph.is_stand_in and not function.roles.isdisjoint(("entry", "handler", "query")):
+        records.serialise(context, result, None)
     return result
 
 
@@ -266,56 +266,62 @@ def _may_be_heir(instance: Instance) -> bool:
     return instance.origin in ("annotation", "payload") or bool(instance.scope.subclass_hooks)
 
 
-def _call_abstract(frame: Frame, scope: ClassScope, name: str, arguments: Arguments, source: int | None) -> Value:
+def _call_abstract(
+    context: Context, scope: ClassScope, name: str, arguments: Arguments, source: int | None
+) -> ValueSet:
     """An object that is known only by an abstract base may be of any subclass."""
     heirs = [
-        Instance(kind.scope, "annotation") for kind in ordered(classes.subclasses(frame, scope)) if type(kind) is Class
+        Instance(kind.scope, "annotation")
+        for kind in ordered(classes.subclasses(context, scope))
+        if type(kind) is Class
     ]
-    methods = union([classes.special_method(frame, heir, name) for heir in heirs])
+    methods = union([classes.special_method(context, heir, name) for heir in heirs])
     methods = frozenset(
         [kind for kind in methods if type(kind) is Function and not kind.code.complete.graph.is_abstract]
     )
     if not methods:
-        frame.note(Gap(f"`{scope.name}` leaves it abstract, and nothing tells which class stands behind"))
-        libraries.run_callbacks(frame, arguments, call_back)
-    return call(frame, methods, arguments, source) if methods else UNKNOWN
+        context.note(Gap(f"`{scope.name}` leaves it abstract, and nothing tells which class stands behind"))
+        libraries.run_callbacks(context, arguments, call_back)
+    return call(context, methods, arguments, source) if methods else UNKNOWN
 
 
-def _call_inherited(frame: Frame, method: Inherited, arguments: Arguments, source: int | None) -> Value:
+def _call_inherited(context: Context, method: Inherited, arguments: Arguments, source: int | None) -> ValueSet:
     owner, name = method.owner, method.name
     if name == "__new__":
-        return one(Instance(owner.scope, "built", frame.origin(frame.index), frame.phase))
+        return one(Instance(owner.scope, "built", context.origin(context.index), context.phase))
     if name == "__call__":
-        return _build(frame, owner.scope, arguments)
+        return _build(context, owner.scope, arguments)
     if name == "__subclasses__":
-        return containers.holding("list", classes.subclasses(frame, owner.scope))
+        return containers.holding("list", classes.subclasses(context, owner.scope))
     if type(owner) is Class:
-        return _parse(frame, owner.scope, name, arguments)
+        return _parse(context, owner.scope, name, arguments)
     assert isinstance(owner, Instance)
     if name == "__init__":
-        records.fill(frame, owner, arguments, source or 0)
+        records.fill(context, owner, arguments, source or 0)
         return MAYBE_NONE
     original, is_copy = Argument(one(owner), source), name in ("model_copy", "_replace", "copy")
-    options = copies.changes_in(frame, arguments) if is_copy and name != "_replace" else arguments
-    frame.note(LibraryCall("copy.copy", Arguments([original], options.keywords, [], options.keyword_spread)))
+    options = copies.changes_in(context, arguments) if is_copy and name != "_replace" else arguments
+    context.note(LibraryCall("copy.copy", Arguments([original], options.keywords, [], options.keyword_spread)))
     if is_copy:
-        return copies.updated(frame, original.value, options)
-    records.dump(frame, original, arguments)
+        return copies.updated(context, original.value, options)
+    records.dump(context, original, arguments)
     return STR if name.endswith("json") else containers.holding("dict", UNKNOWN)
 
 
-def _parse(frame: Frame, scope: ClassScope, name: str, arguments: Arguments) -> Value:
+def _parse(context: Context, scope: ClassScope, name: str, arguments: Arguments) -> ValueSet:
     """`Model.model_validate(data)` and its kin."""
     if name.endswith("construct"):
-        built = Instance(scope, "built", frame.origin(frame.index), frame.phase)
-        records.fill(frame, built, Arguments([], arguments.keywords, [], arguments.keyword_spread), frame.index, False)
+        built = Instance(scope, "built", context.origin(context.index), context.phase)
+        records.fill(
+            context, built, Arguments([], arguments.keywords, [], arguments.keyword_spread), context.index, False
+        )
         return one(built)
     written = Arguments()
     if data := arguments.get(0):
-        container_ops.spread_keywords(frame, data, written)
+        container_ops.spread_keywords(context, data, written)
     if not written.is_open and arguments.positional:
-        return construct(frame, scope, written)
-    frame.note(LibraryCall("copy.deepcopy", Arguments(arguments.positional[:1])))
+        return construct(context, scope, written)
+    context.note(LibraryCall("copy.deepcopy", Arguments(arguments.positional[:1])))
     instance = one(Instance(scope, "payload"))
-    records.receive(frame, instance)
+    records.receive(context, instance)
     return instance

@@ -7,8 +7,17 @@ from determinism_lint.ir.files import Code, Unit
 from determinism_lint.ir.model import Op
 from determinism_lint.ir.origins import VALUE
 from determinism_lint.ir.read_set import Mention
-from determinism_lint.resolve.domain.abstract_values import NOTHING, Kind, Library, Value, is_plain, one, ordered, union
-from determinism_lint.resolve.domain.contexts import Class, ClassScope, Frame, Function, Instance
+from determinism_lint.resolve.domain.abstract_values import (
+    NOTHING,
+    AbstractValue,
+    Library,
+    ValueSet,
+    is_plain,
+    one,
+    ordered,
+    union,
+)
+from determinism_lint.resolve.domain.contexts import Class, ClassScope, Context, Function, Instance
 from determinism_lint.resolve.domain.memos import memoised
 from determinism_lint.resolve.entries import set_up
 from determinism_lint.resolve.python import definitions, names
@@ -19,25 +28,25 @@ _ASSIGNING = r"\.\w+ = "
 _AMONG_BASES = r"\s*[,)\[]"
 
 
-def evaluate_class(frame: Frame, op: Op) -> Value:
-    code = frame.code.child(op.number)
-    if frame.depth > DEEPEST:
-        folded = frame.heap.load(frame, (code, ""))
+def evaluate_class(context: Context, op: Op) -> ValueSet:
+    code = context.code.child(op.number)
+    if context.depth > DEEPEST:
+        folded = context.heap.load(context, (code, ""))
         if folded:
             return folded
-    given = [frame.values[each] for each in op.inputs]
-    scope = new_class(frame, code, given[: len(op.labels)], op.labels)
+    given = [context.values[each] for each in op.inputs]
+    scope = new_class(context, code, given[: len(op.labels)], op.labels)
     named = [kind.scope for kind in ordered(union(given[len(op.labels) :])) if type(kind) is Class]
     scope.metaclass = next(filter(None, [*named, *[base.metaclass for base in scope.order[1:]]]), None)
     value = one(Class(scope))
-    if frame.depth > DEEPEST:
-        frame.heap.store(frame, (code, ""), value)
+    if context.depth > DEEPEST:
+        context.heap.store(context, (code, ""), value)
     return value
 
 
-def new_class(frame: Frame, code: Code, bases: list[Value], spellings: tuple[str, ...] = ()) -> ClassScope:
+def new_class(context: Context, code: Code, bases: list[ValueSet], spellings: tuple[str, ...] = ()) -> ClassScope:
     """One for each operation, however often that is evaluated."""
-    scope: ClassScope = frame.notes.setdefault(frame.index, ClassScope(code, frame, bases, spellings))
+    scope: ClassScope = context.notes.setdefault(context.index, ClassScope(code, context, bases, spellings))
     inherited: list[ClassScope] = []
     for kind in (kind for base in bases for kind in ordered(base)):
         if type(kind) is Class:
@@ -47,7 +56,7 @@ def new_class(frame: Frame, code: Code, bases: list[Value], spellings: tuple[str
             scope.is_record |= kind.scope.is_record
         elif type(kind) is not Library:
             scope.has_unknown_base = True
-        elif "plain-base" not in (roles := frame.heap.project.catalog.roles(kind.name)):
+        elif "plain-base" not in (roles := context.heap.project.catalog.roles(kind.name)):
             scope.library_bases.append(kind.name)
             scope.is_record |= "record" in roles
     # A base that several parents share comes after all of them.
@@ -56,33 +65,33 @@ def new_class(frame: Frame, code: Code, bases: list[Value], spellings: tuple[str
     return scope
 
 
-def has_role(frame: Frame, scope: ClassScope, role: str) -> bool:
-    return any(role in frame.heap.project.catalog.roles(base) for base in scope.library_bases)
+def has_role(context: Context, scope: ClassScope, role: str) -> bool:
+    return any(role in context.heap.project.catalog.roles(base) for base in scope.library_bases)
 
 
-def owner_of(frame: Frame, scope: ClassScope, name: str, after: ClassScope | None = None) -> ClassScope | None:
+def owner_of(context: Context, scope: ClassScope, name: str, after: ClassScope | None = None) -> ClassScope | None:
     key = "owner", name, after
     if key not in scope.found:
         order = scope.order[scope.order.index(after) + 1 :] if after in scope.order else scope.order
-        scope.found[key] = next((each for each in order if _binds(frame, each, name)), None)
+        scope.found[key] = next((each for each in order if _binds(context, each, name)), None)
     owner: ClassScope | None = scope.found[key]
     return owner
 
 
-def _binds(frame: Frame, scope: ClassScope, name: str) -> bool:
-    return name in scope.namespace if scope.namespace else bool(definitions.of_member(frame.heap, scope, name))
+def _binds(context: Context, scope: ClassScope, name: str) -> bool:
+    return name in scope.namespace if scope.namespace else bool(definitions.of_member(context.heap, scope, name))
 
 
-def member(frame: Frame, scope: ClassScope, name: str, after: ClassScope | None = None) -> Value:
-    owner = owner_of(frame, scope, name, after)
+def member(context: Context, scope: ClassScope, name: str, after: ClassScope | None = None) -> ValueSet:
+    owner = owner_of(context, scope, name, after)
     if owner is None:
         return NOTHING
     if owner.namespace:
         return owner.namespace[name]
-    value = names.values_of(frame, definitions.of_member(frame.heap, owner, name))
-    if frame.phase == "run" and _may_be_patched(owner) and all(type(kind) is Function for kind in value):
-        set_up.prepare_members(frame, owner)
-        patches = [frame.heap.load(frame, (owner, each)) for each in (name, VALUE)]
+    value = names.values_of(context, definitions.of_member(context.heap, owner, name))
+    if context.phase == "run" and _may_be_patched(owner) and all(type(kind) is Function for kind in value):
+        set_up.prepare_members(context, owner)
+        patches = [context.heap.load(context, (owner, each)) for each in (name, VALUE)]
         return value.union([kind for each in patches for kind in each if not is_plain(one(kind))])
     return value
 
@@ -108,7 +117,7 @@ def method_units(scope: ClassScope) -> Iterator[tuple[ClassScope, Unit]]:
         seen.update(owner.namespace or (), (unit.piece.name for unit in units))
 
 
-def bound(value: Value, scope: ClassScope, instance: Kind | None) -> Value:
+def bound(value: ValueSet, scope: ClassScope, instance: AbstractValue | None) -> ValueSet:
     """A class's member as it is got through the class or one of its instances."""
     return frozenset(
         [
@@ -120,25 +129,25 @@ def bound(value: Value, scope: ClassScope, instance: Kind | None) -> Value:
     )
 
 
-def special_method(frame: Frame, instance: Instance, *options: str) -> Value:
+def special_method(context: Context, instance: Instance, *options: str) -> ValueSet:
     """The first of these methods that the class has, bound to the instance."""
     for name in options:
-        if found := member(frame, instance.scope, name):
+        if found := member(context, instance.scope, name):
             return bound(found, instance.scope, instance)
     return NOTHING
 
 
-def subclasses(frame: Frame, base: ClassScope) -> Value:
+def subclasses(context: Context, base: ClassScope) -> ValueSet:
     """Those at the top of the project's modules, at any remove. Tests are left out."""
 
     def find() -> list[tuple[Code, str]]:
         derives = rf"class\s+\w+[^:]*?\b{re.escape(base.name)}\b"
-        files = dict.fromkeys([base.file, *frame.heap.project.files_matching(base.file, base.name, derives)])
+        files = dict.fromkeys([base.file, *context.heap.project.files_matching(base.file, base.name, derives)])
         units = [unit for file in files for unit in file.body.mentioning(Mention(base.name, _AMONG_BASES))]
         heirs = [unit for unit in units if unit.piece.keyword == "class" and base.name in unit.head]
         return [(unit.file.top, unit.piece.name) for unit in heirs]
 
-    heads = definitions.remembered(frame.heap, frame.scope.module, (base.code, "heirs"), find)
-    found = union([names.spelled(frame, place, name) for place, name in heads])
+    heads = definitions.remembered(context.heap, context.scope.module, (base.code, "heirs"), find)
+    found = union([names.spelled(context, place, name) for place, name in heads])
     direct = [kind for kind in ordered(found) if type(kind) is Class and base in kind.scope.order[1:]]
-    return union([frozenset(direct), *[subclasses(frame, kind.scope) for kind in direct]])
+    return union([frozenset(direct), *[subclasses(context, kind.scope) for kind in direct]])

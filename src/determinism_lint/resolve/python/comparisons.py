@@ -17,13 +17,13 @@ from determinism_lint.resolve.domain.abstract_values import (
     UNSET,
     VAGUE,
     ZERO,
+    AbstractValue,
     Collection,
     Constant,
-    Holder,
-    Kind,
+    Container,
     Library,
     Package,
-    Value,
+    ValueSet,
     as_value,
     has_annotations,
     is_plain,
@@ -33,7 +33,7 @@ from determinism_lint.resolve.domain.abstract_values import (
     widened,
 )
 from determinism_lint.resolve.domain.annotations import declared
-from determinism_lint.resolve.domain.contexts import Class, Frame, Function, Instance
+from determinism_lint.resolve.domain.contexts import Class, Context, Function, Instance
 from determinism_lint.resolve.domain.memos import memoised
 from determinism_lint.resolve.pruning import exact_types
 from determinism_lint.resolve.python import functions, names
@@ -52,27 +52,29 @@ _METHODS = {
 }
 
 
-def evaluate_compare(frame: Frame, op: Op) -> Value:
+def evaluate_compare(context: Context, op: Op) -> ValueSet:
     if op.name == "match":
         return BOOL
-    left, right = frame.values[op.inputs[0]], frame.values[op.inputs[1]]
+    left, right = context.values[op.inputs[0]], context.values[op.inputs[1]]
     if op.name == "match class":
-        return FALSE if exact_types.is_instance(frame, op.inputs[0], right) is False else BOOL
+        return FALSE if exact_types.is_instance(context, op.inputs[0], right) is False else BOOL
     if op.name == "instance of":
         return as_value(
-            exact_types.is_instance(frame, op.inputs[0], containers.row([frame.values[each] for each in op.inputs[1:]]))
+            exact_types.is_instance(
+                context, op.inputs[0], containers.row([context.values[each] for each in op.inputs[1:]])
+            )
         )
     if (
         right == NONE
         and op.name in _IS_NONE
         and len(op.inputs) == 2
-        and exact_types.cannot_be_none(frame, op.inputs[0])
+        and exact_types.cannot_be_none(context, op.inputs[0])
     ):
         return _IS_NONE[op.name]
     verdict = _verdict(op.name, left, right)
-    listing = op if op.name == "one of" else frame.ops[op.inputs[1]]
+    listing = op if op.name == "one of" else context.ops[op.inputs[1]]
     if op.name == "one of" or (op.name.endswith("in") and listing.code == "display" and not any(listing.labels)):
-        listed = [frame.values[each] for each in listing.inputs[listing is op :]]
+        listed = [context.values[each] for each in listing.inputs[listing is op :]]
         found = {_verdict("is" if each == NONE else "==", left, each) for each in listed}
         verdict = None if None in found and True not in found else (True in found) != (op.name == "not in")
     if verdict is not None:
@@ -81,13 +83,13 @@ def evaluate_compare(frame: Frame, op: Op) -> Value:
         first, second = op.inputs[:2]
         own, reflected = _METHODS[op.name]
         # The other operand is asked where the first cannot answer.
-        if not functions.call_implicit(frame, first, own, second):
-            functions.call_implicit(frame, second, reflected, first)
+        if not functions.call_implicit(context, first, own, second):
+            functions.call_implicit(context, second, reflected, first)
     return BOOL
 
 
-def evaluate_either(frame: Frame, op: Op) -> Value:
-    values, stops_on = frame.values, op.name == "or"
+def evaluate_either(context: Context, op: Op) -> ValueSet:
+    values, stops_on = context.values, op.name == "or"
     left, right, block = op.inputs
     known = truth(values[left])
     if known is stops_on:
@@ -99,10 +101,10 @@ def evaluate_either(frame: Frame, op: Op) -> Value:
     return (values[left] - NONES if stops_on else values[left] - GIVEN) | second
 
 
-def evaluate_narrow(frame: Frame, op: Op) -> Value:
-    value, stated = frame.values[op.inputs[0]], declared(op.type, frame.code)
+def evaluate_narrow(context: Context, op: Op) -> ValueSet:
+    value, stated = context.values[op.inputs[0]], declared(op.type, context.code)
     if has_annotations(stated) and not is_plain(value) and any(type(kind) is Instance for kind in value):
-        named = [one(Class(kind.scope) if type(kind) is Instance else kind) for kind in names.concrete(frame, stated)]
+        named = [one(Class(kind.scope) if type(kind) is Instance else kind) for kind in names.concrete(context, stated)]
         value = frozenset([kind for kind in value if exact_types.is_one_of(kind, named) is not (op.name == "other")])
         if value <= ABSENT | UNSET:  # none of its objects gets here
             return UNSET
@@ -110,24 +112,24 @@ def evaluate_narrow(frame: Frame, op: Op) -> Value:
 
 
 @memoised
-def _narrowed(value: Value, how: str, stated: Value) -> Value:
+def _narrowed(value: ValueSet, how: str, stated: ValueSet) -> ValueSet:
     if how == "present":
         return value - NONES or (UNSET if value >= MAYBE_NONE else NOTHING)
-    collections = {kind.collection for kind in containers.holders(stated)}
+    collections = {kind.collection for kind in containers.containers_in(stated)}
     if how == "other":  # of collections only a set matters, and only those that the test names are ruled out
         return frozenset([kind for kind in value if not ("set" in collections and _is_set(kind))]) or UNSET
     kept = frozenset([kind for kind in value - NONES - VAGUE if _may_be(kind, stated, collections)])
     return kept | stated if not kept - GIVEN or not value.isdisjoint(UNKNOWN) else kept
 
 
-def _is_set(kind: Kind) -> bool:
-    return type(kind) is Holder and kind.collection == "set"
+def _is_set(kind: AbstractValue) -> bool:
+    return type(kind) is Container and kind.collection == "set"
 
 
-def _may_be(kind: Kind, stated: Value, collections: set[Collection]) -> bool:
+def _may_be(kind: AbstractValue, stated: ValueSet, collections: set[Collection]) -> bool:
     if not is_plain(stated) or stated >= UNKNOWN or kind in GIVEN:
         return not _is_set(kind) or "set" in collections
-    if type(kind) is Holder:
+    if type(kind) is Container:
         is_mapping = kind.collection in containers.MAPPINGS
         family = (
             {"set"}
@@ -143,7 +145,7 @@ def _may_be(kind: Kind, stated: Value, collections: set[Collection]) -> bool:
 
 
 @memoised
-def _verdict(operator: str, left: Value, right: Value) -> bool | None:
+def _verdict(operator: str, left: ValueSet, right: ValueSet) -> bool | None:
     """None where it may be either."""
     same: bool | None = None
     if (
@@ -164,12 +166,12 @@ def _verdict(operator: str, left: Value, right: Value) -> bool | None:
     return None if same is None else same == (operator in ("is", "==", "in"))
 
 
-def _are_members(*sides: Value) -> bool:
+def _are_members(*sides: ValueSet) -> bool:
     """Each is one member of an enumeration."""
     return all(len(side - GIVEN) == 1 and all(kind.general is not kind for kind in side - GIVEN) for side in sides)
 
 
-def _are_same(left: Value, right: Value) -> bool | None:
+def _are_same(left: ValueSet, right: ValueSet) -> bool | None:
     if right == one(BARE_OBJECT) and left:  # a sentinel
         return None if BARE_OBJECT in left or not left.isdisjoint(VAGUE) else False
     if right not in (NONE, TRUE, FALSE) or not left - GIVEN:

@@ -20,9 +20,9 @@ from determinism_lint.resolve.domain.abstract_values import (
     UNKNOWN,
     UNSET,
     Collection,
-    Holder,
+    Container,
     Library,
-    Value,
+    ValueSet,
     is_plain,
     one,
     ordered,
@@ -30,7 +30,7 @@ from determinism_lint.resolve.domain.abstract_values import (
     union,
     widened,
 )
-from determinism_lint.resolve.domain.contexts import Argument, Arguments, Class, Frame, Instance
+from determinism_lint.resolve.domain.contexts import Argument, Arguments, Class, Context, Instance
 from determinism_lint.resolve.domain.facts import LibraryCall
 from determinism_lint.resolve.domain.modelled import Modelled
 from determinism_lint.resolve.models import callbacks, records
@@ -46,67 +46,72 @@ _SPLITTING = frozenset({"split", "rsplit", "splitlines", "partition", "rpartitio
 _TEXT_METHODS = frozenset(dir(str)) - frozenset(dir(list) + dir(dict)) - {"replace", "encode", "find", "rfind"}
 
 
-def elements(frame: Frame, source: int) -> Value:
+def elements(context: Context, source: int) -> ValueSet:
     """What iterating over an operand gives."""
-    value = frame.values[source]
+    value = context.values[source]
     if is_plain(value):
         return containers.elements(value)
-    value = names.concrete(frame, value)
+    value = names.concrete(context, value)
     found = containers.elements(value) | functions.call_special(
-        frame, source, ("__next__", "__anext__"), how="callback"
+        context, source, ("__next__", "__anext__"), how="callback"
     )
-    found |= containers.elements(functions.call_special(frame, source, ("__iter__", "__aiter__"), how="callback"))
+    found |= containers.elements(functions.call_special(context, source, ("__iter__", "__aiter__"), how="callback"))
     for kind in ordered(value):
         if type(kind) is Library:
-            if frame.heap.project.catalog.bans(kind.name + ".__iter__"):
-                frame.note(LibraryCall(kind.name + ".__iter__", Arguments()))
-            found |= names.dulled(frame.heap.project.catalog, attributes.library_member(frame, kind, "[]"))
+            if context.heap.project.catalog.bans(kind.name + ".__iter__"):
+                context.note(LibraryCall(kind.name + ".__iter__", Arguments()))
+            found |= names.without_uninformative(
+                context.heap.project.catalog, attributes.library_member(context, kind, "[]")
+            )
         elif type(kind) is Class:
             found |= one(Instance(kind.scope, "annotation"))
         elif isinstance(kind, Modelled):
-            found |= kind.iterate(frame)
-    found |= _of_fields(frame, value, VALUE)
+            found |= kind.iterate(context)
+    found |= _of_fields(context, value, VALUE)
     return found or UNKNOWN
 
 
-def fields_at(frame: Frame, value: Value, place: Key) -> list[tuple[Instance, str]]:
+def fields_at(context: Context, value: ValueSet, place: Key) -> list[tuple[Instance, str]]:
     """Those of named tuples at a position, or at any. A class pattern takes those of other records by position too."""
     found = []
-    for kind in ordered(names.concrete(frame, value)):
+    for kind in ordered(names.concrete(context, value)):
         if type(kind) is Instance and kind.scope.is_record:
             fields = [*records.fields(kind.scope)]
-            if isinstance(place, int) and not classes.owner_of(frame, kind.scope, "__getitem__"):
+            if isinstance(place, int) and not classes.owner_of(context, kind.scope, "__getitem__"):
                 found += [(kind, name) for name in fields[place : place + 1]]
             elif "typing.NamedTuple" in kind.scope.library_bases:
                 found += [(kind, name) for name in fields]
     return found
 
 
-def _of_fields(frame: Frame, value: Value, place: Key) -> Value:
-    return union([attributes.attribute(frame, one(kind), name, None) for kind, name in fields_at(frame, value, place)])
+def _of_fields(context: Context, value: ValueSet, place: Key) -> ValueSet:
+    return union(
+        [attributes.attribute(context, one(kind), name, None) for kind, name in fields_at(context, value, place)]
+    )
 
 
-def evaluate_each(frame: Frame, op: Op) -> Value:
-    return elements(frame, op.inputs[0]) or UNSET
+def evaluate_each(context: Context, op: Op) -> ValueSet:
+    return elements(context, op.inputs[0]) or UNSET
 
 
-def evaluate_unpack(frame: Frame, op: Op) -> Value:
-    value = frame.values[op.inputs[0]]
+def evaluate_unpack(context: Context, op: Op) -> ValueSet:
+    value = context.values[op.inputs[0]]
     if op.number >= 0 and containers.holds(value, "tuple"):
         return containers.item(value, op.number) or UNSET
-    is_iterable = any(type(kind) is Instance and classes.owner_of(frame, kind.scope, "__iter__") for kind in value)
-    is_by_field = op.number >= 0 and not containers.holders(value) and not is_iterable
-    if is_by_field and (field := _of_fields(frame, value, op.number)):
+    is_iterable = any(type(kind) is Instance and classes.owner_of(context, kind.scope, "__iter__") for kind in value)
+    is_by_field = op.number >= 0 and not containers.containers_in(value) and not is_iterable
+    if is_by_field and (field := _of_fields(context, value, op.number)):
         return field
-    return elements(frame, op.inputs[0]) or UNSET
+    return elements(context, op.inputs[0]) or UNSET
 
 
-def evaluate_display(frame: Frame, op: Op) -> Value:
+def evaluate_display(context: Context, op: Op) -> ValueSet:
     parts = [
-        elements(frame, each) if label else frame.values[each] for each, label in zip(op.inputs, op.labels, strict=True)
+        elements(context, each) if label else context.values[each]
+        for each, label in zip(op.inputs, op.labels, strict=True)
     ]
     for each in op.inputs if op.name == "set" else ():
-        functions.call_implicit(frame, each, ("__hash__",))
+        functions.call_implicit(context, each, ("__hash__",))
     if op.name == "tuple":
         return containers.row(parts) if parts else EMPTY_TUPLE
     return containers.holding(
@@ -114,92 +119,100 @@ def evaluate_display(frame: Frame, op: Op) -> Value:
     )
 
 
-def evaluate_dict(frame: Frame, op: Op) -> Value:
-    values = frame.values
+def evaluate_dict(context: Context, op: Op) -> ValueSet:
+    values = context.values
     pairs = zip(op.inputs[::2], op.inputs[1::2], strict=True)
-    found = union([containers.mapping(values[key], _written_place(frame, key), values[value]) for key, value in pairs])
+    found = union(
+        [containers.mapping(values[key], _written_place(context, key), values[value]) for key, value in pairs]
+    )
     return found or containers.holding("dict", UNSET)
 
 
-def evaluate_append(frame: Frame, op: Op) -> Value:
+def evaluate_append(context: Context, op: Op) -> ValueSet:
     target, value, *key = op.inputs
-    collection = cast(Collection, frame.ops[target].name or "dict")
-    added = frame.values[value]
-    added = containers.mapping(frame.values[key[0]], VALUE, added) if key else containers.holding(collection, added)
-    frame.heap.grow(frame, frame, target, added)
+    collection = cast(Collection, context.ops[target].name or "dict")
+    added = context.values[value]
+    added = containers.mapping(context.values[key[0]], VALUE, added) if key else containers.holding(collection, added)
+    context.heap.grow(context, context, target, added)
     return NOTHING
 
 
-def evaluate_item(frame: Frame, op: Op) -> Value:
+def evaluate_item(context: Context, op: Op) -> ValueSet:
     source, key = op.inputs
-    owner, place = frame.values[source], place_of(frame, key)
+    owner, place = context.values[source], place_of(context, key)
     if is_plain(owner):
         return containers.item(owner, place) or UNSET
-    owner = names.concrete(frame, owner)
-    found = containers.item(owner, place) | functions.call_special(frame, source, ITEM_METHODS, key)
-    found |= _of_fields(frame, owner, place)
+    owner = names.concrete(context, owner)
+    found = containers.item(owner, place) | functions.call_special(context, source, ITEM_METHODS, key)
+    found |= _of_fields(context, owner, place)
     for kind in ordered(owner):
         if type(kind) is Library:
             is_generic = "()" not in kind.name and kind.name.startswith(("typing", "collections.", "builtins."))
             found |= (
                 one(kind)
                 if is_generic
-                else names.dulled(frame.heap.project.catalog, attributes.library_member(frame, kind, "[]"))
+                else names.without_uninformative(
+                    context.heap.project.catalog, attributes.library_member(context, kind, "[]")
+                )
             )
         elif type(kind) is Class:
-            hook = classes.member(frame, kind.scope, "__class_getitem__")
-            functions.invoke_all(frame, hook, Arguments([Argument(one(kind)), frame.argument(key)]), None, "callback")
+            hook = classes.member(context, kind.scope, "__class_getitem__")
+            functions.invoke_all(
+                context, hook, Arguments([Argument(one(kind)), context.argument(key)]), None, "callback"
+            )
             found |= one(kind)
-    return found or (UNSET if containers.holders(owner) else UNKNOWN)
+    return found or (UNSET if containers.containers_in(owner) else UNKNOWN)
 
 
-def evaluate_slice(frame: Frame, op: Op) -> Value:
-    owner = frame.values[op.inputs[0]]
-    if containers.holders(owner):
+def evaluate_slice(context: Context, op: Op) -> ValueSet:
+    owner = context.values[op.inputs[0]]
+    if containers.containers_in(owner):
         return containers.holding("list", containers.elements(owner))
-    if found := functions.call_implicit(frame, op.inputs[0], ("__getitem__",)):
+    if found := functions.call_implicit(context, op.inputs[0], ("__getitem__",)):
         return found
-    roles = frame.heap.project.catalog.roles
+    roles = context.heap.project.catalog.roles
     tables = [kind for kind in ordered(owner) if type(kind) is Library and "table" in roles(kind.name)]
-    rows = union([attributes.library_member(frame, kind, "[]") for kind in tables])
+    rows = union([attributes.library_member(context, kind, "[]") for kind in tables])
     return rows or (STR if widened(owner) == STR else UNKNOWN)
 
 
-def assign_item(frame: Frame, op: Op) -> Value:
+def assign_item(context: Context, op: Op) -> ValueSet:
     source, value, key = op.inputs
-    owner, added = frame.values[source], frame.values[value]
+    owner, added = context.values[source], context.values[value]
     if not is_plain(owner):
-        functions.call_special(frame, source, ("__setitem__",), key, value, how="effect")
-        callbacks.hand_over(frame, source, added)
+        functions.call_special(context, source, ("__setitem__",), key, value, how="effect")
+        callbacks.hand_over(context, source, added)
     if containers.holds(owner, "list"):
-        added = elements(frame, value) if is_slice(frame.ops[key]) else added
-        changes.add(frame, source, containers.holding("list", added))
-    elif containers.holds(owner, "keywords") and frame.ops[source].code == "parameter":
+        added = elements(context, value) if is_slice(context.ops[key]) else added
+        changes.add(context, source, containers.holding("list", added))
+    elif containers.holds(owner, "keywords") and context.ops[source].code == "parameter":
         changes.add(
-            frame, source, containers.holding("dict", added, None if is_plain(added) else _known(place_of(frame, key)))
+            context,
+            source,
+            containers.holding("dict", added, None if is_plain(added) else _known(place_of(context, key))),
         )
     else:
-        changes.add(frame, source, containers.mapping(frame.values[key], place_of(frame, key), added))
+        changes.add(context, source, containers.mapping(context.values[key], place_of(context, key), added))
     return NOTHING
 
 
-def call_method(frame: Frame, op: Op, owner: Value) -> Value | None:
+def call_method(context: Context, op: Op, owner: ValueSet) -> ValueSet | None:
     """Of the collections and the data in `owner`. None for a method that those do not have."""
-    name, first = op.name, frame.values[op.inputs[1]] if op.labels[:1] == ("",) else NOTHING
+    name, first = op.name, context.values[op.inputs[1]] if op.labels[:1] == ("",) else NOTHING
     if name in ("get", "pop", "setdefault") and (first or name == "get"):
-        default = frame.values[op.inputs[2]] if op.labels == ("", "") else MAYBE_NONE if name == "get" else NOTHING
+        default = context.values[op.inputs[2]] if op.labels == ("", "") else MAYBE_NONE if name == "get" else NOTHING
         if containers.holds(owner, "context"):
-            return _current(frame, owner) | widened(first)
-        place = place_of(frame, op.inputs[1]) if first else VALUE
+            return _current(context, owner) | widened(first)
+        place = place_of(context, op.inputs[1]) if first else VALUE
         if name == "setdefault":
-            changes.add(frame, op.inputs[0], containers.mapping(first, place, default))
+            changes.add(context, op.inputs[0], containers.mapping(first, place, default))
         if place != VALUE and not containers.may_have(owner, place):
             return default
         if place != VALUE and containers.must_have(owner, place):
             return functions.in_place_of(NONE, containers.item(owner, place))
         return containers.item(owner, place) | widened(default)
     if name == "join" and first:
-        functions.call_implicit(frame, op.inputs[1], ("__iter__",))
+        functions.call_implicit(context, op.inputs[1], ("__iter__",))
     if name in _TEXT_METHODS:
         return (
             containers.holding("list", STR)
@@ -209,7 +222,7 @@ def call_method(frame: Frame, op: Op, owner: Value) -> Value | None:
             else STR
         )
     if name in MUTATING or (name == "set" and containers.holds(owner, "context")):
-        _fill(frame, op, owner)
+        _fill(context, op, owner)
         if name == "popitem":
             return containers.row([containers.elements(owner), containers.item(owner)])
         return containers.elements(owner) if name.startswith("pop") else MAYBE_NONE
@@ -220,9 +233,9 @@ def call_method(frame: Frame, op: Op, owner: Value) -> Value | None:
     if name in SET_ALGEBRA:
         others = op.inputs[1:] if name in ("union", "symmetric_difference") else ()
         return containers.holding(
-            "set", union([containers.elements(owner), *[elements(frame, each) for each in others]])
+            "set", union([containers.elements(owner), *[elements(context, each) for each in others]])
         )
-    if name in ("result", "__next__", "__anext__", "send") and containers.holders(owner):
+    if name in ("result", "__next__", "__anext__", "send") and containers.containers_in(owner):
         return containers.elements(owner)
     if name == "copy" or (name == "replace" and widened(owner) == STR):
         return widened(owner)
@@ -233,91 +246,93 @@ def call_method(frame: Frame, op: Op, owner: Value) -> Value | None:
     return None
 
 
-def _current(frame: Frame, variable: Value) -> Value:
+def _current(context: Context, variable: ValueSet) -> ValueSet:
     """A context variable's default no longer counts once the run has set it."""
-    frame.is_impure |= not is_plain(variable)  # another workflow may set it, and an answer cannot be taken back
-    return containers.item(frozenset([each for each in containers.holders(variable) if each.note]) or variable)
+    context.is_workflow_specific |= not is_plain(
+        variable
+    )  # another workflow may set it, and an answer cannot be taken back
+    return containers.item(frozenset([each for each in containers.containers_in(variable) if each.note]) or variable)
 
 
-def arguments_of(frame: Frame, op: Op) -> Arguments:
-    result, values = Arguments(), frame.values
+def arguments_of(context: Context, op: Op) -> Arguments:
+    result, values = Arguments(), context.values
     for source, label in zip(op.inputs[1:], op.labels, strict=True):
         if not label:
             (result.spread or result.positional).append(Argument(values[source], source))
         elif label == "*":
-            _spread(frame, source, result)
+            _spread(context, source, result)
         elif label == "**":
-            spread_keywords(frame, frame.argument(source), result)
+            spread_keywords(context, context.argument(source), result)
         else:
             result.keywords[label] = Argument(values[source], source)
     return result
 
 
-def spread_keywords(frame: Frame, mapping: Argument, result: Arguments) -> None:
+def spread_keywords(context: Context, mapping: Argument, result: Arguments) -> None:
     source, value = mapping.source, mapping.value
-    if source is not None and frame.ops[source].code == "dict" and len(frame.plan.users[source]) == 1:
-        pairs = frame.ops[source].inputs
-        keys = [key_of(frame.ops[each]) for each in pairs[::2]]
+    if source is not None and context.ops[source].code == "dict" and len(context.plan.users[source]) == 1:
+        pairs = context.ops[source].inputs
+        keys = [key_of(context.ops[each]) for each in pairs[::2]]
         if VALUE not in keys:
-            result.keywords |= {str(key): frame.argument(each) for key, each in zip(keys, pairs[1::2], strict=True)}
+            result.keywords |= {str(key): context.argument(each) for key, each in zip(keys, pairs[1::2], strict=True)}
             return
-    mappings = containers.holders(value)
+    mappings = containers.containers_in(value)
     for key in sorted({each.key for each in mappings if isinstance(each.key, str) and each.key != ELEMENT}):
         own = frozenset([each.item for each in mappings if each.key == key])
         result.keywords[key] = Argument(own, source, key)
-    if any(type(kind) is not Holder or kind.collection != "keywords" for kind in value - ABSENT):
+    if any(type(kind) is not Container or kind.collection != "keywords" for kind in value - ABSENT):
         rest = frozenset([each.item for each in mappings if each.key is None and each.collection != "keywords"])
         result.keyword_spread.append(Argument(rest or UNKNOWN, source, VALUE))
 
 
-def _spread(frame: Frame, source: int, result: Arguments) -> None:
-    value = frame.values[source]
+def _spread(context: Context, source: int, result: Arguments) -> None:
+    value = context.values[source]
     if value == containers.NO_ARGUMENTS:
         return
-    places = {kind.key if type(kind) is Holder and kind.collection == "tuple" else None for kind in value}
+    places = {kind.key if type(kind) is Container and kind.collection == "tuple" else None for kind in value}
     if result.spread or not places or None in places:
-        result.spread.append(Argument(elements(frame, source), source, ELEMENT))
+        result.spread.append(Argument(elements(context, source), source, ELEMENT))
     else:
         result.positional += [Argument(containers.item(value, at), source, at) for at in range(len(places))]
 
 
-def _fill(frame: Frame, op: Op, owner: Value) -> None:
+def _fill(context: Context, op: Op, owner: ValueSet) -> None:
     name, source = op.name, op.inputs[0]
     if len(op.inputs) < 2:
         return
-    last = frame.values[op.inputs[-1]]
+    last = context.values[op.inputs[-1]]
     collection: Collection = "set" if name == "add" or containers.holds(owner, "set") else "list"
     if name == "set":
-        changes.add(frame, source, containers.holding("context", last, note="set"))
+        changes.add(context, source, containers.holding("context", last, note="set"))
     elif name == "update" and collection != "set":
         named = [
-            containers.holding("dict", frame.values[each], key)
+            containers.holding("dict", context.values[each], key)
             for each, key in zip(op.inputs[1:], op.labels, strict=True)
             if key.strip("*")
         ]
-        changes.add(frame, source, union(named) or containers.merged(last))
+        changes.add(context, source, union(named) or containers.merged(last))
     elif name in EXTENDING:
         changes.add(
-            frame, source, containers.holding(collection, union([elements(frame, each) for each in op.inputs[1:]]))
+            context, source, containers.holding(collection, union([elements(context, each) for each in op.inputs[1:]]))
         )
     elif name in APPENDING or (name == "add" and containers.holds(owner, "set")):
-        changes.add(frame, source, containers.holding(collection, last))
+        changes.add(context, source, containers.holding(collection, last))
 
 
-def place_of(frame: Frame, key: int) -> Key:
-    text = text_of(frame.values[key])
-    return _written_place(frame, key) if text is None else text
+def place_of(context: Context, key: int) -> Key:
+    text = text_of(context.values[key])
+    return _written_place(context, key) if text is None else text
 
 
-def _written_place(frame: Frame, key: int) -> Key:
-    value = frame.values[key]
+def _written_place(context: Context, key: int) -> Key:
+    value = context.values[key]
     members = [kind for kind in value if type(kind) is Instance and kind.member] if len(value) < 3 else ()
-    return _place_of_member(frame, members[0]) if members and len(value - GIVEN) == 1 else key_of(frame.ops[key])
+    return _place_of_member(context, members[0]) if members and len(value - GIVEN) == 1 else key_of(context.ops[key])
 
 
-def _place_of_member(frame: Frame, kind: Instance) -> Key:
+def _place_of_member(context: Context, kind: Instance) -> Key:
     """A member of an enumeration may equal its text, and a plain one equals nothing else."""
-    for binding in definitions.of_member(frame.heap, kind.scope, kind.member):
+    for binding in definitions.of_member(context.heap, kind.scope, kind.member):
         if isinstance(binding, Binding) and binding.index:
             first = binding.code.ops[1]
             if first.labels[:1] == ("str",) and binding.index == 2:

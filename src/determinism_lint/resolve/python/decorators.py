@@ -4,8 +4,8 @@ import re
 from typing import cast
 
 from determinism_lint.ir.model import Import, Op
-from determinism_lint.resolve.domain.abstract_values import Kind, Library, Partial, Value, ordered
-from determinism_lint.resolve.domain.contexts import Class, ClassScope, Frame, Function, Instance
+from determinism_lint.resolve.domain.abstract_values import AbstractValue, Library, Partial, ValueSet, ordered
+from determinism_lint.resolve.domain.contexts import Class, ClassScope, Context, Function, Instance
 from determinism_lint.resolve.domain.facts import Defined, Sandbox
 from determinism_lint.resolve.entries import generated
 from determinism_lint.resolve.python import definitions, names
@@ -25,72 +25,72 @@ def activity_name(function: Function) -> str:
     return min(given, default=function.code.graph.name)
 
 
-def with_roles(frame: Frame, value: Value, roles: frozenset[str], decorator: Library | None = None) -> Value:
+def with_roles(context: Context, value: ValueSet, roles: frozenset[str], decorator: Library | None = None) -> ValueSet:
     """What a library's decorator makes of a function or a class."""
     added = roles & FUNCTION_ROLES
     if decorator and "entry" in roles:
         added |= {f"entry of {decorator.name}"}
     if decorator and decorator.state.startswith(NAMED):
         added |= {decorator.state}
-    kinds: list[Kind] = []
+    kinds: list[AbstractValue] = []
     for kind in ordered(value):
         if type(kind) is Class:
             kind.scope.is_record |= "record" in roles
             if "define" in roles:
                 name, state = (decorator.name, decorator.state) if decorator else ("", "")
-                frame.note(Defined(kind.scope, name, cast(Sandbox, state or "unknown")))
+                context.note(Defined(kind.scope, name, cast(Sandbox, state or "unknown")))
         elif type(kind) is Function and added:
             kind = Function(kind.code, kind.outer, kind.roles | added, kind.receiver)
         kinds.append(kind)
     return frozenset(kinds)
 
 
-def as_wrapper(frame: Frame, result: Value, wrapped: Value) -> Value:
+def as_wrapper(context: Context, result: ValueSet, wrapped: ValueSet) -> ValueSet:
     """What a decorator of the project's gives. Where that is nothing to call, it is taken to give what it got."""
     functions = [kind for kind in ordered(wrapped) if type(kind) is Function]
     callables = frozenset([kind for kind in result if isinstance(kind, Function | Instance | Partial)])
     if not functions or not callables:
         return wrapped
-    return with_roles(frame, callables, functions[0].roles & KEPT_BY_WRAPPERS)
+    return with_roles(context, callables, functions[0].roles & KEPT_BY_WRAPPERS)
 
 
-def roles_without_a_call(frame: Frame, op: Op) -> frozenset[str]:
+def roles_without_a_call(context: Context, op: Op) -> frozenset[str]:
     """Those that a setting gives a decorator, or that come from another member of the class."""
-    settings = frame.heap.project.settings
-    if is_listed(frame, op.name, settings.workflow_decorators):
+    settings = context.heap.project.settings
+    if is_listed(context, op.name, settings.workflow_decorators):
         return frozenset({"define"})
-    if is_listed(frame, op.name, settings.activity_decorators) or _marks_a_task(frame, op.name):
+    if is_listed(context, op.name, settings.activity_decorators) or _marks_a_task(context, op.name):
         return frozenset({"activity", "scheduled"})
     # `@total.setter`, an update's `@deposit.validator`, and an attrs field's `@size.validator` or `@size.default`.
     sibling, _, accessor = op.name.partition(".")
-    units = frame.scope.body.binding(sibling) if accessor and type(frame.scope) is ClassScope else None
-    if not units or frame.code.graph.kind != "statement":
+    units = context.scope.body.binding(sibling) if accessor and type(context.scope) is ClassScope else None
+    if not units or context.code.graph.kind != "statement":
         return frozenset()
     return frozenset({"query" if accessor == "validator" and units[0].piece.keyword == "def" else accessor})
 
 
-def _marks_a_task(frame: Frame, spelling: str) -> bool:
+def _marks_a_task(context: Context, spelling: str) -> bool:
     """A framework that builds workflows from classes swaps the methods that its decorator marks for activities."""
-    if type(frame.scope) is not ClassScope or _ENTRY_WORDS.search(spelling) or not generated.base_of(frame.scope):
+    if type(context.scope) is not ClassScope or _ENTRY_WORDS.search(spelling) or not generated.base_of(context.scope):
         return False
-    kinds = names.spelled(frame, frame.code, spelling)
+    kinds = names.spelled(context, context.code, spelling)
     return any(type(kind) is Function and kind.code.file.has("activit") for kind in kinds)
 
 
-def is_listed(frame: Frame, spelling: str, listed: tuple[str, ...]) -> bool:
+def is_listed(context: Context, spelling: str, listed: tuple[str, ...]) -> bool:
     """Whether a setting names this decorator or base: as it is written, or by any name of the same definition."""
     if not listed or not spelling:
         return False
-    meant = names.spelled(frame, frame.code, spelling)
+    meant = names.spelled(context, context.code, spelling)
     spellings = {spelling, *[kind.name for kind in meant if type(kind) is Library]}
     for kind in meant:
         code = kind.scope.code if type(kind) is Class else kind.code if type(kind) is Function else None
         spellings.update(definitions.qualified_names(code) if code else ())
-    return not spellings.isdisjoint(listed) or any(not meant.isdisjoint(named_by(frame, each)) for each in listed)
+    return not spellings.isdisjoint(listed) or any(not meant.isdisjoint(named_by(context, each)) for each in listed)
 
 
-def named_by(frame: Frame, setting: str) -> Value:
+def named_by(context: Context, setting: str) -> ValueSet:
     """The definitions of the project that a dotted name in a setting leads to."""
     module, _, name = setting.rpartition(".")
-    targets = definitions.of_import(frame.heap, frame.scope.module, Import(module, name)) if module else []
-    return frozenset([kind for kind in names.defined(frame, targets) if isinstance(kind, Class | Function)])
+    targets = definitions.of_import(context.heap, context.scope.module, Import(module, name)) if module else []
+    return frozenset([kind for kind in names.defined(context, targets) if isinstance(kind, Class | Function)])

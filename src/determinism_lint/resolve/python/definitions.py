@@ -13,8 +13,8 @@ from msgspec import Struct
 from determinism_lint.ir.files import Code, File
 from determinism_lint.ir.model import Import
 from determinism_lint.project.imports import ModuleName
-from determinism_lint.resolve.domain.abstract_values import UNKNOWN_KIND, Data, Kind, Library, Package
-from determinism_lint.resolve.domain.contexts import FrameKey, Heap, Scope
+from determinism_lint.resolve.domain.abstract_values import UNKNOWN_KIND, AbstractValue, Data, Library, Package
+from determinism_lint.resolve.domain.contexts import ContextKey, Heap, Scope
 
 Found = TypeVar("Found")
 
@@ -41,11 +41,11 @@ class Binding(Struct, frozen=True, dict=True):
         return self.index is None or self.code.ops[self.index].code not in ("function", "class", "decorate")
 
     @cached_property
-    def statement(self) -> FrameKey:
-        return FrameKey(self.code, self.scope, self.scope.phase)
+    def statement(self) -> ContextKey:
+        return ContextKey(self.code, self.scope, self.scope.phase)
 
 
-Target = Binding | Kind | File
+Target = Binding | AbstractValue | File
 """A file stands for a definition that cannot be read."""
 
 

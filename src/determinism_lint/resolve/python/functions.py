@@ -1,4 +1,4 @@
-"""Calls of the project's own functions: binding the arguments, and choosing the frame."""
+"""Calls of the project's own functions: binding the arguments, and choosing the context."""
 
 from determinism_lint.ir.files import Code, Site
 from determinism_lint.ir.model import ENTRY, Graph, Op
@@ -19,7 +19,7 @@ from determinism_lint.resolve.domain.abstract_values import (
     UNSET,
     Constant,
     Library,
-    Value,
+    ValueSet,
     is_plain,
     one,
     ordered,
@@ -32,14 +32,14 @@ from determinism_lint.resolve.domain.annotations import annotated
 from determinism_lint.resolve.domain.contexts import (
     Argument,
     Arguments,
-    Frame,
-    FrameKey,
+    Context,
+    ContextKey,
     Function,
     Instance,
     Phase,
     Scope,
 )
-from determinism_lint.resolve.domain.facts import Edge, Unreadable
+from determinism_lint.resolve.domain.facts import CallEdge, Unreadable
 from determinism_lint.resolve.domain.memos import memoised
 from determinism_lint.resolve.pruning import constant_arguments, exact_types
 from determinism_lint.resolve.python import changes, classes, names
@@ -53,65 +53,73 @@ def anything() -> Arguments:
     return Arguments(spread=[Argument(UNKNOWN)], keyword_spread=[Argument(UNKNOWN)])
 
 
-def evaluate_function(frame: Frame, op: Op) -> Value:
-    function = Function(frame.code.child(op.number), frame)
-    if frame.depth <= DEEPEST:
+def evaluate_function(context: Context, op: Op) -> ValueSet:
+    function = Function(context.code.child(op.number), context)
+    if context.depth <= DEEPEST:
         return one(function)
-    frame.heap.store(frame, (function.code, ""), one(function))
+    context.heap.store(context, (function.code, ""), one(function))
     return one(Function(function.code, None))
 
 
 def invoke(
-    frame: Frame, function: Function, arguments: Arguments, receiver: int | None, phase: Phase | None = None
-) -> Value:
+    context: Context, function: Function, arguments: Arguments, receiver: int | None, phase: Phase | None = None
+) -> ValueSet:
     """`receiver` is the operation that gives the object to which the function is bound."""
-    heap, code = frame.heap, function.code.to_run
+    heap, code = context.heap, function.code.to_run
     if code.is_broken:
-        frame.note(Unreadable(code.file))
+        context.note(Unreadable(code.file))
         return UNKNOWN
-    phase = phase or frame.phase
+    phase = phase or context.phase
     scope = function.outer.scope if function.outer else heap.module(code.file)
-    given, bindings, defaults = _bind(frame, function, scope, arguments, receiver)
-    part = own.setting if (own := frame.key.part) and own.setter is code else None
-    evident = _evident(frame, code.graph, bindings) if code.graph.tested else ()
-    callee = heap.enter(FrameKey(code, scope, phase, given, function.outer, part, evident))
+    given, bindings, defaults = _bind(context, function, scope, arguments, receiver)
+    part = own.setting if (own := context.key.part) and own.setter is code else None
+    exactly_typed = _exactly_typed(context, code.graph, bindings) if code.graph.tested else ()
+    callee = heap.enter(ContextKey(code, scope, phase, given, function.outer, part, exactly_typed))
     message = f"calls `{code.graph.name}`" if code.graph.name else "calls a lambda"
-    frame.note(Edge(callee, bindings, message, is_cached="cached" in function.roles, defaults=defaults))
-    result = heap.read(frame, callee, code.graph.result)
+    context.note(CallEdge(callee, bindings, message, is_cached="cached" in function.roles, defaults=defaults))
+    result = heap.read(context, callee, code.graph.result)
     for argument, parameter, key in bindings if callee.outputs else ():
         if parameter in callee.outputs and argument.source is not None and argument.key is None and key is None:
-            changes.add(frame, argument.source, callee.outputs[parameter])
+            changes.add(context, argument.source, callee.outputs[parameter])
     # An object that is known by annotation may be of a subclass, which answers differently.
     may_be_overridden = type(function.receiver) is Instance and function.receiver.origin in ("annotation", "payload")
     return widened(result) if may_be_overridden else result
 
 
-def invoke_all(frame: Frame, value: Value, arguments: Arguments, receiver: int | None, how: str = "call") -> Value:
-    known = len(frame.facts.get(frame.index, ()))
-    result = union([invoke(frame, kind, arguments, receiver) for kind in ordered(value) if type(kind) is Function])
-    mark_edges(frame, known, how)
+def invoke_all(
+    context: Context, value: ValueSet, arguments: Arguments, receiver: int | None, how: str = "call"
+) -> ValueSet:
+    known = len(context.facts.get(context.index, ()))
+    result = union([invoke(context, kind, arguments, receiver) for kind in ordered(value) if type(kind) is Function])
+    mark_edges(context, known, how)
     return result
 
 
-def mark_edges(frame: Frame, known: int, how: str) -> None:
+def mark_edges(context: Context, known: int, how: str) -> None:
     """Says how the calls were made that the operation has noted since it had so many facts."""
-    for fact in frame.facts.get(frame.index, [])[known:] if how != "call" else ():
-        if type(fact) is Edge:
+    for fact in context.facts.get(context.index, [])[known:] if how != "call" else ():
+        if type(fact) is CallEdge:
             fact.how = how  # type: ignore[assignment]
 
 
-def call_special(frame: Frame, source: int, options: tuple[str, ...], *others: int, how: str = "call") -> Value:
+def call_special(context: Context, source: int, options: tuple[str, ...], *others: int, how: str = "call") -> ValueSet:
     """Calls a special method on those of an operand's objects that have one of these."""
-    value = names.concrete(frame, frame.values[source])
+    value = names.concrete(context, context.values[source])
     methods = union(
-        [classes.special_method(frame, each, *options) for each in ordered(value) if type(each) is Instance]
+        [classes.special_method(context, each, *options) for each in ordered(value) if type(each) is Instance]
     )
-    return invoke_all(frame, methods, Arguments(list(map(frame.argument, others))), source, how) if methods else NOTHING
+    return (
+        invoke_all(context, methods, Arguments(list(map(context.argument, others))), source, how)
+        if methods
+        else NOTHING
+    )
 
 
-def call_implicit(frame: Frame, source: int, options: tuple[str, ...], *others: int) -> Value:
+def call_implicit(context: Context, source: int, options: tuple[str, ...], *others: int) -> ValueSet:
     """As `call_special`, for the many operations whose operands are mostly plain data."""
-    return NOTHING if is_plain(frame.values[source]) else call_special(frame, source, options, *others, how="callback")
+    return (
+        NOTHING if is_plain(context.values[source]) else call_special(context, source, options, *others, how="callback")
+    )
 
 
 def stand_in(module: Scope, site: Site, labels: tuple[str, ...], received: tuple[Site, ...] = ()) -> Code:
@@ -128,19 +136,21 @@ def stand_in(module: Scope, site: Site, labels: tuple[str, ...], received: tuple
     return code
 
 
-def call_at(frame: Frame, site: Site, callee: Value, arguments: list[Argument], message: str, field: str = "") -> Value:
+def call_at(
+    context: Context, site: Site, callee: ValueSet, arguments: list[Argument], message: str, field: str = ""
+) -> ValueSet:
     """A call that a library makes, shown at the place where its function was handed over."""
-    heap = frame.heap
+    heap = context.heap
     module = heap.module(site.file)
     given = (callee, *[passed(each.value) for each in arguments])
     code = stand_in(module, site, ("",) * len(arguments))
-    made = heap.enter(FrameKey(code, module, frame.phase, given))
+    made = heap.enter(ContextKey(code, module, context.phase, given))
     bindings: Bindings = [(each, at, None) for at, each in enumerate(arguments, 2)]
-    frame.note(Edge(made, bindings, message, field=field))
-    return heap.read(frame, made, made.code.graph.result)
+    context.note(CallEdge(made, bindings, message, field=field))
+    return heap.read(context, made, made.code.graph.result)
 
 
-def in_place_of(default: Value, value: Value) -> Value:
+def in_place_of(default: ValueSet, value: ValueSet) -> ValueSet:
     """What a caller passes for a parameter or a field. A default of None or "" stands for "not given"."""
     # A value of unknown type is mostly raw data, in which "" stands for "not given" too.
     is_text = default == EMPTY_TEXT and all(type(kind) is Library for kind in value - GIVEN - STR - FOREIGN)
@@ -150,18 +160,20 @@ def in_place_of(default: Value, value: Value) -> Value:
 
 
 def _bind(
-    frame: Frame, function: Function, scope: Scope, arguments: Arguments, receiver: int | None
-) -> tuple[tuple[Value, ...], Bindings, list[tuple[int, int]]]:
+    context: Context, function: Function, scope: Scope, arguments: Arguments, receiver: int | None
+) -> tuple[tuple[ValueSet, ...], Bindings, list[tuple[int, int]]]:
     positional = arguments.positional
     if function.receiver is not None:
         positional = [Argument(one(function.receiver), receiver), *positional]
     keywords, outer = dict(arguments.keywords), function.outer
-    given: list[Value] = []
+    given: list[ValueSet] = []
     bindings: Bindings = []
     defaults: list[tuple[int, int]] = []
 
-    def as_parameter(value: Value, default: Value, index: int) -> Value:
-        is_exact = _is_choice(value) and constant_arguments.is_chosen_by(frame.heap, scope, function.code.to_run, index)
+    def as_parameter(value: ValueSet, default: ValueSet, index: int) -> ValueSet:
+        is_exact = _is_choice(value) and constant_arguments.is_chosen_by(
+            context.heap, scope, function.code.to_run, index
+        )
         return _as_parameter(value, default, function.code, index, is_exact)
 
     for index, parameter in enumerate(function.code.graph.parameters, 1):
@@ -178,7 +190,7 @@ def _bind(
         argument = positional[index - 1] if is_positional else keywords.pop(parameter.name, None)
         if argument is not None and argument.value.isdisjoint(MAY_BE_LEFT_OUT):
             bindings.append((argument, index, None))
-            is_literal = argument.value == INT and default == NONE and _is_written_out(frame, argument)
+            is_literal = argument.value == INT and default == NONE and _is_written_out(context, argument)
             value = as_parameter(NOT_ZERO if is_literal else argument.value, default, index)
         else:
             spread = (
@@ -186,22 +198,22 @@ def _bind(
             )
             bindings += [(each, index, None) for each in spread]
             if outer and parameter.default and outer.ops[parameter.default].code != "constant":
-                default = frame.heap.read(frame, outer, parameter.default)
+                default = context.heap.read(context, outer, parameter.default)
                 defaults.append((parameter.default, index))
             value = as_parameter(union([default, *[each.value for each in spread]]) - MAY_BE_LEFT_OUT, NOTHING, index)
         given.append(value)
     return tuple(given), bindings, defaults
 
 
-def _evident(frame: Frame, graph: Graph, bindings: Bindings) -> tuple[int, ...]:
+def _exactly_typed(context: Context, graph: Graph, bindings: Bindings) -> tuple[int, ...]:
     whole = [(at, each.source) for each, at, place in bindings if each.key is None and place is None]
     return tuple(
-        [at for at, source in whole if at in graph.tested and source and exact_types.is_evident(frame, source)]
+        [at for at, source in whole if at in graph.tested and source and exact_types.has_exact_type(context, source)]
     )
 
 
 @memoised
-def _as_parameter(value: Value, default: Value, code: Code, index: int, is_exact: bool) -> Value:
+def _as_parameter(value: ValueSet, default: ValueSet, code: Code, index: int, is_exact: bool) -> ValueSet:
     parameter = code.graph.parameters[index - 1]
     is_present = in_place_of(default, passed(value or UNSET)) >= GIVEN
     if not is_exact:
@@ -210,16 +222,16 @@ def _as_parameter(value: Value, default: Value, code: Code, index: int, is_exact
 
 
 @memoised
-def _is_choice(value: Value) -> bool:
+def _is_choice(value: ValueSet) -> bool:
     """Whether it is one text, or one member of an enumeration."""
     return len(value) == 1 and (text_of(value) is not None or any(kind.general is not kind for kind in value))
 
 
-def _is_written_out(frame: Frame, argument: Argument) -> bool:
-    return argument.key is None and frame.ops[argument.source or ENTRY].code == "constant"
+def _is_written_out(context: Context, argument: Argument) -> bool:
+    return argument.key is None and context.ops[argument.source or ENTRY].code == "constant"
 
 
-def _gather(rest: list[Argument], spread: list[Argument], index: int, bindings: Bindings) -> Value:
+def _gather(rest: list[Argument], spread: list[Argument], index: int, bindings: Bindings) -> ValueSet:
     if spread:
         bindings += [(each, index, ELEMENT) for each in (*rest, *spread)]
         return containers.holding("list", union([each.value for each in (*rest, *spread)]))
@@ -228,11 +240,11 @@ def _gather(rest: list[Argument], spread: list[Argument], index: int, bindings: 
     return union(parts) if 0 < len(rest) <= containers.MOST_POSITIONS else _unnumbered(rest)
 
 
-def _unnumbered(rest: list[Argument]) -> Value:
+def _unnumbered(rest: list[Argument]) -> ValueSet:
     return containers.holding("list", union([each.value for each in rest])) if rest else containers.NO_ARGUMENTS
 
 
-def _gather_keywords(keywords: dict[str, Argument], spread: list[Argument], index: int, bindings: Bindings) -> Value:
+def _gather_keywords(keywords: dict[str, Argument], spread: list[Argument], index: int, bindings: Bindings) -> ValueSet:
     bindings += [(each, index, name) for name, each in keywords.items()] + [(each, index, VALUE) for each in spread]
     named = [containers.holding("keywords", each.value or UNSET, name) for name, each in keywords.items()]
     return union([*named, *[containers.holding("dict", each.value) for each in spread]]) or containers.NO_KEYWORDS

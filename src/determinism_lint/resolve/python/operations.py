@@ -16,7 +16,7 @@ from determinism_lint.resolve.domain.abstract_values import (
     UNSET,
     ZERO,
     Constant,
-    Value,
+    ValueSet,
     as_value,
     is_plain,
     one,
@@ -25,8 +25,16 @@ from determinism_lint.resolve.domain.abstract_values import (
     truth,
 )
 from determinism_lint.resolve.domain.annotations import annotated
-from determinism_lint.resolve.domain.contexts import Arguments, Class, Frame, FrameKey, Instance, Part, Plan
-from determinism_lint.resolve.domain.facts import Edge, Gap, LibraryCall
+from determinism_lint.resolve.domain.contexts import (
+    Arguments,
+    Class,
+    Context,
+    ContextKey,
+    EvaluationPlan,
+    Instance,
+    OpSubset,
+)
+from determinism_lint.resolve.domain.facts import CallEdge, Gap, LibraryCall
 from determinism_lint.resolve.entries import generated
 from determinism_lint.resolve.models import libraries, records, standard_library
 from determinism_lint.resolve.python import (
@@ -39,7 +47,7 @@ from determinism_lint.resolve.python import (
     names,
     operators,
 )
-from determinism_lint.resolve.solver.context_cache import Evaluator, Pool
+from determinism_lint.resolve.solver.context_cache import ContextCache, Evaluator
 from determinism_lint.resolve.solver.project import Project
 
 LIVE = TRUE
@@ -52,12 +60,12 @@ _INFALLIBLE = ("temporalio.", "datetime.", "uuid.", "builtins.")
 _PARSING = ("builtins.int", "builtins.float", "builtins.open")
 
 
-def new_pool(project: Project) -> Pool:
+def new_context_cache(project: Project) -> ContextCache:
     memos.forget()
-    return Pool(project, EVALUATORS, _plan)
+    return ContextCache(project, EVALUATORS, _plan)
 
 
-def _plan(code: Code, part: Part | None) -> Plan:
+def _plan(code: Code, part: OpSubset | None) -> EvaluationPlan:
     ops = code.ops
     initial = [_constant(op) if op.code == "constant" else NOTHING for op in ops]
     active = [at for at, op in enumerate(ops) if at and op.code != "constant" and op.code != "parameter"]
@@ -65,10 +73,10 @@ def _plan(code: Code, part: Part | None) -> Plan:
         active = [at for at in active if at in part.indexes and ops[at].code not in BLOCKS]
         initial = [LIVE if op.code in BLOCKS else value for op, value in zip(ops, initial, strict=True)]
     initial[ENTRY] = LIVE
-    return Plan(ops, initial, active)
+    return EvaluationPlan(ops, initial, active)
 
 
-def _constant(op: Op) -> Value:
+def _constant(op: Op) -> ValueSet:
     kind, is_known = op.labels[0], len(op.labels) > 1
     if kind == "None":
         return NONE
@@ -77,56 +85,56 @@ def _constant(op: Op) -> Value:
     return ZERO if is_known and not op.number else SCALARS.get(kind, UNKNOWN)
 
 
-def _branch(frame: Frame, op: Op) -> Value:
-    known = truth(test := frame.values[op.inputs[0]])
+def _branch(context: Context, op: Op) -> ValueSet:
+    known = truth(test := context.values[op.inputs[0]])
     if not is_plain(test):
-        functions.call_implicit(frame, op.inputs[0], standard_library.TRUTH_METHODS)
+        functions.call_implicit(context, op.inputs[0], standard_library.TRUTH_METHODS)
     return LIVE if known is None or known == op.number else NOTHING
 
 
-def _loop(frame: Frame, op: Op) -> Value:
+def _loop(context: Context, op: Op) -> ValueSet:
     """It has no turn over `()`, or over `None or []`."""
-    iterable, empties = frame.ops[op.inputs[0]].inputs[0], [EMPTY_TUPLE]
-    if (either := frame.ops[iterable]).code == "either" and either.name == "or":
-        fallback = frame.ops[either.inputs[1]]
-        if fallback.code == "display" and not fallback.inputs and len(frame.plan.users[iterable]) == 1:
+    iterable, empties = context.ops[op.inputs[0]].inputs[0], [EMPTY_TUPLE]
+    if (either := context.ops[iterable]).code == "either" and either.name == "or":
+        fallback = context.ops[either.inputs[1]]
+        if fallback.code == "display" and not fallback.inputs and len(context.plan.users[iterable]) == 1:
             iterable, empties = either.inputs[0], [EMPTY_TUPLE, NONE] * (fallback.start >= either.start)
-    return NOTHING if frame.values[iterable] in empties and frame.heap.read(frame, frame, iterable) else LIVE
+    return NOTHING if context.values[iterable] in empties and context.heap.read(context, context, iterable) else LIVE
 
 
-def _merge(frame: Frame, op: Op) -> Value:
-    return LIVE if any(map(frame.values.__getitem__, op.inputs)) else NOTHING
+def _merge(context: Context, op: Op) -> ValueSet:
+    return LIVE if any(map(context.values.__getitem__, op.inputs)) else NOTHING
 
 
-def _catch(frame: Frame, op: Op) -> Value:
+def _catch(context: Context, op: Op) -> ValueSet:
     """A `try` around nothing but the workflow API asks whether this is a workflow, and it is."""
-    if frame.phase != "run" or (op.labels and _ORDINARY_ERRORS.issuperset(op.labels)):
+    if context.phase != "run" or (op.labels and _ORDINARY_ERRORS.issuperset(op.labels)):
         return LIVE
     if op.labels == ("_NotInWorkflowEventLoopError",):
         return NOTHING
     is_probe = False
-    for fact in (fact for each in op.inputs for fact in frame.facts.get(each, ())):
+    for fact in (fact for each in op.inputs for fact in context.facts.get(each, ())):
         if type(fact) is LibraryCall:
-            roles = frame.heap.project.catalog.roles(fact.name)
+            roles = context.heap.project.catalog.roles(fact.name)
             is_probe |= not roles.isdisjoint(_PROBING)
             is_parsing = fact.name in _PARSING and fact.arguments.value(0) != SCALARS["float"]
             if roles.isdisjoint(_PROBING) and (
                 "command" in roles or is_parsing or not fact.name.startswith(_INFALLIBLE)
             ):
                 return LIVE
-        elif type(fact) in (Edge, Gap):
+        elif type(fact) in (CallEdge, Gap):
             return LIVE
     return NOTHING if is_probe else LIVE
 
 
-def _survive(frame: Frame, op: Op) -> Value:
-    roles = frame.heap.project.catalog.roles
-    facts = frame.facts.get(op.inputs[0], ()) if frame.phase == "run" else ()
+def _survive(context: Context, op: Op) -> ValueSet:
+    roles = context.heap.project.catalog.roles
+    facts = context.facts.get(op.inputs[0], ()) if context.phase == "run" else ()
     return NOTHING if any(type(fact) is LibraryCall and "activity-only" in roles(fact.name) for fact in facts) else LIVE
 
 
-def _phi(frame: Frame, op: Op) -> Value:
-    values, inputs, found = frame.values, op.inputs, NOTHING
+def _phi(context: Context, op: Op) -> ValueSet:
+    values, inputs, found = context.values, op.inputs, NOTHING
     for at in range(0, len(inputs), 2):
         if values[inputs[at + 1]] and not (value := values[inputs[at]]) <= found:
             found = found | value if found else value
@@ -134,65 +142,65 @@ def _phi(frame: Frame, op: Op) -> Value:
         return found
     if found == NONE and op.type:  # a stub, or a method that subclasses fill in
         found = MAYBE_NONE
-    return annotated(passed(found), op.type, frame.code) if found else NOTHING
+    return annotated(passed(found), op.type, context.code) if found else NOTHING
 
 
-def _declare(frame: Frame, op: Op) -> Value:
-    value = frame.values[op.inputs[0]]
-    return value if op.name else annotated(value, op.type, frame.code)
+def _declare(context: Context, op: Op) -> ValueSet:
+    value = context.values[op.inputs[0]]
+    return value if op.name else annotated(value, op.type, context.code)
 
 
-def _enter(frame: Frame, op: Op) -> Value:
+def _enter(context: Context, op: Op) -> ValueSet:
     source = op.inputs[0]
-    manager = frame.values[source]
+    manager = context.values[source]
     if not is_plain(manager):
-        manager = names.concrete(frame, manager)
-        functions.call_special(frame, source, ("__aexit__", "__exit__"), how="effect")
-        entered = functions.call_special(frame, source, ("__aenter__", "__enter__"))
+        manager = names.concrete(context, manager)
+        functions.call_special(context, source, ("__aexit__", "__exit__"), how="effect")
+        entered = functions.call_special(context, source, ("__aenter__", "__enter__"))
         manager = entered | manager.difference([kind for kind in manager if entered and type(kind) is Instance])
     return containers.entered(manager) or UNSET
 
 
-def _not(frame: Frame, op: Op) -> Value:
-    functions.call_implicit(frame, op.inputs[0], standard_library.TRUTH_METHODS)
-    known = truth(frame.values[op.inputs[0]])
+def _not(context: Context, op: Op) -> ValueSet:
+    functions.call_implicit(context, op.inputs[0], standard_library.TRUTH_METHODS)
+    known = truth(context.values[op.inputs[0]])
     return as_value(None if known is None else not known)
 
 
-def _await(frame: Frame, op: Op) -> Value:
-    functions.call_implicit(frame, op.inputs[0], ("__await__",))
-    value = frame.values[op.inputs[0]]
-    return standard_library.awaited(value) | libraries.queued(frame, value)
+def _await(context: Context, op: Op) -> ValueSet:
+    functions.call_implicit(context, op.inputs[0], ("__await__",))
+    value = context.values[op.inputs[0]]
+    return standard_library.awaited(value) | libraries.queued(context, value)
 
 
-def _delete(frame: Frame, op: Op) -> Value:
-    functions.call_implicit(frame, op.inputs[0], ("__delitem__",), op.inputs[1])
+def _delete(context: Context, op: Op) -> ValueSet:
+    functions.call_implicit(context, op.inputs[0], ("__delitem__",), op.inputs[1])
     return NOTHING
 
 
-def _class(frame: Frame, op: Op) -> Value:
+def _class(context: Context, op: Op) -> ValueSet:
     """The body of a class that the workflow itself defines runs there, whether or not a member is used."""
-    value = classes.evaluate_class(frame, op)
-    for scope in (kind.scope for kind in value if type(kind) is Class and frame.phase == "run"):
+    value = classes.evaluate_class(context, op)
+    for scope in (kind.scope for kind in value if type(kind) is Class and context.phase == "run"):
         statements = [unit.code for unit in scope.body.units if unit.piece.keyword != "def"]
-        run = [frame.heap.enter(FrameKey(code, scope, "run")) for code in statements]
-        for each in (*run, *generated.call_of_hook(frame, scope, "run")):
-            frame.heap.read(frame, each, ENTRY)
-            frame.note(Edge(each, [], f"defines `{scope.name}`", "effect"))
+        run = [context.heap.enter(ContextKey(code, scope, "run")) for code in statements]
+        for each in (*run, *generated.call_of_hook(context, scope, "run")):
+            context.heap.read(context, each, ENTRY)
+            context.note(CallEdge(each, [], f"defines `{scope.name}`", "effect"))
     return value
 
 
-def _raise(frame: Frame, op: Op) -> Value:
+def _raise(context: Context, op: Op) -> ValueSet:
     """`raise Error` builds one."""
-    for kind in ordered(frame.values[op.inputs[0]]) if op.inputs else ():
+    for kind in ordered(context.values[op.inputs[0]]) if op.inputs else ():
         if type(kind) is Class:
-            calls.construct(frame, kind.scope, Arguments())
+            calls.construct(context, kind.scope, Arguments())
     return NOTHING
 
 
-def _format(frame: Frame, op: Op) -> Value:
+def _format(context: Context, op: Op) -> ValueSet:
     for each in op.inputs:
-        functions.call_implicit(frame, each, standard_library.TEXT_METHODS)
+        functions.call_implicit(context, each, standard_library.TEXT_METHODS)
     return STR
 
 
@@ -207,7 +215,7 @@ EVALUATORS: dict[str, Evaluator] = {
     "item": container_ops.evaluate_item,
     "slice": container_ops.evaluate_slice,
     "call": calls.evaluate_call,
-    "log": lambda frame, op: FOREIGN,
+    "log": lambda context, op: FOREIGN,
     "await": _await,
     "not": _not,
     "either": comparisons.evaluate_either,
@@ -226,7 +234,7 @@ EVALUATORS: dict[str, Evaluator] = {
     "narrow": comparisons.evaluate_narrow,
     "declare": _declare,
     "enter": _enter,
-    "sorted": lambda frame, op: frame.values[op.inputs[0]],
+    "sorted": lambda context, op: context.values[op.inputs[0]],
     "append": container_ops.evaluate_append,
     "set-attribute": attributes.assign_attribute,
     "set-item": container_ops.assign_item,

@@ -12,14 +12,14 @@ from determinism_lint.resolve.domain.abstract_values import (
     UNSET,
     VAGUE,
     Library,
-    Value,
+    ValueSet,
     is_plain,
     library_names,
     one,
     ordered,
     widened,
 )
-from determinism_lint.resolve.domain.contexts import Class, Frame
+from determinism_lint.resolve.domain.contexts import Class, Context
 from determinism_lint.resolve.models import times
 from determinism_lint.resolve.python import changes, container_ops, functions, names
 
@@ -27,56 +27,58 @@ SET_OPERATORS = ("or", "and", "sub", "xor")
 _UNARY_METHODS = ("__neg__", "__invert__", "__pos__")
 
 
-def evaluate_binary(frame: Frame, op: Op) -> Value:
-    left, right = (widened(frame.values[each]) for each in op.inputs)
+def evaluate_binary(context: Context, op: Op) -> ValueSet:
+    left, right = (widened(context.values[each]) for each in op.inputs)
     both = left | right
     if op.name == "mod" and left == STR:
-        is_listed = frame.ops[op.inputs[1]].code == "display"
-        for each in frame.ops[op.inputs[1]].inputs if is_listed else op.inputs[1:]:
-            functions.call_implicit(frame, each, ("__str__", "__repr__"))
-    if containers.holders(both) and (collection := _of_collections(frame, op, left, both)):
+        is_listed = context.ops[op.inputs[1]].code == "display"
+        for each in context.ops[op.inputs[1]].inputs if is_listed else op.inputs[1:]:
+            functions.call_implicit(context, each, ("__str__", "__repr__"))
+    if containers.containers_in(both) and (collection := _of_collections(context, op, left, both)):
         return collection
     if op.name == "merge":
         return containers.holding("dict", UNKNOWN)
     found = (
-        NOTHING if is_plain(both) else _of_objects(frame, op, names.concrete(frame, left), names.concrete(frame, right))
+        NOTHING
+        if is_plain(both)
+        else _of_objects(context, op, names.concrete(context, left), names.concrete(context, right))
     )
     if op.name == "truediv" and both >= STR and not found:
         return one(Library("pathlib.Path()"))  # nothing else is divided by a text
     return found or (STR if both >= STR else INT if both <= NUMBERS else UNSET if both <= UNSET | NUMBERS else UNKNOWN)
 
 
-def evaluate_unary(frame: Frame, op: Op) -> Value:
-    return functions.call_implicit(frame, op.inputs[0], _UNARY_METHODS) or widened(frame.values[op.inputs[0]])
+def evaluate_unary(context: Context, op: Op) -> ValueSet:
+    return functions.call_implicit(context, op.inputs[0], _UNARY_METHODS) or widened(context.values[op.inputs[0]])
 
 
-def _of_collections(frame: Frame, op: Op, left: Value, both: Value) -> Value:
+def _of_collections(context: Context, op: Op, left: ValueSet, both: ValueSet) -> ValueSet:
     operator, result = op.name, NOTHING
     if operator in SET_OPERATORS and containers.holds(both, "set", "keys"):
         result = containers.holding("set", containers.elements(left if operator in ("sub", "and") else both))
     elif operator == "merge" or (operator == "or" and containers.holds(both, *containers.MAPPINGS)):
         result = containers.merged(both)
     elif operator in ("add", "mul") and containers.holds(both, "list", "tuple", "iterator"):
-        added = container_ops.elements(frame, op.inputs[1]) if operator == "add" else NOTHING
+        added = container_ops.elements(context, op.inputs[1]) if operator == "add" else NOTHING
         result = containers.holding("list", containers.elements(left - NUMBERS) | added)
-    if op.number and result and not (containers.holders(left) and containers.is_frozen(left)):
-        changes.add(frame, op.inputs[0], result)
+    if op.number and result and not (containers.containers_in(left) and containers.is_frozen(left)):
+        changes.add(context, op.inputs[0], result)
     return result
 
 
-def _of_objects(frame: Frame, op: Op, left: Value, right: Value) -> Value:
+def _of_objects(context: Context, op: Op, left: ValueSet, right: ValueSet) -> ValueSet:
     operator, (first, second) = op.name, op.inputs
     if moment := times.shifted(operator, left, right):
         return moment
     if operator == "or" and any(type(kind) is Class for kind in left | right):
         return left | right
-    found, catalog = NOTHING, frame.heap.project.catalog
+    found, catalog = NOTHING, context.heap.project.catalog
     for value, own, other, method in (
         (left, first, second, f"__{operator}__"),
         (right, second, first, f"__r{operator}__"),
     ):
         in_place = [f"__i{operator}__"] if op.number and own == first else []
-        found |= functions.call_special(frame, own, (*in_place, method), other, how="callback")
+        found |= functions.call_special(context, own, (*in_place, method), other, how="callback")
         for kind in ordered(value):
             if (
                 type(kind) is Library

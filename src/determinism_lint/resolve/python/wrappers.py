@@ -3,9 +3,18 @@
 from msgspec.structs import replace
 
 from determinism_lint.resolve.domain import containers
-from determinism_lint.resolve.domain.abstract_values import NOTHING, Kind, Partial, Value, depth_of, one, ordered, union
-from determinism_lint.resolve.domain.contexts import Cell, Frame, Function, Instance
-from determinism_lint.resolve.domain.facts import Edge
+from determinism_lint.resolve.domain.abstract_values import (
+    NOTHING,
+    AbstractValue,
+    Partial,
+    ValueSet,
+    depth_of,
+    one,
+    ordered,
+    union,
+)
+from determinism_lint.resolve.domain.contexts import Context, Function, HeapLocation, Instance
+from determinism_lint.resolve.domain.facts import CallEdge
 from determinism_lint.resolve.domain.modelled import Modelled
 from determinism_lint.resolve.python import classes, functions
 
@@ -13,45 +22,47 @@ SURROUNDED, SURROUNDED_FROM_OUTSIDE = "surrounded", "surrounded from outside"
 """Roles of a function. Retries around an activity run in the workflow, and those inside it do not."""
 
 
-def within_managers(frame: Frame, decorator: int, definition: Value) -> Value:
+def within_managers(context: Context, decorator: int, definition: ValueSet) -> ValueSet:
     """`@timed()` enters a context manager at each call: a generator, or an object that is not callable itself."""
-    value, site, entered = frame.values[decorator], frame.site(decorator), []
+    value, site, entered = context.values[decorator], context.site(decorator), []
     for kind in ordered(value):
         if type(kind) is Instance and "contextlib" in " ".join(kind.scope.library_bases):
-            methods = [classes.special_method(frame, kind, f"__{name}__", f"__a{name}__") for name in ("enter", "exit")]
+            methods = [
+                classes.special_method(context, kind, f"__{name}__", f"__a{name}__") for name in ("enter", "exit")
+            ]
             entered.append(Partial(union(methods), (), site))
-    for edge in frame.facts.get(decorator, ()) if containers.holds(value, "iterator") else ():
-        if type(edge) is Edge and edge.how == "call":
+    for edge in context.facts.get(decorator, ()) if containers.holds(value, "iterator") else ():
+        if type(edge) is CallEdge and edge.how == "call":
             key = edge.callee.key
             given = zip(key.code.graph.parameters, key.given, strict=False)
             named = tuple([(each.name, own) for each, own in given if "*" not in each.kind])
             entered.append(Partial(one(Function(key.code, key.outer)), named, site))
     is_flat = entered and depth_of([frozenset(entered)]) <= functions.DEEPEST
-    return surrounded(frame, definition, frozenset(entered)) if is_flat else definition
+    return surrounded(context, definition, frozenset(entered)) if is_flat else definition
 
 
-def run_around(frame: Frame, function: Function) -> None:
+def run_wrappers(context: Context, function: Function) -> None:
     has_any = _role(function) in function.roles
-    for kind in ordered(frame.heap.load(frame, _cell(function)) if has_any else NOTHING):
+    for kind in ordered(context.heap.load(context, _location(function)) if has_any else NOTHING):
         if isinstance(kind, Modelled):
-            kind.run_around(frame, function)
+            kind.run_wrappers(context, function)
         elif type(kind) is Partial:
-            known = len(frame.facts.get(frame.index, ()))
-            functions.call_at(frame, kind.site, one(kind), [], "enters its decorator")
-            functions.mark_edges(frame, known, "effect")
+            known = len(context.facts.get(context.index, ()))
+            functions.call_at(context, kind.site, one(kind), [], "enters its decorator")
+            functions.mark_edges(context, known, "effect")
 
 
-def surrounded(frame: Frame, definition: Value, around: Value) -> Value:
-    kinds: list[Kind] = []
+def surrounded(context: Context, definition: ValueSet, around: ValueSet) -> ValueSet:
+    kinds: list[AbstractValue] = []
     for kind in ordered(definition):
         if type(kind) is Function:
-            frame.heap.store(frame, _cell(kind), around)
+            context.heap.store(context, _location(kind), around)
             kind = replace(kind, roles=kind.roles | {_role(kind)})
         kinds.append(kind)
     return frozenset(kinds)
 
 
-def _cell(function: Function) -> Cell:
+def _location(function: Function) -> HeapLocation:
     return (function.code, function.outer), SURROUNDED
 
 

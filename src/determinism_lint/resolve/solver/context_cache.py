@@ -1,4 +1,4 @@
-"""The frames that outlive a workflow: for the next one, and for the next state of the files."""
+"""The contexts that outlive a workflow: for the next one, and for the next state of the files."""
 
 import gc
 from collections.abc import Callable, Mapping
@@ -9,32 +9,32 @@ from determinism_lint.ir.model import Op
 from determinism_lint.project.modules import Modules
 from determinism_lint.project.workspace import Workspace
 from determinism_lint.resolve.domain import memos
-from determinism_lint.resolve.domain.abstract_values import Value
-from determinism_lint.resolve.domain.contexts import Frame, FrameKey, Part, Plan, Scope
+from determinism_lint.resolve.domain.abstract_values import ValueSet
+from determinism_lint.resolve.domain.contexts import Context, ContextKey, EvaluationPlan, OpSubset, Scope
 from determinism_lint.resolve.solver.project import Project
 
-# Python's collector is off during a check. The frames of so many operations take about 100 MB.
+# Python's collector is off during a check. The contexts of so many operations take about 100 MB.
 MOST_EVICTED_OPERATIONS = 150_000
 
-Evaluator = Callable[[Frame, Op], Value]
-Planner = Callable[[Code, Part | None], Plan]
+Evaluator = Callable[[Context, Op], ValueSet]
+PlanMaker = Callable[[Code, OpSubset | None], EvaluationPlan]
 
 
-class User(Protocol):
-    def retire(self) -> tuple[list[Frame], list[Frame]]:
-        """Lets go of all that it holds. Gives its frames, and those that are of no use to another workflow."""
+class CacheUser(Protocol):
+    def retire(self) -> tuple[list[Context], list[Context]]:
+        """Lets go of all that it holds. Gives its contexts, and those that are of no use to another workflow."""
 
 
-class Pool:
-    def __init__(self, project: Project, evaluators: Mapping[str, Evaluator], planner: Planner) -> None:
+class ContextCache:
+    def __init__(self, project: Project, evaluators: Mapping[str, Evaluator], planner: PlanMaker) -> None:
         self.project = project
         self.evaluators = evaluators
         self.planner = planner
-        self.frames: dict[FrameKey, Frame] = {}
-        self.plans: dict[tuple[Code, Part | None], Plan] = {}
+        self.contexts: dict[ContextKey, Context] = {}
+        self.plans: dict[tuple[Code, OpSubset | None], EvaluationPlan] = {}
         self._modules: dict[File, Scope] = {}
-        self._user: User | None = None
-        self._used: set[Frame] = set()
+        self._user: CacheUser | None = None
+        self._used: set[Context] = set()
         """Since the files last changed."""
         self._evicted = 0
 
@@ -43,30 +43,32 @@ class Pool:
             self._modules[file] = Scope(file)
         return self._modules[file]
 
-    def hand_to(self, user: User | None) -> None:
-        frames, spoiled = self._user.retire() if self._user else ([], [])
+    def hand_to(self, user: CacheUser | None) -> None:
+        contexts, spoiled = self._user.retire() if self._user else ([], [])
         self._user = user
-        self._used.update(frames)
-        for frame in self.evict(spoiled):  # this frees most of it, without the collector
-            frame.summary.clear()
-            frame.facts.clear()
+        self._used.update(contexts)
+        for context in self.evict(spoiled):  # this frees most of it, without the collector
+            context.summary.clear()
+            context.facts.clear()
         if self._evicted > MOST_EVICTED_OPERATIONS:
-            del frames, spoiled
+            del contexts, spoiled
             self._evicted = 0
             memos.forget()
             gc.collect()
 
     def renew(self, modules: Modules) -> bool:
-        """Goes on with a later state of the files, and tells whether any frame is left."""
+        """Goes on with a later state of the files, and tells whether any context is left."""
         self.hand_to(None)
         stale = self._stale(modules.workspace)
-        self.evict([each for each in self.frames.values() if each.scope.module.file in stale or each not in self._used])
+        self.evict(
+            [each for each in self.contexts.values() if each.scope.module.file in stale or each not in self._used]
+        )
         self._modules = {file: scope for file, scope in self._modules.items() if file not in stale}
         self.plans = {key: plan for key, plan in self.plans.items() if key[0].file not in stale}
         self._used, self._evicted = set(), 0
         self.project.read_from(modules, stale)
         memos.forget()
-        return bool(self.frames)
+        return bool(self.contexts)
 
     def _stale(self, workspace: Workspace) -> set[File]:
         """The files that changed, and those in which a name was looked up by way of a stale one."""
@@ -83,19 +85,19 @@ class Pool:
             changed.update(f"c{file.path}" for file in new)
         return stale
 
-    def evict(self, pending: list[Frame]) -> set[Frame]:
+    def evict(self, pending: list[Context]) -> set[Context]:
         """With all that read from them."""
         gone = set(pending)
         while pending:
-            frame = pending.pop()
-            self._used.discard(frame)
-            self._evicted += len(frame.values)
-            if self.frames.get(frame.key) is frame:
-                del self.frames[frame.key]
-            readers = {reader for points in frame.watchers.values() for reader, _ in points} - gone
+            context = pending.pop()
+            self._used.discard(context)
+            self._evicted += len(context.values)
+            if self.contexts.get(context.key) is context:
+                del self.contexts[context.key]
+            readers = {reader for points in context.watchers.values() for reader, _ in points} - gone
             gone |= readers
             pending += readers
-        for kept in {needed for frame in gone for needed in frame.needs} - gone:
+        for kept in {needed for context in gone for needed in context.needs} - gone:
             for index, points in kept.watchers.items():
                 kept.watchers[index] = {point: None for point in points if point[0] not in gone}
         return gone

@@ -6,7 +6,7 @@ from functools import partial
 
 from determinism_lint.catalog import load_catalog
 from determinism_lint.ir.files import File
-from determinism_lint.ir.read_set import Looks
+from determinism_lint.ir.read_set import ReadSet
 from determinism_lint.project.imports import ImportResolver
 from determinism_lint.project.modules import Modules
 from determinism_lint.project.settings import Settings
@@ -30,7 +30,7 @@ class Project:
     def __init__(self, modules: Modules, settings: Settings) -> None:
         self.settings = settings
         self._files: dict[str, File] = {}
-        self.looks: dict[str, Looks] = {}
+        self.read_set: dict[str, ReadSet] = {}
         self.catalog = load_catalog(settings.catalogs, modules.workspace.read)
         self.read_from(modules, set())
 
@@ -45,14 +45,14 @@ class Project:
         module = self.modules.load(path)
         if path not in self._files or self._files[path].module is not module:
             self._files[path] = File(module)
-            self.looks[path] = self._files[path].looks
+            self.read_set[path] = self._files[path].read_set
         return self._files[path]
 
     def root_of(self, file: File) -> str:
         return self.imports.project_root(os.path.dirname(file.path))
 
-    def makers(self, file: File) -> tuple[str, ...]:
-        return self.imports.makers(self.root_of(file))
+    def factories(self, file: File) -> tuple[str, ...]:
+        return self.imports.factories(self.root_of(file))
 
     def files_matching(self, home: File, word: str, pattern: str) -> list[File]:
         """The files of the project, without its tests and examples, that hold the word and the pattern."""

@@ -14,27 +14,27 @@ from determinism_lint.rules.set_order import ORDER
 
 
 def worded(impact: Impact, use: Use, point: Point) -> str:
-    hop, (frame, index) = use.hop, point
+    edge, (context, index) = use.edge, point
     if impact == "logs":
         return "only reaches logs, metrics or traces"
-    if hop.way == "gap":
-        reason = next(fact.reason for fact in frame.facts[index] if type(fact) is Gap)
+    if edge.kind == "gap":
+        reason = next(fact.reason for fact in context.facts[index] if type(fact) is Gap)
         return f"goes into a call that cannot be followed: {reason}"
-    if hop.detail == "predicate":
+    if edge.detail == "predicate":
         return "decides when a wait ends"
-    if hop.way in ("guards", "callee"):
-        if use.state.label == ORDER and hop.way == "guards":
+    if edge.kind in ("guards", "callee"):
+        if use.state.label == ORDER and edge.kind == "guards":
             return f"decides the order in which {issued(point)}"
         return f"decides whether {issued(point)}" if impact == "commands" else "decides which function is called"
-    if hop.way in ("fails", "raised"):
-        return "changes the text of an error" if hop.way == "raised" else "decides whether an error is raised"
-    if is_timer(hop.detail, frame.heap.project.catalog.roles(hop.detail), hop.option):
+    if edge.kind in ("fails", "raised"):
+        return "changes the text of an error" if edge.kind == "raised" else "decides whether an error is raised"
+    if is_timer(edge.detail, context.heap.project.catalog.roles(edge.detail), edge.option):
         return "sets the length of a timer" + (", which is not started if that is zero" if impact == "commands" else "")
     if impact == "data":
         return f"is passed to {_target(point)}"
-    if hop.option == "":
+    if edge.option == "":
         return f"decides which workflow {_callee(point)} reaches"
-    return f"decides what {_callee(point)} starts" if hop.option == 0 else f"decides the id of {_target(point)}"
+    return f"decides what {_callee(point)} starts" if edge.option == 0 else f"decides the id of {_target(point)}"
 
 
 def is_timer(name: str, roles: frozenset[str], option: Hashable) -> bool:
@@ -44,22 +44,22 @@ def is_timer(name: str, roles: frozenset[str], option: Hashable) -> bool:
 
 
 def issued(point: Point) -> str:
-    frame, index = point
-    names = [fact.name for fact in frame.facts.get(index, ()) if type(fact) is LibraryCall]
+    context, index = point
+    names = [fact.name for fact in context.facts.get(index, ()) if type(fact) is LibraryCall]
     if any(name.endswith(".sleep") for name in names):
         return "a timer starts"
-    if any(type(fact) is Gap for fact in frame.facts.get(index, ())):
+    if any(type(fact) is Gap for fact in context.facts.get(index, ())):
         return f"{_target(point)} runs, which cannot be followed and may issue a command"
     return f"{_target(point)} runs"
 
 
 def _target(point: Point) -> str:
     """The activity or the child, or else the function of the SDK."""
-    frame, index = point
-    for fact in frame.facts.get(index, ()):
+    context, index = point
+    for fact in context.facts.get(index, ()):
         if type(fact) is Scheduled:
             return f"`{activity_name(fact.function)}`"
-        if type(fact) is LibraryCall and "names-its-target" in frame.heap.project.catalog.roles(fact.name):
+        if type(fact) is LibraryCall and "names-its-target" in context.heap.project.catalog.roles(fact.name):
             value = fact.arguments.value(0, "activity")
             kinds = [kind for kind in ordered(value) if len(value) == 1]
             names = [_runnable_name(kind) for kind in kinds if type(kind) is Function]

@@ -13,11 +13,11 @@ from typing import Literal
 from msgspec.structs import replace
 
 from determinism_replay.checker import engines, worlds
-from determinism_replay.checker.jobs import RECORDED, Difference, EngineName, Job, Outcome, Recording
+from determinism_replay.checker.jobs import RECORDED, Difference, EngineName, JobOutcome, Recording, WorkerJob
 from determinism_replay.checker.processes import Pool
 from determinism_replay.checker.worlds import RECORDING, World
 from determinism_replay.reporting.redaction import Redactor
-from determinism_replay.reporting.report import Report
+from determinism_replay.reporting.report import ReplayReport
 from determinism_runtime.errors import EngineError
 from determinism_runtime.events import EventType
 from determinism_runtime.history import Journal
@@ -52,7 +52,7 @@ def check(
     use: Sequence[str] = (),
     pool: Pool | None = None,
     purpose: Literal["check", "check its own", "list its own"] = "check",
-) -> Report:
+) -> ReplayReport:
     """Raises `EngineError` for a workflow that cannot be loaded or recorded, and `OSError` for a file.
 
     Without `explore`, it makes up only what the scenario lacks for one run.
@@ -61,7 +61,7 @@ def check(
     scenario = scenario or Scenario()
     start = scenario.start or datetime.fromtimestamp(int(time.time()), UTC)
     is_given = not explore or scenario.activities or scenario.steps
-    job = Job(
+    job = WorkerJob(
         path=os.path.abspath(path),
         class_name=class_name,
         import_path=[os.getcwd(), *map(os.path.abspath, sys.path)],
@@ -87,7 +87,7 @@ def check(
                 replace(job, engine=name, histories=group), pool, may_imitate=not (engine or group or use)
             )
             reports.append(session.report(save_history))
-    return Report.merged(reports)
+    return ReplayReport.merged(reports)
 
 
 def split_target(target: str) -> tuple[str, str | None]:
@@ -120,12 +120,12 @@ def _validate(path: Path, save: str | Path | None, histories: Sequence[str | Pat
 
 
 class _Session:
-    def __init__(self, job: Job, pool: Pool, *, may_imitate: bool) -> None:
+    def __init__(self, job: WorkerJob, pool: Pool, *, may_imitate: bool) -> None:
         self._job, self._pool, self._may_imitate = job, pool, may_imitate
-        self._outcomes: list[Outcome] = []
+        self._outcomes: list[JobOutcome] = []
         self._shown: Recording | None = None  # The one that exposed a fault, or else the first that went well.
 
-    def report(self, save_history: str | Path | None) -> Report:
+    def report(self, save_history: str | Path | None) -> ReplayReport:
         if self._job.parts and self._job.engine == "reference":
             raise EngineError("--use needs the workflow's SDK, and the reference runtime runs this one")
         report = None
@@ -152,14 +152,14 @@ class _Session:
         with open(path, "xb") as file:
             file.write(journal.dump())
 
-    def _judge(self) -> Report:
+    def _judge(self) -> ReplayReport:
         first = self._first()
         recordings = first.recordings
         if first.error and not first.effects:
             raise EngineError(first.error)
         if not (first.workflows or first.effects):
             raise SeveralWorkflows(self._job.path, {name: first.classes[name] for name in first.own_classes})
-        report = Report.of(self._job.path, first)
+        report = ReplayReport.of(self._job.path, first)
         sound = next((each for each in recordings if not each.failed), None)
         self._shown = next((each for each in recordings if each.has_effects), sound or next(iter(recordings), None))
         stopped = first.error or (self._shown and self._shown.error)
@@ -180,7 +180,7 @@ class _Session:
         report.describe_runs(recordings, self._shown, first.error)
         return report
 
-    def _first(self) -> Outcome:
+    def _first(self) -> JobOutcome:
         """This process records or, given histories, replays them unchanged. It shows which variables are read."""
         first = self._run(RECORDING)
         if first.sdk_unusable is None:
@@ -195,7 +195,7 @@ class _Session:
         second.notes += [f"No SDK ran, because {first.sdk_unusable}"] if first.sdk_unusable else []
         return second
 
-    def _judge_once(self, first: Outcome, report: Report) -> None:
+    def _judge_once(self, first: JobOutcome, report: ReplayReport) -> None:
         """The code does not load without an effect, so no second process can run it."""
         cause = f"each replay would repeat {first.unrepeatable}, which happened outside workflow code"
         if not self._job.histories:
@@ -204,7 +204,7 @@ class _Session:
         report.differences = [replace(each, exposed_by="new process") for each in first.differences]
         report.notes.append(f"No changed world was tried: {cause}.")
 
-    def _replay_everywhere(self, first: Outcome, report: Report) -> None:
+    def _replay_everywhere(self, first: JobOutcome, report: ReplayReport) -> None:
         replays = {RECORDING: first} if self._job.histories else {}
         recordings = {
             str(number): each for number, each in enumerate(first.recordings) if each.journal.count(b"\n") > 1
@@ -232,7 +232,7 @@ class _Session:
         elif report.differences:
             report.workflow = first.workflows[report.differences[0].history]
 
-    def _replay(self, world: World, report: Report) -> tuple[World, Outcome]:
+    def _replay(self, world: World, report: ReplayReport) -> tuple[World, JobOutcome]:
         """Code that does not even load in a world says nothing about replay, so the world gives way."""
         same_environment = replace(world, environment="same")
         same_folder = replace(world, other_folder=False)
@@ -248,7 +248,7 @@ class _Session:
         return attempt, outcome
 
     def _explain(
-        self, world: World, difference: Difference, known: dict[World, Outcome], first_reads: dict[str, str | None]
+        self, world: World, difference: Difference, known: dict[World, JobOutcome], first_reads: dict[str, str | None]
     ) -> Difference:
         """Find the one change that exposes the difference, starting with none at all."""
         changes = [(worlds.NAMES[field], alone) for field, alone in world.single_changes()]
@@ -264,7 +264,7 @@ class _Session:
                 break
         return difference
 
-    def _run(self, world: World) -> Outcome:
+    def _run(self, world: World) -> JobOutcome:
         outcome = self._pool.run(replace(self._job, world=world, is_first=not self._outcomes))
         self._outcomes.append(outcome)
         return outcome

@@ -10,7 +10,7 @@ from determinism_replay.checker.made_up import Inventor
 from determinism_runtime import payloads
 from determinism_runtime.events import Event
 from determinism_runtime.replay import Run
-from determinism_runtime.scenario import Attempt, Scenario, Step
+from determinism_runtime.scenario import Attempt, Scenario, ScenarioStep
 from determinism_runtime.script import Script
 from determinism_runtime.worker import Worker
 
@@ -47,7 +47,7 @@ class Improviser(Script):
                 activities[name] = attempts if len(attempts) > 1 else attempts[0]
         return replace(self.scenario, activities=activities)
 
-    def input(self, entrypoint: Callable[..., Any]) -> payloads.Arguments:
+    def input(self, entrypoint: Callable[..., Any]) -> payloads.EncodedArguments:
         if self.scenario.input is None:
             self.scenario.input = self._arguments(entrypoint)
         return super().input(entrypoint)
@@ -100,18 +100,18 @@ class Improviser(Script):
                     return self._inventor.random.sample(offered, min(len(made), len(offered)))
         return made
 
-    def _step(self, run: Run, after: float) -> Step | None:
+    def _step(self, run: Run, after: float) -> ScenarioStep | None:
         handlers = {(kind, name): each for kind in ("signal", "update") for name, each in run.handlers(kind).items()}
         if self._cancels and (self.steps_done >= self._early_steps or not handlers):
             self._cancels, self._early_steps = False, 0
-            return Step(cancel=True, after=after)
+            return ScenarioStep(cancel=True, after=after)
         if not handlers:
             return None
         # Each is sent once before any is sent again.
         self._unsent = [each for each in self._unsent if each in handlers] or list(handlers)
         kind, name = self._unsent.pop(self._inventor.random.randrange(len(self._unsent)))
         message: Any = {kind: name or self._inventor.value(str) or "message"}
-        return Step(**message, input=self._arguments(handlers[kind, name]), after=after)
+        return ScenarioStep(**message, input=self._arguments(handlers[kind, name]), after=after)
 
     def _arguments(self, function: Callable[..., Any]) -> Any:
         hints = payloads.hints(function, with_constraints=True)

@@ -23,7 +23,7 @@ def is_exported(history: bytes) -> bool:
     return FORMAT.encode() not in history[:200]
 
 
-class Job(msgspec.Struct):
+class WorkerJob(msgspec.Struct):
     """Replay the histories or, when there are none, record."""
 
     path: str
@@ -84,7 +84,7 @@ class Recording(msgspec.Struct):
         return bool(self.error or self.ending)
 
 
-class Outcome(msgspec.Struct):
+class JobOutcome(msgspec.Struct):
     imported: bool = False  #: The user's code has begun to run.
     loaded: bool = False
     error: str | None = None

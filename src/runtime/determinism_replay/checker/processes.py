@@ -11,7 +11,7 @@ from typing import Self
 
 import msgspec
 
-from determinism_replay.checker.jobs import FORKS, Job, Outcome
+from determinism_replay.checker.jobs import FORKS, JobOutcome, WorkerJob
 from determinism_replay.checker.worlds import World
 from determinism_runtime.errors import EngineError
 
@@ -31,7 +31,7 @@ class Pool:
             server.is_retired = True
             server.stop()
 
-    def run(self, job: Job) -> Outcome:
+    def run(self, job: WorkerJob) -> JobOutcome:
         fresh: LifoQueue[_Server] = LifoQueue()
         idle = self._idle.setdefault((job.engine, job.world.hash_seed), fresh)
         if idle is fresh:
@@ -53,7 +53,7 @@ class _Server:
         self._process: subprocess.Popen[bytes] | None = None
         self.is_retired = False
 
-    def run(self, job: Job) -> Outcome:
+    def run(self, job: WorkerJob) -> JobOutcome:
         if self.is_retired:
             raise EngineError("the check was interrupted")
         process = self._process or self._start(job.engine, job.world)
@@ -64,7 +64,7 @@ class _Server:
         answer, status = process.stdout.readline(), process.stdout.readline()
         try:
             if answer.strip() and (status.strip() == b"0" or not FORKS):
-                return msgspec.json.decode(answer, type=Outcome)
+                return msgspec.json.decode(answer, type=JobOutcome)
             raise EngineError(self._why_it_died(int(status) if status else process.wait()))
         finally:
             self._errors.truncate(0)

@@ -11,7 +11,7 @@ from typing import Any
 from determinism_replay.checker.check import SeveralWorkflows, check, history_files
 from determinism_replay.checker.engines import started_by
 from determinism_replay.checker.processes import Pool
-from determinism_replay.reporting.report import Report
+from determinism_replay.reporting.report import ReplayReport
 from determinism_runtime.errors import EngineError
 
 _DECORATOR = re.compile(r"(.*\.)?(defn|define|run|entrypoint)")
@@ -40,7 +40,7 @@ def may_define_workflow(path: str) -> bool:
 
 def check_files(
     files: Sequence[str], histories: Sequence[str], on_progress: Callable[[int, int], None], **options: Any
-) -> Iterator[Report]:
+) -> Iterator[ReplayReport]:
     """In the order of the files. `options` are those of `check`."""
     threads = ThreadPoolExecutor(os.cpu_count())
     try:
@@ -57,13 +57,13 @@ def check_files(
         threads.shutdown(cancel_futures=True)
 
 
-def _check(options: dict[str, Any], path: str, class_name: str | None, histories: list[str]) -> list[Report]:
+def _check(options: dict[str, Any], path: str, class_name: str | None, histories: list[str]) -> list[ReplayReport]:
     try:
         return [check(path, class_name, histories=histories, purpose="check its own", **options)]
     except (EngineError, OSError) as error:
         if isinstance(error, SeveralWorkflows) and class_name is None:
             return [report for name in error.classes for report in _check(options, path, name, histories)]
-        return [Report.unchecked(class_name or "", path, error)]
+        return [ReplayReport.unchecked(class_name or "", path, error)]
 
 
 def _match(
@@ -72,23 +72,23 @@ def _match(
     tasks: list[tuple[str, str | None, list[str]]],
     threads: ThreadPoolExecutor,
     options: dict[str, Any],
-) -> Iterator[Report]:
+) -> Iterator[ReplayReport]:
     """Add a task for each workflow that has histories, and report the histories that fit none or several."""
 
-    def classes_of(path: str) -> dict[str, str] | Report:
+    def classes_of(path: str) -> dict[str, str] | ReplayReport:
         try:
             return check(path, purpose="list its own", **options)
         except SeveralWorkflows as several:
             return several.classes
         except EngineError as error:
-            return Report.unchecked("", path, error)
+            return ReplayReport.unchecked("", path, error)
 
     by_workflow: dict[str, list[str]] = {}
     for name, data in history_files(histories).items():
         try:
             by_workflow.setdefault(started_by(name, data)[0], []).append(name)
         except EngineError as error:
-            yield Report.unchecked("", name, error)
+            yield ReplayReport.unchecked("", name, error)
     listed = dict(zip(files, threads.map(classes_of, files), strict=True))
     loaded = {path: classes for path, classes in listed.items() if isinstance(classes, dict)}
     for workflow, names in by_workflow.items():
@@ -97,7 +97,7 @@ def _match(
             tasks.append((*places[0], names))
             continue
         where = f"is defined in {' and '.join(path for path, _ in places)}: name one" if places else "was not found"
-        yield Report.unchecked(workflow, names[0], EngineError(f"the workflow {workflow} {where}"))
+        yield ReplayReport.unchecked(workflow, names[0], EngineError(f"the workflow {workflow} {where}"))
     # A file that does not load matters only if it may hold a workflow that is wanted.
     if by_workflow.keys() - {name for classes in loaded.values() for name in classes.values()}:
-        yield from (each for each in listed.values() if isinstance(each, Report))
+        yield from (each for each in listed.values() if isinstance(each, ReplayReport))

@@ -8,7 +8,7 @@ from random import Random
 from msgspec.structs import replace
 
 from determinism_replay.checker.improviser import Improviser
-from determinism_replay.checker.jobs import Effect, Job, Outcome, Recording
+from determinism_replay.checker.jobs import Effect, JobOutcome, Recording, WorkerJob
 from determinism_replay.checker.made_up import Constants, Inventor
 from determinism_runtime import lines
 from determinism_runtime.engine import Engine
@@ -42,7 +42,9 @@ _KEPT_ANYWAY = 4
 class Recorder:
     """`reset` puts the clock and the random state back, before each run."""
 
-    def __init__(self, job: Job, worker: Worker, workflow: type, outcome: Outcome, reset: Callable[[], None]) -> None:
+    def __init__(
+        self, job: WorkerJob, worker: Worker, workflow: type, outcome: JobOutcome, reset: Callable[[], None]
+    ) -> None:
         self._job, self._worker, self._workflow, self._outcome, self._reset = job, worker, workflow, outcome, reset
         self._constants = Constants()
         self._kept = outcome.recordings
@@ -135,7 +137,7 @@ class Recorder:
         return recording
 
 
-def _probe_queries(job: Job, outcome: Outcome, run: Run) -> None:
+def _probe_queries(job: WorkerJob, outcome: JobOutcome, run: Run) -> None:
     """Anyone may query a live run at any time, and no replay repeats it. One that fails changes nothing."""
     would_repeat_effects = job.allow_effects and outcome.effects
     if len(run.history.events) <= _PROBED_EVENTS and not would_repeat_effects:

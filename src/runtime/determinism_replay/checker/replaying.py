@@ -5,14 +5,14 @@ from typing import Any
 
 import msgspec
 
-from determinism_replay.checker.jobs import Difference, Job, Outcome, is_exported
+from determinism_replay.checker.jobs import Difference, JobOutcome, WorkerJob, is_exported
 from determinism_runtime.errors import EngineError
 from determinism_runtime.history import History, Journal
 from determinism_runtime.replay import Replay, replay
 from determinism_runtime.worker import Worker
 
 
-def replay_all(job: Job, worker: Worker, outcome: Outcome, reset: Callable[[], None]) -> None:
+def replay_all(job: WorkerJob, worker: Worker, outcome: JobOutcome, reset: Callable[[], None]) -> None:
     """`reset` puts the clock and the random state back, before each history."""
     exports = {name: data for name, data in job.histories.items() if is_exported(data)}
     for name, data in job.histories.items():
@@ -23,7 +23,7 @@ def replay_all(job: Job, worker: Worker, outcome: Outcome, reset: Callable[[], N
         _replay_exports(job, worker, exports, outcome, reset)
 
 
-def _replay_journal(job: Job, worker: Worker, name: str, journal: Journal, outcome: Outcome) -> None:
+def _replay_journal(job: WorkerJob, worker: Worker, name: str, journal: Journal, outcome: JobOutcome) -> None:
     def replayed(history: History) -> Replay:
         run = worker.start(history, job.scenario.task_timeout)
         try:
@@ -44,7 +44,7 @@ def _replay_journal(job: Job, worker: Worker, name: str, journal: Journal, outco
 
 
 def _replay_exports(
-    job: Job, worker: Any, exports: dict[str, bytes], outcome: Outcome, reset: Callable[[], None]
+    job: WorkerJob, worker: Any, exports: dict[str, bytes], outcome: JobOutcome, reset: Callable[[], None]
 ) -> None:
     from determinism_replay.sdk import exported
 
@@ -60,7 +60,7 @@ def _replay_exports(
         outcome.differences += filter(None, [_difference(name, outcome.workflows[name], result)])
 
 
-def _note_workflow(job: Job, worker: Worker, history: str, workflow: str, outcome: Outcome) -> None:
+def _note_workflow(job: WorkerJob, worker: Worker, history: str, workflow: str, outcome: JobOutcome) -> None:
     outcome.workflows[history] = workflow
     offered = outcome.classes.values()
     if workflow not in offered and (job.class_name or not worker.workflow(workflow)):

@@ -9,7 +9,7 @@ from typing import BinaryIO, NoReturn
 
 import msgspec
 
-from determinism_replay.checker.jobs import FORKS, Effect, Job, Outcome
+from determinism_replay.checker.jobs import FORKS, Effect, JobOutcome, WorkerJob
 from determinism_replay.checker.work import prepare, work
 from determinism_replay.containment.confinement import Confinement
 from determinism_runtime import watchdog
@@ -17,8 +17,10 @@ from determinism_runtime.errors import SandboxRefusal, SdkUnusable, describe
 from determinism_runtime.worker import Worker
 
 
-def answer(job: Job, kind: type[Worker] | SdkUnusable, confinement: Confinement | None, answers: BinaryIO) -> NoReturn:
-    outcome = Outcome()
+def answer(
+    job: WorkerJob, kind: type[Worker] | SdkUnusable, confinement: Confinement | None, answers: BinaryIO
+) -> NoReturn:
+    outcome = JobOutcome()
     try:
         if isinstance(kind, SdkUnusable):
             raise kind
@@ -68,7 +70,7 @@ def main() -> None:
     with suppress(OSError):
         confinement = Confinement() if FORKS else None
     for line in jobs:
-        job = msgspec.json.decode(line, type=Job)
+        job = msgspec.json.decode(line, type=WorkerJob)
         if not (FORKS and (worker := os.fork())):
             signal.signal(signal.SIGTERM, signal.SIG_DFL)
             answer(job, kind, confinement, answers)

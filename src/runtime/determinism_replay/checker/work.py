@@ -10,7 +10,7 @@ from determinism_replay import imitation
 from determinism_replay.checker import worlds
 from determinism_replay.checker.classes import WorkflowClasses
 from determinism_replay.checker.clock import Clock
-from determinism_replay.checker.jobs import Job, Outcome
+from determinism_replay.checker.jobs import JobOutcome, WorkerJob
 from determinism_replay.checker.loader import import_file, import_object
 from determinism_replay.checker.recording import Recorder
 from determinism_replay.checker.replaying import replay_all
@@ -19,7 +19,7 @@ from determinism_replay.containment.guard import Guard
 from determinism_runtime import lines, watchdog
 from determinism_runtime.errors import EngineError, SdkUnusable, describe
 from determinism_runtime.history import History
-from determinism_runtime.instance import Instance
+from determinism_runtime.instance import WorkflowInstance
 from determinism_runtime.replay import Run
 from determinism_runtime.worker import Worker
 
@@ -28,7 +28,7 @@ _IMPORT_SECONDS = 60
 
 class _TracedWorker(Worker):
     def start(self, history: History, task_timeout: float) -> Run:
-        run = Instance(history, task_timeout)  # type: ignore[abstract]
+        run = WorkflowInstance(history, task_timeout)  # type: ignore[abstract]
         run.run_task, run.ask = lines.traced()(run.run_task), lines.traced()(run.ask)  # type: ignore[method-assign]
         return run
 
@@ -47,7 +47,7 @@ def prepare(engine: str) -> type[Worker]:
     return worker.SdkWorker
 
 
-def work(job: Job, kind: type[Worker], confinement: Confinement | None, outcome: Outcome) -> None:
+def work(job: WorkerJob, kind: type[Worker], confinement: Confinement | None, outcome: JobOutcome) -> None:
     os.chdir(job.folder)
     if job.is_first:  # The guard adds those that are loaded from here on.
         files = (getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values()))
@@ -88,7 +88,7 @@ def work(job: Job, kind: type[Worker], confinement: Confinement | None, outcome:
             outcome.lines = {f"{path}:{row}": (path, row) in lines.ran for path, row in sorted(lines.of_workflows(own))}
 
 
-def _load(job: Job, kind: type[Worker], guard: Guard) -> tuple[ModuleType, Worker]:
+def _load(job: WorkerJob, kind: type[Worker], guard: Guard) -> tuple[ModuleType, Worker]:
     name = job.path
     try:
         with guard.loading(), watchdog.limit(max(_IMPORT_SECONDS, job.scenario.task_timeout)):

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from determinism_replay.checker.jobs import Effect, Job, Outcome
+from determinism_replay.checker.jobs import Effect, JobOutcome, WorkerJob
 from determinism_replay.containment import callers
 from determinism_replay.containment.callers import Caller
 from determinism_replay.containment.confinement import WRITING, Confinement, Policy
@@ -59,7 +59,7 @@ class Guard:
     """It sees what Python does. The confinement, where there is one, stops and reports the rest."""
 
     def __init__(
-        self, job: Job, outcome: Outcome, in_workflow: Callable[[], bool], confinement: Confinement | None
+        self, job: WorkerJob, outcome: JobOutcome, in_workflow: Callable[[], bool], confinement: Confinement | None
     ) -> None:
         self.refused_at_import = ""
         self._job = job

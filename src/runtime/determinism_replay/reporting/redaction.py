@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from determinism_replay.checker.jobs import Job, Outcome
+from determinism_replay.checker.jobs import JobOutcome, WorkerJob
 from determinism_replay.reporting.vocabulary import Vocabulary, words
 from determinism_runtime.events import Event, EventType, Failure
 
@@ -21,7 +21,7 @@ _ROW_OR_CODE = re.compile(r"(?<=\.py):\d+|^TMPRL\d{4}$")
 class Redactor:
     """Equal values get equal numbers, so that a reader still sees which of them differ."""
 
-    def __init__(self, job: Job, outcomes: list[Outcome]) -> None:
+    def __init__(self, job: WorkerJob, outcomes: list[JobOutcome]) -> None:
         self._vocabulary = Vocabulary(job, outcomes)
         self._numbers: dict[str, int] = {}
         variables = [item for outcome in outcomes for item in outcome.variables.items()]

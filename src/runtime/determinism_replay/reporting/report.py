@@ -10,7 +10,7 @@ from typing import Any, Literal, Self
 import msgspec
 from msgspec.structs import replace
 
-from determinism_replay.checker.jobs import RECORDED, Difference, Effect, Outcome, Recording
+from determinism_replay.checker.jobs import RECORDED, Difference, Effect, JobOutcome, Recording
 from determinism_replay.reporting.redaction import Redactor
 from determinism_runtime import plain_yaml
 from determinism_runtime.events import Event, EventType
@@ -52,7 +52,7 @@ _COLUMN = 44
 _MISSED_SHOWN = 6
 
 
-class Report(msgspec.Struct):
+class ReplayReport(msgspec.Struct):
     workflow: str
     path: str
     replays: int = 0
@@ -67,7 +67,7 @@ class Report(msgspec.Struct):
     error: str | None = None  #: Why it is unchecked.
 
     @classmethod
-    def of(cls, path: str, first: Outcome) -> Self:
+    def of(cls, path: str, first: JobOutcome) -> Self:
         names = dict.fromkeys(first.workflows.values() or first.classes.values())
         engine = first.sdk or "the reference runtime"
         class_name = next((key for key, name in first.classes.items() if [name] == list(names)), None)
@@ -78,7 +78,7 @@ class Report(msgspec.Struct):
         return cls(workflow, os.path.abspath(path), error=str(error))
 
     @staticmethod
-    def merged(reports: "list[Report]") -> "Report":
+    def merged(reports: "list[ReplayReport]") -> "ReplayReport":
         """Of one file's histories on several engines."""
         worst, *others = sorted(
             reports, key=lambda report: (not report.effects, not report.differences, report.verdict)

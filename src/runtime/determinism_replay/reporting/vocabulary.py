@@ -12,7 +12,7 @@ from pathlib import Path
 
 import msgspec
 
-from determinism_replay.checker.jobs import Job, Outcome
+from determinism_replay.checker.jobs import JobOutcome, WorkerJob
 from determinism_runtime.sources import OWN_FOLDERS, is_library
 
 _WORD = re.compile(r"[^\W_]+")
@@ -21,7 +21,7 @@ _NAME = re.compile(r"[^\W\d]+\d{0,4}")
 
 
 class Vocabulary:
-    def __init__(self, job: Job, outcomes: list[Outcome]) -> None:
+    def __init__(self, job: WorkerJob, outcomes: list[JobOutcome]) -> None:
         self._sources = {path for outcome in outcomes for path in outcome.sources}
         ran = {line.rpartition(":")[0] for outcome in outcomes for line, has_run in outcome.lines.items() if has_run}
         self._workflow_files = {job.path, *ran}

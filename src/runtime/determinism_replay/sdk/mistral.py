@@ -26,7 +26,7 @@ def wraps(function: Callable[..., Any]) -> bool:
     return str(getattr(function, "__globals__", {}).get("__name__")).startswith("mistralai.workflows.")
 
 
-def packed(function: Callable[..., Any], arguments: payloads.Arguments) -> list[Any]:
+def packed(function: Callable[..., Any], arguments: payloads.EncodedArguments) -> list[Any]:
     """Its entry points and handlers take one mapping by parameter name, or a lone model's own fields."""
     names = list(inspect.signature(function).parameters)
     by_name = arguments if isinstance(arguments, dict) else dict(zip(names, arguments, strict=False))

@@ -19,7 +19,7 @@ from determinism_runtime.events import EventType as Type
 from determinism_runtime.failures import ALREADY_STARTED, CANCELED
 from determinism_runtime.history import History
 
-Job = dict[str, Any]
+ActivationJob = dict[str, Any]
 _VALID = "the update is valid"
 
 
@@ -69,10 +69,10 @@ class SdkRun:
         optional = self._commands.deprecated - set(patches)
         return [each for each in commands if not (each.type is Type.MARKER_RECORDED and each.name in optional)]
 
-    def ask(self, kind: str, name: str, arguments: payloads.Arguments) -> Any:
+    def ask(self, kind: str, name: str, arguments: payloads.EncodedArguments) -> Any:
         given = self._from_outside(self._handler(kind, name), arguments)
         if kind == "query":
-            job: Job = {"query_workflow": {"query_id": "query", "query_type": name, "arguments": given}}
+            job: ActivationJob = {"query_workflow": {"query_id": "query", "query_type": name, "arguments": given}}
         elif getattr(self._definition_of(kind, name), "validator", None):
             job = {"do_update": {"id": "check", "name": name, "input": given, "run_validator": True}}
         else:
@@ -142,7 +142,7 @@ class SdkRun:
 
     # Inputs as jobs.
 
-    def _job(self, event: Event) -> Job:
+    def _job(self, event: Event) -> ActivationJob:
         match event.type:
             case Type.WORKFLOW_EXECUTION_STARTED:
                 return {"initialize_workflow": self._start(event)}
@@ -163,7 +163,7 @@ class SdkRun:
         if event.type is Type.CHILD_WORKFLOW_STARTED:
             return {"resolve_child_workflow_execution_start": {"seq": seq, "succeeded": {"run_id": f"{event.id:032x}"}}}
         if event.failure == ALREADY_STARTED:
-            failed: Job = {"workflow_id": command.workflow_id, "workflow_type": command.name}
+            failed: ActivationJob = {"workflow_id": command.workflow_id, "workflow_type": command.name}
             failed["cause"] = StartFailure.START_CHILD_WORKFLOW_EXECUTION_FAILED_CAUSE_WORKFLOW_ALREADY_EXISTS
             return {"resolve_child_workflow_execution_start": {"seq": seq, "failed": failed}}
         job = "resolve_activity" if kind == "activity" else "resolve_child_workflow_execution"
@@ -178,7 +178,7 @@ class SdkRun:
         start.arguments.extend(self._arguments(event, payloads.bound(self._definition.run_fn)))
         return start
 
-    def _result(self, event: Event, command: Event) -> Job:
+    def _result(self, event: Event, command: Event) -> ActivationJob:
         if not event.failure:
             return {"completed": {"result": values.payload_of(event.payload, self._converter)}}
         if command.local:
@@ -200,6 +200,6 @@ class SdkRun:
             return [values.payload_of(each, self._converter) for each in event.payload]
         return self._from_outside(function, event.payload)
 
-    def _from_outside(self, function: Callable[..., Any], arguments: payloads.Arguments) -> list[Any]:
+    def _from_outside(self, function: Callable[..., Any], arguments: payloads.EncodedArguments) -> list[Any]:
         listed = (mistral.packed if mistral.wraps(function) else payloads.by_position)(function, arguments)
         return [values.payload_of(each, self._converter) for each in listed]
