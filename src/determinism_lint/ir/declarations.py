@@ -40,6 +40,8 @@ def read_field(name: str, statement: nodes.Assign, lower: Lower) -> Field:
     field = Field(name, read_type(statement.annotation))
     metadata = _parameters(statement.annotation)[1:] if type(statement.annotation) is nodes.Subscript else ()
     for call in (*metadata, statement.value):
+        if type(call) is nodes.Call:
+            field.keywords += tuple([each.keyword for each in call.arguments if each.keyword])
         if type(call) is nodes.Call and is_field_call(call):
             _read_options(field, call, lower)
         elif type(call) is nodes.Call and call.arguments and _called(call).endswith("Validator"):

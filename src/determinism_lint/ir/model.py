@@ -109,6 +109,8 @@ class Field(Struct, array_like=True, gc=False):
     is_positional: bool = True
     serializers: tuple[int, ...] = ()
     is_parameter: bool = True
+    keywords: tuple[str, ...] = ()
+    """These are the keywords of the calls in its annotation and its value, such as `gt` in `Field(gt=0)`."""
 
 
 class Import(Struct, frozen=True, array_like=True, gc=False):

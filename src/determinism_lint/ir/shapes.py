@@ -35,7 +35,15 @@ def shape(graph: Graph) -> object:
         {name: [operand(each) for each in indexes] for name, indexes in graph.exports.items()},
         [replace(each, default=each.default and 1) for each in graph.parameters],
         field
-        and [field.name, field.type, field.aliases, field.is_positional, field.is_parameter, operand(field.default)],
+        and [
+            field.name,
+            field.type,
+            field.aliases,
+            field.keywords,
+            field.is_positional,
+            field.is_parameter,
+            operand(field.default),
+        ],
         field and [operand(each) for each in (field.factory, *field.validators)],
         [astuple(each) for each in graph.decorators],
         [graph.kind, graph.name, graph.imports, graph.returns, graph.boxed],

@@ -11,6 +11,7 @@ from msgspec import Struct, field
 from determinism_lint.ir.files import Body, Code, File, Site, Unit
 from determinism_lint.ir.model import Op, Opcode
 from determinism_lint.ir.origins import Key, alike_calls
+from determinism_lint.ir.views import View, view
 from determinism_lint.project.workspace import Answers, Memo
 from determinism_lint.resolve.domain.abstract_values import NOTHING, AbstractValue, ValueSet
 from determinism_lint.resolve.domain.containers import MOST_POSITIONS
@@ -245,6 +246,9 @@ class Context:
 
     def note(self, fact: Fact) -> None:
         self.facts.setdefault(self.index, []).append(fact)
+
+    def view(self, index: int) -> View:
+        return view(self.ops, index)
 
     def site(self, index: int) -> Site:
         return self.code.site(index)
