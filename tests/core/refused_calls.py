@@ -74,6 +74,9 @@ PASSING = {
         f"with Quiet():\n    {HOUR}",
         "class Quiet:\n    def __enter__(self):\n        pass\n    def __exit__(self, *error):\n        return True",
     ),
+    "suppressed by a library's manager": program(
+        f"with logger.catch():\n    {HOUR}", f"{PASSED_THROUGH}from loguru import logger"
+    ),
     "dropped by a finally": program(f"try:\n    {HOUR}\nfinally:\n    return True"),
     "dropped by a decorator": program(
         "self.hour()", members=f"@contextlib.contextmanager\ndef hour(self):\n    yield {HOUR}\n"

@@ -66,6 +66,7 @@ def test_a_helper_is_judged_by_all_its_workflows(tmp_path):
         (".env", "DEFAULT_ENFORCE_DETERMINISM=0", "unsafe"),
         (".env", "# DEFAULT_ENFORCE_DETERMINISM=0", "safe"),
         ("compose.yaml", "environment:\n  DEFAULT_ENFORCE_DETERMINISM: 'false'", "unsafe"),
+        ("deploy/chart/templates/worker.yaml", "- name: DEFAULT_ENFORCE_DETERMINISM\n  value: '0'", "unsafe"),
         ("app/worker.py", "config.worker.default_enforce_determinism = False", "unsafe"),
     ],
 )

@@ -25,6 +25,7 @@ TOO_OLD = [
     ("uv.lock", '[[package]]\nname = "temporalio"\nversion = "1.10.0"'),
     ("setup.py", "setup(install_requires=['temporalio==1.8.0'])"),
     ("environment.yml", "dependencies:\n  - temporalio=1.8"),
+    ("worker.py", '# /// script\r\n# dependencies = [\r\n#   "temporalio<1.9",\r\n# ]\r\n# ///\r\n'),
     ("Dockerfile", "RUN pip install temporalio==1.8.0 flask"),
 ]
 NEW_ENOUGH = [
@@ -38,6 +39,7 @@ NEW_ENOUGH = [
     ("pyproject.toml", '[tool.poetry.dependencies]\ntemporalio = "^1.8.0"'),
     ("uv.lock", '[[package]]\nname = "temporalio"\nversion = "1.20.0"\n[[package]]\nname = "tomli"\nversion = "1.0"'),
     ("other/requirements.txt", "temporalio==1.8.0"),
+    ("other/script.py", '# /// script\n# dependencies = ["temporalio<1.9"]\n# ///\n'),
     ("notes.txt", "temporalio==1.8.0"),
 ]
 
@@ -73,6 +75,12 @@ def test_other_parts_of_the_api_have_a_first_release_too(source, too_old, new_en
     assert lint(tmp_path).findings[0].fix is None
     write(tmp_path, {"requirements.txt": new_enough})
     assert lint(tmp_path).findings[0].fix is not None
+
+
+def test_an_included_file_counts(tmp_path):
+    files = {"requirements.txt": "-r deps/all.txt", "deps/all.txt": "-r ../requirements.txt\n--constraint=pins.txt"}
+    write(tmp_path, GUARDED | files | {"deps/pins.txt": "temporalio==1.8.0"})
+    assert "deps/pins.txt pins" in lint(tmp_path).findings[0].help
 
 
 def test_a_shared_helper_has_to_suit_the_project_of_its_workflow(tmp_path):

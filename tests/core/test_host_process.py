@@ -42,6 +42,12 @@ def test_a_bad_path_raises_in_the_caller(tmp_path):
         determinism_lint.check(tmp_path / "nowhere")
 
 
+def test_a_child_that_cannot_work_is_named(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONHASHSEED", "none")
+    with pytest.raises(RuntimeError, match=r"(?s)ended with exit code 1.*PYTHONHASHSEED"):
+        determinism_lint.check(tmp_path)
+
+
 def test_no_file_of_the_project_stands_in_for_a_module_of_the_linter(tmp_path):
     write(tmp_path, {"flow.py": flow("return time.time()", "import time"), "libcst.py": "open('ran', 'w')"})
     program = "import determinism_lint; print(len(determinism_lint.check('.').findings))"

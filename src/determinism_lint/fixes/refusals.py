@@ -9,7 +9,7 @@ from functools import cached_property
 from determinism_lint.fixes.api_names import MISTRAL
 from determinism_lint.flow.errors import unwind
 from determinism_lint.flow.program import Program, facts_of
-from determinism_lint.resolve.domain.abstract_values import FOREIGN, Library
+from determinism_lint.resolve.domain.abstract_values import Library
 from determinism_lint.resolve.domain.contexts import Context, roles_of
 from determinism_lint.resolve.domain.facts import CallEdge, LibraryCall
 from determinism_lint.resolve.python import definitions
@@ -62,16 +62,14 @@ def _may_swallow(context: Context, index: int) -> bool:
     managers = [context.ops[at].inputs[0] for at in context.plan.having("enter") if at < index]
     return (
         any(index < first for first, _ in graph.finals)
-        or not all(_is_known_manager(context, each) for each in managers)
+        or not all(_lets_errors_through(context, each) for each in managers)
         or not all(_is_plain_decorator(context, each.spelling) for each in graph.decorators)
     )
 
 
-def _is_known_manager(context: Context, index: int) -> bool:
-    """The managers of the SDKs, of asyncio and of the other libraries in the catalog let an error through."""
-    names = [kind.name for kind in context.values[index] if type(kind) is Library]
-    is_of_library = len(names) == len(context.values[index] - FOREIGN)
-    return is_of_library and not any(name.startswith("contextlib.") for name in names)
+def _lets_errors_through(context: Context, manager: int) -> bool:
+    roles = context.heap.project.catalog.roles
+    return all(type(kind) is Library and "lets-errors-through" in roles(kind.name) for kind in context.values[manager])
 
 
 def _is_plain_decorator(context: Context, spelling: str) -> bool:

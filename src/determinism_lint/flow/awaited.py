@@ -6,11 +6,15 @@ Such a call may be an activity of a package that is not installed, so it may iss
 from collections.abc import Iterator
 
 from determinism_lint.flow.program import Program, Reaching, facts_of
-from determinism_lint.ir.origins import contents, parents
-from determinism_lint.resolve.domain.contexts import Context, Point
-from determinism_lint.resolve.domain.facts import CallEdge, Gap, LibraryCall
+from determinism_lint.ir.origins import APPENDING, EXTENDING, parents
+from determinism_lint.ir.views import Assignment, Binary, Call, CollectionLiteral, DictLiteral
+from determinism_lint.resolve.domain.contexts import Context, HeapLocation, Point
+from determinism_lint.resolve.domain.facts import CallEdge, Gap, LibraryCall, Link, Read
 
 _AWAITS_ITS_ARGUMENTS = "awaits-its-arguments"
+_ADDING = APPENDING | EXTENDING | {"add", "setdefault"}
+_GIVING_ELEMENTS = ("values", "items", "copy", "pop", "popleft")
+_COLLECTING = ("list", "tuple", "set", "reversed")
 
 
 def awaited_gaps(program: Program) -> list[Point]:
@@ -59,17 +63,43 @@ def _awaited_values(context: Context) -> list[Point]:
 def _origins(program: Program, context: Context, index: int) -> Iterator[Point]:
     """Yields the values that this one is, or that it holds as a collection."""
     ops, op = context.ops, context.ops[index]
-    if op.code in ("await", "attribute"):
+    if op.code == "await":
         return
-    yield from ((context, each) for each, _ in [*parents(ops, index), *contents(ops, op)])
-    for user in (ops[at] for at in context.plan.users[index]):
-        if (user.code == "append" or (user.code == "call" and user.name == "append")) and user.inputs[0] == index:
-            yield from ((context, each) for each in user.inputs[1:2])
+    if op.code != "attribute":
+        yield from ((context, each) for each, _ in parents(ops, index))
+    yield from ((context, each) for each in _parts(context, index))
     for fact in context.facts.get(index, ()):
         # An `async def` gives a coroutine of its own, whose body is followed anyway.
         if type(fact) is CallEdge and fact.how == "call" and not fact.callee.code.graph.is_async:
             yield fact.callee, fact.callee.code.graph.result
+        elif type(fact) is Link:
+            yield fact.context, fact.source
+        elif type(fact) is Read:
+            yield from _stored_in(program, fact.location)
     if op.code == "parameter":
-        for caller, _, edge in program.callers.get(context, ()):
-            given = [argument.source for argument, parameter, _ in edge.bindings if parameter == index]
+        for caller, _, call in program.callers.get(context, ()):
+            given = [argument.source for argument, parameter, _ in call.bindings if parameter == index]
             yield from ((caller, source) for source in given if source)
+
+
+def _parts(context: Context, index: int) -> Iterator[int]:
+    """Yields what a collection was made of, and what its own function puts into it later."""
+    match context.view(index):
+        case CollectionLiteral(operands=items) | DictLiteral(values=items) | Binary(operator="add", operands=items):
+            yield from items
+        case Call() as call if call.method in _GIVING_ELEMENTS:
+            yield call.callee
+        case Call() as call if call.name in _COLLECTING:
+            yield from call.positional
+    for user in context.plan.users[index]:
+        match context.view(user):
+            case Assignment() as store if store.owner == index and store.op.code != "set-attribute":
+                yield store.value
+            case Call() as call if call.receiver == index and call.method in _ADDING:
+                yield from call.arguments[-1:]
+
+
+def _stored_in(program: Program, location: HeapLocation) -> Iterator[Point]:
+    """Yields the values that an attribute or a global is given, and its other readings, which may add to it."""
+    yield from ((reader, at) for reader, at, _ in program.readers.get(location, ()))
+    yield from program.writers.get(location, ())

@@ -116,6 +116,15 @@ class Program:
         return found
 
     @cached_property
+    def writers(self) -> dict[HeapLocation, list[Point]]:
+        """Lists the values that are stored in each heap location."""
+        found = defaultdict(list)
+        for context, _, write in self.facts(Write):
+            if write.argument.source:
+                found[write.location].append((context, write.argument.source))
+        return found
+
+    @cached_property
     def given_objects(self) -> dict[HeapLocation, list[Point]]:
         """Of each attribute, the arguments that a constructor keeps there, and that its caller may still hold."""
         found = defaultdict(list)

@@ -18,7 +18,10 @@ _PROGRAM = f"import sys; sys.path += sys.argv[1:]; from {__name__} import answer
 
 def check_in_child(paths: list[str]) -> Report:
     command = [sys.executable, "-P", "-c", _PROGRAM, *map(str, sys.path)]
-    done = subprocess.run(command, input=pickle.dumps(paths), capture_output=True, check=True)
+    done = subprocess.run(command, input=pickle.dumps(paths), capture_output=True, check=False)
+    if done.returncode:
+        details = done.stderr.decode(errors="replace")
+        raise RuntimeError(f"the process that did the check ended with exit code {done.returncode}\n{details}".strip())
     outcome: Report | Exception = pickle.loads(done.stdout)
     if isinstance(outcome, Exception):
         raise outcome

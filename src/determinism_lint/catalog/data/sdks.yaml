@@ -140,6 +140,9 @@ roles:
   lifts-sandbox:
     - temporalio.workflow.unsafe.sandbox_unrestricted
     - mistralai.workflows.workflow.unsafe.skip_determinism_enforcement
+  lets-errors-through:
+    - mistralai.workflows.{task,task_from,run_activities_locally}()
+    - asyncio.{Lock,Semaphore,BoundedSemaphore,TaskGroup,timeout,timeout_at}()
   ordered-wait:
     - "{temporalio,determinism_runtime}.workflow.{wait,as_completed}"
   # A replay compares their first argument.
