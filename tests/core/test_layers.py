@@ -3,6 +3,7 @@
 import ast
 import graphlib
 import re
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import pytest
@@ -77,6 +78,34 @@ def test_no_module_is_in_an_import_cycle():
     assert order.index("determinism_lint.resolve.domain.abstract_values") < order.index(
         "determinism_lint.resolve.python.calls"
     )
+
+
+def source_files():
+    folders = [Path(package.__file__).parent for package in (determinism_lint, determinism_runtime, determinism_replay)]
+    return [path for folder in folders for path in folder.rglob("*.py")]
+
+
+def type_names(path):
+    """Yields the public classes and type aliases of a module."""
+    for node in ast.parse(path.read_text(encoding="utf-8")).body:
+        if isinstance(node, ast.ClassDef) and not node.name.startswith("_"):
+            yield node.name
+        elif isinstance(node, ast.Assign) and "TypeVar" not in ast.unparse(node.value):
+            yield from re.findall(r"^[A-Z][a-z]\w*$", ast.unparse(node.targets[0]))
+
+
+def test_each_type_name_has_one_meaning():
+    homes = defaultdict(set)
+    for path in source_files():
+        for name in type_names(path):
+            homes[name].add(f"{path.parent.name}/{path.name}")
+    # The graph may name an operation after the syntax that it stands for.
+    allowed = [{"syntax/nodes.py", "ir/model.py"}, {"syntax/nodes.py", "ir/views.py"}]
+    assert {name: files for name, files in homes.items() if len(files) > 1 and files not in allowed} == {}
+
+
+def test_no_folder_holds_more_than_twenty_modules():
+    assert max(Counter(path.parent for path in source_files()).values()) <= 20
 
 
 @pytest.mark.parametrize("layer", LAYERS[: LAYERS.index("rules")])

@@ -10,7 +10,7 @@ from determinism_lint.breaking.stored_graphs import StoredGraphs
 from determinism_lint.breaking.wording import GATED_KINDS, UNDECIDED, patch_api, worded
 from determinism_lint.findings import Finding, Position, Step
 from determinism_lint.pipeline.job import Job
-from determinism_lint.pipeline.suppressions import Suppressions
+from determinism_lint.rules.suppressions import Suppressions
 
 
 class Findings:

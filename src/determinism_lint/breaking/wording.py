@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from determinism_lint.breaking.breakages import Breakage, BreakageKind
 
-FAMILY = "DET5"
 UNDECIDED = "DET508"
 
 

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Container, Iterable
 
 from determinism_lint.findings import Edit, Finding, Position
-from determinism_lint.pipeline.suppressions import Suppressions, pin
 from determinism_lint.project.modules import Module, Modules
+from determinism_lint.rules.suppressions import Suppressions, pin
 
 # Other tools' comments that stop working when a line comes between them and their statement.
 _FOR_NEXT_LINE = re.compile(r"\s*#.*(?:disable-next|next-?line|noinspection|nosemgrep|(?:pyre|lint)-(?:fixme|ignore))")

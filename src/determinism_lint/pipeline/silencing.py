@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from determinism_lint.findings import Finding
 from determinism_lint.fixes.evidence import ClassSpot, Spot
 from determinism_lint.pipeline.outcome import Candidate, Comment, Outcome, Pins, Silencer
-from determinism_lint.pipeline.suppressions import Suppression, Suppressions, pin
 from determinism_lint.project.modules import Module
+from determinism_lint.rules.suppressions import Suppression, Suppressions, pin
 
 Stretch = tuple[Module, int, int]
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 
-from determinism_lint.breaking.wording import FAMILY
 from determinism_lint.descriptions import RULES
 from determinism_lint.findings import Finding
 from determinism_lint.pipeline.outcome import Outcome
@@ -26,7 +25,7 @@ def unused_suppressions(
             silenced = used.get((path, comment.offset), ())
             # Other tools have codes that start with DET too, and a rule that is switched off proves nothing.
             unused = [code for code in comment.codes if code in RULES and code in selected and code not in silenced]
-            unused = [code for code in unused if not code.startswith(FAMILY)]  # only `breaking` uses those
+            unused = [code for code in unused if not code.startswith("DET5")]  # Only `breaking` uses those.
             if not unused or "DET902" in comment.codes:
                 continue
             if is_read if comment.is_in_workflow else is_all_read and is_whole_project(path):

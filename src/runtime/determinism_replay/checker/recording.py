@@ -7,10 +7,10 @@ from random import Random
 
 from msgspec.structs import replace
 
+from determinism_replay import lines
 from determinism_replay.checker.improviser import Improviser
 from determinism_replay.checker.jobs import Effect, JobOutcome, Recording, WorkerJob
 from determinism_replay.checker.made_up import Constants, Inventor
-from determinism_runtime import lines
 from determinism_runtime.engine import Engine
 from determinism_runtime.errors import (
     Deadlock,

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from types import ModuleType
 
-from determinism_replay import imitation
+from determinism_replay import imitation, lines
 from determinism_replay.checker import worlds
 from determinism_replay.checker.classes import WorkflowClasses
 from determinism_replay.checker.clock import Clock
@@ -16,7 +16,7 @@ from determinism_replay.checker.recording import Recorder
 from determinism_replay.checker.replaying import replay_all
 from determinism_replay.containment.confinement import Confinement
 from determinism_replay.containment.guard import Guard
-from determinism_runtime import lines, watchdog
+from determinism_runtime import watchdog
 from determinism_runtime.errors import EngineError, SdkUnusable, describe
 from determinism_runtime.history import History
 from determinism_runtime.instance import WorkflowInstance

@@ -11,7 +11,7 @@ from temporalio.bridge.proto.workflow_completion import Success, WorkflowActivat
 from temporalio.common import MetricMeter
 from temporalio.worker import _workflow, _workflow_instance
 
-from determinism_runtime import lines
+from determinism_replay import lines
 from determinism_runtime.loop import current_source, refuse_io
 from determinism_runtime.sources import waiting_at
 
