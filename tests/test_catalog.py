@@ -1,6 +1,7 @@
 import importlib
 import importlib.util
 import inspect
+import re
 import subprocess
 import sys
 import warnings
@@ -10,6 +11,7 @@ import pytest
 from determinism_lint.catalog import Ban, load_catalog
 from determinism_lint.catalog.loader import built_in_entries
 from determinism_lint.catalog.patterns import CALL, ITEM, check_pattern, expand, steps_of, with_step
+from determinism_lint.catalog.roles import ROLES
 from determinism_lint.descriptions import RULES
 from determinism_lint.errors import UsageError
 
@@ -134,6 +136,25 @@ def test_users_may_write_any_spelling(user_catalog):
     )
     assert catalog.is_trusted("requests.Session().head")
     assert codes(catalog, "acme.home().sibling().read_text") == ["DET201"]
+
+
+@pytest.mark.parametrize(
+    ("role", "message"),
+    [
+        ("loging", "unknown role 'loging'; did you mean 'logging'"),
+        ("issues invoice", "unknown"),
+        ("runs as", "unknown"),
+    ],
+)
+def test_an_unknown_role_is_refused_with_its_line(role, message, user_catalog):
+    with pytest.raises(UsageError, match=f":3: {message}"):
+        user_catalog(f"roles:\n  runs method check: [acme.submit]\n  {role}: [acme.audit]")
+
+
+def test_each_listed_role_is_played_by_a_built_in_name():
+    played = {role for _, role in ENTRIES.roles}
+    patterns = [re.sub(r"\b[A-Z]+$", ".+", role) for role in ROLES]
+    assert [each for each in patterns if not any(re.fullmatch(each, role) for role in played)] == []
 
 
 def test_a_name_has_the_roles_of_every_matching_pattern(user_catalog):

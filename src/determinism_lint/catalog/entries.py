@@ -1,4 +1,4 @@
-"""The rows of a catalog file, with their patterns as written."""
+"""Holds the rows of a catalog file, with their patterns as they are written."""
 
 from typing import Literal, NamedTuple
 
@@ -12,14 +12,14 @@ class Ban(NamedTuple):
     code: str
     when: Literal["call", "read"] = "call"
     unless_argument: tuple[int | str, ...] = ()
-    """Positions and keywords. The ban does not apply to a call that passes one of them, other than as `None`."""
+    """The ban does not apply to a call that passes one of these positions or keywords, other than as `None`."""
     if_argument: tuple[int | str, ...] = ()
     """Where there are any, the ban applies only to a call that passes one of them, other than as `None`."""
     unless_text: str = ""
     if_text: str = ""
-    """Regular expressions. With one, an argument counts only as a text that it matches whole."""
+    """With one of these regular expressions, an argument counts only if it is a text that matches whole."""
     unless_given: tuple[int | str, ...] = ()
-    """As `unless_argument`, but `None` counts too."""
+    """This works like `unless_argument`, but `None` counts too."""
 
     @property
     def is_conditional(self) -> bool:
@@ -32,7 +32,7 @@ class Entries(NamedTuple):
     same: list[tuple[str, str]]
     roles: list[tuple[str, str]]
     trusted_calls: list[tuple[str, Ban]]
-    """Rows of `trust` that have conditions, which are those of a ban without a code."""
+    """These rows of `trust` have conditions, and are kept as bans without a code."""
 
     @classmethod
     def merged(cls, files: list["Entries"]) -> "Entries":

@@ -39,7 +39,7 @@ class Catalog:
         self._role_rows = PatternTable(user.roles + built_in.roles)
         rows = [pattern for pattern, role in user.roles + built_in.roles if role.startswith(ROOT_ROLE)]
         self.root_classes: dict[str, list[str]] = {}
-        """By package, the classes whose subclasses run as workflow code."""
+        """This lists, by package, the classes whose subclasses run as workflow code."""
         for name in (name for row in rows for name in expand(row)):
             self.root_classes.setdefault(name.partition(".")[0], []).append(name.rpartition(".")[2])
 
@@ -47,7 +47,7 @@ class Catalog:
         return self._verdict(name) is None
 
     def plain_bans(self) -> dict[str, str]:
-        """Name to code, for the bans that a tool which sees only imports and attributes can enforce."""
+        """Returns the code of each name that a tool can ban if it sees only imports and attributes."""
         names = {name for _, bans in self._layers for name in bans.patterns()}
         names.update(name for same in self._same for name in same.patterns())
         plain = {}
@@ -58,15 +58,15 @@ class Catalog:
         return plain
 
     def _canonical(self, name: str) -> str:
-        """The one spelling that the catalog uses for this value."""
+        """Returns the one spelling that the catalog uses for this value."""
         return _rewrite(name, self._same)
 
     def _bans(self, name: str) -> tuple[Ban, ...]:
-        """The first of these that applies to a use of the name is the one to report."""
+        """Returns the bans on a name. The first that applies to a use of it is the one to report."""
         return self._verdict(name) or ()
 
     def _verdict(self, name: str) -> tuple[Ban, ...] | None:
-        """`None` for a trusted name."""
+        """Returns the bans on a name, or None if it is trusted."""
         steps = steps_of(name)
         for trusted, bans in self._layers:
             if trusted.best(steps):
@@ -85,13 +85,13 @@ class Catalog:
         return frozenset(self._role_rows.every(steps_of(name)))
 
     def _continues(self, name: str) -> bool:
-        """Whether there is anything to say about an attribute, an item or the result of this value."""
+        """Tells whether there is anything to say about an attribute, an item or the result of this value."""
         steps = steps_of(name)
         has_ban = any(bans.continues(steps) for _, bans in self._layers)
         return has_ban or self._role_rows.continues(steps) or any(same.continues(steps) for same in self._same)
 
     def _knows(self, name: str) -> bool:
-        """Whether silence about this name means that it is harmless."""
+        """Tells whether silence about this name means that it is harmless."""
         package = next(iter(steps_of(name)), "")
         tables = [self._role_rows, *self._same, *[table for layer in self._layers for table in layer]]
         return package in sys.stdlib_module_names or any(table.has_package(package) for table in tables)
@@ -109,7 +109,7 @@ class Catalog:
 
 
 def _rewrite(name: str, tables: list[PatternTable[str]]) -> str:
-    """After each step, applies the row of the first table that has one."""
+    """Applies, after each step of the name, the row of the first table that has one."""
     rewritten, steps = "", list[str]()
     for step in steps_of(name):
         rewritten = with_step(rewritten, step)
@@ -122,7 +122,7 @@ def _rewrite(name: str, tables: list[PatternTable[str]]) -> str:
 
 
 def _rewrite_parent(name: str, table: PatternTable[str]) -> str:
-    """The spelling that the name has when `_rewrite` looks it up."""
+    """Returns the spelling that the name has when `_rewrite` looks it up."""
     last = steps_of(name)[-1]
     return with_step(_rewrite(name.removesuffix(last), [table]), last)
 

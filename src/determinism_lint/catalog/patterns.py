@@ -1,4 +1,4 @@
-"""The syntax of names and patterns: steps, wildcards and `{a,b}` alternatives."""
+"""Defines the syntax of names and patterns: steps, wildcards and `{a,b}` alternatives."""
 
 import re
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ def with_step(name: str, step: str) -> str:
 
 
 def expand(pattern: str) -> Iterator[str]:
-    """Every pattern without braces that this one stands for, in written order."""
+    """Yields every pattern without braces that this one stands for, in written order."""
     pending = [pattern]
     while pending:
         current = pending.pop()

@@ -4,12 +4,14 @@ It reads YAML's node tree and constructs no object from it. That is quicker, kee
 """
 
 import re
+from difflib import get_close_matches
 
 import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
 from determinism_lint.catalog.entries import BANNABLE_CODES, Ban, Entries
 from determinism_lint.catalog.patterns import check_pattern, is_name
+from determinism_lint.catalog.roles import ROLES, is_role
 from determinism_lint.errors import UsageError
 
 _NULL = "tag:yaml.org,2002:null"
@@ -19,7 +21,7 @@ _FAST_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
 def read_entries(path: str, content: bytes, *, built_in: bool) -> Entries:
-    """The patterns of a built-in file are left to the tests, since checking them means expanding them all."""
+    """Returns the rows. The patterns of a built-in file are left to the tests, since a check expands them all."""
     try:
         # The C parser ends the process on very deep nesting, so it gets only our own files.
         root = yaml.compose(content, _FAST_LOADER if built_in else yaml.SafeLoader)
@@ -44,6 +46,7 @@ class _Reader:
         trusted = self._items(sections.get("trust"))
         # An unquoted `{a,b}` is a mapping too, and gets the advice to quote it.
         calls = [row for row in trusted if isinstance(row, MappingNode) and any(v.tag != _NULL for _, v in row.value)]
+        roles = [(self._role(key), rows) for key, rows in self._pairs(sections.get("roles"))]
         return Entries(
             bans=[
                 self._ban(row, code)
@@ -53,11 +56,7 @@ class _Reader:
             trusted=[self._pattern(row) for row in trusted if row not in calls],
             trusted_calls=[self._ban(row, "") for row in calls],
             same=[(self._pattern(key), self._name(value)) for key, value in self._pairs(sections.get("same"))],
-            roles=[
-                (self._pattern(row), self._text(role))
-                for role, rows in self._pairs(sections.get("roles"))
-                for row in self._items(rows)
-            ],
+            roles=[(self._pattern(row), role) for role, rows in roles for row in self._items(rows)],
         )
 
     def _ban(self, row: Node, code: str) -> tuple[str, Ban]:
@@ -111,6 +110,13 @@ class _Reader:
             except ValueError as error:
                 raise self._fault(node, f"bad pattern {pattern!r}: {error}") from None
         return pattern
+
+    def _role(self, node: Node) -> str:
+        role = self._text(node)
+        if not is_role(role):
+            hint = "".join(f"; did you mean {each!r}?" for each in get_close_matches(role, ROLES, n=1))
+            raise self._fault(node, f"unknown role {role!r}{hint}")
+        return role
 
     def _name(self, node: Node) -> str:
         name = self._text(node)

@@ -40,7 +40,7 @@ class _Node(Generic[Value]):
 
 
 class PatternTable(Generic[Value]):
-    """A trie for each top-level package, built on first use: a project uses few of the catalog's libraries."""
+    """It builds a trie for each top-level package on first use, since a project uses few of the libraries."""
 
     def __init__(self, rows: Iterable[tuple[str, Value]]) -> None:
         self._rows: dict[str, list[tuple[str, Value]]] = {}
@@ -58,7 +58,7 @@ class PatternTable(Generic[Value]):
                 yield from expand(pattern)
 
     def best(self, steps: list[str]) -> list[Value]:
-        """The values of the most specific pattern that matches, in the order of their rows."""
+        """Returns the values of the most specific pattern that matches, in the order of their rows."""
         nodes = self._matching(steps)
         return max(nodes, key=lambda node: _specificity(node.pattern)).values if nodes else []
 
@@ -66,14 +66,14 @@ class PatternTable(Generic[Value]):
         return [value for node in self._matching(steps) for value in node.values]
 
     def continues(self, steps: list[str]) -> bool:
-        """Whether a pattern matches some longer name that starts like this."""
+        """Tells whether a pattern matches some longer name that starts like this."""
         return any(node.exact or node.wildcards or node.repeats for node in self._reached(steps))
 
     def _matching(self, steps: list[str]) -> list[_Node[Value]]:
         return [node for node in self._reached(steps) if node.values]
 
     def _reached(self, steps: list[str]) -> list[_Node[Value]]:
-        if not self._rows:  # as the user's are, in most projects
+        if not self._rows:  # In most projects the user's tables are empty.
             return []
         nodes = [self._trie(package) for package in (*steps[:1], _ANY_PACKAGE) if package in self._rows]
         for step in steps:

@@ -18,7 +18,6 @@ roles:
     - temporalio.workflow.deprecate_patch
   issues continuation:
     - "{temporalio,mistralai.workflows,mistralai_workflows,determinism_runtime}.workflow.continue_as_new"
-  # An awaited call that the SDK turns into commands of its own. It is known by its last name.
   issues call:
     - temporalio.workflow.signal_with_start_workflow
     - temporalio.workflow.{get_external_workflow_handle,get_external_workflow_handle_for}().{signal,cancel}
@@ -48,7 +47,6 @@ roles:
     - asyncio.TaskGroup
   issues gathering:
     - asyncio.gather
-  # They start what they are given, and raise none of its errors.
   issues race:
     - "{asyncio,temporalio.workflow,determinism_runtime.workflow}.{wait,as_completed}"
   issues registration:

@@ -19,12 +19,10 @@ roles:
     - temporalio.converter.{,Encoding,Composite,Default,JSONPlain}PayloadConverter
     - temporalio.contrib.pydantic.Pydantic{,JSONPlain}PayloadConverter
     - temporalio.converter.{JSONTypeConverter,AdvancedJSONEncoder,FailureConverter,DefaultFailureConverter}
-  # An interceptor hands its work on.
   forwards:
     - temporalio.worker.Workflow{In,Out}boundInterceptor(){,.next}.*
     - temporalio.contrib.opentelemetry.TracingWorkflowInboundInterceptor(){,.next}.*
 
-  # The result has the callbacks of the object and of the arguments.
   holds-callbacks:
     - pydantic_ai.{Agent,Tool,FunctionToolset,durable_exec.temporal.TemporalAgent}
     - pydantic_ai.capabilities.{PrepareTools,ProcessHistory}
@@ -35,7 +33,7 @@ roles:
     - pydantic_ai.Agent().{run,run_stream,run_stream_events,iter}
     - langgraph.graph.StateGraph().{invoke,ainvoke,stream,astream}
     - jinja2.Template().{render,render_async,generate}
-  # The arguments that become callbacks. An agent's tools are none: they run as activities.
+  # An agent's tools are no callbacks: they run as activities.
   calls back any:
     - pydantic_ai.Agent().{instructions,system_prompt,output_validator}{,()}
     - pydantic_ai.capabilities.{PrepareTools,ProcessHistory}
@@ -50,7 +48,6 @@ roles:
   calls back prepare_tools: [pydantic_ai.Agent]
   calls back history_processors: [pydantic_ai.Agent]
   calls back capabilities: [pydantic_ai.Agent]
-  # The public methods of a subclass are callbacks.
   hooks:
     - agents{,.lifecycle}.{RunHooks,AgentHooks}{,[]}
     - pydantic_ai.capabilities.AbstractCapability{,[]}

@@ -24,7 +24,6 @@ same:
 
 roles:
   retry-decorator: [tenacity.retry, "backoff.on_{exception,predicate}", stamina.retry]
-  # Called with a function, or iterated for the attempts.
   retry-loop: ["tenacity.{Retrying,AsyncRetrying}", stamina.retry_context]
   combines-policies: ["tenacity.{stop_any,stop_all,wait_combine,wait_chain}"]
   retry-policy:

@@ -1,4 +1,4 @@
-# The part that names outside the SDKs play in the analysis.
+# These are the roles of names outside the SDKs. catalog/roles.py says what each role means.
 roles:
   logging:
     - builtins.print
@@ -12,7 +12,6 @@ roles:
         get_tracer().start_as_current_span()}.*
     - temporalio.{workflow,activity}.logger.**
     - temporalio.workflow.metric_meter().create_*().{add,record,set}
-  # These look at a function or store it, and do not call it in the workflow.
   keeps-callbacks:
     - builtins.{isinstance,issubclass,callable,hasattr,type,str,repr,id,hash,setattr,vars,dir}
     - "{inspect,typing,typing_extensions,dataclasses,atexit,signal,unittest.mock}.**"
@@ -20,20 +19,17 @@ roles:
     - "{langgraph.graph.StateGraph,pydantic_ai.Agent,temporalio.client.Client}().**"
     - temporalio.workflow.get_external_workflow_handle_for
     - mistralai.workflows.{Depends,get_workflow_definition,get_workflow_registration_ref}
-  # The order of calls to these is the order in which work runs.
   schedules:
     - asyncio.{create_task,ensure_future}
     - asyncio.TaskGroup().create_task
     - asyncio.{get_event_loop,get_running_loop}().{create_task,call_soon,call_later}
     - asyncio.{create_task,ensure_future,Task,Task[],Future,Future[]}().{cancel,set_result,set_exception}
     - asyncio.Queue().{put,put_nowait}
-  # Each call of a method, assignment to an attribute and next() changes the object.
   stateful:
     - itertools.{count,cycle}()
     - "{random.Random,threading.local}()"
     - numpy.random.{default_rng,RandomState,Generator}()
     - "{asyncio,queue}.{Queue,LifoQueue,PriorityQueue}()"
-  # The functions that they are given run in another thread or process.
   other-thread:
     - threading.{Thread,Timer}
     - "{_thread.start_new_thread,multiprocessing{,.get_context(),.dummy}.Process}"
@@ -41,7 +37,6 @@ roles:
     - concurrent.futures.{Executor,*PoolExecutor}().{submit,map}
     - asyncio.{to_thread,get_event_loop().run_in_executor}
     - "{anyio.to_{thread,process}.run_sync,trio.to_thread.run_sync,starlette.concurrency.run_in_threadpool}"
-  # They run the first of these methods that an argument has.
   runs method __len__: [builtins.len]
   runs method __bool__/__len__: [builtins.bool]
   runs method __format__/__str__/__repr__: ["builtins.{str,format}"]
@@ -69,7 +64,6 @@ roles:
   runs method of elements __lt__/__gt__:
     - "{builtins.{sorted,min,max},heapq.{heap*,nsmallest,nlargest,merge},bisect.{bisect*,insort*}}"
   runs method of elements __radd__/__add__: [builtins.sum]
-  # A subclass inherits them, and they run those of its own methods whose names start like this.
   runs own visit_/leave_: ["ast.{NodeVisitor,NodeTransformer}().{visit,generic_visit}"]
   runs own handle_: ["html.parser.HTMLParser().{feed,close}"]
   runs own default: ["json.JSONEncoder().{encode,iterencode}"]
@@ -77,21 +71,16 @@ roles:
   runs own __getitem__: ["{collections.abc,typing}.{,Mutable}Mapping().{get,items,values,pop,setdefault}"]
   runs own __iter__: ["{collections.abc,typing}.{,Mutable}Mapping().{keys,items,values}"]
   runs own __setitem__: ["{{collections.abc,typing}.MutableMapping,collections.UserDict}().{update,setdefault}"]
-  # They call a function later, with the arguments that come after it.
   hands-on:
     - asyncio.{get_event_loop,get_running_loop}().{call_soon,call_later,call_at}
     - contextlib.{,Async}ExitStack().{callback,push_async_callback}
-  # They give an element of a collection that they are given.
   picks:
     - "{random,random.Random(),secrets,temporalio.workflow.random(),mistralai.workflows.workflow.random()}.choice"
-  # They give those elements in another collection.
   rearranges:
     - "{random,random.Random(),temporalio.workflow.random(),mistralai.workflows.workflow.random()}.{choices,sample}"
     - itertools.{cycle,tee,chain.from_iterable,compress,dropwhile,takewhile,filterfalse}
     - "{heapq.{nsmallest,nlargest,merge},collections.ChainMap}"
-  # They go through the sets that are in what they are given.
   orders-inner: ["{itertools.chain.from_iterable,graphlib.TopologicalSorter,builtins.{str,repr}}"]
-  # What the first kind is given, the second gives, and so does awaiting the third.
   queues:
     - "{asyncio,queue}.{Queue,LifoQueue,PriorityQueue}{,[]}().{put,put_nowait}"
     - asyncio.Future{,[]}().set_result
@@ -99,14 +88,11 @@ roles:
     - "{asyncio,queue}.{Queue,LifoQueue,PriorityQueue}{,[]}().{get,get_nowait}"
     - asyncio.Future{,[]}().result
   future: ["asyncio.Future{,[]}()"]
-  # They give the result of their first argument.
   waits-for: [asyncio.wait_for]
-  # They run the coroutines that they are given.
   awaits-its-arguments:
     - asyncio.{gather,wait,wait_for,shield,as_completed,create_task,ensure_future}
     - asyncio.{TaskGroup,get_event_loop,get_running_loop}().create_task
     - "{temporalio,determinism_runtime}.workflow.{wait,as_completed}"
-  # They raise where no event loop runs, and in a workflow one does.
   needs-loop: [asyncio.get_running_loop]
   dispatcher: ["functools.singledispatch{,method}"]
   property:
@@ -122,27 +108,20 @@ roles:
     - contextlib.{contextmanager,asynccontextmanager}
   validator:
     - pydantic{{,.functional_validators}.{field,model}_validator,{,.v1}.{,root_}validator}{,()}
-  # Decorators and bases that build a constructor from the annotated fields.
   record:
     - "{dataclasses,pydantic.dataclasses}.dataclass{,()}"
     - "{attr,attrs}.{s,attrs,define,frozen,mutable,dataclass}{,()}"
     - pydantic{{,.v1,.main}.BaseModel,{,.root_model}.RootModel,{,.v1}.BaseSettings}
     - "{pydantic_settings.BaseSettings,sqlmodel.SQLModel,msgspec.Struct,typing.NamedTuple}"
-  # Class methods that build a model from data.
   parses:
     - pydantic.{{,v1.,main.}BaseModel,RootModel}.{parse_obj,parse_raw,construct}
     - pydantic.{{,main.}BaseModel,{,root_model.}RootModel}.model_{validate{,_json,_strings},construct}
   type-adapter: ["pydantic{,.type_adapter}.TypeAdapter"]
-  # A field of this type is checked by a call of it, which has a ban.
   checks-value:
     - pydantic{,.types}.{{Future,Past}{Date,Datetime},{File,Directory,New,Socket}Path}
-  # Given a seed, this method makes the draws of its object repeat.
   seeds: [faker.Faker().seed_instance, random.Random().seed]
-  # They take a list of lines in place of a file.
   reads-lines: ["numpy.{loadtxt,genfromtxt}"]
-  # A slice of these is what an item of them is.
   table: ["{pandas.{DataFrame,Series}(){,.loc,.iloc},polars.DataFrame()}"]
-  # At import these pick between spellings of one behaviour, so only a read in the workflow is reported.
   chooses-imports: ["sys.{version_info,version,hexversion,implementation}"]
   logs-in-thread: ["structlog.get_logger().a{debug,info,warning,error,critical,fatal,exception,log}"]
   utc:
@@ -152,11 +131,9 @@ roles:
     - "{datetime.{timezone,tzinfo},zoneinfo.ZoneInfo,pytz.timezone,dateutil.tz.{tzutc,tzoffset}}()"
   enumeration:
     - enum.{Enum,StrEnum,IntEnum,Flag,IntFlag}
-  # Their hash is the same in every process.
   stable-hash:
     - builtins.{int,bool,float}()
     - "{uuid.UUID,uuid.uuid{1,3,4,5},enum.IntEnum,decimal.Decimal,datetime.timedelta}()"
-  # Bases that add no behaviour.
   plain-base:
     - "{builtins.object,abc.ABC}"
     - typing{,_extensions}.{Generic,Protocol}

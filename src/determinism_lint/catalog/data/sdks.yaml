@@ -44,7 +44,6 @@ roles:
   activity:
     - temporalio.activity.defn{,()}
     - "{mistralai.workflows,mistralai_workflows,determinism_runtime}.activity{,()}"
-  # Awaiting one of these schedules it. A Temporal activity that is awaited runs inline.
   scheduled:
     - "{mistralai.workflows,mistralai_workflows,determinism_runtime}.activity{,()}"
 
@@ -68,24 +67,20 @@ roles:
     - mistralai.workflows.plugins.mistralai{,.connectors}.{connector_*,ToolCallClient().call_tool}
     - agents.Runner.{run,run_streamed}
     - asyncio.sleep
-  # Commands when they are given a timeout, which starts a timer.
   timed-command:
     - "{temporalio,mistralai.workflows,mistralai_workflows,determinism_runtime}.workflow.wait_condition"
     - "{temporalio,determinism_runtime}.workflow.{wait,as_completed}"
     - asyncio.{wait_for,wait,timeout,timeout_at}
-  # No commands, but they too raise in a query.
   changes-run:
     - "{temporalio,mistralai.workflows,mistralai_workflows,determinism_runtime}.workflow.wait_condition"
     - temporalio.workflow.{set_current_details,set_{,dynamic_}{signal,query,update}_handler,
         register_random_seed_callback}
-  # Commands that call the plain functions among an agent's tools.
   runs-tools:
     - mistralai.workflows.plugins.mistralai.Runner.run
     - agents.Runner.{run,run_streamed}
   starts-child:
     - temporalio.workflow.{execute,start}_child_workflow
     - "{mistralai.workflows,mistralai_workflows,determinism_runtime}{,.workflow}.execute_workflow"
-  # The first argument is the activity or workflow whose result comes back.
   returns-result:
     - temporalio.workflow.execute_{activity,local_activity}{,_method,_class}
     - temporalio.workflow.{execute_child_workflow,memo_value}
@@ -95,7 +90,6 @@ roles:
     - mistralai.workflows.plugins.mistralai.chat_parse_to_model
   returns-list:
     - "{mistralai.workflows,mistralai_workflows}.execute_activities_in_parallel"
-  # Likewise, behind a handle.
   starts-work:
     - temporalio.workflow.start_{activity,local_activity}{,_method,_class}
     - temporalio.workflow.start_child_workflow
@@ -107,7 +101,6 @@ roles:
   generator:
     - "{temporalio,mistralai.workflows,determinism_runtime}.workflow.random"
     - temporalio.workflow.new_random
-  # These work only inside a workflow, and give a value of that run.
   context:
     - "{temporalio,mistralai.workflows,determinism_runtime}.workflow.{now,uuid4,random}"
     - temporalio.workflow.{info,time,time_ns,instance,memo,memo_value,random_seed,new_random,uuid7,
@@ -132,11 +125,9 @@ roles:
     - temporalio.workflow.set_{query,dynamic_query}_handler
   registers-update:
     - temporalio.workflow.set_{update,dynamic_update}_handler
-  # Plain functions among the arguments run in the workflow when the object is used there.
   holds-tools:
     - "{mistralai.workflows,mistralai_workflows}.plugins.mistralai{,.agent}.Agent"
     - agents{,.agent}.Agent{,[]}
-  # The sandbox refuses nothing inside these.
   lifts-sandbox:
     - temporalio.workflow.unsafe.sandbox_unrestricted
     - mistralai.workflows.workflow.unsafe.skip_determinism_enforcement
@@ -145,7 +136,6 @@ roles:
     - asyncio.{Lock,Semaphore,BoundedSemaphore,TaskGroup,timeout,timeout_at}()
   ordered-wait:
     - "{temporalio,determinism_runtime}.workflow.{wait,as_completed}"
-  # A replay compares their first argument.
   names-its-target:
     - temporalio.workflow.{execute,start}_{activity,local_activity}{,_class,_method}
     - temporalio.workflow.{{execute,start}_child_workflow,patched,deprecate_patch}
@@ -153,7 +143,6 @@ roles:
         ChildWorkflowHandle()}.signal
     - temporalio.workflow.create_nexus_client().{start,execute}_operation
     - "{mistralai.workflows,mistralai_workflows,determinism_runtime}{,.workflow}.execute_workflow"
-  # They hold up other code, or let it go on.
   waits:
     - "{temporalio,mistralai.workflows,mistralai_workflows,determinism_runtime}.workflow.wait_condition"
     - asyncio.{Event().{set,wait},Semaphore().{acquire,release},Queue().get}
