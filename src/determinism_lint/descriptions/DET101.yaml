@@ -1,9 +1,9 @@
 name: wall-clock
 summary: Workflow code reads the host's clock.
 why: |
-  A replay runs later than the run that it repeats, so the clock gives another answer. A branch on that answer issues
-  other commands and the run is stuck. A stored timestamp changes with no error at all. `workflow.now()` takes its time
-  from the history.
+  A replay runs later than the run that it repeats, so the clock gives another answer. A branch on that answer may then
+  start other activities or timers than the history holds, and the run is stuck. A stored timestamp changes with no
+  error at all. `workflow.now()` takes its time from the history.
 
   This covers `datetime.now()`, `utcnow()`, `today()`, `time.time()`, `monotonic()`, `perf_counter()`, `gmtime()` and
   their counterparts in pendulum, arrow, pandas and Django.
@@ -22,37 +22,43 @@ quiet: |
   - The event loop's `time()`, which is workflow time.
   - A fallback that cannot run, such as `started or datetime.now()` where the workflow passes `started`.
 example: |
-  from datetime import UTC, datetime
+  from datetime import UTC, datetime, timedelta
 
-  from mistralai.workflows import activity, workflow
+  from temporalio import activity, workflow
+
+  TIMEOUT = timedelta(seconds=30)
 
 
-  @activity()
+  @activity.defn
   async def ship(express: bool) -> None:
       print("express" if express else "standard")
 
 
-  @workflow.define(name="dispatch")
+  @workflow.defn
   class Dispatch:
-      @workflow.entrypoint
+      @workflow.run
       async def run(self) -> None:
           if datetime.now(UTC).hour < 12:
-              await ship(True)
+              await workflow.execute_activity(ship, True, start_to_close_timeout=TIMEOUT)
 replacement: |
-  from mistralai.workflows import activity, workflow
+  from datetime import timedelta
+
+  from temporalio import activity, workflow
+
+  TIMEOUT = timedelta(seconds=30)
 
 
-  @activity()
+  @activity.defn
   async def ship(express: bool) -> None:
       print("express" if express else "standard")
 
 
-  @workflow.define(name="dispatch")
+  @workflow.defn
   class Dispatch:
-      @workflow.entrypoint
+      @workflow.run
       async def run(self) -> None:
           if workflow.now().hour < 12:
-              await ship(True)
+              await workflow.execute_activity(ship, True, start_to_close_timeout=TIMEOUT)
 fix-safety: |
   | Before | After |
   |---|---|
@@ -62,6 +68,13 @@ fix-safety: |
   | `date.today()` | `workflow.now().date()` |
   | `time.time()`, and as an unsafe fix `monotonic()` and `perf_counter()` | `workflow.now().timestamp()` |
 
-  The fix is safe where every caller of the code and every use of the value was seen, and is harmless. Workflow time stands
-  still within a task, so it is unsafe for a key, a divisor, a loop that may not suspend, and in a query. Where the host's
-  zone shows, it is safe only if the `timezone` setting is UTC.
+  The fix is safe if the linter has seen every caller of the code and every use of the value, and none of them is harmed
+  by it.
+
+  `workflow.now()` advances only when the workflow waits, for example on an activity or a timer. Until then each call
+  returns the same time. So the fix is unsafe where the time serves as a unique key, where the code divides by an
+  elapsed time, and where a loop may poll the clock without waiting. It is also unsafe in a query, where
+  `workflow.now()` does not advance at all.
+
+  `datetime.now()` gives local time, and `workflow.now()` gives UTC. If the difference can show, as in `.hour` or a
+  formatted date, the fix is safe only if the setting `timezone` says that the workers are on UTC.

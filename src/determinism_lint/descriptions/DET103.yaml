@@ -6,46 +6,56 @@ why: |
   without a seed.
 
   `workflow.random()` returns a `random.Random` whose seed is in the history. It is a generator, not a number: call its
-  methods. It is no source of secrets, so make those in an activity.
+  methods. Its values can be predicted from the history, so make secrets in an activity.
 quiet: |
   - A `Faker` that the run builds and gives a seed with `seed_instance`.
   - A generator seeded inside the run, such as `random.Random(order_id)` or `numpy.random.default_rng(seed)`.
   - The methods of `workflow.random()`, also when it is passed to a helper.
 example: |
   import random
+  from datetime import timedelta
 
-  from mistralai.workflows import activity, workflow
+  from temporalio import activity, workflow
+
+  TIMEOUT = timedelta(seconds=30)
 
 
-  @activity()
+  @activity.defn
   async def audit(order: str) -> None:
       print("auditing", order)
 
 
-  @workflow.define(name="spot-check")
+  @workflow.defn
   class SpotCheck:
-      @workflow.entrypoint
+      @workflow.run
       async def run(self, order: str) -> None:
           if random.random() < 0.5:
-              await audit(order)
+              await workflow.execute_activity(audit, order, start_to_close_timeout=TIMEOUT)
 replacement: |
-  from mistralai.workflows import activity, workflow
+  from datetime import timedelta
+
+  from temporalio import activity, workflow
+
+  TIMEOUT = timedelta(seconds=30)
 
 
-  @activity()
+  @activity.defn
   async def audit(order: str) -> None:
       print("auditing", order)
 
 
-  @workflow.define(name="spot-check")
+  @workflow.defn
   class SpotCheck:
-      @workflow.entrypoint
+      @workflow.run
       async def run(self, order: str) -> None:
           if workflow.random().random() < 0.5:
-              await audit(order)
+              await workflow.execute_activity(audit, order, start_to_close_timeout=TIMEOUT)
 fix-safety: |
-  `random.random()`, `randint`, `choice`, `shuffle` and the other draws become the same method of `workflow.random()`, as
-  a safe fix. Where the project seeds `random` it is unsafe. `secrets`, `SystemRandom` and a workflow that seeds have none.
+  `random.random()`, `randint`, `choice`, `shuffle` and the other draws become the same method of `workflow.random()`,
+  as a safe fix. The fix is unsafe if the project calls `random.seed`. There is no fix for `secrets` or `SystemRandom`,
+  or in a workflow that calls `random.seed` itself.
 
-  A new draw shifts the later draws of runs that are still open, so the fix is unsafe where the workflow may already draw or
-  start a child without an id. It is also unsafe in a helper that other code may use. A query or a validator gets no fix.
+  `workflow.uuid4()`, `workflow.random()` and the default ids of child workflows all draw from one random stream. One
+  more draw changes every later value, also for runs that are still open. So the fix is unsafe if the workflow may
+  already use that stream. It is also unsafe in a helper that code outside a workflow may call. A query or an update
+  validator may not draw, and gets no fix.

@@ -8,36 +8,43 @@ quiet: |
   `asyncio.sleep` and `workflow.sleep`, which are both durable timers.
 example: |
   import time
+  from datetime import timedelta
 
-  from mistralai.workflows import activity, workflow
+  from temporalio import activity, workflow
+
+  TIMEOUT = timedelta(seconds=30)
 
 
-  @activity()
+  @activity.defn
   async def remind(user: str) -> None:
       print("reminding", user)
 
 
-  @workflow.define(name="reminder")
+  @workflow.defn
   class Reminder:
-      @workflow.entrypoint
+      @workflow.run
       async def run(self, user: str) -> None:
           time.sleep(1)
-          await remind(user)
+          await workflow.execute_activity(remind, user, start_to_close_timeout=TIMEOUT)
 replacement: |
-  from mistralai.workflows import activity, workflow
+  from datetime import timedelta
+
+  from temporalio import activity, workflow
+
+  TIMEOUT = timedelta(seconds=30)
 
 
-  @activity()
+  @activity.defn
   async def remind(user: str) -> None:
       print("reminding", user)
 
 
-  @workflow.define(name="reminder")
+  @workflow.defn
   class Reminder:
-      @workflow.entrypoint
+      @workflow.run
       async def run(self, user: str) -> None:
           await workflow.sleep(1)
-          await remind(user)
+          await workflow.execute_activity(remind, user, start_to_close_timeout=TIMEOUT)
 fix-safety: |
   In an `async def`, `time.sleep(x)` becomes `await workflow.sleep(x)`. The fix is unsafe: the history of a run that is
   still open has no timer at that point, so its replay fails. There is no fix in a plain `def`, a query or a validator.

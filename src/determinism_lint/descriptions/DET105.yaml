@@ -5,43 +5,47 @@ why: |
   settings change, replays with other hours and dates.
 
   This covers `astimezone()` and `fromtimestamp(x)` without a zone, `.timestamp()` and `.astimezone(zone)` of a value
-  that is evidently naive, `time.mktime`, `time.localtime(x)` and `time.tzname`.
+  that the code shows to be naive, `time.mktime`, `time.localtime(x)` and `time.tzname`.
 quiet: |
-  - Aware values, and values whose awareness is not evident.
+  - Values that have a zone, and values of which the linter cannot tell whether they have one.
   - `fromtimestamp(x, zone)`, `time.gmtime(x)` and `calendar.timegm`.
 example: |
-  from datetime import datetime
+  from datetime import datetime, timedelta
 
-  from mistralai.workflows import activity, workflow
+  from temporalio import activity, workflow
+
+  TIMEOUT = timedelta(seconds=30)
 
 
-  @activity()
+  @activity.defn
   async def book(day: str) -> None:
       print("booking", day)
 
 
-  @workflow.define(name="booking")
+  @workflow.defn
   class Booking:
-      @workflow.entrypoint
+      @workflow.run
       async def run(self, paid_at: float) -> None:
           paid = datetime.fromtimestamp(paid_at)
-          await book(paid.isoformat())
+          await workflow.execute_activity(book, paid.isoformat(), start_to_close_timeout=TIMEOUT)
 replacement: |
-  from datetime import UTC, datetime
+  from datetime import UTC, datetime, timedelta
 
-  from mistralai.workflows import activity, workflow
+  from temporalio import activity, workflow
+
+  TIMEOUT = timedelta(seconds=30)
 
 
-  @activity()
+  @activity.defn
   async def book(day: str) -> None:
       print("booking", day)
 
 
-  @workflow.define(name="booking")
+  @workflow.defn
   class Booking:
-      @workflow.entrypoint
+      @workflow.run
       async def run(self, paid_at: float) -> None:
           paid = datetime.fromtimestamp(paid_at, UTC)
-          await book(paid.isoformat())
+          await workflow.execute_activity(book, paid.isoformat(), start_to_close_timeout=TIMEOUT)
 fix-safety: |
   No fix: only the author knows which zone is meant.

@@ -11,45 +11,51 @@ quiet: |
   - `io.StringIO` and `io.BytesIO`.
   - Logging and `print`.
 example: |
+  from datetime import timedelta
   from pathlib import Path
 
-  from mistralai.workflows import activity, workflow
+  from temporalio import activity, workflow
+
+  TIMEOUT = timedelta(seconds=30)
 
 
-  @activity()
+  @activity.defn
   async def send(text: str) -> None:
       print(text)
 
 
-  @workflow.define(name="welcome")
+  @workflow.defn
   class Welcome:
-      @workflow.entrypoint
+      @workflow.run
       async def run(self) -> None:
           text = Path("welcome.txt").read_text()
-          await send(text)
+          await workflow.execute_activity(send, text, start_to_close_timeout=TIMEOUT)
 replacement: |
+  from datetime import timedelta
   from pathlib import Path
 
-  from mistralai.workflows import activity, workflow
+  from temporalio import activity, workflow
+
+  TIMEOUT = timedelta(seconds=30)
 
 
-  @activity()
+  @activity.defn
   async def send(text: str) -> None:
       print(text)
 
 
-  @activity()
+  @activity.defn
   async def read_template() -> str:
       return Path("welcome.txt").read_text()
 
 
-  @workflow.define(name="welcome")
+  @workflow.defn
   class Welcome:
-      @workflow.entrypoint
+      @workflow.run
       async def run(self) -> None:
-          text = await read_template()
-          await send(text)
+          text = await workflow.execute_activity(read_template, start_to_close_timeout=TIMEOUT)
+          await workflow.execute_activity(send, text, start_to_close_timeout=TIMEOUT)
 fix-safety: |
-  An unsafe fix moves a call such as `Path(name).read_text()`, a `with open(...)` block or a helper call into a new activity.
-  A run that is still open has no such activity in its history, and needs a `patched` gate. Where the move is not evident,
-  there is no fix, and the help says why.
+  An unsafe fix moves a call such as `Path(name).read_text()`, a `with open(...)` block or a helper call into a new
+  activity. A run that is still open has no such activity in its history, so keep the old code for it behind
+  `workflow.patched(...)`. If the linter cannot work out how to move the code, there is no fix, and the report says why.

@@ -13,33 +13,36 @@ quiet: |
 example: |
   from urllib.request import urlopen
 
-  from mistralai.workflows import workflow
+  from temporalio import workflow
 
 
-  @workflow.define(name="health-check")
+  @workflow.defn
   class HealthCheck:
-      @workflow.entrypoint
+      @workflow.run
       async def run(self, url: str) -> bool:
           with urlopen(url) as response:
               return response.status == 200
 replacement: |
+  from datetime import timedelta
   from urllib.request import urlopen
 
-  from mistralai.workflows import activity, workflow
+  from temporalio import activity, workflow
+
+  TIMEOUT = timedelta(seconds=30)
 
 
-  @activity()
+  @activity.defn
   async def is_healthy(url: str) -> bool:
       with urlopen(url) as response:
           return response.status == 200
 
 
-  @workflow.define(name="health-check")
+  @workflow.defn
   class HealthCheck:
-      @workflow.entrypoint
+      @workflow.run
       async def run(self, url: str) -> bool:
-          return await is_healthy(url)
+          return await workflow.execute_activity(is_healthy, url, start_to_close_timeout=TIMEOUT)
 fix-safety: |
-  An unsafe fix moves a call such as `requests.get(url).json()`, or the call of a helper, into a new activity.
-  A run that is still open has no such activity in its history, and needs a `patched` gate. Where the move is not evident,
-  there is no fix, and the help says why.
+  An unsafe fix moves a call such as `requests.get(url).json()`, or the call of a helper, into a new activity. A run
+  that is still open has no such activity in its history, so keep the old code for it behind `workflow.patched(...)`. If
+  the linter cannot work out how to move the code, there is no fix, and the report says why.

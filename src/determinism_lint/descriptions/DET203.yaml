@@ -43,6 +43,6 @@ replacement: |
       async def run(self) -> int:
           return await workflow.execute_activity(count_orders, start_to_close_timeout=timedelta(seconds=30))
 fix-safety: |
-  An unsafe fix moves the call of a helper that takes and returns plain data into a new activity.
-  A run that is still open has no such activity in its history, and needs a `patched` gate. Where the move is not evident,
-  there is no fix, and the help says why.
+  An unsafe fix moves the call of a helper that takes and returns plain data into a new activity. A run that is still
+  open has no such activity in its history, so keep the old code for it behind `workflow.patched(...)`. If the linter
+  cannot work out how to move the code, there is no fix, and the report says why.

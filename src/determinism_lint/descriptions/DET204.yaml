@@ -12,43 +12,52 @@ quiet: |
   - Reads at import. DET305 reports those where a workflow uses the value.
 example: |
   import os
+  from datetime import timedelta
 
-  from mistralai.workflows import activity, workflow
+  from temporalio import activity, workflow
+
+  TIMEOUT = timedelta(seconds=30)
 
 
-  @activity()
+  @activity.defn
   async def review(order: str) -> None:
       print("reviewing", order)
 
 
-  @workflow.define(name="approval")
+  @workflow.defn
   class Approval:
-      @workflow.entrypoint
+      @workflow.run
       async def run(self, order: str) -> None:
           if os.environ.get("REVIEW_ORDERS"):
-              await review(order)
+              await workflow.execute_activity(review, order, start_to_close_timeout=TIMEOUT)
 replacement: |
   import os
+  from datetime import timedelta
 
-  from mistralai.workflows import activity, workflow
+  from temporalio import activity, workflow
+
+  TIMEOUT = timedelta(seconds=30)
 
 
-  @activity()
+  @activity.defn
   async def review(order: str) -> None:
       print("reviewing", order)
 
 
-  @activity()
+  @activity.defn
   async def reviews_are_on() -> bool:
       return bool(os.environ.get("REVIEW_ORDERS"))
 
 
-  @workflow.define(name="approval")
+  @workflow.defn
   class Approval:
-      @workflow.entrypoint
+      @workflow.run
       async def run(self, order: str) -> None:
-          if await reviews_are_on():
-              await review(order)
+          if await workflow.execute_activity(reviews_are_on, start_to_close_timeout=TIMEOUT):
+              await workflow.execute_activity(review, order, start_to_close_timeout=TIMEOUT)
 fix-safety: |
-  An unsafe fix moves the read into a new activity. A secret gets none, because an activity's result is kept in the
-  history as plain text: move the code that uses it. A run that is still open needs a `patched` gate.
+  An unsafe fix moves the read into a new activity. A run that is still open has no such activity in its history, so
+  keep the old code for it behind `workflow.patched(...)`.
+
+  Reading a secret gets no fix, because an activity's result is kept in the history as plain text. Move the code that
+  uses the secret into an activity instead.

@@ -10,31 +10,34 @@ quiet: |
 example: |
   import subprocess
 
-  from mistralai.workflows import workflow
+  from temporalio import workflow
 
 
-  @workflow.define(name="inventory")
+  @workflow.defn
   class Inventory:
-      @workflow.entrypoint
+      @workflow.run
       async def run(self) -> str:
           return subprocess.check_output(["hostname"], text=True)
 replacement: |
   import subprocess
+  from datetime import timedelta
 
-  from mistralai.workflows import activity, workflow
+  from temporalio import activity, workflow
+
+  TIMEOUT = timedelta(seconds=30)
 
 
-  @activity()
+  @activity.defn
   async def host_name() -> str:
       return subprocess.check_output(["hostname"], text=True)
 
 
-  @workflow.define(name="inventory")
+  @workflow.defn
   class Inventory:
-      @workflow.entrypoint
+      @workflow.run
       async def run(self) -> str:
-          return await host_name()
+          return await workflow.execute_activity(host_name, start_to_close_timeout=TIMEOUT)
 fix-safety: |
-  An unsafe fix moves a call such as `subprocess.getoutput(command)`, or the call of a helper, into a new activity.
-  A run that is still open has no such activity in its history, and needs a `patched` gate. Where the move is not evident,
-  there is no fix, and the help says why.
+  An unsafe fix moves a call such as `subprocess.getoutput(command)`, or the call of a helper, into a new activity. A
+  run that is still open has no such activity in its history, so keep the old code for it behind
+  `workflow.patched(...)`. If the linter cannot work out how to move the code, there is no fix, and the report says why.

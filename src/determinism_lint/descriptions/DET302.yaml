@@ -5,8 +5,8 @@ why: |
   addresses, so a replay can start the tasks, or handle their results, in another order.
 
   `wait` and `as_completed` of `temporalio.workflow` keep the order that they are given, and also work in a Mistral
-  workflow. The rule reports only when the order can matter, because it reaches a command, a result, a branch that does
-  more than log, or code that cannot be followed.
+  workflow. The rule reports only if the order reaches a command (such as an activity or a timer), the workflow's
+  result, a branch that does more than log, or code that the linter cannot follow.
 quiet: |
   - `workflow.wait`, `workflow.as_completed` and `asyncio.gather`.
   - `asyncio.wait` whose sets are ignored, counted or only tested for membership.

@@ -5,41 +5,48 @@ why: |
   contains one. A shard, a name or a key made from them changes on replay. Use `zlib.crc32` or `hashlib` for a stable
   hash, and `workflow.uuid4()` for a unique name.
 
-  The rule reports only when the value can matter, because it reaches a command, a result, a branch that does more than
-  log, or code that cannot be followed.
+  The rule reports only if the value reaches a command (such as an activity or a timer), the workflow's result, a branch
+  that does more than log, or code that the linter cannot follow.
 quiet: |
   - `id` as a dictionary key or a guard against cycles.
   - `hash` inside `__hash__`.
   - A value that is only logged.
 example: |
-  from mistralai.workflows import activity, workflow
+  from datetime import timedelta
+
+  from temporalio import activity, workflow
+
+  TIMEOUT = timedelta(seconds=30)
 
 
-  @activity()
+  @activity.defn
   async def store(shard: int) -> None:
       print("storing in", shard)
 
 
-  @workflow.define(name="sharding")
+  @workflow.defn
   class Sharding:
-      @workflow.entrypoint
+      @workflow.run
       async def run(self, customer: str) -> None:
-          await store(hash(customer) % 16)
+          await workflow.execute_activity(store, hash(customer) % 16, start_to_close_timeout=TIMEOUT)
 replacement: |
   import zlib
+  from datetime import timedelta
 
-  from mistralai.workflows import activity, workflow
+  from temporalio import activity, workflow
+
+  TIMEOUT = timedelta(seconds=30)
 
 
-  @activity()
+  @activity.defn
   async def store(shard: int) -> None:
       print("storing in", shard)
 
 
-  @workflow.define(name="sharding")
+  @workflow.defn
   class Sharding:
-      @workflow.entrypoint
+      @workflow.run
       async def run(self, customer: str) -> None:
-          await store(zlib.crc32(customer.encode()) % 16)
+          await workflow.execute_activity(store, zlib.crc32(customer.encode()) % 16, start_to_close_timeout=TIMEOUT)
 fix-safety: |
   No fix: the right replacement depends on what the value is for.

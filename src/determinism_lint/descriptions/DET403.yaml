@@ -1,12 +1,12 @@
 name: replay-branch
 summary: Whether the run is replaying decides a command or a change of state.
 why: |
-  `is_replaying()` is false in the first execution and true in its replay, so the two take different sides of the branch.
-  A replay must issue the same commands as the run. It needs no guard against repeating an activity, because the engine
-  hands it the recorded result.
+  `is_replaying()` is false in the first execution and true in its replay, so the two take different sides of the
+  branch. A replay must issue the same commands as the run: it has to start the same activities, timers and child
+  workflows. It needs no guard against repeating an activity, because the engine hands it the recorded result.
 
-  The rule reports only when the flag can matter, because it reaches a command, a result, a branch that does more than
-  log, or code that cannot be followed.
+  The rule reports only if the flag reaches a command (such as an activity or a timer), the workflow's result, a branch
+  that does more than log, or code that the linter cannot follow.
 quiet: |
   Guarding logs and metrics, which is what the flag is for.
 example: |

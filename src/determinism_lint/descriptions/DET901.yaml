@@ -1,26 +1,27 @@
 name: unreadable-file
 summary: A file that may hold workflow code cannot be read or parsed.
 why: |
-  Nothing in such a file is checked, and silence would look like a pass. The finding gives the cause and, for a syntax
-  error, its line. The other files are still checked. A workflow on which the analysis hits its work limit gets it too.
+  Nothing in such a file is checked, and silence would look like a pass. The report gives the cause and, for a syntax
+  error, its line. The other files are still checked. A workflow that is too large for the linter to finish gets this
+  code too.
 quiet: |
   Broken files that name no workflow and that no workflow reaches.
 example: |
-  from mistralai.workflows import workflow
+  from temporalio import workflow
 
 
-  @workflow.define(name="greeting")
+  @workflow.defn
   class Greeting:
-      @workflow.entrypoint
+      @workflow.run
       async def run(self, name: str) -> str
           return f"Hello, {name}"
 replacement: |
-  from mistralai.workflows import workflow
+  from temporalio import workflow
 
 
-  @workflow.define(name="greeting")
+  @workflow.defn
   class Greeting:
-      @workflow.entrypoint
+      @workflow.run
       async def run(self, name: str) -> str:
           return f"Hello, {name}"
 fix-safety: |

@@ -1,29 +1,30 @@
 name: unused-suppression
 summary: A suppression comment silences no finding.
 why: |
-  A comment that has outlived its hazard misleads the reader, and hides the next hazard on that line.
+  A `# determinism: ignore` or `# noqa` comment that stays after its line was mended misleads the reader, and hides the
+  next fault on that line.
 
   Inside a workflow class it is always reported. Elsewhere it is reported only when the whole project is checked, because
   a workflow in a file that was not checked may reach the line.
 quiet: |
   - Other tools' codes in a `# noqa` comment.
-  - A suppression in a helper that silences a path from any workflow.
+  - A suppression in a helper that silences a finding of at least one workflow.
 example: |
-  from mistralai.workflows import workflow
+  from temporalio import workflow
 
 
-  @workflow.define(name="stamp")
+  @workflow.defn
   class Stamp:
-      @workflow.entrypoint
+      @workflow.run
       async def run(self) -> str:
           return workflow.now().isoformat()  # determinism: ignore[DET101] only shown to the user
 replacement: |
-  from mistralai.workflows import workflow
+  from temporalio import workflow
 
 
-  @workflow.define(name="stamp")
+  @workflow.defn
   class Stamp:
-      @workflow.entrypoint
+      @workflow.run
       async def run(self) -> str:
           return workflow.now().isoformat()
 fix-safety: |
