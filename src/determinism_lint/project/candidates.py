@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Iterator
 from functools import cached_property
 
 from determinism_lint.catalog import Catalog, load_catalog
@@ -20,7 +19,11 @@ _DEFINER_USES = [
     re.compile(r"@(?:[\w.]+\.(?:entrypoint|run)|defn|define)\b"),
     re.compile(r"workflow import +(?:\((?:(?! import \()[^)])*|(?:(?! import ).)*)\b(?:defn|define|run)\b"),
 ]
-_DECORATOR = re.compile(r"^[ \t]*@(\w+)", re.MULTILINE)
+# This quick search passes over the common decorators, and those that plainly belong to a function.
+_MAY_DECORATE_CLASS = re.compile(
+    rf"@(?!(?:{'|'.join(sorted(COMMON_DECORATORS))})\b)[^@\n]*+\n(?!(?:[ \t]*@.*\n)*+[ \t]*(?:def|async) )"
+)
+_DECORATOR_AND_KEYWORD = re.compile(r"^[ \t]*@[(\s]*(\w+)(?=(?s:.*?)^[ \t]*(class|def|async)\b)", re.MULTILINE)
 _BASES = re.compile(r"class +\w+[^(:\n]*\(([^)]*)")
 _DERIVING = re.compile(r"class \w+\((?!(?:BaseModel|Exception|Protocol|TypedDict|str|Enum)[,)])")
 _WORD = re.compile(r"[\w.*]+")
@@ -30,7 +33,15 @@ _IMPORT = re.compile(r"^[ \t]*(?:from +([\w.]+) +)?import +(\([^)]*\)|(?:\\\n|.)
 class _Skimmed:
     def __init__(self, text: str, listed: tuple[str, ...]) -> None:
         """`listed` holds the project's own names for what makes a workflow."""
-        self.text, self.listed = text, listed
+        self.text = text
+        self.listed = listed
+
+    @cached_property
+    def code(self) -> str:
+        """Returns the text without strings and comments. Masking a broken file can hide code, so that stays whole."""
+        code = masked(self.text)
+        is_broken = '"' in code or "'" in code or self.text.count('"""') % 2 == 1
+        return self.text if is_broken else code
 
     @cached_property
     def names_definer(self) -> bool:
@@ -41,22 +52,27 @@ class _Skimmed:
             return False
         if "\n@workflow.def" in text:
             return True
-        found = [pattern for pattern in _DEFINER_USES if pattern.search(text)]
-        code = masked(text) if found else ""
-        # Masking a broken file can hide code, so there the plain text is believed.
-        is_broken = bool(found) and ('"' in code or "'" in code or text.count('"""') % 2 == 1)
-        return is_broken or any(pattern.search(code) for pattern in found)
+        return any(pattern.search(text) and pattern.search(self.code) for pattern in _DEFINER_USES)
+
+    @cached_property
+    def class_decorators(self) -> set[str]:
+        """Returns the first name of each uncommon decorator of a class, such as `acme` for `@acme.durable()`."""
+        if "class " not in self.text or not _MAY_DECORATE_CLASS.search(self.text):
+            return set()
+        return {
+            name for name, keyword in _DECORATOR_AND_KEYWORD.findall(self.code) if keyword == "class"
+        } - COMMON_DECORATORS
 
     @cached_property
     def imports(self) -> list[tuple[str, str, str]]:
-        """Each is the package that it comes from, a name, and the name that is bound."""
-        listings = [(package, re.sub("#.*", "", listing)) for package, listing in _IMPORT.findall(self.text)]
+        """Returns, for each imported name, the package that it comes from, the name, and the name that is bound."""
+        listings = _IMPORT.findall(self.code)
         aliases = [(package, _WORD.findall(each)) for package, listing in listings for each in listing.split(",")]
         return [(package, words[0], words[-1].partition(".")[0]) for package, words in aliases if words]
 
     @cached_property
     def bases(self) -> set[str]:
-        return {name for listing in _BASES.findall(self.text) for name in re.findall(r"(?<![.\w])\w+", listing)}
+        return {name for listing in _BASES.findall(self.code) for name in re.findall(r"(?<![.\w])\w+", listing)}
 
 
 class Candidates:
@@ -76,11 +92,10 @@ class Candidates:
         if own.names_definer or self._names_root_class(text):
             return True
         follows_bases = bool(self._settings.workflow_bases or (self._hooking_files(root) and _DERIVING.search(text)))
-        wanted = set(_class_decorators(text)) - COMMON_DECORATORS
-        return self._imports_definer(path, own, wanted, follows_bases)
+        return self._imports_definer(path, own, own.class_decorators, follows_bases)
 
     def _hooking_files(self, root: str) -> list[str]:
-        """Those in which a base may make a workflow of each subclass."""
+        """Returns the files in which a base class may make a workflow of each subclass."""
         hooked = "|".join([HOOKED, *[rf"\b{name}\(" for name in self.imports.factories(root)]])
         return self._workspace.files_with(root, "def __init_subclass__", hooked)
 
@@ -93,12 +108,15 @@ class Candidates:
         return load_catalog(self._settings.catalogs, self._workspace.read)
 
     def _imports_definer(self, path: str, own: _Skimmed, wanted: set[str], follows_bases: bool) -> bool:
-        """Whether one of the names comes from a file of the project that may have made it a workflow decorator."""
-        pending, seen = [(path, own, wanted)], set[tuple[str, str]]()
+        """Tells whether one of the names comes from a project file that may have made it a workflow decorator."""
+        pending = [(path, own, wanted)]
+        seen: set[tuple[str, str]] = set()
         for path, own, wanted in pending:
             names = {name for name in (wanted | own.bases if follows_bases else wanted) if (path, name) not in seen}
+            if not names:
+                continue
             seen.update([(path, name) for name in names])
-            for package, name, bound in own.imports if names else ():
+            for package, name, bound in own.imports:
                 if bound not in names and name != "*":
                     continue
                 module = ModuleName.parse(package or name, path)
@@ -118,18 +136,9 @@ class Candidates:
         return self._sources[path, listed]
 
     def _text(self, path: str) -> str:
-        """Good enough to search for ASCII names, in whatever encoding the file is."""
+        """Decodes a file well enough to search for ASCII names, whatever its encoding is."""
         data = self._workspace.data(path)
         if data.startswith(UTF16_MARKS):
             data = data.replace(b"\0", b"")
         text = data.removeprefix(b"\xef\xbb\xbf").decode("latin-1")
         return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-
-
-def _class_decorators(text: str) -> Iterator[str]:
-    """The first names of the decorators in the paragraphs that end in a class."""
-    end = 0
-    while (at := text.find("class ", end + 1)) >= 0:
-        start, end = max(text.rfind("\n\n", end, at), end), at
-        if text.find("@", start, at) >= 0 and not text[max(text.rfind("\n", start, at), start) : at].strip():
-            yield from _DECORATOR.findall(text, start, at)

@@ -1,24 +1,31 @@
-"""The names by which a project makes workflow code of other code: its factories, and its own interceptor bases."""
+"""Finds the names of a project's functions that build workflows, and of its own interceptor bases."""
 
 import os
 import re
 
 from determinism_lint.project.workspace import Workspace
+from determinism_lint.syntax.masking import masked
 
 HOOKED = r"workflow\.def(?:n|ine)\b"
 # It starts with a literal, which makes the search many times faster.
-_IN_A_FUNCTION = r"orkflow(?:\.def(?<!\n@workflow\.def)(?:n|ine)\b|(?:In|Out)boundInterceptor[,)])"
+_IN_A_FUNCTION = r"orkflow(?:\.def(?<!\n@workflow\.def)(?:n|ine)\b|(?:In|Out)boundInterceptor\s*[,)#])"
 TELLING = f"{HOOKED}|boundInterceptor"
-"""An edit of a statement without this changes no answer."""
+"""An edit of a statement that does not match this pattern cannot change what `factories` returns."""
 _DEFINITION = re.compile(r"^(?:def (?!test|_)(\w+)\([^)]|class (\w+)\([^)]*boundInterceptor\b|\w)", re.MULTILINE)
 
 
 def factories(workspace: Workspace, root: str) -> tuple[str, ...]:
     found = []
     for path in workspace.files_with(root, "orkflow", _IN_A_FUNCTION):
-        text = "" if os.path.basename(path).startswith("test_") else workspace.data(path).decode("latin-1")
-        heads = list(_DEFINITION.finditer(text))
-        for head, end in zip(heads, [*[each.start() for each in heads[1:]], len(text)], strict=False):
-            is_factory = head[1] and re.search(HOOKED, text[head.end() : end].partition("\n@")[0])
-            found += [head[1]] if is_factory else [head[2]] if head[2] and "Activity" not in head[0] else []
+        if os.path.basename(path).startswith("test_"):
+            continue
+        code = masked(workspace.data(path).decode("latin-1"))
+        heads = list(_DEFINITION.finditer(code))
+        ends = [*[head.start() for head in heads[1:]], len(code)]
+        for head, end in zip(heads, ends, strict=False):
+            function, interceptor = head.groups()
+            if function and re.search(HOOKED, code[head.end() : end].partition("\n@")[0]):
+                found.append(function)
+            elif interceptor and "Activity" not in head[0]:
+                found.append(interceptor)
     return tuple(sorted(set(found)))
