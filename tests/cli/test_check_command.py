@@ -104,6 +104,7 @@ def test_show_unresolved(cli, write, flow):
     result = cli("--show-unresolved")
     assert result.exit_code == 0
     assert result.stdout.startswith("order.py:8:16: unresolved") and "mystery.guess" in result.stdout
+    assert "1 gap (code that could not be followed, which `--show-unresolved` lists)" in cli().stdout
     assert json.loads(cli("--show-unresolved", "--output-format=json").stdout) == []
 
 

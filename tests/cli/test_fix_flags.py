@@ -116,3 +116,13 @@ def test_a_file_whose_name_is_not_text_is_fixed(cli, write, flow):
     assert cli("--fix").exit_code == 0
     assert "workflow.now()" in path.read_text()
     assert '"./caf*.py"' in cli("ruff-config").stdout
+
+
+def test_the_summary_tells_findings_from_the_places_to_change(cli, write, flow, with_helper):
+    write("audit.py", flow("return stamp()", "from clock import stamp"))
+    assert cli().stdout.splitlines()[-4:] == [
+        "[*] 2 fixable with `--fix`: 2 findings that lead to 1 place.",
+        "1 hazard by impact: 0 commands, 0 side-effect, 0 unknown, 1 data, 0 logs. The sandbox refuses 1.",
+        "A hazard is one place to change. Each of the 2 places in workflows that lead to one is a finding.",
+        "Checked 2 workflows in 3 files: 2 findings.",
+    ]

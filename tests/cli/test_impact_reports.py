@@ -84,7 +84,9 @@ def test_the_worst_come_first_and_each_impact_is_counted(render):
     assert re.findall(r"--> (.*):\d+", text) == [*(f"clock.py:{row}" for row in (5, 6, 4, 3, 2, 1)), "billing.py:1"]
     assert re.findall(r"== .* \((\d)\)", text) == ["2", "1", "1", "1", "1", "1"]
     assert list(map(unstyle, impact_counts(found))) == [
-        "6 hazards by impact: 1 commands, 1 side-effect, 1 unknown, 1 data, 2 logs. The sandbox refuses 1."
+        "6 hazards by impact: 1 commands, 1 side-effect, 1 unknown, 1 data, 2 logs. The sandbox refuses 1.",
+        "A hazard is one place to change. Each of the 7 places in workflows that lead to one is a finding.",
+        "Besides the hazards, 1 finding is about the check itself.",
     ]
 
 

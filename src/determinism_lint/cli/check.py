@@ -1,4 +1,4 @@
-"""`determinism-lint check`."""
+"""Defines `determinism-lint check`."""
 
 import gc
 import sys
@@ -47,7 +47,7 @@ class _Flags(NamedTuple):
 @click.option("--add-ignore", is_flag=True, help="Silence each present hazard with a comment of its own.")
 @format_flag
 @click.option("--statistics", is_flag=True, help="Count the findings of each rule instead of listing them.")
-@click.option("--show-unresolved", is_flag=True, help="List calls that could be neither followed nor looked up.")
+@click.option("--show-unresolved", is_flag=True, help="List the gaps: the calls that could not be followed.")
 @exit_zero_flag
 @no_cache_flag
 @click.option("--stdin-filename", metavar="PATH", help="Check standard input as if it were this file.")
@@ -66,14 +66,19 @@ def check(
         raise click.UsageError("--add-ignore and --fix exclude each other; run --fix first.")
     if flags.statistics and flags.output_format not in (*TEXT_FORMATS, "json"):
         raise click.UsageError(f"--statistics has no {flags.output_format} format.")
-    action = _preview if flags.diff else _rewrite if flags.fix or flags.add_ignore else _lint
-    failed = action(gather(paths, stdin_filename, finder, as_hook=pre_commit), finder, flags)
-    end = click.get_current_context().obj or sys.exit  # click has flushed all output
+    inputs = gather(paths, stdin_filename, finder, as_hook=pre_commit)
+    if flags.diff:
+        failed = _preview(inputs, finder, flags)
+    elif flags.fix or flags.add_ignore:
+        failed = _rewrite(inputs, finder, flags)
+    else:
+        failed = _lint(inputs, finder, flags)
+    end = click.get_current_context().obj or sys.exit  # Click has flushed all output.
     end(1 if failed and not flags.exit_zero else 0)
 
 
 def _lint(inputs: Inputs, finder: SettingsFinder, flags: _Flags) -> bool:
-    gc.disable()  # nearly all that a check makes lives until its end
+    gc.disable()  # Nearly all that a check makes lives until its end.
     click.get_current_context().call_on_close(gc.enable)
     report = _run(inputs, finder, flags)
     _print_report(report, inputs, flags)
@@ -120,10 +125,9 @@ def _run(inputs: Inputs, finder: SettingsFinder, flags: _Flags) -> Report:
 
 
 def _plan(inputs: Inputs, finder: SettingsFinder, flags: _Flags) -> Rewrite:
-    files, buffers, use_cache = inputs.files, inputs.buffers, not flags.no_cache
     plan = checker.add_ignores if flags.add_ignore else partial(checker.rewrite, unsafe=flags.unsafe_fixes)
     with progress_bar() as advance:
-        return plan(files, finder, buffers=buffers, use_cache=use_cache, on_progress=advance)
+        return plan(inputs.files, finder, buffers=inputs.buffers, use_cache=not flags.no_cache, on_progress=advance)
 
 
 def _print_report(report: Report, inputs: Inputs, flags: _Flags, changes: Sequence[str] = ()) -> None:
@@ -140,11 +144,9 @@ def _print_report(report: Report, inputs: Inputs, flags: _Flags, changes: Sequen
         text = import_module(f"determinism_lint.reports.{flags.output_format}").render(report.findings, context)
     stdout_holds_source = inputs.stdin is not None and bool(changes)
     show(text, err=stdout_holds_source)
-    notes = [
-        *(summary.unresolved_calls(report) if flags.show_unresolved else ()),
-        *changes,
-        *summary.fixes_available(report.findings, context),
-        *(summary.impact_counts(report.findings) if flags.output_format == "full" else ()),
-        summary.closing_line(report, after_changes=bool(changes)),
-    ]
+    notes = list(summary.unresolved_calls(report)) if flags.show_unresolved else []
+    notes += [*changes, *summary.fixes_available(report.findings, context)]
+    if flags.output_format == "full":
+        notes += summary.impact_counts(report.findings)
+    notes.append(summary.closing_line(report, after_changes=bool(changes)))
     show_lines(notes, err=stdout_holds_source or flags.output_format not in TEXT_FORMATS)

@@ -28,9 +28,14 @@ from determinism_lint.rules.hazard import Hazard, callee_site, quoted
 from determinism_lint.rules.impact.circumstances import Circumstances
 from determinism_lint.rules.impact.tracking import judge
 
+_TOO_NESTED = (
+    "it is nested in too many ways, as when recursion puts containers into containers; "
+    "check by hand whether it decides an activity, a timer or a child workflow"
+)
+
 
 class Analyser:
-    """Its files share all that does not depend on the workflow."""
+    """Analyses one file after another, and shares between them all that does not depend on the workflow."""
 
     def __init__(self, modules: Modules) -> None:
         self.modules = modules
@@ -38,14 +43,14 @@ class Analyser:
         self._context_caches: dict[Settings, ContextCache] = {}
 
     def renew(self, modules: Modules) -> None:
-        """For a later state of the files."""
+        """Moves on to a later state of the files, and keeps the results that still hold."""
         modules.take_over(self.modules)
-        self.modules, self._comments = modules, Comments()
+        self.modules = modules
+        self._comments = Comments()
         context_caches, self._context_caches = self._context_caches, {}
         for settings, context_cache in context_caches.items():
-            if context_cache.project.catalog is load_catalog(
-                settings.catalogs, modules.workspace.read
-            ) and context_cache.renew(modules):
+            catalog = load_catalog(settings.catalogs, modules.workspace.read)
+            if context_cache.project.catalog is catalog and context_cache.renew(modules):
                 self._context_caches[settings] = context_cache
 
     def context_cache(self, settings: Settings) -> ContextCache:
@@ -56,13 +61,17 @@ class Analyser:
     def analyse(self, path: str, settings: Settings, may_define_workflow: bool, share: slice = ALL) -> Portions:
         portions: Portions = []
         with self.modules.workspace.recording() as answers:
-            context_cache, whole = self.context_cache(settings), Outcome(answers, was_searched=may_define_workflow)
+            context_cache = self.context_cache(settings)
+            whole = Outcome(answers, was_searched=may_define_workflow)
             try:
-                file, ran = context_cache.project.file(path), set[Code]()
-                for workflow in solve_workflows(context_cache, file, share, ran) if may_define_workflow else ():
-                    portions.append((workflow.position, _Reading(Program(workflow), file, self._comments).outcome()))
-                if may_define_workflow and file.is_broken and file.module.error:
-                    whole.candidates.append(Candidate(_unreadable(path, file.module.error)))
+                file = context_cache.project.file(path)
+                ran: set[Code] = set()
+                if may_define_workflow:
+                    for workflow in solve_workflows(context_cache, file, share, ran):
+                        outcome = _WorkflowCheck(Program(workflow), file, self._comments).outcome()
+                        portions.append((workflow.position, outcome))
+                    if file.is_broken and file.module.error:
+                        whole.candidates.append(Candidate(_unreadable(path, file.module.error)))
                 classes = [each for _, outcome in portions for each in outcome.classes]
                 for code in (each for each in ran if each.graph.kind == "function"):
                     whole.ran.setdefault(code.file.path, set()).add(code.outermost_function)
@@ -75,15 +84,15 @@ class Analyser:
         return [(-1, whole), *portions]
 
 
-class _Weight(NamedTuple):
+class _Gravity(NamedTuple):
     impact: Impact
     consequence: Step | None
     is_refused: bool
     patch: str | None
 
 
-class _Reading:
-    """Of one workflow."""
+class _WorkflowCheck:
+    """Runs the rules on one workflow, and turns its hazards into candidate findings."""
 
     def __init__(self, program: Program, file: File, comments: Comments) -> None:
         self._program = program
@@ -91,18 +100,22 @@ class _Reading:
         self._comments = comments
 
     def outcome(self) -> Outcome:
-        outcome, program = Outcome(), self._program
-        hazards, tracer = find_hazards(program), Tracer(program)
+        program = self._program
+        hazards = find_hazards(program)
+        tracer = Tracer(program)
+        outcome = Outcome()
         outcome.classes.append(gathering.class_spot(program))
         outcome.evidence += gathering.evidence(program, hazards)
         outcome.unresolved += program.gather(_gaps)
-        around = Circumstances(program)
+        circumstances = Circumstances(program)
         for hazard, verdict in zip(hazards, judge(program, hazards), strict=True):
             consequence = step(verdict.site, verdict.message) if verdict.site else None
-            weight = _Weight(verdict.impact, consequence, around.is_refused(hazard), around.patch(hazard))
-            outcome.candidates += [self._candidate(hazard, weight, *trace) for trace in tracer.traces(hazard)]
+            gravity = _Gravity(
+                verdict.impact, consequence, circumstances.is_refused(hazard), circumstances.patch(hazard)
+            )
+            outcome.candidates += [self._candidate(hazard, gravity, *trace) for trace in tracer.traces(hazard)]
         outcome.unresolved += [
-            step(site, f"cannot follow a value into {quoted(site)}: it is nested in too many ways")
+            step(site, f"cannot follow a value into {quoted(site)}: {_TOO_NESTED}")
             for site in program.workflow.given_up.values()
         ]
         others = [each for context in program.outside for each in facts_of(context, Unreadable)]
@@ -112,14 +125,17 @@ class _Reading:
         if program.workflow.is_unfinished:
             first = tracer.first
             message = "cannot finish checking this workflow: it takes too many steps"
-            help_text = "What was found until then is reported. A catalog can trust large helpers."
+            help_text = (
+                "What was found until then is reported. To skip a large helper, list it under `trust` in a catalog."
+            )
             outcome.candidates.append(
                 Candidate(Finding("DET901", message, first.path, first.start, first.end, help=help_text))
             )
         return outcome
 
-    def _candidate(self, hazard: Hazard, weight: _Weight, place: Site, steps: tuple[Step, ...]) -> Candidate:
-        workflow, home = self._program.workflow, place.file
+    def _candidate(self, hazard: Hazard, gravity: _Gravity, place: Site, steps: tuple[Step, ...]) -> Candidate:
+        workflow = self._program.workflow
+        home = place.file
         api = workflow.api or "workflow"
         line = hazard.site.file.text[hazard.site.start : hazard.site.end + 80].partition("\n")[0]
         way_out = way_out_of(hazard.code, hazard.way_out.replace("{workflow}", api), line)
@@ -131,8 +147,8 @@ class _Reading:
             home.module.source.position(place.end),
             steps,
             advice(way_out),
-            others=((workflow.root.scope.name, weight.impact),),
-            **weight._asdict(),
+            others=((workflow.root.scope.name, gravity.impact),),
+            **gravity._asdict(),
         )
         call_chain = [place, *(site for site, _ in hazard.via), hazard.site]
         return self._comments.candidate(finding, [(at.file.module, at.start, at.end) for at in call_chain])
@@ -151,7 +167,7 @@ def _where(hazard: Step, home: str) -> str:
         return ""
     try:
         name = os.path.relpath(hazard.path, os.path.commonpath([os.path.dirname(hazard.path), os.path.dirname(home)]))
-    except ValueError:  # on another drive
+    except ValueError:  # The file is on another drive.
         name = hazard.path
     return f" (in {with_slashes(name)}:{hazard.start.row})"
 

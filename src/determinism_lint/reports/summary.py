@@ -1,4 +1,4 @@
-"""The lines that close a run. The last one counts the workflows, so that silence never hides "none found"."""
+"""Writes the lines that end a report. The last counts the workflows, so that finding none does not pass unnoticed."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -16,7 +16,8 @@ from determinism_lint.reports.text import counted, place, printable
 def unresolved_calls(report: Report) -> Iterator[str]:
     for step in report.unresolved:
         yield f"{place(step)}: {style('unresolved', fg='yellow')} {printable(step.message)}"
-    yield f"{counted(len(report.unresolved), 'call')} could be neither followed nor looked up."
+    if report.unresolved:
+        yield "The code behind these gaps is unchecked. A type annotation or a catalog entry closes most gaps."
 
 
 def changes_made(changes: Sequence[Change], *, silenced: bool, preview: bool) -> Iterator[str]:
@@ -27,19 +28,29 @@ def changes_made(changes: Sequence[Change], *, silenced: bool, preview: bool) ->
 
 
 def fixes_available(findings: Sequence[Finding], context: ReportContext) -> Iterator[str]:
-    fixable = sum(map(context.is_fixable, findings))
-    withheld = [finding.fix for finding in findings if finding.fix and not context.is_fixable(finding)]
-    outside = sum(fix.path not in context.writable for fix in withheld)
+    fixable = [finding for finding in findings if context.is_fixable(finding)]
+    unsafe = [
+        each for each in findings if each.fix and each.fix.path in context.writable and not context.is_fixable(each)
+    ]
+    outside = sum(finding.fix.path not in context.writable for finding in findings if finding.fix)
     if fixable:
-        yield f"{FIXABLE} {fixable:,} fixable with `--fix{' --unsafe-fixes' if context.unsafe_fixes else ''}`."
-    if unsafe := len(withheld) - outside:
-        yield f"{counted(unsafe, 'unsafe fix', 'unsafe fixes')} available with `--fix --unsafe-fixes`."
+        flags = "--fix --unsafe-fixes" if context.unsafe_fixes else "--fix"
+        yield f"{FIXABLE} {len(fixable):,} fixable with `{flags}`{_shared_places(fixable)}."
+    if unsafe:
+        fixes = counted(len(unsafe), "unsafe fix", "unsafe fixes")
+        yield f"{fixes} available with `--fix --unsafe-fixes`{_shared_places(unsafe)}."
     if outside:
         yield f"{counted(outside, 'fix', 'fixes')} would edit a file outside the checked paths."
 
 
+def _shared_places(findings: Sequence[Finding]) -> str:
+    """Explains a count of findings that is higher than the number of places which their fixes change."""
+    places = len(by_hazard(findings))
+    return f": {len(findings):,} findings that lead to {counted(places, 'place')}" if places < len(findings) else ""
+
+
 def impact_counts(findings: Sequence[Finding]) -> Iterator[str]:
-    """Each hazard counts once, with the worst impact that it has in any workflow."""
+    """Counts each hazard once, with the worst impact that it has in any workflow."""
     hazards = by_hazard(finding for finding in findings if finding.has_impact)
     counts = Counter(min((each.impact for each in group), key=WORST_FIRST.index) for group in hazards)
     parts = [
@@ -47,9 +58,16 @@ def impact_counts(findings: Sequence[Finding]) -> Iterator[str]:
         for name, level in LEVELS.items()
     ]
     refused = sum(any(each.is_refused for each in group) for group in hazards)
-    if hazards:
-        line = f"{counted(len(hazards), 'hazard')} by impact: {', '.join(parts)}."
-        yield line + (f" The sandbox refuses {refused:,}." if refused else "")
+    if not hazards:
+        return
+    line = f"{counted(len(hazards), 'hazard')} by impact: {', '.join(parts)}."
+    yield line + (f" The sandbox refuses {refused:,}." if refused else "")
+    of_hazards = sum(map(len, hazards))
+    if of_hazards > len(hazards):
+        places = f"Each of the {of_hazards:,} places in workflows that lead to one is a finding."
+        yield f"A hazard is one place to change. {places}"
+    if others := len(findings) - of_hazards:
+        yield f"Besides the hazards, {counted(others, 'finding is', 'findings are')} about the check itself."
 
 
 def closing_line(report: Report, *, after_changes: bool) -> str:
@@ -57,8 +75,12 @@ def closing_line(report: Report, *, after_changes: bool) -> str:
     if not report.workflows and not report.findings:
         return style(f"Found no workflow in {files}.", fg="yellow", bold=True)
     outcome = counted(len(report.findings), "finding") if report.findings else "no findings"
-    gaps = f", {counted(len(report.unresolved), 'gap')}" if report.unresolved else ""
-    hidden = f", {report.hidden:,} hidden by `min-impact`" if report.hidden else ""
-    outcome += " left" * after_changes + hidden + gaps
+    if after_changes:
+        outcome += " left"
+    if report.hidden:
+        outcome += f", {report.hidden:,} hidden by `min-impact`"
+    if report.unresolved:
+        gaps = counted(len(report.unresolved), "gap")
+        outcome += f", {gaps} (code that could not be followed, which `--show-unresolved` lists)"
     line = f"Checked {counted(report.workflows, 'workflow')} in {files}: {outcome}."
     return style(line, fg="red" if report.findings else "green", bold=True)
