@@ -10,13 +10,13 @@ _INTRODUCTION = """\
 
 # Rules
 
-Use this page to look up a code from the linter's report. `determinism-lint rule DET101` prints one rule's section. Every rule is
-on by default, and [Commands and settings](settings.md) says how to choose rules and silence a line.
+Use this page to look up a code from the linter's report. `determinism-lint rule DET101` prints one rule's section.
+Every rule is on by default, and [Commands and settings](settings.md) says how to choose rules and silence a line.
 
-A **hazard** is code that may behave differently on replay, and a **finding** is a place in a workflow that leads to one. A
-**command** is what a workflow asks of the server, such as an activity, a timer or a child workflow. A run is **open** until it
-completes, and is stuck if its replay issues other commands than its history holds. `--fix` applies a **safe** fix. An **unsafe**
-fix may change behaviour or break open runs, and also needs `--unsafe-fixes`.
+A **hazard** is code that may behave differently on replay, and a **finding** is a place in a workflow that leads to
+one. A **command** is what a workflow asks of the server, such as an activity, a timer or a child workflow. A run is
+**open** until it completes, and is stuck if its replay issues other commands than its history holds. `--fix` applies
+a **safe** fix. An **unsafe** fix may change behaviour or break open runs, and also needs `--unsafe-fixes`.
 
 | Code | Name | Reports |
 |---|---|---|
@@ -24,8 +24,9 @@ fix may change behaviour or break open runs, and also needs `--unsafe-fixes`.
 _IMPACTS = """\
 ## Impact
 
-`time.time()` gets DET101 whether it goes into a log line or decides whether an activity runs. The finding's **impact** tells the
-two apart: it is the worst that the hazard can do in that workflow. In doubt, the linter chooses the worse one.
+`time.time()` gets DET101 whether it goes into a log line or decides whether an activity runs. The finding's
+**impact** tells the two apart: it is the worst that the hazard can do in that workflow. In doubt, the linter chooses
+the worse one.
 
 | Impact | The hazard | Verdict of [`replay`](replay.md) |
 |---|---|---|

@@ -1,4 +1,4 @@
-"""The core's front door, which every adapter calls. A run that the cache can answer imports nothing of the analysis."""
+"""Offers the functions that every adapter calls. A run that the cache can answer imports nothing of the analysis."""
 
 from collections.abc import Callable, Mapping, Sequence
 from types import MappingProxyType
@@ -26,7 +26,7 @@ def run(
     parallel: bool = True,
     on_progress: Progress | None = None,
 ) -> Report:
-    """`buffers` holds text to read in place of the disk."""
+    """Checks the files. `buffers` holds text to read in place of the disk."""
 
     def check(job: Job) -> Report:
         identity = job.identity(plan_fixes)
@@ -57,8 +57,9 @@ class Series:
         from determinism_lint.pipeline.reporting import Reporter
         from determinism_lint.pipeline.survey import Survey
 
-        if not self._checked or path in self._checked:  # a file comes again only in a later run
-            self._checked, self._survey = set(), Survey(Job([], self._finder, NO_BUFFERS, use_cache=False))
+        if not self._checked or path in self._checked:  # A file comes again only in a later run.
+            self._checked = set()
+            self._survey = Survey(Job([], self._finder, NO_BUFFERS, use_cache=False))
         self._checked.add(path)
         survey = self._survey
         if survey.job.workspace.has_text(path, text):
@@ -113,7 +114,7 @@ def _on_steady_files(
     buffers: Mapping[str, str],
     use_cache: bool,
 ) -> Result:
-    """Work that saw two versions of a file is done again, in the way that cannot see two."""
+    """Does the work. If a file changes meanwhile, it starts again and reads each file only once."""
     try:
         return work(Job(files, finder, buffers, use_cache))
     except FileChangedError:

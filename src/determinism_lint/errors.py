@@ -1,14 +1,14 @@
-"""The errors that the linter raises on purpose, and words for the others."""
+"""Defines the errors that the linter raises on purpose, and words the others."""
 
 import os
 
 
 class UsageError(Exception):
-    """A bad path, setting or catalog. Its text is one line that names the cause."""
+    """A path, a setting or a catalog is wrong. The error's text is one line that names the cause."""
 
 
 class UnreadableSourceError(Exception):
-    """A file that cannot be read, decoded or parsed."""
+    """A file cannot be read, decoded or parsed."""
 
     def __init__(self, reason: str, row: int = 1, column: int = 1) -> None:
         super().__init__(reason, row, column)
@@ -22,7 +22,7 @@ class FileChangedError(Exception):
 
 
 ENDS_THE_WORK = (UsageError, FileChangedError, KeyboardInterrupt, MemoryError)
-"""Any other error, a panic of the native parser included, concerns only the file at hand."""
+"""These end the whole check. Any other error, even a panic of the native parser, concerns only the file at hand."""
 OWN_FAULT = "a fault in the linter"
 
 

@@ -1,4 +1,4 @@
-"""What a check returns. Paths are absolute; rows and columns count characters from 1."""
+"""Defines what a check returns. Paths are absolute, and rows and columns count characters from 1."""
 
 from typing import Literal, get_args
 
@@ -14,7 +14,7 @@ class Position(Struct, frozen=True, order=True, array_like=True):
 
 
 class Step(Struct, frozen=True, order=True, array_like=True):
-    """A stretch of source, and what happens there."""
+    """A step names a range of source, and says what happens there."""
 
     path: str
     start: Position
@@ -23,7 +23,7 @@ class Step(Struct, frozen=True, order=True, array_like=True):
 
 
 class Edit(Struct, frozen=True, order=True, array_like=True):
-    """Replaces a range. Line ends in `content` are line feeds; the writer turns them into the file's own."""
+    """An edit replaces a range. Line ends in `content` are line feeds, which the writer turns into the file's own."""
 
     start: Position
     end: Position
@@ -31,7 +31,7 @@ class Edit(Struct, frozen=True, order=True, array_like=True):
 
 
 class Fix(Struct, frozen=True, array_like=True):
-    """Edits to one file, which is the hazard's and so not always the finding's."""
+    """A fix edits one file, which is the hazard's and so not always the finding's."""
 
     applicability: Literal["safe", "unsafe"]
     message: str
@@ -46,20 +46,20 @@ class Finding(Struct, frozen=True, array_like=True):
     start: Position
     end: Position
     trace: tuple[Step, ...] = ()
-    """From the workflow class to the hazard, which is the last step. Empty for DET9xx."""
+    """The trace leads from the workflow class to the hazard, which is its last step. It is empty for DET9xx."""
     help: str = ""
-    """What to do, and why there is no safe fix where there is none. May span lines and hold indented code."""
+    """The help says what to do, and why a fix is unsafe or missing. It may span lines and hold indented code."""
     fix: Fix | None = None
     impact: Impact = "commands"
-    """The worst that the hazard can do in this workflow."""
+    """The impact is the worst that the hazard can do in this workflow."""
     consequence: Step | None = None
-    """The place that shows the impact. Its message goes on from "It", as in "decides whether `charge` runs"."""
+    """This place shows the impact. Its message has no subject, as in "decides whether `charge` runs"."""
     is_refused: bool = False
     """The sandbox refuses the call in this class, which fails the task whatever the impact."""
     patch: str | None = None
-    """Where only histories from before a patch reach the hazard, the source text of that patch's id."""
+    """If only histories from before a patch reach the hazard, this is the source text of that patch's id."""
     others: tuple[tuple[str, Impact], ...] = ()
-    """The other workflows of the file that reach the hazard from this place."""
+    """These other workflows of the file reach the hazard from the same place, each with its own impact."""
 
     @property
     def row(self) -> int:
@@ -72,24 +72,24 @@ class Finding(Struct, frozen=True, array_like=True):
 
     @property
     def rank(self) -> int:
-        """Its place in `WORST_FIRST`. A refused call ranks with the worst."""
+        """Returns the index of the impact in `WORST_FIRST`. A refused call ranks with the worst."""
         return 0 if self.is_refused else WORST_FIRST.index(self.impact)
 
 
 class Report(Struct, frozen=True, array_like=True):
     findings: tuple[Finding, ...]
-    """Sorted by path, position and code."""
+    """The findings are sorted by path, position and code."""
     workflows: int
     files: int
     unresolved: tuple[Step, ...] = ()
-    """Calls in workflow code that could be neither followed nor looked up."""
+    """These are the gaps: the places in workflow code that the linter could not follow."""
     hidden: int = 0
-    """How many findings `min-impact` left out."""
+    """This many findings were left out by `min-impact`."""
     warnings: tuple[str, ...] = ()
 
 
 class Change(Struct, frozen=True):
-    """One file's text, with its own line ends, before and after a rewrite."""
+    """A change holds one file's text, with its own line ends, before and after a rewrite."""
 
     path: str
     before: str
@@ -100,4 +100,4 @@ class Change(Struct, frozen=True):
 class Rewrite(Struct, frozen=True):
     changes: tuple[Change, ...]
     remaining: Report
-    """The check of the rewritten text."""
+    """This is the report on the rewritten text."""

@@ -1,4 +1,4 @@
-"""A file's text, as the analyzer sees it: decoded, with line feeds, and addressed by offset or position."""
+"""Decodes a file's text, gives it line feeds, and converts between offsets and positions."""
 
 import codecs
 import tokenize
@@ -15,7 +15,7 @@ UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 def decode(data: bytes) -> tuple[str, str]:
-    """The text, with its own line ends, and the encoding that turns it back into `data`."""
+    """Returns the text with its own line ends, and the encoding that turns it back into `data`."""
     try:
         encoding, _ = tokenize.detect_encoding(BytesIO(data).readline)
         return data.decode(encoding), encoding
@@ -33,7 +33,7 @@ class Source:
 
     @cached_property
     def code(self) -> str:
-        """The text without strings and comments, one place to the right."""
+        """Returns the text with its strings and comments blanked. A line feed in front shifts each offset by one."""
         return "\n" + masked(self.text)
 
     @cached_property

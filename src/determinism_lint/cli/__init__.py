@@ -1,4 +1,4 @@
-"""The `determinism-lint` command. A subcommand's module is imported only when it runs."""
+"""Defines the `determinism-lint` command. A subcommand's module is imported only when it runs."""
 
 import errno
 import os
@@ -98,5 +98,5 @@ def main() -> None:
 
 
 def run() -> None:
-    """In a process of its own, which a check may end at once: Python would first free all that it made."""
+    """Runs the command as a process of its own, which a check may end at once, without freeing all that it made."""
     main(prog_name="determinism-lint", obj=os._exit)

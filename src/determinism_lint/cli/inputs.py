@@ -1,4 +1,4 @@
-"""What `check` reads: files, or one file's text on standard input."""
+"""Gathers what `check` reads: files, or one file's text on standard input."""
 
 import os
 import sys
@@ -20,7 +20,7 @@ class Inputs(NamedTuple):
     given: Sequence[str] = ()
 
     def links_outside(self, path: str) -> bool:
-        """Whether a link that was found in a folder leads out of all the given paths."""
+        """Tells whether a link that was found in a folder leads out of all the given paths."""
         if self.stdin is not None or not os.path.islink(path):
             return False
         target = os.path.join(os.path.realpath(path), "")
@@ -45,6 +45,6 @@ def gather(paths: Sequence[str], stdin_filename: str | None, finder: SettingsFin
 
 
 def _hook_files() -> list[str]:
-    from determinism_lint.integrations.pre_commit import hook_files  # other runs need neither git nor YAML
+    from determinism_lint.integrations.pre_commit import hook_files  # Other runs need neither git nor YAML.
 
     return hook_files()

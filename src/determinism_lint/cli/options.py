@@ -1,4 +1,4 @@
-"""The flags that several commands share."""
+"""Defines the flags that several commands share."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -61,5 +61,5 @@ def settings_flags(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _items(values: tuple[str, ...]) -> tuple[str, ...]:
-    """An empty value stays, to be refused: `--select "$UNSET"` must not pass by checking nothing."""
+    """Splits at commas. An empty item stays, to be refused: `--select "$UNSET"` must not pass by checking nothing."""
     return tuple(item.strip() for value in values for item in value.removesuffix(",").split(","))

@@ -1,4 +1,4 @@
-"""Where a rewrite goes: to the files, to standard output, or into a patch."""
+"""Sends a rewrite to the files, to standard output, or into a patch."""
 
 import sys
 from collections.abc import Callable, Sequence
@@ -17,7 +17,7 @@ _OUTSIDE = "it links to a file outside the given paths"
 
 
 def settle(plan: Callable[[Inputs], Rewrite], inputs: Inputs, *, write: bool) -> tuple[Rewrite, bool]:
-    """A rewrite that touches no file which must stay as it is, and whether it had to leave one out."""
+    """Returns a rewrite of only the files that may be written, and whether it had to leave one out."""
     writable = inputs
     while True:
         rewrite = plan(writable)
@@ -32,7 +32,7 @@ def settle(plan: Callable[[Inputs], Rewrite], inputs: Inputs, *, write: bool) ->
 
 
 def print_source(changes: Sequence[Change], stdin: bytes) -> None:
-    """Also when nothing changed, because an editor replaces its buffer with this."""
+    """Prints the source even if nothing changed, because an editor replaces its buffer with this."""
     click.echo(_encoded(changes[0], stdin) if changes else stdin, nl=False)
 
 

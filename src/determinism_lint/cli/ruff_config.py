@@ -1,4 +1,4 @@
-"""`determinism-lint ruff-config`."""
+"""Defines `determinism-lint ruff-config`."""
 
 import click
 

@@ -1,4 +1,4 @@
-"""`determinism-lint rule`."""
+"""Defines `determinism-lint rule`."""
 
 import sys
 

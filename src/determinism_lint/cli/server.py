@@ -1,4 +1,4 @@
-"""`determinism-lint server`."""
+"""Defines `determinism-lint server`."""
 
 from importlib.util import find_spec
 

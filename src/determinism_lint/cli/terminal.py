@@ -13,9 +13,11 @@ _REDRAW_SECONDS = 0.1
 
 
 def show(text: str, *, err: bool = False) -> None:
-    """Styles are dropped unless a terminal reads them, and what its encoding lacks is escaped."""
+    """Writes the text. Styles are dropped unless a terminal reads them, and what its encoding lacks is escaped."""
     encoding = getattr(sys.stderr if err else sys.stdout, "encoding", "utf-8")  # A closed stream is None.
-    colour = False if os.environ.get("NO_COLOR") else True if os.environ.get("FORCE_COLOR") else None
+    colour = True if os.environ.get("FORCE_COLOR") else None
+    if os.environ.get("NO_COLOR"):
+        colour = False
     click.echo(text.encode(encoding, "backslashreplace").decode(encoding), nl=False, err=err, color=colour)
 
 
@@ -29,7 +31,7 @@ def warn(message: str) -> None:
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[int, int], None] | None]:
-    """A callback for (done, total). The bar appears once a run proves long, and leaves nothing behind."""
+    """Yields a callback for (done, total). The bar appears once a run proves long, and leaves nothing behind."""
     if not sys.stderr.isatty():
         yield None
         return
@@ -52,9 +54,9 @@ def _bar() -> Iterator[Callable[[int, int], None]]:
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress
 
-    # No refresh thread: the checker may fork while the bar is up.
+    # There is no refresh thread, because the checker may fork while the bar is up.
     columns = ("Checking", BarColumn(), MofNCompleteColumn())
     with Progress(*columns, console=Console(stderr=True), transient=True, auto_refresh=False) as bar:
-        bar.console.show_cursor()  # a signal may end the process, and would leave it hidden
+        bar.console.show_cursor()  # A signal may end the process, and would leave the cursor hidden.
         task = bar.add_task("")
         yield lambda done, total: bar.update(task, completed=done, total=total, refresh=True)

@@ -1,4 +1,4 @@
-"""The rules, by code. Importing this package reads no description."""
+"""Lists the rules by code. Importing this package reads no description."""
 
 from determinism_lint.descriptions.rule import Rule, described_codes
 

@@ -1,4 +1,4 @@
-"""A rule's description, read from CODE.yaml when it is first needed."""
+"""Reads a rule's description from CODE.yaml when it is first needed."""
 
 import os
 from functools import cached_property
@@ -54,7 +54,7 @@ class Rule:
 
     @property
     def summary(self) -> str:
-        """One line."""
+        """The summary is one line."""
         return self._fields["summary"]
 
     @property
@@ -67,17 +67,17 @@ class Rule:
 
     @property
     def before(self) -> str:
-        """For a rule of `breaking`, the earlier revision of the example. Empty for the others."""
+        """Returns the earlier revision of the example for a rule of `breaking`, and no text for the others."""
         return self._fields.get("before", "")
 
     @property
     def example(self) -> str:
-        """A whole module that is reported under this code and no other."""
+        """Returns a whole module that is reported under this code and no other."""
         return self._fields["example"]
 
     @property
     def replacement(self) -> str:
-        """The same module, with nothing to report."""
+        """Returns the example's module, mended so that nothing is reported."""
         return self._fields["replacement"]
 
     @property
@@ -86,7 +86,7 @@ class Rule:
 
     @property
     def markdown(self) -> str:
-        """The rule's section of the manual."""
+        """Returns the rule's section of the manual."""
         return _PAGE.format(
             code=self.code,
             name=self.name,
@@ -101,7 +101,7 @@ class Rule:
 
     @cached_property
     def _fields(self) -> dict[str, str]:
-        # Imported late: most runs need only the codes.
+        # This is imported late, because most runs need only the codes.
         import yaml
 
         with open(os.path.join(_FOLDER, self.code + _SUFFIX), "rb") as file:

@@ -1,1 +1,1 @@
-"""Adapters for flake8, ruff and editors."""
+"""Connects the linter to flake8, ruff, pre-commit, editors and Python programs."""

@@ -1,4 +1,4 @@
-"""The flake8 plugin."""
+"""Runs the linter as a flake8 plugin."""
 
 import os
 from argparse import ArgumentTypeError, Namespace

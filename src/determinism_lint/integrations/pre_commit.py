@@ -1,4 +1,4 @@
-"""The files that the whole-project hook checks. pre-commit itself would name only those that changed."""
+"""Lists the files that the whole-project hook checks. pre-commit itself would name only those that changed."""
 
 import os
 import re
@@ -15,12 +15,12 @@ HOOK = "determinism-lint"
 
 
 def hook_files() -> list[str]:
-    """The Python files in git's index, less those that pre-commit leaves out."""
+    """Returns the Python files in git's index, less those that pre-commit leaves out."""
     return admitted([name for name in _tracked() if name.endswith(".py")], HOOK)
 
 
 def admitted(paths: Iterable[str], hook_id: str) -> list[str]:
-    """The absolute paths of those that pre-commit's `files` and `exclude` let through."""
+    """Returns the absolute paths of the files that pre-commit's `files` and `exclude` let through."""
     names = [os.path.relpath(path).replace(os.sep, "/") if os.path.isabs(path) else path for path in paths]
     try:
         with open(CONFIG, "rb") as file:
@@ -28,7 +28,7 @@ def admitted(paths: Iterable[str], hook_id: str) -> list[str]:
         hooks = [hook for repo in config["repos"] for hook in repo["hooks"] if hook["id"] == hook_id] or [{}]
         names = [name for name in names if _admits(config, name) and any(_admits(hook, name) for hook in hooks)]
     except FileNotFoundError:
-        pass  # as under `pre-commit try-repo`
+        pass  # There is no such file under `pre-commit try-repo`.
     except (OSError, yaml.YAMLError, re.error, KeyError, TypeError) as error:
         raise UsageError(f"{CONFIG}: cannot read its `files` and `exclude`: {error}") from error
     return [os.path.abspath(name) for name in names]

@@ -1,4 +1,4 @@
-"""The part of the catalog that ruff can enforce, as a stand-alone settings file."""
+"""Writes the part of the catalog that ruff can enforce as a stand-alone settings file."""
 
 import json
 import os
@@ -37,7 +37,7 @@ def _pattern(path: str) -> str:
     try:
         # Without "./", ruff would match a bare file name in every folder.
         name = os.path.join(".", os.path.relpath(path))
-    except ValueError:  # on another drive
+    except ValueError:  # The file is on another drive.
         name = path
     # TOML cannot hold a byte that is not text.
     return re.sub("[\udc80-\udcff]", "*", globs.escape(globs.with_slashes(name)))

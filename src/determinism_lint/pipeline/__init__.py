@@ -1,1 +1,1 @@
-"""From a list of files to a report or a rewrite."""
+"""Turns a list of files into a report or a rewrite."""

@@ -1,4 +1,4 @@
-"""The files of one check, with their settings and their cache."""
+"""Holds the files of one check, with their settings and their cache."""
 
 import os
 import sys
@@ -9,9 +9,9 @@ from determinism_lint.project.settings import Settings, SettingsFinder
 from determinism_lint.project.workspace import Stamp, Workspace
 
 FileTask = tuple[str, Settings, bool]
-"""A file to analyse, its settings, and whether it may define a workflow."""
+"""A task names a file to analyse, its settings, and whether it may define a workflow."""
 Progress = Callable[[int, int], None]
-"""Is told how many files are done, and how many there are to analyse."""
+"""The callback is told how many files are done, and how many there are to analyse."""
 
 
 class Job:
@@ -23,7 +23,7 @@ class Job:
         use_cache: bool,
         reads_once: bool = False,
     ) -> None:
-        """With `reads_once` it uses no stamps and no workers, so that no edit can come between two looks at a file."""
+        """With `reads_once`, the job uses no stored digests and no child processes, so no file is read twice."""
         self.finder = finder
         self.buffers = buffers
         self.use_cache = use_cache

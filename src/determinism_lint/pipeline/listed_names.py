@@ -10,7 +10,7 @@ from determinism_lint.project.workspace import Workspace
 
 
 def unmatched(workspace: Workspace, settings: Settings, imports: ImportResolver, path: str) -> Iterator[str]:
-    """`path` is a file that has these settings."""
+    """Yields a warning for each such name. `path` is any file that has these settings."""
     folder = os.path.dirname(path)
     listed = {
         "workflow-decorators": settings.workflow_decorators,

@@ -1,4 +1,4 @@
-"""Makes one outcome of those of a file's workflows, whichever processes they come from."""
+"""Merges the outcomes of a file's workflows into one, whichever processes they come from."""
 
 from collections import defaultdict
 from typing import TypeVar
@@ -11,7 +11,7 @@ from determinism_lint.pipeline.outcome import Candidate, Outcome
 
 Joinable = TypeVar("Joinable", ReadSet, set[str])
 Portions = list[tuple[int, Outcome]]
-"""By the position of their workflow. What concerns the file itself comes before them all."""
+"""Each outcome comes with the position of its workflow. The outcome for the file itself has the position -1."""
 
 
 def merged(portions: Portions) -> Outcome:
@@ -19,9 +19,8 @@ def merged(portions: Portions) -> Outcome:
     alike: dict[object, list[Candidate]] = defaultdict(list)
     for candidate in (each for outcome in outcomes for each in outcome.candidates):
         finding = candidate.finding
-        alike[(finding.path, finding.start, finding.code, candidate.hazard) if candidate.hazard else finding].append(
-            candidate
-        )
+        key = (finding.path, finding.start, finding.code, candidate.hazard) if candidate.hazard else finding
+        alike[key].append(candidate)
     comments = sorted(
         [each for outcome in outcomes for each in outcome.comments], key=lambda each: (each.offset, each.is_in_workflow)
     )
@@ -45,7 +44,7 @@ def united(tables: list[dict[str, Joinable]]) -> dict[str, Joinable]:
 
 
 def _worst(candidates: list[Candidate]) -> Candidate:
-    """Of the ways to one place, the worst is shown, and of those the shortest. It names the other workflows."""
+    """Picks the worst of the findings at one place, and of those the shortest trace. It names the other workflows."""
     worst = min(candidates, key=_rank)
     reaching: dict[str, Impact] = {}
     for name, impact in (own for each in candidates for own in each.finding.others):

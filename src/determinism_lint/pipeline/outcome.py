@@ -1,4 +1,4 @@
-"""What the analysis of one file's workflows leaves behind. It is plain data, for the cache and for worker processes."""
+"""Defines the result of analysing one file's workflows. It is plain data, for the cache and for child processes."""
 
 from msgspec import Struct, field
 
@@ -11,29 +11,29 @@ class Silencer(Struct, frozen=True, array_like=True):
     path: str
     offset: int
     is_own_noqa: bool
-    """A `noqa` on the finding's own line or file, which flake8 applies itself."""
+    """This is true of a `noqa` on the finding's own line or file, which flake8 applies itself."""
 
 
 class Pins(Struct, frozen=True, array_like=True):
-    """The comments on one statement that name hazards alike. Each silences one of them."""
+    """These comments on one statement have the same `at=` name. Each silences one hazard of that name."""
 
     path: str
     offsets: tuple[int, ...]
 
 
 class Candidate(Struct, array_like=True):
-    """A finding before selection, suppression and fixes."""
+    """A candidate is a finding before rules are selected, comments are applied and fixes are planned."""
 
     finding: Finding
     hazard: Spot | None = None
     silencers: tuple[Silencer, ...] = ()
     pins: tuple[Pins, ...] = ()
     call_chain: tuple[Spot, ...] = ()
-    """The places where a comment counts."""
+    """A comment at any of these places silences the finding."""
 
 
 class Comment(Struct, array_like=True):
-    """A suppression that names codes of ours."""
+    """This is a suppression comment that names `DET` codes."""
 
     offset: int
     start: Position
@@ -50,8 +50,8 @@ class Outcome(Struct, array_like=True):
     comments: list[Comment] = field(default_factory=list)
     unresolved: list[Step] = field(default_factory=list)
     was_searched: bool = False
-    """False for a file that was read for its suppressions only."""
+    """This is false for a file that was read only for its suppression comments."""
     ran: dict[str, set[str]] = field(default_factory=dict)
-    """By file, the functions that were solved for these workflows."""
+    """This holds, for each file, the functions that were analysed for these workflows."""
     batch: str = ""
-    """Stands for the analysis that made it, among those whose looks the cache has."""
+    """This names the analysis that made the outcome. The cache keeps that analysis's read sets under the name."""

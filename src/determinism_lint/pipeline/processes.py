@@ -1,4 +1,4 @@
-"""Shares work with helper processes. What they learn of the files, this process learns too.
+"""Shares work with helper processes, and takes over what they have learned about the files.
 
 A helper only saves time. If one cannot start, fails or is killed, this process does its part.
 """
@@ -44,17 +44,17 @@ def spread(
     context: Any = get_context("fork" if CAN_FORK else "spawn")
     # On Linux, `RawArray` needs /dev/shm, which some containers lack.
     claims = mmap.mmap(-1, len(items)) if CAN_FORK else context.RawArray("b", len(items))
-    crew = _Crew(work, items, workspace, claims)
+    queue = _WorkQueue(work, items, workspace, claims)
     helpers: dict[BaseProcess, Connection] = {}
     try:
         with suppress(OSError):
             for _ in range(min(len(items), usable_cores()) - 1):
                 receiver, sender = context.Pipe(duplex=False)
                 with sender:
-                    helper = context.Process(target=crew.help, args=(sender,), daemon=True)
+                    helper = context.Process(target=queue.help, args=(sender,), daemon=True)
                     helper.start()
                 helpers[helper] = receiver
-        results = deep_stack.call(lambda: crew.take_turns(on_progress))
+        results = deep_stack.call(lambda: queue.take_turns(on_progress))
         for receiver in helpers.values():
             with suppress(EOFError, OSError):
                 theirs, lessons = receiver.recv()
@@ -67,14 +67,17 @@ def spread(
             receiver.close()
 
 
-class _Crew(Generic[Item, Result]):
+class _WorkQueue(Generic[Item, Result]):
     """Each process takes the next item that none has claimed.
 
     There is no lock, since a killed process would keep it. Two that claim one item at once both do it, to no harm.
     """
 
     def __init__(self, work: Callable[[Item], Result], items: Sequence[Item], workspace: Workspace, claims: Any):
-        self._work, self._items, self._workspace, self._claims = work, items, workspace, claims
+        self._work = work
+        self._items = items
+        self._workspace = workspace
+        self._claims = claims
 
     def take_turns(self, on_progress: Progress | None = None) -> dict[int, Result]:
         results: dict[int, Result] = {}

@@ -34,7 +34,8 @@ def _holds_only_workflow_code(context_cache: ContextCache, file: File) -> bool:
     for workflow in solve_workflows(context_cache, file):
         for context in Program(workflow).reached:
             running.setdefault(context.code, []).append(context)
-    heap, catalog = Solver(context_cache), context_cache.project.catalog
+    heap = Solver(context_cache)
+    catalog = context_cache.project.catalog
 
     def names_a_ban(code: Code, index: int) -> bool:
         op = code.ops[index]

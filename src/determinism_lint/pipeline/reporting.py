@@ -1,4 +1,4 @@
-"""Makes one report of a survey's outcomes: those that are selected and not silenced, with their fixes."""
+"""Makes a report of the findings that are selected and not silenced, and plans their fixes."""
 
 import os
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from determinism_lint.errors import ENDS_THE_WORK, own_fault
 from determinism_lint.findings import Finding, Report
 from determinism_lint.pipeline.listed_names import unmatched
 from determinism_lint.pipeline.outcome import Candidate
-from determinism_lint.pipeline.silencing import with_pins_dealt
+from determinism_lint.pipeline.silencing import assign_pins
 from determinism_lint.pipeline.survey import Survey
 from determinism_lint.pipeline.unused_suppressions import unused_suppressions
 from determinism_lint.project.discovery import is_excluded
@@ -23,11 +23,14 @@ if TYPE_CHECKING:
 
 class Reporter:
     def __init__(self, survey: Survey) -> None:
-        self.job, self.modules, self._survey = survey.job, survey.modules, survey
-        self._outcomes = with_pins_dealt(survey.outcomes, self._is_wanted)
+        self.job = survey.job
+        self.modules = survey.modules
+        self._survey = survey
+        self._outcomes = assign_pins(survey.outcomes, self._is_wanted)
 
     def report(self, *, plan_fixes: bool = True, honour_noqa: bool = True) -> Report:
-        outcomes, unsilenced = self._outcomes.values(), self._unsilenced(honour_noqa)
+        outcomes = self._outcomes.values()
+        unsilenced = self._unsilenced(honour_noqa)
         active = self._shown(unsilenced)
         findings = unused_suppressions(self._outcomes, self.job.settings, self._is_whole_project)
         if plan_fixes and any(outcome.evidence for outcome in outcomes):
@@ -45,11 +48,11 @@ class Reporter:
         )
 
     def active(self) -> list[Candidate]:
-        """Those that are reported, fixed or given a comment."""
+        """Returns the candidates that are reported, fixed or given a comment."""
         return self._shown(self._unsilenced())
 
     def plan(self, candidate: Candidate) -> "tuple[FixPlan | None, Finding]":
-        """The plan, and the finding with its fix."""
+        """Returns the plan of a fix, and the finding with that fix."""
         finding = candidate.finding
         try:
             plan = self.planner.plan(candidate.hazard, finding.code, candidate.call_chain) if candidate.hazard else None
@@ -65,7 +68,7 @@ class Reporter:
 
     @cached_property
     def planner(self) -> "Planner":
-        from determinism_lint.fixes.planner import Planner  # it needs the analysis, and most projects no fix
+        from determinism_lint.fixes.planner import Planner  # It is slow to import, and seldom needed.
 
         outcomes = self._outcomes.values()
         return Planner(
@@ -73,7 +76,7 @@ class Reporter:
             self.job.finder.for_path,
             evidence=[each for outcome in outcomes for each in outcome.evidence],
             classes=[each for outcome in outcomes for each in outcome.classes],
-            # Readings that meet are rewritten together, also where `min-impact` hides one of them.
+            # Times that are compared are rewritten together, also where `min-impact` hides one of them.
             reported={(each.hazard, each.finding.code) for _, each in self._unsilenced() if each.hazard},
         )
 
@@ -90,7 +93,7 @@ class Reporter:
             yield from unmatched(self.job.workspace, settings, self._survey.triage.imports(settings), path)
 
     def _unsilenced(self, honour_noqa: bool = True) -> list[tuple[str, Candidate]]:
-        """Those of the selected rules, with the workflow's file. Of several at one place, the worst stays."""
+        """Returns the candidates of the selected rules, each with its workflow's file. At one place the worst stays."""
         found: dict[object, tuple[str, Candidate]] = {}
         for path, outcome in self._outcomes.items():
             for candidate in outcome.candidates:
@@ -110,14 +113,14 @@ class Reporter:
         return self._is_selected(workflow_file, finding) and not self.job.settings[workflow_file].hides(finding)
 
     def _placed(self, candidate: Candidate) -> Candidate:
-        """A broken helper that was not asked for is reported at the workflow that needs it."""
+        """Moves the finding on a broken file that was not asked for to the workflow that needs the file."""
         finding = candidate.finding
         if finding.code != "DET901" or not finding.trace:
             return candidate
         if finding.path in self.job.settings:
             return Candidate(replace(finding, trace=()))
-        workflow, name = finding.trace[0], os.path.basename(finding.path)
-        message = finding.message.replace("this file", f"the helper {name}:{finding.row}", 1)
+        workflow = finding.trace[0]
+        message = finding.message.replace("this file", f"the helper {os.path.basename(finding.path)}:{finding.row}", 1)
         return Candidate(replace(finding, message=message, path=workflow.path, start=workflow.start, end=workflow.end))
 
     def _is_whole_project(self, path: str) -> bool:

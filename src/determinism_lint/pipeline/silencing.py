@@ -11,21 +11,23 @@ from determinism_lint.pipeline.outcome import Candidate, Comment, Outcome, Pins,
 from determinism_lint.project.modules import Module
 from determinism_lint.rules.suppressions import Suppression, Suppressions, pin
 
-Stretch = tuple[Module, int, int]
+_Range = tuple[Module, int, int]
 
 
 class Comments:
-    """The suppressions of the files that one analysis meets."""
+    """Reads the suppression comments of the files that one analysis meets."""
 
     def __init__(self) -> None:
         self._by_path: dict[str, Suppressions] = {}
 
-    def candidate(self, finding: Finding, call_chain: Sequence[Stretch]) -> Candidate:
-        """`call_chain` holds the places where a comment counts: the finding's comes first, and the hazard's last."""
-        code, (home, call, _), (module, start, end) = finding.code, call_chain[0], call_chain[-1]
+    def candidate(self, finding: Finding, call_chain: Sequence[_Range]) -> Candidate:
+        """Adds the comments that silence a finding. `call_chain` leads from the finding's place to the hazard's."""
+        code = finding.code
+        home, call, _ = call_chain[0]
+        module, start, end = call_chain[-1]
         found = [(at, each) for at, *span in dict.fromkeys(call_chain) for each in self._of(at).covering(code, *span)]
         found += [(home, each) for each in self._of(home).file_wide(code)]
-        # A bare one on a helper's file was not written with other files' workflows in mind.
+        # A bare `noqa` on a helper's file was not written with other files' workflows in mind.
         found += [(module, each) for each in self._of(module).file_wide(code) if each.codes]
         silencers = {Silencer(at.path, each.start, _is_flake8s(each, at, finding)): None for at, each in found}
         text = module.source.text[start:end]
@@ -43,7 +45,8 @@ class Comments:
         )
 
     def that_could_be_unused(self, module: Module, classes: Sequence[ClassSpot]) -> Iterator[Comment]:
-        source, suppressions = module.source, self._of(module)
+        source = module.source
+        suppressions = self._of(module)
         if suppressions.file_wide("DET902"):
             return
         own = (cls for cls in classes if cls.path == module.path)
@@ -59,17 +62,17 @@ class Comments:
         return self._by_path[module.path]
 
 
-def with_pins_dealt(outcomes: Mapping[str, Outcome], is_selected: Callable[[str, Finding], bool]) -> dict[str, Outcome]:
-    """Gives each pinned comment to one hazard, whichever workflows reach it. A hazard too many gets none."""
+def assign_pins(outcomes: Mapping[str, Outcome], is_selected: Callable[[str, Finding], bool]) -> dict[str, Outcome]:
+    """Gives each comment with `at=` to one hazard, whichever workflows reach it. A hazard too many gets none."""
     claims: dict[tuple[Pins, str], set[tuple[bool, Spot]]] = defaultdict(set)
     for path, outcome in outcomes.items():
         for each in outcome.candidates:
             for rank, pins in enumerate(each.pins):
-                # One that would not be reported anyway takes only a comment that is left over.
+                # A hazard that would not be reported anyway takes only a comment that is left over.
                 can_wait = bool(rank or each.silencers) or not is_selected(path, each.finding)
                 if each.hazard:
                     claims[pins, each.finding.code].add((can_wait, each.hazard))
-    dealt: dict[tuple[Pins, str, Spot | None], Silencer] = {
+    assigned: dict[tuple[Pins, str, Spot | None], Silencer] = {
         (pins, code, hazard): Silencer(pins.path, offset, is_own_noqa=False)
         for (pins, code), own in claims.items()
         for offset, hazard in zip(pins.offsets, dict.fromkeys(hazard for _, hazard in sorted(own)), strict=False)
@@ -77,7 +80,7 @@ def with_pins_dealt(outcomes: Mapping[str, Outcome], is_selected: Callable[[str,
 
     def with_share(candidate: Candidate) -> Candidate:
         keys = ((pins, candidate.finding.code, candidate.hazard) for pins in candidate.pins)
-        share = tuple(dealt[key] for key in keys if key in dealt)
+        share = tuple(assigned[key] for key in keys if key in assigned)
         return replace(candidate, silencers=candidate.silencers + share) if share else candidate
 
     return {path: replace(each, candidates=list(map(with_share, each.candidates))) for path, each in outcomes.items()}

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from determinism_lint.pipeline.relocation import Relocation
 
 _warm: list["Analyser"] = []
-"""That of a process which checks unsaved text again and again."""
+"""A process that checks unsaved text again and again keeps its analyser here."""
 
 
 class Survey:
@@ -29,8 +29,9 @@ class Survey:
         self.gather()
 
     def gather(self) -> None:
-        """The outcomes of the files that the job has now."""
-        job, self._has_relocated = self.job, False
+        """Gathers the outcomes of the files that the job has now."""
+        job = self.job
+        self._has_relocated = False
         found: dict[str, Outcome] = {}
         tasks = self._tasks(found)
         is_kept = job.use_cache or bool(job.buffers)
@@ -42,7 +43,7 @@ class Survey:
             for path, outcome in outcomes.items():
                 found[path], outcome.batch = outcome, batch
                 job.cache.write(f"outcome {path}", (job.settings_identity(path), outcome))
-        elif self._has_relocated and not job.buffers:  # the next edit is compared with this one
+        elif self._has_relocated and not job.buffers:  # The next edit is compared with this one.
             store = self.modules.store
             store.save([deep_stack.call(store.take_news)], job.workspace)
         if (tasks or self._has_relocated) and is_kept:
@@ -53,7 +54,7 @@ class Survey:
 
     @cached_property
     def _analyser(self) -> "Analyser":
-        from determinism_lint.pipeline.one_file import Analyser  # most changes need no analysis
+        from determinism_lint.pipeline.one_file import Analyser  # Most changes need no analysis.
 
         if not self.job.buffers or self.job.reads_once:
             return Analyser(self.modules)
@@ -63,32 +64,37 @@ class Survey:
         return analyser
 
     def _tasks(self, found: dict[str, Outcome]) -> list[FileTask]:
-        """`found` receives the outcomes that need no analysis."""
-        job, workspace, tasks = self.job, self.job.workspace, []
+        """Returns the files to analyse, and puts the outcomes that the cache still has into `found`."""
+        job = self.job
+        tasks = []
         known = job.cache.read("triage", TriageResults) or {}
         if unknown := [path for path in job.files if not self.triage.holds(path, known)]:
             known |= self.triage.verdicts(unknown)
             job.cache.write("triage", known)
         for path in job.files:
-            verdict, identity = known[path], job.settings_identity(path)
-            workspace.asked.update(verdict.answers)
+            verdict = known[path]
+            job.workspace.asked.update(verdict.answers)
             if not verdict.may_define and not verdict.has_suppression:
                 continue
-            stored = job.cache.read(f"outcome {path}", tuple[str, Outcome])
-            outcome = (
-                stored[1] if stored and (stored[0], stored[1].was_searched) == (identity, verdict.may_define) else None
-            )
-            if outcome and not workspace.still_holds(outcome.answers) and (outcome := self._relocate(path, outcome)):
-                job.cache.write(f"outcome {path}", (identity, outcome))
-            if outcome:
+            if outcome := self._cached_outcome(path, verdict.may_define):
                 found[path] = outcome
             else:
                 tasks.append((path, job.settings[path], verdict.may_define))
         return tasks
 
-    def _relocate(self, path: str, outcome: Outcome) -> Outcome | None:
+    def _cached_outcome(self, path: str, may_define: bool) -> Outcome | None:
+        """Returns the stored outcome if it still holds, with new positions if an edit has only moved its lines."""
+        identity = self.job.settings_identity(path)
+        stored_identity, stored = self.job.cache.read(f"outcome {path}", tuple[str, Outcome]) or ("", None)
+        if stored is None or stored_identity != identity or stored.was_searched != may_define:
+            return None
+        if self.job.workspace.still_holds(stored.answers):
+            return stored
         self._has_relocated = True
-        return deep_stack.call(lambda: self._relocation.relocated(path, outcome))
+        moved = deep_stack.call(lambda: self._relocation.relocated(path, stored))
+        if moved:
+            self.job.cache.write(f"outcome {path}", (identity, moved))
+        return moved
 
     @cached_property
     def _relocation(self) -> "Relocation":

@@ -1,4 +1,4 @@
-"""Turns the ways to a hazard into the steps of its findings."""
+"""Turns the call chains that lead to a hazard into the traces of its findings."""
 
 from collections.abc import Iterator
 
@@ -10,7 +10,7 @@ from determinism_lint.resolve.domain.contexts import Context
 from determinism_lint.rules.hazard import Hazard
 
 Trace = tuple[Site, tuple[Step, ...]]
-"""The last place that is in the workflow's own file, and the steps."""
+"""A trace has the last place that is in the workflow's own file, and the steps."""
 
 
 class Tracer:
@@ -23,16 +23,18 @@ class Tracer:
         self._entering: dict[tuple[Program, Context], list[Trace]] = {}
 
     def traces(self, hazard: Hazard) -> Iterator[Trace]:
-        program, context = hazard.only_from or self._program, hazard.context
+        program = hazard.only_from or self._program
+        context = hazard.context
         tail = [*hazard.via, (hazard.site, hazard.problem)]
         at_home = [site for site, _ in tail if site.file is self._home]
         steps = tuple([step(site, message) for site, message in tail])
         ends_at_home = at_home or context.code.file is self._home
-        for place, call_chain in [self._to(program, context)] if ends_at_home else self._into(program, context):
+        traces = [self._to(program, context)] if ends_at_home else self._into(program, context)
+        for place, call_chain in traces:
             yield at_home[-1] if at_home else place, call_chain + steps
 
     def _to(self, program: Program, context: Context) -> Trace:
-        """Each context's trace is its caller's and one step, so a long chain of calls is walked once."""
+        """Returns the shortest trace to a context. It extends the caller's, so a long chain of calls is walked once."""
         context, missing = program.call_chain_to(context, lambda each: (program, each) in self._shortest)
         trace = self._shortest.get((program, context)) or (program.workflow.name_site, (self.first,))
         for call in missing:
@@ -40,7 +42,7 @@ class Tracer:
         return trace
 
     def _into(self, program: Program, context: Context) -> list[Trace]:
-        """A context with one way in has its caller's traces and one step."""
+        """Returns a trace for each place where the workflow's file leads to a context in another file."""
         known = self._entering
 
         def has_own_call_chains(each: Context) -> bool:

@@ -26,14 +26,16 @@ TriageResults = dict[str, TriageResult]
 
 class Triage:
     def __init__(self, job: Job, workspace: Workspace) -> None:
-        self._job, self._workspace = job, workspace
+        self._job = job
+        self._workspace = workspace
         self._candidates: dict[Settings, Candidates] = {}
 
     def imports(self, settings: Settings) -> ImportResolver:
         return self._candidates_under(settings).imports
 
     def holds(self, path: str, known: TriageResults) -> bool:
-        verdict, identity = known.get(path), self._job.settings_identity(path)
+        verdict = known.get(path)
+        identity = self._job.settings_identity(path)
         return verdict is not None and verdict.settings == identity and self._workspace.still_holds(verdict.answers)
 
     def verdicts(self, paths: list[str]) -> TriageResults:

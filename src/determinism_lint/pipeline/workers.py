@@ -31,19 +31,19 @@ class Result(NamedTuple):
     portions: Portions
     news: News
     read_set: dict[str, ReadSet]
-    """Those of its process, which all its results share."""
+    """These are the read sets of the process, which all its results share."""
 
 
 def analyse_all(
     tasks: list[FileTask], analyser: Analyser, parallel: bool, on_progress: Progress | None
 ) -> tuple[dict[str, Outcome], dict[str, ReadSet]]:
     modules = analyser.modules
-    # The largest first: the others then fill the processes evenly, and the memory that it leaves.
+    # The largest file comes first, so that the others fill the processes evenly and reuse its memory.
     tasks = sorted(tasks, key=lambda task: -len(modules.workspace.data(task[0])))
     if parallel and (shares := _shares(tasks, modules.workspace)):
         if processes.CAN_FORK:
             _load_parser()
-        else:  # what has been solved cannot be pickled
+        else:  # The analyser's results so far cannot be pickled.
             analyser = Analyser(Modules(modules.workspace, modules.store))
         results = processes.spread(partial(_analyse, analyser), shares, modules.workspace, on_progress)
     else:
@@ -62,10 +62,12 @@ def _one_by_one(tasks: list[FileTask], analyser: Analyser, on_progress: Progress
 
 
 def _shares(tasks: list[FileTask], workspace: Workspace) -> list[Share]:
-    """None where one process would do most of the work."""
+    """Splits the work between processes. It returns no shares where one process would do most of the work."""
     sizes = {task: len(workspace.data(task[0])) for task in tasks}
-    total, cores = sum(sizes.values()), processes.usable_cores()
-    shares, largest = [], 0
+    total = sum(sizes.values())
+    cores = processes.usable_cores()
+    shares = []
+    largest = 0
     for task in tasks:
         workflows = _WORKFLOW.findall(workspace.data(task[0])) if sizes[task] * cores * 2 > total else ()
         parts = min(len(workflows), cores * 2) or 1
@@ -75,7 +77,7 @@ def _shares(tasks: list[FileTask], workspace: Workspace) -> list[Share]:
 
 
 def _load_parser() -> None:
-    """So that the processes which are forked start with it."""
+    """Imports the parser, so that the processes which are forked start with it."""
     from determinism_lint.ir import lowering  # noqa: F401
     from determinism_lint.syntax import parsing  # noqa: F401
 

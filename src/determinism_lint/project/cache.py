@@ -1,4 +1,4 @@
-"""The cache folder. Whatever is wrong with it costs only time: a bad entry is a missing one."""
+"""Reads and writes the cache folder. A bad entry counts as a missing one, so damage costs only time."""
 
 import os
 import sys
@@ -22,7 +22,7 @@ MARKERS = {
 
 class Cache:
     def __init__(self, root: str | None) -> None:
-        """Without a root, it holds nothing."""
+        """A cache without a root holds nothing."""
         self._folder = os.path.join(root, FOLDER_NAME) if root else None
         self.is_writable = bool(root)
         self._is_marked = False
@@ -33,7 +33,7 @@ class Cache:
 
     def write(self, key: str, value: object) -> None:
         if self.is_writable:
-            with suppress(UnicodeEncodeError):  # a file name that is not text
+            with suppress(UnicodeEncodeError):  # A file's name may not be valid text.
                 self.write_bytes(key, msgspec.msgpack.encode(value))
 
     def read_bytes(self, key: str) -> bytes | None:
@@ -70,7 +70,7 @@ class Cache:
 
 
 class MemoryCache(Cache):
-    """For results about unsaved text: it reads the folder, and keeps what is written in this process."""
+    """Keeps results on unsaved text. It reads the cache folder, but keeps what is written in this process."""
 
     _values: ClassVar[dict[tuple[str, str], Any]] = {}
 
@@ -97,7 +97,7 @@ def _entry(folder: str, key: str) -> str:
 
 
 def _checksum(key: str, data: bytes) -> bytes:
-    """It covers the linter too, so another version's entry counts as damaged."""
+    """Hashes the linter's identity too, so that another version's entry counts as damaged."""
     checksum = sha256(fingerprint(linter_identity(), key).encode())
     checksum.update(data)
     return checksum.digest()
@@ -105,7 +105,7 @@ def _checksum(key: str, data: bytes) -> bytes:
 
 @cache
 def linter_identity() -> str:
-    """From the installed files, since installs from a git URL share one version number."""
+    """Identifies the linter by its installed files, since installs from a git URL share one version number."""
     parser = find_spec("libcst")
     paths = [parser.origin] if parser and parser.origin else []
     for folder, folders, names in os.walk(os.path.dirname(os.path.dirname(__file__))):

@@ -15,7 +15,7 @@ _ENVIRONMENT_MARKERS = frozenset({"pyvenv.cfg", "conda-meta"})
 
 
 def discover(paths: Iterable[str], finder: SettingsFinder, among: Iterable[str] | None = None) -> list[str]:
-    """Sorted absolute paths. A file that several paths or links lead to is listed once.
+    """Returns sorted absolute paths. A file that several paths or links lead to is listed once.
 
     With `among`, folders are searched for those files only, whatever git's ignore files say.
     """
@@ -34,7 +34,8 @@ def discover(paths: Iterable[str], finder: SettingsFinder, among: Iterable[str] 
         if not is_folder:
             named_or_linked.append(path)
             continue
-        real_prefix, prefix_length = os.path.join(os.path.realpath(path), ""), len(os.path.join(path, ""))
+        real_prefix = os.path.join(os.path.realpath(path), "")
+        prefix_length = len(os.path.join(path, ""))
         for entry in _search(path, finder, wanted):
             if entry.is_symlink():
                 named_or_linked.append(entry.path)
@@ -59,12 +60,12 @@ def _search(folder: str, finder: SettingsFinder, wanted: set[str] | None) -> lis
 
 
 def project_files(root: str) -> list[str]:
-    """Every readable part of a project, whatever its settings exclude."""
+    """Returns every readable Python file of a project, whatever its settings exclude."""
     return sorted(entry.path for entry in _walk(os.path.abspath(root), lambda _: DEFAULT_EXCLUDE, lambda _: None))
 
 
 def is_excluded(path: str, settings: Settings) -> bool:
-    """Whether the settings exclude a path, or a folder between it and their root."""
+    """Tells whether the settings exclude a path, or a folder between it and their root."""
     excluded = globs.matcher(settings.exclude)
     while not os.path.join(settings.root, "").startswith(os.path.join(path, "")):
         parent, name = os.path.split(path)
@@ -81,7 +82,7 @@ def is_test(path: str, root: str) -> bool:
 
 
 def is_of_product(path: str, root: str) -> bool:
-    """Not of its tests, examples, docs or benchmarks."""
+    """Tells whether a file is outside the project's tests, examples, docs and benchmarks."""
     return not is_test(path, root) and _ASIDE.isdisjoint(path[len(root) :].split(os.sep))
 
 
@@ -104,7 +105,7 @@ def _walk(
     on_error: Callable[[OSError], None],
     wanted: set[str] | None = None,
 ) -> Iterator[os.DirEntry[str]]:
-    """Like git and ruff, it enters no link to a folder, so no loop can hold it."""
+    """Yields the Python files below `top`. Like git and ruff, it enters no link to a folder, so it cannot loop."""
     pending = [(top, gitignore.inherited_by(top))]
     while pending:
         folder, ignores = pending.pop()

@@ -1,4 +1,4 @@
-"""What git ignores."""
+"""Tells which files git ignores."""
 
 import os
 import re
@@ -9,7 +9,7 @@ from determinism_lint.project.globs import any_of, git_regex, with_slashes
 
 
 class Patterns(NamedTuple):
-    """Neighbouring lines of one ignore file that all ignore, or all bring back."""
+    """These neighbouring lines of one ignore file either all ignore paths, or all bring them back."""
 
     ignores: bool
     by_name: re.Pattern[str]
@@ -18,7 +18,7 @@ class Patterns(NamedTuple):
 
 
 Ignores = tuple[Patterns, ...]
-"""In order of precedence."""
+"""The first patterns that match a path decide."""
 
 
 def is_ignored(ignores: Ignores, path: str, name: str, *, is_folder: bool) -> bool:
@@ -31,14 +31,14 @@ def is_ignored(ignores: Ignores, path: str, name: str, *, is_folder: bool) -> bo
 
 
 def entering(folder: str, outer: Ignores, *, is_repository: bool) -> Ignores:
-    """What applies inside a folder. A repository inherits nothing from the folders around it."""
+    """Returns the patterns that apply inside a folder. A repository inherits none from the folders around it."""
     if is_repository:
         outer = _read(folder, os.path.join(".git", "info", "exclude"))
     return _read(folder, ".gitignore") + outer
 
 
 def repository_of(folder: str) -> str | None:
-    """The top folder of the git repository around `folder`."""
+    """Returns the top folder of the git repository around `folder`."""
     while not os.path.exists(os.path.join(folder, ".git")):
         folder, name = os.path.split(folder)
         if not name:
@@ -47,7 +47,7 @@ def repository_of(folder: str) -> str | None:
 
 
 def inherited_by(folder: str) -> Ignores:
-    """What the folders above contribute, up to the top of the repository. Outside a repository, nothing."""
+    """Returns the patterns of the folders above, up to the top of the repository. Outside one, there are none."""
     top = repository_of(folder)
     if top in (None, folder):
         return ()

@@ -1,4 +1,4 @@
-"""Glob patterns, in the dialects of ruff's settings and of .gitignore, as regular expressions."""
+"""Translates glob patterns, in the dialects of ruff's settings and of .gitignore, into regular expressions."""
 
 import os
 import re
@@ -22,7 +22,8 @@ def git_regex(pattern: str) -> str:
 
 def ruff_regex(pattern: str) -> str:
     """Unlike in git, `*` crosses folders and `{a,b}` is a choice."""
-    parts, depth = [], 0
+    parts = []
+    depth = 0
     for token in _TOKEN.findall(pattern):
         if token == "{":
             depth += 1
@@ -43,11 +44,14 @@ def _translate(token: str, wildcards: dict[str, str]) -> str:
     if token[0] != "[" or len(token) == 1:
         return re.escape(token[-1])
     negated = token[1] in "!^"
+    listing = token[2:-1] if negated else token[1:-1]
     members = "".join(
         _NAMED_CLASSES.get(name, "") if name else f"{re.escape(low)}-{re.escape(max(low, high))}"
-        for name, low, high in _CLASS_MEMBER.findall(token[1 + negated : -1])
+        for name, low, high in _CLASS_MEMBER.findall(listing)
     )
-    return f"[^/{members}]" if negated else f"[{members}]" if members else "(?!)"
+    if negated:
+        return f"[^/{members}]"
+    return f"[{members}]" if members else "(?!)"
 
 
 def any_of(regexes: Iterable[str]) -> re.Pattern[str]:
@@ -59,7 +63,7 @@ def with_slashes(path: str) -> str:
 
 
 def escape(path: str) -> str:
-    """A pattern that matches only `path`."""
+    """Returns a pattern that matches only `path`."""
     return re.sub(r"[*?\[\]{}]", r"[\g<0>]", path)
 
 
@@ -72,7 +76,7 @@ def anchor(pattern: str, root: str) -> tuple[str, ...]:
 
 @cache
 def matcher(patterns: tuple[str, ...]) -> Callable[[str, str], bool]:
-    """A test of an absolute path and its last part, for patterns that went through `anchor`."""
+    """Returns a test of an absolute path and its last part, for patterns that went through `anchor`."""
     by_name = any_of(ruff_regex(pattern) for pattern in patterns if "/" not in pattern).fullmatch
     by_path = any_of(ruff_regex(pattern) for pattern in patterns if "/" in pattern).fullmatch
     has_paths = any("/" in pattern for pattern in patterns)

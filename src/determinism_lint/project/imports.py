@@ -19,7 +19,7 @@ SUBPROJECT_DEPTH = 4
 class ModuleName(Struct, frozen=True):
     dotted: str
     folder: str
-    """The importing file's folder, or the package that a relative name starts from."""
+    """This is the importing file's folder, or the package that a relative name starts from."""
     relative: bool = False
 
     @staticmethod
@@ -48,11 +48,11 @@ class ImportResolver:
         self._holders: dict[tuple[str, str], Memo[list[str]]] = {}
 
     def find(self, name: ModuleName) -> str | None:
-        """A module's file, a namespace package's folder, or None for a library."""
+        """Returns a module's file, a namespace package's folder, or None for a library."""
         return self._workspace.remembered(self._found, name, lambda: self._find(name))
 
     def project_root(self, folder: str) -> str:
-        """The repository; else the outermost folder with a pyproject.toml or the settings' root."""
+        """Returns the top of the repository, or else the outermost folder with a pyproject.toml or the settings."""
         return self._workspace.remembered(self._roots, folder, lambda: self._find_root(folder))
 
     def _find_root(self, folder: str) -> str:
@@ -92,7 +92,8 @@ class ImportResolver:
             return
         if package in self._settings.follow_packages:
             yield from (root for root in self._installed_roots() if self._holds(root, package))
-        ancestors, near = self._ancestors_of(folder), self._near(folder)
+        ancestors = self._ancestors_of(folder)
+        near = self._near(folder)
         if self._is_known_library(package):
             yield from (root for root in near if self._has(root, package + ".py") or self._is_package(root, package))
             return
@@ -101,7 +102,7 @@ class ImportResolver:
         yield from (root for root in ancestors if self._is_package(root) and self._holds(root, package))
 
     def _near(self, folder: str) -> list[str]:
-        """A package's own folder is seldom on the path, so `app/secrets.py` does not hide the library."""
+        """Returns the import roots near a folder. Packages are none, so `app/secrets.py` does not hide the library."""
 
         def find() -> list[str]:
             plain = [each for each in self._ancestors_of(folder) if not self._is_package(each)]
@@ -123,7 +124,8 @@ class ImportResolver:
         return self._workspace.remembered(self._subprojects, root, lambda: self._find_subprojects(root))
 
     def _find_subprojects(self, root: str) -> list[str]:
-        found, level = [], [root]
+        found = []
+        level = [root]
         for _ in range(SUBPROJECT_DEPTH):
             level = [each for parent in level for each in self._workspace.folders(parent)]
             level = [each for each in level if not self._is_package(each) and not self._has(each, "pyvenv.cfg")]
@@ -131,7 +133,7 @@ class ImportResolver:
         return [path for each in found for path in (each, os.path.join(each, "src"))]
 
     def _installed_roots(self) -> list[str]:
-        """The project's own environment comes first: a pre-commit hook runs in another one."""
+        """Returns the folders of installed packages. The project's come first, as a pre-commit hook has its own."""
         environments = [os.environ.get("VIRTUAL_ENV"), os.path.join(self._settings.root, ".venv")]
         roots = []
         for environment in filter(None, environments):

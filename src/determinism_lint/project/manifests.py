@@ -40,8 +40,9 @@ def file_that_pins_before(workspace: Workspace, path: str, root: str, package: s
 
 
 def deployment_mentions(workspace: Workspace, path: str, root: str, word: str) -> bool:
-    """Searches the folders above `path`, and the top levels of the project, where `deploy/` and its kin are."""
-    folders, level = _folders_above(path, root), [root]
+    """Searches the folders above `path`, and the top levels of the project, where `deploy/` and the like are."""
+    folders = _folders_above(path, root)
+    level = [root]
     for _ in range(SUBPROJECT_DEPTH):
         level = [each for parent in level for each in workspace.folders(parent)]
         folders += level
@@ -50,7 +51,8 @@ def deployment_mentions(workspace: Workspace, path: str, root: str, word: str) -
 
 
 def _ends_before(clause: re.Match[str], wanted: Release) -> bool:
-    operator, version = clause["operator"], tuple(map(int, clause["version"].split(".")))
+    operator = clause["operator"]
+    version = tuple(map(int, clause["version"].split(".")))
     if operator == "<":
         return version <= (*wanted, 0)
     if operator == "<=":

@@ -1,4 +1,4 @@
-"""Source files: their text, and for suppressions and fixes their syntax as a whole."""
+"""Loads source files: their text, and their whole syntax tree where suppressions or fixes need it."""
 
 from functools import cached_property
 
@@ -23,12 +23,13 @@ class Module:
         self.path = path
         self.digest = workspace.digest(path)
         self.error: UnreadableSourceError | None = None
-        """Set once the file turns out to be unreadable."""
+        """The error is set once the file turns out to be unreadable."""
         self.store = store
         try:
             self.source = workspace.source(path)
         except UnreadableSourceError as error:
-            self.source, self.error = Source(""), error
+            self.source = Source("")
+            self.error = error
 
     @cached_property
     def summary(self) -> nodes.Summary:
@@ -43,7 +44,7 @@ class Module:
         return bindings_in(self.summary.body)
 
     def statements(self, text: str) -> tuple[nodes.Statement, ...]:
-        """Of some of its lines. Positions count from their start."""
+        """Parses some lines of the file. Positions count from the start of `text`."""
         return self.store.fetch(self.path, text, _Lines, _parse_lines).body
 
     def text_of(self, node: nodes.Node) -> str:
@@ -57,13 +58,14 @@ class Modules:
         self._loaded: dict[str, Module] = {}
 
     def take_over(self, earlier: "Modules") -> None:
-        """Those whose files are as they were."""
+        """Keeps the earlier modules whose files have not changed."""
         for path, module in earlier._loaded.items():
             if self.workspace.still_holds({f"c{path}": module.digest}):
-                self._loaded[path], module.store = module, self.store
+                module.store = self.store
+                self._loaded[path] = module
 
     def load(self, path: str) -> Module:
-        self.workspace.digest(path)  # noted each time, as every result that uses the module depends on it
+        self.workspace.digest(path)  # This records that the caller's result depends on the file.
         if path not in self._loaded:
             self._loaded[path] = Module(path, self.workspace, self.store)
         return self._loaded[path]

@@ -13,7 +13,7 @@ from determinism_lint.project.discovery import is_of_product
 class StoredSearch(Struct, array_like=True):
     digests: dict[str, str]
     found: dict[str, list[str]]
-    """The files that held each text when they had those digests."""
+    """These files held each text when they had those digests."""
 
 
 class Search:
@@ -30,7 +30,7 @@ class Search:
         self._lacking: dict[bytes, set[str]] = {}
 
     def files_with(self, query: str) -> list[str]:
-        """Text, a pattern and whether to keep to the product, with NULs between them."""
+        """Answers a query of `Workspace.files_with`, whose three arguments are joined by NUL characters."""
         if query not in self._found:
             text, pattern, in_product = query.rsplit("\0", 2)
             # What is not ASCII depends on the encoding, so any file may hold it.
@@ -43,7 +43,7 @@ class Search:
         return self._found[query]
 
     def _holding(self, needle: bytes, paths: Set[str]) -> list[str]:
-        """A file that lacks a part of it is not searched again."""
+        """Returns the files that hold `needle`. A file known to lack a part of it is not searched again."""
         paths = set(paths).difference(*[lacking for part, lacking in self._lacking.items() if part in needle])
         holding = [path for path in paths if needle in self._data(path)]
         self._lacking.setdefault(needle, set()).update(paths.difference(holding))

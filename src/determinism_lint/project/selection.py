@@ -1,4 +1,4 @@
-"""What `select`, `extend-select`, `ignore` and `min-impact` leave on."""
+"""Works out which rules and impacts `select`, `extend-select`, `ignore` and `min-impact` leave on."""
 
 from collections.abc import Iterable, Sequence
 
@@ -10,7 +10,7 @@ ALL_CODES = frozenset(RULES)
 
 
 def expand(selectors: Iterable[str], origin: str) -> frozenset[str]:
-    """The codes that some codes, prefixes or `ALL` stand for."""
+    """Returns the codes that some codes, prefixes or `ALL` stand for."""
     codes: set[str] = set()
     for selector in selectors:
         prefix = _prefix(selector)
@@ -24,7 +24,7 @@ def expand(selectors: Iterable[str], origin: str) -> frozenset[str]:
 def apply_selection(
     disabled: frozenset[str], select: Sequence[str] | None, extend: Sequence[str], ignore: Sequence[str], origin: str
 ) -> frozenset[str]:
-    """The codes that are off after one more layer. As in ruff, the longer prefix wins, and `ignore` wins a tie."""
+    """Returns the codes that are off after one more layer of settings. The longer prefix wins, and `ignore` a tie."""
     if select is not None:
         disabled = ALL_CODES
     steps = [(selector, False) for selector in (*(select or ()), *extend)] + [(selector, True) for selector in ignore]

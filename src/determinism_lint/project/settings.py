@@ -1,4 +1,4 @@
-"""The settings that apply to a file."""
+"""Finds the settings that apply to a file."""
 
 import os
 from collections.abc import Iterable
@@ -54,10 +54,10 @@ class FileIgnore(Struct, frozen=True):
 
 
 class Settings(Struct, frozen=True):
-    """Part of the cache's key, so it holds tuples, whose order is stable, and no sets."""
+    """The settings are a part of the cache's key, so they hold tuples, whose order is stable, and no sets."""
 
     root: str
-    """The folder that relative settings start from."""
+    """Relative paths in the settings start from this folder."""
     src: tuple[str, ...] = ()
     workflow_decorators: tuple[str, ...] = ()
     workflow_bases: tuple[str, ...] = ()
@@ -70,7 +70,7 @@ class Settings(Struct, frozen=True):
     exclude: tuple[str, ...] = DEFAULT_EXCLUDE
     force_exclude: bool = False
     workers_zone: WorkersZone = "unknown"
-    """What the `timezone` setting says. A zone counts as UTC only if it has no offset all year."""
+    """This comes from the `timezone` setting. A zone counts as UTC only if it has no offset all year."""
 
     def codes_for(self, path: str) -> frozenset[str]:
         codes = ALL_CODES.difference(self.disabled)
@@ -83,7 +83,7 @@ class Settings(Struct, frozen=True):
         return finding.has_impact and finding.rank > WORST_FIRST.index(self.min_impact)
 
     def for_analysis(self) -> "Settings":
-        """Without what only chooses among the findings, so that changing that needs no new analysis."""
+        """Leaves out the settings that only choose among findings, so that changing them needs no new analysis."""
         return replace(self, disabled=(), per_file_ignores=(), min_impact=WORST_FIRST[-1])
 
 
@@ -103,14 +103,14 @@ class SettingsFinder:
         self._searches = config is None and not isolated
         self._by_folder: dict[str, Settings] = {}
         self.whole_folders: dict[str, list[str]] = {}
-        """Those of which a search with these settings left out no file of the project, with their files."""
+        """This maps each folder that was searched with the default exclusions to its files, to spare a second walk."""
         if config is None:
             self._fallback = self._resolve(WrittenSettings(), self._working_folder, _COMMAND_LINE)
         else:
             self._fallback = self._resolve(read_config(config), os.path.dirname(os.path.abspath(config)), config)
 
     def for_path(self, path: str) -> Settings:
-        """The settings of a file, given by its absolute path."""
+        """Returns the settings of a file, given its absolute path."""
         return self.for_folder(os.path.dirname(path))
 
     def for_folder(self, folder: str) -> Settings:

@@ -11,7 +11,7 @@ TABLE = "determinism-lint"
 
 
 class WrittenSettings(msgspec.Struct, frozen=True, rename="kebab"):
-    """Settings as they are written, in a file or on the command line."""
+    """These are the settings as they are written, in a file or on the command line."""
 
     select: tuple[str, ...] | None = None
     extend_select: tuple[str, ...] = ()
@@ -31,7 +31,7 @@ class WrittenSettings(msgspec.Struct, frozen=True, rename="kebab"):
 
 
 def read_pyproject(path: str) -> WrittenSettings | None:
-    """None where the file has no table of ours."""
+    """Returns None if the file has no `[tool.determinism-lint]` table."""
     data = _read(path)
     # Other projects' files are neither parsed nor judged. Zero bytes go so that UTF-16 gets an error, not silence.
     if b"determinism" not in data.replace(b"\0", b""):
@@ -41,7 +41,7 @@ def read_pyproject(path: str) -> WrittenSettings | None:
 
 
 def read_config(path: str) -> WrittenSettings:
-    """A file named by `--config`. Unless it is a pyproject.toml, it may hold the keys at its top level."""
+    """Reads the file that `--config` names. Unless it is a pyproject.toml, it may hold the keys at its top level."""
     document = _parse(_read(path), path)
     table = _our_table(document, path)
     if table is None and os.path.basename(path) == "pyproject.toml":

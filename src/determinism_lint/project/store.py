@@ -1,4 +1,4 @@
-"""Keeps what was made of a piece of source under the digest of that text: in this process, and in the cache."""
+"""Keeps what was parsed from a piece of source under the digest of that text, in this process and in the cache."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,9 +12,9 @@ from determinism_lint.project.workspace import Workspace
 
 Made = TypeVar("Made")
 Shelf = tuple[str, str]
-"""What is made, and of which file."""
+"""A shelf is one entry of the cache. It is named by the type of what was parsed, and by the file."""
 ShelfEntries = dict[bytes, tuple[int, bytes]]
-"""By the digest of a text: its length, and what was made of it."""
+"""The entries map the digest of a text to its length and to what was parsed from it."""
 News = dict[Shelf, ShelfEntries]
 
 # A language server or flake8 meets new text for as long as it runs.
@@ -56,8 +56,9 @@ class Store:
         return made
 
     def take_news(self) -> News:
-        """What has been made since the last call."""
-        new, self._new = self._new if self._cache.is_writable else {}, {}
+        """Returns, encoded, what has been parsed since the last call."""
+        new = self._new if self._cache.is_writable else {}
+        self._new = {}
         return {
             shelf: {digest: (length, data) for digest, (length, made) in own.items() if (data := _encoded(made))}
             for shelf, own in new.items()
@@ -81,6 +82,6 @@ class Store:
 
 
 def _encoded(made: object) -> bytes | None:
-    with suppress(RecursionError, UnicodeEncodeError):  # then it is made anew each time
+    with suppress(RecursionError, UnicodeEncodeError):  # It is then parsed anew each time.
         return msgspec.msgpack.encode(made)
     return None

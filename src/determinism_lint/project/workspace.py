@@ -1,4 +1,4 @@
-"""The one door to the file system. It notes each question and answer, which is what makes a result cacheable."""
+"""Does all reading of the file system, and records each question and answer, so that a result can be cached."""
 
 import os
 import stat
@@ -21,7 +21,7 @@ from determinism_lint.source import Source, decode
 Key = TypeVar("Key", bound=Hashable)
 Found = TypeVar("Found")
 Answers = dict[str, str]
-"""By question: a letter for the kind of question, then a path."""
+"""A question is a letter for its kind (see `Workspace._oracles`), followed by a path."""
 
 # A file system's clock is coarse, so a file this young could change again and keep its stamp.
 SETTLED_NANOSECONDS = 2_500_000_000
@@ -45,7 +45,7 @@ Lessons = tuple[Answers, dict[str, Stamp]]
 
 
 class Workspace:
-    """It gives one digest for each file, and only the bytes that have that digest."""
+    """A workspace gives one digest for each file, and only the bytes that have that digest."""
 
     def __init__(self, buffers: Mapping[str, str], stamps: dict[str, Stamp], cache: Cache) -> None:
         self.stamps = stamps
@@ -71,7 +71,7 @@ class Workspace:
         return [question for question, answer in answers.items() if self._answer(question) != answer]
 
     def take_lessons(self) -> Lessons:
-        """What has been learned since the last call."""
+        """Returns the answers and stamps that are new since the last call, for another process to `learn`."""
         answers = dict(islice(self._answers.items(), self._taught, None))
         self._taught = len(self._answers)
         stamped = [question[1:] for question in answers if question[0] == "c" and question[1:] in self.stamps]
@@ -89,7 +89,7 @@ class Workspace:
         self.stamps.update(stamps)
 
     def learn_files(self, by_root: Mapping[str, list[str]]) -> None:
-        """From a walk that is done already."""
+        """Takes over the Python files of each root from a walk that is done already."""
         self._answers |= {f"p{root}": "\0".join(paths) for root, paths in by_root.items()}
 
     def __getstate__(self) -> dict[str, object]:
@@ -124,8 +124,8 @@ class Workspace:
         return [path for path in self._ask("p" + root).split("\0") if path]
 
     def files_with(self, root: str, text: str, pattern: str = "", in_product: bool = False) -> list[str]:
-        """`pattern` is a regular expression that has to be found as well."""
-        question = "\0".join([f"s{root}", text, pattern, "product" * in_product])
+        """Returns the Python files that hold `text`, and that also match the regular expression `pattern`."""
+        question = "\0".join([f"s{root}", text, pattern, "product" if in_product else ""])
         return [path for path in self._ask(question).split("\0") if path]
 
     def save_searches(self) -> None:
@@ -133,7 +133,7 @@ class Workspace:
             search.save()
 
     def remembered(self, memory: dict[Key, Memo[Found]], key: Key, find: Callable[[], Found]) -> Found:
-        """Works something out once, and notes the answers that it rests on for each who asks."""
+        """Computes a value once, and records for each caller the answers that the value rests on."""
         memo = memory.get(key)
         if memo is None:
             outer, self.asked = self.asked, {}
@@ -147,7 +147,7 @@ class Workspace:
         return memo.found
 
     def data(self, path: str) -> bytes:
-        """For searching. An unreadable file is empty."""
+        """Returns a file's bytes for searching. An unreadable file is empty."""
         self.digest(path)
         return self._data(path)
 
@@ -166,7 +166,7 @@ class Workspace:
         return content if isinstance(content, OSError) else None
 
     def text(self, path: str) -> str:
-        """With the file's own line ends."""
+        """Returns a file's text with its own line ends."""
         if error := self.read_error(path):
             raise UnreadableSourceError(error.strerror or str(error))
         return self.buffers[path] if path in self.buffers else decode(self.data(path))[0]
@@ -235,7 +235,9 @@ class Workspace:
             mode = os.stat(path).st_mode
         except (OSError, ValueError):
             return ""
-        return "folder" if stat.S_ISDIR(mode) else "file" if stat.S_ISREG(mode) else ""
+        if stat.S_ISDIR(mode):
+            return "folder"
+        return "file" if stat.S_ISREG(mode) else ""
 
     def _folders(self, path: str) -> str:
         try:

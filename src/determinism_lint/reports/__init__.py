@@ -1,1 +1,1 @@
-"""One module per output format."""
+"""Turns findings into text, with one module for each output format."""

@@ -1,4 +1,4 @@
-"""One line for each finding."""
+"""Writes one line for each finding."""
 
 from collections.abc import Sequence
 

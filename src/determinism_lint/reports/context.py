@@ -1,4 +1,4 @@
-"""What a format needs to know besides the findings."""
+"""Holds what an output format needs to know besides the findings."""
 
 from collections.abc import Iterable, Mapping
 
@@ -8,14 +8,14 @@ from determinism_lint.source import Source, decode
 
 
 class Sources:
-    """The text that findings point into: an unsaved buffer, else the file."""
+    """Reads the text that findings point into, from an unsaved buffer or else from the file."""
 
     def __init__(self, buffers: Mapping[str, str]) -> None:
         self._buffers = buffers
         self._lines: dict[str, list[str]] = {}
 
     def text(self, path: str) -> str:
-        """Empty for an unreadable file, whose finding says why."""
+        """Returns no text for an unreadable file, whose finding says why."""
         if path in self._buffers:
             return self._buffers[path]
         try:
@@ -38,6 +38,6 @@ class ReportContext:
         self.unsafe_fixes = unsafe_fixes
 
     def is_fixable(self, finding: Finding) -> bool:
-        """Whether adding `--fix` to this command would rewrite it."""
+        """Tells whether adding `--fix` to this command would rewrite the finding."""
         fix = finding.fix
         return fix is not None and fix.path in self.writable and (self.unsafe_fixes or fix.applicability == "safe")

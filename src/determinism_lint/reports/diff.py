@@ -1,4 +1,4 @@
-"""A rewrite as a patch."""
+"""Writes a rewrite as a patch."""
 
 import os
 from difflib import diff_bytes, unified_diff
@@ -13,7 +13,7 @@ _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def patch(path: str, before: bytes, after: bytes) -> bytes:
-    """In the file's own encoding and line ends, without which it would not apply."""
+    """Returns a patch in the file's own encoding and line ends, without which it would not apply."""
     name = with_slashes(relative(path)).lstrip("/")
     lines = diff_bytes(
         unified_diff, BytesIO(before).readlines(), BytesIO(after).readlines(), _label(f"a/{name}"), _label(f"b/{name}")
@@ -27,7 +27,7 @@ def for_terminal(patch: bytes) -> str:
 
 
 def _label(name: str) -> bytes:
-    """Quoted as git does it, where the name is more than plain text."""
+    """Quotes a file name as git does, if it is more than plain text."""
     if name.isprintable() and not set(name) & set(' "\\'):
         return os.fsencode(name)
     escaped = (

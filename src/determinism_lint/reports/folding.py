@@ -1,4 +1,4 @@
-"""Which findings share one entry of a report. The worst of them leads it."""
+"""Groups the findings that share one entry of a report. The worst of a group comes first."""
 
 from collections.abc import Callable, Iterable, Sequence
 
@@ -7,7 +7,7 @@ from determinism_lint.reports.impacts import tagged
 
 
 def fold(findings: Iterable[Finding]) -> list[list[Finding]]:
-    """Those that share a line and a rule."""
+    """Groups the findings that share a line and a rule."""
     return _grouped(findings, lambda each: (each.path, each.row, each.code))
 
 
@@ -20,7 +20,7 @@ def by_hazard(findings: Iterable[Finding]) -> list[list[Finding]]:
 
 
 def urgency(finding: Finding) -> tuple[int, int, bool]:
-    """Sorts the worst first."""
+    """Returns a sort key that puts the worst finding first."""
     return finding.rank, WORST_FIRST.index(finding.impact), bool(finding.patch)
 
 

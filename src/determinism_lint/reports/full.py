@@ -1,4 +1,4 @@
-"""Each hazard once, worst first: its source, what it can do, the workflows that reach it, and help."""
+"""Shows each hazard once, worst first, with its source, its impact, the workflows that reach it, and help."""
 
 import re
 import shlex
@@ -15,8 +15,8 @@ from determinism_lint.findings import Finding, Position, Step
 from determinism_lint.reports.concise import code_and_marker
 from determinism_lint.reports.context import ReportContext
 from determinism_lint.reports.folding import by_hazard, urgency
-from determinism_lint.reports.frame import code_frame, quotation
 from determinism_lint.reports.impacts import LEVELS, label, level
+from determinism_lint.reports.snippets import quotation, snippet
 from determinism_lint.reports.text import place, printable, shown_path
 
 _MOST_STEPS = 12
@@ -36,8 +36,9 @@ def render(findings: Sequence[Finding], context: ReportContext) -> str:
 
 
 def _order(group: Sequence[Finding]) -> tuple[bool, tuple[int, ...], str, str, Position]:
-    """Within an impact by rule, which puts what differs at every replay before what differs between workers."""
-    worst, hazard = group[0], _hazard(group[0])
+    """Sorts by impact and then by rule, so what differs at every replay comes before what differs between workers."""
+    worst = group[0]
+    hazard = _hazard(worst)
     return not worst.has_impact, urgency(worst), worst.code, hazard.path, hazard.start
 
 
@@ -59,16 +60,18 @@ class _Page:
         self._first_with_help: dict[str, str] = {}
 
     def entry(self, group: Sequence[Finding]) -> Iterator[str]:
-        worst, hazard, step = group[0], _hazard(group[0]), group[0].consequence
+        worst = group[0]
+        hazard = _hazard(worst)
+        step = worst.consequence
         is_next_line_quoted = step and (step.path, step.start.row - 1) == (hazard.path, hazard.start.row)
         yield f"{code_and_marker(group, self._context)} {printable(worst.message)}"
-        yield from code_frame(hazard, self._context.sources, level(worst).colour, 0 if is_next_line_quoted else 1)
+        yield from snippet(hazard, self._context.sources, level(worst).colour, 0 if is_next_line_quoted else 1)
         if worst.has_impact:
             yield from _labelled("impact", self._impact(group))
         yield from _labelled("sandbox", self._refusal(group))
         yield from _labelled("patch", self._patches(group))
         yield from _labelled("from", self._workflows(group))
-        # Three steps are the class, a method and the hazard in it, which the frame has shown.
+        # Three steps are the class, a method and the hazard in it, which the snippet has shown.
         if len(worst.trace) > 3 or hazard.path != worst.path:
             yield from _labelled("trace", _steps(worst.trace))
         yield from _labelled("help", [*self._help(worst), *_replay_command(worst)])
@@ -77,7 +80,9 @@ class _Page:
     def _impact(self, group: Sequence[Finding]) -> Iterator[str]:
         # A refused call leads the entry, but another workflow may get a worse impact from it.
         finding = min(group, key=lambda each: urgency(each)[1:])
-        own, step, hazard = LEVELS[finding.impact], finding.consequence, _hazard(finding)
+        own = LEVELS[finding.impact]
+        step = finding.consequence
+        hazard = _hazard(finding)
         text = f"{step.message}, at {shown_path(step.path)}:{step.start.row}" if step else own.meaning
         first, *rest = self._wrapped(f"{finding.impact}: it {text}")
         yield style(finding.impact, fg=own.colour, bold=True) + first.removeprefix(finding.impact)
@@ -95,10 +100,10 @@ class _Page:
         return self._wrapped(f"only histories from before the patch {patches} reach this{where}") if patches else []
 
     def _workflows(self, group: Sequence[Finding]) -> Iterator[str]:
-        """Every finding's place, since a comment there silences it."""
+        """Lists the place of every finding, since a comment there silences it."""
         rows: dict[tuple[str, str, str], list[Finding]] = {}
         for finding in group:
-            if len(finding.trace) > 1:  # a lone step is the hazard, and names no workflow
+            if len(finding.trace) > 1:  # A lone step is the hazard, and names no workflow.
                 rows.setdefault((_workflow(finding), finding.path, label(finding)), []).append(finding)
             for name, impact in finding.others:
                 other = replace(finding, impact=impact, is_refused=False)
@@ -112,8 +117,10 @@ class _Page:
             yield from (style(name, bold=True) + line.removeprefix(name), *rest)
 
     def _help(self, finding: Finding) -> list[str]:
+        if not finding.help:
+            return []
         lines = []
-        for line in finding.help.split("\n") if finding.help else ():
+        for line in finding.help.split("\n"):
             is_prose = line and not line.startswith(" ")
             lines += self._wrapped(line, _PROSE_WIDTH) if is_prose else [printable(line)]
         if len(lines) > _LONGEST_REPEATED_HELP and finding.help in self._first_with_help:

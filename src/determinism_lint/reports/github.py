@@ -1,4 +1,4 @@
-"""Workflow commands, which GitHub Actions shows as annotations."""
+"""Writes findings as the lines that GitHub Actions shows as annotations."""
 
 from collections.abc import Sequence
 

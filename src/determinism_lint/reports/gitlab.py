@@ -1,4 +1,4 @@
-"""GitLab's Code Quality report."""
+"""Writes GitLab's Code Quality report."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""How each impact is worded, and how much it weighs in each output."""
+"""Says how each impact is worded, and which severity it has in each output."""
 
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ class Severity(NamedTuple):
 class Level(NamedTuple):
     heading: str
     meaning: str
-    """Goes on from "it", and stands in where a finding has no consequence to show."""
+    """This completes a sentence that starts with "it". It is shown where a finding has no consequence to point at."""
     colour: str
     severity: Severity
 
@@ -58,7 +58,7 @@ LEVELS: dict[Impact, Level] = {
 
 
 def level(finding: Finding) -> Level:
-    """The one that it ranks with. Unchecked code may hold the worst, and a needless comment harms no run."""
+    """Returns the level that a finding ranks with. Unchecked code may hold the worst, and an unused comment is mild."""
     if not finding.has_impact:
         return LEVELS["logs" if finding.code == "DET902" else "commands"]
     return LEVELS[WORST_FIRST[finding.rank]]
@@ -69,15 +69,20 @@ def severity(finding: Finding) -> Severity:
 
 
 def label(finding: Finding) -> str:
-    return finding.impact + ", refused by the sandbox" * finding.is_refused + ", old histories" * bool(finding.patch)
+    parts: list[str] = [finding.impact]
+    if finding.is_refused:
+        parts.append("refused by the sandbox")
+    if finding.patch:
+        parts.append("old histories")
+    return ", ".join(parts)
 
 
 def tagged(finding: Finding) -> str:
-    """The message with the impact, for outputs that have one line."""
+    """Returns the message with the impact in brackets, for outputs that have one line."""
     return printable(finding.message) + (f" [{label(finding)}]" if finding.has_impact else "")
 
 
 def consequence_steps(finding: Finding) -> list[Step]:
-    """None or one, worded to stand alone."""
+    """Returns the finding's consequence, if it has one, with a message that is a whole sentence."""
     step = finding.consequence
     return [replace(step, message=f"It {step.message}")] if step else []

@@ -1,4 +1,4 @@
-"""An array in ruff's shape, plus each finding's trace and impact."""
+"""Writes an array in ruff's shape, and adds each finding's trace and impact."""
 
 import json
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ def render(findings: Sequence[Finding], context: ReportContext) -> str:
 
 
 def dump(document: object) -> str:
-    """Pure ASCII, so control characters and undecodable file names arrive as escapes."""
+    """Returns pure ASCII, so that control characters and undecodable file names arrive as escapes."""
     return json.dumps(document, indent=2) + "\n"
 
 

@@ -1,4 +1,4 @@
-"""How a code host names a file, and recognises a finding in a later commit."""
+"""Tells a code host a file's name, and how to recognise a finding in a later commit."""
 
 import os
 from collections import Counter
@@ -13,7 +13,7 @@ from determinism_lint.reports.context import Sources
 
 
 def repository_path(path: str) -> str:
-    """Relative to the top of the repository, also when the job runs in a folder below it."""
+    """Returns the path from the top of the repository, also when the job runs in a folder below it."""
     return with_slashes(path.removeprefix(_top(os.getcwd())))
 
 
@@ -23,7 +23,7 @@ def _top(working_folder: str) -> str:
 
 
 def fingerprinted(findings: Iterable[Finding], sources: Sources) -> Iterator[tuple[Finding, str]]:
-    """Made of source text, not of rows or messages, so that it survives moved lines. Twins are numbered."""
+    """Adds a fingerprint of the source text, which survives moved lines. Findings with the same text are numbered."""
     seen: Counter[str] = Counter()
     for finding in findings:
         places = [

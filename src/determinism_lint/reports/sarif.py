@@ -1,4 +1,4 @@
-"""SARIF 2.1.0, with each trace as a code flow."""
+"""Writes SARIF 2.1.0, with each trace as a code flow."""
 
 import os
 import re
@@ -15,7 +15,7 @@ from determinism_lint.reports.repository import fingerprinted, repository_path
 from determinism_lint.reports.text import printable
 from determinism_lint.version import __version__
 
-_LONGEST_DESCRIPTION = 1024  # GitHub's limit
+_LONGEST_DESCRIPTION = 1024  # GitHub allows no more.
 
 
 def render(findings: Sequence[Finding], context: ReportContext) -> str:
@@ -70,7 +70,7 @@ def _message(text: str) -> dict[str, str]:
 
 
 def _literal(text: str) -> str:
-    """A single brace would be part of a placeholder (section 3.11.5)."""
+    """Doubles each brace, since a single one would be part of a placeholder (section 3.11.5)."""
     return text.replace("{", "{{").replace("}", "}}")
 
 

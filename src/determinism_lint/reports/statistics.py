@@ -1,4 +1,4 @@
-"""How many findings each rule has."""
+"""Counts the findings of each rule."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -7,14 +7,14 @@ from determinism_lint.findings import Finding, Step
 
 
 def printable(text: str) -> str:
-    """One line in which a control character, such as a terminal's escape, is spelled out instead of obeyed."""
+    """Returns one line in which a control character, such as a terminal's escape, is spelled out, not obeyed."""
     if text.isprintable():
         return text
     return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
 
 
 def relative(path: str) -> str:
-    """A path below the working folder without that folder; any other path as it is."""
+    """Removes the working folder from a path below it, and leaves any other path as it is."""
     return path.removeprefix(os.path.join(os.getcwd(), ""))
 
 

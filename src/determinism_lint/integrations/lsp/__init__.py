@@ -1,1 +1,1 @@
-"""The language server."""
+"""Implements the language server."""

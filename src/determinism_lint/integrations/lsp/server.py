@@ -1,4 +1,4 @@
-"""When the language server checks, and what it tells the editor."""
+"""Decides when the language server checks, and what it tells the editor."""
 
 import asyncio
 import gc
@@ -16,14 +16,14 @@ from determinism_lint.version import __version__
 
 _TYPING_PAUSE_SECONDS = 0.05
 _IDLE_SECONDS = 1
-_OBJECTS_OF_A_SOLUTION = 200_000
+_OBJECTS_OF_AN_ANALYSIS = 200_000
 _WATCHED = ("**/*.py", "**/pyproject.toml")
 _Result = TypeVar("_Result")
 
 
 class _Server(LanguageServer):
     def __init__(self, overrides: WrittenSettings) -> None:
-        # Whole texts: pygls splits lines at form feeds too, and would then misplace partial changes.
+        # It asks for whole texts, because pygls splits lines at form feeds too and would misplace partial changes.
         super().__init__(NAME, __version__, text_document_sync_kind=types.TextDocumentSyncKind.Full)
         self._overrides = overrides
         self._worker = ThreadPoolExecutor(max_workers=1)
@@ -38,17 +38,18 @@ class _Server(LanguageServer):
 
     async def _publish(self) -> None:
         await asyncio.sleep(_TYPING_PAUSE_SECONDS)
-        gc.disable()  # it would go through the whole solution before the answer is sent
+        gc.disable()  # The collector would visit all objects of the analysis before the answer is sent.
         try:
             for uri, diagnostics in (await self.ask(Snapshot.diagnostics) or {}).items():
                 version = self.workspace.get_text_document(uri).version
                 self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, diagnostics, version))
         finally:
-            if gc.get_count()[0] > _OBJECTS_OF_A_SOLUTION:  # these two make them old at once, without a look at them
+            if gc.get_count()[0] > _OBJECTS_OF_AN_ANALYSIS:
+                # This pair moves the objects to the oldest generation without visiting them.
                 gc.freeze()
                 gc.unfreeze()
             gc.enable()
-        # Otherwise Python collects the earlier solutions in the middle of some later check.
+        # Otherwise Python collects the earlier analyses in the middle of some later check.
         await asyncio.sleep(_IDLE_SECONDS)
         self._worker.submit(gc.collect)
 

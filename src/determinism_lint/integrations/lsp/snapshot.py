@@ -1,4 +1,4 @@
-"""The editor's open files at one moment, and the checker's answers about them in the protocol's terms."""
+"""Holds the editor's open files at one moment, and words the linter's results on them in the protocol's terms."""
 
 import os
 import re
@@ -23,7 +23,7 @@ FIX_ALL = f"{types.CodeActionKind.SourceFixAll.value}.{NAME}"
 
 
 class Snapshot:
-    """Made on the event loop, and then safe to use from another thread."""
+    """A snapshot is made on the event loop, and is then safe to use from another thread."""
 
     def __init__(self, workspace: Workspace, overrides: WrittenSettings) -> None:
         self._overrides = overrides
@@ -56,7 +56,7 @@ class Snapshot:
         return [self._quick_fix(fix, findings) for fix, findings in by_fix.items()]
 
     def fix_all(self, uri: str) -> list[types.CodeAction]:
-        """The safe fixes of one file."""
+        """Returns one action that applies all safe fixes of a file."""
         finder = SettingsFinder(self._overrides, working_folder=self._root)
         paths = _included([self._paths[uri]] if uri in self._paths else [], finder)
         rewrite = checker.rewrite(paths, finder, unsafe=False, buffers=self._buffers)
@@ -70,7 +70,7 @@ class Snapshot:
         ]
 
     def _findings(self, paths: list[str], *, plan_fixes: bool) -> list[Finding]:
-        # A new finder each time, so that a saved pyproject.toml counts at once.
+        # The finder is new each time, so that a saved pyproject.toml counts at once.
         finder = SettingsFinder(self._overrides, working_folder=self._root)
         files = _included(paths, finder)
         report = checker.run(files, finder, buffers=self._buffers, plan_fixes=plan_fixes, parallel=False)
@@ -109,7 +109,7 @@ class Snapshot:
         return types.TextEdit(self._range(path, edit.start, edit.end), edit.content.replace("\n", line_end))
 
     def _line_edits(self, before: str, after: str) -> list[types.TextEdit]:
-        """Only the lines that differ, so that the cursor and folds stay where they are."""
+        """Replaces only the lines that differ, so that the cursor and folds stay where they are."""
         old, new = (StringIO(text, newline="").readlines() for text in (before, after))
 
         def start_of(index: int) -> types.Position:

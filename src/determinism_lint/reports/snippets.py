@@ -1,4 +1,4 @@
-"""A few lines of source with a stretch underlined."""
+"""Shows a few lines of source with a range underlined."""
 
 from unicodedata import combining, east_asian_width
 
@@ -12,8 +12,8 @@ _LONGEST_LINE = 140
 _LEAD_IN = 40
 
 
-def code_frame(where: Finding | Step, sources: Sources, colour: str, context_rows: int) -> list[str]:
-    """The place, and its line among those beside it."""
+def snippet(where: Finding | Step, sources: Sources, colour: str, context_rows: int) -> list[str]:
+    """Returns the place, and its line with `context_rows` lines on each side."""
     row = where.start.row
     margin = len(str(row + 1))
     lines = [f"{' ' * margin}{style('-->', fg='blue', bold=True)} {place(where)}"]
@@ -24,7 +24,7 @@ def code_frame(where: Finding | Step, sources: Sources, colour: str, context_row
 
 
 def quotation(where: Step, sources: Sources, colour: str) -> list[str]:
-    """Its line alone, without the indentation."""
+    """Returns the step's line alone, without its indentation."""
     row = where.start.row
     line = sources.line(where.path, row)
     dedent = min(len(line) - len(line.lstrip()), where.start.column - 1)
@@ -59,4 +59,5 @@ def _excerpt(line: str, skipped: int) -> str:
 
 
 def _width(text: str) -> int:
-    return sum(0 if combining(char) else 2 if east_asian_width(char) in "WF" else 1 for char in text)
+    """Returns how many columns of a terminal the text takes."""
+    return sum(2 if east_asian_width(char) in "WF" else 1 for char in text if not combining(char))
