@@ -31,8 +31,9 @@ class Job:
         self.choose(files)
         root = min((each.root for each in self._distinct.values()), key=len, default=None)
         # What was parsed of the files on disk is worth keeping; results for unsaved text are not.
-        self.syntax_cache = Cache(root if use_cache else None)
-        self.cache = MemoryCache(root if use_cache else None, root or "") if buffers else self.syntax_cache
+        cache_root = root if use_cache else None
+        self.syntax_cache = Cache(cache_root)
+        self.cache = MemoryCache(cache_root, root or "") if buffers else self.syntax_cache
         stamps = None if reads_once else self.cache.read("stamps", dict[str, Stamp])
         self.workspace = Workspace(buffers, stamps or {}, self.cache)
         self.workspace.learn_files(finder.whole_folders)

@@ -19,9 +19,9 @@ _DEFINER_USES = [
     re.compile(r"@(?:[\w.]+\.(?:entrypoint|run)|defn|define)\b"),
     re.compile(r"workflow import +(?:\((?:(?! import \()[^)])*|(?:(?! import ).)*)\b(?:defn|define|run)\b"),
 ]
-# This quick search passes over the common decorators, and those that plainly belong to a function.
+# This quick search passes over e-mail addresses, the common decorators, and those that plainly belong to a function.
 _MAY_DECORATE_CLASS = re.compile(
-    rf"@(?!(?:{'|'.join(sorted(COMMON_DECORATORS))})\b)[^@\n]*+\n(?!(?:[ \t]*@.*\n)*+[ \t]*(?:def|async) )"
+    rf"@(?<![\w.]@)(?!(?:{'|'.join(sorted(COMMON_DECORATORS))})\b)[^@\n]*+\n(?!(?:[ \t]*@.*\n)*+[ \t]*(?:def|async) )"
 )
 _DECORATOR_AND_KEYWORD = re.compile(r"^[ \t]*@[(\s]*(\w+)(?=(?s:.*?)^[ \t]*(class|def|async)\b)", re.MULTILINE)
 _BASES = re.compile(r"class +\w+[^(:\n]*\(([^)]*)")
@@ -57,7 +57,8 @@ class _Skimmed:
     @cached_property
     def class_decorators(self) -> set[str]:
         """Returns the first name of each uncommon decorator of a class, such as `acme` for `@acme.durable()`."""
-        if "class " not in self.text or not _MAY_DECORATE_CLASS.search(self.text):
+        before_last_class = self.text.rpartition("class ")[0]
+        if not _MAY_DECORATE_CLASS.search(before_last_class):
             return set()
         return {
             name for name, keyword in _DECORATOR_AND_KEYWORD.findall(self.code) if keyword == "class"
