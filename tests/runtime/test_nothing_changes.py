@@ -1,5 +1,6 @@
 """With default flags no file outside the checker's own folder changes, and an effect that is allowed happens once."""
 
+import gzip
 import os
 import socket
 import sys
@@ -281,3 +282,52 @@ def test_what_would_import_a_file_twice_with_effects_is_an_error(folder):
     with pytest.raises(EngineError, match="a second import would repeat effects: use --engine reference"):
         check(path, engine=None, allow_effects=True)
     assert (folder / "ledger").read_text() == "x"
+
+
+@pytest.mark.parametrize("allow_effects", [False, True])
+def test_a_file_that_an_import_drops_is_closed_at_once(allow_effects, folder):
+    top = "import gc\ngc.disable()\nopen('menu', 'w').write('soup')\nassert open('menu').read() == 'soup'"
+    assert check(write_workflow(folder, "pass", top), allow_effects=allow_effects).verdict == "deterministic"
+    assert (folder / "menu").exists() == allow_effects
+
+
+@pytest.mark.parametrize(
+    ("top", "write"),
+    [("", "open('menu', 'w').write('soup')"), ("files = [open('menu', 'w')]", "files.pop().write('soup')")],
+)
+def test_a_file_that_workflow_code_drops_can_be_read_back(top, write, folder):
+    body = f"{write}\nopen('copy', 'w').write(open('menu').read())\ngc.collect()"
+    check(write_workflow(folder, body, f"import gc\ngc.disable()\n{top}"), allow_effects=True)
+    assert (folder / "copy").read_text() == "soup"
+
+
+@pytest.mark.parametrize("engine", ["reference", "temporal"])
+def test_allowed_effects_that_wait_for_the_exit_happen_once(engine, folder):
+    write_setup(
+        folder,
+        """
+        import atexit, gzip, logging.handlers, threading, time
+        packed = gzip.open("packed", "at")
+        by_descriptor = os.fdopen(os.open("by_descriptor", os.O_WRONLY | os.O_CREAT | os.O_APPEND), "w")
+        log = logging.getLogger("buffered")
+        log.addHandler(logging.handlers.MemoryHandler(99, target=logging.FileHandler("buffered")))
+        def append(name):
+            with open(name, "a") as file:
+                file.write("x")
+        def act():
+            packed.write("x"); by_descriptor.write("x"); log.warning("x")
+            atexit.register(append, "at_exit")
+            threading.Timer(0.5, append, ["late"]).start()
+        """,
+    )
+    path = write_temporal(folder, "setup.act()", "import setup")
+    path.write_text(path.read_text().replace("@workflow.defn", "@workflow.defn(sandboxed=False)"))
+    assert "did not finish" not in check(path, engine=engine, allow_effects=True).as_text()
+    written = [(folder / name).read_text().strip() for name in ("by_descriptor", "buffered", "at_exit", "late")]
+    assert (written, gzip.decompress((folder / "packed").read_bytes())) == (["x"] * 4, b"x")
+
+
+def test_an_allowed_thread_that_never_ends_is_stopped_and_reported(folder):
+    path = write_workflow(folder, "threading.Thread(target=threading.Event().wait).start()", "import threading")
+    report = check(path, allow_effects=True, scenario=load_scenario({"task_timeout": 2}))
+    assert (report.verdict, "did not finish" in report.as_text()) == ("effect", True)

@@ -46,6 +46,10 @@ class WorkerJob(msgspec.Struct):
     scratch: str = ""  #: The only folder whose files may change.
     is_first: bool = True  #: Only the first job of a check may have effects, so that each happens once.
 
+    @property
+    def may_act(self) -> bool:
+        return self.allow_effects and self.is_first
+
 
 class Effect(msgspec.Struct, frozen=True):
     kind: str  #: file, network, environment, process, thread, sleep or sandbox

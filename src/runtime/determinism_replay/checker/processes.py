@@ -61,11 +61,16 @@ class _Server:
         with suppress(BrokenPipeError):
             process.stdin.write(msgspec.json.encode(job) + b"\n")
             process.stdin.flush()
-        answer, status = process.stdout.readline(), process.stdout.readline()
+        answer = process.stdout.readline()
+        status = process.stdout.readline()
         try:
-            if answer.strip() and (status.strip() == b"0" or not FORKS):
-                return msgspec.json.decode(answer, type=JobOutcome)
-            raise EngineError(self._why_it_died(int(status) if status else process.wait()))
+            exit_code = int(status) if status else process.wait()
+            if not answer.strip() or (exit_code and not job.may_act):
+                raise EngineError(self._why_it_died(exit_code))
+            outcome = msgspec.json.decode(answer, type=JobOutcome)
+            if exit_code:
+                outcome.notes.append("A thread or an exit handler did not finish, so some effects may be missing.")
+            return outcome
         finally:
             self._errors.truncate(0)
             if not status:

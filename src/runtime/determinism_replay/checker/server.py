@@ -1,5 +1,6 @@
 """A process that reads jobs on standard input. For each it forks a worker, which answers on standard output."""
 
+import faulthandler
 import gc
 import os
 import signal
@@ -11,7 +12,7 @@ import msgspec
 
 from determinism_replay.checker.jobs import FORKS, Effect, JobOutcome, WorkerJob
 from determinism_replay.checker.work import prepare, work
-from determinism_replay.containment.confinement import Confinement
+from determinism_replay.containment.confinement import Confinement, Policy
 from determinism_runtime import watchdog
 from determinism_runtime.errors import SandboxRefusal, SdkUnusable, describe
 from determinism_runtime.worker import Worker
@@ -33,8 +34,13 @@ def answer(
             outcome.effects.append(Effect.of(error))
     answers.write(msgspec.json.encode(outcome))
     answers.flush()
-    # A thread or exit handler of the user's code must not keep the process alive.
-    os._exit(0)
+    if not job.may_act:
+        os._exit(0)  # The user's threads and exit handlers must neither act nor keep the process alive.
+    # Allowed effects may still wait in a buffer, a thread or an exit handler. An ordinary exit completes them.
+    if confinement:
+        confinement.set_policies(Policy.PASS, Policy.PASS)
+    faulthandler.dump_traceback_later(job.scenario.task_timeout, exit=True, file=2)
+    sys.exit(0)
 
 
 def _disconnect_earlier_descriptors() -> None:
@@ -53,7 +59,8 @@ def _disconnect_earlier_descriptors() -> None:
 def main() -> None:
     _disconnect_earlier_descriptors()
     # What the user's code reads and prints must not mix with jobs and answers.
-    jobs, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    jobs = os.fdopen(os.dup(0), "rb")
+    answers = os.fdopen(os.dup(1), "wb", closefd=False)  # Its end tells the checker that the process is gone.
     for descriptor in (0, 1):
         os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
     watchdog.may_kill_process = True

@@ -1,6 +1,9 @@
 """Tells from the stack who is behind a call: workflow code, an import, or a library that acts for itself."""
 
 import sys
+from collections.abc import Iterable
+from itertools import takewhile
+from types import FrameType
 from typing import NamedTuple
 
 from determinism_runtime.loop import current_source
@@ -34,20 +37,23 @@ class Caller(NamedTuple):
 
 
 def in_user_code(*, is_loading: bool) -> Caller:
-    frames = list(outward(sys._getframe()))
-    functions = [f"{frame.f_globals.get('__name__')}.{frame.f_code.co_name}" for frame in frames]
-    called = functions[: next((depth for depth, frame in enumerate(frames) if is_users(frame)), None)]
-    for library, prefixes, among in (
-        ("import", _IMPORTING, called),
-        ("logging", _LOGGING, functions),
-        ("housekeeping", _HOUSEKEEPING, called),
-    ):
-        if any(name.startswith(prefixes) for name in among):
-            return Caller(None, library=library)
-    return Caller(current_source(), is_loading or any(name.startswith(_IMPORTING) for name in functions))
+    """Returns the caller on the thread that imports the user's modules or runs workflow code."""
+    # A list with this function's own frame would be a cycle, which keeps the user's dropped files from closing.
+    frames = list(outward(sys._getframe(1)))
+    called_by_user = list(takewhile(lambda frame: not is_users(frame), frames))
+    if _any_in(called_by_user, _IMPORTING):
+        return Caller(None, library="import")
+    if _any_in(frames, _LOGGING):
+        return Caller(None, library="logging")
+    if _any_in(called_by_user, _HOUSEKEEPING):
+        return Caller(None, library="housekeeping")
+    return Caller(current_source(), is_loading or _any_in(frames, _IMPORTING))
 
 
 def in_other_thread(*, is_loading: bool) -> Caller:
-    frames = list(outward(sys._getframe()))
-    is_logging = any(f"{frame.f_globals.get('__name__')}.".startswith(_LOGGING) for frame in frames)
+    is_logging = _any_in(outward(sys._getframe(1)), _LOGGING)
     return Caller(current_source(), is_loading, "logging" if is_logging else None)
+
+
+def _any_in(frames: Iterable[FrameType], prefixes: tuple[str, ...]) -> bool:
+    return any(f"{frame.f_globals.get('__name__')}.{frame.f_code.co_name}".startswith(prefixes) for frame in frames)

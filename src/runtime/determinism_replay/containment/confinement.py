@@ -91,6 +91,7 @@ class Confinement:
 
         self._listener.close()
         self.tolerate()
+        self.set_policies(Policy.REFUSE, Policy.REFUSE)
         signal.signal(signal.SIGSYS, report)
 
     def set_policies(self, main_thread: Policy, others: Policy) -> None:

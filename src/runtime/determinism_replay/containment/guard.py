@@ -11,7 +11,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import IO, Any
 
 from determinism_replay.checker.jobs import Effect, JobOutcome, WorkerJob
 from determinism_replay.containment import callers
@@ -106,9 +106,8 @@ class Guard:
         finally:
             if threading.active_count() > 1:
                 time.sleep(_SECONDS_FOR_SENDERS)
-            for file in list(self._scratch.open_files):  # The process ends without closing them.
-                with suppress(OSError, ValueError):
-                    file.flush()
+            for file in list(self._scratch.open_files):  # The process may end without closing them.
+                _flush(file)
             if self._unguarded:  # Raised again here, because an import may have swallowed it.
                 raise EngineError(self._unguarded)
 
@@ -123,7 +122,7 @@ class Guard:
             self._set_policies()
             for file, path in list(self._scratch.open_files.items()):
                 if "write" not in vars(file):
-                    _precede(file, "write", functools.partial(self._observe_use, "file", f"write({path!r})"))
+                    self._watch_writes(file, path)
         if self._unguarded:
             raise EngineError(self._unguarded)
 
@@ -145,7 +144,7 @@ class Guard:
         if not changing or self._is_tolerated(caller, kind, operation, paths):
             return self._record(Effect(kind, operation, caller.source, refused=False), caller)
         # Activities that run need the files and logs of their libraries.
-        is_allowed = self._allows_effects or bool(self._is_real and caller.library and kind == "file")
+        is_allowed = self._job.may_act or bool(self._is_real and caller.library and kind == "file")
         is_effect = self._record(Effect(kind, operation, caller.source, refused=not is_allowed), caller)
         if not is_allowed:
             raise Refused(f"{operation} was refused; --allow-effects lets it through")
@@ -155,12 +154,8 @@ class Guard:
             self._confinement.tolerate(*(os.fsencode(path) for path in paths if isinstance(path, PATH_TYPES)))
         return is_effect
 
-    @property
-    def _allows_effects(self) -> bool:
-        return self._job.allow_effects and self._job.is_first
-
     def _note_unrepeatable(self, operation: str) -> None:
-        if self._allows_effects:
+        if self._job.may_act:
             self._outcome.unrepeatable = self._outcome.unrepeatable or operation
 
     def _gets_copies(self) -> bool:
@@ -192,7 +187,7 @@ class Guard:
 
     def _set_policies(self) -> None:
         if self._confinement:
-            outside_activities = Policy.REPORT if self._allows_effects else Policy.REFUSE
+            outside_activities = Policy.REPORT if self._job.may_act else Policy.REFUSE
             own = Policy.PASS if self._in_activity else outside_activities
             self._confinement.set_policies(own, Policy.PASS if self._activity_has_run else own)
 
@@ -204,9 +199,9 @@ class Guard:
 
     def _observe_system_call(self, kind: str, operation: str, by_main_thread: bool) -> None:
         if caller := self.caller() or (None if by_main_thread else Caller(None)):
-            if not self._record(Effect(kind, operation, caller.source, not self._allows_effects), caller):
+            if not self._record(Effect(kind, operation, caller.source, not self._job.may_act), caller):
                 self._note_unrepeatable(operation)
-            if caller.at_import and not self._allows_effects:
+            if caller.at_import and not self._job.may_act:
                 self.refused_at_import = f". {operation} was refused; --allow-effects lets it through"
 
     def _observe_send(self, connection: socket.socket, *_: object, **__: object) -> None:
@@ -220,7 +215,20 @@ class Guard:
         if descriptor > 2:  # Printing is no effect.
             self._observe_use("file", "os.write")
 
-    def _observe_use(self, kind: str, operation: str, *_: object) -> None:
+    def _watch_writes(self, file: Any, path: str) -> None:
+        """Observes a file that an import left open. The wrapper keeps it alive, so it must hold nothing back."""
+        write = file.write
+
+        def observed(data: object) -> object:
+            self._observe_use("file", f"write({path!r})")
+            count = write(data)
+            file.flush()
+            return count
+
+        _flush(file)
+        file.write = observed
+
+    def _observe_use(self, kind: str, operation: str) -> None:
         """Workflow code may use a file or a connection that an import or an activity has opened."""
         if (caller := self.caller()) and caller.is_workflow:
             self.observe(kind, operation, changing=True)
@@ -273,6 +281,11 @@ class Guard:
             self._outcome.variables.setdefault(name, value and os.fsdecode(value))
             self.note_read("environment", caller)
             self.observe("environment", f"os.environ[{name!r}]")
+
+
+def _flush(file: IO[Any]) -> None:
+    with suppress(OSError, ValueError):
+        file.flush()
 
 
 def _is_main_thread() -> bool:
