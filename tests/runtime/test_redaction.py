@@ -2,6 +2,7 @@
 
 import base64
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -152,3 +153,69 @@ def test_names_that_only_a_history_holds_are_shown(folder):
     (folder / "run.json").write_text((folder / "run.json").read_text().replace('"Order"', '"Zyxxel9"'))
     with pytest.raises(EngineError, match="is a history of Zyxxel9,"):
         check(write_temporal(folder, "pass"), histories=["run.json"])
+
+
+LITERALS = ["pk_test_QwZrXvBnMk77", "Autumn1987", "zXcQvRbTnYmUkIlOpWsEdFgHjAaZzQqX", "quokkaberry"]
+SETTINGS = f"""\
+import os, time
+A = {LITERALS[0]!r}
+B, C = {LITERALS[1]!r}, {LITERALS[2].encode()!r}.decode()  # {LITERALS[3]}
+PIN = {PIN}
+def header():
+    return f"{LITERALS[3]} {{A}}"
+def stamp():
+    return [time.time(), {LITERALS[1]!r}]  # {LITERALS[3]}
+def is_admin(token):
+    return token == A
+def refuse():
+    raise RuntimeError("the wombat hutch is shut to " + A)
+"""
+
+
+def literals_in(*outputs):
+    return [word for word in (*LITERALS, str(PIN)) for output in outputs if word.lower() in output.lower()]
+
+
+@pytest.mark.parametrize("values", ["conf.A, conf.B, conf.C, conf.PIN", "conf.header(), conf.B, conf.C, conf.PIN"])
+def test_the_literals_of_another_module_are_hidden_whether_or_not_it_ran(values, folder):
+    (folder / "conf.py").write_text(SETTINGS)
+    path = write_workflow(folder, f"await record(['header', {values}, hash('a')])", "import conf")
+    report = check(path, save_history="run")
+    assert 'record(["header", "<hidden' in report.as_text()
+    assert not literals_in(report.as_text(), report.as_json(), (folder / "run").read_text())
+
+
+def test_the_named_file_is_not_public_where_it_only_imports_the_workflow(folder):
+    write_workflow(folder, "import conf\nawait record([conf.B, hash('a')])")
+    (folder / "conf.py").write_text(SETTINGS + "from flow import Flow")
+    report = check(folder / "conf.py")
+    assert (report.verdict, literals_in(report.as_text())) == ("drifted", [])
+
+
+def test_a_quoted_line_of_another_module_keeps_its_code_and_loses_its_literals(folder):
+    (folder / "conf.py").write_text(SETTINGS)
+    text = check(write_workflow(folder, "await record(conf.stamp())", "import conf")).as_text()
+    assert re.search(r"read at conf.py:7: return \[time.time\(\), '<hidden \d+>'\]", text)
+    assert not literals_in(text)
+
+
+def test_a_made_up_input_does_not_repeat_what_another_module_compares_with(folder):
+    (folder / "conf.py").write_text(SETTINGS)
+    body = "if conf.is_admin(token):\n    await record([token, hash('a')])"
+    report = check(write_workflow(folder, body, "import conf", parameters=", token: str"), save_history="run")
+    assert "fill in its hidden values" in report.as_text()
+    assert not literals_in(report.as_text(), report.as_json(), (folder / "run").read_text())
+
+
+@pytest.mark.parametrize("place", [".", "base/lib/python{}.{}/site-packages".format(*sys.version_info)])
+@pytest.mark.parametrize(
+    ("body", "shown"),
+    [("conf.refuse()", "the wombat hutch is shut to <hidden 1>"), ("int(conf.B)", "base 10: '<hidden 1>'")],
+)
+def test_an_error_shows_the_sentence_that_a_module_raises_and_not_its_constants(body, shown, place, folder):
+    (folder / place).mkdir(parents=True, exist_ok=True)
+    (folder / place / "conf.py").write_text(SETTINGS)
+    environment = os.environ | {"PYTHONUSERBASE": str(folder / "base"), "PYTHONPATH": str(folder / place)}
+    result = run_cli("replay", write_workflow(folder, body, "import conf"), env=environment)
+    assert shown in result.stderr
+    assert not literals_in(result.stderr)

@@ -105,5 +105,7 @@ class JobOutcome(msgspec.Struct):
     unrepeatable: str | None = None  #: What was let through outside workflow code, and would be refused in a replay.
     sources: set[str] = set()  #: The Python files that were loaded.
     made_up: list[Any] = []  #: The values that were made up from annotations.
+    borrowed_strings: set[str] = set()  #: Made-up values may repeat these literals of the code that ran.
+    workflow_files: set[str] = set()  #: These files define the workflows that ran.
     first_reads: dict[str, str | None] = {}  #: By the name of a change of the world.
     notes: list[str] = []

@@ -94,6 +94,7 @@ class Recorder:
         given = self._job.scenario
         assert given.start
         self._constants.read({inspect.getfile(self._workflow), *(path for path, _ in lines.ran)})
+        self._outcome.borrowed_strings = {*self._constants.strings, *self._constants.keys}
         inventor = Inventor(Random(f"{given.seed}/{number}"), self._constants, given.start, plain=number % 6 == 0)
         # An input that got further than the others is worth trying with other results and messages.
         reused = self._sound[-1].scenario.input if number % 3 == 2 and self._sound else given.input

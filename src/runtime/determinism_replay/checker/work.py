@@ -1,5 +1,6 @@
 """One job, in a process of its own: enter a world, load the user's code under guard, then record or replay."""
 
+import inspect
 import os
 import random
 import sys
@@ -69,6 +70,7 @@ def work(job: WorkerJob, kind: type[Worker], confinement: Confinement | None, ou
         outcome.own_classes = [cls.__name__ for cls in own if cls.__module__ == module.__name__]
         for cls in found.behind_interfaces(classes):
             worker.register(cls)
+        outcome.workflow_files = set(map(inspect.getfile, own))
         outcome.sdk, outcome.loaded = worker.sdk, True
         at_start = random.getstate(), clock.now_ns
 

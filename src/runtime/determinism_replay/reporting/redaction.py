@@ -1,6 +1,8 @@
 """Hides from reports and saved histories each value that is not known to be harmless."""
 
+import linecache
 import re
+from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
@@ -36,6 +38,16 @@ class Redactor:
 
         return _TERM.sub(shown, self._named(text))
 
+    def source_line(self, source: str) -> str:
+        """Returns the code at `FILE:ROW`. Outside the workflow's file, its literals and comments count as values."""
+
+        def shown(term: re.Match[str]) -> str:
+            return term[0] if self._is_public(term[0]) else self._hidden(repr(term[0]))
+
+        path, _, row = source.rpartition(":")
+        line = linecache.getline(path, int(row)).strip()
+        return line if path in self._vocabulary.workflow_files else _TERM.sub(shown, line)
+
     def value(self, value: Any) -> Any:
         if isinstance(value, list):
             return list(map(self.value, value))
@@ -46,7 +58,7 @@ class Redactor:
         if value is None or isinstance(value, bool):
             return value
         text = str(*value.values()) if isinstance(value, dict) else str(value)
-        return value if _is_known(text, self._vocabulary.of_project, _DIGITS_IN_VALUE) else self._hidden(repr(value))
+        return value if self._is_public(text) else self._hidden(repr(value))
 
     def for_report(self, event: Event) -> None:
         self.for_history(event)
@@ -81,21 +93,23 @@ class Redactor:
 
     def _text(self, text: str) -> str:
         """All is hidden from the first unknown word on, as in `Bearer <hidden 1>`."""
-        known = self._vocabulary.of_project
-        if _is_known(text, known, _DIGITS_IN_VALUE):
+        if self._is_public(text):
             return text
-        start = next(term.start() for term in re.finditer(r"\S+", text) if not _is_known(term[0], known, 0))
+        start = next(term.start() for term in re.finditer(r"\S+", text) if not self._is_public(term[0], digits=0))
         return text[:start] + self._hidden(repr(text[start:]))
 
+    def _is_public(self, text: str, digits: int = _DIGITS_IN_VALUE) -> bool:
+        return _is_known(text, self._vocabulary.for_values.__contains__, digits)
+
     def _is_prose(self, text: str) -> bool:
-        # Libraries are large, and read only on a miss.
-        is_own = _is_known(text, self._vocabulary.of_project, _DIGITS_IN_MESSAGE)
-        return is_own or _is_known(text, self._vocabulary.with_libraries, _DIGITS_IN_MESSAGE)
+        # Libraries are large, so they are read only where the project's own words do not suffice.
+        is_public = self._is_public(text, _DIGITS_IN_MESSAGE)
+        return is_public or _is_known(text, self._vocabulary.is_in_messages, _DIGITS_IN_MESSAGE)
 
     def _hidden(self, text: str) -> str:
         return f"<hidden {self._numbers.setdefault(text, len(self._numbers) + 1)}>"
 
 
-def _is_known(text: str, known: set[str], digits: int) -> bool:
-    unknown = "".join(word for word in words(text) if word not in known)
+def _is_known(text: str, knows: Callable[[str], bool], digits: int) -> bool:
+    unknown = "".join(word for word in words(text) if not knows(word))
     return not unknown or (unknown.isdigit() and len(unknown) <= digits)

@@ -1,7 +1,6 @@
 """The checker's result, and its two printed forms."""
 
 import json
-import linecache
 import os
 import re
 from itertools import zip_longest
@@ -65,6 +64,7 @@ class ReplayReport(msgspec.Struct):
     scenario: dict[str, Any] | None = None  #: The made-up one that exposed the fault.
     lines: dict[str, bool] = {}  #: Whether each line of workflow code ran.
     error: str | None = None  #: Why it is unchecked.
+    quotes: dict[str, str] = {}  #: The text report shows this code for each `FILE:ROW`.
 
     @classmethod
     def of(cls, path: str, first: JobOutcome) -> Self:
@@ -87,6 +87,7 @@ class ReplayReport(msgspec.Struct):
             worst.effects += [effect for effect in other.effects if effect not in worst.effects]
             worst.differences += other.differences
             worst.notes += other.notes
+            worst.quotes |= other.quotes
             worst.engine += f" and {other.engine}"
             worst.lines = other.lines | {line: ran or other.lines.get(line, False) for line, ran in worst.lines.items()}
         return worst
@@ -115,18 +116,20 @@ class ReplayReport(msgspec.Struct):
     def redact(self, redactor: Redactor) -> None:
         self.notes = list(map(redactor.message, self.notes))
         self.effects = [replace(each, operation=redactor.message(each.operation)) for each in self.effects]
-        # A made-up result can be a choice among the values that the code passed.
-        for attempts in (self.scenario or {}).get("activities", {}).values():
-            for attempt in attempts if isinstance(attempts, list) else [attempts]:
-                if "returns" in attempt:
-                    attempt["returns"] = redactor.value(attempt["returns"])
+        if self.scenario:
+            _redact_scenario(self.scenario, redactor)
+        sources = [effect.source for effect in self.effects]
         for difference in self.differences:
             difference.error = difference.error and redactor.message(difference.error)
             for event in difference.recorded + difference.replayed:
                 redactor.for_report(event)
+            sources += [command.source for side, command in _differing(difference) if _is_current(difference, side)]
+            sources.append(difference.read_at)
+        self.quotes = {source: redactor.source_line(source) for source in sources if source}
 
     def as_data(self) -> dict[str, Any]:
         data = msgspec.to_builtins(self)
+        del data["quotes"]
         for difference, plain in zip(self.differences, data["differences"], strict=True):
             plain["recorded"] = list(map(_command_as_json, difference.recorded))
             plain["replayed"] = list(map(_command_as_json, difference.replayed))
@@ -151,12 +154,14 @@ class ReplayReport(msgspec.Struct):
         lines = [self.headline(), self.error or _MEANINGS["sandbox" if is_refused else self.verdict]]
         for effect in self.effects:
             lines += ["", f"{effect.kind}: {effect.operation}{', refused' if effect.refused else ''}"]
-            lines += _source_lines("at", effect.source)
+            lines += _source_lines("at", effect.source, self.quotes)
         for difference in self.differences:
-            lines += ["", *_difference_lines(difference)]
+            lines += ["", *_difference_lines(difference, self.quotes)]
         if self.scenario is not None:
             lines += ["", "This made-up scenario exposed it. Save it, and pass it as --scenario:", ""]
             lines += [f"    {line}" for line in plain_yaml.dump(self.scenario).splitlines()]
+            if "<hidden " in repr(self.scenario):
+                lines += ["", "First fill in its hidden values: each is a string that your code compares or passes on."]
         lines += ["", *self.notes, *self._what_ran()] if self.engine else []
         return "\n".join(map(displayed, lines))
 
@@ -195,10 +200,30 @@ def _command_text(command: Event | None) -> str:
     return words if command.payload is None else f"{words} {values}"
 
 
-def _difference_lines(difference: Difference) -> list[str]:
+def _redact_scenario(scenario: dict[str, Any], redactor: Redactor) -> None:
+    """A made-up value can be a literal of any module, or a choice among the values that the code passed."""
+    entries = [scenario, *scenario.get("steps", ())]
+    for attempts in scenario.get("activities", {}).values():
+        entries += attempts if isinstance(attempts, list) else [attempts]
+    for entry in entries:
+        for key in entry.keys() & {"input", "returns"}:
+            entry[key] = redactor.value(entry[key])
+
+
+def _differing(difference: Difference) -> list[tuple[str, Event]]:
+    """Returns the first command that differs, for each side that has one."""
+    sides = {"recorded": difference.recorded, "replayed": difference.replayed}
+    return [(side, commands[difference.index]) for side, commands in sides.items() if difference.index < len(commands)]
+
+
+def _is_current(difference: Difference, side: str) -> bool:
+    """Tells whether today's code issued this side's commands. The rows in a saved history may have moved."""
+    return side == "replayed" or difference.history == RECORDED
+
+
+def _difference_lines(difference: Difference, quotes: dict[str, str]) -> list[str]:
     lines = [f"Replay of {difference.workflow}, from {difference.history}:"]
     rows = list(zip_longest(difference.recorded, difference.replayed))
-    differing = rows[difference.index] if difference.index < len(rows) else ()
     if rows:
         lines += ["", f"  {'#':>5}  {'recorded':{_COLUMN}}  replayed"]
     shown = range(max(difference.index - _ROWS_AROUND, 0), min(difference.index + _ROWS_AROUND + 1, len(rows)))
@@ -208,24 +233,21 @@ def _difference_lines(difference: Difference) -> list[str]:
     if len(shown) < len(rows):
         lines.append(f"  {'':5}  ({len(shown)} of {len(rows):,} commands shown)")
     lines.append("")
-    for side, command in zip(("recorded", "replayed"), differing, strict=False):
-        if command:
-            lines.append(f"{side}: {_command_text(command)[:2000]}")
-            if side == "replayed" or difference.history == RECORDED:
-                lines += _source_lines("at", command.source)
-            elif command.source:
-                lines.append(f"  at {command.source}, as the file was then")
-    lines += [f"The replay failed: {difference.error}"] if difference.error else []
+    for side, command in _differing(difference):
+        lines.append(f"{side}: {_command_text(command)[:2000]}")
+        if _is_current(difference, side):
+            lines += _source_lines("at", command.source, quotes)
+        elif command.source:
+            lines.append(f"  at {command.source}, as the file was then")
+    if difference.error:
+        lines.append(f"The replay failed: {difference.error}")
     cause = _CAUSES.get(difference.exposed_by, f"another {difference.exposed_by}")
-    return [*lines, f"exposed by: {cause}", *_source_lines("read at", difference.read_at)]
+    return [*lines, f"exposed by: {cause}", *_source_lines("read at", difference.read_at, quotes)]
 
 
 def _clipped(text: str) -> str:
     return text if len(text) <= _COLUMN else text[: _COLUMN - 3] + "..."
 
 
-def _source_lines(label: str, source: str | None) -> list[str]:
-    if not source:
-        return []
-    path, _, row = source.rpartition(":")
-    return [f"  {label} {source}: {linecache.getline(path, int(row)).strip()}".removesuffix(": ")]
+def _source_lines(label: str, source: str | None, quotes: dict[str, str]) -> list[str]:
+    return [f"  {label} {source}: {quotes.get(source, '')}".removesuffix(": ")] if source else []
