@@ -219,3 +219,18 @@ def test_an_error_shows_the_sentence_that_a_module_raises_and_not_its_constants(
     result = run_cli("replay", write_workflow(folder, body, "import conf"), env=environment)
     assert shown in result.stderr
     assert not literals_in(result.stderr)
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("f'cache/orders/{KEY}.json'", "'cache/orders/<hidden 1>.json'"),
+        ("f'/cache/{KEY}/table.py.{PIN}-{KEY}'", "'/cache/<hidden 1>/table.<hidden 2>'"),
+        ("f'{KEY}/orders'", "'<hidden 1>'"),
+        ("f'https://orders:table@cache/{KEY}'", "'<hidden 1>'"),
+    ],
+)
+def test_a_path_keeps_its_harmless_parts(text, shown, folder):
+    (folder / "pin").write_text(str(PIN))
+    top = FROM_FILE + "PIN = (HERE / 'pin').read_text()"
+    assert f"file: open({shown}), refused" in check(write_workflow(folder, f"open({text}, 'w')", top)).as_text()

@@ -1,6 +1,7 @@
 """Hides from reports and saved histories each value that is not known to be harmless."""
 
 import linecache
+import os
 import re
 from collections.abc import Callable
 from importlib import import_module
@@ -17,6 +18,9 @@ _MIN_LENGTH_INSIDE_TEXT = 5
 # Counts and positions are shown, and in a message also the number of an error.
 _DIGITS_IN_VALUE, _DIGITS_IN_MESSAGE = 2, 3
 _TERM = re.compile(r"""[^\s'"`(),\[\]{}]+""")
+# A URL is no path here, because its password could be a common word.
+_PATH = re.compile(r"(?P<start>\.{0,2}|[A-Za-z]:|[\w.-]{3,})[/\\][^@:]*(:\d+)?")
+_PATH_PART = re.compile(r"[^/\\]+")
 _ROW_OR_CODE = re.compile(r"(?<=\.py):\d+|^TMPRL\d{4}$")
 
 
@@ -33,10 +37,7 @@ class Redactor:
         self._pattern = re.compile("|".join(map(re.escape, long)) or r"(?!)")
 
     def message(self, text: str) -> str:
-        def shown(term: re.Match[str]) -> str:
-            return term[0] if self._is_prose(_ROW_OR_CODE.sub("", term[0])) else self._hidden(term[0])
-
-        return _TERM.sub(shown, self._named(text))
+        return _TERM.sub(lambda term: self._term(term[0]), self._named(text))
 
     def source_line(self, source: str) -> str:
         """Returns the code at `FILE:ROW`. Outside the workflow's file, its literals and comments count as values."""
@@ -75,6 +76,26 @@ class Redactor:
         if event.options.for_sdk:
             bare = import_module("determinism_replay.sdk.values").without_headers_and_memo(event.options.for_sdk)
             event.options = replace(event.options, for_sdk=bare)
+
+    def _term(self, term: str) -> str:
+        """Returns a term of a message. A path keeps its harmless parts, as in `cache/<hidden 1>.json`."""
+        if self._is_prose(_ROW_OR_CODE.sub("", term)):
+            return term
+        path = _PATH.fullmatch(term)
+        if path and self._is_prose(path["start"]):
+            return _PATH_PART.sub(lambda part: self._path_part(part[0]), term)
+        return self._hidden(term)
+
+    def _path_part(self, part: str) -> str:
+        if self._is_prose(_ROW_OR_CODE.sub("", part)):
+            return part
+        start, dot, rest = part.partition(".")
+        if not (dot and self._is_prose(start)):
+            start, dot, rest = "", "", part
+        stem, suffix = os.path.splitext(rest)
+        if not self._is_prose(suffix):
+            stem, suffix = rest, ""
+        return start + dot + self._hidden(stem) + suffix
 
     def _failure(self, failure: Failure | None) -> Failure | None:
         if failure is None:
