@@ -81,7 +81,7 @@ def test_c_reaches_no_server(kind, folder):
 
 def test_an_import_that_needs_a_write_from_c_is_told_why_it_failed(folder):
     path = write_workflow(folder, "pass", NATIVE + "    assert libc.mkdir(b'cache', 0o755) == 0")
-    with pytest.raises(EngineError, match=r"cannot load .*mkdir(at)?\('cache'\) was refused; --allow-effects"):
+    with pytest.raises(EngineError, match=r"cannot load .*mkdir(at)?\('cache'\) was refused, because each"):
         check(path)
 
 

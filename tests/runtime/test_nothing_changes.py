@@ -331,3 +331,15 @@ def test_an_allowed_thread_that_never_ends_is_stopped_and_reported(folder):
     path = write_workflow(folder, "threading.Thread(target=threading.Event().wait).start()", "import threading")
     report = check(path, allow_effects=True, scenario=load_scenario({"task_timeout": 2}))
     assert (report.verdict, "did not finish" in report.as_text()) == ("effect", True)
+
+
+def test_the_advice_for_a_refusal_leads_to_a_verdict(folder):
+    with pytest.raises(EngineError, match="in a function that only activities call") as raised:
+        check(write_workflow(folder, "pass", "import sqlite3\nstore = sqlite3.connect('store.db')"))
+    assert "--allow-effects" not in str(raised.value)
+    moved = "import sqlite3\n@activity()\nasync def save() -> None: sqlite3.connect('store.db')"
+    assert check(write_workflow(folder, "await save()", moved)).verdict == "deterministic"
+    path = write_workflow(folder, "pass", "open('menu', 'w').close()")
+    with pytest.raises(EngineError, match="--allow-effects lets it through"):
+        check(path, run_activities=True)
+    assert check(path, run_activities=True, allow_effects=True).verdict == "deterministic"

@@ -167,7 +167,7 @@ def test_effects_are_refused_unless_allowed_and_then_happen_once(allowed, folder
 
 
 def test_an_import_that_would_start_a_process_is_refused(folder):
-    with pytest.raises(EngineError, match=r"cannot load .*system\('mkdir out'\) was refused; --allow-eff.*flow\.py:2"):
+    with pytest.raises(EngineError, match=r"cannot load .*system\('mkdir out'\) was refused, because each.*flow\.py:2"):
         check(write_workflow(folder, "pass", "import os; os.system('mkdir out')"))
     assert not (folder / "out").exists()
 

@@ -49,6 +49,9 @@ _SENDING = [(socket.socket, "send"), (socket.socket, "sendall"), (socket.socket,
 #: How long a thread gets to send what workflow code left in its queue.
 _SECONDS_FOR_SENDERS = 0.05
 _KNOWN_NATIVE = {*sys.stdlib_module_names, "temporalio", "google", "pydantic", "pydantic_core"}
+_ALLOW_IT = " was refused; --allow-effects lets it through"
+# The option would let only the recording load the code, which gives no verdict.
+_MOVE_IT = " was refused, because each replay would repeat it. Do it in a function that only activities call"
 
 
 class Refused(PermissionError):
@@ -146,9 +149,11 @@ class Guard:
         # Activities that run need the files and logs of their libraries.
         is_allowed = self._job.may_act or bool(self._is_real and caller.library and kind == "file")
         is_effect = self._record(Effect(kind, operation, caller.source, refused=not is_allowed), caller)
+        can_get_copy = kind == "file" and not operation.startswith("sqlite3")
         if not is_allowed:
-            raise Refused(f"{operation} was refused; --allow-effects lets it through")
-        if not is_effect and (kind != "file" or operation.startswith("sqlite3")):  # No copy stands in for these.
+            flag_helps = caller.is_workflow or (can_get_copy and self._is_real)
+            raise Refused(operation + (_ALLOW_IT if flag_helps else _MOVE_IT))
+        if not (is_effect or can_get_copy):
             self._note_unrepeatable(operation)
         if self._confinement:
             self._confinement.tolerate(*(os.fsencode(path) for path in paths if isinstance(path, PATH_TYPES)))
@@ -202,7 +207,7 @@ class Guard:
             if not self._record(Effect(kind, operation, caller.source, not self._job.may_act), caller):
                 self._note_unrepeatable(operation)
             if caller.at_import and not self._job.may_act:
-                self.refused_at_import = f". {operation} was refused; --allow-effects lets it through"
+                self.refused_at_import = f". {operation}{_MOVE_IT}"
 
     def _observe_send(self, connection: socket.socket, *_: object, **__: object) -> None:
         peer = None
