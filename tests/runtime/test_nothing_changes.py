@@ -343,3 +343,25 @@ def test_the_advice_for_a_refusal_leads_to_a_verdict(folder):
     with pytest.raises(EngineError, match="--allow-effects lets it through"):
         check(path, run_activities=True)
     assert check(path, run_activities=True, allow_effects=True).verdict == "deterministic"
+
+
+def test_an_import_sees_its_own_changes_when_it_lists_a_real_folder(folder):
+    write_setup(
+        folder,
+        """
+        import glob, pathlib
+        expected = sorted({*os.listdir(LOGS), "new.log", "inner"} - {"app.log.1"})
+        os.mkdir(f"{LOGS}/inner"); os.remove(f"{LOGS}/app.log.1")
+        for name in ("new.log", "app.log"):
+            pathlib.Path(LOGS, name).write_text("new")
+        assert sorted(os.listdir(LOGS)) == sorted(map(os.fsdecode, os.listdir(os.fsencode(LOGS)))) == expected
+        assert sorted(path.name for path in pathlib.Path(LOGS).iterdir()) == expected
+        assert glob.glob(f"{LOGS}/new*") == [f"{LOGS}/new.log"]
+        assert next(os.walk(LOGS))[1] == ["inner"]
+        assert {entry.name: entry.stat().st_size for entry in os.scandir(LOGS)}["app.log"] == 3
+        """,
+    )
+    path = write_workflow(folder, "pass", "import setup")
+    before = snapshot(folder)
+    assert check(path).verdict == "deterministic"
+    assert snapshot(folder) == before

@@ -7,11 +7,12 @@ import _multiprocessing  # type: ignore[import-not-found]
 import builtins
 import functools
 import io
+import itertools
 import os
 import shutil
 import tempfile
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import IO, Any
 from weakref import WeakKeyDictionary
@@ -19,7 +20,7 @@ from weakref import WeakKeyDictionary
 from determinism_replay.containment.confinement import WRITING
 
 PATH_TYPES = (str, bytes, os.PathLike)
-_LOOKING = "stat lstat access listdir scandir getxattr"
+_LOOKING = "stat lstat access getxattr"
 _CHANGING = "mkdir remove unlink rmdir chmod chown truncate utime setxattr"
 _WITH_TWO_PATHS = "rename replace link"
 #: The copy of a larger file, which is likely to be a log, starts empty.
@@ -40,6 +41,8 @@ class Scratch:
         for names, changes, paths in ((_LOOKING, False, 1), (_CHANGING, True, 1), (_WITH_TWO_PATHS, True, 2)):
             for name in filter(vars(os).__contains__, names.split()):
                 setattr(os, name, _like(getattr(os, name), self._call, changes, paths))
+        os.listdir = _like(os.listdir, self._list_folder)
+        os.scandir = _like(os.scandir, self._scan_folder)
         os.open = _like(os.open, self._open_descriptor)
         builtins.open = io.open = _like(io.open, self._open)
         shutil.rmtree = _like(shutil.rmtree, self._remove_tree)
@@ -68,6 +71,28 @@ class Scratch:
         if writes:
             self.open_files[opened] = os.fsdecode(file)
         return opened
+
+    def _list_folder(self, original: Callable[..., Any], /, path: Any = None) -> list[Any]:
+        """Lists a real folder as the code has changed it: with the files that it made, and without those it removed."""
+        entries = list(original(self._redirect(path, changes=False)))
+        changed = self._changed_in(path)
+        if not changed:
+            return entries
+        copy = os.path.dirname(next(iter(changed.values())))
+        copies = list(original(os.fsencode(copy) if isinstance(path, bytes) else copy)) if os.path.isdir(copy) else []
+        untouched = [each for each in entries if _name(each) not in changed]
+        return untouched + [each for each in copies if _name(each) in changed]
+
+    def _scan_folder(self, original: Callable[..., Any], /, path: Any = None) -> Any:
+        if self._changed_in(path):
+            return _Entries(self._list_folder(original, path))
+        return original(self._redirect(path, changes=False))
+
+    def _changed_in(self, folder: Any) -> dict[str, str]:
+        """Returns the copies of a real folder's entries, by name."""
+        if isinstance(folder, int) or not self._copies or (real := self._absolute(folder or ".")) in self._copies:
+            return {}
+        return {os.path.basename(path): copy for path, copy in self._copies.items() if os.path.dirname(path) == real}
 
     def _remove_tree(self, original: Callable[..., None], /, path: Any, *args: Any, **options: Any) -> None:
         """The original works through descriptors, which the guard cannot follow."""
@@ -111,6 +136,20 @@ class Scratch:
 
     def _absolute(self, path: Any) -> str:
         return os.path.normpath(os.path.join(self._getcwd(), os.fsdecode(path)))
+
+
+class _Entries(itertools.chain[Any], AbstractContextManager[Any]):
+    """Stands in for the iterator that `os.scandir` returns."""
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """No folder is open, since all its entries have been read."""
+
+
+def _name(entry: Any) -> str:
+    return os.path.basename(os.fsdecode(entry))
 
 
 def _like(original: Any, replacement: Callable[..., Any], *arguments: object) -> Any:
