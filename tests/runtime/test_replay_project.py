@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from runtime_support import run_cli, write_workflow
+from runtime_support import run_cli, write_temporal, write_workflow
 
 
 @pytest.fixture(autouse=True)
@@ -129,3 +129,10 @@ def test_classes_that_no_name_tells_apart_are_unchecked(folder):
     twins = order_class("Order", WORKING) + "First = Order\n" + order_class("Order", WORKING)
     (folder / "flow.py").write_text(HEAD + twins)
     assert checked(".") == [(None, "unchecked")]
+
+
+def test_comments_and_strings_choose_neither_the_files_nor_the_engine(folder):
+    (folder / "script.py").write_text("# Starts the workflow.\nimport app\n@app.define\nclass Job: ...")
+    write_temporal(folder, "pass", 'HELP = """\nfrom mistralai.workflows import workflow\nfrom ... import more\n"""')
+    (report,) = json.loads(run_cli("replay", ".", "--output-format", "json").stdout)
+    assert (report["verdict"], report["engine"].split()[0]) == ("deterministic", "temporalio")

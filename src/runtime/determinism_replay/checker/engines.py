@@ -1,30 +1,32 @@
 """Decides what runs a file's workflows, without importing anything: a real SDK, or the reference runtime."""
 
+import ast
 import importlib.util
 import json
 import os
 import re
 from importlib.machinery import PathFinder
-from pathlib import Path
 
 from determinism_replay.checker.jobs import EngineName, is_exported
+from determinism_replay.syntax import nodes_of
 from determinism_runtime.errors import EngineError, HistoryError
 from determinism_runtime.history import Journal
 
-_IMPORTS = r"(?m)^[ \t]*(from|import)[ \t]+({})\b"
-_MISTRAL = _IMPORTS.format(r"mistralai\.workflows|mistralai[ \t]+import\b.*\bworkflows")
-_NO_SDK = _IMPORTS.format(r"mistralai_workflows|determinism_runtime(?!\.testing)")
+_MISTRAL = re.compile(r"mistralai\.workflows\b")
+_NO_SDK = re.compile(r"(mistralai_workflows|determinism_runtime(?!\.testing))\b")
 
 
 def choose(path: str, wanted: EngineName | None, histories: dict[str, bytes]) -> dict[str, dict[str, bytes]]:
     """The histories that each engine replays: those that it recorded. With none, the one engine that records."""
-    source = Path(path).read_bytes().decode("utf-8-sig", errors="replace")
-    sdk = "mistral" if re.search(_MISTRAL, source) else "temporal"
+    imported = _imported_names(path)
+    sdk = "mistral" if any(map(_MISTRAL.match, imported)) else "temporal"
     groups: dict[str, dict[str, bytes]] = {}
     for name, data in histories.items():
-        groups.setdefault(sdk if started_by(name, data)[1] else "reference", {})[name] = data
+        _, by_sdk = started_by(name, data)
+        groups.setdefault(sdk if by_sdk else "reference", {})[name] = data
     if not groups:
-        imitates = wanted == "reference" if wanted else re.search(_NO_SDK, source) or not _is_installed(sdk)
+        lacks_sdk = any(map(_NO_SDK.match, imported)) or not _is_installed(sdk)
+        imitates = wanted == "reference" if wanted else lacks_sdk
         groups["reference" if imitates else sdk] = {}
     if sdk in groups and not _is_installed(sdk):
         package = "mistralai-workflows" if sdk == "mistral" else "temporalio"
@@ -36,9 +38,8 @@ def started_by(name: str, data: bytes) -> tuple[str, bool]:
     """A history's workflow, and whether an SDK ran it."""
     if is_exported(data):
         try:
-            return json.loads(data)["events"][0]["workflowExecutionStartedEventAttributes"]["workflowType"][
-                "name"
-            ], True
+            started = json.loads(data)["events"][0]["workflowExecutionStartedEventAttributes"]
+            return started["workflowType"]["name"], True
         except (ValueError, LookupError, TypeError) as error:
             form = "as `temporal workflow show --output json` exports it"
             cause = f"{type(error).__name__}: {error}"  # The `repr` of a decoding error holds the whole file.
@@ -54,6 +55,16 @@ def absolute(part: str) -> str:
     if not (module and name):
         raise EngineError(f"--use takes MODULE:NAME or FILE:NAME, and not {part}")
     return (os.path.abspath(module) if module.endswith(".py") else module) + colon + name
+
+
+def _imported_names(path: str) -> list[str]:
+    names = []
+    for node in nodes_of(path):
+        if isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom) and not node.level:
+            names += [f"{node.module}.{alias.name}" for alias in node.names]
+    return names
 
 
 def _is_installed(sdk: str) -> bool:

@@ -1,8 +1,8 @@
 """Imports the file under test as its worker would."""
 
+import ast
 import importlib
 import importlib.util
-import re
 import sys
 from dataclasses import dataclass
 from importlib.machinery import ModuleSpec
@@ -10,14 +10,13 @@ from operator import attrgetter
 from pathlib import Path
 from types import ModuleType
 
+from determinism_replay.syntax import nodes_of
 from determinism_runtime.errors import EngineError
-
-_RELATIVE_IMPORT = re.compile(rb"^[ \t]*from[ \t]+(\.+)", re.MULTILINE)
 
 
 def import_file(path: Path, import_path: list[str]) -> ModuleType:
     # A relative import shows a package even where there is no __init__.py.
-    depth = max(map(len, _RELATIVE_IMPORT.findall(path.read_bytes())), default=0)
+    depth = max((node.level for node in nodes_of(path) if isinstance(node, ast.ImportFrom)), default=0)
     while (path.parents[depth] / "__init__.py").is_file():
         depth += 1
     root = path.parents[depth]

@@ -12,6 +12,7 @@ from determinism_replay.checker.check import SeveralWorkflows, check, history_fi
 from determinism_replay.checker.engines import started_by
 from determinism_replay.checker.processes import Pool
 from determinism_replay.reporting.report import ReplayReport
+from determinism_replay.syntax import identifiers, nodes_of
 from determinism_runtime.errors import EngineError
 
 _DECORATOR = re.compile(r"(.*\.)?(defn|define|run|entrypoint)")
@@ -26,12 +27,12 @@ def may_define_workflow(path: str) -> bool:
         return True
     if not (_MENTION.search(source) and re.search(rb"workflow", source, re.IGNORECASE)):
         return False
-    try:
-        tree = ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError):
+    if not (nodes := nodes_of(path)):
         return True
-    classes = [node for node in ast.walk(tree) if isinstance(node, ast.ClassDef)]
-    functions = (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef))
+    if not any("workflow" in name.lower() for name in identifiers(nodes)):
+        return False
+    classes = [node for node in nodes if isinstance(node, ast.ClassDef)]
+    functions = (node for node in nodes if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef))
     local = {inner for function in functions for inner in ast.walk(function)}
     decorated = [each for cls in classes if cls not in local for each in (cls, *cls.body)]
     decorators = [getattr(node, "func", node) for each in decorated for node in getattr(each, "decorator_list", ())]

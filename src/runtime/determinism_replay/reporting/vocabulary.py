@@ -9,8 +9,6 @@ import keyword
 import os
 import re
 import sysconfig
-import warnings
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
@@ -18,6 +16,7 @@ from pathlib import Path
 import msgspec
 
 from determinism_replay.checker.jobs import JobOutcome, WorkerJob
+from determinism_replay.syntax import identifiers, nodes_of
 from determinism_runtime.sources import OWN_FOLDERS, is_library
 
 _WORD = re.compile(r"[^\W_]+")
@@ -90,24 +89,15 @@ def _words_of_file(path: str) -> set[str]:
 @cache
 def _identifiers(path: str) -> set[str]:
     """Returns the words of a module's identifiers, and Python's keywords."""
-    nodes = (node for node in _nodes(path) if not isinstance(node, ast.Constant))
-    fields = (value for node in nodes for _, value in ast.iter_fields(node) if isinstance(value, str))
-    names = [value for value in fields if value.replace(".", "").isidentifier()]
-    return set(words(" ".join(names + keyword.kwlist)))
+    return set(words(" ".join([*identifiers(nodes_of(path)), *keyword.kwlist])))
 
 
 @cache
 def _raised_words(path: str) -> set[str]:
     """Returns the ordinary words of the sentences that a module raises, as in `raise Error("the basket is empty")`."""
-    parts = (part for node in _nodes(path) if isinstance(node, ast.Raise) for part in ast.walk(node))
+    parts = (part for node in nodes_of(path) if isinstance(node, ast.Raise) for part in ast.walk(node))
     texts = [part.value for part in parts if isinstance(part, ast.Constant) and isinstance(part.value, str)]
     return {word.casefold() for text in texts if " " in text for word in _PLAIN_WORD.findall(text)}
-
-
-def _nodes(path: str) -> Iterator[ast.AST]:
-    with suppress(OSError, SyntaxError, ValueError, RecursionError), warnings.catch_warnings(action="ignore"):
-        return ast.walk(ast.parse(Path(path).read_bytes()))
-    return iter(())
 
 
 def _text(path: str) -> str:
