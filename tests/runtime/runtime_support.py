@@ -19,7 +19,7 @@ from pathlib import Path
 import yaml
 
 from determinism_replay.checker.check import check as check_afresh
-from determinism_replay.checker.processes import Pool
+from determinism_replay.checker.processes import ProcessPool
 from determinism_runtime import EngineError, load_scenario
 
 ROOT = Path(__file__).parents[2]
@@ -30,7 +30,7 @@ BEHAVIOURS = Path(__file__).parent / "programs/behaviours.py"
 SDK_BEHAVIOURS = BEHAVIOURS.with_name("sdk_behaviours.py")
 
 # One set of interpreters serves all tests. They keep their environment, so a test that sets one needs `check_afresh`.
-POOL = Pool()
+POOL = ProcessPool()
 atexit.register(POOL.__exit__)
 check = partial(check_afresh, pool=POOL, engine="reference")
 ENGINES = ["reference", "temporal"]

@@ -28,7 +28,7 @@ def unscripted_outcome(worker: Worker, scheduled: Event, info: ActivityInfo, *, 
         return worker.perform(function, scheduled, info)
     if function and payloads.result_hint(function) is type(None):
         return None
-    raise needs_result("activity", scheduled.name, ", or pass --run-activities" * can_run)
+    raise needs_result("activity", scheduled.name, ", or pass --run-activities" if can_run else "")
 
 
 def needs_result(kind: str, name: str, advice: str = "") -> EngineError:

@@ -23,8 +23,7 @@ from determinism_runtime.events import CLOSING, EXTERNAL, INPUTS, Event, EventTy
 from determinism_runtime.failures import ALREADY_STARTED, CANCELED, CHILD_TIMED_OUT, NOT_FOUND
 from determinism_runtime.history import History, Journal
 from determinism_runtime.replay import Run, Task, common_length, replay, tasks
-from determinism_runtime.scenario import Attempt, Scenario
-from determinism_runtime.script import Script
+from determinism_runtime.scenario import Attempt, Scenario, Script
 from determinism_runtime.worker import ActivityInfo, Worker
 
 #: A delay that puts an answer before everything else that is due.
@@ -138,7 +137,9 @@ class Engine:
     # Writing the journal.
 
     def _record(self, event: Event, run: int, cause: Event | None = None) -> None:
-        event.run, event.time, event.cause = run, self._now, cause.id if cause else 0
+        event.run = run
+        event.time = self._now
+        event.cause = cause.id if cause else 0
         self.journal.append(event)
         self._plan(event)
         history = self._history(event)
@@ -179,12 +180,7 @@ class Engine:
 
         match event.type:
             case EventType.WORKFLOW_EXECUTION_STARTED:
-                chain = event.cause
-                if chain and (cause := self.journal.events[chain - 1]).type in CLOSING:
-                    chain = self._chain_of_run[cause.run]
-                self._chain_of_run[event.run] = chain
-                self._last_run_of_chain[chain] = self._last_run_of_id[event.workflow_id] = self._history(event)
-                if chain and chain == event.cause and (timeout := cause.options.total_timeout):
+                if timeout := self._add_to_chain(event):
                     answer(self._time_out_child, timeout)
             case EventType.ACTIVITY_TASK_SCHEDULED:
                 answer(self._start_attempt)
@@ -210,7 +206,17 @@ class Engine:
                 self._end = event
             case kind if kind in CLOSING:
                 answer(self._tell_parent, _AT_ONCE)
-        self._attempts[event.name] += event.type is EventType.ACTIVITY_TASK_STARTED
+        if event.type is EventType.ACTIVITY_TASK_STARTED:
+            self._attempts[event.name] += 1
+
+    def _add_to_chain(self, started: Event) -> float | None:
+        """Notes a new run, and returns its time limit if it is the first run of a child."""
+        cause = self.journal.events[started.cause - 1] if started.cause else None
+        is_continuation = cause is not None and cause.type in CLOSING
+        chain = self._chain_of_run[cause.run] if cause and is_continuation else started.cause
+        self._chain_of_run[started.run] = chain
+        self._last_run_of_chain[chain] = self._last_run_of_id[started.workflow_id] = self._history(started)
+        return cause.options.total_timeout if cause and not is_continuation else None
 
     def _still_matters(self, event: Event) -> bool:
         if event.type in CLOSING or event.type is EventType.WORKFLOW_EXECUTION_STARTED:

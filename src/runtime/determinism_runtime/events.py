@@ -145,9 +145,12 @@ class Event(msgspec.Struct, omit_defaults=True, gc=False):
         if self.type in CANCELLING or self.type in EXTERNAL or self.type is EventType.CHILD_WORKFLOW_SIGNALED:
             return self.type is other.type
         keys = ["type", "seq", "name", "workflow_id", "local"]
-        keys += ["activity_id"] if self.activity_id else []  # Version 1 did not save it.
+        if self.activity_id:  # Version 1 did not save it.
+            keys.append("activity_id")
         return all(getattr(self, key) == getattr(other, key) for key in keys)
 
     def has_same_values(self, other: "Event") -> bool:
-        keys = () if self.type in CANCELLING or self.redacted else ("payload", "failure", "seq", "name", "workflow_id")
+        if self.type in CANCELLING or self.redacted:
+            return True
+        keys = ("payload", "failure", "seq", "name", "workflow_id")
         return all(getattr(self, key) == getattr(other, key) for key in keys)

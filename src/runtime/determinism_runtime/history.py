@@ -61,7 +61,8 @@ class History:
         return position >= LONG_EVENTS or self.sizes[position] >= LONG_BYTES
 
     def append(self, event: Event, size: int) -> None:
-        size += self.sizes[-1] if self.sizes else 0
+        if self.sizes:
+            size += self.sizes[-1]
         if len(self.events) >= MAX_EVENTS or size > MAX_BYTES:
             limit = "50 MB" if size > MAX_BYTES else f"{MAX_EVENTS:,} events"
             raise LimitExceeded(
@@ -171,7 +172,7 @@ def _is_torn(line: bytes, error: Exception, *, is_header: bool) -> bool:
         return False
     if is_header:
         return _line(_Header(FORMAT, VERSION)).startswith(line)
-    is_cut_json = isinstance(error, msgspec.DecodeError | UnicodeError) and not isinstance(
-        error, msgspec.ValidationError
-    )
+    if isinstance(error, msgspec.ValidationError):
+        return False
+    is_cut_json = isinstance(error, msgspec.DecodeError | UnicodeError)
     return is_cut_json and b'{"type":'.startswith(line[:8])

@@ -67,7 +67,9 @@ class WorkflowInstance(WorkflowLoop):
     # What the engine calls: see `replay.Run`.
 
     def run_task(self, event: Event, position: int, recorded: Sequence[Event] | None = None) -> list[Event]:
-        self.position, self.recorded, self._commands = position, recorded, []
+        self.position = position
+        self.recorded = recorded
+        self._commands = []
         try:
             self._guarded(lambda: self._handle(event))
         except Stop:

@@ -15,7 +15,7 @@ Ts = TypeVarTuple("Ts")
 
 #: The audit event that announces an attempt to leave the loop, with the kind of effect and the method's name.
 EFFECT_EVENT = "determinism_runtime.effect"
-_WAYS_OUT = {
+_IO_METHODS = {
     "thread": "run_in_executor call_soon_threadsafe",
     "process": "subprocess_exec subprocess_shell",
     "network": "getaddrinfo sock_connect create_connection create_unix_connection create_datagram_endpoint "
@@ -31,13 +31,13 @@ def current_source() -> str | None:
 
 
 def refuse_io(loop: type) -> None:
-    """Give a loop's class methods that announce the attempt, for those ways out that it lacks."""
+    """Give a loop's class methods that announce the attempt, in place of the I/O methods that it lacks."""
 
     def refused(kind: str, name: str, *args: Any, **kwargs: Any) -> NoReturn:
         sys.audit(EFFECT_EVENT, kind, f"loop.{name}")
         raise NotImplementedError(f"a workflow's event loop has no {name}(): do this in an activity")
 
-    for kind, names in _WAYS_OUT.items():
+    for kind, names in _IO_METHODS.items():
         for name in names.split():
             if getattr(loop, name) is getattr(asyncio.AbstractEventLoop, name):
                 setattr(loop, name, staticmethod(partial(refused, kind, name)))

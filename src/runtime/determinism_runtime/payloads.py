@@ -105,7 +105,9 @@ def as_arguments(method: Callable[..., Any], given: Any) -> EncodedArguments:
     """Read one JSON value as a method's arguments: a mapping by parameter name, a list, or the lone argument itself."""
     parameters = list(inspect.signature(method).parameters.values())
     if len(parameters) != 1 or parameters[0].kind is inspect.Parameter.VAR_KEYWORD:
-        return given if isinstance(given, list | dict) else [] if given is None else [given]
+        if given is None:
+            return []
+        return given if isinstance(given, list | dict) else [given]
     lone = parameters[0]
     hint = hints(method).get(lone.name)
     fields = getattr(hint, "model_fields", getattr(hint, "__dataclass_fields__", None))
@@ -116,10 +118,14 @@ def as_arguments(method: Callable[..., Any], given: Any) -> EncodedArguments:
     return [] if given == {} and fields is None and lone.default is not lone.empty else [given]
 
 
+def bind(function: Callable[..., Any], arguments: EncodedArguments) -> inspect.BoundArguments:
+    signature = inspect.signature(function)
+    return signature.bind(**arguments) if isinstance(arguments, dict) else signature.bind(*arguments)
+
+
 def by_position(function: Callable[..., Any], arguments: EncodedArguments) -> list[Any]:
     """With the defaults filled in: Temporal converts no argument unless it gets one for each parameter."""
-    signature = inspect.signature(function)
-    given = signature.bind(**arguments) if isinstance(arguments, dict) else signature.bind(*arguments)
+    given = bind(function, arguments)
     if not given.arguments:
         return []
     given.apply_defaults()

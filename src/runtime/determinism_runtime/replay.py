@@ -70,10 +70,13 @@ def replay(run: Run) -> Replay:
     result = Replay()
     cancelled: dict[int, int] = {}  # For each operation that the recording cancelled, the one that the replay did.
     for task in tasks(run.history):
-        result.recorded += task.commands if task.completed else []
-        if not task.completed or result.diverged_at is not None:
+        if not task.completed:
             continue
-        start, event = len(result.replayed), task.input
+        result.recorded += task.commands
+        if result.diverged_at is not None:
+            continue
+        start = len(result.replayed)
+        event = task.input
         if event.type is EventType.ACTIVITY_TASK_CANCELED:
             # A real worker ends an activity as it is cancelled, whatever the history says.
             event = replace(event, seq=cancelled.get(event.seq, event.seq))

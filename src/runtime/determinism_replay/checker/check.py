@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from determinism_replay.checker import engines, worlds
 from determinism_replay.checker.jobs import RECORDED, Difference, EngineName, JobOutcome, Recording, WorkerJob
-from determinism_replay.checker.processes import Pool
+from determinism_replay.checker.processes import ProcessPool
 from determinism_replay.checker.worlds import RECORDING, World
 from determinism_replay.reporting.redaction import Redactor
 from determinism_replay.reporting.report import ReplayReport
@@ -50,7 +50,7 @@ def check(
     histories: Sequence[str | Path] = (),
     engine: EngineName | None = None,
     use: Sequence[str] = (),
-    pool: Pool | None = None,
+    pool: ProcessPool | None = None,
     purpose: Literal["check", "check its own", "list its own"] = "check",
 ) -> ReplayReport:
     """Raises `EngineError` for a workflow that cannot be loaded or recorded, and `OSError` for a file.
@@ -81,7 +81,7 @@ def check(
     if allow_effects and len(groups) > 1:
         raise EngineError("two engines recorded these histories, and each would repeat the effects: pass those of one")
     reports = []
-    with nullcontext(pool) if pool else Pool() as pool:
+    with nullcontext(pool) if pool else ProcessPool() as pool:
         for name, group in groups.items():
             session = _Session(
                 replace(job, engine=name, histories=group), pool, may_imitate=not (engine or group or use)
@@ -120,7 +120,7 @@ def _validate(path: Path, save: str | Path | None, histories: Sequence[str | Pat
 
 
 class _Session:
-    def __init__(self, job: WorkerJob, pool: Pool, *, may_imitate: bool) -> None:
+    def __init__(self, job: WorkerJob, pool: ProcessPool, *, may_imitate: bool) -> None:
         self._job, self._pool, self._may_imitate = job, pool, may_imitate
         self._outcomes: list[JobOutcome] = []
         self._shown: Recording | None = None  # The one that exposed a fault, or else the first that went well.

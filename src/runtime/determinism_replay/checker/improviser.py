@@ -10,8 +10,7 @@ from determinism_replay.checker.made_up import Inventor
 from determinism_runtime import payloads
 from determinism_runtime.events import Event
 from determinism_runtime.replay import Run
-from determinism_runtime.scenario import Attempt, Scenario, ScenarioStep
-from determinism_runtime.script import Script
+from determinism_runtime.scenario import Attempt, Scenario, ScenarioStep, Script
 from determinism_runtime.worker import Worker
 
 _MAX_ATTEMPTS = 8

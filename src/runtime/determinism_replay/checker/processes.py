@@ -18,7 +18,7 @@ from determinism_runtime.errors import EngineError
 _SERVERS_PER_SEED = 1 + (os.cpu_count() or 1) // 4
 
 
-class Pool:
+class ProcessPool:
     def __init__(self) -> None:
         self._idle: dict[tuple[str, int], LifoQueue[_Server]] = {}
         self._servers: list[_Server] = []

@@ -10,7 +10,7 @@ from typing import Any
 
 from determinism_replay.checker.check import SeveralWorkflows, check, history_files
 from determinism_replay.checker.engines import started_by
-from determinism_replay.checker.processes import Pool
+from determinism_replay.checker.processes import ProcessPool
 from determinism_replay.reporting.report import ReplayReport
 from determinism_replay.syntax import identifiers, nodes_of
 from determinism_runtime.errors import EngineError
@@ -45,7 +45,7 @@ def check_files(
     """In the order of the files. `options` are those of `check`."""
     threads = ThreadPoolExecutor(os.cpu_count())
     try:
-        with Pool() as pool:
+        with ProcessPool() as pool:
             options["pool"] = pool
             tasks: list[tuple[str, str | None, list[str]]] = [(path, None, []) for path in files]
             if histories:

@@ -26,7 +26,7 @@ from determinism_runtime.errors import (
 )
 from determinism_runtime.events import Failure
 from determinism_runtime.replay import Run
-from determinism_runtime.script import Script
+from determinism_runtime.scenario import Script
 from determinism_runtime.worker import Worker
 
 _PROBED_EVENTS = 200
