@@ -225,7 +225,7 @@ def test_a_send_that_python_does_not_see_happens_once_and_gets_no_verdict(folder
             check(path, allow_effects=True, save_history="run")
         report = check(path, allow_effects=True, histories=["run"])
     assert (report.verdict, report.replays, received) == ("deterministic", 1, [b"x", b"x"])
-    assert "No changed world was tried" in report.as_text()
+    assert "were not varied" in report.as_text()
 
 
 def test_workflow_code_may_not_use_the_connection_of_an_activity(folder):

@@ -17,7 +17,7 @@ from determinism_lint.project.discovery import discover
 from determinism_lint.project.settings import SettingsFinder
 from determinism_replay.checker.check import SeveralWorkflows, check, split_target
 from determinism_replay.checker.project import check_files, may_define_workflow
-from determinism_replay.reporting.report import ReplayReport, displayed
+from determinism_replay.reporting.report import ReplayReport, counted, displayed
 from determinism_runtime import payloads
 from determinism_runtime.errors import EngineError
 from determinism_runtime.scenario import load_scenario
@@ -114,17 +114,21 @@ def _check_many(
         per_file = Counter(report.path for report in reports)
         lines = [_one_line(*pair, shares_file=per_file[pair[0].path] > 1) for pair in pairs]
         for report, comparison in pairs:
-            lines += ["", report.as_text(), *comparison.as_lines()] if report.verdict != "deterministic" else []
+            if report.verdict != "deterministic":
+                lines += ["", report.as_text(), *comparison.as_lines()]
         engines = " and ".join(sorted({report.engine for report in reports if report.engine}))
         verdicts = ", ".join(f"{count} {verdict}" for verdict, count in sorted(counts.items()))
         show_lines([*lines, "", f"Replayed on {engines}: {verdicts}." if engines else f"{verdicts}."])
-    raise SystemExit(1 if counts.keys() - {"deterministic", "unchecked"} else 2 if counts["unchecked"] else 0)
+    if counts.keys() - {"deterministic", "unchecked"}:
+        raise SystemExit(1)
+    raise SystemExit(2 if counts["unchecked"] else 0)
 
 
 def _one_line(report: ReplayReport, comparison: FindingStatuses, *, shares_file: bool) -> str:
     counts = Counter(status for _, status in comparison.statuses)
-    findings = [f"{count} finding{'s' * (count > 1)} {status}" for status, count in counts.items()]
-    return ", ".join([report.headline(with_class=shares_file), *[report.coverage()] * bool(report.lines), *findings])
+    findings = [f"{counted(count, 'finding')} {status}" for status, count in counts.items()]
+    coverage = [report.coverage()] if report.lines else []
+    return ", ".join([report.headline(with_class=shares_file), *coverage, *findings])
 
 
 def _compared(reports: list[ReplayReport]) -> list[FindingStatuses]:

@@ -47,16 +47,12 @@ class FindingStatuses:
 
 
 def compare(report: ReplayReport, findings: Sequence[Finding]) -> FindingStatuses:
-    places = {finding: _places(finding) for finding in findings if finding.trace}
-    own = [finding for finding in places if any(line in report.lines for line in _rows(finding))]
-    statuses = {
-        finding: "ran" if all(report.lines.get(line, True) for line in _starts(finding)) else "not reached"
-        for finding in own
-    }
+    own = [finding for finding in findings if finding.trace and any(line in report.lines for line in _rows(finding))]
+    statuses = {finding: "ran" if _has_run(finding, report) else "not reached" for finding in own}
     unexplained = []
 
     def blame(suspects: list[Finding], fault: str) -> None:
-        hazards = {(finding.trace[-1].path, finding.trace[-1].start.row) for finding in suspects}
+        hazards = set(map(_hazard, suspects))
         for finding in suspects:
             if statuses[finding] != "confirmed":
                 statuses[finding] = "confirmed" if len(hazards) == 1 else "suspected"
@@ -66,7 +62,7 @@ def compare(report: ReplayReport, findings: Sequence[Finding]) -> FindingStatuse
     reached = [finding for finding in own if statuses[finding] == "ran"]
     for effect in report.effects:
         at = f" at {effect.source}" if effect.source else ""
-        blame([each for each in reached if effect.source in places[each]], f"{effect.operation}{at}")
+        blame([each for each in reached if effect.source in _places(each)], f"{effect.operation}{at}")
     for difference in report.differences:
         rules = _RULES.get(difference.exposed_by)
         suspects = [each for each in reached if rules is None or each.code in rules.split()]
@@ -84,5 +80,10 @@ def _places(finding: Finding) -> set[str]:
     return {*_rows(finding), *_rows(finding.trace[-1])}
 
 
-def _starts(finding: Finding) -> list[str]:
-    return [_rows(step)[0] for step in (finding, *finding.trace)]
+def _hazard(finding: Finding) -> str:
+    """Returns the line of the hazardous call. Several findings may lead to it, from different lines of a workflow."""
+    return _rows(finding.trace[-1])[0]
+
+
+def _has_run(finding: Finding, report: ReplayReport) -> bool:
+    return all(report.lines.get(_rows(step)[0], True) for step in (finding, *finding.trace))

@@ -61,5 +61,6 @@ def _on_call(frame: FrameType, event: str, arg: Any) -> Any:
 def _on_line(frame: FrameType, event: str, arg: Any) -> Any:
     global _last
     if event == "line":
-        ran.add(_last := (frame.f_code.co_filename, frame.f_lineno))
+        _last = (frame.f_code.co_filename, frame.f_lineno)
+        ran.add(_last)
     return _on_line

@@ -13,7 +13,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from determinism_replay.checker import engines, worlds
-from determinism_replay.checker.jobs import RECORDED, Difference, EngineName, JobOutcome, Recording, WorkerJob
+from determinism_replay.checker.jobs import RECORDED, Difference, Effect, EngineName, JobOutcome, Recording, WorkerJob
 from determinism_replay.checker.processes import ProcessPool
 from determinism_replay.checker.worlds import RECORDING, World
 from determinism_replay.reporting.redaction import Redactor
@@ -23,18 +23,19 @@ from determinism_runtime.events import EventType
 from determinism_runtime.history import Journal
 from determinism_runtime.scenario import Scenario
 
-_NOT_REPLAYED = "Nothing was replayed in a changed world, so that each effect happened once."
+_NOT_REPLAYED = "Nothing was replayed, so that each effect happened once."
 
 
 class SeveralWorkflows(EngineError):
     """Or none. `classes` has the name of each workflow, by that of its class."""
 
     def __init__(self, path: str, classes: dict[str, str]) -> None:
-        first = next(iter(classes), "CLASS")
-        super().__init__(f"{path} has several workflows ({', '.join(classes)}): choose one, as FILE:{first}")
+        if classes:
+            first = next(iter(classes))
+            super().__init__(f"{path} has several workflows ({', '.join(classes)}): choose one, as FILE:{first}")
+        else:
+            super().__init__(f"{path} defines no workflow class at its top level")
         self.classes = classes
-        if not classes:
-            self.args = (f"{path} defines no workflow class at its top level",)
 
 
 def check(
@@ -51,7 +52,7 @@ def check(
     engine: EngineName | None = None,
     use: Sequence[str] = (),
     pool: ProcessPool | None = None,
-    purpose: Literal["check", "check its own", "list its own"] = "check",
+    purpose: Literal["check", "check among others", "list"] = "check",
 ) -> ReplayReport:
     """Raises `EngineError` for a workflow that cannot be loaded or recorded, and `OSError` for a file.
 
@@ -60,7 +61,11 @@ def check(
     _validate(Path(path), save_history, histories)
     scenario = scenario or Scenario()
     start = scenario.start or datetime.fromtimestamp(int(time.time()), UTC)
-    is_given = not explore or scenario.activities or scenario.steps
+    makes_up: Literal["nothing", "gaps", "paths"] = "paths"
+    if run_activities or allow_effects:
+        makes_up = "nothing"  # Made-up data must not reach anything real.
+    elif not explore or scenario.activities or scenario.steps:
+        makes_up = "gaps"
     job = WorkerJob(
         path=os.path.abspath(path),
         class_name=class_name,
@@ -68,14 +73,13 @@ def check(
         # The same verdict each time. Real services get fresh ids instead, which they may take as idempotency keys.
         scenario=replace(scenario, start=start, seed=scenario.seed if run_activities else scenario.seed or 0),
         start=start.timestamp(),
-        # Made-up data must not reach anything real.
-        makes_up="nothing" if run_activities or allow_effects else "gaps" if is_given else "paths",
+        makes_up=makes_up,
         run_activities=run_activities,
         allow_effects=allow_effects,
         allow_native=allow_native,
         parts=[engines.absolute(part) for part in use],
-        records=purpose != "list its own",
-        only_own=purpose != "check",
+        records=purpose != "list",
+        is_one_of_many=purpose != "check",
     )
     groups = engines.choose(job.path, engine, history_files(histories))
     if allow_effects and len(groups) > 1:
@@ -121,7 +125,9 @@ def _validate(path: Path, save: str | Path | None, histories: Sequence[str | Pat
 
 class _Session:
     def __init__(self, job: WorkerJob, pool: ProcessPool, *, may_imitate: bool) -> None:
-        self._job, self._pool, self._may_imitate = job, pool, may_imitate
+        self._job = job
+        self._pool = pool
+        self._may_imitate = may_imitate
         self._outcomes: list[JobOutcome] = []
         self._shown: Recording | None = None  # The one that exposed a fault, or else the first that went well.
 
@@ -158,27 +164,37 @@ class _Session:
         if first.error and not first.effects:
             raise EngineError(first.error)
         if not (first.workflows or first.effects):
-            raise SeveralWorkflows(self._job.path, {name: first.classes[name] for name in first.own_classes})
+            raise SeveralWorkflows(self._job.path, {name: first.classes[name] for name in first.candidates})
         report = ReplayReport.of(self._job.path, first)
-        sound = next((each for each in recordings if not each.failed), None)
-        self._shown = next((each for each in recordings if each.has_effects), sound or next(iter(recordings), None))
+        self._shown = _most_telling(recordings)
         stopped = first.error or (self._shown and self._shown.error)
-        # Effects that were let through must not happen once more in each replay.
-        if first.effects and (stopped or any(effect.refused or self._job.allow_effects for effect in first.effects)):
+        if self._effects_forbid_replay(first, has_stopped=bool(stopped)):
             report.effects = first.effects
-            report.notes += [_NOT_REPLAYED] if self._job.allow_effects else []
+            if self._job.allow_effects:
+                report.notes.append(_NOT_REPLAYED)
         elif recordings and recordings[0].error and not recordings[0].made_up:
             raise EngineError(recordings[0].error)
         elif first.unrepeatable:
             self._judge_once(first, report)
         else:
             self._replay_everywhere(first, report)
-        if self._shown and report.verdict == "deterministic" and not sound and (stopped or self._shown.made_up):
-            raise EngineError(
-                f"{stopped or self._shown.ending}. Every run on made-up data failed: give --input or --scenario"
-            )
+        if report.verdict == "deterministic":
+            self._require_sound_run(first)
         report.describe_runs(recordings, self._shown, first.error)
         return report
+
+    def _effects_forbid_replay(self, first: JobOutcome, *, has_stopped: bool) -> bool:
+        """A refused effect has changed the run's path, and an allowed one must not happen again in each replay."""
+        return any(has_stopped or effect.refused or self._job.allow_effects for effect in first.effects)
+
+    def _require_sound_run(self, first: JobOutcome) -> None:
+        """Replays that agree prove nothing if each run failed on its made-up data."""
+        if self._shown is None or not all(each.failed for each in first.recordings):
+            return
+        stopped = first.error or self._shown.error
+        if stopped or self._shown.made_up:
+            cause = stopped or self._shown.ending
+            raise EngineError(f"{cause}. Every run on made-up data failed: give --input or --scenario")
 
     def _first(self) -> JobOutcome:
         """This process records or, given histories, replays them unchanged. It shows which variables are read."""
@@ -192,7 +208,8 @@ class _Session:
         self._outcomes.clear()
         self._job = replace(self._job, engine="reference")
         second = self._run(RECORDING)
-        second.notes += [f"No SDK ran, because {first.sdk_unusable}"] if first.sdk_unusable else []
+        if first.sdk_unusable:
+            second.notes.append(f"No SDK ran, because {first.sdk_unusable}")
         return second
 
     def _judge_once(self, first: JobOutcome, report: ReplayReport) -> None:
@@ -202,7 +219,7 @@ class _Session:
             raise EngineError(f"the run was recorded and not replayed: {cause}. Move it into an activity")
         report.replays = 1
         report.differences = [replace(each, exposed_by="new process") for each in first.differences]
-        report.notes.append(f"No changed world was tried: {cause}.")
+        report.notes.append(f"The clock and the environment were not varied: {cause}.")
 
     def _replay_everywhere(self, first: JobOutcome, report: ReplayReport) -> None:
         replays = {RECORDING: first} if self._job.histories else {}
@@ -216,20 +233,19 @@ class _Session:
         with ThreadPoolExecutor(os.cpu_count()) as threads:
             replays.update(threads.map(lambda world: self._replay(world, report), worlds.CHANGED))
         report.replays = len(replays)
-        effects = [effect for outcome in (first, *replays.values()) for effect in outcome.effects]
-        report.effects = list({(effect.kind, effect.source): effect for effect in reversed(effects)}.values())[::-1]
-        order = {name: number for number, name in enumerate(histories)}
-        found = [(world, difference) for world, outcome in replays.items() for difference in outcome.differences]
-        worst: dict[str, tuple[World, Difference]] = {}
-        for world, difference in sorted(found, key=lambda pair: (pair[1].verdict, order[pair[1].history])):
-            worst.setdefault(difference.history, (world, difference))
-        if not recordings:  # Only the faulty ones need explaining.
+        report.effects = _distinct_effects([first, *replays.values()])
+        worst = _worst_differences(replays, list(histories))
+        if not worst:
+            return
+        if recordings:
+            name, (world, difference) = next(iter(worst.items()))
+            report.differences = [self._explain(world, difference, replays, first.first_reads)]
+            difference.history = RECORDED
+            self._shown = recordings[name]
+        else:
+            # Only the faulty histories need explaining.
             self._job = replace(self._job, histories={name: histories[name] for name in histories if name in worst})
-        for world, difference in list(worst.values())[: 1 if recordings else None]:
-            report.differences.append(self._explain(world, difference, replays, first.first_reads))
-        if report.differences and recordings:
-            self._shown, report.differences[0].history = recordings[report.differences[0].history], RECORDED
-        elif report.differences:
+            report.differences = [self._explain(*each, replays, first.first_reads) for each in worst.values()]
             report.workflow = first.workflows[report.differences[0].history]
 
     def _replay(self, world: World, report: ReplayReport) -> tuple[World, JobOutcome]:
@@ -260,7 +276,8 @@ class _Session:
             if alone not in known:
                 known[alone] = self._run(alone)
             if any(each.history == difference.history for each in known[alone].differences):
-                difference.exposed_by, difference.read_at = name, first_reads.get(name)
+                difference.exposed_by = name
+                difference.read_at = first_reads.get(name)
                 break
         return difference
 
@@ -268,3 +285,28 @@ class _Session:
         outcome = self._pool.run(replace(self._job, world=world, is_first=not self._outcomes))
         self._outcomes.append(outcome)
         return outcome
+
+
+def _most_telling(recordings: list[Recording]) -> Recording | None:
+    """Returns the first recording with an effect, or else the first that went well, or else the first."""
+    with_effects = [each for each in recordings if each.has_effects]
+    sound = [each for each in recordings if not each.failed]
+    return next(iter(with_effects + sound + recordings), None)
+
+
+def _distinct_effects(outcomes: list[JobOutcome]) -> list[Effect]:
+    found: dict[tuple[str, str | None], Effect] = {}
+    for outcome in outcomes:
+        for effect in outcome.effects:
+            found.setdefault((effect.kind, effect.source), effect)
+    return list(found.values())
+
+
+def _worst_differences(replays: dict[World, JobOutcome], histories: list[str]) -> dict[str, tuple[World, Difference]]:
+    """Returns each faulty history's gravest difference with the world that showed it, the diverged ones first."""
+    order = {name: number for number, name in enumerate(histories)}
+    found = [(world, difference) for world, outcome in replays.items() for difference in outcome.differences]
+    worst: dict[str, tuple[World, Difference]] = {}
+    for world, difference in sorted(found, key=lambda pair: (pair[1].verdict, order[pair[1].history])):
+        worst.setdefault(difference.history, (world, difference))
+    return worst

@@ -12,6 +12,8 @@ from determinism_runtime.errors import EngineError
 
 _ENTRY_POINT = re.compile(r"(.*\.)?(run|entrypoint)(\(.*)?")
 _PLACEHOLDER = re.compile(r"\.\.\.|raise NotImplementedError.*")
+# Unlike `...`, this body may be a real workflow that does nothing. It marks an interface only beside an implementation.
+_ONLY_PASS = ["pass"]
 
 
 class WorkflowClasses:
@@ -30,6 +32,13 @@ class WorkflowClasses:
             raise EngineError(f"{self._module.__file__} has no workflow {wanted}; it has: {names}")
         return [cls for cls in chosen if cls not in self.interfaces] or chosen
 
+    def candidates(self, offered: list[type], *, skip_imported: bool) -> list[type]:
+        """Returns the classes to record: the file's own or, if it has none, those of one module that it imports."""
+        if not offered:
+            return []
+        module = self._module.__name__ if skip_imported else offered[0].__module__
+        return [cls for cls in offered if cls.__module__ == module]
+
     def behind_interfaces(self, chosen: list[type]) -> list[type]:
         """The implementations that a worker serves in place of an interface, unless one of that name was chosen."""
         shared = {self._names[cls] for cls in self.interfaces}
@@ -37,14 +46,18 @@ class WorkflowClasses:
         return [cls for cls, name in self._names.items() if name in shared and cls not in self.interfaces]
 
     def _is_interface(self, cls: type) -> bool:
-        body = _body(cls)
-        if body == ["pass"]:  # On its own, this is a workflow that does nothing.
-            twins = [other for other, name in self._names.items() if name == self._names[cls]]
-            return any(other.__module__ == cls.__module__ and _body(other) != body for other in twins)
+        body = _entry_point_body(cls)
+        if body == _ONLY_PASS:
+            return self._has_fuller_namesake(cls)
         return body is not None and all(map(_PLACEHOLDER.fullmatch, body))
 
+    def _has_fuller_namesake(self, cls: type) -> bool:
+        """Tells whether another class of the same module and workflow name does more than `pass`."""
+        namesakes = [other for other, name in self._names.items() if name == self._names[cls]]
+        return any(other.__module__ == cls.__module__ and _entry_point_body(other) != _ONLY_PASS for other in namesakes)
 
-def _body(cls: type) -> list[str] | None:
+
+def _entry_point_body(cls: type) -> list[str] | None:
     path = getattr(sys.modules.get(cls.__module__), "__file__", None) or ""
     return _entry_points(path).get(cls.__name__) if path.endswith(".py") else None
 

@@ -27,7 +27,9 @@ class Improviser(Script):
         super().__init__(replace(given, activities=dict(given.activities), steps=list(given.steps)))
         self.made_up = False
         self.had_a_choice = False
-        self._worker, self._inventor, self._sends = worker, inventor, not given.steps
+        self._worker = worker
+        self._inventor = inventor
+        self._sends = not given.steps
         self._attempts: dict[str, list[Attempt]] = {}
         self._without_result: set[str] = set()
         self._unsent: list[tuple[str, str]] = []
@@ -60,7 +62,7 @@ class Improviser(Script):
         return attempts[-1]
 
     def next_step_at(self, run: Run, idle_since: int | None) -> int | None:
-        wants_one = idle_since is not None or self.steps_done < self._early_steps + self._cancels
+        wants_one = idle_since is not None or self.steps_done < self._early_steps + (1 if self._cancels else 0)
         if self._sends and len(self.scenario.steps) == self.steps_done < _MAX_STEPS and wants_one:
             last = self._step_times[-1] if self._step_times else 0
             delay = (
@@ -76,7 +78,8 @@ class Improviser(Script):
         function = self._worker.activity(command.name)
         hint = payloads.hints(function, with_constraints=True).get("return", Any) if function else Any
         hint = run.result_hint(command.seq) if hint is Any and run else hint
-        random, attempt = self._inventor.random, Attempt()
+        random = self._inventor.random
+        attempt = Attempt()
         is_the_sdks = command.name.startswith("__")
         self.had_a_choice = True
         if not is_the_sdks and random.random() < self._failing:
@@ -102,7 +105,8 @@ class Improviser(Script):
     def _step(self, run: Run, after: float) -> ScenarioStep | None:
         handlers = {(kind, name): each for kind in ("signal", "update") for name, each in run.handlers(kind).items()}
         if self._cancels and (self.steps_done >= self._early_steps or not handlers):
-            self._cancels, self._early_steps = False, 0
+            self._cancels = False
+            self._early_steps = 0
             return ScenarioStep(cancel=True, after=after)
         if not handlers:
             return None
@@ -133,5 +137,6 @@ def _items(value: Any) -> list[Any]:
 def _lists(value: Any) -> Iterator[list[Any]]:
     if isinstance(value, list):
         yield value
-    for field in value.values() if isinstance(value, dict) else ():
-        yield from _lists(field)
+    elif isinstance(value, dict):
+        for field in value.values():
+            yield from _lists(field)

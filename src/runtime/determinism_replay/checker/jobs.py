@@ -37,7 +37,7 @@ class WorkerJob(msgspec.Struct):
     allow_native: bool
     parts: list[str]  #: Of the user's worker, each as `MODULE:NAME`.
     records: bool  #: Otherwise it only lists the workflows.
-    only_own: bool  #: Leave out the workflows that the file imports, and interfaces.
+    is_one_of_many: bool  #: Other files are checked too, so imported workflows and interfaces are left to them.
     engine: str = "reference"  #: Or the SDK: temporal or mistral.
     histories: dict[str, bytes] = {}
     variables: list[str] = []
@@ -95,7 +95,7 @@ class JobOutcome(msgspec.Struct):
     sdk: str = ""
     sdk_unusable: str | None = None  #: Why the SDK did not run. Empty where the code is not written for it.
     classes: dict[str, str] = {}  #: The name of each workflow that the file offers, by that of its class.
-    own_classes: list[str] = []
+    candidates: list[str] = []  #: These classes could be recorded. The user must choose unless there is just one.
     workflows: dict[str, str] = {}  #: By history.
     recordings: list[Recording] = []
     lines: dict[str, bool] = {}  #: Whether each line of workflow code ran.

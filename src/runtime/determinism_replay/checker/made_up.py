@@ -61,7 +61,8 @@ def _literals(path: str) -> tuple[list[Any], list[Any]]:
                 compared.append(value)
             case ast.Subscript(slice=key, ctx=ast.Load()) | ast.Call(ast.Attribute(attr="get"), [key, *_]):
                 keys.append(key)
-                compared += getattr(named.get(getattr(getattr(node, "value", None), "id", "")), "keys", [])
+                if isinstance(node, ast.Subscript) and isinstance(node.value, ast.Name):
+                    compared += getattr(named.get(node.value.id), "keys", [])
 
     def literals(nodes: list[ast.AST | None]) -> list[Any]:
         resolved = [named.get(node.id) if isinstance(node, ast.Name) else node for node in nodes]
@@ -75,8 +76,10 @@ class Inventor:
     """A `plain` one leaves defaults alone, gives no None, and fills collections."""
 
     def __init__(self, random: Random, constants: Constants, now: datetime, *, plain: bool) -> None:
-        self.random, self.plain = random, plain
-        self._constants, self._now = constants, now.astimezone(UTC)
+        self.random = random
+        self.plain = plain
+        self._constants = constants
+        self._now = now.astimezone(UTC)
         self._parts = 0
         self.made: list[Any] = []
 
@@ -97,22 +100,32 @@ class Inventor:
         self._parts += 1
         if self._parts > _MAX_PARTS:
             raise RecursionError(hint)
-        pick, known = self.random.choice, self._constants
+        known = self._constants
         if hint is Any or hint is object:
-            kinds = [dict] * bool(known.keys) * 2 + [str, str, int, int, bool, list]
-            hint = pick(kinds) if self._parts <= 2 else pick([str, int, bool])
+            hint = self._any_type()
         if hint is dict or (get_origin(hint) in (dict, Mapping) and hint.__args__[:1] == (str,) and known.keys):
             keys = known.keys or _WORDS[:2]
             return {key: make_item() for key in keys[:40] if self.plain or self.random.random() < 0.9}
         if hint in (list, set, tuple):
             return self.random.sample(_WORDS, _FIRST_LENGTH if self.plain else self.random.randint(0, 3))
+        return self._scalar(hint, name)
+
+    def _any_type(self) -> type:
+        if self._parts > 2:
+            return self.random.choice([str, int, bool])
+        mappings = [dict, dict] if self._constants.keys else []
+        return self.random.choice([*mappings, str, str, int, int, bool, list])
+
+    def _scalar(self, hint: Any, name: str) -> Any:
+        pick = self.random.choice
+        known = self._constants
         is_unusual = not self.plain and self.random.random() < 0.6
         if hint is str:
             if name.endswith(("url", "uri")):
                 return _URL
             return known.draw(str, self.random, "") if is_unusual and known.strings else pick(_WORDS)
         if hint in (int, float):
-            tomorrow = [self._now.timestamp() + 86_400] * (hint is float)
+            tomorrow = [self._now.timestamp() + 86_400] if hint is float else []
             return known.draw(hint, self.random, 0, *tomorrow) if is_unusual else hint(pick(range(1, 9)))
         moment = self._now + timedelta(days=pick([-400, -1, 1, 30]))
         times = {datetime: moment, date: moment.date(), timedelta: timedelta(seconds=pick([1, 60, 86_400]))}
@@ -153,12 +166,11 @@ class _PlainData:
             item = field_meta.children[1] if field_meta.children else field_meta.from_type(Any)
             return cls.get_field_value(item, *args, **options)
 
-        made = (
-            NotImplemented
-            if field_meta.constraints
-            else cls.inventor.simple(field_meta.annotation, field_meta.name, make_item)
-        )
-        return super().get_field_value(field_meta, *args, **options) if made is NotImplemented else made  # type: ignore[misc]
+        if not field_meta.constraints:
+            made = cls.inventor.simple(field_meta.annotation, field_meta.name, make_item)
+            if made is not NotImplemented:
+                return made
+        return super().get_field_value(field_meta, *args, **options)  # type: ignore[misc]
 
 
 @cache

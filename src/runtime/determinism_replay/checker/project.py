@@ -60,7 +60,7 @@ def check_files(
 
 def _check(options: dict[str, Any], path: str, class_name: str | None, histories: list[str]) -> list[ReplayReport]:
     try:
-        return [check(path, class_name, histories=histories, purpose="check its own", **options)]
+        return [check(path, class_name, histories=histories, purpose="check among others", **options)]
     except (EngineError, OSError) as error:
         if isinstance(error, SeveralWorkflows) and class_name is None:
             return [report for name in error.classes for report in _check(options, path, name, histories)]
@@ -78,7 +78,7 @@ def _match(
 
     def classes_of(path: str) -> dict[str, str] | ReplayReport:
         try:
-            return check(path, purpose="list its own", **options)
+            return check(path, purpose="list", **options)
         except SeveralWorkflows as several:
             return several.classes
         except EngineError as error:

@@ -45,7 +45,11 @@ class Recorder:
     def __init__(
         self, job: WorkerJob, worker: Worker, workflow: type, outcome: JobOutcome, reset: Callable[[], None]
     ) -> None:
-        self._job, self._worker, self._workflow, self._outcome, self._reset = job, worker, workflow, outcome, reset
+        self._job = job
+        self._worker = worker
+        self._workflow = workflow
+        self._outcome = outcome
+        self._reset = reset
         self._constants = Constants()
         self._kept = outcome.recordings
         self._error: EngineError | None = None  # Of the last run.
@@ -63,13 +67,15 @@ class Recorder:
 
     def _explore(self) -> None:
         script, _ = self._try(0, _SHORT)
-        was_cut_short, in_vain = isinstance(self._error, LimitExceeded), 0
+        was_cut_short = isinstance(self._error, LimitExceeded)
+        in_vain = 0
         if not script.made_up and (self._kept[0].error or (self._is_covered and not script.had_a_choice)):
             return
         for number in range(1, _MAX_TRIES):
             if self._is_hopeless:
                 return
-            in_vain = 0 if self._try(number, _SHORT)[1] else in_vain + 1
+            _, is_new = self._try(number, _SHORT)
+            in_vain = 0 if is_new else in_vain + 1
             constants = len(self._constants.strings) + len(self._constants.numbers)
             if in_vain >= (_PATIENCE_WHEN_COVERED if self._is_covered else _PATIENCE + constants):
                 break
@@ -104,7 +110,8 @@ class Recorder:
         before = (len(lines.ran), len(self._outcome.effects))
         recording = self._run(script)
         script.made_up &= not isinstance(self._error, Unsupported)  # The data is not to blame.
-        recording.scenario, recording.made_up = script.written_down(), script.made_up
+        recording.scenario = script.written_down()
+        recording.made_up = script.made_up
         is_new = before != (len(lines.ran), len(self._outcome.effects)) or not (recording.failed or self._sound)
         is_other = not recording.error and all(each.scenario != recording.scenario for each in self._kept)
         if is_new or not self._kept or (is_other and len(self._kept) < _KEPT_ANYWAY and bounds != _LONG):
@@ -114,8 +121,11 @@ class Recorder:
 
     def _run(self, script: Script) -> Recording:
         self._reset()
-        job, effects, self._error = self._job, self._outcome.effects, None
-        recording, earlier_effects = Recording(script.scenario), len(effects)
+        self._error = None
+        job = self._job
+        effects = self._outcome.effects
+        earlier_effects = len(effects)
+        recording = Recording(script.scenario)
         probe = partial(_probe_queries, job, self._outcome)
         engine = Engine(scenario=script, worker=self._worker, run_activities=job.run_activities, after_task=probe)
         try:
@@ -129,7 +139,8 @@ class Recorder:
                 recording.notes.append(f"The run was stopped, and replayed that far: {error}")
             else:
                 recording.error = describe(error)
-        recording.journal, recording.has_effects = engine.journal.dump(portable=False), len(effects) > earlier_effects
+        recording.journal = engine.journal.dump(portable=False)
+        recording.has_effects = len(effects) > earlier_effects
         for number, answer in script.answers.items():
             if isinstance(answer, Failure) and job.scenario.steps:
                 recording.notes.append(f"The update of step {number} was rejected: {answer.message}")

@@ -1,7 +1,7 @@
 """A worker's job of replaying histories: our own, and those that a server exported."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
@@ -54,9 +54,8 @@ def _replay_exports(
     replayer = exported.ExportReplayer(worker, job.scenario.task_timeout, has_parts=bool(job.parts))
     if job.world.warm:
         replayer.replay(histories, reset)
-    for (name, _), result in zip(
-        histories, replayer.replay(histories, (lambda: None) if job.world.warm else reset), strict=True
-    ):
+    results = replayer.replay(histories, (lambda: None) if job.world.warm else reset)
+    for name, result in zip(exports, results, strict=True):
         outcome.differences += filter(None, [_difference(name, outcome.workflows[name], result)])
 
 
@@ -71,10 +70,9 @@ def _difference(history: str, workflow: str, result: Replay) -> Difference | Non
     index = result.drifted_at if result.diverged_at is None else result.diverged_at
     if index is None:
         return None
-    difference = Difference(history, workflow, "drifted" if result.diverged_at is None else "diverged", index)
-    difference.recorded, difference.replayed = result.recorded, result.replayed
-    difference.error = str(result.error) if result.error else None
-    return difference
+    verdict: Literal["drifted", "diverged"] = "drifted" if result.diverged_at is None else "diverged"
+    error = str(result.error) if result.error else None
+    return Difference(history, workflow, verdict, index, result.recorded, result.replayed, error)
 
 
 def _of_another_run(history: History) -> History:

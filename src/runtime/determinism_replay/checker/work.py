@@ -61,33 +61,40 @@ def work(job: WorkerJob, kind: type[Worker], confinement: Confinement | None, ou
     outcome.imported = True
     with guard.watching():
         module, worker = _load(job, kind, guard)
-        found = WorkflowClasses(module, worker.name_of)
-        classes = found.choose(job.class_name)
-        if job.only_own:
-            classes = [cls for cls in classes if cls not in found.interfaces]
-        own = [cls for cls in classes if cls.__module__ == classes[0].__module__]
-        outcome.classes = {cls.__name__: worker.register(cls) for cls in reversed(classes)}
-        outcome.own_classes = [cls.__name__ for cls in own if cls.__module__ == module.__name__]
-        for cls in found.behind_interfaces(classes):
-            worker.register(cls)
-        outcome.workflow_files = set(map(inspect.getfile, own))
-        outcome.sdk, outcome.loaded = worker.sdk, True
-        at_start = random.getstate(), clock.now_ns
+        workflows = _register_workflows(job, module, worker, outcome)
+        outcome.workflow_files = set(map(inspect.getfile, workflows))
+        outcome.sdk = worker.sdk
+        outcome.loaded = True
+        random_state = random.getstate()
+        start_ns = clock.now_ns
 
         def reset() -> None:
-            random.setstate(at_start[0])
-            clock.now_ns = at_start[1]
+            random.setstate(random_state)
+            clock.now_ns = start_ns
 
         if job.histories:
             replay_all(job, worker, outcome, reset)
-            own = list(filter(None, map(worker.workflow, outcome.workflows.values())))
-        elif job.records and len(own) == 1 and (outcome.own_classes or not job.only_own):
-            outcome.workflows[""] = worker.register(own[0])
-            Recorder(job, worker, own[0], outcome, reset).record()
-        else:
-            outcome.own_classes = outcome.own_classes if job.only_own else [cls.__name__ for cls in own]
+            workflows = list(filter(None, map(worker.workflow, outcome.workflows.values())))
+        elif job.records and len(workflows) == 1:
+            outcome.workflows[""] = worker.register(workflows[0])
+            Recorder(job, worker, workflows[0], outcome, reset).record()
         if job.is_first:
-            outcome.lines = {f"{path}:{row}": (path, row) in lines.ran for path, row in sorted(lines.of_workflows(own))}
+            all_lines = sorted(lines.of_workflows(workflows))
+            outcome.lines = {f"{path}:{row}": (path, row) in lines.ran for path, row in all_lines}
+
+
+def _register_workflows(job: WorkerJob, module: ModuleType, worker: Worker, outcome: JobOutcome) -> list[type]:
+    """Has the worker serve the module's workflows, and returns those that could be recorded."""
+    found = WorkflowClasses(module, worker.name_of)
+    offered = found.choose(job.class_name)
+    if job.is_one_of_many:
+        offered = [cls for cls in offered if cls not in found.interfaces]
+    outcome.classes = {cls.__name__: worker.register(cls) for cls in reversed(offered)}
+    for cls in found.behind_interfaces(offered):
+        worker.register(cls)
+    candidates = found.candidates(offered, skip_imported=job.is_one_of_many)
+    outcome.candidates = [cls.__name__ for cls in candidates]
+    return candidates
 
 
 def _load(job: WorkerJob, kind: type[Worker], guard: Guard) -> tuple[ModuleType, Worker]:
@@ -99,7 +106,9 @@ def _load(job: WorkerJob, kind: type[Worker], guard: Guard) -> tuple[ModuleType,
                 return module, kind()
             if any(isinstance(each, type) and Worker.name_of(each) for each in vars(module).values()):
                 raise SdkUnusable("")
-            parts = [import_object(name := each, job.import_path) for each in job.parts]
+            parts = []
+            for name in job.parts:
+                parts.append(import_object(name, job.import_path))
             return module, kind(parts, guard.loading)  # type: ignore[call-arg]
     except SdkUnusable:
         raise

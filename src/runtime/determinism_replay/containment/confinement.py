@@ -116,7 +116,8 @@ class Confinement:
         os.close(ended)
 
     def _admits(self, call: Notification, worker: int, scratch: bytes) -> bool:
-        policy = self._policies[call.pid != worker]
+        is_main = call.pid == worker
+        policy = self._policies[0 if is_main else 1]
         if policy == Policy.PASS:
             return True
         name = syscall_name(call.nr)
@@ -127,7 +128,8 @@ class Confinement:
         tolerated = _read(self._tolerated).split(b"\n")
         subjects = [each for each in subjects if not (each.is_harmless(name, scratch) or each.given in tolerated)]
         if subjects and not _ROUTINE.match(subjects[0].given):
-            kind, thread = "file" if name in _PATHS else "network", "main" if call.pid == worker else "other"
+            kind = "file" if name in _PATHS else "network"
+            thread = "main" if is_main else "other"
             _write(self._attempt, f"{kind} {thread} {name}({os.fsdecode(subjects[-1].given)!r})".encode())
             os.kill(worker, signal.SIGSYS)
         return not subjects or policy == Policy.REPORT

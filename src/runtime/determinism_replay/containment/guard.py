@@ -249,7 +249,8 @@ class Guard:
 
     def _audit(self, event: str, args: tuple[Any, ...]) -> None:
         if event == "open" and not isinstance(args[0], int):
-            path, writing = os.fsdecode(args[0]), bool(args[2] & WRITING)
+            path = os.fsdecode(args[0])
+            writing = bool(args[2] & WRITING)
             # ZoneInfo opens its file from C, where no frame gives it away.
             if path != os.devnull and (writing or f"{os.sep}zoneinfo{os.sep}" not in path):
                 self._observe_call("file", event, path, changing=writing)
@@ -258,7 +259,8 @@ class Guard:
         elif event == EFFECT_EVENT:
             self.observe(*args)
         elif event == ACTIVITY_EVENT:
-            self._in_activity, self._activity_has_run = args[0], True
+            self._in_activity = args[0]
+            self._activity_has_run = True
             self._set_policies()
         elif event == "ctypes.dlsym":
             self._observe_native("through ctypes")

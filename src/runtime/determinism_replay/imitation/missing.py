@@ -1,4 +1,4 @@
-"""Stands in for what the faces lack: importing or naming it is fine, and calling it is an error that names it."""
+"""Stands in for what the imitation lacks: importing or naming it is fine, and calling it is an error that names it."""
 
 import functools
 import importlib
@@ -28,7 +28,8 @@ _DEFAULTS = (
 
 def strict(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
     """`function`, refusing each keyword that it does not name and that would make a difference."""
-    honoured, dropped = inspect.signature(function).parameters, set(_WITHOUT_BEARING.split())
+    honoured = inspect.signature(function).parameters
+    dropped = set(_WITHOUT_BEARING.split())
 
     @functools.wraps(function)
     def call(*args: Any, **options: Any) -> Any:

@@ -50,10 +50,10 @@ def get_execution_id() -> str | None:
 
 
 def _modules(package: str, workflow_names: tuple[str, ...]) -> dict[str, dict[str, Any]]:
-    face = namespace(f"{package}.workflow", {name: getattr(workflow, name) for name in workflow_names})
+    workflow_module = namespace(f"{package}.workflow", {name: getattr(workflow, name) for name in workflow_names})
     exceptions = {"WorkflowError": WorkflowError, "ActivityError": ActivityError}
     exports = exceptions | {
-        "workflow": face,
+        "workflow": workflow_module,
         "activity": activity,
         "activity_heartbeat": heartbeat,
         "execute_workflow": workflow.execute_workflow,
@@ -72,7 +72,7 @@ def _modules(package: str, workflow_names: tuple[str, ...]) -> dict[str, dict[st
         f"{package}.exceptions": exceptions,
         f"{package}.core": {},
         f"{package}.core.interactive_workflow": {"InteractiveWorkflow": InteractiveWorkflow},
-        f"{package}.core.workflow": {"workflow": face, "ParentClosePolicy": ParentClosePolicy},
+        f"{package}.core.workflow": {"workflow": workflow_module, "ParentClosePolicy": ParentClosePolicy},
         f"{package}.core.activity": {"activity": activity, "activity_heartbeat": heartbeat},
     }
 

@@ -89,7 +89,8 @@ def _start_activity(
     )
     if not isinstance(activity, str):
         definition = find_activity(activity)
-        activity, result_type = definition.name, payloads.result_hint(definition.function)
+        activity = definition.name
+        result_type = payloads.result_hint(definition.function)
     return start_activity(
         activity, listed(arg, args), options, result_type or Any, local=local, activity_id=activity_id or ""
     )
@@ -115,7 +116,8 @@ async def _start_child(
         unsupported("ParentClosePolicy.REQUEST_CANCEL")
     if not isinstance(workflow, str) or workflow in WORKFLOWS:
         child = find_workflow(workflow)
-        workflow, result_type = child.name, result_type or payloads.result_hint(child.entrypoint)
+        workflow = child.name
+        result_type = result_type or payloads.result_hint(child.entrypoint)
     return start_child(
         workflow, listed(arg, args), id, execution_timeout, result_type or Any, outlives_parent=outlives_parent
     )

@@ -48,7 +48,7 @@ _WORDS = {
 }
 _ROWS_AROUND = 5
 _COLUMN = 44
-_MISSED_SHOWN = 6
+_PLACES_SHOWN = 6
 
 
 class ReplayReport(msgspec.Struct):
@@ -97,7 +97,9 @@ class ReplayReport(msgspec.Struct):
             self.notes.append(f"The run stopped: {error}")
         if shown is None:
             return
-        self.notes += [f"In the recorded run, {shown.ending}."] * bool(shown.ending) + shown.notes
+        if shown.ending:
+            self.notes.append(f"In the recorded run, {shown.ending}.")
+        self.notes += shown.notes
         self.scenarios = len(recordings) if any(each.made_up for each in recordings) else 0
         if self.verdict != "deterministic" and shown.made_up:
             self.scenario = msgspec.to_builtins(shown.scenario)
@@ -162,18 +164,28 @@ class ReplayReport(msgspec.Struct):
             lines += [f"    {line}" for line in plain_yaml.dump(self.scenario).splitlines()]
             if "<hidden " in repr(self.scenario):
                 lines += ["", "First fill in its hidden values: each is a string that your code compares or passes on."]
-        lines += ["", *self.notes, *self._what_ran()] if self.engine else []
+        if self.engine:
+            lines += ["", *self.notes, *self._what_ran()]
         return "\n".join(map(displayed, lines))
 
     def _not_reached(self) -> list[str]:
         return [line for line, ran in self.lines.items() if not ran]
 
     def _what_ran(self) -> list[str]:
-        tried = f", in {self.scenarios} made-up scenario{'s' * (self.scenarios > 1)}" * bool(self.scenarios)
-        missed = self._not_reached()
-        more = f" and {len(missed) - _MISSED_SHOWN} more" * (len(missed) > _MISSED_SHOWN)
-        not_reached = [f"Not reached: {', '.join(missed[:_MISSED_SHOWN])}{more}"] if missed else []
-        return [f"Ran {self.coverage()} on {self.engine}{tried}.", *not_reached]
+        tried = f", in {counted(self.scenarios, 'made-up scenario')}" if self.scenarios else ""
+        lines = [f"Ran {self.coverage()} on {self.engine}{tried}."]
+        if missed := self._not_reached():
+            lines.append(f"Not reached: {first_few(missed)}")
+        return lines
+
+
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def first_few(places: list[str]) -> str:
+    more = f" and {len(places) - _PLACES_SHOWN} more" if len(places) > _PLACES_SHOWN else ""
+    return ", ".join(places[:_PLACES_SHOWN]) + more
 
 
 def displayed(line: str) -> str:
@@ -189,7 +201,8 @@ def _command_as_json(command: Event) -> dict[str, Any]:
 def _command_text(command: Event | None) -> str:
     if command is None:
         return "-"
-    words = " ".join(filter(None, ("local" * command.local, _WORDS[command.type], command.name, command.workflow_id)))
+    kind = "local activity" if command.local else _WORDS[command.type]
+    words = " ".join(filter(None, (kind, command.name, command.workflow_id)))
     if command.failure:
         return f"{words} {command.failure.type}: {command.failure.message}"
     if command.type is EventType.TIMER_STARTED:

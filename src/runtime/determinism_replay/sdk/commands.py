@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from msgspec.structs import replace
 from temporalio.api.common.v1 import Memo
 from temporalio.bridge.proto.child_workflow import ChildWorkflowCancellationType, ParentClosePolicy
 from temporalio.bridge.proto.workflow_activation import InitializeWorkflow
@@ -49,9 +50,8 @@ class Commands:
                 self._updates[job.do_update.protocol_instance_id] = job.do_update.name
         events = list(self._events(activation))
         # As a worker does, it sends the first command that ends the run, after all others.
-        return [each for each in events if each.type not in CLOSING] + [
-            each for each in events if each.type in CLOSING
-        ][:1]
+        closing = [each for each in events if each.type in CLOSING]
+        return [each for each in events if each.type not in CLOSING] + closing[:1]
 
     def require_known(self) -> None:
         if self.unknown:
@@ -60,7 +60,10 @@ class Commands:
     def _events(self, activation: Activation) -> Iterator[Event]:
         for command, source in zip(activation.completion.successful.commands, activation.sources, strict=False):
             kind = command.WhichOneof("variant")
-            if kind and (event := self._event(kind, body := getattr(command, kind))):
+            if not kind:
+                continue
+            body = getattr(command, kind)
+            if event := self._event(kind, body):
                 event.source = source
                 if event.type in OPENING:
                     event.seq = len(self.opened) + 1
@@ -74,12 +77,10 @@ class Commands:
                 return Event(Type.TIMER_STARTED, payload=round(_seconds(body.start_to_fire_timeout) or 0.0, 3))
             case "schedule_activity" | "schedule_local_activity":
                 event = Event(Type.ACTIVITY_TASK_SCHEDULED, name=body.activity_type, payload=values_of(body.arguments))
-                event.activity_id, event.local, event.options = body.activity_id, "local" in kind, _retries(body)
-                return event
+                return replace(event, activity_id=body.activity_id, local="local" in kind, options=_retries(body))
             case "start_child_workflow_execution":
                 event = Event(Type.CHILD_WORKFLOW_INITIATED, name=body.workflow_type, workflow_id=body.workflow_id)
-                event.payload, event.options = values_of(body.input), self._child_options(body)
-                return event
+                return replace(event, payload=values_of(body.input), options=self._child_options(body))
             case _ if kind in _CANCELS:
                 event_type, of_kind = _CANCELS[kind]
                 opened = self._by_number[of_kind, body.child_workflow_seq if of_kind == "child" else body.seq]
@@ -91,7 +92,8 @@ class Commands:
             case "request_cancel_external_workflow_execution":
                 return Event(Type.EXTERNAL_WORKFLOW_CANCEL_REQUESTED, workflow_id=body.workflow_execution.workflow_id)
             case "set_patch_marker":
-                self.deprecated |= {body.patch_id} if body.deprecated else set()
+                if body.deprecated:
+                    self.deprecated.add(body.patch_id)
                 return Event(Type.MARKER_RECORDED, name=body.patch_id)
             case "upsert_workflow_search_attributes":
                 fields = getattr(body.search_attributes, "indexed_fields", body.search_attributes)
@@ -103,6 +105,12 @@ class Commands:
                 event.payload = value_of(body.completed)
                 event.failure = failure_of(body.rejected) if body.HasField("rejected") else None
                 return event
+            case "update_response" | "respond_to_query" | "cancel_signal_workflow":
+                return None
+        return self._closing_event(kind, body)
+
+    def _closing_event(self, kind: str, body: Any) -> Event | None:
+        match kind:
             case "complete_workflow_execution":
                 return Event(Type.WORKFLOW_EXECUTION_COMPLETED, payload=value_of(body.result))
             case "fail_workflow_execution":
@@ -110,11 +118,9 @@ class Commands:
             case "cancel_workflow_execution":
                 return Event(Type.WORKFLOW_EXECUTION_CANCELED, failure=CANCELED)
             case "continue_as_new_workflow_execution":
-                event = Event(Type.WORKFLOW_EXECUTION_CONTINUED_AS_NEW, payload=values_of(body.arguments))
-                event.name, event.options = body.workflow_type or self._started.workflow_type, self._next_options(body)
-                return event
-            case "update_response" | "respond_to_query" | "cancel_signal_workflow":
-                return None
+                name = body.workflow_type or self._started.workflow_type
+                event = Event(Type.WORKFLOW_EXECUTION_CONTINUED_AS_NEW, name=name, payload=values_of(body.arguments))
+                return replace(event, options=self._next_options(body))
         self.unknown = kind
         return None
 

@@ -48,7 +48,8 @@ def workflow_of(history: WorkflowHistory) -> str:
 
 class ExportReplayer:
     def __init__(self, worker: SdkWorker, task_timeout: float, *, has_parts: bool) -> None:
-        self._worker, self._timeout = worker, task_timeout
+        self._worker = worker
+        self._timeout = task_timeout
         self._knows_converter = has_parts or mistral.is_loaded()
 
     def replay(self, histories: list[tuple[str, WorkflowHistory]], before: Callable[[], None]) -> list[Replay]:
@@ -99,8 +100,9 @@ class ExportReplayer:
         for event in map(copy.deepcopy, history.events):
             kind = event.WhichOneof("attributes") or "version"
             body = getattr(event, kind)
-            for payload in _payloads(body) if codec else ():
-                payload.CopyFrom((await codec.decode([payload]))[0])
+            if codec:
+                for payload in _payloads(body):
+                    payload.CopyFrom((await codec.decode([payload]))[0])
             recorded += filter(None, [_command(kind.removesuffix("_event_attributes"), body)])
         replayed = list(_as_a_server_records(seen))
         keys = [list(map(_compared, side)) for side in (recorded, replayed)]

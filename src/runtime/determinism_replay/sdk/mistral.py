@@ -40,7 +40,9 @@ def packed(function: Callable[..., Any], arguments: payloads.EncodedArguments) -
 
 def awaited_input(workflow: object) -> dict[str, Callable[..., Any]]:
     """While `wait_for_input` waits, the update that answers it, with the signature that it must fit."""
-    for key, request in getattr(workflow, "__dict__", {}).get("_pending_inputs", {}).items() if is_loaded() else ():
+    if not is_loaded():
+        return {}
+    for key, request in getattr(workflow, "__dict__", {}).get("_pending_inputs", {}).items():
 
         def submit_input(task_id: str, input: Any) -> None: ...
 

@@ -122,11 +122,9 @@ class SdkRun:
         request.history_length, request.history_size_bytes = self._position + 1, self.history.sizes[self._position]
         request.continue_as_new_suggested = self.history.is_long(self._position)
         self._sandbox = self._sandbox or self._create(request)
-        name, seen, stuck_at = (
-            self.history.started.name,
-            [bridge.Activation(self._instance, request)],
-            list[str | None](),
-        )
+        name = self.history.started.name
+        seen = [bridge.Activation(self._instance, request)]
+        stuck_at: list[str | None] = []
         bridge.observer = seen.append
         try:
             with suppress(watchdog.Interrupted), watchdog.limit(self._timeout, stuck_at.append):
@@ -152,7 +150,8 @@ class SdkRun:
                 given = self._arguments(event, self._handler("signal", event.name))
                 return {"signal_workflow": {"signal_name": event.name, "input": given}}
             case Type.WORKFLOW_UPDATE_ACCEPTED:
-                given, key = self._arguments(event, self._handler("update", event.name)), f"update-{event.id}"
+                given = self._arguments(event, self._handler("update", event.name))
+                key = f"update-{event.id}"
                 return {"do_update": {"id": key, "protocol_instance_id": key, "name": event.name, "input": given}}
         kind, seq, command = self._commands.opened[event.seq]
         if kind == "timer":
@@ -172,7 +171,8 @@ class SdkRun:
     def _start(self, event: Event) -> InitializeWorkflow:
         start = InitializeWorkflow.FromString(event.options.for_sdk)
         start.workflow_type, start.workflow_id, start.randomness_seed = event.name, event.workflow_id, event.seed
-        start.attempt, start.first_execution_run_id = 1, start.first_execution_run_id or self._run_id
+        start.attempt = 1
+        start.first_execution_run_id = start.first_execution_run_id or self._run_id
         start.start_time.FromMilliseconds(event.time)
         start.workflow_task_timeout.FromSeconds(10)
         start.arguments.extend(self._arguments(event, payloads.bound(self._definition.run_fn)))

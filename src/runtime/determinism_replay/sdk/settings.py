@@ -34,9 +34,8 @@ def worker_settings(parts: Iterable[Any] = ()) -> dict[str, Any]:
     changes: dict[str, Any] = {}
     for part in parts:
         if isinstance(part, type) and issubclass(part, PayloadConverter | FailureConverter):
-            changes["payload_converter_class" if issubclass(part, PayloadConverter) else "failure_converter_class"] = (
-                part
-            )
+            key = "payload_converter_class" if issubclass(part, PayloadConverter) else "failure_converter_class"
+            changes[key] = part
             continue
         match part() if inspect.isclass(part) or inspect.isfunction(part) else part:
             case DataConverter() as converter:
@@ -60,7 +59,8 @@ class WatchedRunner(WorkflowRunner):
     """A sandbox imports the workflow's module anew for each run, which is no workflow code."""
 
     def __init__(self, runner: WorkflowRunner, loading: Loading) -> None:
-        self._runner, self._loading = runner, loading
+        self._runner = runner
+        self._loading = loading
 
     def prepare_workflow(self, defn: Any) -> None:
         with self._loading():

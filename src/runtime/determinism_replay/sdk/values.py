@@ -123,9 +123,8 @@ def summary(message: Message) -> str:
 def task_failure(what: str, message: Message) -> TaskFailed:
     for each in chain(message):
         if each.application_failure_info.type == "RestrictedWorkflowAccessError":
-            name = re.sub(r"^Cannot access (\S+) from.*", r"\1", each.message, flags=re.DOTALL).removesuffix(
-                ".__call__"
-            )
+            name = re.sub(r"^Cannot access (\S+) from.*", r"\1", each.message, flags=re.DOTALL)
+            name = name.removesuffix(".__call__")
             place = raised_at(each)
             return SandboxRefusal(f"{what}: the sandbox refuses {name}{f' (at {place})' if place else ''}", name, place)
     return TaskFailed(f"{what}: {summary(message)}")

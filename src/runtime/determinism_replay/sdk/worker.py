@@ -114,7 +114,8 @@ class SdkWorker(Worker):
                 is_class = issubclass(type(member), type)
                 if is_class and (workflow := self.name_of(member)):
                     self._defined.setdefault(("workflow", workflow), member)
-                for each in (member, *(vars(member).values() if is_class else ())):
+                methods = list(vars(member).values()) if is_class else []
+                for each in (member, *methods):
                     if activity := bridge.activity_name(each):
                         self._defined.setdefault(("activity", activity), each)
         return self._defined.get((kind, name))
