@@ -136,3 +136,21 @@ def test_comments_and_strings_choose_neither_the_files_nor_the_engine(folder):
     write_temporal(folder, "pass", 'HELP = """\nfrom mistralai.workflows import workflow\nfrom ... import more\n"""')
     (report,) = json.loads(run_cli("replay", ".", "--output-format", "json").stdout)
     assert (report["verdict"], report["engine"].split()[0]) == ("deterministic", "temporalio")
+
+
+def test_a_hazard_that_caused_no_fault_is_named_once(folder):
+    (folder / "stamps.py").write_text("import time\ndef is_late():\n    return time.time() < 0")
+    write_workflow(folder, "if is_late(): await record()\n" * 3, "from stamps import is_late")
+    lines = run_cli("replay", "flow.py").stdout.splitlines()
+    expected = "Flagged by the linter, and caused no fault on this data: DET101 at stamps.py:3"
+    assert [line for line in lines if "DET101" in line] == [expected]
+
+
+def test_only_a_saved_history_suggests_an_edit(folder):
+    path = write_workflow(folder, "await record(1)")
+    run_cli("replay", path, "--save-history", "run")
+    write_workflow(folder, "await record(2)")
+    assert "the code was edited" in run_cli("replay", path, "--history", "run").stdout
+    path = write_temporal(folder, "return workflow.unsafe.is_replaying()")
+    output = run_cli("replay", path).stdout
+    assert ("exposed by: any replay" in output, "the code was edited" in output) == (True, False)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from determinism_lint.findings import Finding
-from determinism_replay.reporting.report import ReplayReport, displayed
+from determinism_replay.reporting.report import ReplayReport, displayed, first_few
 
 #: The rules that can explain a difference, by the change that exposed it.
 _RULES = {
@@ -19,12 +19,7 @@ _RULES = {
     "warm worker": "DET304",
     "new process": "DET101 DET102 DET103 DET301 DET302 DET303 DET304 DET305 DET402 DET403",
 }
-_WORDS = {
-    "confirmed": "confirmed",
-    "suspected": "may be the cause",
-    "ran": "ran, and showed no fault of its own",
-    "not reached": "not reached",
-}
+_WORDS = {"confirmed": "confirmed", "suspected": "may be the cause", "not reached": "not reached"}
 
 
 @dataclass
@@ -40,10 +35,21 @@ class FindingStatuses:
         return {"findings": findings, "unexplained": self.unexplained}
 
     def as_lines(self) -> list[str]:
-        lines = [f"{each.code} at {each.path}:{each.row}: {_WORDS[status]}" for each, status in self.statuses]
-        return list(
-            map(displayed, [*dict.fromkeys(lines), *(f"No finding explains {fault}." for fault in self.unexplained)])
-        )
+        lines = [
+            f"{finding.code} at {finding.path}:{finding.row}: {_WORDS[status]}"
+            for finding, status in self.statuses
+            if status != "ran"
+        ]
+        if harmless := self._hazards_without_fault():
+            lines.append(f"Flagged by the linter, and caused no fault on this data: {first_few(harmless)}")
+        lines += [f"No finding explains {fault}." for fault in self.unexplained]
+        return list(map(displayed, dict.fromkeys(lines)))
+
+    def _hazards_without_fault(self) -> list[str]:
+        """Returns the hazards that ran without a fault. Each comes once, however many findings lead to it."""
+        hazards = [(f"{finding.code} at {_hazard(finding)}", status) for finding, status in self.statuses]
+        blamed = {hazard for hazard, status in hazards if status in ("confirmed", "suspected")}
+        return list(dict.fromkeys(hazard for hazard, status in hazards if status == "ran" and hazard not in blamed))
 
 
 def compare(report: ReplayReport, findings: Sequence[Finding]) -> FindingStatuses:

@@ -24,11 +24,11 @@ _MEANINGS = {
     "sandbox": "The SDK's sandbox refuses this code. A real worker fails here, and the run is stuck.",
 }
 _CAUSES = {
-    "new process": "the replay alone, with nothing changed (edited code, a random source, an object's address, "
-    "is_replaying(), or state that a query or activity changed)",
+    "new process": "any replay, even with the same clock and environment",
     "warm worker": "a warm worker, which has run this workflow before",
     "several changes together": "several changes together",
 }
+_USUAL_CAUSES = "a random source, an object's address, is_replaying(), or state that a query or an activity changed"
 _WORDS = {
     EventType.ACTIVITY_TASK_SCHEDULED: "activity",
     EventType.ACTIVITY_TASK_CANCEL_REQUESTED: "cancel activity",
@@ -255,7 +255,12 @@ def _difference_lines(difference: Difference, quotes: dict[str, str]) -> list[st
     if difference.error:
         lines.append(f"The replay failed: {difference.error}")
     cause = _CAUSES.get(difference.exposed_by, f"another {difference.exposed_by}")
-    return [*lines, f"exposed by: {cause}", *_source_lines("read at", difference.read_at, quotes)]
+    lines.append(f"exposed by: {cause}")
+    if difference.exposed_by == "new process":
+        if difference.history != RECORDED:
+            lines.append("  Most likely the code was edited after this history was recorded.")
+        lines.append(f"  Unedited code can differ through {_USUAL_CAUSES}.")
+    return [*lines, *_source_lines("read at", difference.read_at, quotes)]
 
 
 def _clipped(text: str) -> str:
