@@ -1,4 +1,4 @@
-"""Ratios, each from one run on one machine: python benchmarks/replay.py
+"""Times the replay checker, and prints ratios from one run on one machine: python benchmarks/replay.py
 
 It needs temporalio. Where mistralai-workflows is installed too, that is timed as well.
 """
@@ -85,7 +85,7 @@ def python(*arguments: str | Path) -> Callable[[], None]:
 
 
 def compare(jobs: dict[str, Callable[[], None]], rounds: int = ROUNDS) -> None:
-    """Median wall time of each job, taken in turns, and its ratio to the first."""
+    """Runs the jobs in turns, and prints the median wall time of each with its ratio to the first."""
     times: dict[str, list[float]] = {name: [] for name in jobs}
     for _ in range(rounds):
         for name, job in jobs.items():

@@ -85,7 +85,7 @@ def test_each_attribute_of_the_real_errors_is_there_or_refused():
 import sys
 if sys.argv[1] == "imitation":
     from determinism_replay import imitation
-    faces.install()
+    imitation.install()
 from temporalio import exceptions
 for name in "ApplicationError ActivityError ChildWorkflowError CancelledError TimeoutError".split():
     cls = getattr(exceptions, name)

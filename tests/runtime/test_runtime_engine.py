@@ -358,4 +358,4 @@ def test_the_engine_imports_neither_the_checker_nor_a_driver():
         line for path in files for line in re.findall(r"^ *(?:from|import) [^#\n]*", path.read_text(), re.MULTILINE)
     ]
     assert any("events" in line for line in imports)
-    assert [line for line in imports if re.search(r"\b(checker|sdk|faces|temporalio)\b", line)] == []
+    assert [line for line in imports if re.search(r"\b(determinism_replay|temporalio)\b", line)] == []

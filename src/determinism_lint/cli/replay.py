@@ -1,4 +1,4 @@
-"""`determinism-lint replay`: the command line of the replay checker."""
+"""Defines `determinism-lint replay`, the command line of the replay checker."""
 
 import json
 import os

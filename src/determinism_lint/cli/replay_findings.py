@@ -7,7 +7,7 @@ from typing import Any
 from determinism_lint.findings import Finding
 from determinism_replay.reporting.report import ReplayReport, displayed, first_few
 
-#: The rules that can explain a difference, by the change that exposed it.
+#: These rules can explain a difference. The key is the change that exposed it.
 _RULES = {
     "clock": "DET101 DET102 DET305",
     "random state": "DET102 DET103 DET305",

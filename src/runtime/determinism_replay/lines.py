@@ -31,7 +31,7 @@ def last() -> str | None:
 
 
 def of_workflows(classes: Iterable[type]) -> set[Line]:
-    """The lines of the classes' methods, and of every other function that ran."""
+    """Returns the lines of the classes' methods, and of every other function that ran."""
     members = [member for cls in classes for base in cls.__mro__ for member in vars(base).values()]
     functions = [inspect.unwrap(getattr(each, "fget", None) or each) for each in members]
     methods = [each.__code__ for each in functions if inspect.isfunction(each) and not _is_activity(each)]
@@ -43,7 +43,7 @@ def _is_activity(function: Any) -> bool:
 
 
 def _lines(code: CodeType) -> Iterator[Line]:
-    # The first is that of `def`, or of its decorator.
+    # The first row is that of `def`, or of its decorator.
     yield from ((code.co_filename, row) for *_, row in code.co_lines() if row and row != code.co_firstlineno)
     for constant in code.co_consts:
         if isinstance(constant, CodeType) and constant.co_name != "__annotate__":
@@ -52,7 +52,7 @@ def _lines(code: CodeType) -> Iterator[Line]:
 
 def _on_call(frame: FrameType, event: str, arg: Any) -> Any:
     code = frame.f_code
-    if is_library(code.co_filename) or not code.co_flags & inspect.CO_OPTIMIZED:  # The body of a module or class.
+    if is_library(code.co_filename) or not code.co_flags & inspect.CO_OPTIMIZED:  # Only functions are traced.
         return None
     _entered.add(code)
     return _on_line

@@ -1,4 +1,4 @@
-"""A small workflow engine with virtual time: the executable definition of replay.
+"""This package is a small workflow engine with virtual time, and so an executable definition of replay.
 
 Read it in this order: `events`, `history`, `replay`; then a worker's side, `loop` and `instance`; then the server's,
 `engine`. The replay checker is a package of its own, `determinism_replay`, and only `testing` imports it.

@@ -15,7 +15,7 @@ MAX_UNBOUNDED_ATTEMPTS = 20
 
 
 def scripted_outcome(command: Event, attempt: Attempt) -> Any:
-    """The payload, or a `Failure`."""
+    """Returns the attempt's payload, or a `Failure`."""
     if attempt.takes > command.options.time_allowed:
         return TIMED_OUT
     return attempt.returns if attempt.raises is None else Failure(attempt.type, attempt.raises, attempt.non_retryable)
@@ -44,7 +44,7 @@ def retry_delay(options: Options, attempt: int, failure: Failure | None) -> floa
 
 
 def conclude(scheduled: Event, attempt: int, outcome: Any, now: int) -> Event:
-    """The event that ends an attempt."""
+    """Returns the event that ends an attempt."""
     if not isinstance(outcome, Failure):
         return Event(EventType.ACTIVITY_TASK_COMPLETED, seq=scheduled.seq, payload=outcome)
     options = scheduled.options

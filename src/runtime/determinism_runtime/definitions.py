@@ -1,4 +1,4 @@
-"""What the decorators record about workflows, their handlers and activities."""
+"""Holds what the decorators record about workflows, their handlers and activities."""
 
 import inspect
 from collections.abc import Callable
@@ -14,7 +14,7 @@ C = TypeVar("C", bound=type)
 
 @dataclass
 class Handler:
-    kind: str  #: entrypoint, init, signal, query or update
+    kind: str  #: It is one of entrypoint, init, signal, query and update.
     name: str
     function: Callable[..., Any]
     validator: Callable[..., Any] | None = None
@@ -25,7 +25,7 @@ class WorkflowDefinition:
     name: str
     cls: type
     failure_types: tuple[type[BaseException], ...] = ()
-    timeout: timedelta | None = None  #: For its runs as a child.
+    timeout: timedelta | None = None  #: This limits its runs as a child.
     handlers: dict[tuple[str, str], Handler] = field(default_factory=dict)
 
     @property
@@ -84,7 +84,7 @@ def define_activity(function: F, name: str | None) -> F:
 
 
 def find_workflow(target: Any) -> WorkflowDefinition:
-    """The definition behind a name, a class or its entry point."""
+    """Returns the definition behind a name, a class or its entry point."""
     if isinstance(target, str):
         definition = WORKFLOWS.get(target)
     elif isinstance(target, type):

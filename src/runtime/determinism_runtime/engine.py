@@ -1,4 +1,4 @@
-"""The server, in virtual time. What it has yet to do follows from the journal, so it can be killed at any point."""
+"""Plays the server in virtual time. What it has yet to do follows from the journal, so it may be killed at any time."""
 
 import heapq
 import random
@@ -9,16 +9,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from determinism_runtime import payloads
+from determinism_runtime import errors, payloads
 from determinism_runtime.activities import conclude, needs_result, retry_delay, scripted_outcome, unscripted_outcome
-from determinism_runtime.errors import (
-    EngineError,
-    LimitExceeded,
-    Nondeterminism,
-    TaskFailed,
-    TaskTimedOut,
-    WorkflowFailed,
-)
 from determinism_runtime.events import CLOSING, EXTERNAL, INPUTS, Event, EventType, Failure
 from determinism_runtime.failures import ALREADY_STARTED, CANCELED, CHILD_TIMED_OUT, NOT_FOUND
 from determinism_runtime.history import History, Journal
@@ -26,7 +18,7 @@ from determinism_runtime.replay import Run, Task, common_length, replay, tasks
 from determinism_runtime.scenario import Attempt, Scenario, Script
 from determinism_runtime.worker import ActivityInfo, Worker
 
-#: A delay that puts an answer before everything else that is due.
+#: This delay puts an answer before everything else that is due.
 _AT_ONCE = -1.0
 _ROOT = 0
 
@@ -50,7 +42,7 @@ class Engine:
         self._after_task = after_task
         start = self.script.scenario.start
         self._now = round(1000 * (start.timestamp() if start else time.time()))
-        self._agenda: list[tuple[int, int, Answer]] = []  # When to answer which event, and how.
+        self._agenda: list[tuple[int, int, Answer]] = []  # This says when to answer which event, and how.
         self._answered: set[int] = set()
         self._attempts: Counter[str] = Counter()
         self._scripted: dict[int, Attempt | None] = {}
@@ -62,12 +54,12 @@ class Engine:
         self._end: Event | None = None
 
     def run(self, workflow: type, input: Any = None) -> Any:
-        """Run the workflow from where the journal stops, and return its result."""
+        """Runs the workflow from where the journal stops, and returns its result."""
         if input is not None:
             self.script.scenario = replace(self.script.scenario, input=payloads.encode(input))
         end = self.run_to_end(workflow)
         if self.ending:
-            raise WorkflowFailed(self.ending)
+            raise errors.WorkflowFailed(self.ending)
         return payloads.decode(end.payload, payloads.result_hint(self._entrypoint(self._root.started.name)))
 
     def run_to_end(self, workflow: type) -> Event:
@@ -87,17 +79,18 @@ class Engine:
 
     @property
     def ending(self) -> str | None:
-        """How the workflow ended, unless it completed."""
+        """Says how the workflow ended, unless it completed."""
         if self._end is None or (failure := self._end.failure) is None:
             return None
         how = "was canceled" if failure == CANCELED else f"failed: {failure.type}: {failure.message}"
         return f"{self._root.started.name} {how}"
 
     def _resume(self, name: str) -> None:
-        if self.journal.events[0].name != name:
-            raise EngineError(f"the history is of {self.journal.events[0].name}, not of {name}")
-        if self.journal.events[0].sdk != self._worker.sdk:
-            raise EngineError(f"the history was recorded on {self.journal.events[0].sdk}, which alone can replay it")
+        started = self.journal.events[0]
+        if started.name != name:
+            raise errors.EngineError(f"the history is of {started.name}, not of {name}")
+        if started.sdk != self._worker.sdk:
+            raise errors.EngineError(f"the history was recorded on {started.sdk}, which alone can replay it")
         for event in self.journal.events:
             self._plan(event)
         for number, history in self.journal.histories.items():
@@ -112,11 +105,11 @@ class Engine:
                 self._run_task(run, last)
 
     def _advance(self) -> None:
-        """Jump to the next thing that is due, and do it."""
+        """Jumps to the next thing that is due, and does it."""
         runs, events = len(self.journal.histories), len(self.journal.events)
         if runs > self.script.max_runs or events > self.script.max_events:
             count = f"{runs:,} runs" if runs > self.script.max_runs else f"{events:,} events"
-            raise LimitExceeded(f"{self._root.started.name} has not ended after {count}")
+            raise errors.LimitExceeded(f"{self._root.started.name} has not ended after {count}")
         if root := self._runs.get(self._root.started.run):
             start = self.journal.events[0].time
             offset = self.script.next_step_at(root, None if self._agenda else self._now - start)
@@ -134,7 +127,7 @@ class Engine:
             self._now = max(self._now, due)
             answer(event)
 
-    # Writing the journal.
+    # These methods write the journal.
 
     def _record(self, event: Event, run: int, cause: Event | None = None) -> None:
         event.run = run
@@ -152,8 +145,8 @@ class Engine:
         number = run.history.started.run
         try:
             commands = run.run_task(task.input, task.position)
-        except TaskFailed as error:
-            timed_out = isinstance(error, TaskTimedOut)
+        except errors.TaskFailed as error:
+            timed_out = isinstance(error, errors.TaskTimedOut)
             kind = EventType.WORKFLOW_TASK_TIMED_OUT if timed_out else EventType.WORKFLOW_TASK_FAILED
             self._record(Event(kind, failure=Failure(type(error).__name__, str(error))), number)
             raise
@@ -170,7 +163,7 @@ class Engine:
             self._after_task(run)
 
     def _plan(self, event: Event) -> None:
-        """Note what an event, new or read back, leaves to do."""
+        """Notes what an event, new or read back, leaves to do."""
         self._now = event.time
         self._answered.add(event.cause)
         self.script.steps_done = max(self.script.steps_done, event.step)
@@ -236,7 +229,7 @@ class Engine:
                 return initiated.seq in history.pending
         return False
 
-    # Answers. Each records one event, whose `cause` marks the question as answered.
+    # Each of these answers records one event, whose `cause` marks the question as answered.
 
     def _start(
         self, name: str, workflow_id: str, arguments: payloads.EncodedArguments, cause: Event | None = None
@@ -339,6 +332,7 @@ class Engine:
         return self._history(event).pending.get(event.seq)
 
 
-def _diverged(history: History, issued: list[Event]) -> Nondeterminism:
+def _diverged(history: History, issued: list[Event]) -> errors.Nondeterminism:
     found = f"{issued[0].type} {issued[0].name}".strip() + f" at {issued[0].source}" if issued else "no command"
-    return Nondeterminism(f"{history.started.name} cannot resume: it issued {found}, and its history holds another")
+    name = history.started.name
+    return errors.Nondeterminism(f"{name} cannot resume: it issued {found}, and its history holds another")

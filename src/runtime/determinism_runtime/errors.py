@@ -1,4 +1,4 @@
-"""Why the engine stopped. Each message is written to be shown as it is."""
+"""These errors say why the engine stopped. Each message is written to be shown as it is."""
 
 from determinism_runtime.sources import raised_at
 
@@ -67,7 +67,7 @@ class WorkflowFailed(EngineError):
 
 
 def describe(error: BaseException) -> str:
-    """One line: the error, and the place in the user's code that raised it."""
+    """Returns one line with the error, and the place in the user's code that raised it."""
     text = str(error) if isinstance(error, EngineError) else f"{type(error).__name__}: {error}"
     place = None if isinstance(error, TaskFailed) else raised_at(error)
     return " ".join(text.encode(errors="backslashreplace").decode().split()) + (f" (at {place})" if place else "")

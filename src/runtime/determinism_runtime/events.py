@@ -1,4 +1,4 @@
-"""The records of a history. Their saved form is a public format: see docs/replay.md before changing it."""
+"""Defines the records of a history. Their saved form is a public format: see docs/replay.md before changing it."""
 
 from enum import StrEnum, auto
 from typing import Any
@@ -45,11 +45,11 @@ class EventType(StrEnum):
     MARKER_RECORDED = auto()
 
 
-#: Commands that address another workflow by its id.
+#: These commands address another workflow by its id.
 EXTERNAL = {EventType.EXTERNAL_WORKFLOW_SIGNALED, EventType.EXTERNAL_WORKFLOW_CANCEL_REQUESTED}
-#: Commands that start an operation, numbered by `seq`.
+#: These commands start an operation, which is numbered by `seq`.
 OPENING = {EventType.ACTIVITY_TASK_SCHEDULED, EventType.TIMER_STARTED, EventType.CHILD_WORKFLOW_INITIATED, *EXTERNAL}
-#: How an operation ended.
+#: These events tell how an operation ended.
 RESULTS = {
     EventType.ACTIVITY_TASK_COMPLETED,
     EventType.ACTIVITY_TASK_FAILED,
@@ -59,14 +59,14 @@ RESULTS = {
     EventType.CHILD_WORKFLOW_FAILED,
     EventType.EXTERNAL_WORKFLOW_REACHED,
 }
-#: Commands that end a run.
+#: These commands end a run.
 CLOSING = {
     EventType.WORKFLOW_EXECUTION_COMPLETED,
     EventType.WORKFLOW_EXECUTION_FAILED,
     EventType.WORKFLOW_EXECUTION_CANCELED,
     EventType.WORKFLOW_EXECUTION_CONTINUED_AS_NEW,
 }
-#: What the workflow is told. Each one starts a workflow task.
+#: The workflow is told of these events. Each one starts a workflow task.
 INPUTS = RESULTS | {
     EventType.WORKFLOW_EXECUTION_STARTED,
     EventType.WORKFLOW_EXECUTION_CANCEL_REQUESTED,
@@ -74,13 +74,13 @@ INPUTS = RESULTS | {
     EventType.WORKFLOW_UPDATE_ACCEPTED,
     EventType.CHILD_WORKFLOW_STARTED,
 }
-#: Commands that cancel an operation.
+#: These commands cancel an operation.
 CANCELLING = {
     EventType.ACTIVITY_TASK_CANCEL_REQUESTED,
     EventType.TIMER_CANCELED,
     EventType.CHILD_WORKFLOW_CANCEL_REQUESTED,
 }
-#: What the workflow asks for. A replay must ask for the same, in the same order.
+#: The workflow issues these events. A replay must issue the same, in the same order.
 COMMANDS = {
     *OPENING,
     *CLOSING,
@@ -101,7 +101,7 @@ class Failure(msgspec.Struct, omit_defaults=True):
 
 
 class Options(msgspec.Struct, omit_defaults=True, frozen=True):
-    """How an activity or child is run. Replay never compares these. Times are seconds."""
+    """These options say how an activity or child is run. Replay never compares them. Times are in seconds."""
 
     timeout: float | None = None
     total_timeout: float | None = None
@@ -112,7 +112,7 @@ class Options(msgspec.Struct, omit_defaults=True, frozen=True):
     non_retryable: tuple[str, ...] = ()
     outlives_parent: bool = False
     cancels_at_once: bool = False  #: The parent does not wait for a cancelled child to end.
-    for_sdk: bytes = b""  #: What an SDK's run is told as it starts, such as its parent and memo.
+    for_sdk: bytes = b""  #: An SDK's run is told this as it starts, such as its parent and memo.
 
     @property
     def time_allowed(self) -> float:
@@ -121,27 +121,27 @@ class Options(msgspec.Struct, omit_defaults=True, frozen=True):
 
 class Event(msgspec.Struct, omit_defaults=True, gc=False):
     type: EventType
-    id: int = 0  #: Position in the journal, from 1.
-    run: int = 0  #: The run whose history this belongs to, from 1.
-    time: int = 0  #: Virtual time, in milliseconds since 1970.
-    cause: int = 0  #: The event that the engine answered with this one.
-    step: int = 0  #: The scenario step that this one delivers, from 1.
+    id: int = 0  #: This is the position in the journal, from 1.
+    run: int = 0  #: The event belongs to this run's history. Runs count from 1.
+    time: int = 0  #: Time is virtual, in milliseconds since 1970.
+    cause: int = 0  #: This event answers the one with that id.
+    step: int = 0  #: The event delivers this step of the scenario. Steps count from 1.
     seq: int = 0
     name: str = ""
     workflow_id: str = ""
     activity_id: str = ""
     local: bool = False
     seed: int = 0
-    sdk: str = ""  #: The real SDK that ran this run, if any.
+    sdk: str = ""  #: This real SDK ran the run, if any did.
     attempt: int = 0
     payload: Any = None
     failure: Failure | None = None
     redacted: bool = False  #: Some of its values were hidden as it was saved.
     options: Options = Options()
-    source: str | None = None  #: The line of workflow code that issued a command.
+    source: str | None = None  #: This line of workflow code issued the command.
 
     def is_same_command(self, other: "Event") -> bool:
-        """All that a real engine compares."""
+        """Compares only what a real engine compares."""
         if self.type in CANCELLING or self.type in EXTERNAL or self.type is EventType.CHILD_WORKFLOW_SIGNALED:
             return self.type is other.type
         keys = ["type", "seq", "name", "workflow_id", "local"]

@@ -1,4 +1,4 @@
-"""The exceptions that workflow code sees, with the SDKs' names. Only these end a workflow as failed."""
+"""Defines the exceptions that workflow code sees, with the SDKs' names. Only these end a workflow as failed."""
 
 import asyncio
 from datetime import timedelta

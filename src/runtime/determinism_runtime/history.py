@@ -1,4 +1,4 @@
-"""The append-only log: one history per run, kept together in a journal of versioned JSON Lines."""
+"""Keeps the append-only log: one history per run, together in a journal of versioned JSON Lines."""
 
 import codecs
 import re
@@ -16,7 +16,7 @@ FORMAT = "determinism-history"
 VERSION = 2
 MAX_EVENTS = 51_200
 MAX_BYTES = 50 * 1024 * 1024
-# Where a real server starts to suggest continue-as-new.
+# At these sizes a real server starts to suggest continue-as-new.
 LONG_EVENTS = 4_096
 LONG_BYTES = 4 * 1024 * 1024
 
@@ -42,12 +42,12 @@ def _portable(event: Event) -> Event:
 
 
 class History:
-    """The events of one run."""
+    """A history holds the events of one run."""
 
     def __init__(self) -> None:
         self.events: list[Event] = []
-        self.sizes: list[int] = []  #: Bytes up to and including each event.
-        self.pending: dict[int, Event] = {}  #: The commands that await a result, by `seq`.
+        self.sizes: list[int] = []  #: Each entry counts the bytes up to and including its event.
+        self.pending: dict[int, Event] = {}  #: These commands await a result. The key is their `seq`.
 
     @property
     def started(self) -> Event:
@@ -83,18 +83,18 @@ class History:
 
 
 class Journal:
-    """The histories of one workflow, its children and its continuations, in the order in which things happened."""
+    """A journal holds the histories of a workflow, its children and its continuations, in the order of events."""
 
     def __init__(self) -> None:
         self.events: list[Event] = []
         self.histories: dict[int, History] = {}
         self.version = VERSION
-        self.torn = b""  #: A last line that a crash cut short. It is no event, and the next one takes its place.
+        self.torn = b""  #: A crash cut this last line short. It is no event, and the next one takes its place.
         self._path: Path | None = None
 
     @classmethod
     def open(cls, path: str | Path) -> Self:
-        """A journal that continues the file, or creates it, and saves each event as it is appended."""
+        """Returns a journal that continues the file, or creates it, and saves each event as it is appended."""
         path = Path(path)
         with path.open("a+b") as file:
             file.seek(0)

@@ -1,4 +1,4 @@
-"""One run of a workflow in memory: it takes an input event, runs until all its code waits, and returns commands."""
+"""Holds one run of a workflow in memory: it takes an input event, runs until all code waits, and returns commands."""
 
 import asyncio
 import contextvars
@@ -47,8 +47,8 @@ class WorkflowInstance(WorkflowLoop):
         self.history = history
         self.definition = find_workflow(history.started.name)
         self.object: Any = None
-        self.position = 0  #: Of the input that is being handled, in the history.
-        self.recorded: Sequence[Event] | None = None  #: While replaying, the commands that this task issued before.
+        self.position = 0  #: The input that is being handled has this position in the history.
+        self.recorded: Sequence[Event] | None = None  #: In a replay, this task issued these commands before.
         self.running_handlers = 0
         self.result_hints: dict[int, Any] = {}
         self.error: EngineError | None = None
@@ -57,14 +57,14 @@ class WorkflowInstance(WorkflowLoop):
         self._commands: list[Event] = []
         self._last_seq = 0
         self._on_result: dict[int, Callable[[Event], object]] = {}
-        self._timers: dict[int, int] = {}  # The `seq` of each pending handle, by `id`: handles compare by time.
+        self._timers: dict[int, int] = {}  # This maps a handle's `id` to its `seq`, since handles compare by time.
         self._conditions: list[tuple[Callable[[], object], asyncio.Future[None]]] = []
         self._patches: dict[str, bool] = {}
         self._main: asyncio.Task[Any] | None = None
         self._context = contextvars.Context()
         self._read_only = self._cancel_requested = self._closed = False
 
-    # What the engine calls: see `replay.Run`.
+    # The engine calls these methods: see `replay.Run`.
 
     def run_task(self, event: Event, position: int, recorded: Sequence[Event] | None = None) -> list[Event]:
         self.position = position
@@ -108,7 +108,7 @@ class WorkflowInstance(WorkflowLoop):
                 self._guarded(task.get_coro().close)
         self.tasks.clear()
 
-    # What workflow code calls.
+    # Workflow code calls these methods.
 
     def time(self) -> float:
         return self.history.events[self.position].time / 1000
@@ -141,7 +141,7 @@ class WorkflowInstance(WorkflowLoop):
         raise _ContinueAsNew(Event(kind, name=name, payload=payloads.encode(arguments), source=current_source()))
 
     def patched(self, name: str, *, deprecated: bool = False) -> bool:
-        """Whether this run takes the new path: a new task does, a replayed one only if it did before."""
+        """Tells whether this run takes the new path: a new task does, and a replayed one only if it did before."""
         if name not in self._patches:
             marker = Event(EventType.MARKER_RECORDED, name=name)
             was_marked = any(map(marker.is_same_command, self.recorded or ()))
@@ -182,7 +182,7 @@ class WorkflowInstance(WorkflowLoop):
             del self._on_result[seq]
             self.issue(Event(EventType.TIMER_CANCELED, seq=seq))
 
-    # One workflow task.
+    # These methods run one workflow task.
 
     def _guarded(self, function: Callable[[], T]) -> T:
         def time_out(where: str | None) -> None:

@@ -1,4 +1,4 @@
-"""An asyncio event loop without I/O, threads or a clock: callbacks run in the order in which they were scheduled."""
+"""Defines an asyncio event loop without I/O, threads or a clock. Callbacks run in the order of their scheduling."""
 
 import asyncio
 import contextvars
@@ -13,7 +13,7 @@ from determinism_runtime.sources import first_users, outward
 T = TypeVar("T")
 Ts = TypeVarTuple("Ts")
 
-#: The audit event that announces an attempt to leave the loop, with the kind of effect and the method's name.
+#: This audit event announces an attempt to leave the loop, with the kind of effect and the method's name.
 EFFECT_EVENT = "determinism_runtime.effect"
 _IO_METHODS = {
     "thread": "run_in_executor call_soon_threadsafe",
@@ -26,12 +26,12 @@ _task_source: contextvars.ContextVar[str | None] = contextvars.ContextVar("task_
 
 
 def current_source() -> str | None:
-    """The user's line that is running or, in a task made of library code alone, the line that made the task."""
+    """Returns the user's line that is running or, in a task of library code alone, the line that made the task."""
     return first_users(outward(sys._getframe(1))) or _task_source.get()
 
 
 def refuse_io(loop: type) -> None:
-    """Give a loop's class methods that announce the attempt, in place of the I/O methods that it lacks."""
+    """Gives a loop's class methods that announce the attempt, in place of the I/O methods that it lacks."""
 
     def refused(kind: str, name: str, *args: Any, **kwargs: Any) -> NoReturn:
         sys.audit(EFFECT_EVENT, kind, f"loop.{name}")
@@ -48,11 +48,11 @@ class WorkflowLoop(asyncio.AbstractEventLoop):
 
     def __init__(self) -> None:
         self._ready: deque[tuple[asyncio.Handle, contextvars.Context, Callable[..., object], tuple[Any, ...]]] = deque()
-        # A dict, because the order of a set of tasks depends on their addresses.
+        # This is a dict, because the order of a set of tasks depends on their addresses.
         self.tasks: dict[asyncio.Task[Any], None] = {}
 
     def enter(self, function: Callable[[], T]) -> T:
-        """Call `function` with this as the running loop. All workflow code runs below this frame."""
+        """Calls `function` with this as the running loop. All workflow code runs below this stack frame."""
         outer = asyncio._get_running_loop()
         asyncio._set_running_loop(self)
         try:

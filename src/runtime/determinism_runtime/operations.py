@@ -1,4 +1,4 @@
-"""Activities and children, as workflow code starts and awaits them."""
+"""Defines activities and children, as workflow code starts and awaits them."""
 
 import asyncio
 import contextvars
@@ -27,7 +27,7 @@ def listed(arg: Any, args: Sequence[Any]) -> list[Any]:
 
 
 class Operation(asyncio.Task[Any]):
-    """The handle of an activity or child. Cancelling it asks the engine to cancel, and waits for the answer."""
+    """This is the handle of an activity or child. Cancelling it asks the engine to cancel, and waits for the answer."""
 
     def __init__(self, command: Event, hint: Any, cancel: EventType, error: FailureError) -> None:
         instance = current()

@@ -15,7 +15,7 @@ from typing import Any
 
 import msgspec
 
-#: The arguments of a call: by position, or by name.
+#: The arguments of a call come by position, or by name.
 EncodedArguments = list[Any] | dict[str, Any]
 
 _BYTES = "$bytes"
@@ -50,7 +50,7 @@ def encode(value: Any) -> Any:
 
 
 def decode(payload: Any, hint: Any) -> Any:
-    # Through text, so that the workflow gets a copy and cannot change the history.
+    # It goes through text, so that the workflow gets a copy and cannot change the history.
     text = json.dumps(payload)
     value = json.loads(text, object_hook=lambda item: base64.b64decode(item[_BYTES]) if _BYTES in item else item)
     if hint is Any:
@@ -71,7 +71,7 @@ def is_model(hint: Any) -> bool:
 
 
 def bound(method: Callable[..., Any]) -> Callable[..., Any]:
-    """With a signature that has no `self`."""
+    """Returns the method with a signature that has no `self`."""
     return MethodType(method, object)
 
 
@@ -83,7 +83,7 @@ def hints(function: Callable[..., Any], *, with_constraints: bool = False) -> di
 def _hints(function: Callable[..., Any], with_constraints: bool) -> dict[str, Any]:
     try:
         return typing.get_type_hints(function, include_extras=with_constraints)
-    except NameError:  # A name that is imported only under TYPE_CHECKING.
+    except NameError:  # A name may be imported only under TYPE_CHECKING.
         return {}
 
 
@@ -92,7 +92,7 @@ def result_hint(function: Callable[..., Any]) -> Any:
 
 
 def call(function: Callable[..., Any], arguments: EncodedArguments | None, **extra: Any) -> Any:
-    """Call `function` with recorded arguments, each converted to its parameter's type."""
+    """Calls `function` with recorded arguments, each converted to its parameter's type."""
     annotated = function.__init__ if isinstance(function, type) else function  # type: ignore[misc]
     types = hints(annotated)
     if isinstance(arguments, dict):
@@ -102,7 +102,7 @@ def call(function: Callable[..., Any], arguments: EncodedArguments | None, **ext
 
 
 def as_arguments(method: Callable[..., Any], given: Any) -> EncodedArguments:
-    """Read one JSON value as a method's arguments: a mapping by parameter name, a list, or the lone argument itself."""
+    """Reads one JSON value as a method's arguments: a mapping by parameter name, a list, or the lone argument."""
     parameters = list(inspect.signature(method).parameters.values())
     if len(parameters) != 1 or parameters[0].kind is inspect.Parameter.VAR_KEYWORD:
         if given is None:
@@ -124,7 +124,7 @@ def bind(function: Callable[..., Any], arguments: EncodedArguments) -> inspect.B
 
 
 def by_position(function: Callable[..., Any], arguments: EncodedArguments) -> list[Any]:
-    """With the defaults filled in: Temporal converts no argument unless it gets one for each parameter."""
+    """Lists the arguments with defaults filled in. Temporal converts none unless it gets one for each parameter."""
     given = bind(function, arguments)
     if not given.arguments:
         return []

@@ -1,4 +1,4 @@
-"""YAML in which only JSON's literals are more than text: `NO`, `01234` and `12:30` stay as they were written."""
+"""Reads and writes YAML in which only JSON's literals are more than text: `NO`, `01234` and `12:30` stay strings."""
 
 import re
 from typing import Any
@@ -31,7 +31,7 @@ class _Loader(yaml.SafeLoader):
 
 
 def load(data: bytes) -> Any:
-    """Raises `ValueError`."""
+    """Parses the text, and raises `ValueError` if it is not YAML."""
     try:
         return yaml.load(data, _Loader)
     except yaml.YAMLError as error:

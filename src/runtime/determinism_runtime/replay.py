@@ -1,4 +1,4 @@
-"""Replay: run the code again on a history's inputs, and hold the commands that it issues against the recorded ones."""
+"""Runs the code again on a history's inputs, and compares the commands that it issues with the recorded ones."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -13,41 +13,41 @@ from determinism_runtime.payloads import EncodedArguments
 
 
 class Run(Protocol):
-    """A workflow's code in a worker's memory."""
+    """A run is a workflow's code in a worker's memory."""
 
     history: History
 
     def run_task(self, event: Event, position: int, recorded: Sequence[Event] | None = None) -> list[Event]:
-        """Take an input, run until all code waits, and return the commands. A replay gives the `recorded` ones."""
+        """Takes an input, runs until all code waits, and returns the commands. A replay gives the `recorded` ones."""
 
     def ask(self, kind: str, name: str, arguments: EncodedArguments) -> Any:
-        """Run a query, or an update's validator. It leaves no event, so no replay repeats it."""
+        """Runs a query, or an update's validator. It leaves no event, so no replay repeats it."""
 
     def handlers(self, kind: str) -> dict[str, Callable[..., Any]]:
-        """Its signals, updates or queries, for their signatures. One without a name takes any."""
+        """Returns the signals, updates or queries, for their signatures. One without a name takes any."""
 
     def result_hint(self, seq: int) -> Any:
-        """The type that the code expects of a pending activity or child."""
+        """Returns the type that the code expects of a pending activity or child."""
 
     def waiting_at(self) -> str | None: ...
 
     def evict(self) -> None:
-        """Unwind what still waits now, or the garbage collector would run its `finally` blocks inside another run."""
+        """Unwinds what still waits, or the garbage collector would run its `finally` blocks inside another run."""
 
 
 @dataclass
 class Replay:
     recorded: list[Event] = field(default_factory=list)
     replayed: list[Event] = field(default_factory=list)
-    diverged_at: int | None = None  #: The first other command. A real engine fails here.
-    drifted_at: int | None = None  #: The first same command with other values. A real engine stays silent.
-    error: TaskFailed | None = None  #: Why a task that once completed did not complete again.
+    diverged_at: int | None = None  #: This is the first command that differs. A real engine fails here.
+    drifted_at: int | None = None  #: This is the first command with other values. A real engine stays silent.
+    error: TaskFailed | None = None  #: This says why a task that once completed did not complete again.
 
 
 @dataclass
 class Task:
     input: Event
-    position: int  #: Of the input, in the history.
+    position: int  #: The input has this position in the history.
     commands: list[Event] = field(default_factory=list)
     completed: bool = False  #: Only the last task of a history can be unfinished, by a crash or a failure.
 
@@ -66,9 +66,9 @@ def tasks(history: History) -> Iterator[Task]:
 
 
 def replay(run: Run) -> Replay:
-    """Bring a new run up to the last completed task of its history, or to where it diverges."""
+    """Brings a new run up to the last completed task of its history, or to where it diverges."""
     result = Replay()
-    cancelled: dict[int, int] = {}  # For each operation that the recording cancelled, the one that the replay did.
+    cancelled: dict[int, int] = {}  # This maps each operation that the recording cancelled to the replay's.
     for task in tasks(run.history):
         if not task.completed:
             continue

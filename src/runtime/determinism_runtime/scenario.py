@@ -1,4 +1,4 @@
-"""What happens around a workflow: its input, its activities' results, and the messages that it is sent."""
+"""Defines and plays what happens around a workflow: its input, its activities' results, and its messages."""
 
 import inspect
 from collections.abc import Callable, Mapping
@@ -56,8 +56,8 @@ class Scenario(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
 
 
 def load_scenario(source: str | Path | Mapping[str, Any]) -> Scenario:
-    """Read a YAML file, or a mapping of the same shape."""
-    from determinism_runtime import plain_yaml  # Here, because the checker's many processes never need it.
+    """Reads a YAML file, or a mapping of the same shape."""
+    from determinism_runtime import plain_yaml  # The checker's many processes never need it.
 
     name = "the scenario" if isinstance(source, Mapping) else str(source)
     try:
@@ -78,7 +78,7 @@ class Script:
 
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
-        self.answers: dict[int, Any] = {}  #: By step number: a query's result, or the `Failure` of a rejected update.
+        self.answers: dict[int, Any] = {}  #: This maps a step to a query's result or an update's rejection.
         self.steps_done = 0
         self._step_times = list(accumulate(round(step.after * 1000) for step in scenario.steps))
 
@@ -86,16 +86,16 @@ class Script:
         return _checked_arguments(entrypoint, self.scenario.input)
 
     def attempt(self, command: Event, index: int, run: Run | None) -> Attempt | None:
-        """What an activity, or a child that is defined elsewhere, does. `index` counts its attempts over all calls."""
+        """Returns what an activity, or a child defined elsewhere, does. `index` counts its attempts over all calls."""
         script = self.scenario.activities.get(command.name)
         return script[min(index, len(script) - 1)] if isinstance(script, list) else script
 
     def next_step_at(self, run: Run, idle_since: int | None) -> int | None:
-        """In milliseconds from the start, like `idle_since`, which is given when nothing else will happen."""
+        """Returns milliseconds from the start. `idle_since` counts alike, and is given when nothing else will happen."""
         return self._step_times[self.steps_done] if self.steps_done < len(self._step_times) else None
 
     def take_step(self, run: Run) -> Event | None:
-        """The event that delivers it. A query and a rejected update leave none."""
+        """Returns the event that delivers the next step. A query and a rejected update leave none."""
         step = self.scenario.steps[self.steps_done]
         self.steps_done += 1
         if step.cancel:

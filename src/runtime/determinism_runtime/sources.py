@@ -35,14 +35,14 @@ def place(frame: FrameType, line: int | None = None) -> str:
 
 
 def portable(source: str) -> str:
-    """A place below the working folder as a relative one. Of any other, only the file's name."""
+    """Returns a place below the working folder as a relative one, and of any other only the file's name."""
     if os.path.isabs(relative := source.removeprefix(os.path.join(os.getcwd(), ""))):
         return os.path.basename(source)
     return relative.replace(os.sep, "/")
 
 
 def outward(frame: FrameType | None) -> Iterator[FrameType]:
-    """The frame and its callers, as far as the engine: who started the engine is not workflow code."""
+    """Yields a stack frame and its callers, as far as the engine: who started the engine is not workflow code."""
     while frame is not None and frame.f_code.co_qualname != "WorkflowLoop.enter":
         yield frame
         frame = frame.f_back

@@ -1,4 +1,4 @@
-"""For test suites."""
+"""Offers the replay checker to test suites."""
 
 import inspect
 from collections.abc import Mapping, Sequence
@@ -27,7 +27,7 @@ def assert_deterministic(
     engine: EngineName | None = None,
     use: Sequence[str] = (),
 ) -> ReplayReport:
-    """Fail with the checker's report unless the workflow, a class or `"FILE[:CLASS]"`, replays the same everywhere."""
+    """Fails with the checker's report unless the workflow, a class or `"FILE[:CLASS]"`, replays the same each time."""
     __tracebackhide__ = True
     class_name: str | None
     if isinstance(workflow, type):

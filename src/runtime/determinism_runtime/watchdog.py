@@ -8,13 +8,13 @@ from types import FrameType
 
 from determinism_runtime.sources import first_users, outward
 
-#: For a process of its own: end it with SIGPROF when the code swallows the interruption, or is stuck in C.
+#: A process of its own sets this, to be ended with SIGPROF when code swallows the interruption or is stuck in C.
 may_kill_process = False
 _GRACE_SECONDS = 3
 
 
 class Interrupted(BaseException):
-    """No `Exception`, so that `except Exception` in a loop lets it through."""
+    """This is no `Exception`, so that `except Exception` in a loop lets it through."""
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""What the engine asks of a worker, and this runtime's own. `sdk.worker` puts a real SDK in its place."""
+"""Defines this runtime's worker. The checker has a subclass that puts a real SDK in its place."""
 
 import asyncio
 import contextvars
@@ -18,7 +18,7 @@ from determinism_runtime.history import History
 from determinism_runtime.instance import WorkflowInstance, current, in_workflow
 from determinism_runtime.replay import Run
 
-#: The audit event that announces the start of an activity's body, with True, and its end.
+#: This audit event announces the start of an activity's body, with True, and its end.
 ACTIVITY_EVENT = "determinism_runtime.activity"
 
 
@@ -32,7 +32,7 @@ class ActivityInfo:
 
 @dataclass(frozen=True)
 class Depends:
-    """A parameter's default that the worker fills in from `provider`."""
+    """As a parameter's default, this has the worker fill the parameter in from `provider`."""
 
     provider: Callable[[], Any]
 
@@ -41,7 +41,7 @@ running_activity: contextvars.ContextVar[ActivityInfo | None] = contextvars.Cont
 
 
 class Worker:
-    #: The SDK that runs the code, with its version. A history is replayed by the kind of worker that made it.
+    #: This names the SDK that runs the code. A history is replayed by the kind of worker that made it.
     sdk = ""
 
     def __init__(self) -> None:
@@ -53,23 +53,23 @@ class Worker:
 
     @staticmethod
     def name_of(cls: type) -> str | None:
-        """None for a class that is no workflow."""
+        """Returns a class's workflow name, or None if it is no workflow."""
         return getattr(vars(cls).get("_workflow"), "name", None)
 
     @staticmethod
     def workflow_time() -> float | None:
-        """None outside workflow code."""
+        """Returns the workflow's time, or None outside workflow code."""
         return current().time() if in_workflow() else None
 
     def register(self, workflow: type) -> str:
-        """Serve this class, and return its name."""
+        """Serves this class, and returns its name."""
         return find_workflow(workflow).name
 
     def workflow(self, name: str) -> type | None:
         return WORKFLOWS[name].cls if name in WORKFLOWS else None
 
     def entrypoint(self, workflow: str) -> Callable[..., Any] | None:
-        """For its signature. None for a workflow that the loaded code does not define."""
+        """Returns the entry point, for its signature, or None if the loaded code does not define the workflow."""
         return payloads.bound(WORKFLOWS[workflow].entrypoint) if workflow in WORKFLOWS else None
 
     def activity(self, name: str) -> Callable[..., Any] | None:
@@ -79,7 +79,7 @@ class Worker:
         return WorkflowInstance(history, task_timeout)  # type: ignore[abstract]
 
     def perform(self, function: Callable[..., Any], scheduled: Event, info: ActivityInfo) -> Any:
-        """Run an activity's body, and return its payload or its `Failure`."""
+        """Runs an activity's body, and returns its payload or its `Failure`."""
         token = running_activity.set(info)
         sys.audit(ACTIVITY_EVENT, True)
         try:
@@ -89,7 +89,7 @@ class Worker:
                     result = self._runner.run(result, context=contextvars.copy_context())
                 return self._encode(result)
         except watchdog.Interrupted:
-            self.close()  # Cancels the body, which would go on during the next attempt.
+            self.close()  # This cancels the body, which would go on during the next attempt.
             return TIMED_OUT
         except EngineError:
             raise

@@ -1,4 +1,4 @@
-"""The API of workflow code: Mistral's, with Temporal's `in_workflow`, `wait` and `as_completed`."""
+"""Offers the API of workflow code: Mistral's, with Temporal's `in_workflow`, `wait` and `as_completed`."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Iterator
@@ -43,12 +43,12 @@ def update(name: str | None = None, description: str | None = None) -> Callable[
 
 
 def now() -> datetime:
-    """Aware UTC. It stands still until the workflow next waits."""
+    """Returns an aware time in UTC. It stands still until the workflow next waits."""
     return datetime.fromtimestamp(current().time(), UTC)
 
 
 def random() -> Random:
-    """The run's generator, seeded from its history. It is not a number."""
+    """Returns the run's generator, which is seeded from its history. It is not a number."""
     return current().random()
 
 
@@ -72,14 +72,14 @@ async def wait_condition(
 async def wait(
     fs: Iterable[FutureT], *, timeout: float | None = None, return_when: str = asyncio.ALL_COMPLETED
 ) -> tuple[list[FutureT], list[FutureT]]:
-    """`asyncio.wait`, with lists in the given order in place of sets."""
+    """Works like `asyncio.wait`, with lists in the given order in place of sets."""
     futures = list(fs)
     done, _ = await asyncio.wait(futures, timeout=timeout, return_when=return_when)
     return [each for each in futures if each in done], [each for each in futures if each not in done]
 
 
 def as_completed(fs: Iterable[Awaitable[T]], *, timeout: float | None = None) -> Iterator[Awaitable[T]]:
-    """`asyncio.as_completed`, starting the coroutines in the given order."""
+    """Works like `asyncio.as_completed`, and starts the coroutines in the given order."""
     futures = [asyncio.ensure_future(each) for each in fs]
     finished: asyncio.Queue[asyncio.Future[T]] = asyncio.Queue()
     for future in futures:
@@ -102,7 +102,7 @@ async def execute_workflow(
     wait: bool = True,
     parent_close_policy: Any = None,
 ) -> Any:
-    """Run a child, and return its result or, with `wait=False`, its handle."""
+    """Runs a child, and returns its result or, with `wait=False`, its handle."""
     child = find_workflow(workflow)
     outlives_parent = not wait if parent_close_policy is None else parent_close_policy.name == "ABANDON"
     arguments = payloads.as_arguments(payloads.bound(child.entrypoint), payloads.encode(params))

@@ -1,1 +1,1 @@
-"""The replay checker: it records a run, replays it in changed worlds, and reports only what it observed."""
+"""These modules record a run, replay it under other conditions, and report only what they observed."""

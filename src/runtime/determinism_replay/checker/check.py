@@ -27,7 +27,7 @@ _NOT_REPLAYED = "Nothing was replayed, so that each effect happened once."
 
 
 class SeveralWorkflows(EngineError):
-    """Or none. `classes` has the name of each workflow, by that of its class."""
+    """The file has several workflows, or none. `classes` maps each class's name to its workflow's name."""
 
     def __init__(self, path: str, classes: dict[str, str]) -> None:
         if classes:
@@ -54,7 +54,7 @@ def check(
     pool: ProcessPool | None = None,
     purpose: Literal["check", "check among others", "list"] = "check",
 ) -> ReplayReport:
-    """Raises `EngineError` for a workflow that cannot be loaded or recorded, and `OSError` for a file.
+    """Checks one workflow. Raises `EngineError` if it cannot be loaded or recorded, and `OSError` for a file.
 
     Without `explore`, it makes up only what the scenario lacks for one run.
     """
@@ -70,7 +70,7 @@ def check(
         path=os.path.abspath(path),
         class_name=class_name,
         import_path=[os.getcwd(), *map(os.path.abspath, sys.path)],
-        # The same verdict each time. Real services get fresh ids instead, which they may take as idempotency keys.
+        # A fixed seed keeps the verdict stable. Real services get fresh ids, which may serve as idempotency keys.
         scenario=replace(scenario, start=start, seed=scenario.seed if run_activities else scenario.seed or 0),
         start=start.timestamp(),
         makes_up=makes_up,
@@ -95,7 +95,7 @@ def check(
 
 
 def split_target(target: str) -> tuple[str, str | None]:
-    """The two parts of `FILE[:CLASS]`. A file's own name may hold a colon."""
+    """Returns the two parts of `FILE[:CLASS]`. A file's own name may hold a colon."""
     path, _, class_name = target.rpartition(":")
     return (path, class_name) if path and not os.path.exists(target) else (target, None)
 
@@ -129,7 +129,7 @@ class _Session:
         self._pool = pool
         self._may_imitate = may_imitate
         self._outcomes: list[JobOutcome] = []
-        self._shown: Recording | None = None  # The one that exposed a fault, or else the first that went well.
+        self._shown: Recording | None = None  # This one exposed a fault, or else was the first to go well.
 
     def report(self, save_history: str | Path | None) -> ReplayReport:
         if self._job.parts and self._job.engine == "reference":
@@ -147,7 +147,7 @@ class _Session:
         return report
 
     def _save(self, recording: Recording, path: str | Path, *, whole: bool) -> None:
-        """A deterministic run is kept to hold later code against its values. Another is kept to be shown."""
+        """Saves a deterministic run whole, to compare later code with. Any other is saved with its secrets hidden."""
         journal = Journal.parse(recording.journal, RECORDED)
         if not whole:
             redactor = Redactor(self._job, self._outcomes)
@@ -249,7 +249,7 @@ class _Session:
             report.workflow = first.workflows[report.differences[0].history]
 
     def _replay(self, world: World, report: ReplayReport) -> tuple[World, JobOutcome]:
-        """Code that does not even load in a world says nothing about replay, so the world gives way."""
+        """Replays in a world. If the code does not load there, it tries the original environment and folder."""
         same_environment = replace(world, environment="same")
         same_folder = replace(world, other_folder=False)
         for attempt in dict.fromkeys((world, same_environment, same_folder, replace(same_folder, environment="same"))):
@@ -266,7 +266,7 @@ class _Session:
     def _explain(
         self, world: World, difference: Difference, known: dict[World, JobOutcome], first_reads: dict[str, str | None]
     ) -> Difference:
-        """Find the one change that exposes the difference, starting with none at all."""
+        """Finds the one change that exposes the difference, starting with none at all."""
         changes = [(worlds.NAMES[field], alone) for field, alone in world.single_changes()]
         changes.sort(key=lambda change: change[0] not in first_reads)
         # Entropy of the operating system differs in every process, so it shows with nothing changed.

@@ -24,7 +24,7 @@ class WorkflowClasses:
         self.interfaces = list(filter(self._is_interface, self._names))
 
     def choose(self, wanted: str | None) -> list[type]:
-        """The module's own come first. `wanted` is the name of a class or, failing that, of a workflow."""
+        """Returns the classes that fit `wanted`, a class's name or else a workflow's. The module's own come first."""
         by_class = [cls for cls in self._names if cls.__name__ == wanted]
         chosen = by_class or [cls for cls, name in self._names.items() if wanted in (None, name)]
         if wanted and not chosen:
@@ -40,7 +40,7 @@ class WorkflowClasses:
         return [cls for cls in offered if cls.__module__ == module]
 
     def behind_interfaces(self, chosen: list[type]) -> list[type]:
-        """The implementations that a worker serves in place of an interface, unless one of that name was chosen."""
+        """Returns the implementations that a worker serves for the interfaces, unless one of that name was chosen."""
         shared = {self._names[cls] for cls in self.interfaces}
         shared -= {self._names[cls] for cls in chosen if cls not in self.interfaces}
         return [cls for cls, name in self._names.items() if name in shared and cls not in self.interfaces]
@@ -64,7 +64,7 @@ def _entry_point_body(cls: type) -> list[str] | None:
 
 @cache
 def _entry_points(path: str) -> dict[str, list[str]]:
-    """The statements of each entry point, without its docstring, by the name of its class."""
+    """Returns the statements of each entry point, without its docstring, by the name of its class."""
     bodies = {}
     for cls in ast.parse(Path(path).read_bytes()).body:
         if not isinstance(cls, ast.ClassDef):

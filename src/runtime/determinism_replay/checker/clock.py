@@ -1,4 +1,4 @@
-"""The clocks that the user's imports and workflow code see. Activities and libraries' own work see the real ones."""
+"""Sets the clocks that the user's imports and workflow code see. Activities and libraries see the real ones."""
 
 import sys
 import time
@@ -18,7 +18,7 @@ _BOOT_NS = 1_000_000_000 * 10**9
 
 
 class Clock:
-    """Unshifted, it keeps pace with workflow time, as in a live run. Shifted, it hardly moves, as in a replay."""
+    """The clock keeps pace with workflow time, as in a live run. Once shifted it hardly moves, as in a replay."""
 
     def __init__(self, guard: Guard, workflow_time: Callable[[], float | None], start: float, shift_hours: int) -> None:
         self._guard = guard

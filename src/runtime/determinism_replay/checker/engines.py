@@ -17,7 +17,7 @@ _NO_SDK = re.compile(r"(mistralai_workflows|determinism_runtime(?!\.testing))\b"
 
 
 def choose(path: str, wanted: EngineName | None, histories: dict[str, bytes]) -> dict[str, dict[str, bytes]]:
-    """The histories that each engine replays: those that it recorded. With none, the one engine that records."""
+    """Groups the histories by the engine that recorded them. Without any, the one key is the engine that records."""
     imported = _imported_names(path)
     sdk = "mistral" if any(map(_MISTRAL.match, imported)) else "temporal"
     groups: dict[str, dict[str, bytes]] = {}
@@ -35,7 +35,7 @@ def choose(path: str, wanted: EngineName | None, histories: dict[str, bytes]) ->
 
 
 def started_by(name: str, data: bytes) -> tuple[str, bool]:
-    """A history's workflow, and whether an SDK ran it."""
+    """Returns the name of a history's workflow, and whether an SDK ran it."""
     if is_exported(data):
         try:
             started = json.loads(data)["events"][0]["workflowExecutionStartedEventAttributes"]
@@ -50,7 +50,7 @@ def started_by(name: str, data: bytes) -> tuple[str, bool]:
 
 
 def absolute(part: str) -> str:
-    """`MODULE:NAME` or `FILE:NAME`, for any working folder."""
+    """Returns `MODULE:NAME` or `FILE:NAME` in a form that works from any working folder."""
     module, colon, name = part.rpartition(":")
     if not (module and name):
         raise EngineError(f"--use takes MODULE:NAME or FILE:NAME, and not {part}")

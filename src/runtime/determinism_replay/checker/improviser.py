@@ -1,4 +1,4 @@
-"""A script that makes up what its scenario leaves open, and writes it down so that it can be played again."""
+"""Makes up what a scenario leaves open, and writes it down so that it can be played again."""
 
 import inspect
 from collections.abc import Callable, Iterator
@@ -15,7 +15,7 @@ from determinism_runtime.worker import Worker
 
 _MAX_ATTEMPTS = 8
 _MAX_STEPS = 16
-#: The chances that an activity fails, and that it is slow.
+#: Each pair holds the chance that an activity fails, and the chance that it is slow.
 _TROUBLES = [(0.0, 0.0), (0, 0), (0, 0.5), (0.3, 0), (0.6, 0.2)]
 _NAMED = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 
@@ -94,7 +94,7 @@ class Improviser(Script):
         return attempt
 
     def _result(self, hint: Any, command: Event) -> Any:
-        """A set is taken to be a choice among the items that were passed. Strangers in it could cause false alarms."""
+        """Makes up a result. A set is drawn from the items that were passed, since others could cause false alarms."""
         made = self._inventor.value(hint, command.name)
         if get_origin(hint) in (set, frozenset) and made:
             for offered in (each for argument in _items(command.payload) for each in _lists(argument)):

@@ -1,4 +1,4 @@
-"""What the checker asks of a worker process, and what it gets back."""
+"""Defines what the checker asks of a worker process, and what it gets back."""
 
 import sys
 from typing import Any, Literal, Self
@@ -12,38 +12,38 @@ from determinism_runtime.history import FORMAT
 from determinism_runtime.scenario import Scenario
 
 EngineName = Literal["reference", "temporal"]
-#: What a history is called that was made in this check.
+#: Reports give this name to a history that the check itself recorded.
 RECORDED = "the recording"
 #: Elsewhere a fork is missing or unsafe, and each job gets a new interpreter.
 FORKS = sys.platform == "linux"
 
 
 def is_exported(history: bytes) -> bool:
-    """From a server, as far as its start tells."""
+    """Tells from a history's first bytes whether a server exported it."""
     return FORMAT.encode() not in history[:200]
 
 
 class WorkerJob(msgspec.Struct):
-    """Replay the histories or, when there are none, record."""
+    """A job replays its histories or, when it has none, records."""
 
     path: str
     class_name: str | None
     import_path: list[str]
     scenario: Scenario
-    start: float  #: What the clock shows at import, in the world of the recording.
+    start: float  #: The clock shows this time at import, in the world of the recording.
     makes_up: Literal["nothing", "gaps", "paths"]
     run_activities: bool
     allow_effects: bool
     allow_native: bool
-    parts: list[str]  #: Of the user's worker, each as `MODULE:NAME`.
-    records: bool  #: Otherwise it only lists the workflows.
+    parts: list[str]  #: These are the parts of the user's worker that `--use` names, each as `MODULE:NAME`.
+    records: bool  #: A job that neither records nor replays only lists the workflows.
     is_one_of_many: bool  #: Other files are checked too, so imported workflows and interfaces are left to them.
-    engine: str = "reference"  #: Or the SDK: temporal or mistral.
+    engine: str = "reference"  #: The other engines are the SDKs: temporal and mistral.
     histories: dict[str, bytes] = {}
     variables: list[str] = []
     world: World = RECORDING
     folder: str = ""
-    scratch: str = ""  #: The only folder whose files may change.
+    scratch: str = ""  #: This is the only folder whose files may change.
     is_first: bool = True  #: Only the first job of a check may have effects, so that each happens once.
 
     @property
@@ -52,7 +52,7 @@ class WorkerJob(msgspec.Struct):
 
 
 class Effect(msgspec.Struct, frozen=True):
-    kind: str  #: file, network, environment, process, thread, sleep or sandbox
+    kind: str  #: It is one of file, network, environment, process, thread, sleep and sandbox.
     operation: str
     source: str | None
     refused: bool
@@ -66,12 +66,12 @@ class Difference(msgspec.Struct):
     history: str
     workflow: str
     verdict: Literal["diverged", "drifted"]
-    index: int = 0  #: Of the first command that differs.
+    index: int = 0  #: This is the position of the first command that differs.
     recorded: list[Event] = []
     replayed: list[Event] = []
     error: str | None = None
     exposed_by: str = ""
-    read_at: str | None = None  #: Where the code first read what was changed, if that can be observed.
+    read_at: str | None = None  #: The code first read what was changed at this line, if that can be observed.
 
 
 class Recording(msgspec.Struct):
@@ -79,8 +79,8 @@ class Recording(msgspec.Struct):
     journal: bytes = b""
     made_up: bool = False
     has_effects: bool = False
-    error: str | None = None  #: Why it could not go on.
-    ending: str | None = None  #: How it ended, if as failed or canceled.
+    error: str | None = None  #: This says why the run could not go on.
+    ending: str | None = None  #: This says how the run ended, if it failed or was canceled.
     notes: list[str] = []
 
     @property
@@ -93,19 +93,19 @@ class JobOutcome(msgspec.Struct):
     loaded: bool = False
     error: str | None = None
     sdk: str = ""
-    sdk_unusable: str | None = None  #: Why the SDK did not run. Empty where the code is not written for it.
-    classes: dict[str, str] = {}  #: The name of each workflow that the file offers, by that of its class.
+    sdk_unusable: str | None = None  #: This says why no SDK ran. It is empty if the code is not written for one.
+    classes: dict[str, str] = {}  #: This maps the name of each class that the file offers to its workflow's name.
     candidates: list[str] = []  #: These classes could be recorded. The user must choose unless there is just one.
-    workflows: dict[str, str] = {}  #: By history.
+    workflows: dict[str, str] = {}  #: This maps each history to its workflow's name.
     recordings: list[Recording] = []
-    lines: dict[str, bool] = {}  #: Whether each line of workflow code ran.
+    lines: dict[str, bool] = {}  #: This tells whether each line of workflow code ran.
     effects: list[Effect] = []
     differences: list[Difference] = []
-    variables: dict[str, str | None] = {}  #: What the code read of the environment. Never shown or saved.
-    unrepeatable: str | None = None  #: What was let through outside workflow code, and would be refused in a replay.
-    sources: set[str] = set()  #: The Python files that were loaded.
-    made_up: list[Any] = []  #: The values that were made up from annotations.
+    variables: dict[str, str | None] = {}  #: The code read these from the environment. They are never shown or saved.
+    unrepeatable: str | None = None  #: This was let through outside workflow code, and a replay would refuse it.
+    sources: set[str] = set()  #: These Python files were loaded.
+    made_up: list[Any] = []  #: These values were made up from annotations.
     borrowed_strings: set[str] = set()  #: Made-up values may repeat these literals of the code that ran.
     workflow_files: set[str] = set()  #: These files define the workflows that ran.
-    first_reads: dict[str, str | None] = {}  #: By the name of a change of the world.
+    first_reads: dict[str, str | None] = {}  #: This maps a change, such as "clock", to the line that first read it.
     notes: list[str] = []

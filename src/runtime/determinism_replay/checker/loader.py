@@ -49,7 +49,7 @@ class _Alias:
 
 
 def _project_folders(root: Path) -> list[str]:
-    """`root` and its ancestors up to the project's top, each with its `src`."""
+    """Returns `root` and its ancestors up to the project's top, each with its `src`."""
     folders = [root, *root.parents]
     tops = (i for i, folder in enumerate(folders) if (folder / "pyproject.toml").exists() or (folder / ".git").exists())
     return [str(each) for folder in folders[: next(tops, 1) + 1] for each in (folder, folder / "src")]

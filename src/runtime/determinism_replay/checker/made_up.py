@@ -21,7 +21,7 @@ _MAX_PARTS = 1_000
 
 
 class Constants:
-    """The literals of the user's files, which a branch is likely to wait for."""
+    """Holds the literals of the user's files that a branch is likely to wait for."""
 
     def __init__(self) -> None:
         self.strings: list[str] = []
@@ -40,7 +40,7 @@ class Constants:
         self._files |= files
 
     def draw(self, kind: type, random: Random, *others: Any) -> Any:
-        """Each comes once before any comes again."""
+        """Draws a constant. Each comes once before any comes again."""
         if not self._undrawn.get(kind):
             self._undrawn[kind] = list(dict.fromkeys([*(self.strings if kind is str else self.numbers), *others]))
             random.shuffle(self._undrawn[kind])
@@ -48,7 +48,7 @@ class Constants:
 
 
 def _literals(path: str) -> tuple[list[Any], list[Any]]:
-    """What a file compares with, and what it looks up."""
+    """Returns the literals that a file compares with, and the keys that it looks up."""
     tree = ast.parse(Path(path).read_bytes())
     named = {ast.unparse(node.targets[0]): node.value for node in tree.body if isinstance(node, ast.Assign)}
     compared: list[ast.AST | None] = []
@@ -73,7 +73,7 @@ def _literals(path: str) -> tuple[list[Any], list[Any]]:
 
 
 class Inventor:
-    """A `plain` one leaves defaults alone, gives no None, and fills collections."""
+    """Makes up values. A `plain` inventor leaves defaults alone, gives no None, and fills collections."""
 
     def __init__(self, random: Random, constants: Constants, now: datetime, *, plain: bool) -> None:
         self.random = random
@@ -84,7 +84,7 @@ class Inventor:
         self.made: list[Any] = []
 
     def value(self, hint: Any, name: str = "") -> Any:
-        """As JSON. None for a type that nothing can be made of."""
+        """Returns a made-up value as JSON, or None for a type that nothing can be made of."""
         for longest in (_FIRST_LENGTH if self.plain else 3, 1, 1, 0):
             self._parts = 0
             with suppress(Exception):
@@ -96,7 +96,7 @@ class Inventor:
         return self.plain or self.random.random() < 0.4
 
     def simple(self, hint: Any, name: str, make_item: Any) -> Any:
-        """The values that the factory would make too wild. `NotImplemented` for any other."""
+        """Returns a small value of a common type, or `NotImplemented` for a type that is left to polyfactory."""
         self._parts += 1
         if self._parts > _MAX_PARTS:
             raise RecursionError(hint)
@@ -145,7 +145,7 @@ def _build(inventor: Inventor, hint: Any, name: str, shortest: int, longest: int
 
 
 class _PlainData:
-    """Mixed into polyfactory's factories. They give fields, not objects: the workflow's run applies the defaults."""
+    """Makes polyfactory's factories return fields and not objects, so that the workflow's run applies the defaults."""
 
     inventor: Inventor
 

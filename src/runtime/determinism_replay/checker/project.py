@@ -20,7 +20,7 @@ _MENTION = re.compile(rb"@[\w.]*\b(defn|define|run|entrypoint)\b")
 
 
 def may_define_workflow(path: str) -> bool:
-    """Other files are never imported: a script may act as it loads."""
+    """Tells whether a file has a workflow's decorator. Other files are never imported: a script may act as it loads."""
     try:
         source = Path(path).read_bytes()
     except OSError:
@@ -42,7 +42,7 @@ def may_define_workflow(path: str) -> bool:
 def check_files(
     files: Sequence[str], histories: Sequence[str], on_progress: Callable[[int, int], None], **options: Any
 ) -> Iterator[ReplayReport]:
-    """In the order of the files. `options` are those of `check`."""
+    """Yields the reports in the order of the files. `options` are those of `check`."""
     threads = ThreadPoolExecutor(os.cpu_count())
     try:
         with ProcessPool() as pool:
@@ -74,7 +74,7 @@ def _match(
     threads: ThreadPoolExecutor,
     options: dict[str, Any],
 ) -> Iterator[ReplayReport]:
-    """Add a task for each workflow that has histories, and report the histories that fit none or several."""
+    """Adds a task for each workflow that has histories, and reports the histories that fit none or several."""
 
     def classes_of(path: str) -> dict[str, str] | ReplayReport:
         try:

@@ -1,7 +1,8 @@
-"""A worker's job of recording: one run of a given scenario, or several made-up ones, kept for the lines they reach."""
+"""Records one run of a given scenario, or several made-up ones that are kept for the lines they reach."""
 
 import inspect
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import partial
 from random import Random
 
@@ -11,52 +12,39 @@ from determinism_replay import lines
 from determinism_replay.checker.improviser import Improviser
 from determinism_replay.checker.jobs import Effect, JobOutcome, Recording, WorkerJob
 from determinism_replay.checker.made_up import Constants, Inventor
+from determinism_runtime import errors
 from determinism_runtime.engine import Engine
-from determinism_runtime.errors import (
-    Deadlock,
-    EndlessRetries,
-    EngineError,
-    LimitExceeded,
-    ReadOnlyError,
-    SandboxRefusal,
-    TaskFailed,
-    TaskTimedOut,
-    Unsupported,
-    describe,
-)
+from determinism_runtime.errors import EngineError, describe
 from determinism_runtime.events import Failure
 from determinism_runtime.replay import Run
 from determinism_runtime.scenario import Script
 from determinism_runtime.worker import Worker
 
 _PROBED_EVENTS = 200
-#: The runs and events after which a made-up scenario is stopped.
+#: A made-up scenario is stopped after this many runs and events.
 _SHORT, _LONG = (8, 400), (50, 5_000)
 _MAX_TRIES = 40
-#: Tries in a row that may reach no new line: while some are left (and one more for each constant), and once none is.
+#: So many tries in a row may reach no new line: while lines are left (plus one for each constant), and once none is.
 _PATIENCE, _PATIENCE_WHEN_COVERED = 12, 3
 #: Other data can show a fault on lines that have run, so this many tries are kept whatever they reach.
 _KEPT_ANYWAY = 4
 
 
+@dataclass
 class Recorder:
-    """`reset` puts the clock and the random state back, before each run."""
+    """Records runs of one workflow. `reset` puts the clock and the random state back before each."""
 
-    def __init__(
-        self, job: WorkerJob, worker: Worker, workflow: type, outcome: JobOutcome, reset: Callable[[], None]
-    ) -> None:
-        self._job = job
-        self._worker = worker
-        self._workflow = workflow
-        self._outcome = outcome
-        self._reset = reset
-        self._constants = Constants()
-        self._kept = outcome.recordings
-        self._error: EngineError | None = None  # Of the last run.
+    _job: WorkerJob
+    _worker: Worker
+    _workflow: type
+    _outcome: JobOutcome
+    _reset: Callable[[], None]
+    _constants: Constants = field(default_factory=Constants)
+    _error: EngineError | None = None  # This error stopped the last run.
 
     def record(self) -> None:
         if self._job.makes_up == "nothing":
-            self._kept.append(self._run(Script(self._job.scenario)))
+            self._outcome.recordings.append(self._run(Script(self._job.scenario)))
         elif self._job.makes_up == "gaps":
             for number in range(_PATIENCE):
                 script, _ = self._try(number)
@@ -67,9 +55,10 @@ class Recorder:
 
     def _explore(self) -> None:
         script, _ = self._try(0, _SHORT)
-        was_cut_short = isinstance(self._error, LimitExceeded)
+        was_cut_short = isinstance(self._error, errors.LimitExceeded)
         in_vain = 0
-        if not script.made_up and (self._kept[0].error or (self._is_covered and not script.had_a_choice)):
+        has_no_other_path = self._is_covered and not script.had_a_choice
+        if not script.made_up and (self._outcome.recordings[0].error or has_no_other_path):
             return
         for number in range(1, _MAX_TRIES):
             if self._is_hopeless:
@@ -84,19 +73,20 @@ class Recorder:
 
     @property
     def _is_hopeless(self) -> bool:
-        """Each further try would hang too, or be refused before its first line."""
-        return isinstance(self._error, TaskTimedOut) or (isinstance(self._error, SandboxRefusal) and not lines.ran)
+        """Tells whether each further try would hang too, or be refused before its first line."""
+        is_refused = isinstance(self._error, errors.SandboxRefusal) and not lines.ran
+        return is_refused or isinstance(self._error, errors.TaskTimedOut)
 
     @property
     def _sound(self) -> list[Recording]:
-        return [each for each in self._kept if not each.failed]
+        return [each for each in self._outcome.recordings if not each.failed]
 
     @property
     def _is_covered(self) -> bool:
         return bool(self._sound) and lines.of_workflows([self._workflow]) <= lines.ran
 
     def _try(self, number: int, bounds: tuple[int, int] | None = None) -> tuple[Improviser, bool]:
-        """Play a made-up scenario, keep it if it is worth replaying, and tell whether it got anywhere new."""
+        """Plays a made-up scenario, keeps it if it is worth replaying, and tells whether it got anywhere new."""
         given = self._job.scenario
         assert given.start
         self._constants.read({inspect.getfile(self._workflow), *(path for path, _ in lines.ran)})
@@ -109,13 +99,14 @@ class Recorder:
         script.max_runs, script.max_events = bounds or (script.max_runs, script.max_events)
         before = (len(lines.ran), len(self._outcome.effects))
         recording = self._run(script)
-        script.made_up &= not isinstance(self._error, Unsupported)  # The data is not to blame.
+        script.made_up &= not isinstance(self._error, errors.Unsupported)  # The data is not to blame.
         recording.scenario = script.written_down()
         recording.made_up = script.made_up
         is_new = before != (len(lines.ran), len(self._outcome.effects)) or not (recording.failed or self._sound)
-        is_other = not recording.error and all(each.scenario != recording.scenario for each in self._kept)
-        if is_new or not self._kept or (is_other and len(self._kept) < _KEPT_ANYWAY and bounds != _LONG):
-            self._kept.append(recording)
+        kept = self._outcome.recordings
+        is_other = not recording.error and all(each.scenario != recording.scenario for each in kept)
+        if is_new or not kept or (is_other and len(kept) < _KEPT_ANYWAY and bounds != _LONG):
+            kept.append(recording)
             self._outcome.made_up += inventor.made
         return script, is_new
 
@@ -133,9 +124,10 @@ class Recorder:
             recording.ending = engine.ending
         except EngineError as error:
             self._error = error
-            if isinstance(error, SandboxRefusal) and Effect.of(error) not in effects:
+            if isinstance(error, errors.SandboxRefusal) and Effect.of(error) not in effects:
                 effects.append(Effect.of(error))
-            if isinstance(error, Deadlock | LimitExceeded) and not isinstance(error, EndlessRetries):
+            never_ends = isinstance(error, errors.Deadlock | errors.LimitExceeded)
+            if never_ends and not isinstance(error, errors.EndlessRetries):
                 recording.notes.append(f"The run was stopped, and replayed that far: {error}")
             else:
                 recording.error = describe(error)
@@ -150,15 +142,15 @@ class Recorder:
 
 
 def _probe_queries(job: WorkerJob, outcome: JobOutcome, run: Run) -> None:
-    """Anyone may query a live run at any time, and no replay repeats it. One that fails changes nothing."""
+    """Asks each query, as anyone may do to a live run while no replay repeats it. One that fails changes nothing."""
     would_repeat_effects = job.allow_effects and outcome.effects
     if len(run.history.events) <= _PROBED_EVENTS and not would_repeat_effects:
         for name in filter(None, run.handlers("query")):
             try:
                 run.ask("query", name, [])
-            except TaskFailed:
+            except errors.TaskFailed:
                 raise
             except Exception as error:  # It may need arguments, or state that comes later.
                 note = f"The query {name} fails: {describe(error)}"
-                if isinstance(error, ReadOnlyError) and note not in outcome.notes:
+                if isinstance(error, errors.ReadOnlyError) and note not in outcome.notes:
                     outcome.notes.append(note)

@@ -1,4 +1,4 @@
-"""A worker's job of replaying histories: our own, and those that a server exported."""
+"""Replays histories in a worker process: the checker's own, and those that a server exported."""
 
 from collections.abc import Callable
 from typing import Any, Literal
@@ -13,7 +13,7 @@ from determinism_runtime.worker import Worker
 
 
 def replay_all(job: WorkerJob, worker: Worker, outcome: JobOutcome, reset: Callable[[], None]) -> None:
-    """`reset` puts the clock and the random state back, before each history."""
+    """Replays the job's histories. `reset` puts the clock and the random state back before each."""
     exports = {name: data for name, data in job.histories.items() if is_exported(data)}
     for name, data in job.histories.items():
         if name not in exports:

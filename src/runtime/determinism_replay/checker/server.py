@@ -1,4 +1,4 @@
-"""A process that reads jobs on standard input. For each it forks a worker, which answers on standard output."""
+"""Reads jobs on standard input, and for each forks a worker that answers on standard output."""
 
 import faulthandler
 import gc

@@ -1,4 +1,4 @@
-"""One job, in a process of its own: enter a world, load the user's code under guard, then record or replay."""
+"""Does one job in a process of its own: enters a world, loads the user's code under guard, then records or replays."""
 
 import inspect
 import os
@@ -35,7 +35,7 @@ class _TracedWorker(Worker):
 
 
 def prepare(engine: str) -> type[Worker]:
-    """What all jobs of a process share, done once before it forks."""
+    """Does the set-up that all jobs of a process share, once before it forks."""
     if engine == "reference":
         imitation.install()
         return _TracedWorker
@@ -112,7 +112,7 @@ def _load(job: WorkerJob, kind: type[Worker], guard: Guard) -> tuple[ModuleType,
             return module, kind(parts, guard.loading)  # type: ignore[call-arg]
     except SdkUnusable:
         raise
-    except BaseException as error:  # Also `sys.exit()` at import, and the watchdog.
+    except BaseException as error:  # This includes `sys.exit()` at import, and the watchdog.
         if isinstance(error, ImportError) and (error.name or "").startswith("mistralai") and job.engine == "temporal":
             raise SdkUnusable("") from None
         raise EngineError(f"cannot load {name}: {describe(error)}{guard.refused_at_import}") from None

@@ -1,4 +1,4 @@
-"""The ways in which a replaying process differs from the recording one."""
+"""Defines the worlds. A world is the clock, environment, seeds and other conditions under which a process runs."""
 
 import os
 import random
@@ -11,7 +11,7 @@ import msgspec
 
 
 class World(msgspec.Struct, frozen=True):
-    """With its defaults, the world of the recording."""
+    """The defaults are the conditions under which a run is recorded."""
 
     environment: Literal["same", "changed", "unset"] = "same"
     clock_shift_hours: int = 0
@@ -23,7 +23,7 @@ class World(msgspec.Struct, frozen=True):
     warm: bool = False
 
     def single_changes(self) -> Iterator[tuple[str, "World"]]:
-        """For each change that this world makes, the world that makes it alone."""
+        """Yields, for each change that this world makes, the world that makes it alone."""
         for field in self.__struct_fields__:
             if getattr(self, field) != getattr(RECORDING, field):
                 yield field, World(**{field: getattr(self, field)})
@@ -56,7 +56,7 @@ _ballast: list[object] = []
 
 
 def enter(world: World, variables: Iterable[str]) -> None:
-    """Change this process. Only the `variables` that the code was seen to read change, so that libraries still work."""
+    """Changes this process. Only the `variables` that the code was seen to read change, so libraries still work."""
     random.seed(world.random_seed)
     if world.time_zone and hasattr(time, "tzset"):
         os.environ["TZ"] = world.time_zone
@@ -76,7 +76,7 @@ def enter(world: World, variables: Iterable[str]) -> None:
 
 
 def _another(value: str | None) -> str:
-    """Of the same kind, so that code which parses it still loads."""
+    """Returns another value of the same kind, so that code which parses it still loads."""
     if not value:
         return "1"
     if value.lower() in _OPPOSITES:

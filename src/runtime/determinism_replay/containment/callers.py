@@ -25,11 +25,11 @@ _HOUSEKEEPING = (
 
 
 class Caller(NamedTuple):
-    """Who is behind a call that the guard sees."""
+    """Describes who is behind a call that the guard sees."""
 
     source: str | None
     at_import: bool = False
-    library: str | None = None  #: Set where a library acts for itself: import, logging or housekeeping.
+    library: str | None = None  #: It is import, logging or housekeeping where a library acts for itself.
 
     @property
     def is_workflow(self) -> bool:

@@ -19,7 +19,7 @@ from seccompy.syscalls import syscall_name
 
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 
-# System calls, by the positions of the arguments that hold the paths they change.
+# These system calls are listed by the positions of the arguments that hold the paths they change.
 _CHANGES = {
     (0,): "open creat truncate mkdir rmdir unlink mknod chmod chown lchown utime utimes setxattr lsetxattr "
     "removexattr lremovexattr",
@@ -40,7 +40,7 @@ _SEMAPHORE = re.compile(rb"/dev/shm/sem\.(mp-\w+|\w{6})")
 # The C library tries these to look up a user, make a UUID, log or name a thread, and does without them.
 _ROUTINE = re.compile(rb"(/var)?/run/(nscd|systemd/userdb|uuidd)/|/var/lib/libuuid/|/dev/log$|/proc/self/task/")
 _TEXT = 8192
-_WORKING_FOLDER = 2**32 - 100  # AT_FDCWD, as an unsigned number.
+_WORKING_FOLDER = 2**32 - 100  # This is AT_FDCWD as an unsigned number.
 
 
 class Policy(IntEnum):
@@ -50,8 +50,8 @@ class Policy(IntEnum):
 
 
 class _Subject(NamedTuple):
-    given: bytes  #: A path or an address, as the caller wrote it.
-    real: bytes = b""  #: The real folder that holds a path and all that it leads to.
+    given: bytes  #: This is the path or address as the caller wrote it.
+    real: bytes = b""  #: This real folder holds the path and all that it leads to.
 
     def is_harmless(self, call: str, scratch: bytes) -> bool:
         opens_device = call in _OPEN_FLAGS and _DEVICE.fullmatch(self.given)
@@ -65,7 +65,7 @@ class Confinement:
         # With this flag, of Linux 5.19, the signal that reports a call does not interrupt it.
         rules = seccompy.Filter(flags=seccompy.FilterFlag.NEW_LISTENER | seccompy.FilterFlag.WAIT_KILLABLE_RECV)
         for name in (*_PATHS, *_ADDRESS, *_OPAQUE):
-            with suppress(ValueError):  # Not on this processor.
+            with suppress(ValueError):  # This processor has no such call.
                 if name in _OPAQUE:
                     rules.errno(name, errno.ENOSYS)
                     continue
@@ -77,13 +77,13 @@ class Confinement:
         listener = rules.load()
         assert listener is not None
         self._listener = listener
-        # Memory that a forked worker shares.
+        # A forked worker shares this memory.
         self._policies, self._tolerated, self._attempt = (mmap.mmap(-1, size) for size in (2, _TEXT, _TEXT))
 
-    # In the worker.
+    # The worker calls these methods.
 
     def enter(self, on_attempt: Callable[[str, str, bool], None]) -> None:
-        """`on_attempt` gets the kind of effect, the operation, and whether the main thread tried it."""
+        """Has `on_attempt` called with each effect's kind, its operation, and whether the main thread tried it."""
 
         def report(number: int, frame: object) -> None:
             kind, thread, operation = _read(self._attempt).decode().split(" ", 2)
@@ -98,13 +98,13 @@ class Confinement:
         self._policies[:] = bytes((main_thread, others))
 
     def tolerate(self, *paths: bytes) -> None:
-        """Let these paths be written, until the next call."""
+        """Lets these paths be written, until the next call."""
         _write(self._tolerated, b"\n".join(paths))
 
-    # In its parent, which must itself neither write nor connect.
+    # The worker's parent calls these methods, and must itself neither write nor connect.
 
     def supervise(self, worker: int, scratch: str) -> None:
-        """Answer until the worker has ended. Files under `scratch` may always change."""
+        """Answers system calls until the worker has ended. Files under `scratch` may always change."""
         ended = pidfd_open(worker)  # Some builds of Python lack the one in `os`.
         while ended not in select.select([ended, self._listener.fileno()], [], [])[0]:
             with suppress(OSError):  # The caller is gone.
@@ -136,7 +136,7 @@ class Confinement:
 
 
 def _subjects(name: str, call: Notification) -> list[_Subject]:
-    """The paths or the address that a call is about."""
+    """Returns the paths or the address that a call is about."""
     with open(f"/proc/{call.pid}/mem", "rb", buffering=0) as memory:
 
         def at(pointer: int) -> bytes:
@@ -159,7 +159,7 @@ def _subjects(name: str, call: Notification) -> list[_Subject]:
 
 
 def _file(name: str, call: Notification, position: int, path: bytes) -> _Subject:
-    """A relative or empty path starts at the descriptor before it, where the call has one."""
+    """Resolves a path. A relative or empty one starts at the descriptor before it, where the call has one."""
     start = b"/proc/%d/cwd" % call.pid
     if position and name not in ("rename", "link", "symlink"):
         descriptor = call.args[position - 1] & 0xFFFF_FFFF

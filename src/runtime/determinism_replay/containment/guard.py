@@ -22,8 +22,8 @@ from determinism_runtime.errors import EngineError
 from determinism_runtime.loop import EFFECT_EVENT, current_source
 from determinism_runtime.worker import ACTIVITY_EVENT
 
-# Audit events by kind of effect: those that only look, and those that change something.
-_LOOKING = {
+# These audit events are listed by kind of effect. Some only read, and the others change something.
+_READING = {
     "file": "os.listdir os.scandir os.walk os.getxattr glob.glob",
     "environment": "socket.gethostname builtins.input os.putenv os.unsetenv os.chdir",
 }
@@ -36,17 +36,17 @@ _CHANGING = {
 }
 _AUDITED = {
     event: (kind, table is _CHANGING)
-    for table in (_LOOKING, _CHANGING)
+    for table in (_READING, _CHANGING)
     for kind, events in table.items()
     for event in events.split()
 }
-# Functions of `os` that raise no audit event.
+# These functions of `os` raise no audit event.
 _UNAUDITED = {
     "file": "stat lstat access readlink statvfs",
     "environment": "getcwd getpid getppid getuid geteuid getgid getlogin uname cpu_count getloadavg",
 }
 _SENDING = [(socket.socket, "send"), (socket.socket, "sendall"), (socket.socket, "sendfile"), (ssl.SSLSocket, "send")]
-#: How long a thread gets to send what workflow code left in its queue.
+#: A thread gets this long to send what workflow code left in its queue.
 _SECONDS_FOR_SENDERS = 0.05
 _KNOWN_NATIVE = {*sys.stdlib_module_names, "temporalio", "google", "pydantic", "pydantic_core"}
 _ALLOW_IT = " was refused; --allow-effects lets it through"
@@ -76,7 +76,7 @@ class Guard:
         self._seen: set[tuple[str, str | None, bool]] = set()
 
     def install(self) -> None:
-        """For the rest of the process. It must come before the user's imports, which bind these functions."""
+        """Guards the rest of the process. It must come before the user's imports, which bind these functions."""
         if self._confinement:
             self._confinement.enter(self._observe_system_call)
         self._scratch.install()
@@ -111,7 +111,7 @@ class Guard:
                 time.sleep(_SECONDS_FOR_SENDERS)
             for file in list(self._scratch.open_files):  # The process may end without closing them.
                 _flush(file)
-            if self._unguarded:  # Raised again here, because an import may have swallowed it.
+            if self._unguarded:  # An import may have swallowed this error, so it is raised again.
                 raise EngineError(self._unguarded)
 
     @contextmanager
@@ -130,7 +130,7 @@ class Guard:
             raise EngineError(self._unguarded)
 
     def caller(self) -> Caller | None:
-        """None outside the user's imports and workflow code: in the checker itself, an activity or another thread."""
+        """Returns who is calling, or None in the checker itself, an activity or another thread."""
         if not (self._in_workflow() or (self._loading and _is_main_thread())):
             return None
         return callers.in_user_code(is_loading=self._loading)
@@ -140,7 +140,7 @@ class Guard:
             self._outcome.first_reads.setdefault(change, caller.source)
 
     def observe(self, kind: str, operation: str, *paths: object, changing: bool = False) -> bool:
-        """Whether this is an effect of workflow code. One that changes something is refused."""
+        """Tells whether this is an effect of workflow code, and refuses it if it would change something."""
         caller = self._changer(kind) if changing else self.caller()
         if caller is None:
             return False
@@ -180,7 +180,7 @@ class Guard:
         return may_only_read and bool(self._confinement or self._job.allow_native)
 
     def _changer(self, kind: str) -> Caller | None:
-        """A thread may be sending for workflow code. Once an activity has run, it may be sending for that."""
+        """Returns who is behind a change. Another thread counts as workflow code until an activity has run."""
         caller = self.caller()
         if caller or kind == "thread" or self._in_activity:
             return caller
@@ -234,7 +234,7 @@ class Guard:
         file.write = observed
 
     def _observe_use(self, kind: str, operation: str) -> None:
-        """Workflow code may use a file or a connection that an import or an activity has opened."""
+        """Reports workflow code that uses a file or a connection which an import or an activity has opened."""
         if (caller := self.caller()) and caller.is_workflow:
             self.observe(kind, operation, changing=True)
 
@@ -301,7 +301,7 @@ def _is_main_thread() -> bool:
 
 def _precede(owner: Any, name: str, observe: Callable[..., object]) -> None:
     original = getattr(owner, name, None)
-    if original is None:  # Not on this platform.
+    if original is None:  # This platform lacks it.
         return
 
     @functools.wraps(original)

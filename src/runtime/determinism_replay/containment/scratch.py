@@ -20,7 +20,7 @@ from weakref import WeakKeyDictionary
 from determinism_replay.containment.confinement import WRITING
 
 PATH_TYPES = (str, bytes, os.PathLike)
-_LOOKING = "stat lstat access getxattr"
+_READING = "stat lstat access getxattr"
 _CHANGING = "mkdir remove unlink rmdir chmod chown truncate utime setxattr"
 _WITH_TWO_PATHS = "rename replace link"
 #: The copy of a larger file, which is likely to be a log, starts empty.
@@ -28,17 +28,17 @@ _MAX_COPIED_BYTES = 10_000_000
 
 
 class Scratch:
-    """`applies` tells whether the running code is to get a copy. From then on, all code reads that copy."""
+    """Redirects paths. `applies` tells whether the running code is to get a copy, which all code then reads."""
 
     def __init__(self, folder: str, applies: Callable[[], bool]) -> None:
         self.folder = folder
-        self.open_files: WeakKeyDictionary[IO[Any], str] = WeakKeyDictionary()  #: Those for writing, with their paths.
+        self.open_files: WeakKeyDictionary[IO[Any], str] = WeakKeyDictionary()  #: These were opened for writing.
         self._applies = applies
         self._copies: dict[str, str] = {}
-        self._getcwd = os.getcwd  # The guard takes a later one for an effect.
+        self._getcwd = os.getcwd  # The guard would take a call of the patched one for an effect.
 
     def install(self) -> None:
-        for names, changes, paths in ((_LOOKING, False, 1), (_CHANGING, True, 1), (_WITH_TWO_PATHS, True, 2)):
+        for names, changes, paths in ((_READING, False, 1), (_CHANGING, True, 1), (_WITH_TWO_PATHS, True, 2)):
             for name in filter(vars(os).__contains__, names.split()):
                 setattr(os, name, _like(getattr(os, name), self._call, changes, paths))
         os.listdir = _like(os.listdir, self._list_folder)
@@ -52,7 +52,7 @@ class Scratch:
         _multiprocessing.SemLock = lock
 
     def holds(self, subject: Any) -> bool:
-        """Whether this path or descriptor leads to a copy."""
+        """Tells whether this path or descriptor leads to a copy."""
         if isinstance(subject, int):
             return any(os.path.samestat(os.fstat(subject), copy.lstat()) for copy in Path(self.folder).rglob("*"))
         return (self._absolute(subject) + os.sep).startswith(self.folder + os.sep)
@@ -95,7 +95,7 @@ class Scratch:
         return {os.path.basename(path): copy for path, copy in self._copies.items() if os.path.dirname(path) == real}
 
     def _remove_tree(self, original: Callable[..., None], /, path: Any, *args: Any, **options: Any) -> None:
-        """The original works through descriptors, which the guard cannot follow."""
+        """Removes a folder's copy. The original works through descriptors, which the guard cannot follow."""
         copy = self._redirect(path, changes=True)
         if not (self.holds(copy) and os.path.isdir(copy) and self._applies()):
             return original(path, *args, **options)
@@ -153,5 +153,5 @@ def _name(entry: Any) -> str:
 
 
 def _like(original: Any, replacement: Callable[..., Any], *arguments: object) -> Any:
-    """A partial, like the built-in that it replaces, must not be bound when it is stored on a class."""
+    """Wraps a built-in. Like the built-in, the result is not bound when it is stored on a class."""
     return staticmethod(functools.wraps(original)(functools.partial(replacement, original, *arguments)))

@@ -30,5 +30,5 @@ class _Importer:
 
 
 def install() -> None:
-    """For the rest of the process, so call it only in a process of its own."""
+    """Redirects imports for the rest of the process, so it needs a process of its own."""
     sys.meta_path.insert(0, _Importer())

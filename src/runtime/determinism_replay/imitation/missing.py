@@ -11,7 +11,7 @@ from determinism_runtime.errors import Unsupported
 from determinism_runtime.instance import current, in_workflow
 from determinism_runtime.loop import current_source
 
-# Labels, routing, and limits that a worker which answers at once cannot reach: no path of a workflow depends on them.
+# No path of a workflow depends on labels, routing, or limits that a worker which answers at once cannot reach.
 _WITHOUT_BEARING = """
     description event_groups static_details static_summary summary timeout_summary unfinished_policy
     workflow_description workflow_display_name is_technical memo search_attributes search_keys schedules on_behalf_of
@@ -27,7 +27,7 @@ _DEFAULTS = (
 
 
 def strict(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
-    """`function`, refusing each keyword that it does not name and that would make a difference."""
+    """Wraps `function` to refuse each keyword that it does not name and that would make a difference."""
     honoured = inspect.signature(function).parameters
     dropped = set(_WITHOUT_BEARING.split())
 
@@ -54,7 +54,7 @@ def unsupported(name: str) -> NoReturn:
     message = f"the reference runtime lacks {name}"
     advice = "install your SDK beside determinism-lint, which then runs the workflow on it"
     if in_workflow():
-        # Set here, because `except Exception` in the workflow would turn the gap into a wrong verdict.
+        # The error is stored here, because `except Exception` in the workflow would turn the gap into a wrong verdict.
         current().error = Unsupported(f"{message} (at {current_source()}): {advice}")
     raise Unsupported(f"{message}: {advice}")
 

@@ -1,4 +1,4 @@
-"""The modules of `mistralai.workflows`, and of `mistralai_workflows` as 2.x calls it."""
+"""Imitates the modules of `mistralai.workflows`, and of `mistralai_workflows` as 2.x calls it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,19 +13,10 @@ from determinism_runtime.instance import current
 from determinism_runtime.operations import activities_are_local, activity
 from determinism_runtime.worker import Depends
 
-_WORKFLOW_2X = (
-    "define",
-    "entrypoint",
-    "signal",
-    "query",
-    "update",
-    "execute_workflow",
-    "wait_condition",
-    "continue_as_new",
-    "should_continue_as_new",
-    "unsafe",
-)
-_WORKFLOW_3X = (*_WORKFLOW_2X, "now", "uuid4", "random", "sleep")
+_WORKFLOW_2X = """
+    define entrypoint signal query update execute_workflow wait_condition continue_as_new should_continue_as_new unsafe
+"""
+_WORKFLOW_3X = f"{_WORKFLOW_2X} now uuid4 random sleep"
 
 
 class WorkflowError(ApplicationError):
@@ -49,8 +40,9 @@ def get_execution_id() -> str | None:
     return current().history.started.workflow_id if workflow.in_workflow() else None
 
 
-def _modules(package: str, workflow_names: tuple[str, ...]) -> dict[str, dict[str, Any]]:
-    workflow_module = namespace(f"{package}.workflow", {name: getattr(workflow, name) for name in workflow_names})
+def _modules(package: str, workflow_names: str) -> dict[str, dict[str, Any]]:
+    members = {name: getattr(workflow, name) for name in workflow_names.split()}
+    workflow_module = namespace(f"{package}.workflow", members)
     exceptions = {"WorkflowError": WorkflowError, "ActivityError": ActivityError}
     exports = exceptions | {
         "workflow": workflow_module,

@@ -1,4 +1,4 @@
-"""The modules of `temporalio`."""
+"""Imitates the modules of `temporalio`."""
 
 import enum
 import logging
@@ -10,15 +10,7 @@ from functools import partial, wraps
 from typing import Any, NoReturn
 
 from determinism_replay.imitation.missing import lacks, namespace, strict, unsupported
-from determinism_runtime import failures, payloads, workflow
-from determinism_runtime.definitions import (
-    WORKFLOWS,
-    define_activity,
-    define_workflow,
-    find_activity,
-    find_workflow,
-    mark_handler,
-)
+from determinism_runtime import definitions, failures, payloads, workflow
 from determinism_runtime.events import Event, EventType, Options
 from determinism_runtime.instance import current
 from determinism_runtime.operations import NO_ARG, ChildHandle, Operation, listed, start_activity, start_child
@@ -38,13 +30,13 @@ class RetryPolicy:
 
 def _defn(cls: Any = None, *, name: str | None = None, failure_exception_types: Any = ()) -> Any:
     def decorate(cls: type) -> type:
-        return define_workflow(cls, name or cls.__name__, tuple(failure_exception_types))
+        return definitions.define_workflow(cls, name or cls.__name__, tuple(failure_exception_types))
 
     return decorate(cls) if cls else decorate
 
 
 def _activity_defn(fn: Any = None, *, name: str | None = None) -> Any:
-    return define_activity(fn, name) if fn else partial(define_activity, name=name)
+    return definitions.define_activity(fn, name) if fn else partial(definitions.define_activity, name=name)
 
 
 def _mark(kind: str, fn: Any = None, *, name: str | None = None) -> Any:
@@ -56,7 +48,7 @@ def _mark(kind: str, fn: Any = None, *, name: str | None = None) -> Any:
         return partial(_mark, kind, name=name)
     if kind == "update":
         fn.validator = validator
-    return mark_handler(kind, fn, name)
+    return definitions.mark_handler(kind, fn, name)
 
 
 def _seconds(duration: timedelta | None) -> float | None:
@@ -88,7 +80,7 @@ def _start_activity(
         non_retryable=tuple(retry.non_retryable_error_types or ()),
     )
     if not isinstance(activity, str):
-        definition = find_activity(activity)
+        definition = definitions.find_activity(activity)
         activity = definition.name
         result_type = payloads.result_hint(definition.function)
     return start_activity(
@@ -114,8 +106,8 @@ async def _start_child(
     outlives_parent = parent_close_policy is ParentClosePolicy.ABANDON
     if parent_close_policy is ParentClosePolicy.REQUEST_CANCEL and not _is_replaying():
         unsupported("ParentClosePolicy.REQUEST_CANCEL")
-    if not isinstance(workflow, str) or workflow in WORKFLOWS:
-        child = find_workflow(workflow)
+    if not isinstance(workflow, str) or workflow in definitions.WORKFLOWS:
+        child = definitions.find_workflow(workflow)
         workflow = child.name
         result_type = result_type or payloads.result_hint(child.entrypoint)
     return start_child(
@@ -129,7 +121,7 @@ async def _execute_child(*args: Any, **options: Any) -> Any:
 
 
 def _continue_as_new(arg: Any = NO_ARG, *, args: Sequence[Any] = (), workflow: Any = None) -> NoReturn:
-    definition = find_workflow(workflow) if workflow else current().definition
+    definition = definitions.find_workflow(workflow) if workflow else current().definition
     current().continue_as_new(definition.name, listed(arg, args))
 
 
@@ -220,7 +212,7 @@ _WORKFLOW: dict[str, Any] = {
     "defn": _defn,
     "wait_condition": lambda fn, *, timeout=None: workflow.wait_condition(fn, timeout),
     "run": workflow.entrypoint,
-    "init": partial(mark_handler, "init"),
+    "init": partial(definitions.mark_handler, "init"),
     "time": lambda: current().time(),
     "time_ns": lambda: round(current().time() * 1000) * 1_000_000,
     "info": _info,

@@ -25,7 +25,7 @@ _ROW_OR_CODE = re.compile(r"(?<=\.py):\d+|^TMPRL\d{4}$")
 
 
 class Redactor:
-    """Equal values get equal numbers, so that a reader still sees which of them differ."""
+    """Replaces values with numbers. Equal values get equal numbers, so that a reader still sees which differ."""
 
     def __init__(self, job: WorkerJob, outcomes: list[JobOutcome]) -> None:
         self._vocabulary = Vocabulary(job, outcomes)
@@ -66,7 +66,7 @@ class Redactor:
         event.workflow_id, event.activity_id = self.value(event.workflow_id), self.value(event.activity_id)
 
     def for_history(self, event: Event) -> None:
-        """A replay must find the same ids, and does not compare the values of an event that is `redacted`."""
+        """Hides an event's values. It keeps the ids, which a replay compares even where an event is `redacted`."""
         before = event.payload, event.failure
         if event.type is not EventType.TIMER_STARTED:
             event.payload = self.value(event.payload)
@@ -104,7 +104,7 @@ class Redactor:
         return replace(failure, **texts, details=self.value(failure.details), cause=self._failure(failure.cause))
 
     def _named(self, text: str) -> str:
-        """With `$NAME` in place of the value of each variable that the code read."""
+        """Returns the text with `$NAME` in place of the value of each variable that the code read."""
         return self._names.get(text) or self._pattern.sub(lambda match: self._names[match[0]], text)
 
     def _key(self, key: str) -> str:
@@ -113,7 +113,7 @@ class Redactor:
         return key if self._is_prose(key) else self._hidden(repr(key))
 
     def _text(self, text: str) -> str:
-        """All is hidden from the first unknown word on, as in `Bearer <hidden 1>`."""
+        """Hides all from the first unknown word on, as in `Bearer <hidden 1>`."""
         if self._is_public(text):
             return text
         start = next(term.start() for term in re.finditer(r"\S+", text) if not self._is_public(term[0], digits=0))

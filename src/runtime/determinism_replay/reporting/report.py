@@ -1,4 +1,4 @@
-"""The checker's result, and its two printed forms."""
+"""Defines the checker's result, and prints it as text or JSON."""
 
 import json
 import os
@@ -56,14 +56,14 @@ class ReplayReport(msgspec.Struct):
     path: str
     replays: int = 0
     effects: list[Effect] = []
-    differences: list[Difference] = []  #: At most one for each history.
+    differences: list[Difference] = []  #: There is at most one for each history.
     notes: list[str] = []
     class_name: str | None = None
-    engine: str = ""  #: What ran the workflow's code.
-    scenarios: int = 0  #: How many made-up ones were replayed.
-    scenario: dict[str, Any] | None = None  #: The made-up one that exposed the fault.
-    lines: dict[str, bool] = {}  #: Whether each line of workflow code ran.
-    error: str | None = None  #: Why it is unchecked.
+    engine: str = ""  #: This engine ran the workflow's code.
+    scenarios: int = 0  #: So many made-up scenarios were replayed.
+    scenario: dict[str, Any] | None = None  #: This made-up scenario exposed the fault.
+    lines: dict[str, bool] = {}  #: This tells whether each line of workflow code ran.
+    error: str | None = None  #: This says why the workflow is unchecked.
     quotes: dict[str, str] = {}  #: The text report shows this code for each `FILE:ROW`.
 
     @classmethod
@@ -79,7 +79,7 @@ class ReplayReport(msgspec.Struct):
 
     @staticmethod
     def merged(reports: "list[ReplayReport]") -> "ReplayReport":
-        """Of one file's histories on several engines."""
+        """Merges the reports on one file's histories, which several engines replayed."""
         worst, *others = sorted(
             reports, key=lambda report: (not report.effects, not report.differences, report.verdict)
         )
@@ -189,7 +189,7 @@ def first_few(places: list[str]) -> str:
 
 
 def displayed(line: str) -> str:
-    """With paths relative to the working folder, and nothing that a terminal would obey."""
+    """Returns the line with paths relative to the working folder, and with nothing that a terminal would obey."""
     line = re.sub(rf"(?<![^\s(]){re.escape(os.getcwd() + os.sep)}", "", line)
     return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in line)
 

@@ -1,4 +1,4 @@
-"""All that is private to temporalio, and may change with its version. `.ci/engine` runs it on 1.29 and 1.38."""
+"""Holds all that is private to temporalio, and may change with its version. `.ci/engine` runs it on 1.29 and 1.38."""
 
 import asyncio
 import inspect
@@ -34,23 +34,23 @@ _WORKER_ARGUMENTS = {
 
 @dataclass
 class Activation:
-    """One call of the SDK's workflow instance, which sits behind the sandbox."""
+    """An activation is one call of the SDK's workflow instance, which sits behind the sandbox."""
 
     instance: Any
     request: Any
     completion: Any = None
-    sources: list[str | None] = field(default_factory=list)  #: The line behind each command.
+    sources: list[str | None] = field(default_factory=list)  #: These lines issued the commands.
 
 
 running: Activation | None = None
-#: Instances that would not unwind. Collected, they would run their `finally` blocks inside another run.
+#: These instances would not unwind. If they were collected, their `finally` blocks would run inside another run.
 _undead: list[Any] = []
-#: Is told of each activation that has ended.
+#: This is called with each activation that has ended.
 observer: Callable[[Activation], None] = lambda activation: None  # noqa: E731
 
 
 def install() -> None:
-    """For the rest of the process."""
+    """Patches the SDK's workflow instance for the rest of the process."""
     activate, add_command, register_task = _Instance.activate, _Instance._add_command, _Instance._register_task
 
     def observed(instance: Any, request: Any) -> Any:
@@ -89,7 +89,7 @@ def install() -> None:
 
 
 def factory(config: Mapping[str, Any]) -> Callable[[Any], Any]:
-    """From a `Replayer`'s settings, the function that makes a run for its first activation, as a worker does."""
+    """Returns the function that makes a run for its first activation, as a worker with these settings does."""
     known = {**_WORKER_ARGUMENTS, **config, "namespace": "default"}
     wanted = inspect.signature(_workflow._WorkflowWorker).parameters
     worker = _workflow._WorkflowWorker(**{name: known[name] for name in wanted if name in known})
@@ -97,7 +97,7 @@ def factory(config: Mapping[str, Any]) -> Callable[[Any], Any]:
 
 
 def workflow_definition(member: object) -> Any:
-    """With `name` and `run_fn`."""
+    """Returns a workflow class's definition, which has `name` and `run_fn`."""
     return vars(member).get("__temporal_workflow_definition") if isinstance(member, type) else None
 
 
@@ -107,7 +107,7 @@ def activity_name(member: object) -> str | None:
 
 
 def handlers(holder: Any, kind: str) -> dict[str | None, Any]:
-    """Of a definition, or of an instance with those that it has set. Each has `fn` and `is_method`."""
+    """Returns the handlers of a definition, or of an instance with those it has set. Each has `fn` and `is_method`."""
     plural = {"signal": "signals", "update": "updates", "query": "queries"}[kind]
     return dict(getattr(holder, f"_{plural}" if isinstance(holder, _Instance) else plural))
 

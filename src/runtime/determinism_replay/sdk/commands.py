@@ -1,4 +1,4 @@
-"""The SDK's commands as events of a history."""
+"""Turns the SDK's commands into events of a history."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -31,12 +31,12 @@ _KINDS = {
 
 
 class Commands:
-    """Those of one run. The SDK numbers each kind of operation apart, and a history numbers them together."""
+    """Tracks one run's commands. The SDK numbers each kind of operation apart, and a history numbers them together."""
 
     def __init__(self) -> None:
-        self.opened: dict[int, tuple[str, int, Event]] = {}  #: By `seq`: the kind, the SDK's number, and the command.
-        self.unknown: str | None = None  #: A kind of command that has no event.
-        self.deprecated: set[str] = set()  #: Patches.
+        self.opened: dict[int, tuple[str, int, Event]] = {}  #: This maps `seq` to kind, SDK's number and command.
+        self.unknown: str | None = None  #: The SDK issued this kind of command, which has no event.
+        self.deprecated: set[str] = set()  #: These patches are deprecated.
         self._by_number: dict[tuple[str, int], Event] = {}
         self._updates: dict[str, str] = {}
         self._started = InitializeWorkflow()

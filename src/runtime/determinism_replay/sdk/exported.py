@@ -1,4 +1,4 @@
-"""Histories that a server exported. The SDK's own `Replayer` judges them, and the two columns explain its verdict."""
+"""Replays the histories that a server exported. The SDK's own `Replayer` judges them, and this module explains why."""
 
 import asyncio
 import copy

@@ -1,4 +1,4 @@
-"""What Mistral's SDK adds to Temporal's."""
+"""Handles what Mistral's SDK adds to Temporal's."""
 
 import inspect
 import sys
@@ -27,7 +27,7 @@ def wraps(function: Callable[..., Any]) -> bool:
 
 
 def packed(function: Callable[..., Any], arguments: payloads.EncodedArguments) -> list[Any]:
-    """Its entry points and handlers take one mapping by parameter name, or a lone model's own fields."""
+    """Packs arguments as Mistral's handlers take them: one mapping by parameter name, or a lone model's own fields."""
     names = list(inspect.signature(function).parameters)
     by_name = arguments if isinstance(arguments, dict) else dict(zip(names, arguments, strict=False))
     if len(names) == 1 and names[0] in by_name:
@@ -39,7 +39,7 @@ def packed(function: Callable[..., Any], arguments: payloads.EncodedArguments) -
 
 
 def awaited_input(workflow: object) -> dict[str, Callable[..., Any]]:
-    """While `wait_for_input` waits, the update that answers it, with the signature that it must fit."""
+    """Returns the update that answers a waiting `wait_for_input`, with the signature that it must fit."""
     if not is_loaded():
         return {}
     for key, request in getattr(workflow, "__dict__", {}).get("_pending_inputs", {}).items():

@@ -1,8 +1,9 @@
-"""One run in the SDK's memory: a history's inputs go in as jobs, and its commands come out as events."""
+"""Drives one run in the SDK's memory: a history's inputs go in as jobs, and its commands come out as events."""
 
 import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any
 
 from temporalio.bridge.proto.child_workflow import StartChildWorkflowExecutionFailedCause as StartFailure
@@ -36,28 +37,24 @@ class ValidateOnly(Interceptor):
 
 
 def takes_anything(*arguments: Any) -> None:
-    """The signature of a dynamic workflow or handler."""
+    """Stands for the signature of a dynamic workflow or handler."""
 
 
+@dataclass
 class SdkRun:
-    def __init__(
-        self,
-        history: History,
-        definition: Any,
-        create: Callable[[Any], Any],
-        converter: PayloadConverter,
-        timeout: float,
-    ) -> None:
-        self.history = history
-        self._definition = definition
-        self._create = create
-        self._converter = converter
-        self._timeout = timeout
-        self._commands = Commands()
-        self._run_id = f"{history.started.seed:032x}"
-        self._position = 0
-        self._sandbox: Any = None
-        self._instance: Any = None
+    history: History
+    _definition: Any
+    _create: Callable[[Any], Any]
+    _converter: PayloadConverter
+    _timeout: float
+    _commands: Commands = field(default_factory=Commands)
+    _position: int = 0
+    _sandbox: Any = None
+    _instance: Any = None
+
+    @property
+    def _run_id(self) -> str:
+        return f"{self.history.started.seed:032x}"
 
     def run_task(self, event: Event, position: int, recorded: Sequence[Event] | None = None) -> list[Event]:
         self._position = position
@@ -138,7 +135,7 @@ class SdkRun:
             raise values.task_failure(f"the workflow task of {name} failed", completion.failed.failure)
         return seen[-1]
 
-    # Inputs as jobs.
+    # These methods turn inputs into jobs.
 
     def _job(self, event: Event) -> ActivationJob:
         match event.type:

@@ -1,4 +1,4 @@
-"""The sandbox, converter and interceptors that the user's worker would have."""
+"""Builds the sandbox, converter and interceptors that the user's worker would have."""
 
 import asyncio
 import dataclasses
@@ -23,7 +23,7 @@ Loading = Callable[[], AbstractContextManager[None]]
 
 
 def worker_settings(parts: Iterable[Any] = ()) -> dict[str, Any]:
-    """Keywords for a `Worker` or `Replayer`: those that the loaded code suggests, and then the given parts."""
+    """Returns keywords for a `Worker` or `Replayer`: those that the loaded code suggests, and then the given parts."""
     converter, restrictions = DataConverter.default, SandboxRestrictions.default
     if mistral.is_loaded():
         converter = DataConverter(payload_converter_class=mistral.converter_class())
@@ -76,7 +76,7 @@ class WatchedRunner(WorkflowRunner):
 
 @contextmanager
 def told_if_refused(workflow: str) -> Iterator[None]:
-    """Around the start of a worker, which tries each workflow in its sandbox."""
+    """Explains a refusal at the start of a worker, which tries each workflow in its sandbox."""
     try:
         yield
     except RuntimeError as error:
@@ -108,7 +108,7 @@ def running_loop(loop: asyncio.AbstractEventLoop | None) -> Iterator[None]:
 
 
 class MainThread(ThreadPoolExecutor):
-    """Only there can workflow code be interrupted, and its effects be traced to a line."""
+    """Runs jobs on the main thread, since only there can workflow code be interrupted and its effects be traced."""
 
     def __init__(self, around: Loading = nullcontext) -> None:
         super().__init__()

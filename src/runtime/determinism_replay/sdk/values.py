@@ -1,4 +1,4 @@
-"""Payloads and failures, between the SDK's messages and a history's JSON."""
+"""Converts payloads and failures between the SDK's messages and a history's JSON."""
 
 import base64
 import json
@@ -28,7 +28,7 @@ def value_of(payload: Payload) -> Any:
     if encoding in (b"binary/null", b"binary/plain"):
         return payloads.encode(payload.data) if encoding == b"binary/plain" else None
     if encoding == b"json/plain":
-        with suppress(ValueError):  # NaN, or half of a surrogate pair.
+        with suppress(ValueError):  # The text may hold NaN, or half of a surrogate pair.
             return payloads.encode(json.loads(payload.data, parse_constant=int))
     return {_OPAQUE: base64.b64encode(payload.SerializeToString(deterministic=True)).decode()}
 
@@ -114,7 +114,7 @@ def chain(message: Message) -> Iterator[Message]:
 
 
 def summary(message: Message) -> str:
-    """One line with each cause, and the user's line that raised it."""
+    """Returns one line with each cause, and the user's line that raised it."""
     causes = (f"{each.application_failure_info.type}: {each.message}".strip(": ") for each in chain(message))
     place = raised_at(message)
     return " ".join("; from ".join(causes).split()) + (f" (at {place})" if place else "")

@@ -1,4 +1,4 @@
-"""A worker whose workflows and activities run on the real SDK."""
+"""Defines the worker whose workflows and activities run on the real SDK."""
 
 import asyncio
 import dataclasses
@@ -16,17 +16,9 @@ from temporalio.api.failure.v1 import Failure as Message
 from temporalio.testing import ActivityEnvironment
 from temporalio.worker import Replayer
 
-from determinism_replay.sdk import bridge, mistral, values
+from determinism_replay.sdk import bridge, mistral, settings, values
 from determinism_replay.sdk.offline import keep_offline
 from determinism_replay.sdk.run import SdkRun, ValidateOnly, takes_anything
-from determinism_replay.sdk.settings import (
-    Loading,
-    MainThread,
-    WatchedRunner,
-    running_loop,
-    told_if_refused,
-    worker_settings,
-)
 from determinism_runtime import payloads
 from determinism_runtime.engine import Engine
 from determinism_runtime.errors import EngineError
@@ -38,19 +30,19 @@ from determinism_runtime.worker import ActivityInfo, Worker
 
 
 class SdkWorker(Worker):
-    """Make it once the user's code is loaded, which decides the settings."""
+    """This worker is made once the user's code is loaded, because that code decides the settings."""
 
-    def __init__(self, parts: Iterable[Any] = (), loading: Loading = nullcontext) -> None:
+    def __init__(self, parts: Iterable[Any] = (), loading: settings.Loading = nullcontext) -> None:
         super().__init__()
         self.sdk = f"temporalio {temporalio.__version__}"
         if mistral.is_loaded():
             self.sdk = f"mistralai-workflows {version('mistralai-workflows')} on {self.sdk}"
         # A Replayer applies the plugins. It wants a workflow, and checks none until it runs.
-        config: Any = Replayer(workflows=[_Probe], **worker_settings(parts)).config(active_config=True)
+        config: Any = Replayer(workflows=[_Probe], **settings.worker_settings(parts)).config(active_config=True)
         self.config = config | {
             "plugins": (),
-            "workflow_task_executor": MainThread(),
-            "workflow_runner": WatchedRunner(config["workflow_runner"], loading),
+            "workflow_task_executor": settings.MainThread(),
+            "workflow_runner": settings.WatchedRunner(config["workflow_runner"], loading),
         }
         self._converter = config["data_converter"]
         self._workflows: dict[str, type] = {}
@@ -94,17 +86,17 @@ class SdkWorker(Worker):
                 "interceptors": [ValidateOnly(), *self.config["interceptors"]],
                 "data_converter": dataclasses.replace(self._converter, payload_converter_class=canonical),
             }
-            with running_loop(asyncio.AbstractEventLoop()), told_if_refused(name):  # type: ignore[abstract]
+            with settings.running_loop(asyncio.AbstractEventLoop()), settings.told_if_refused(name):  # type: ignore[abstract]
                 self._factories[name] = bridge.factory(self.config | own)
 
         def create(request: Any) -> Any:
-            with running_loop(asyncio.AbstractEventLoop()):  # type: ignore[abstract]
+            with settings.running_loop(asyncio.AbstractEventLoop()):  # type: ignore[abstract]
                 return self._factories[name](request)
 
         return SdkRun(history, bridge.workflow_definition(cls), create, self._converter.payload_converter, task_timeout)
 
     def _find(self, kind: str, name: str) -> Any:
-        """Of two with one name, the one nearer to the target. Libraries are large, and searched only on a miss."""
+        """Finds a workflow or activity, nearest to the target first. Libraries are searched only on a miss."""
         if self._unsearched is None:
             nearest = [sys.modules[cls.__module__] for cls in self._workflows.values()]
             members = [getattr(module, "__dict__", {}) for module in (*nearest, *list(sys.modules.values()))]
@@ -148,7 +140,7 @@ class _Probe:
 
 
 def prepare(*, with_mistral: bool) -> None:
-    """For the rest of the process. It tries the SDK, so that no workflow is blamed for a version that has changed."""
+    """Patches the SDK for good, and tries it, so that no workflow is blamed for a version that has changed."""
     keep_offline()
     if with_mistral:
         import_module("mistralai.workflows")
