@@ -195,7 +195,7 @@ def test_the_named_file_is_not_public_where_it_only_imports_the_workflow(folder)
 def test_a_quoted_line_of_another_module_keeps_its_code_and_loses_its_literals(folder):
     (folder / "conf.py").write_text(SETTINGS)
     text = check(write_workflow(folder, "await record(conf.stamp())", "import conf")).as_text()
-    assert re.search(r"read at conf.py:7: return \[time.time\(\), '<hidden \d+>'\]", text)
+    assert re.search(r"read at conf.py:8: return \[time.time\(\), '<hidden \d+>'\]", text)
     assert not literals_in(text)
 
 

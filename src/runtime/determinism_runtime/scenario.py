@@ -91,7 +91,7 @@ class Script:
         return script[min(index, len(script) - 1)] if isinstance(script, list) else script
 
     def next_step_at(self, run: Run, idle_since: int | None) -> int | None:
-        """Returns milliseconds from the start. `idle_since` counts alike, and is given when nothing else will happen."""
+        """Returns milliseconds from the start. `idle_since` counts alike, and is given when all is idle."""
         return self._step_times[self.steps_done] if self.steps_done < len(self._step_times) else None
 
     def take_step(self, run: Run) -> Event | None:
