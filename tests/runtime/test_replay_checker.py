@@ -93,6 +93,12 @@ def test_the_change_that_exposes_a_difference_is_named(top, value, change, folde
     assert (report.verdict, report.differences[0].exposed_by) == ("drifted", change)
 
 
+def test_a_drift_is_not_blamed_for_a_divergence(folder):
+    body = "await record(str(uuid.uuid4()))\nif time.time() > workflow.now().timestamp() + 3600:\n    await record()"
+    report = check(write_workflow(folder, body, "import time, uuid"))
+    assert (report.verdict, report.differences[0].exposed_by) == ("diverged", "clock")
+
+
 def test_from_any_hour_of_the_week_some_world_crosses_the_weekend_and_office_hours():
     def is_weekend(hour):
         return hour // 24 % 7 >= 5

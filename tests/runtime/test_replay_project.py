@@ -142,7 +142,7 @@ def test_a_hazard_that_caused_no_fault_is_named_once(folder):
     (folder / "stamps.py").write_text("import time\ndef is_late():\n    return time.time() < 0")
     write_workflow(folder, "if is_late(): await record()\n" * 3, "from stamps import is_late")
     lines = run_cli("replay", "flow.py").stdout.splitlines()
-    expected = "Flagged by the linter, and caused no fault on this data: DET101 at stamps.py:3"
+    expected = "Flagged by the linter, and not the cause of a fault in this report: DET101 at stamps.py:3"
     assert [line for line in lines if "DET101" in line] == [expected]
 
 

@@ -41,7 +41,7 @@ class FindingStatuses:
             if status != "ran"
         ]
         if harmless := self._hazards_without_fault():
-            lines.append(f"Flagged by the linter, and caused no fault on this data: {first_few(harmless)}")
+            lines.append(f"Flagged by the linter, and not the cause of a fault in this report: {first_few(harmless)}")
         lines += [f"No finding explains {fault}." for fault in self.unexplained]
         return list(map(displayed, dict.fromkeys(lines)))
 

@@ -275,7 +275,9 @@ class _Session:
         for name, alone in [(unchanged, RECORDING), *changes]:
             if alone not in known:
                 known[alone] = self._run(alone)
-            if any(each.history == difference.history for each in known[alone].differences):
+            # A change that only alters an argument does not explain another command.
+            verdicts = [each.verdict for each in known[alone].differences if each.history == difference.history]
+            if difference.verdict in verdicts:
                 difference.exposed_by = name
                 difference.read_at = first_reads.get(name)
                 break
