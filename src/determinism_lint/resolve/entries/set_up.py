@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
-from determinism_lint.ir.files import Code, File, Unit
+from determinism_lint.ir.files import Code, File
 from determinism_lint.ir.model import ENTRY, Op, Parameter, Type
 from determinism_lint.ir.origins import MUTATING, changed_by, dependencies, lineage, spelling
 from determinism_lint.ir.read_set import Mention
@@ -40,6 +40,7 @@ from determinism_lint.resolve.domain.contexts import (
 from determinism_lint.resolve.domain.facts import SetUp
 from determinism_lint.resolve.python import definitions
 from determinism_lint.resolve.python.definitions import Binding
+from determinism_lint.resolve.search import codes_in, codes_with, statements_with
 from determinism_lint.resolve.solver.project import nearest
 
 _EMPTY = NONE | FALSE | ZERO
@@ -83,7 +84,11 @@ def prepare_class(context: Context, scope: ClassScope, name: str, value: ValueSe
         return
     for unit in scope.subclass_hooks:
         if unit.mentions(name):
-            _run(context, [_Writer(code, OpSubset(frozenset(range(len(code.ops))))) for code in _codes(unit)], name)
+            _run(
+                context,
+                [_Writer(code, OpSubset(frozenset(range(len(code.ops))))) for code in codes_in(unit.code)],
+                name,
+            )
     prepare_members(context, scope)
 
 
@@ -109,7 +114,7 @@ def run_calls_of(context: Context, name: str) -> None:
 
     def find() -> list[_Writer]:
         files = nearest(asker.file, heap.project.files_matching(asker.file, name, rf"{name}\(")) or [asker.file]
-        codes = [code for file in files for unit in _calling(file, name) for code in _codes(unit)]
+        codes = [code for file in files for code in _calling(file, name)]
         return [_Writer(code, OpSubset(needed)) for code in codes if (needed := _building(code.ops, name))]
 
     _run(context, definitions.remembered(heap, asker, ("calls of", name), find), name)
@@ -156,10 +161,10 @@ class _Search:
         starts_line = rf"(?:(?<=[ :;] {name})|(?<=[\n\t@.]{name}))"
         after = starts_line + f"(?:{'|'.join([each.after for each in uses])})"
         for file in self._files(name, after, asker):
-            for unit in _units(file, *uses, *[Mention(name, before=_GLOBAL)] * (file is self._home)):
+            for unit in statements_with(file, *uses, *[Mention(name, before=_GLOBAL)] * (file is self._home)):
                 if unit.piece.keyword and not (self._is_late or unit.piece.is_decorated):
                     continue
-                for code in () if unit.code is self._binding.code else _codes(unit):
+                for code in () if unit.code is self._binding.code else codes_in(unit.code):
                     if self._is_late or not (unit.piece.keyword and code.outer):
                         self._add(code, [at for at, op in enumerate(code.ops) if self._changes(code, op, at)], asker)
         return list(self._found)
@@ -222,7 +227,7 @@ class _Search:
             if isinstance(binding, Binding) and binding not in self._followed:
                 self._followed.add(binding)
                 for file in dict.fromkeys([code.file, *self._files(name, r"[(\r\n]", asker)]):
-                    for caller in (each for unit in _calling(file, name) for each in _codes(unit)):
+                    for caller in _calling(file, name):
                         uses = [at for at, op in enumerate(caller.ops) if self._calls(caller, op, binding)]
                         uses = [at for at in uses if is_inner or _passes_any(caller.ops[at], wanted)]
                         self._add(caller, uses, asker, writer)
@@ -239,7 +244,7 @@ class _Search:
         name = code.graph.name
         if not name or not (code.file.has("@activity") or code.file.has(".activity")):
             return ""
-        units = [unit for unit in _units(code.file, Mention(name)) if unit.piece.is_decorated]
+        units = [unit for unit in statements_with(code.file, Mention(name)) if unit.piece.is_decorated]
         callers = [unit.definition for unit in units]
         return next(
             (each.graph.name for each in callers if "activity" in definitions.decorator_roles(self._heap, each)), ""
@@ -275,31 +280,5 @@ def holds_callbacks(heap: Heap, value: ValueSet) -> bool:
     return any(type(kind) is Library and "holds-callbacks" in roles(kind.name.removesuffix("()")) for kind in value)
 
 
-def _calling(file: File, name: str) -> Iterator[Unit]:
-    return _units(file, Mention(name, _CALL, _NO_DEFINITION))
-
-
-def _units(file: File, *uses: Mention) -> Iterator[Unit]:
-    """The statements of a module and of its classes that have one of them."""
-    uses = tuple(filter(file.mentions, uses))
-    pending = [file.body] if uses else []
-    while pending:
-        body = pending.pop()
-        found = {unit for use in uses for unit in body.mentioning(use)}
-        for unit in sorted(found, key=lambda unit: unit.piece.start):
-            yield unit
-            children = (
-                map(unit.code.child, range(len(unit.code.graph.children))) if unit.piece.keyword == "class" else ()
-            )
-            pending += [each.body for each in children if each.graph.kind == "class" and each.unit]
-
-
-def _codes(unit: Unit) -> Iterator[Code]:
-    """A statement of a module, and all the functions in it."""
-    pending = [unit.code]
-    while pending:
-        code = pending.pop()
-        code = code.complete if code.graph.kind == "function" else code
-        if code.graph.kind == "function" or code.outer is None:
-            yield code
-        pending += [code.child(at) for at in range(len(code.graph.children))]
+def _calling(file: File, name: str) -> Iterator[Code]:
+    return codes_with(file, Mention(name, _CALL, _NO_DEFINITION))

@@ -3,12 +3,16 @@
 import re
 from typing import cast
 
+from determinism_lint.ir.files import Code
 from determinism_lint.ir.model import Import, Op
+from determinism_lint.ir.origins import MUTATING, called_name
+from determinism_lint.ir.queries import origin
 from determinism_lint.resolve.domain.abstract_values import AbstractValue, Library, Partial, ValueSet, ordered
 from determinism_lint.resolve.domain.contexts import Class, ClassScope, Context, Function, Instance
 from determinism_lint.resolve.domain.facts import Defined, Sandbox
 from determinism_lint.resolve.entries import generated
 from determinism_lint.resolve.python import definitions, names
+from determinism_lint.resolve.search import codes_in
 
 FUNCTION_ROLES = frozenset({
     "entry", "handler", "query", "activity", "scheduled", "property", "static", "class-method", "cached",
@@ -70,11 +74,28 @@ def roles_without_a_call(context: Context, op: Op) -> frozenset[str]:
 
 
 def _marks_a_task(context: Context, spelling: str) -> bool:
-    """A framework that builds workflows from classes swaps the methods that its decorator marks for activities."""
-    if type(context.scope) is not ClassScope or _ENTRY_WORDS.search(spelling) or not generated.base_of(context.scope):
+    """Tells whether a framework that builds workflows from classes swaps the decorated method for an activity."""
+    if type(context.scope) is not ClassScope or _ENTRY_WORDS.search(spelling):
         return False
-    kinds = names.spelled(context, context.code, spelling)
-    return any(type(kind) is Function and kind.code.file.has("activit") for kind in kinds)
+    base = generated.base_of(context.scope)
+    if base is None or not generated.runs_activities(context.heap, base):
+        return False
+    functions = [kind for kind in ordered(names.spelled(context, context.code, spelling)) if type(kind) is Function]
+    return any(_leaves_a_mark(code) for function in functions for code in codes_in(function.code))
+
+
+def _leaves_a_mark(code: Code) -> bool:
+    """Tells whether a decorator sets an attribute of a function or registers it, so that a framework can find it."""
+    for op in code.ops:
+        if op.code == "set-attribute" and not op.name.startswith("__"):
+            marked = op.inputs[:1]
+        elif op.code == "set-item" or (op.code == "call" and called_name(code.ops, op) in ("setattr", *MUTATING)):
+            marked = op.inputs[1:2]
+        else:
+            continue
+        if any(code.ops[origin(code.ops, each)].code in ("parameter", "function", "decorate") for each in marked):
+            return True
+    return False
 
 
 def is_listed(context: Context, spelling: str, listed: tuple[str, ...]) -> bool:

@@ -11,7 +11,8 @@ from typing import TypeVar
 from msgspec import Struct
 
 from determinism_lint.ir.files import Code, File
-from determinism_lint.ir.model import Import
+from determinism_lint.ir.model import Import, Op
+from determinism_lint.ir.origins import spelling as spelling_of
 from determinism_lint.project.imports import ModuleName
 from determinism_lint.resolve.domain.abstract_values import UNKNOWN_KIND, AbstractValue, Data, Library, Package
 from determinism_lint.resolve.domain.contexts import ContextKey, Heap, Scope
@@ -94,6 +95,14 @@ def _of_spelling(heap: Heap, module: Scope, place: Code, first: str, *names: str
     if rest and (libraries := [each for each in targets if isinstance(each, Library)]):
         return [library(heap, ".".join([each.name, *rest])) for each in libraries], []
     return targets, rest
+
+
+def callee_spelling(code: Code, op: Op) -> str:
+    """Returns the dotted name that a call or a decorator applies, or "" where it does not start with a global."""
+    if op.code == "decorate":
+        return op.name
+    owner = spelling_of(code.ops, op.inputs[0]) if op.code == "call" else ""
+    return f"{owner}.{op.name}" if owner and op.name else owner
 
 
 def decorator_roles(heap: Heap, code: Code) -> set[str]:

@@ -1,0 +1,40 @@
+"""Finds code by a word in it. The word only chooses what to parse, and the caller decides by the graph."""
+
+from collections.abc import Iterator
+
+from determinism_lint.ir.files import Code, File, Unit
+from determinism_lint.ir.read_set import Mention
+
+
+def statements_with(file: File, *mentions: Mention) -> Iterator[Unit]:
+    """Yields the statements of a module and of its classes that have one of the mentions."""
+    mentions = tuple(filter(file.mentions, mentions))
+    pending = [file.body] if mentions else []
+    while pending:
+        body = pending.pop()
+        found = {unit for mention in mentions for unit in body.mentioning(mention)}
+        for unit in sorted(found, key=lambda unit: unit.piece.start):
+            yield unit
+            if unit.piece.keyword == "class":
+                pending += [each.body for each in children(unit.code) if each.graph.kind == "class" and each.unit]
+
+
+def children(code: Code) -> list[Code]:
+    return [code.child(at) for at in range(len(code.graph.children))]
+
+
+def codes_in(code: Code) -> Iterator[Code]:
+    """Yields a function or a statement of a module, and all the functions in it, with their bodies."""
+    pending = [code]
+    while pending:
+        code = pending.pop()
+        code = code.complete if code.graph.kind == "function" else code
+        if code.graph.kind == "function" or code.outer is None:
+            yield code
+        pending += children(code)
+
+
+def codes_with(file: File, *mentions: Mention) -> Iterator[Code]:
+    """Yields the graphs of the statements that have one of the mentions."""
+    for unit in statements_with(file, *mentions):
+        yield from codes_in(unit.code)
