@@ -65,3 +65,24 @@ def test_a_decorator_makes_an_activity_where_it_marks_and_the_framework_runs_act
     statement, mark, expected, tmp_path
 ):
     assert found(tmp_path, framework(statement, mark)) == expected
+
+
+@pytest.mark.parametrize(
+    ("annotation", "statement", "expected"),
+    [("'type[Service]'", "pass", ["DET101"]), ("object", "pass  # This takes no type[Service].", [])],
+)
+def test_a_factory_takes_a_base_by_its_annotation(annotation, statement, expected, tmp_path):
+    assert found(tmp_path, framework(statement, annotation=annotation)) == expected
+
+
+def test_the_sdk_of_a_framework_is_the_one_that_defines_its_workflows(tmp_path):
+    def help_with(name, replacements):
+        files = framework()
+        for old, new in replacements.items():
+            files["framework.py"] = files["framework.py"].replace(old, new)
+        write(tmp_path / name, files)
+        return [each.help for each in lint(tmp_path / name).findings]
+
+    mistral = {"temporalio": "mistralai.workflows", "defn": "define", "workflow.run": "workflow.entrypoint"}
+    commented = mistral | {"SERVICES = []": "SERVICES = []  # This wraps temporalio."}
+    assert help_with("commented", commented) == help_with("mistral", mistral) != help_with("temporal", {})

@@ -1,17 +1,17 @@
 """Bases that make a workflow of each subclass, in `__init_subclass__` or in a factory beside it."""
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
-from determinism_lint.ir.files import Code, Site
+from determinism_lint.ir.files import Code, Unit
+from determinism_lint.ir.model import Type
 from determinism_lint.ir.read_set import Mention
 from determinism_lint.project.factories import HOOKED
 from determinism_lint.resolve.domain.abstract_values import Library
 from determinism_lint.resolve.domain.contexts import SUBCLASS_HOOK, Class, ClassScope, Context, ContextKey, Heap, Phase
 from determinism_lint.resolve.domain.memos import memoised
 from determinism_lint.resolve.python import classes, definitions, functions
-from determinism_lint.resolve.search import codes_with
+from determinism_lint.resolve.search import codes_in, codes_with
 
 _ABOUT_ACTIVITIES = [Mention(start, after="") for start in ("activity", "execute_", "start_")]
 
@@ -21,7 +21,7 @@ def run_hook(reader: Context, scope: ClassScope) -> list[Context]:
     hooked = [base for base in scope.order[1:] if base.subclass_hooks]
     factories = reader.heap.project.factories(scope.file) if hooked else ()
     units = [unit for base in hooked for unit in base.subclass_hooks]
-    if all(_way_of(base) != "hook" for base in hooked) and not any(
+    if all(_generator_of(base) != "hook" for base in hooked) and not any(
         unit.mentions(name) for unit in units for name in factories
     ):
         return []
@@ -36,20 +36,44 @@ def call_of_hook(reader: Context, scope: ClassScope, phase: Phase) -> list[Conte
 
 def base_of(scope: ClassScope) -> ClassScope | None:
     """It only registers its subclasses, while a function beside it builds a workflow around such a class."""
-    return next((base for base in scope.order if _way_of(base) == "factory"), None)
+    return next((base for base in scope.order if _generator_of(base) == "factory"), None)
+
+
+def sdk_of(heap: Heap, base: ClassScope) -> str:
+    """Returns `temporalio` where the factories beside a base define their workflows with it, and otherwise ""."""
+    codes = [code for unit in _factories_beside(base) for code in codes_in(unit.code)]
+    return "temporalio" if "temporalio.workflow.defn" in _libraries_called(heap, codes) else ""
 
 
 @memoised
-def _way_of(base: ClassScope) -> Literal["hook", "factory", ""]:
+def _generator_of(base: ClassScope) -> Literal["hook", "factory", ""]:
+    """Tells what makes workflows of a base's subclasses: its `__init_subclass__`, a factory, or nothing."""
     if not base.subclass_hooks:
         return ""
-    factories = [unit for unit in base.file.body.units if unit.piece.keyword == "def" and unit.matches(HOOKED)]
+    factories = _factories_beside(base)
     calling = [HOOKED, *[rf"{unit.piece.name}\(" for unit in factories]]
     if any(unit.matches(pattern) for unit in base.body.units for pattern in calling):
         return "hook"
-    takes_it = rf"[tT]ype\[[\"']?{re.escape(base.name)}\b"
-    sites = [Site(base.file, unit.piece.start, unit.piece.end) for unit in factories]
-    return "factory" if any(site.matches(takes_it) for site in sites) else ""
+    for code in (code for unit in factories for code in codes_in(unit.code)):
+        annotations = [
+            code.graph.returns,
+            *[each.type for each in code.graph.parameters],
+            *[op.type for op in code.ops],
+        ]
+        if any(_names_subclass(each, base.name) for each in annotations if each):
+            return "factory"
+    return ""
+
+
+def _factories_beside(base: ClassScope) -> list[Unit]:
+    return [unit for unit in base.file.body.units if unit.piece.keyword == "def" and unit.matches(HOOKED)]
+
+
+def _names_subclass(annotation: Type, base: str) -> bool:
+    """Tells whether `type[base]` is part of the annotation."""
+    if annotation.name.rpartition(".")[2] in ("type", "Type"):
+        return any(each.name == base for each in annotation.arguments)
+    return any(_names_subclass(each, base) for each in annotation.arguments)
 
 
 def runs_activities(heap: Heap, base: ClassScope) -> bool:

@@ -80,7 +80,7 @@ def roots_in(heap: Heap, source: DefiningCode) -> list[Root]:
         if root := None if scope in found and found[scope].sdk else _undecorated(reader, scope):
             found[scope] = root
         elif scope not in found and not is_generated and (base := generated.base_of(scope)) and base is not scope:
-            found[scope] = Root(scope, "temporalio" if base.file.has("temporalio") else "", base=base)
+            found[scope] = Root(scope, generated.sdk_of(heap, base), base=base)
     return list(found.values())
 
 
