@@ -1,7 +1,7 @@
 """The points-to analysis reads graphs, so comments, strings and brackets change none of its answers."""
 
 import pytest
-from support import codes, lint, write
+from support import codes, flow, lint, write
 
 FRAMEWORK = """
     from temporalio import activity, workflow
@@ -86,3 +86,61 @@ def test_the_sdk_of_a_framework_is_the_one_that_defines_its_workflows(tmp_path):
     mistral = {"temporalio": "mistralai.workflows", "defn": "define", "workflow.run": "workflow.entrypoint"}
     commented = mistral | {"SERVICES = []": "SERVICES = []  # This wraps temporalio."}
     assert help_with("commented", commented) == help_with("mistral", mistral) != help_with("temporal", {})
+
+
+MODEL = """
+    import time
+    from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+    CHECKING = ConfigDict(validate_default=True)
+
+    class Checked(BaseModel):
+        model_config = CHECKING
+
+    class Order({bases}):
+        {setting}
+        note: str = {default}
+
+        @field_validator("note")
+        @classmethod
+        def stamp(cls, value):
+            return f"{{value}} {{time.time()}}"
+"""
+
+
+@pytest.mark.parametrize(
+    ("bases", "setting", "default", "expected"),
+    [
+        ("BaseModel", "# This does not set validate_default=True.", "''", []),
+        ("BaseModel", "'validate_default'", "Field('', description='validate_default')", []),
+        ("BaseModel", "model_config = ConfigDict(validate_default=False)", "''", []),
+        ("BaseModel", "other: str = Field('', validate_default=True)", "''", []),
+        ("BaseModel", "pass", "Field('', validate_default=True)", ["DET101"]),
+        ("BaseModel", "model_config = {'validate_default': True}", "''", ["DET101"]),
+        ("BaseModel", "model_config = CHECKING", "''", ["DET101"]),
+        ("BaseModel", "class Config: validate_default = True", "''", ["DET101"]),
+        ("BaseModel, validate_default=True", "pass", "''", ["DET101"]),
+        ("Checked", "pass", "''", ["DET101"]),
+    ],
+)
+def test_a_default_is_validated_where_the_field_or_the_settings_say_so(bases, setting, default, expected, tmp_path):
+    model = MODEL.format(bases=bases, setting=setting, default=default)
+    assert found(tmp_path, {"flow.py": flow("return Order().note", model)}) == expected
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"), [("metadata={'note': 'no converter'}", []), ("converter=lambda on: not on", ["DET101"])]
+)
+def test_only_a_converter_changes_the_flag_that_a_record_is_given(options, expected, tmp_path):
+    head = f"""
+        import time
+        import attrs
+
+        @attrs.define
+        class Stamp:
+            is_live: bool = attrs.field({options})
+
+            def read(self):
+                return time.time() if self.is_live else 0
+    """
+    assert found(tmp_path, {"flow.py": flow("return Stamp(False).read()", head)}) == expected

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from determinism_lint.ir.files import Code, File, Unit
+from determinism_lint.ir.files import Code, File, Site, Unit
 from determinism_lint.ir.read_set import Mention
+from determinism_lint.syntax.skim import Piece
 
 
 def statements_with(file: File, *mentions: Mention) -> Iterator[Unit]:
@@ -17,6 +18,13 @@ def statements_with(file: File, *mentions: Mention) -> Iterator[Unit]:
             yield unit
             if unit.piece.keyword == "class":
                 pending += [each.body for each in children(unit.code) if each.graph.kind == "class" and each.unit]
+
+
+def is_in_code(pattern: str, place: File | Site) -> bool:
+    """Tells whether the pattern is found outside comments and strings."""
+    if isinstance(place, File):
+        place = Site(place, 0, len(place.text))
+    return Unit(place.file, Piece(place.start, place.end), None).matches(pattern)
 
 
 def children(code: Code) -> list[Code]:

@@ -1,9 +1,10 @@
 """Dataclasses, attrs classes and pydantic models: their fields, default factories and validators."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from determinism_lint.ir.files import Code, File, Unit
-from determinism_lint.ir.model import ENTRY, Field, Graph, Op, Type
+from determinism_lint.ir.model import ENTRY, Decorator, Field, Graph, Op, Type
 from determinism_lint.ir.read_set import Mention
 from determinism_lint.resolve.domain import containers
 from determinism_lint.resolve.domain.abstract_values import (
@@ -38,6 +39,7 @@ from determinism_lint.resolve.domain.contexts import (
 )
 from determinism_lint.resolve.domain.facts import CallEdge, Filled
 from determinism_lint.resolve.domain.memos import memoised
+from determinism_lint.resolve.models import model_config
 from determinism_lint.resolve.pruning import constant_fields
 from determinism_lint.resolve.python import classes, functions, names
 
@@ -158,7 +160,7 @@ def _options(scope: ClassScope) -> set[str]:
 def _is_kept_as_given(member: Member) -> bool:
     is_declared = member.owner.code.graph.decorators or member.owner.library_bases  # and not in a plain subclass
     field = member.field
-    return bool(is_declared) and not (field.validators or field.aliases or member.code.whole_site.matches("converter"))
+    return bool(is_declared) and not (field.validators or field.aliases or "converter" in field.keywords)
 
 
 def default_of(context: Context, member: Member, name: str = "") -> ValueSet:
@@ -187,7 +189,7 @@ def validate(
     for unit in (each for each in _hooks(scope) if is_checked or each.piece.name in AFTER_INIT):
         method = classes.member(context, scope, unit.piece.name)
         for function in (kind for kind in ordered(classes.bound(method, scope, instance)) if type(kind) is Function):
-            if arguments := _hook_arguments(function, unit, given, scope):
+            if arguments := _hook_arguments(context, function, given, scope):
                 functions.invoke_all(context, one(function), arguments, receiver, "effect")
     for name, member in _checked_fields(scope):
         if is_checked and (given is None or name in given):
@@ -322,25 +324,38 @@ def _decorated(scope: ClassScope, endings: tuple[str, ...]) -> list[Unit]:
 
 
 def _hook_arguments(
-    function: Function, unit: Unit, given: dict[str, Argument] | None, scope: ClassScope
+    context: Context, function: Function, given: dict[str, Argument] | None, scope: ClassScope
 ) -> Arguments | None:
-    """None for a hook that does not run, such as the validator of a field that was left out."""
-    anything = Arguments(spread=[Argument(UNKNOWN)])
+    """Returns what a hook is called with, or None if it does not run, as the validator of a field that was left out."""
     graph = function.code.graph
     if graph.name == "__post_init__" and given and len(graph.parameters) > 1:
         handed = [name for name, each in fields(scope).items() if each.field.type and "InitVar" in each.field.type.name]
-        return Arguments([given.get(name) or Argument(UNKNOWN) for name in handed], spread=anything.spread)
+        return _starting_with(*[given.get(name) or Argument(UNKNOWN) for name in handed])
     if graph.name in AFTER_INIT or not graph.decorators:
-        return anything
+        return _starting_with()
     decorator = graph.decorators[0]
     if "default" in function.roles:
-        return anything if given is not None and decorator.spelling.partition(".")[0] not in given else None
-    if "validator" not in function.roles:
-        return None
+        is_left_out = given is not None and decorator.spelling.partition(".")[0] not in given
+        return _starting_with() if is_left_out else None
+    return _validator_arguments(context, decorator, given, scope) if "validator" in function.roles else None
+
+
+def _validator_arguments(
+    context: Context, decorator: Decorator, given: dict[str, Argument] | None, scope: ClassScope
+) -> Arguments | None:
     if given is None or not decorator.texts or "*" in decorator.texts:
-        return anything
-    for name in (each for each in decorator.texts if each in given):
-        value = functions.in_place_of(NONE, passed(given[name].value))
-        return Arguments([Argument(value, given[name].source, given[name].key)], spread=anything.spread)
-    checks_defaults = unit.outer and unit.outer.whole_site.matches("validate_default")
-    return anything if "always" in decorator.keywords or checks_defaults else None
+        return _starting_with()
+    for name in decorator.texts:
+        if argument := given.get(name):
+            return _starting_with(replace(argument, value=functions.in_place_of(NONE, passed(argument.value))))
+    checked = [member.field for name, member in fields(scope).items() if name in decorator.texts]
+    checks_default = (
+        "always" in decorator.keywords
+        or any("validate_default" in field.keywords for field in checked)
+        or model_config.may_switch_on(context.heap, scope, "validate_default")
+    )
+    return _starting_with() if checks_default else None
+
+
+def _starting_with(*known: Argument) -> Arguments:
+    return Arguments([*known], spread=[Argument(UNKNOWN)])
