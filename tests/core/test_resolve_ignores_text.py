@@ -144,3 +144,53 @@ def test_only_a_converter_changes_the_flag_that_a_record_is_given(options, expec
                 return time.time() if self.is_live else 0
     """
     assert found(tmp_path, {"flow.py": flow("return Stamp(False).read()", head)}) == expected
+
+
+BACKOFF = """
+    import time
+
+    class Backoff:
+        def __init__(self, mode):
+            self.mode = mode
+
+        def delay(self):
+            if {test}:
+                return time.time()
+            return 1
+
+    SHARED = Backoff("fixed")
+"""
+
+
+@pytest.mark.parametrize(
+    "test", ["self.mode == 'live'", "(  # Why?\n                self.mode == 'live'\n            )"]
+)
+def test_a_constant_field_rules_out_a_branch_however_the_test_is_laid_out(test, tmp_path):
+    assert found(tmp_path, {"flow.py": flow("return Backoff('fixed').delay()", BACKOFF.format(test=test))}) == []
+
+
+@pytest.mark.parametrize("test", ["self.at is None", "(self.at) is None", "not (self.at)"])
+def test_a_field_that_was_given_rules_out_its_fallback_however_the_test_is_laid_out(test, tmp_path):
+    head = f"""
+        import time
+        from dataclasses import dataclass
+
+        @dataclass
+        class Event:
+            at: object = None
+
+            def when(self):
+                return time.time() if {test} else self.at
+    """
+    assert found(tmp_path, {"flow.py": flow("return Event(workflow.now()).when()", head)}) == []
+
+
+@pytest.mark.parametrize(
+    ("statement", "expected"), [("pass  # backoff.mode = 'live'", []), ("backoff.mode = 'live'", ["DET101"])]
+)
+def test_only_an_assignment_makes_a_shared_field_vary(statement, expected, tmp_path):
+    files = {
+        "flow.py": flow("return SHARED.delay()", BACKOFF.format(test="self.mode == 'live'")),
+        "tuning.py": f"def tune(backoff):\n    {statement}\n",
+    }
+    assert found(tmp_path, files) == expected

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from determinism_lint.ir.files import Code, File, Site, Unit
+from determinism_lint.ir.queries import origin
 from determinism_lint.ir.read_set import Mention
 from determinism_lint.syntax.skim import Piece
 
@@ -46,3 +47,17 @@ def codes_with(file: File, *mentions: Mention) -> Iterator[Code]:
     """Yields the graphs of the statements that have one of the mentions."""
     for unit in statements_with(file, *mentions):
         yield from codes_in(unit.code)
+
+
+def is_self(code: Code, index: int, name: str = "self") -> bool:
+    """Tells whether an operation gives a method's first parameter of that name, in the method or an inner function."""
+    index = origin(code.ops, index)
+    if code.ops[index].code == "parameter":
+        return code.graph.parameters[index - 1].name == name
+    return code.ops[index].code == "name" and code.ops[index].name == name
+
+
+def assignments_to(file: File, attribute: str) -> Iterator[tuple[Code, int]]:
+    """Yields the owner of each assignment to an attribute of that name, as an operation of a graph."""
+    for code in codes_with(file, Mention(attribute, r"\s*(?::.*)?[|&^]?=(?!=)", r".*\.")):
+        yield from ((code, op.inputs[0]) for op in code.ops if op.code == "set-attribute" and op.name == attribute)

@@ -5,7 +5,6 @@ from msgspec.structs import replace
 
 from determinism_lint.ir.files import Code, File, Unit
 from determinism_lint.ir.model import ENTRY, Decorator, Field, Graph, Op, Type
-from determinism_lint.ir.read_set import Mention
 from determinism_lint.resolve.domain import containers
 from determinism_lint.resolve.domain.abstract_values import (
     MAYBE_NONE,
@@ -49,7 +48,6 @@ _DECODING, _ENCODING = 1, 2
 _SELECTING = frozenset({"include", "exclude", "exclude_computed_fields", "round_trip"})
 # It only spares looking up every annotation. Where a file has such a word, any name in it may be an alias.
 _CHECKING = ("FutureDate", "PastDate", "FilePath", "DirectoryPath", "NewPath", "SocketPath")
-_TESTED = r"\s+(?:or|is|else)\b|:", r".*\bself\."
 _BUILT_EMPTY: tuple[Collection, ...] = ("list", "dict", "set")
 _EMPTY_COLLECTIONS = {one(Library(f"builtins.{name}")): containers.holding(name, UNSET) for name in _BUILT_EMPTY}
 
@@ -140,7 +138,7 @@ def _optional_fields(scope: ClassScope) -> set[str]:
         name
         for name, op in defaults.items()
         if op.code == "constant" and op.labels[0] in ("None", "str") and not op.name
-        if _hooks(scope) or any(each.body.mentioning(Mention(name, *_TESTED)) for each in scope.order)
+        if _hooks(scope) or constant_fields.is_tested(scope, name, ("is", "is not"))
     }
 
 

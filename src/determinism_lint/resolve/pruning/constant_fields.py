@@ -1,22 +1,42 @@
 """The attributes that keep a constant from an object's making, and so decide branches: `Backoff(jitter=False)`."""
 
 import re
+from collections.abc import Iterator
 
+from determinism_lint.ir.files import Code
 from determinism_lint.ir.model import ENTRY
-from determinism_lint.ir.origins import VALUE
+from determinism_lint.ir.origins import VALUE, called_name
 from determinism_lint.ir.read_set import Mention
 from determinism_lint.resolve.domain.abstract_values import GIVEN, MAYBE_NONE, VAGUE, ValueSet, widened
 from determinism_lint.resolve.domain.contexts import Argument, ClassScope, Context, Instance
+from determinism_lint.resolve.domain.memos import memoised
 from determinism_lint.resolve.python import definitions
+from determinism_lint.resolve.search import assignments_to, codes_in, is_self
 
 _OPENED = "opened up"
-_DECIDING = r"\s*(?:[:)]|[=!]=)|\s+(?:is|in|not|and|or|else)\b", r".*\b(?:if|elif|while|match)\b.*\bself\."
-_ASSIGNED = r"\s*(?::.*)?[|&^]?=(?!=)"
+_COMPARISONS = ("is", "is not", "==", "!=", "in", "not in", "one of", "instance of", "match class", "match")
+# A read of the attribute itself is neither a call, nor a part of it, nor an assignment.
+_READ_AS_A_WHOLE = r"\b(?!\s*(?:[.(\[]|=[^=]))"
 
 
-def is_tested(scope: ClassScope, attribute: str) -> bool:
-    """By the class's own code."""
-    return any(each.body.mentioning(Mention(attribute, *_DECIDING)) for each in scope.order)
+@memoised
+def is_tested(scope: ClassScope, attribute: str, comparisons: tuple[str, ...] = _COMPARISONS) -> bool:
+    """Tells whether the class's own code branches on the attribute: on its truth, or on one of the comparisons."""
+    mention = Mention(attribute, _READ_AS_A_WHOLE, r".*\bself\.")
+    methods = (code for each in scope.order for unit in each.body.mentioning(mention) for code in codes_in(unit.code))
+    return any(attribute in _tested_attributes(code, comparisons) for code in methods)
+
+
+def _tested_attributes(code: Code, comparisons: tuple[str, ...]) -> Iterator[str]:
+    pending = [op.inputs[0] for op in code.ops if op.code == "branch"]
+    while pending:
+        op = code.ops[pending.pop()]
+        if op.code == "attribute" and is_self(code, op.inputs[0]):
+            yield op.name
+        elif op.code in ("not", "either", "narrow", "declare") or (op.code == "compare" and op.name in comparisons):
+            pending += op.inputs[:2]
+        elif op.code == "call" and called_name(code.ops, op) == "bool":
+            pending += op.inputs[1:]
 
 
 def is_kept(context: Context, instance: Instance, argument: Argument) -> bool:
@@ -51,12 +71,22 @@ def as_read(context: Context, instance: Instance, name: str, stored: ValueSet, i
 
 
 def _is_assigned(context: Context, scope: ClassScope, name: str, is_of_class: bool) -> bool:
+    """Tells whether the project assigns an attribute of that name, other than in the object's constructor."""
+
+    def is_assigned_by_method() -> bool:
+        mention = Mention(name, r"\s*(?::.*)?[|&^]?=(?!=)", r".*\bself\.")
+        units = [
+            unit for each in scope.order for unit in each.body.mentioning(mention) if unit.piece.name != "__init__"
+        ]
+        ops = (op for unit in units for code in codes_in(unit.code) for op in code.ops)
+        return any(op.code == "set-attribute" and op.name == name for op in ops)
+
     def find() -> bool:
-        on_self = Mention(name, _ASSIGNED, r".*\bself\.")
-        methods = {unit.piece.name for each in scope.order for unit in each.body.mentioning(on_self)}
+        if not is_of_class and is_assigned_by_method():
+            return True
         word = re.escape(name)
         on_other = rf"{word}(?<=\.{word})(?<!self\.{word})\s*[|&^]?=(?!=)"
-        is_own = methods - {"__init__"} and not is_of_class
-        return bool(is_own or context.heap.project.files_matching(scope.file, f".{name}", on_other))
+        files = context.heap.project.files_matching(scope.file, f".{name}", on_other)
+        return any(not is_self(*owner) for file in files for owner in assignments_to(file, name))
 
     return definitions.remembered(context.heap, context.scope.module, (scope.code, name, is_of_class), find)
