@@ -194,3 +194,71 @@ def test_only_an_assignment_makes_a_shared_field_vary(statement, expected, tmp_p
         "tuning.py": f"def tune(backoff):\n    {statement}\n",
     }
     assert found(tmp_path, files) == expected
+
+
+@pytest.mark.parametrize(("start", "expected"), [("# Worker(client)", []), ("Worker(None)", ["DET305"])])
+def test_only_a_file_that_starts_a_worker_sets_up_its_globals(start, expected, tmp_path):
+    files = {
+        "flow.py": flow(
+            "if LIMITS['audit']:\n    await workflow.execute_activity('audit')", "from state import LIMITS"
+        ),
+        "state.py": "LIMITS = {}\n",
+        "script.py": f"""
+            import os
+            from temporalio.worker import Worker
+            from state import LIMITS
+
+            def main():
+                LIMITS["audit"] = os.environ["AUDIT"]
+                {start}
+        """,
+    }
+    assert found(tmp_path, files) == expected
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        pytest.param(
+            {
+                "flow.py": flow(
+                    "if Limits.AUDIT:\n    await workflow.execute_activity('a')", "from state import Limits"
+                ),
+                "state.py": "import os\nclass Limits:\n    AUDIT = 0\ndef load():\n    Limits.AUDIT = os.getenv('A')\n",
+            },
+            id="class attribute",
+        ),
+        pytest.param(
+            {
+                "flow.py": flow("return Offer(ends=arg)", "from offers import Offer"),
+                "offers.py": "import pydantic\nfrom kinds import Due\nclass Offer(pydantic.BaseModel):\n    ends: Due\n",
+                "kinds.py": "import pydantic\nDue = pydantic.FutureDate\n",
+            },
+            id="checking type",
+        ),
+        pytest.param(
+            {
+                "flow.py": flow(
+                    "for each in set(await workflow.execute_activity('list_ids')):\n"
+                    "    await workflow.execute_activity('use', each)"
+                ),
+                "tasks.py": "from temporalio import activity\n@activity.defn\nasync def list_ids() -> list[int]: ...\n",
+            },
+            id="activity by name",
+        ),
+    ],
+)
+def test_a_comment_with_the_words_that_are_searched_for_changes_no_finding(files, tmp_path):
+    comment = "# cls.AUDIT = 1, FutureDate, activity.defn, Worker(), workflow.defn, list_ids\n"
+    commented = {name: text + comment for name, text in files.items()}
+    assert found(tmp_path / "commented", commented) == found(tmp_path / "plain", files)
+
+
+@pytest.mark.parametrize("bases", ["Store", "  # Why: it is one.\n    Store,\n"])
+def test_a_subclass_is_found_however_its_bases_are_laid_out(bases, tmp_path):
+    files = {
+        "flow.py": flow("store: Store = arg\nreturn store.stamp()", "from stores import Store"),
+        "stores.py": "import abc\nclass Store(abc.ABC):\n    @abc.abstractmethod\n    def stamp(self): ...\n",
+        "live.py": f"import time\nfrom stores import Store\nclass Live({bases}):\n    def stamp(self): return time.time()\n",
+    }
+    assert found(tmp_path, files) == ["DET101"]

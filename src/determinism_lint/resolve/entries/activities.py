@@ -1,26 +1,31 @@
 """Finds the activity behind a name that a workflow gives as text."""
 
+from functools import partial
+
 from determinism_lint.ir.files import File, Unit
 from determinism_lint.resolve.domain.abstract_values import ordered
-from determinism_lint.resolve.domain.contexts import Context, ContextKey, Function
+from determinism_lint.resolve.domain.contexts import Context, ContextKey, Function, Heap
 from determinism_lint.resolve.python import definitions
 from determinism_lint.resolve.python.decorators import activity_name
-from determinism_lint.resolve.solver.project import nearest
+from determinism_lint.resolve.solver.project import by_distance
 
 
 def named(reader: Context, name: str) -> list[Function]:
+    """Returns the activities of that name in the workflow's file, or else in the nearest files that define any."""
     heap, home = reader.heap, reader.code.file
+    search = partial(heap.project.files_matching, home, name, r"activity\.defn")
+    others = definitions.remembered(heap, reader.scope.module, ("activity", name), search)
+    for files in by_distance(home, list(dict.fromkeys([home, *others]))):
+        if found := [each for file in files for each in _activities_in(heap, file) if activity_name(each) == name]:
+            return found
+    return []
 
-    def find() -> list[Unit]:
-        files = dict.fromkeys([home, *nearest(home, heap.project.files_matching(home, name, r"activity\.defn"))])
-        return [unit for file in files for unit in _decorated(file) if "activity" in unit.decorators]
 
-    units = definitions.remembered(heap, reader.scope.module, ("activity", name), find)
-    contexts = [heap.enter(ContextKey(unit.code, heap.module(unit.file), "import")) for unit in units]
-    kinds = [
-        kind for context in contexts for value in context.values for kind in ordered(value) if type(kind) is Function
-    ]
-    return [kind for kind in kinds if "activity" in kind.roles and activity_name(kind) == name]
+def _activities_in(heap: Heap, file: File) -> list[Function]:
+    units = [unit for unit in _decorated(file) if "activity" in unit.decorators]
+    contexts = [heap.enter(ContextKey(unit.code, heap.module(file), "import")) for unit in units]
+    kinds = [kind for context in contexts for value in context.values for kind in ordered(value)]
+    return [kind for kind in kinds if type(kind) is Function and "activity" in kind.roles]
 
 
 def _decorated(file: File) -> list[Unit]:

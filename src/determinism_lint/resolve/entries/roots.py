@@ -15,12 +15,13 @@ from determinism_lint.resolve.domain.facts import CallEdge, Defined, Sandbox
 from determinism_lint.resolve.entries import generated
 from determinism_lint.resolve.python import classes, decorators, definitions, names
 from determinism_lint.resolve.python.definitions import Binding
+from determinism_lint.resolve.search import is_in_code
 
 DEFINERS = ("defn", "define")
 # These only choose what to parse.
 _DEFINER = r"def(?:n|ine)\b(?<!\wdefn)(?<!\wdefine)(?<!activity\.defn)"
 _INNER_CLASS = r"class(?<=[ \t]class)\s"
-_ONLY_BASE = r"\):", r"class \w+\("
+_LAST_BASE = r"[\s,]*\)"
 _DECORATOR = re.compile(r"@([\w.]+)")
 _ENTRY = r"@[\w.]*(?:run|entrypoint)\b"
 
@@ -85,9 +86,12 @@ def roots_in(heap: Heap, source: DefiningCode) -> list[Root]:
 
 
 def _is_base_of_workflow(heap: Heap, unit: Unit) -> bool:
-    """Such a class has an entry method for its subclass's sake, and all of it that can run is checked there."""
+    """Tells whether a class has an entry method for the sake of a subclass, where all that can run is checked."""
     name = unit.piece.name
-    heirs = unit.file.body.mentioning(Mention(name, *_ONLY_BASE)) if name and unit.matches(_ENTRY) else ()
+    if not name or not unit.matches(_ENTRY):
+        return False
+    users = [each for each in unit.file.body.mentioning(Mention(name, _LAST_BASE)) if each.piece.keyword == "class"]
+    heirs = [each for each in users if any(op.code == "class" and op.labels == (name,) for op in each.code.ops)]
     return any("define" in definitions.decorator_roles(heap, heir.definition) for heir in heirs)
 
 
@@ -98,7 +102,7 @@ def _may_define(heap: Heap, unit: Unit) -> bool:
         return any(map(unit.mentions, heap.project.factories(unit.file)))
     spellings = _DECORATOR.findall(unit.decorators)
     targets = [each for dotted in spellings for each in definitions.of_spelling(heap, unit.file.top, dotted)[0]]
-    return any(isinstance(each, Binding) and each.code.file.has("workflow.def") for each in targets)
+    return any(isinstance(each, Binding) and is_in_code(_DEFINER, each.code.file) for each in targets)
 
 
 def _in_functions(unit: Unit) -> Iterator[DefiningCode]:

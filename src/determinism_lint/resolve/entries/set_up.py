@@ -40,8 +40,8 @@ from determinism_lint.resolve.domain.contexts import (
 from determinism_lint.resolve.domain.facts import SetUp
 from determinism_lint.resolve.python import definitions
 from determinism_lint.resolve.python.definitions import Binding
-from determinism_lint.resolve.search import codes_in, codes_with, statements_with
-from determinism_lint.resolve.solver.project import nearest
+from determinism_lint.resolve.search import assignments_to, codes_in, codes_with, is_self, statements_with
+from determinism_lint.resolve.solver.project import by_distance
 
 _EMPTY = NONE | FALSE | ZERO
 # These only choose what to parse.
@@ -76,10 +76,10 @@ def prepare(context: Context, binding: Binding, value: ValueSet) -> None:
 def prepare_class(context: Context, scope: ClassScope, name: str, value: ValueSet) -> None:
     """A class may be a registry that its subclasses fill, or hold settings that a worker loads into it."""
     is_registry = bool(containers.containers_in(value)) and all(map(_is_empty, value))
-    if (
-        scope.is_record
-        or scope.library_bases
-        or not (is_registry or name[0].islower() or scope.file.has(f"cls.{name} ="))
+    if scope.is_record or scope.library_bases:
+        return
+    if not (
+        is_registry or name[0].islower() or any(is_self(*each, "cls") for each in assignments_to(scope.file, name))
     ):
         return
     for unit in scope.subclass_hooks:
@@ -113,7 +113,8 @@ def run_calls_of(context: Context, name: str) -> None:
     heap, asker = context.heap, context.scope.module
 
     def find() -> list[_Writer]:
-        files = nearest(asker.file, heap.project.files_matching(asker.file, name, rf"{name}\(")) or [asker.file]
+        callers = heap.project.files_matching(asker.file, name, rf"{name}\(")
+        files = by_distance(asker.file, callers or [asker.file])[0]
         codes = [code for file in files for code in _calling(file, name)]
         return [_Writer(code, OpSubset(needed)) for code in codes if (needed := _building(code.ops, name))]
 
@@ -242,7 +243,7 @@ class _Search:
     def _activity_behind(self, code: Code) -> str:
         """The function itself, or an activity of its file that names it."""
         name = code.graph.name
-        if not name or not (code.file.has("@activity") or code.file.has(".activity")):
+        if not name:
             return ""
         units = [unit for unit in statements_with(code.file, Mention(name)) if unit.piece.is_decorated]
         callers = [unit.definition for unit in units]

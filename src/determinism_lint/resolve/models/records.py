@@ -41,6 +41,7 @@ from determinism_lint.resolve.domain.memos import memoised
 from determinism_lint.resolve.models import model_config
 from determinism_lint.resolve.pruning import constant_fields
 from determinism_lint.resolve.python import classes, functions, names
+from determinism_lint.resolve.search import is_in_code
 
 AFTER_INIT = ("__post_init__", "__attrs_post_init__", "model_post_init")
 _FLAG = Type("bool")
@@ -263,7 +264,7 @@ def _checked_fields(scope: ClassScope) -> list[tuple[str, Member]]:
 
 @memoised
 def _may_alias_checks(file: File) -> bool:
-    return any(map(file.has, _CHECKING))
+    return any(is_in_code(word, file) for word in _CHECKING)
 
 
 def _suspects(member: Member) -> list[str]:

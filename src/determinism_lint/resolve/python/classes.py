@@ -24,7 +24,7 @@ from determinism_lint.resolve.python import definitions, names
 
 DEEPEST = 6
 _PLAIN_DECORATORS = ("dataclass", "defn", "define")
-_ASSIGNING = r"\.\w+ = "
+_ASSIGNING = r"\.\w+\s*=(?!=)"
 _AMONG_BASES = r"\s*[,)\[]"
 
 
@@ -141,7 +141,7 @@ def subclasses(context: Context, base: ClassScope) -> ValueSet:
     """Those at the top of the project's modules, at any remove. Tests are left out."""
 
     def find() -> list[tuple[Code, str]]:
-        derives = rf"class\s+\w+[^:]*?\b{re.escape(base.name)}\b"
+        derives = rf"class\s+\w+(?:[^:#]|#.*+)*?\b{re.escape(base.name)}\b"
         files = dict.fromkeys([base.file, *context.heap.project.files_matching(base.file, base.name, derives)])
         units = [unit for file in files for unit in file.body.mentioning(Mention(base.name, _AMONG_BASES))]
         heirs = [unit for unit in units if unit.piece.keyword == "class" and base.name in unit.head]

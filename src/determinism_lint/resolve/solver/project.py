@@ -11,19 +11,29 @@ from determinism_lint.project.imports import ImportResolver
 from determinism_lint.project.modules import Modules
 from determinism_lint.project.settings import Settings
 from determinism_lint.project.workspace import Memo
+from determinism_lint.resolve.search import is_in_code
 
 _WORKER_SIGNS = ("Worker(", "run_worker(", "workflow.def", "activity.defn", "activity(")
 
 
-def nearest(home: File, files: list[File]) -> list[File]:
-    """A repository may hold several applications that use the same names."""
-    shared = [len(os.path.commonpath([home.path, file.path])) for file in files]
-    return [file for file, count in zip(files, shared, strict=True) if count == max(shared)]
+def by_distance(home: File, files: list[File]) -> list[list[File]]:
+    """Groups files by the folder that they share with `home`, nearest first.
+
+    A repository may hold several applications that use the same names.
+    """
+    groups: dict[int, list[File]] = {}
+    for file in files:
+        groups.setdefault(len(os.path.commonpath([home.path, file.path])), []).append(file)
+    return [groups[shared] for shared in sorted(groups, reverse=True)]
 
 
 def stem_of(path: str) -> str:
     """The last part of a module's name."""
     return os.path.basename(path.removesuffix(".py").removesuffix(os.sep + "__init__"))
+
+
+def _serves_worker(file: File) -> bool:
+    return any(is_in_code(re.escape(sign), file) for sign in _WORKER_SIGNS)
 
 
 class Project:
@@ -55,22 +65,27 @@ class Project:
         return self.imports.factories(self.root_of(file))
 
     def files_matching(self, home: File, word: str, pattern: str) -> list[File]:
-        """The files of the project, without its tests and examples, that hold the word and the pattern."""
-        return list(map(self.file, self._paths_matching(home, word, pattern)))
+        """Returns the project's files, without tests and examples, that have the word, and the pattern in their code."""
+        return [file for file in map(self.file, self._paths_matching(home, word, pattern)) if is_in_code(pattern, file)]
 
     def workers(self, home: File) -> list[File]:
         find = partial(self.files_matching, home, "orker(", r"orker\((?:(?<=\bWorker\()|(?<=run_worker\())")
         return self.workspace.remembered(self._workers, self.root_of(home), find)
 
     def is_loaded_by_worker(self, file: File) -> bool:
-        """Whether it evidently is: it starts a worker or defines its work, or a file that does so imports it."""
-        if any(map(file.has, _WORKER_SIGNS)):
+        """Tells whether the file starts a worker or defines its work, or a file that does so imports it."""
+        if _serves_worker(file):
             return True
-        stem = re.escape(name := stem_of(file.path))
+        name = stem_of(file.path)
+        stem = re.escape(name)
         # Each starts with a literal, which makes the search many times faster.
-        imports = rf"import [^\n]*\b{stem}\b", rf"{stem}(?<!\w{stem})(?:[\w.]* import |(?<=  {stem}),)"
-        importers = {path for pattern in imports for path in self._paths_matching(file, name, pattern)}
-        return any(not importers.isdisjoint(self._paths_matching(file, sign, "")) for sign in _WORKER_SIGNS)
+        for pattern in (rf"import [^\n]*\b{stem}\b", rf"{stem}(?<!\w{stem})(?:[\w.]* import |(?<=  {stem}),)"):
+            importers = set(self._paths_matching(file, name, pattern))
+            serving = (path for sign in _WORKER_SIGNS for path in self._paths_matching(file, sign, ""))
+            candidates = (self.file(path) for path in serving if path in importers)
+            if any(is_in_code(pattern, each) and _serves_worker(each) for each in candidates):
+                return True
+        return False
 
     def _paths_matching(self, home: File, word: str, pattern: str) -> list[str]:
         return self.workspace.files_with(self.root_of(home), word, pattern, in_product=True)
