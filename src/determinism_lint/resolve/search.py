@@ -7,6 +7,8 @@ from determinism_lint.ir.queries import origin
 from determinism_lint.ir.read_set import Mention
 from determinism_lint.syntax.skim import Piece
 
+ASSIGNED = r"\s*(?::.*)?[|&^]?=(?!=)"
+
 
 def statements_with(file: File, *mentions: Mention) -> Iterator[Unit]:
     """Yields the statements of a module and of its classes that have one of the mentions."""
@@ -59,5 +61,5 @@ def is_self(code: Code, index: int, name: str = "self") -> bool:
 
 def assignments_to(file: File, attribute: str) -> Iterator[tuple[Code, int]]:
     """Yields the owner of each assignment to an attribute of that name, as an operation of a graph."""
-    for code in codes_with(file, Mention(attribute, r"\s*(?::.*)?[|&^]?=(?!=)", r".*\.")):
+    for code in codes_with(file, Mention(attribute, ASSIGNED, r".*\.")):
         yield from ((code, op.inputs[0]) for op in code.ops if op.code == "set-attribute" and op.name == attribute)

@@ -105,10 +105,11 @@ class Callbacks(AbstractValue, frozen=True):
 
 
 NOTHING: ValueSet = frozenset()
-UNKNOWN_KIND, UNSET_KIND, FOREIGN_KIND, MAYBE_NONE_KIND, GIVEN_KIND = (
-    Data(name) for name in ("unknown", "unset", "foreign", "maybe-none", "given")
-)
-NONE_KIND = Constant(None, "None")
+UNKNOWN_KIND = Data("unknown")
+UNSET_KIND = Data("unset")
+FOREIGN_KIND = Data("foreign")
+MAYBE_NONE_KIND = Data("maybe-none")
+GIVEN_KIND = Data("given")
 UNKNOWN: ValueSet = frozenset({UNKNOWN_KIND})
 UNSET: ValueSet = frozenset({UNSET_KIND})
 """Nothing is known to have been put there. Unlike UNKNOWN, it is no gap once something else is known."""
@@ -120,7 +121,7 @@ GIVEN: ValueSet = frozenset({GIVEN_KIND})
 """Beside other kinds: the caller passed this in place of a default that stands for "not given"."""
 MAY_BE_LEFT_OUT: ValueSet = frozenset({Data("left out")})
 """Beside other kinds: whoever calls a handler may not pass this argument."""
-NONE: ValueSet = frozenset({NONE_KIND})
+NONE: ValueSet = frozenset({Constant(None, "None")})
 TRUE: ValueSet = frozenset({Constant(1, "bool")})
 FALSE: ValueSet = frozenset({Constant(0, "bool")})
 ZERO: ValueSet = frozenset({Constant(0, "int")})
@@ -134,6 +135,7 @@ ABSENT = NONES | GIVEN | MAY_BE_LEFT_OUT
 VAGUE = UNKNOWN | UNSET | FOREIGN
 NUMBERS = BOOL | INT | FLOAT
 BARE_OBJECT = Library("builtins.object()")
+_VALUE_OF_ANSWER = {True: TRUE, False: FALSE, None: BOOL}
 
 
 @memoised
@@ -237,12 +239,16 @@ def _is_uninformative(kind: AbstractValue) -> bool:
 @memoised
 def truth(value: ValueSet) -> bool | None:
     """None where it may be either."""
-    truths = {_truth(kind, GIVEN_KIND in value) for kind in value - GIVEN}
-    return truths.pop() if len(truths) == 1 else None
+    return agreed({_truth(kind, GIVEN_KIND in value) for kind in value - GIVEN})
+
+
+def agreed(answers: set[bool | None]) -> bool | None:
+    """Returns the answer that all the abstract values of a set give, or None if they differ."""
+    return answers.pop() if len(answers) == 1 else None
 
 
 def as_value(answer: bool | None) -> ValueSet:
-    return BOOL if answer is None else TRUE if answer else FALSE
+    return _VALUE_OF_ANSWER[answer]
 
 
 def _truth(kind: AbstractValue, is_given: bool) -> bool | None:

@@ -36,7 +36,7 @@ COLLECTIONS: dict[str, Collection] = {
     "ContextVar": "context",
 }
 TRANSPARENT = frozenset({"Annotated", "Final", "ClassVar", "Awaitable", "Required", "NotRequired", "InitVar"})
-UNINFORMATIVE = frozenset({"Any", "object", "Callable", "Self", "ellipsis"})
+UNINFORMATIVE = frozenset({"Any", "object", "Callable", "Self", "ellipsis", "Literal"})
 EXACT_LIBRARIES = ("builtins.", "datetime.", "uuid.", "temporalio.workflow.random", "mistralai.workflows.workflow.")
 
 
@@ -55,10 +55,10 @@ def declared(annotation: Type | None, place: Code, is_payload: bool = False) -> 
 @memoised
 def _declared(annotation: Type, place: Code, is_payload: bool) -> ValueSet:
     name = annotation.name.rpartition(".")[2]
-    if annotation.name in SCALARS or name in UNINFORMATIVE or name == "None":
-        return SCALARS.get(name, MAYBE_NONE if name == "None" else UNKNOWN)
-    if name == "Literal":
-        return UNKNOWN
+    if annotation.name in SCALARS or name in UNINFORMATIVE:
+        return SCALARS.get(name, UNKNOWN)
+    if name == "None":
+        return MAYBE_NONE
     parameters = [_declared(each, place, is_payload) for each in annotation.arguments] or [UNKNOWN]
     if name in ("|", "Union", "Optional"):
         return union([*parameters, MAYBE_NONE if name == "Optional" else NOTHING])
@@ -91,11 +91,8 @@ def refined(value: ValueSet, stated: ValueSet) -> ValueSet:
             kind for kind in stated if not has_type or is_plain(one(kind))
         )
     own, theirs = containers.containers_in(value), containers.containers_in(stated)
-    if (
-        not own
-        or not theirs
-        or any(kind.item not in VAGUE and kind.key != ELEMENT for kind in own if kind not in stated)
-    ):
+    knows_items = any(kind.item not in VAGUE and kind.key != ELEMENT for kind in own if kind not in stated)
+    if not own or not theirs or knows_items:
         return value
     return value.difference(own) | union(_with_items(kind, theirs) for kind in own)
 
@@ -108,9 +105,8 @@ def _with_items(container: Container, stated: tuple[Container, ...]) -> ValueSet
         return one(container)
     if is_mapping:
         return frozenset(fitting) if any(each.key != ELEMENT for each in fitting) else frozenset([container, *fitting])
-    return containers.holding(
-        container.collection, frozenset([each.item for each in fitting]), container.key, container.note
-    )
+    items = frozenset([each.item for each in fitting])
+    return containers.holding(container.collection, items, container.key, container.note)
 
 
 def _is_vague(kind: AbstractValue) -> bool:

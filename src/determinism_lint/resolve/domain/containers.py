@@ -30,7 +30,8 @@ from determinism_lint.resolve.domain.abstract_values import (
 )
 from determinism_lint.resolve.domain.memos import memoised
 
-DEEPEST, DEEPEST_SET = 3, 5
+DEEPEST = 3
+DEEPEST_SET = 5
 MOST_POSITIONS = 12
 """Of a tuple whose places are told apart. Recursion could make one of any length."""
 FROZEN = "frozen"
@@ -45,16 +46,13 @@ NO_KEYWORDS: ValueSet = frozenset({Container("keywords", UNSET_KIND)})
 def holding(collection: Collection, items: ValueSet, key: Key | None = None, note: Hashable = None) -> ValueSet:
     """Plain data is kept as far as a set's order, or an argument's presence, depends on it."""
     is_exact = collection == "keywords" or note == "arguments"
+    keeps_data = is_exact or collection in ("set", "tuple", "task", "context")
     found = set()
     uninformative = FOREIGN_KIND if widened(items) - UNSET <= _UNCHANGING else UNKNOWN_KIND
     for item in passed(items) if is_exact else widened(items) or UNSET:
         if type(item) is Container and item.depth >= DEEPEST:
             item = _folded(item)
-        if (
-            is_exact
-            or collection in ("set", "tuple", "task", "context")
-            or not _is_uninformative(item, collection, key)
-        ):
+        if keeps_data or not _is_uninformative(item, collection, key):
             is_placed = is_exact or collection != "dict" or key == ELEMENT or not _is_library_object(item)
             found.add(Container(collection, item, key if is_placed else None, note))
         else:
@@ -69,11 +67,9 @@ def _folded(container: Container) -> Container:
         inner = inner.item
     if type(inner) is not Container:
         return Container("any", inner)
-    return (
-        container
-        if container.depth < DEEPEST_SET
-        else Container("any", Container("set", leaf(inner), None, inner.note))
-    )
+    if container.depth < DEEPEST_SET:
+        return container
+    return Container("any", Container("set", leaf(inner), None, inner.note))
 
 
 def _is_uninformative(item: AbstractValue, collection: Collection, key: Key | None) -> bool:
@@ -160,9 +156,8 @@ def merged(value: ValueSet) -> ValueSet:
     """As `dict(value)`."""
     pairs = union(_content(kind) for kind in containers_in(value) if kind.collection not in MAPPINGS)
     own = [holding("dict", one(kind.item), kind.key) for kind in containers_in(value) if kind.collection in MAPPINGS]
-    return union([*own, mapping(item(pairs, 0), VALUE, item(pairs, 1)) if pairs else NOTHING]) or holding(
-        "dict", UNKNOWN
-    )
+    from_pairs = mapping(item(pairs, 0), VALUE, item(pairs, 1)) if pairs else NOTHING
+    return union([*own, from_pairs]) or holding("dict", UNKNOWN)
 
 
 @memoised

@@ -8,12 +8,13 @@ from typing import Any, Literal, Protocol
 
 from msgspec import Struct, field
 
+from determinism_lint.catalog import Catalog
 from determinism_lint.ir.files import Body, Code, File, Site, Unit
 from determinism_lint.ir.model import Op, Opcode
 from determinism_lint.ir.origins import Key, alike_calls
 from determinism_lint.ir.views import View, view
 from determinism_lint.project.workspace import Answers, Memo
-from determinism_lint.resolve.domain.abstract_values import NOTHING, AbstractValue, ValueSet
+from determinism_lint.resolve.domain.abstract_values import NOTHING, AbstractValue, ValueSet, ordered
 from determinism_lint.resolve.domain.containers import MOST_POSITIONS
 from determinism_lint.resolve.domain.memos import memoised
 from determinism_lint.resolve.solver.project import Project
@@ -80,6 +81,10 @@ class ClassScope(Scope):
         return self.code.body if self.namespace is None else Body(self.file, [])
 
     @property
+    def is_typed_dict(self) -> bool:
+        return any(base.endswith(".TypedDict") for base in self.library_bases)
+
+    @property
     def is_pydantic(self) -> bool:
         return any("pydantic" in base for base in self.library_bases)
 
@@ -142,6 +147,16 @@ class Function(AbstractValue, frozen=True):
 
 
 @memoised
+def instances_in(value: ValueSet) -> tuple[Instance, ...]:
+    return tuple([kind for kind in ordered(value) if type(kind) is Instance])
+
+
+@memoised
+def functions_in(value: ValueSet) -> tuple[Function, ...]:
+    return tuple([kind for kind in ordered(value) if type(kind) is Function])
+
+
+@memoised
 def roles_of(value: ValueSet) -> frozenset[str]:
     return frozenset([role for kind in value if type(kind) is Function for role in kind.roles])
 
@@ -157,6 +172,11 @@ class Argument(Struct):
     """The caller's operation that gives it."""
     key: Key | None = None
     """Where in that operation's value it lies."""
+
+    @property
+    def whole_source(self) -> int | None:
+        """Returns the operation that gives the argument itself, as opposed to a collection that holds it."""
+        return self.source if self.key is None else None
 
 
 class Arguments(Struct):
@@ -213,7 +233,10 @@ class ContextKey(Struct, frozen=True, cache_hash=True):
 class Context:
     def __init__(self, key: ContextKey, plan: EvaluationPlan) -> None:
         self.key = key
-        self.code, self.scope, self.phase, self.outer = key.code, key.scope, key.phase, key.outer
+        self.code = key.code
+        self.scope = key.scope
+        self.phase = key.phase
+        self.outer = key.outer
         self.ops = key.code.ops
         self.plan = plan
         self.creator: Context | None = None
@@ -243,6 +266,15 @@ class Context:
 
     def __repr__(self) -> str:
         return f"{self.code!r} {self.phase}"
+
+    @property
+    def catalog(self) -> Catalog:
+        return self.heap.project.catalog
+
+    @property
+    def fact_count(self) -> int:
+        """Counts the facts that the current operation has noted so far."""
+        return len(self.facts.get(self.index, ()))
 
     def note(self, fact: Fact) -> None:
         self.facts.setdefault(self.index, []).append(fact)

@@ -21,11 +21,10 @@ def run_hook(reader: Context, scope: ClassScope) -> list[Context]:
     hooked = [base for base in scope.order[1:] if base.subclass_hooks]
     factories = reader.heap.project.factories(scope.file) if hooked else ()
     units = [unit for base in hooked for unit in base.subclass_hooks]
-    if all(_generator_of(base) != "hook" for base in hooked) and not any(
-        unit.mentions(name) for unit in units for name in factories
-    ):
-        return []
-    return call_of_hook(reader, scope, "import")
+    defines = any(_generator_of(base) == "hook" for base in hooked)
+    if defines or any(unit.mentions(name) for unit in units for name in factories):
+        return call_of_hook(reader, scope, "import")
+    return []
 
 
 def call_of_hook(reader: Context, scope: ClassScope, phase: Phase) -> list[Context]:

@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from determinism_lint.catalog.lookup import ROOT_ROLE
-from determinism_lint.ir.files import Body, Code, File, Unit
+from determinism_lint.ir.files import Code, File, Unit
 from determinism_lint.ir.origins import called_name, dependencies
 from determinism_lint.ir.read_set import Mention
-from determinism_lint.resolve.domain.abstract_values import UNKNOWN, Library, ordered
-from determinism_lint.resolve.domain.contexts import Class, ClassScope, Context, ContextKey, Function, Heap, OpSubset
+from determinism_lint.resolve.domain.abstract_values import UNKNOWN, Library
+from determinism_lint.resolve.domain.contexts import Class, ClassScope, Context, ContextKey, Heap, OpSubset, roles_of
 from determinism_lint.resolve.domain.facts import CallEdge, Defined, Sandbox
 from determinism_lint.resolve.entries import generated
 from determinism_lint.resolve.python import classes, decorators, definitions, names
 from determinism_lint.resolve.python.definitions import Binding
-from determinism_lint.resolve.search import is_in_code
+from determinism_lint.resolve.search import children, is_in_code
 
 DEFINERS = ("defn", "define")
 # These only choose what to parse.
@@ -54,35 +54,47 @@ def sources(heap: Heap, file: File) -> list[DefiningCode]:
 
 
 def roots_in(heap: Heap, source: DefiningCode) -> list[Root]:
+    """Evaluates the code as at import, and returns the classes that turn out to be workflows."""
     code = source.code
     given = (UNKNOWN,) * len(code.graph.parameters)
     first = heap.enter(ContextKey(code, heap.module(code.file), "import", given, part=source.part))
     reader = heap.lookup_context(first)
-    found: dict[ClassScope, Root] = {}
+    found, written = _classes_reached(reader, first)
+    is_generated = any(scope not in written for scope in found)
+    for scope in written:
+        if scope in found and found[scope].sdk:
+            continue
+        if root := _undecorated(reader, scope):
+            found[scope] = root
+        elif scope not in found and not is_generated and (base := generated.base_of(scope)) and base is not scope:
+            found[scope] = Root(scope, generated.sdk_of(heap, base), base=base)
+    return list(found.values())
+
+
+def _classes_reached(reader: Context, first: Context) -> tuple[dict[ClassScope, Root], list[ClassScope]]:
+    """Walks the call graph. Returns the classes that it makes workflows of, and those that the file writes out."""
+    defined: dict[ClassScope, Root] = {}
     written: list[ClassScope] = []
     contexts, seen = [first], {first}
     for context in contexts:
         for fact in (fact for facts in context.facts.values() for fact in facts):
             if type(fact) is Defined:
                 sdk = _package(fact.definer)
-                found[fact.scope] = Root(fact.scope, sdk, "off" if sdk == "mistralai_workflows" else fact.sandbox)
+                defined[fact.scope] = Root(fact.scope, sdk, "off" if sdk == "mistralai_workflows" else fact.sandbox)
             elif type(fact) is CallEdge and fact.callee not in seen:
                 seen.add(fact.callee)
                 contexts.append(fact.callee)
-        if context.code.file is code.file and (context is first or context.code.graph.kind == "statement"):
-            made = [kind for at, op in enumerate(context.ops) if op.code == "class" for kind in context.values[at]]
-            for scope in (kind.scope for kind in made if type(kind) is Class):
+        if context.code.file is first.code.file and (context is first or context.code.graph.kind == "statement"):
+            for scope in _classes_in(context):
                 written.append(scope)
                 contexts += generated.run_hook(reader, scope)
                 inner = [unit.code for unit in scope.body.units if unit.piece.keyword == "class"]
-                contexts += [heap.enter(ContextKey(each, scope, "import")) for each in inner]
-    is_generated = any(scope not in written for scope in found)
-    for scope in written:
-        if root := None if scope in found and found[scope].sdk else _undecorated(reader, scope):
-            found[scope] = root
-        elif scope not in found and not is_generated and (base := generated.base_of(scope)) and base is not scope:
-            found[scope] = Root(scope, generated.sdk_of(heap, base), base=base)
-    return list(found.values())
+                contexts += [reader.heap.enter(ContextKey(each, scope, "import")) for each in inner]
+    return defined, written
+
+
+def _classes_in(context: Context) -> list[ClassScope]:
+    return [kind.scope for at in context.plan.having("class") for kind in context.values[at] if type(kind) is Class]
 
 
 def _is_base_of_workflow(heap: Heap, unit: Unit) -> bool:
@@ -112,29 +124,21 @@ def _in_functions(unit: Unit) -> Iterator[DefiningCode]:
     while pending:
         code = pending.pop()
         if code.graph.kind == "class":
-            yield from _in_members(code.body)
+            for member in code.body.units:
+                yield from _in_functions(member)
             continue
         code = code.complete if code.graph.kind == "function" else code
-        pending += [code.child(at) for at in range(len(code.graph.children))]
+        pending += children(code)
         if code.graph.kind == "function" and (defining := _defining_operations(code)):
             shared = [index for indexes in code.graph.exports.values() for index in indexes]
             yield DefiningCode(code, OpSubset(frozenset(dependencies(code.ops, (*defining, *shared)))))
 
 
-def _in_members(body: Body) -> Iterator[DefiningCode]:
-    for unit in body.units:
-        yield from _in_functions(unit)
-
-
 def _defining_operations(code: Code) -> list[int]:
     found: list[int] = []
     for at, op in enumerate(code.ops):
-        is_definer = op.code == "call" and called_name(code.ops, op) in DEFINERS
-        if (
-            op.code == "class"
-            or is_definer
-            or (op.code in ("decorate", "call") and op.inputs[op.code == "decorate"] in found)
-        ):
+        applies_definer = op.code == "call" and (called_name(code.ops, op) in DEFINERS or op.inputs[0] in found)
+        if op.code == "class" or applies_definer or (op.code == "decorate" and op.inputs[1] in found):
             found.append(at)
     return found
 
@@ -142,16 +146,17 @@ def _defining_operations(code: Code) -> list[int]:
 def _undecorated(reader: Context, scope: ClassScope) -> Root | None:
     for unit in scope.body.units:
         if re.search(_ENTRY, unit.decorators):
-            for kind in ordered(classes.member(reader, scope, unit.piece.name)):
-                for role in sorted(kind.roles) if type(kind) is Function else ():
-                    if role.startswith("entry of "):
-                        return Root(scope, _package(role.removeprefix("entry of ")))
-    catalog, listed = reader.heap.project.catalog, reader.heap.project.settings.workflow_bases
+            for role in sorted(roles_of(classes.member(reader, scope, unit.piece.name))):
+                if role.startswith("entry of "):
+                    return Root(scope, _package(role.removeprefix("entry of ")))
     for base in scope.library_bases:
-        for role in sorted(catalog.roles(base)):
+        for role in sorted(reader.catalog.roles(base)):
             if role.startswith(ROOT_ROLE):
                 return Root(scope, base.partition(".")[0], sandbox="off", title=role.removeprefix(ROOT_ROLE))
-    for owner in scope.order if listed else ():
+    listed = reader.heap.project.settings.workflow_bases
+    if not listed:
+        return None
+    for owner in scope.order:
         place = reader.heap.lookup_context(owner.outer) if owner.outer else reader
         if any(decorators.is_listed(place, spelling, listed) for spelling in owner.spellings):
             return Root(scope, "")

@@ -3,7 +3,7 @@
 Of such a function only the operations that make the change are evaluated, with those that they depend on.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -51,7 +51,8 @@ _LEAD = r"(?:\s*(?:if|elif|else|for|while|try|with|def|async)\b.*:|.*;)?\s*"
 _CHANGED = rf"{_LEAD}[\w.\s]*|.*=\s+[\w.]*"
 _METHOD = r"(?:\.\w+)+\(|\.\w+\s+(?:async )?def"
 _STATEMENT = rf"{_LEAD}@?[\w.]*"
-_ASSIGNMENT, _OWNER = r"\s*=(?!=)", r".*\."
+_ASSIGNMENT = r"\s*=(?!=)"
+_OWNER = r".*\."
 _GLOBAL = r".*\bglobal .*"
 _CALL = r"[(\n]"
 _NO_DEFINITION = r"(?!.*\b(?:def|import) ).*"
@@ -131,11 +132,11 @@ def _building(ops: list[Op], name: str) -> frozenset[int]:
 def _run(context: Context, writers: list[_Writer], name: str) -> None:
     heap = context.heap
     for writer in writers:
-        code, is_function = writer.code, writer.code.graph.kind == "function"
+        code = writer.code
         given = (UNKNOWN,) * len(code.graph.parameters)
         if code.graph.name == SUBCLASS_HOOK and code.outer and code.outer.outer:
             given = (one(Typed(Type("type", (Type(code.outer.outer.graph.name),)), code)), *given[1:])
-        phase: Phase = "set-up" if is_function else "import"
+        phase: Phase = "set-up" if code.graph.kind == "function" else "import"
         done = heap.enter(ContextKey(code, heap.module(code.file), phase, given, part=writer.changes))
         heap.read(context, done, ENTRY)
         context.note(SetUp(done, name, writer.activity))
@@ -154,28 +155,31 @@ class _Search:
 
     def run(self, asker: File) -> list[_Writer]:
         name = self._binding.name
-        uses = [
-            Mention(name, _CHANGE, _CHANGED),
-            Mention(name, _ASSIGNMENT, _OWNER),
-            *[Mention(name, _METHOD, _STATEMENT)] * self._is_object,
-        ]
+        uses = [Mention(name, _CHANGE, _CHANGED), Mention(name, _ASSIGNMENT, _OWNER)]
+        if self._is_object:
+            uses.append(Mention(name, _METHOD, _STATEMENT))
         starts_line = rf"(?:(?<=[ :;] {name})|(?<=[\n\t@.]{name}))"
         after = starts_line + f"(?:{'|'.join([each.after for each in uses])})"
         for file in self._files(name, after, asker):
-            for unit in statements_with(file, *uses, *[Mention(name, before=_GLOBAL)] * (file is self._home)):
-                if unit.piece.keyword and not (self._is_late or unit.piece.is_decorated):
+            mentions = [*uses, Mention(name, before=_GLOBAL)] if file is self._home else uses
+            for unit in statements_with(file, *mentions):
+                may_have_run = self._is_late or unit.piece.is_decorated or not unit.piece.keyword
+                if not may_have_run or unit.code is self._binding.code:
                     continue
-                for code in () if unit.code is self._binding.code else codes_in(unit.code):
+                for code in codes_in(unit.code):
                     if self._is_late or not (unit.piece.keyword and code.outer):
                         self._add(code, [at for at, op in enumerate(code.ops) if self._changes(code, op, at)], asker)
         return list(self._found)
 
     def _files(self, name: str, after: str, asker: File) -> list[File]:
         """Only a global that waits for its content is looked for beyond the files that start a worker."""
-        project, is_sought = self._heap.project, self._is_open and not name.startswith("_")
-        others = project.files_matching(self._home, name, rf"{name}(?<!\w{name})(?:{after})") if is_sought else []
-        workers = project.workers(self._home) if self._is_late and not name.startswith("_") else []
-        return list(dict.fromkeys([self._home, asker, *others, *[each for each in workers if each.has(name)]]))
+        project = self._heap.project
+        files = [self._home, asker]
+        if self._is_open and not name.startswith("_"):
+            files += project.files_matching(self._home, name, rf"{name}(?<!\w{name})(?:{after})")
+        if self._is_late and not name.startswith("_"):
+            files += [each for each in project.workers(self._home) if each.has(name)]
+        return list(dict.fromkeys(files))
 
     def _changes(self, code: Code, op: Op, index: int) -> bool:
         if op.code == "set-name":
@@ -202,17 +206,13 @@ class _Search:
         if not changes or not (code.file in (self._home, asker) or self._heap.project.is_loaded_by_worker(code.file)):
             return
         needed = frozenset(dependencies(code.ops, tuple(changes)))
-        ops, results = code.ops, code.ops[code.graph.result].inputs[::2]
-        is_for_effect = called and all(each not in changes for at in needed for each in ops[at].inputs)
+        is_for_effect = all(each not in changes for at in needed for each in code.ops[at].inputs)
         part = OpSubset(needed, called.code, called.changes) if called and is_for_effect else OpSubset(needed)
-        self._found[writer := _Writer(code, part, self._activity_behind(code))] = None
-        stored = {
-            each for at in changes for operand in ops[at].inputs[1:] or ops[at].inputs for each in lineage(ops, operand)
-        }
+        writer = _Writer(code, part, self._activity_behind(code))
+        self._found[writer] = None
         # A function that gives a result and stores what it worked out is a cache, to which callers add nothing.
-        is_procedure = not called and all(ops[each].labels == ("None",) for each in results)
-        content = [at for at in (needed if is_procedure else stored) if _is_content(code, at, changes)]
-        if parameters := [at for at in content if ops[at].code == "parameter"]:
+        is_procedure = not called and _returns_nothing(code)
+        if parameters := _stored_parameters(code, changes, needed if is_procedure else _stored_by(code.ops, changes)):
             self._add_callers(writer, asker, parameters)
 
     def _add_callers(self, writer: _Writer, asker: File, parameters: list[int]) -> None:
@@ -223,22 +223,17 @@ class _Search:
         while code.outer and code.outer.outer:
             code = code.outer
         name = code.graph.name
-        targets = definitions.of_global(self._heap, self._heap.module(code.file), name) if name else []
-        for binding in targets if code.graph.kind == "function" else ():
+        if not name or code.graph.kind != "function":
+            return
+        for binding in definitions.of_global(self._heap, self._heap.module(code.file), name):
             if isinstance(binding, Binding) and binding not in self._followed:
                 self._followed.add(binding)
                 for file in dict.fromkeys([code.file, *self._files(name, r"[(\r\n]", asker)]):
                     for caller in _calling(file, name):
-                        uses = [at for at, op in enumerate(caller.ops) if self._calls(caller, op, binding)]
+                        callees = enumerate([definitions.callee_spelling(caller, op) for op in caller.ops])
+                        uses = [at for at, dotted in callees if self._means(caller, dotted, binding)]
                         uses = [at for at in uses if is_inner or _passes_any(caller.ops[at], wanted)]
                         self._add(caller, uses, asker, writer)
-
-    def _calls(self, code: Code, op: Op, function: Binding) -> bool:
-        if op.code == "decorate":
-            return self._means(code, op.name, function)
-        if op.code != "call":
-            return False
-        return self._means(code, ".".join(filter(None, [spelling(code.ops, op.inputs[0]), op.name])), function)
 
     def _activity_behind(self, code: Code) -> str:
         """The function itself, or an activity of its file that names it."""
@@ -246,10 +241,10 @@ class _Search:
         if not name:
             return ""
         units = [unit for unit in statements_with(code.file, Mention(name)) if unit.piece.is_decorated]
-        callers = [unit.definition for unit in units]
-        return next(
-            (each.graph.name for each in callers if "activity" in definitions.decorator_roles(self._heap, each)), ""
-        )
+        for unit in units:
+            if "activity" in definitions.decorator_roles(self._heap, unit.definition):
+                return unit.definition.graph.name
+        return ""
 
 
 def _passes_any(call: Op, parameters: dict[int, Parameter]) -> bool:
@@ -262,10 +257,19 @@ def _passes_any(call: Op, parameters: dict[int, Parameter]) -> bool:
     )
 
 
-def _is_content(code: Code, index: int, changes: list[int]) -> bool:
-    """Whether it is more than the key under which something is stored."""
+def _returns_nothing(code: Code) -> bool:
+    return all(code.ops[each].labels == ("None",) for each in code.ops[code.graph.result].inputs[::2])
+
+
+def _stored_by(ops: list[Op], changes: list[int]) -> set[int]:
+    operands = [operand for at in changes for operand in ops[at].inputs[1:] or ops[at].inputs]
+    return {each for operand in operands for each in lineage(ops, operand)}
+
+
+def _stored_parameters(code: Code, changes: list[int], stored: Iterable[int]) -> list[int]:
+    """Returns the parameters that are stored, without those that are only the key under which something is."""
     keys = [code.ops[at].inputs[2] for at in changes if code.ops[at].code == "set-item"]
-    return index not in keys
+    return [at for at in stored if code.ops[at].code == "parameter" and at not in keys]
 
 
 def _is_empty(kind: object) -> bool:

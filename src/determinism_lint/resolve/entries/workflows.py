@@ -6,14 +6,15 @@ from itertools import count
 from msgspec import Struct
 
 from determinism_lint.ir.files import Code, File, Site, Unit
-from determinism_lint.resolve.domain.abstract_values import MAY_BE_LEFT_OUT, TRUE, UNKNOWN, ValueSet, one, ordered
+from determinism_lint.resolve.domain.abstract_values import MAY_BE_LEFT_OUT, TRUE, UNKNOWN, ValueSet, one
 from determinism_lint.resolve.domain.annotations import declared
-from determinism_lint.resolve.domain.contexts import Context, ContextKey, Function, Instance, roles_of
+from determinism_lint.resolve.domain.contexts import Context, ContextKey, Function, Instance, functions_in, roles_of
 from determinism_lint.resolve.entries import roots
 from determinism_lint.resolve.entries.roots import Root
 from determinism_lint.resolve.models.libraries import QUERIES, SANDBOX_OFF
 from determinism_lint.resolve.python import classes, functions
 from determinism_lint.resolve.python.attributes import Inherited
+from determinism_lint.resolve.search import children, codes_in
 from determinism_lint.resolve.solver.context_cache import ContextCache
 from determinism_lint.resolve.solver.project import Project
 from determinism_lint.resolve.solver.worklist import Solver, WorkLimitError
@@ -47,7 +48,9 @@ def solve_workflows(
     context_cache: ContextCache, file: File, share: slice = ALL, ran: set[Code] | None = None
 ) -> Iterator[Workflow]:
     """At the end the workspace has noted all that they rest on, `ran` has what they ran, and the file is checked."""
-    solver, is_fresh, positions = Solver(context_cache), True, count()
+    solver = Solver(context_cache)
+    is_fresh = True
+    positions = count()
     ran = set() if ran is None else ran
     for source in roots.sources(solver, file):
         found, at = None, 0
@@ -56,11 +59,7 @@ def solve_workflows(
                 ran.update([context.code for context in solver.contexts])
                 solver = Solver(context_cache)
             found = roots.roots_in(solver, source)
-            is_fresh = (
-                not found
-                and not solver.locations
-                and not any(context.is_workflow_specific for context in solver.contexts)
-            )
+            is_fresh = not (found or solver.locations or any(each.is_workflow_specific for each in solver.contexts))
             if at < len(found) and (position := next(positions)) % share.step == share.start:
                 yield _Starter(solver, found[at], source.code).solve(position)
             at += 1
@@ -91,7 +90,7 @@ class _Starter:
             self._start_all()
         except WorkLimitError:
             self._workflow.is_unfinished = True
-            self._solver.steps = 0  # the rules still look things up
+            self._solver.steps = 0  # The rules still look things up.
         return self._workflow
 
     def _start_all(self) -> None:
@@ -99,7 +98,7 @@ class _Starter:
         if workflow.root.sandbox == "off":
             solver.store(self._reader, SANDBOX_OFF, TRUE)
         if constructor := classes.special_method(self._reader, self._instance, "__init__"):
-            self._start(workflow.name_site, constructor, ("*", "**"), (UNKNOWN, UNKNOWN))
+            self._start(workflow.name_site, constructor)
         elif scope.is_record:
             self._start(workflow.name_site, one(Inherited(self._instance, "__init__")), (), ())
         units = [unit for _, unit in classes.method_units(scope)]
@@ -107,8 +106,8 @@ class _Starter:
             if unit.piece.is_decorated and not HANDLER_ROLES.isdisjoint(roles_of(method := self._method(unit))):
                 self._start_handler(unit.definition, method)
         for name, value in (scope.namespace or {}).items():
-            for kind in ordered(classes.bound(value, scope, self._instance)):
-                if type(kind) is Function and not HANDLER_ROLES.isdisjoint(kind.roles):
+            for kind in functions_in(classes.bound(value, scope, self._instance)):
+                if not HANDLER_ROLES.isdisjoint(kind.roles):
                     self._start_handler(kind.code, classes.special_method(self._reader, self._instance, name))
         solver.settle()
         entered = self._entered()
@@ -117,7 +116,7 @@ class _Starter:
             if (code := unit.definition).graph.kind == "function" and code.known_complete not in entered:
                 method = self._method(unit)
                 if _FOR_CLIENTS.isdisjoint(roles_of(method)) and self._may_be_called(unit, offered):
-                    self._start(code.name_site, method, ("*", "**"), (UNKNOWN, UNKNOWN))
+                    self._start(code.name_site, method)
         self._start_the_rest()
 
     def _offered(self, units: list[Unit]) -> list[Unit]:
@@ -142,27 +141,26 @@ class _Starter:
             return
         whole, parameters = code.to_run, code.graph.parameters[1:]
         labels = tuple([each.name if each.kind == "keyword" else each.kind for each in parameters])
-        given = [declared(each.type, code, is_payload=True) for each in parameters]
-        given = [
-            value if each.default is None else value | MAY_BE_LEFT_OUT
-            for each, value in zip(parameters, given, strict=True)
-        ]
+        given = []
+        for parameter in parameters:
+            payload = declared(parameter.type, code, is_payload=True)
+            given.append(payload if parameter.default is None else payload | MAY_BE_LEFT_OUT)
         sites = tuple([whole.site(at + 2) for at in range(len(parameters))]) if not whole.is_broken else ()
         start = self._start(code.name_site, method, labels, tuple(given), sites)
-        self._workflow.queries += [start] if "query" in roles_of(method) else []
+        if "query" in roles_of(method):
+            self._workflow.queries.append(start)
 
     def _start(
         self,
         site: Site,
         callee: ValueSet,
-        labels: tuple[str, ...],
-        given: tuple[ValueSet, ...],
+        labels: tuple[str, ...] = ("*", "**"),
+        given: tuple[ValueSet, ...] = (UNKNOWN, UNKNOWN),
         sites: tuple[Site, ...] = (),
     ) -> Context:
         module = self._solver.module(site.file)
-        start = self._solver.enter(
-            ContextKey(functions.stand_in(module, site, labels, sites), module, "run", (callee, *given))
-        )
+        caller = functions.stand_in(module, site, labels, sites)
+        start = self._solver.enter(ContextKey(caller, module, "run", (callee, *given)))
         self._workflow.starts.append(start)
         return start
 
@@ -173,35 +171,37 @@ class _Starter:
         """The methods and inner functions that went, as values, where they could not be followed."""
         while True:
             self._solver.settle()
-            loose, started = list(self._loose_functions()), len(self._started)
-            entered = self._entered() if loose else set()
-            for function, is_query in loose:
+            escaped = list(self._escaped_functions())
+            started = len(self._started)
+            entered = self._entered() if escaped else set()
+            for function, is_query in escaped:
                 code = function.code
                 if code not in self._started and (is_query or code.known_complete not in entered):
                     self._started.add(code)
-                    start = self._start(code.name_site, one(function), ("*", "**"), (UNKNOWN, UNKNOWN))
-                    self._workflow.queries += [start] if is_query else []
+                    start = self._start(code.name_site, one(function))
+                    if is_query:
+                        self._workflow.queries.append(start)
             if len(self._started) == started:
                 return
 
-    def _loose_functions(self) -> Iterator[tuple[Function, bool]]:
+    def _escaped_functions(self) -> Iterator[tuple[Function, bool]]:
         own = set(self._scope.order)
         queries = self._solver.load(self._reader, QUERIES)
-        yield from ((kind, True) for kind in ordered(queries) if type(kind) is Function)
+        yield from ((kind, True) for kind in functions_in(queries))
         for context in [each for each in self._solver.contexts if each.scope in own and each.phase == "run"]:
             for at in context.plan.having("function", "attribute"):
-                for kind in ordered(context.values[at]):
-                    if type(kind) is Function and self._is_loose(kind, context, at):
+                for kind in functions_in(context.values[at]):
+                    if self._is_escaped(kind, context, at):
                         yield kind, False
 
-    def _is_loose(self, function: Function, context: Context, at: int) -> bool:
+    def _is_escaped(self, function: Function, context: Context, at: int) -> bool:
         is_ours = context.ops[at].code == "function" or function.receiver == self._instance
         is_decorated = any(context.ops[user].code == "decorate" for user in context.plan.users[at])
         return is_ours and "activity" not in function.roles and not is_decorated
 
 
 def _name_site(definer: Code, made: Code) -> Site:
-    named = [definer.child(at) for at, graph in enumerate(definer.graph.children) if graph.name]
+    named = [each for each in children(definer) if each.graph.name]
     if named and definer.graph.kind == "statement":
         return named[0].name_site
     return made.whole_site if made.file is definer.file else definer.whole_site
@@ -209,10 +209,6 @@ def _name_site(definer: Code, made: Code) -> Site:
 
 def _is_used_by(name: str, units: list[Unit]) -> bool:
     """A method that the class itself uses is reached, or not, from where it is used."""
-    pending = [unit.definition.complete for unit in units if unit.piece.name != name and unit.mentions(name)]
-    while pending:
-        code = pending.pop()
-        if any(op.name == name and op.code in ("call", "attribute", "set-attribute") for op in code.ops):
-            return True
-        pending += [code.child(at) for at in range(len(code.graph.children))]
-    return False
+    users = [unit.definition for unit in units if unit.piece.name != name and unit.mentions(name)]
+    ops = (op for user in users for code in codes_in(user) for op in code.ops)
+    return any(op.name == name and op.code in ("call", "attribute", "set-attribute") for op in ops)

@@ -44,10 +44,7 @@ class Adapter(Modelled, frozen=True):
 def described_by(context: Context, argument: Argument) -> ValueSet:
     """The payloads that a type stands for, which is written out as in `set[str]`, or is a class that was passed."""
     is_class = all(type(kind) is Class for kind in argument.value)
-    if (
-        argument.source is None
-        or argument.key is not None
-        or (is_class and context.ops[argument.source].code != "item")
-    ):
+    source = argument.whole_source
+    if source is None or (is_class and context.ops[source].code != "item"):
         return union([names.instance_of(context, kind, is_payload=True) for kind in argument.value]) or UNKNOWN
-    return names.as_annotation(context, argument.source)
+    return names.as_annotation(context, source)

@@ -24,6 +24,7 @@ from determinism_lint.resolve.entries import set_up
 from determinism_lint.resolve.python import changes, classes, functions
 
 ANY_ARGUMENT = "calls back any"
+_REGISTRY = None, "registers-by-name"
 
 
 def among(context: Context, arguments: Arguments, into_lists: bool) -> ValueSet:
@@ -58,22 +59,29 @@ def carried_by_result(context: Context, roles: frozenset[str], arguments: Argume
     given = _as_callbacks(context, Arguments(taken))
     if owner and given:
         _add(context, owner, given)
-    for role in roles:
-        if role == "registers-by-name":
-            context.heap.store(context, (None, role), union([each.value for each in arguments.all()]))
-        elif role.startswith("looks up in ") and context.phase == "run":
-            set_up.run_calls_of(context, role.removeprefix("looks up in "))
-            registered = context.heap.load(context, (None, "registers-by-name"))
-            return _held(containers.item(registered, text_of(arguments.value(0, "name")) or VALUE))
+    if (registered := _through_registry(context, roles, arguments)) is not None:
+        return registered
     if "holds-callbacks" not in roles:
         return NOTHING
     inner = [kind.item for each in arguments.all() for kind in containers.containers_in(each.value)]
     return union([held, given, _held(frozenset(inner)), *[_held(each.value) for each in arguments.all()]])
 
 
+def _through_registry(context: Context, roles: frozenset[str], arguments: Arguments) -> ValueSet | None:
+    """Models a library's registry of objects by name. Returns the callbacks of what a call looks up there, if any."""
+    if "registers-by-name" in roles:
+        context.heap.store(context, _REGISTRY, union([each.value for each in arguments.all()]))
+    for role in roles:
+        if role.startswith("looks up in ") and context.phase == "run":
+            set_up.run_calls_of(context, role.removeprefix("looks up in "))
+            registered = context.heap.load(context, _REGISTRY)
+            return _held(containers.item(registered, text_of(arguments.value(0, "name")) or VALUE))
+    return None
+
+
 def hand_over(context: Context, target: int, argument: ValueSet) -> None:
     """For a decorator such as `@agent.instructions`, and for `environment.globals[name] = function`."""
-    roles = context.heap.project.catalog.roles
+    roles = context.catalog.roles
     if any(type(kind) is Library and ANY_ARGUMENT in roles(kind.name) for kind in context.values[target]):
         _add(context, target, _as_callbacks(context, Arguments([Argument(argument)])))
 
@@ -109,4 +117,4 @@ def _is_banned_function(context: Context, kind: AbstractValue) -> bool:
     """Not a class, which is more often passed as a type, and not a value that a pattern happens to match."""
     if type(kind) is not Library or "()" in kind.name or not kind.name.rpartition(".")[2][:1].islower():
         return False
-    return bool(context.heap.project.catalog.bans(kind.name))
+    return bool(context.catalog.bans(kind.name))

@@ -19,7 +19,8 @@ def _passed(arguments: Arguments, keys: tuple[int | str, ...]) -> list[Argument]
     found: list[Argument] = []
     for key in keys:
         argument = arguments.get(key) if isinstance(key, int) else arguments.keywords.get(key)
-        found += [argument] if argument else arguments.spread if isinstance(key, int) else arguments.keyword_spread
+        spread = arguments.spread if isinstance(key, int) else arguments.keyword_spread
+        found += [argument] if argument else spread
     return found
 
 
@@ -27,4 +28,5 @@ def _counts(argument: Argument, pattern: str, needs_all: bool) -> bool:
     if not pattern:
         return argument.value != NONE
     texts = [text_of(one(kind)) for kind in argument.value - GIVEN] or [None]
-    return (all if needs_all else any)(text is not None and re.fullmatch(pattern, text) for text in texts)
+    matches = [text is not None and re.fullmatch(pattern, text) for text in texts]
+    return all(matches) if needs_all else any(matches)

@@ -1,7 +1,5 @@
 """Calls of functions that are not read: those of libraries, and those that could not be resolved."""
 
-from collections.abc import Callable
-
 from msgspec.structs import replace
 
 from determinism_lint.catalog import Catalog
@@ -28,15 +26,14 @@ from determinism_lint.resolve.domain.abstract_values import (
     widened,
 )
 from determinism_lint.resolve.domain.annotations import declared
-from determinism_lint.resolve.domain.contexts import Argument, Arguments, Class, Context, Function
+from determinism_lint.resolve.domain.contexts import Argument, Arguments, Class, Context, Function, functions_in
 from determinism_lint.resolve.domain.facts import Gap, LibraryCall, Sandbox, Write
 from determinism_lint.resolve.domain.memos import memoised
+from determinism_lint.resolve.domain.modelled import CallValue
 from determinism_lint.resolve.models import adapters, callbacks, conditions, protocols, records, retries, times
 from determinism_lint.resolve.models.model_call import ModelCall
 from determinism_lint.resolve.models.standard_library import MODELS, awaited
 from determinism_lint.resolve.python import classes, decorators, functions, names
-
-CallBack = Callable[[Context, ValueSet, Arguments], ValueSet]
 
 SANDBOX_OFF = None, "sandbox off"
 """The heap location that is set for a workflow that runs without the sandbox."""
@@ -45,13 +42,20 @@ QUERIES = None, "queries"
 _QUEUED = None, "queued"
 """The heap location of what all the queues and futures of a workflow hold."""
 _DECORATING = decorators.FUNCTION_ROLES | {"define", "record"}
+_ANSWERS = {
+    "replaying": BOOL,
+    "read-only": BOOL,
+    "workflow-clock": times.AWARE,
+    "in-workflow": TRUE,
+    "in-activity": FALSE,
+}
 _NOT_CALLING = frozenset({"keeps-callbacks", "logging", "command"})
 
 
 def call_library(
-    context: Context, function: Library, arguments: Arguments, call_back: CallBack, is_direct: bool
+    context: Context, function: Library, arguments: Arguments, call_back: CallValue, is_direct: bool
 ) -> ValueSet:
-    name, catalog = function.name, context.heap.project.catalog
+    name, catalog = function.name, context.catalog
     if function.state == "trusted" or (catalog.trusted_calls(name) and _is_trusted(context, name, arguments)):
         context.note(LibraryCall(name, arguments, is_direct, "trusted"))
         run_callbacks(context, arguments, call_back)
@@ -60,22 +64,26 @@ def call_library(
     context.note(LibraryCall(name, arguments, is_direct, function.state))
     roles = catalog.roles(name)
     from_methods = protocols.run_methods(context, roles, arguments) if roles else NOTHING
+    call = ModelCall(context, arguments, call_back)
     if name in MODELS:
-        return MODELS[name][1](ModelCall(context, arguments, call_back))
+        return MODELS[name][1](call)
     if name.startswith("datetime.") and (moment := times.result_of(function, arguments)):
         return moment
-    if roles and (special := _with_role(context, function, roles, arguments, call_back)) is not None:
+    if roles and (special := _with_roles(call, function, roles)) is not None:
         return special
-    carried = callbacks.carried_by_result(context, roles, arguments, call_back) if roles else NOTHING
-    if carried or "holds-callbacks" in roles:
-        return result_of(catalog, name) | carried
+    return _call_unmodelled(call, name, roles, from_methods)
+
+
+def _call_unmodelled(call: ModelCall, name: str, roles: frozenset[str], from_methods: ValueSet) -> ValueSet:
+    """Takes a function without a model to call the functions that it is given, and to return what the catalog names."""
+    context, arguments, catalog = call.context, call.arguments, call.context.catalog
     if not catalog.knows(name):
         context.note(Gap(f"`{name.partition('.')[0]}` is not in the catalog"))
     wrapped = arguments.value(0) if context.phase != "run" and len(arguments.all()) == 1 else NOTHING
     if wrapped and any(isinstance(kind, Class | Function) for kind in wrapped):
-        return wrapped  # most likely a decorator that is applied by hand
+        return wrapped  # It is most likely a decorator that is applied by hand.
     if roles.isdisjoint(_NOT_CALLING) or "runs-tools" in roles:
-        run_callbacks(context, arguments, call_back, "thread" if "other-thread" in roles else "callback")
+        run_callbacks(context, arguments, call.call_back, "thread" if "other-thread" in roles else "callback")
     result = result_of(catalog, name)
     if "picks" in roles or "rearranges" in roles:
         result |= protocols.held_in(arguments) if "picks" in roles else protocols.rearranged(arguments)
@@ -92,7 +100,7 @@ def handed_back(context: Context, arguments: Arguments) -> ValueSet:
 
 def queued(context: Context, value: ValueSet) -> ValueSet:
     """What awaiting the futures in a value gives."""
-    is_future = any("future" in context.heap.project.catalog.roles(name) for name in library_names(value))
+    is_future = any("future" in context.catalog.roles(name) for name in library_names(value))
     return names.read(context, _QUEUED) if is_future else NOTHING
 
 
@@ -105,12 +113,12 @@ def result_of(catalog: Catalog, name: str) -> ValueSet:
 
 
 def run_callbacks(
-    context: Context, arguments: Arguments, call_back: CallBack, how: str = "callback", given: Arguments | None = None
+    context: Context, arguments: Arguments, call_back: CallValue, how: str = "callback", given: Arguments | None = None
 ) -> None:
     """A function that is handed to code out of sight is taken to be called there."""
     found = callbacks.among(context, arguments, into_lists=False) if context.phase == "run" else NOTHING
     if found:
-        known = len(context.facts.get(context.index, ()))
+        known = context.fact_count
         found = found if how != "thread" else frozenset(filter(callbacks.is_ours, found))
         call_back(context, found, given or functions.anything())
         functions.mark_edges(context, known, how)
@@ -123,7 +131,7 @@ def result_of_activity(context: Context, function: Function) -> ValueSet:
 
 def _is_trusted(context: Context, name: str, arguments: Arguments) -> bool:
     """What is built outside the run is shared between runs, however harmless it is within one."""
-    rows = context.heap.project.catalog.trusted_calls(name) if context.phase == "run" else ()
+    rows = context.catalog.trusted_calls(name) if context.phase == "run" else ()
     return any(conditions.are_met(row, arguments, is_sure=True) for row in rows)
 
 
@@ -140,36 +148,66 @@ def _sandbox_option(arguments: Arguments) -> Sandbox:
     return "unknown" if arguments.is_open or any(each not in (NOTHING, NONE, TRUE) for each in given) else "on"
 
 
-def _with_role(
-    context: Context, function: Library, roles: frozenset[str], arguments: Arguments, call_back: CallBack
-) -> ValueSet | None:
-    first, catalog = arguments.value(0), context.heap.project.catalog
-    if not roles.isdisjoint(_DECORATING):
-        if any(isinstance(kind, Class | Function) for kind in first):
-            return decorators.with_roles(context, first, roles, function)
-        name = text_of(arguments.value(None, "name")) if "activity" in roles else None
-        state = f"{decorators.NAMED}{name}" if name else ""
-        if "define" in roles:
-            state = _sandbox_option(arguments)
-        return first if "static" in roles else one(Library(function.name + "()", state))
+def _with_roles(call: ModelCall, function: Library, roles: frozenset[str]) -> ValueSet | None:
+    """Returns what a call gives by its roles in the catalog, or None where they do not say."""
+    for model in (_decorator, _library_object, _command, _concurrency, _workflow_api):
+        if (result := model(call, function, roles)) is not None:
+            return result
+    carried = callbacks.carried_by_result(call.context, roles, call.arguments, call.call_back)
+    return result_of(call.context.catalog, function.name) | carried if carried or "holds-callbacks" in roles else None
+
+
+def _decorator(call: ModelCall, function: Library, roles: frozenset[str]) -> ValueSet | None:
+    """Models a decorator that is applied by hand, or called with options as in `@activity.defn(name="charge")`."""
+    if roles.isdisjoint(_DECORATING):
+        return None
+    first = call.arguments.value(0)
+    if any(isinstance(kind, Class | Function) for kind in first):
+        return decorators.with_roles(call.context, first, roles, function)
+    state = ""
+    if "define" in roles:
+        state = _sandbox_option(call.arguments)
+    elif "activity" in roles and (name := text_of(call.arguments.value(None, "name"))):
+        state = decorators.NAMED + name
+    return first if "static" in roles else one(Library(function.name + "()", state))
+
+
+def _library_object(call: ModelCall, function: Library, roles: frozenset[str]) -> ValueSet | None:
+    """Models the objects that remember what they were built from: agents, retriers and type adapters."""
+    context, arguments = call.context, call.arguments
     if "holds-tools" in roles:
         tools = callbacks.among(context, arguments, into_lists=True)
-        run_callbacks(context, Arguments([Argument(tools)]), call_back)
-        return result_of(catalog, function.name).union(map(Callbacks, tools))
+        run_callbacks(context, Arguments([Argument(tools)]), call.call_back)
+        return result_of(context.catalog, function.name).union(map(Callbacks, tools))
     if "retry-decorator" in roles or "retry-loop" in roles:
         return retries.retrier(context, function.name, arguments, "retry-decorator" in roles)
     if "combines-policies" in roles:
         return retries.combined(arguments)
     if "type-adapter" in roles and (described := arguments.get(0, "type")):
         return one(adapters.Adapter(adapters.described_by(context, described)))
-    for argument in arguments.all() if "command" in roles else ():
-        records.serialise(context, argument.value, argument.source)
-    if "returns-result" in roles or "starts-work" in roles:
-        result = _result_of_command(context, arguments)
-        if "returns-list" in roles:
-            return containers.holding("list", result)
-        is_handle = "starts-work" in roles or arguments.value(None, "wait") == FALSE
-        return containers.holding("task", result) | result_of(catalog, function.name) - FOREIGN if is_handle else result
+    return None
+
+
+def _command(call: ModelCall, function: Library, roles: frozenset[str]) -> ValueSet | None:
+    """Encodes the arguments of a command, and gives the result of the activity or workflow that it runs."""
+    context, arguments = call.context, call.arguments
+    if "command" in roles:
+        for argument in arguments.all():
+            records.serialise(context, argument.value, argument.source)
+    if "returns-result" not in roles and "starts-work" not in roles:
+        return None
+    result = _result_of_command(context, arguments)
+    if "returns-list" in roles:
+        return containers.holding("list", result)
+    if "starts-work" in roles or arguments.value(None, "wait") == FALSE:
+        return containers.holding("task", result) | result_of(context.catalog, function.name) - FOREIGN
+    return result
+
+
+def _concurrency(call: ModelCall, function: Library, roles: frozenset[str]) -> ValueSet | None:
+    """Models queues, futures, tasks and waits."""
+    context, arguments = call.context, call.arguments
+    first = arguments.value(0)
     if "queues" in roles and (item := arguments.get(0)):
         context.note(Write(_QUEUED, item))
         if not is_plain(first) or containers.containers_in(first):
@@ -179,33 +217,42 @@ def _with_role(
     if "waits-for" in roles:
         return awaited(first)
     if "hands-on" in roles:
-        at = next((at for at, each in enumerate(arguments.positional, 1) if not is_plain(each.value)), 0)
-        own, rest = Arguments(arguments.positional[:at]), replace(arguments, positional=arguments.positional[at:])
-        run_callbacks(context, own if at else arguments, call_back, given=rest if at else None)
-        return FOREIGN
+        return _hand_on(call)
     if "schedules" in roles or "queues" in roles:
         return containers.holding("task", first) if function.name.endswith(("task", "future")) else FOREIGN
     if "ordered-wait" in roles:
         tasks = containers.holding("list", containers.elements(first))
         return containers.row([tasks, tasks]) if function.name.endswith("wait") else tasks
-    if "registers-query" in roles or "registers-update" in roles:
-        handlers = arguments.all() if "registers-query" in roles else [arguments.keywords.get("validator")]
-        context.heap.store(context, QUERIES, union([each.value for each in handlers if each]))
-        return FOREIGN if "registers-query" in roles else None
-    if "needs-loop" in roles and context.phase == "run":
-        return result_of(catalog, function.name) | GIVEN
-    return _answer(context, roles) if context.phase == "run" else None
+    return None
 
 
-def _answer(context: Context, roles: frozenset[str]) -> ValueSet | None:
-    """To the SDK's questions about where the code runs."""
+def _hand_on(call: ModelCall) -> ValueSet:
+    """Calls a function with the arguments that follow it, as `loop.call_later(1, function, argument)` does."""
+    positional = call.arguments.positional
+    if at := next((at for at, each in enumerate(positional, 1) if not is_plain(each.value)), 0):
+        rest = replace(call.arguments, positional=positional[at:])
+        run_callbacks(call.context, Arguments(positional[:at]), call.call_back, given=rest)
+    else:
+        run_callbacks(call.context, call.arguments, call.call_back)
+    return FOREIGN
+
+
+def _workflow_api(call: ModelCall, function: Library, roles: frozenset[str]) -> ValueSet | None:
+    """Models the SDK's functions that register a handler, or tell where the code runs."""
+    context = call.context
+    if "registers-query" in roles:
+        context.heap.store(context, QUERIES, union([each.value for each in call.arguments.all()]))
+        return FOREIGN
+    if "registers-update" in roles:
+        context.heap.store(context, QUERIES, call.arguments.value(None, "validator"))
+        return None
+    if context.phase != "run":
+        return None
+    if "needs-loop" in roles:
+        return result_of(context.catalog, function.name) | GIVEN
     if "in-sandbox" in roles:
         return BOOL if context.heap.load(context, SANDBOX_OFF) else TRUE
-    if "replaying" in roles or "read-only" in roles:
-        return BOOL
-    if "workflow-clock" in roles:
-        return times.AWARE
-    return TRUE if "in-workflow" in roles else FALSE if "in-activity" in roles else None
+    return next((answer for role, answer in _ANSWERS.items() if role in roles), None)
 
 
 def _result_of_command(context: Context, arguments: Arguments) -> ValueSet:
@@ -218,11 +265,9 @@ def _result_of_command(context: Context, arguments: Arguments) -> ValueSet:
         if type(kind) is Class and kind.scope.is_record:
             results.append(_received(context, names.instance_of(context, kind, is_payload=True)))
         elif type(kind) is Class:
-            entries = [
-                unit.piece.name for _, unit in classes.method_units(kind.scope) if "entrypoint" in unit.decorators
-            ]
+            entries = [unit.piece.name for unit in classes.decorated_methods(kind.scope, ("entrypoint",))]
             methods = union([classes.member(context, kind.scope, name) for name in entries or ("run", "__call__")])
-            results += [result_of_activity(context, each) for each in ordered(methods) if type(each) is Function]
+            results += [result_of_activity(context, each) for each in functions_in(methods)]
         elif type(kind) is Function:
             results.append(result_of_activity(context, kind))
     return union(results) or UNKNOWN

@@ -1,32 +1,29 @@
 """A call of a function that has a model, as that model sees it."""
 
-from collections.abc import Callable
-
 from msgspec import Struct
 
 from determinism_lint.ir.origins import ELEMENT
 from determinism_lint.resolve.domain import containers
 from determinism_lint.resolve.domain.abstract_values import ABSENT, NOTHING, UNKNOWN, ValueSet
 from determinism_lint.resolve.domain.contexts import Argument, Arguments, Context
+from determinism_lint.resolve.domain.modelled import CallValue
 from determinism_lint.resolve.python import container_ops
 
 
 class ModelCall(Struct):
     context: Context
     arguments: Arguments
-    call_back: Callable[[Context, ValueSet, Arguments], ValueSet]
+    call_back: CallValue
 
     def elements(self, position: int = 0) -> ValueSet:
-        argument = self.arguments.get(position)
-        return self.elements_of(argument) if argument else UNKNOWN if self.arguments.spread else NOTHING
+        if argument := self.arguments.get(position):
+            return self.elements_of(argument)
+        return UNKNOWN if self.arguments.spread else NOTHING
 
     def elements_of(self, argument: Argument) -> ValueSet:
-        is_whole = argument.source is not None and argument.key is None
-        return (
-            container_ops.elements(self.context, argument.source or 0)
-            if is_whole
-            else containers.elements(argument.value)
-        )
+        if argument.whole_source is None:
+            return containers.elements(argument.value)
+        return container_ops.elements(self.context, argument.whole_source)
 
     def apply(self, function: ValueSet, *sequences: Argument) -> ValueSet:
         """Calls the function on the elements."""

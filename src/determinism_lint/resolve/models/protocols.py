@@ -1,5 +1,6 @@
 """What libraries do with the project's own objects: they run their special methods, and hand them back."""
 
+from determinism_lint.ir.origins import VALUE
 from determinism_lint.resolve.domain import containers
 from determinism_lint.resolve.domain.abstract_values import (
     NOTHING,
@@ -9,17 +10,27 @@ from determinism_lint.resolve.domain.abstract_values import (
     ValueSet,
     is_plain,
     one,
-    ordered,
     text_of,
     union,
 )
-from determinism_lint.resolve.domain.contexts import Argument, Arguments, Class, Context, Function, Instance
+from determinism_lint.resolve.domain.contexts import (
+    Argument,
+    Arguments,
+    Class,
+    Context,
+    Function,
+    Instance,
+    instances_in,
+)
 from determinism_lint.resolve.domain.facts import LibraryCall
 from determinism_lint.resolve.domain.memos import memoised
 from determinism_lint.resolve.domain.modelled import CallValue, Modelled
+from determinism_lint.resolve.models.model_call import ModelCall
 from determinism_lint.resolve.python import attributes, classes, functions, names
 
-_OWN, _OF_ARGUMENTS, _OF_ELEMENTS = "runs own", "runs method", "runs method of elements"
+_OWN = "runs own"
+_OF_ARGUMENTS = "runs method"
+_OF_ELEMENTS = "runs method of elements"
 
 
 def run_methods(context: Context, roles: frozenset[str], arguments: Arguments) -> ValueSet:
@@ -33,16 +44,16 @@ def run_methods(context: Context, roles: frozenset[str], arguments: Arguments) -
                 owners = argument.value | containers.elements(argument.value) if how == _OF_ELEMENTS else argument.value
                 if argument is arguments.keywords.get("cls"):
                     owners = union([names.instance_of(context, kind) for kind in owners])
-                receiver = argument.source if how == _OF_ARGUMENTS and argument.key is None else None
+                receiver = argument.whole_source if how == _OF_ARGUMENTS else None
                 result = NOTHING if is_plain(owners) else _run_first(context, owners, options, receiver)
-                found |= result or containers.entered(owners) if options[0].endswith("enter__") else NOTHING
+                if options[0].endswith("enter__"):
+                    found |= result or containers.entered(owners)
     return found
 
 
 def _run_first(context: Context, owners: ValueSet, options: tuple[str, ...], receiver: int | None) -> ValueSet:
-    owners = names.concrete(context, owners)
-    methods = [classes.special_method(context, kind, *options) for kind in ordered(owners) if type(kind) is Instance]
-    return functions.invoke_all(context, union(methods), functions.anything(), receiver, "callback")
+    methods = classes.special_methods(context, names.concrete(context, owners), *options)
+    return functions.invoke_all(context, methods, functions.anything(), receiver, "callback")
 
 
 def _run_own(context: Context, beginnings: tuple[str, ...]) -> None:
@@ -50,8 +61,7 @@ def _run_own(context: Context, beginnings: tuple[str, ...]) -> None:
     owners = names.concrete(context, context.values[op.inputs[0]]) if op.code == "call" and op.name else NOTHING
     methods = [
         classes.special_method(context, kind, name)
-        for kind in ordered(owners)
-        if type(kind) is Instance
+        for kind in instances_in(owners)
         for name in classes.member_names(kind.scope)
         if name.startswith(beginnings)
     ]
@@ -96,16 +106,18 @@ class Getter(Modelled, frozen=True):
         context.note(LibraryCall(f"operator.{self.maker}()", arguments))
         owner = arguments.get(0) or Argument(UNKNOWN)
         if self.maker == "itemgetter":
-            return containers.item(owner.value, *filter(None, [self.name])) or UNKNOWN
-        found, source = owner.value if self.name else UNKNOWN, owner.source if owner.key is None else None
+            return containers.item(owner.value, self.name or VALUE) or UNKNOWN
+        found = owner.value if self.name else UNKNOWN
+        source = owner.whole_source
         for name in (self.name or "").split("."):
-            found, source = names.checked_read(context, attributes.attribute(context, found, name, source)), None
+            found = names.checked_read(context, attributes.attribute(context, found, name, source))
+            source = None
         if self.maker == "attrgetter" or (is_plain(found) and hasattr(str, self.name or "")):
             return found or UNKNOWN
         return call(context, found, functions.anything())
 
 
-def getter(maker: str, arguments: Arguments) -> ValueSet:
+def getter(maker: str, call: ModelCall) -> ValueSet:
     """One that takes several parts gives each of them, in place of their tuple."""
-    wanted = arguments.positional[: 1 if maker == "methodcaller" else None]
+    wanted = call.arguments.positional[: 1 if maker == "methodcaller" else None]
     return frozenset([Getter(maker, text_of(each.value)) for each in wanted]) or UNKNOWN

@@ -35,6 +35,8 @@ from determinism_lint.resolve.domain.contexts import (
     ContextKey,
     Function,
     Instance,
+    functions_in,
+    instances_in,
 )
 from determinism_lint.resolve.domain.facts import CallEdge, Filled
 from determinism_lint.resolve.domain.memos import memoised
@@ -45,9 +47,10 @@ from determinism_lint.resolve.search import is_in_code
 
 AFTER_INIT = ("__post_init__", "__attrs_post_init__", "model_post_init")
 _FLAG = Type("bool")
-_DECODING, _ENCODING = 1, 2
+_DECODING = 1
+_ENCODING = 2
 _SELECTING = frozenset({"include", "exclude", "exclude_computed_fields", "round_trip"})
-# It only spares looking up every annotation. Where a file has such a word, any name in it may be an alias.
+# These words spare looking up every annotation. Where a file's code has one, any name in it may be an alias.
 _CHECKING = ("FutureDate", "PastDate", "FilePath", "DirectoryPath", "NewPath", "SocketPath")
 _BUILT_EMPTY: tuple[Collection, ...] = ("list", "dict", "set")
 _EMPTY_COLLECTIONS = {one(Library(f"builtins.{name}")): containers.holding(name, UNSET) for name in _BUILT_EMPTY}
@@ -71,14 +74,15 @@ def fields(scope: ClassScope) -> dict[str, Member]:
 
 @memoised
 def _fields(scope: ClassScope) -> dict[str, Member]:
-    units = [(owner, unit) for owner in reversed(scope.order) for unit in owner.body.units if not unit.piece.keyword]
-    listed = {name: Member(Field(name, None), each.code, each) for each in scope.order for name in each.listed_fields}
-    return listed | {
-        field.name: Member(field, unit.code, owner)
-        for owner, unit in units
-        if unit.masked.strip("$ \t\n") and (field := unit.code.graph.declared)
-        and not (field.type and field.type.name.endswith("ClassVar"))
-    }  # fmt: skip
+    found = {name: Member(Field(name, None), each.code, each) for each in scope.order for name in each.listed_fields}
+    for owner in reversed(scope.order):
+        for unit in owner.body.units:
+            if unit.piece.keyword or not unit.masked.strip("$ \t\n"):  # Definitions and docstrings need no parsing.
+                continue
+            field = unit.code.graph.declared
+            if field and not (field.type and field.type.name.endswith("ClassVar")):
+                found[field.name] = Member(field, unit.code, owner)
+    return found
 
 
 @memoised
@@ -94,33 +98,40 @@ def fill(context: Context, instance: Instance, arguments: Arguments, receiver: i
     given: dict[str, Argument] = {}
     positional, keywords = iter(arguments.positional), dict(arguments.keywords)
     for name, member in fields(instance.scope).items():
-        field, is_optional = member.field, name in _optional_fields(instance.scope)
-        is_option = name in _options(instance.scope)
-        argument = next(positional, None) if field.is_positional else None
-        for keyword in (name, name.lstrip("_"), *field.aliases):
+        argument = next(positional, None) if member.field.is_positional else None
+        for keyword in (name, name.lstrip("_"), *member.field.aliases):
             argument = argument or keywords.pop(keyword, None)
         if argument:
             given[name] = argument
-            context.note(Filled(name, argument))
-            is_converted = field.type == _FLAG and text_of(argument.value) is not None
-            value = (as_option if is_option and not is_converted else widened)(argument.value)
-            if is_optional:
-                value |= functions.in_place_of(member.value(context, field.default or 0), passed(argument.value)) - NONE
-        elif arguments.is_open:
-            value = NOTHING
-        else:
-            value = default_of(context, member, name)
-            value = member.value(context, field.default) if is_option and field.default and not value else value
-        # Plain data tells no more than the annotation does, and a context that stores nothing can be shared.
-        if is_optional or is_option or not is_plain(value) or containers.holds(value, "set"):
-            context.heap.store(context, (instance, name), value or MAYBE_NONE)
+        _fill_field(context, instance, member, argument, arguments.is_open)
     for argument in (*keywords.values(), *arguments.spread, *arguments.keyword_spread):
         context.note(Filled("", argument))
     # A keyword may be an alias that a setting makes, and the fields of a base may take no position.
-    is_unsure = keywords or (arguments.positional and len(instance.scope.order) > 1)
-    for name in _options(instance.scope) if is_unsure else ():
-        context.heap.store(context, (instance, name), MAYBE_NONE)
+    if keywords or (arguments.positional and len(instance.scope.order) > 1):
+        for name in _options(instance.scope):
+            context.heap.store(context, (instance, name), MAYBE_NONE)
     validate(context, instance, receiver, None if arguments.is_open else given, is_checked)
+
+
+def _fill_field(context: Context, instance: Instance, member: Member, argument: Argument | None, is_open: bool) -> None:
+    """Stores a field's argument or default. With `is_open`, the call's `*args` or `**kwargs` may hold the argument."""
+    field, name = member.field, member.field.name
+    is_optional = name in _optional_fields(instance.scope)
+    is_option = name in _options(instance.scope)
+    value = NOTHING
+    if argument:
+        context.note(Filled(name, argument))
+        is_converted = field.type == _FLAG and text_of(argument.value) is not None
+        value = as_option(argument.value) if is_option and not is_converted else widened(argument.value)
+        if is_optional:
+            value |= functions.in_place_of(member.value(context, field.default or 0), passed(argument.value)) - NONE
+    elif not is_open:
+        value = default_of(context, member, name)
+        if is_option and field.default and not value:
+            value = member.value(context, field.default)
+    # Plain data tells no more than the annotation does, and a context that stores nothing can be shared.
+    if is_optional or is_option or not is_plain(value) or containers.holds(value, "set"):
+        context.heap.store(context, (instance, name), value or MAYBE_NONE)
 
 
 def rebuild(context: Context, instance: Instance, receiver: int) -> None:
@@ -146,7 +157,7 @@ def _optional_fields(scope: ClassScope) -> set[str]:
 @memoised
 def _options(scope: ClassScope) -> set[str]:
     """The flags and modes that the model's own code tests. A validator or a setting's source may replace any."""
-    if _decorated(scope, ("validator",)) or any("Settings" in base for base in scope.library_bases):
+    if classes.decorated_methods(scope, ("validator",)) or any("Settings" in base for base in scope.library_bases):
         return set()
     return {
         name
@@ -157,7 +168,7 @@ def _options(scope: ClassScope) -> set[str]:
 
 
 def _is_kept_as_given(member: Member) -> bool:
-    is_declared = member.owner.code.graph.decorators or member.owner.library_bases  # and not in a plain subclass
+    is_declared = member.owner.code.graph.decorators or member.owner.library_bases  # A plain subclass adds none.
     field = member.field
     return bool(is_declared) and not (field.validators or field.aliases or "converter" in field.keywords)
 
@@ -187,7 +198,7 @@ def validate(
     scope = instance.scope
     for unit in (each for each in _hooks(scope) if is_checked or each.piece.name in AFTER_INIT):
         method = classes.member(context, scope, unit.piece.name)
-        for function in (kind for kind in ordered(classes.bound(method, scope, instance)) if type(kind) is Function):
+        for function in functions_in(classes.bound(method, scope, instance)):
             if arguments := _hook_arguments(context, function, given, scope):
                 functions.invoke_all(context, one(function), arguments, receiver, "effect")
     for name, member in _checked_fields(scope):
@@ -206,12 +217,14 @@ def dump(context: Context, model: Argument, arguments: Arguments) -> None:
 
 def serialise(context: Context, value: ValueSet, source: int | None) -> None:
     """Runs what the models in a value compute when they are dumped."""
-    for kind in ordered(names.concrete(context, value)) if context.phase == "run" and not is_plain(value) else ():
+    if context.phase != "run" or is_plain(value):
+        return
+    for kind in ordered(names.concrete(context, value)):
         if type(kind) is Container:
             serialise(context, one(kind.item), None)
         elif type(kind) is Instance and kind.scope.is_record:
             scope = kind.scope
-            for unit in _decorated(scope, ("computed_field", "_serializer")):
+            for unit in classes.decorated_methods(scope, ("computed_field", "_serializer")):
                 method = classes.bound(classes.member(context, scope, unit.piece.name), scope, kind)
                 functions.invoke_all(context, method, functions.anything(), source, "callback")
             for name, member in fields(scope).items():
@@ -224,7 +237,9 @@ def serialise(context: Context, value: ValueSet, source: int | None) -> None:
 
 def receive(context: Context, value: ValueSet) -> None:
     """A payload is decoded in the workflow, so the validators of its models run there."""
-    for kind in ordered(names.concrete(context, value)) if not is_plain(value) else ():
+    if is_plain(value):
+        return
+    for kind in ordered(names.concrete(context, value)):
         if type(kind) is Container:
             receive(context, one(kind.item))
         elif type(kind) is Instance and kind.scope.is_record:
@@ -233,20 +248,21 @@ def receive(context: Context, value: ValueSet) -> None:
 
 def evaluate_receive(context: Context, op: Op) -> ValueSet:
     value = context.values[op.inputs[0]]
-    for instance in (kind for kind in value if op.number and type(kind) is Instance):
+    if not op.number:
+        receive(context, value)
+        return NOTHING
+    for instance in instances_in(value):
         if op.number == _ENCODING:
             serialise(context, _field_types(instance.scope), None)
         else:
             validate(context, instance, op.inputs[0])
             receive(context, _field_types(instance.scope))
-    if not op.number:
-        receive(context, value)
     return NOTHING
 
 
 def field_value(context: Context, instance: Instance, member: Member, stored: ValueSet) -> ValueSet:
     is_payload = instance.origin == "payload"
-    if is_payload:  # whoever sent it may have left the field out
+    if is_payload:  # Whoever sent it may have left the field out.
         stored |= widened(default_of(context, member)) | UNKNOWN
     value = annotated(stored, member.field.type, member.code, is_payload)
     name, scope = member.field.name, instance.scope
@@ -259,7 +275,7 @@ def field_value(context: Context, instance: Instance, member: Member, stored: Va
 
 @memoised
 def _checked_fields(scope: ClassScope) -> list[tuple[str, Member]]:
-    return [(name, each) for name, each in fields(scope).items() if each.field.validators or _suspects(each)]
+    return [(name, each) for name, each in fields(scope).items() if each.field.validators or _possible_checks(each)]
 
 
 @memoised
@@ -267,21 +283,18 @@ def _may_alias_checks(file: File) -> bool:
     return any(is_in_code(word, file) for word in _CHECKING)
 
 
-def _suspects(member: Member) -> list[str]:
+def _possible_checks(member: Member) -> list[str]:
     """The names in its annotation that may be one of pydantic's types which look at the clock or the disk."""
     parts: list[Type] = [member.field.type] if member.field.type else []
     for each in parts:
         parts += each.arguments
-    return [
-        each.name
-        for each in parts
-        if _may_alias_checks(member.code.file) or each.name.endswith(("Date", "Datetime", "Path"))
-    ]
+    endings = ("Date", "Datetime", "Path")
+    return [each.name for each in parts if _may_alias_checks(member.code.file) or each.name.endswith(endings)]
 
 
 def _check_type(context: Context, member: Member) -> None:
-    for kind in (kind for name in _suspects(member) for kind in names.spelled(context, member.code, name)):
-        if type(kind) is Library and "checks-value" in context.heap.project.catalog.roles(kind.name):
+    for kind in (kind for name in _possible_checks(member) for kind in names.spelled(context, member.code, name)):
+        if type(kind) is Library and "checks-value" in context.catalog.roles(kind.name):
             site, message = member.code.whole_site, f"validates `{member.field.name}`"
             functions.call_at(context, site, one(kind), [], message, member.field.name)
 
@@ -313,13 +326,7 @@ def _converter(scope: ClassScope, direction: int) -> Code:
 @memoised
 def _hooks(scope: ClassScope) -> list[Unit]:
     after = [unit for _, unit in classes.method_units(scope) if unit.piece.name in AFTER_INIT]
-    return after + _decorated(scope, ("validator", ".default"))
-
-
-@memoised
-def _decorated(scope: ClassScope, endings: tuple[str, ...]) -> list[Unit]:
-    """The methods whose decorators may give them a role. The words only spare parsing the others."""
-    return [unit for _, unit in classes.method_units(scope) if any(word in unit.decorators for word in endings)]
+    return after + classes.decorated_methods(scope, ("validator", ".default"))
 
 
 def _hook_arguments(

@@ -1,6 +1,7 @@
 """Models of the functions that reach members, classes and modules by their names."""
 
 import re
+from collections.abc import Iterable
 
 from determinism_lint.ir.model import ENTRY
 from determinism_lint.ir.origins import ELEMENT, VALUE
@@ -14,6 +15,7 @@ from determinism_lint.resolve.domain.abstract_values import (
     TRUE,
     UNKNOWN,
     UNSET,
+    AbstractValue,
     Library,
     Package,
     ValueSet,
@@ -32,6 +34,7 @@ from determinism_lint.resolve.domain.contexts import (
     Function,
     Instance,
     Super,
+    instances_in,
     roles_of,
 )
 from determinism_lint.resolve.domain.facts import Gap
@@ -40,27 +43,29 @@ from determinism_lint.resolve.pruning import exact_types
 from determinism_lint.resolve.python import attributes, classes, definitions, functions, names
 
 
-def get_attribute(use: ModelCall) -> ValueSet:
-    context, owner, name = use.context, use.arguments.get(0), use.arguments.get(1)
+def get_attribute(call: ModelCall) -> ValueSet:
+    context, owner, name = call.context, call.arguments.get(0), call.arguments.get(1)
     if owner is None or name is None:
         return UNKNOWN
     texts = [text_of(one(kind)) for kind in ordered(name.value)]
     is_known = None not in texts
     wanted = [*filter(None, texts)] if is_known else _fitting_names(context, owner.value, name)
     found = union([attributes.attribute(context, owner.value, each, owner.source) for each in wanted])
-    default = NOTHING if is_known and _has_methods(context, owner, wanted) else widened(use.arguments.value(2))
+    default = NOTHING if is_known and _has_methods(context, owner, wanted) else widened(call.arguments.value(2))
     return names.checked_read(context, found or UNKNOWN) | default
 
 
-def has_attribute(use: ModelCall) -> ValueSet:
+def has_attribute(call: ModelCall) -> ValueSet:
     """It runs a property."""
-    context, owner = use.context, use.arguments.get(0) or Argument(NOTHING)
-    for kind in ordered(owner.value) if (name := text_of(use.arguments.value(1))) else ():
-        if type(kind) is Instance and "property" in roles_of(
-            getter := classes.special_method(context, kind, str(name))
-        ):
+    context, owner = call.context, call.arguments.get(0) or Argument(NOTHING)
+    name = text_of(call.arguments.value(1))
+    if not name:
+        return BOOL
+    for instance in instances_in(owner.value):
+        getter = classes.special_method(context, instance, name)
+        if "property" in roles_of(getter):
             functions.invoke_all(context, getter, Arguments(), owner.source, "callback")
-    return TRUE if name and _has_methods(context, owner, [name]) else BOOL
+    return TRUE if _has_methods(context, owner, [name]) else BOOL
 
 
 def _has_methods(context: Context, owner: Argument, wanted: list[str]) -> bool:
@@ -77,22 +82,26 @@ def _has_methods(context: Context, owner: Argument, wanted: list[str]) -> bool:
 
 
 def _fitting_names(context: Context, owner: ValueSet, name: Argument) -> list[str]:
-    """The members that `getattr(owner, f"handle_{kind}")` can give."""
+    """Returns the members that a computed name may stand for, as in `getattr(owner, f"handle_{kind}")`."""
     lead, tail = _constant_ends(context, name.source or 0)
-    found: list[str] = []
-    for kind in ordered(names.concrete(context, owner)) if lead or tail or _is_called(context) else ():
-        if not (lead or tail or _is_table_of_functions(kind)):
-            continue
-        if isinstance(kind, Class | Instance):
-            found += classes.member_names(kind.scope)
-        elif type(kind) is Package and (scope := definitions.package_scope(context.heap, context.scope, kind.name)):
-            found += (
-                scope.body.names
-                if lead or tail
-                else [each.piece.name for each in scope.body.units if each.piece.keyword == "def"]
-            )
-    hidden = "__" if lead or tail else "_"
+    is_free = not (lead or tail)
+    if is_free and not _is_called(context):
+        return []
+    kinds = [kind for kind in ordered(names.concrete(context, owner)) if not is_free or _is_table_of_functions(kind)]
+    found = [each for kind in kinds for each in _member_names(context, kind, only_functions=is_free)]
+    hidden = "_" if is_free else "__"
     return [each for each in found if each.startswith(lead) and each.endswith(tail) and not each.startswith(hidden)]
+
+
+def _member_names(context: Context, kind: AbstractValue, only_functions: bool) -> Iterable[str]:
+    """Returns the names in a class or a module. `only_functions` applies to a module."""
+    if isinstance(kind, Class | Instance):
+        return classes.member_names(kind.scope)
+    if type(kind) is not Package or not (scope := definitions.package_scope(context.heap, context.scope, kind.name)):
+        return ()
+    if only_functions:
+        return [each.piece.name for each in scope.body.units if each.piece.keyword == "def"]
+    return scope.body.names
 
 
 def _is_called(context: Context) -> bool:
@@ -126,15 +135,15 @@ def _constant_ends(context: Context, index: int) -> tuple[str, str]:
     return text, text
 
 
-def set_attribute(use: ModelCall) -> ValueSet:
-    owner, value = use.arguments.get(0), use.arguments.get(2)
+def set_attribute(call: ModelCall) -> ValueSet:
+    owner, value = call.arguments.get(0), call.arguments.get(2)
     if owner and value and owner.source is not None:
-        attributes.set_attribute(use.context, owner.source, text_of(use.arguments.value(1)) or VALUE, value)
+        attributes.set_attribute(call.context, owner.source, text_of(call.arguments.value(1)) or VALUE, value)
     return MAYBE_NONE
 
 
-def type_of(use: ModelCall) -> ValueSet:
-    arguments, context = use.arguments, use.context
+def type_of(call: ModelCall) -> ValueSet:
+    arguments, context = call.arguments, call.context
     if len(arguments.positional) != 3:
         return union(one(Class(kind.scope)) if type(kind) is Instance else UNKNOWN for kind in arguments.value(0))
     members = containers.containers_in(arguments.value(2))
@@ -145,28 +154,29 @@ def type_of(use: ModelCall) -> ValueSet:
     }
     code = functions.stand_in(context.scope.module, context.site(context.index), ())
     scope = classes.new_class(context, code, [containers.elements(arguments.value(1)) - UNSET])
-    scope.namespace, scope.name = namespace, text_of(arguments.value(0)) or "type(...)"
+    scope.namespace = namespace
+    scope.name = text_of(arguments.value(0)) or "type(...)"
     return one(Class(scope))
 
 
-def namespace(use: ModelCall) -> ValueSet:
-    context = use.context
-    scope = _bare_class(context, "types.SimpleNamespace", UNKNOWN if use.arguments.is_open else NOTHING)
+def namespace(call: ModelCall) -> ValueSet:
+    context = call.context
+    scope = _bare_class(context, "types.SimpleNamespace", UNKNOWN if call.arguments.is_open else NOTHING)
     made = Instance(scope, "built", context.site(context.index), context.phase)
-    for name, argument in use.arguments.keywords.items():
+    for name, argument in call.arguments.keywords.items():
         names.write(context, (made, name), argument)
     return one(made)
 
 
-def named_tuple(use: ModelCall) -> ValueSet:
-    context, listed = use.context, use.arguments.get(1, "field_names")
-    written = listed.source if listed and listed.source and listed.key is None else ENTRY
+def named_tuple(call: ModelCall) -> ValueSet:
+    context, listed = call.context, call.arguments.get(1, "field_names")
+    written = (listed.whole_source if listed else None) or ENTRY
     parts = context.ops[written].inputs if context.ops[written].code == "display" else (written,)
     texts = [text_of(context.values[each]) for each in parts]
     if None in texts:
         return UNKNOWN
     scope = _bare_class(context, "typing.NamedTuple")
-    scope.name = text_of(use.arguments.value(0)) or scope.name
+    scope.name = text_of(call.arguments.value(0)) or scope.name
     scope.listed_fields = re.findall(r"\w+", " ".join(filter(None, texts)))
     return one(Class(scope))
 
@@ -175,19 +185,20 @@ def _bare_class(context: Context, base: str, other_base: ValueSet = NOTHING) -> 
     """One without members."""
     code = functions.stand_in(context.scope.module, context.site(context.index), ())
     scope = classes.new_class(context, code, [one(Library(base)), other_base])
-    scope.namespace, scope.name = {}, base.rpartition(".")[2]
+    scope.namespace = {}
+    scope.name = base.rpartition(".")[2]
     return scope
 
 
-def super_of(use: ModelCall) -> ValueSet:
-    context = use.context
+def super_of(call: ModelCall) -> ValueSet:
+    context = call.context
     if type(context.scope) is not ClassScope or not context.code.graph.parameters:
         return UNKNOWN
     return frozenset([Super(kind, context.scope) for kind in context.values[1] if isinstance(kind, Class | Instance)])
 
 
-def import_module(use: ModelCall) -> ValueSet:
-    dotted, context = text_of(use.arguments.value(0)), use.context
+def import_module(call: ModelCall) -> ValueSet:
+    dotted, context = text_of(call.arguments.value(0)), call.context
     if not dotted or not dotted.replace(".", "_").isidentifier():
         return UNKNOWN
     name = ModuleName.parse(dotted, context.code.file.path)
@@ -195,6 +206,6 @@ def import_module(use: ModelCall) -> ValueSet:
     return one(Package(name) if is_ours else definitions.library(context.heap, dotted))
 
 
-def evaluate(use: ModelCall) -> ValueSet:
-    use.context.note(Gap("it runs code that is given as text"))
+def evaluate(call: ModelCall) -> ValueSet:
+    call.context.note(Gap("it runs code that is given as text"))
     return UNKNOWN

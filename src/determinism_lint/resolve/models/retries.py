@@ -51,16 +51,18 @@ class Retrier(Modelled, frozen=True):
 
     def run_wrappers(self, context: Context, function: Function) -> None:
         """A plain function is retried with a sleep that blocks."""
-        self.run(context, "()", *(() if function.code.graph.is_async else ["().sleep"]))
+        self.run(context, ["()"] if function.code.graph.is_async else ["()", "().sleep"])
 
     def iterate(self, context: Context) -> ValueSet:
-        self.run(context, "()")
+        self.run(context, ["()"])
         return FOREIGN
 
-    def run(self, context: Context, *suffixes: str) -> None:
+    def run(self, context: Context, suffixes: list[str]) -> None:
+        if context.phase != "run":
+            return
         own = [Partial(one(Library(self.name + suffix)), self.options, self.site) for suffix in suffixes]
-        known = len(context.facts.get(context.index, ()))
-        for each in ordered(self.policies.union(own)) if context.phase == "run" else ():
+        known = context.fact_count
+        for each in ordered(self.policies.union(own)):
             assert isinstance(each, Partial)
             functions.call_at(context, each.site, one(each), [Argument(UNKNOWN)], "retries it")
         functions.mark_edges(context, known, "effect")
@@ -68,8 +70,8 @@ class Retrier(Modelled, frozen=True):
 
 def retrier(context: Context, name: str, arguments: Arguments, is_decorator: bool) -> ValueSet:
     if any(type(kind) is Function for kind in arguments.value(0)) and len(arguments.all()) == 1:
-        return arguments.value(0)  # a bare `retry(function)`, which neither waits nor stops
-    roles = context.heap.project.catalog.roles
+        return arguments.value(0)  # A bare `retry(function)` neither waits nor stops.
+    roles = context.catalog.roles
     policies = frozenset(
         Partial(one(kind), (), context.site(each.source or context.index))
         for each in arguments.all()

@@ -58,113 +58,113 @@ class Waited(Struct, frozen=True):
 LibraryModel = Callable[[ModelCall], ValueSet]
 
 
-def _collect(collection: Collection, use: ModelCall, note: str | None = None) -> ValueSet:
-    return containers.holding(collection, use.elements(), None, note)
+def _collect(collection: Collection, call: ModelCall, note: str | None = None) -> ValueSet:
+    return containers.holding(collection, call.elements(), None, note)
 
 
-def _chain(use: ModelCall) -> ValueSet:
-    return containers.holding("iterator", union(map(use.elements_of, use.arguments.all())))
+def _chain(call: ModelCall) -> ValueSet:
+    return containers.holding("iterator", union(map(call.elements_of, call.arguments.all())))
 
 
-def _set_of_all(use: ModelCall) -> ValueSet:
-    return containers.holding("set", containers.elements(_chain(use)))
+def _set_of_all(call: ModelCall) -> ValueSet:
+    return containers.holding("set", containers.elements(_chain(call)))
 
 
-def _reduce(use: ModelCall) -> ValueSet:
-    items = use.arguments.get(1) or Argument(UNKNOWN)
-    start = widened(use.arguments.value(2, "initial") or use.elements(1)) | UNKNOWN
-    given = [Argument(start), Argument(use.elements_of(items), items.source, ELEMENT)]
-    return start | use.call_back(use.context, use.arguments.value(0), Arguments(given))
+def _reduce(call: ModelCall) -> ValueSet:
+    items = call.arguments.get(1) or Argument(UNKNOWN)
+    start = widened(call.arguments.value(2, "initial") or call.elements(1)) | UNKNOWN
+    given = [Argument(start), Argument(call.elements_of(items), items.source, ELEMENT)]
+    return start | call.call_back(call.context, call.arguments.value(0), Arguments(given))
 
 
-def _mixed(use: ModelCall) -> ValueSet:
-    return _with_callbacks(containers.holding("iterator", UNKNOWN | protocols.rearranged(use.arguments)), use)
+def _mixed(call: ModelCall) -> ValueSet:
+    return _with_callbacks(containers.holding("iterator", UNKNOWN | protocols.rearranged(call.arguments)), call)
 
 
-def _with_callbacks(result: ValueSet, use: ModelCall) -> ValueSet:
+def _with_callbacks(result: ValueSet, call: ModelCall) -> ValueSet:
     """Those after the first argument."""
-    others = Arguments(use.arguments.positional[1:], use.arguments.keywords)
-    if found := callbacks.among(use.context, others, into_lists=False):
-        use.call_back(use.context, found, functions.anything())
+    others = Arguments(call.arguments.positional[1:], call.arguments.keywords)
+    if found := callbacks.among(call.context, others, into_lists=False):
+        call.call_back(call.context, found, functions.anything())
     return result
 
 
-def _iterator(use: ModelCall) -> ValueSet:
-    if len(use.arguments.positional) < 2:
-        return _collect("iterator", use)
-    return containers.holding("iterator", use.apply(use.arguments.value(0)))
+def _iterator(call: ModelCall) -> ValueSet:
+    if len(call.arguments.positional) < 2:
+        return _collect("iterator", call)
+    return containers.holding("iterator", call.apply(call.arguments.value(0)))
 
 
-def _dict(use: ModelCall) -> ValueSet:
-    named = [containers.holding("dict", each.value, name) for name, each in use.arguments.keywords.items()]
-    spread = [containers.holding("dict", each.value) for each in use.arguments.keyword_spread]
-    own = containers.merged(use.arguments.value(0)) if use.arguments.positional else NOTHING
+def _dict(call: ModelCall) -> ValueSet:
+    named = [containers.holding("dict", each.value, name) for name, each in call.arguments.keywords.items()]
+    spread = [containers.holding("dict", each.value) for each in call.arguments.keyword_spread]
+    own = containers.merged(call.arguments.value(0)) if call.arguments.positional else NOTHING
     return union([own, *named, *spread]) or containers.holding("dict", UNSET)
 
 
-def _default_dict(use: ModelCall) -> ValueSet:
-    return containers.holding("dict", use.apply(use.arguments.value(0))) | containers.holding("dict", UNSET)
+def _default_dict(call: ModelCall) -> ValueSet:
+    return containers.holding("dict", call.apply(call.arguments.value(0))) | containers.holding("dict", UNSET)
 
 
-def _from_keys(use: ModelCall) -> ValueSet:
-    return containers.mapping(use.elements(), VALUE, use.arguments.value(1) or (INT if use.elements() else UNSET))
+def _from_keys(call: ModelCall) -> ValueSet:
+    return containers.mapping(call.elements(), VALUE, call.arguments.value(1) or (INT if call.elements() else UNSET))
 
 
-def _sorted(use: ModelCall) -> ValueSet:
-    use.apply(use.arguments.value(None, "key"), *use.arguments.positional[:1])
-    return containers.holding("list", use.elements())
+def _sorted(call: ModelCall) -> ValueSet:
+    call.apply(call.arguments.value(None, "key"), *call.arguments.positional[:1])
+    return containers.holding("list", call.elements())
 
 
-def _extreme(use: ModelCall) -> ValueSet:
-    if len(use.arguments.positional) > 1:
-        for each in use.arguments.positional if (key := use.arguments.value(None, "key") - ABSENT) else ():
-            use.call_back(use.context, key, Arguments([each]))
-        return widened(union([each.value for each in use.arguments.positional]))
-    return containers.elements(_sorted(use)) | widened(use.arguments.value(None, "default"))
+def _extreme(call: ModelCall) -> ValueSet:
+    if len(call.arguments.positional) > 1:
+        if key := call.arguments.value(None, "key") - ABSENT:
+            for each in call.arguments.positional:
+                call.call_back(call.context, key, Arguments([each]))
+        return widened(union([each.value for each in call.arguments.positional]))
+    return containers.elements(_sorted(call)) | widened(call.arguments.value(None, "default"))
 
 
-def _zip(use: ModelCall) -> ValueSet:
-    if use.arguments.spread:  # rows become columns
-        rows = union([each.value for each in use.arguments.all()])
+def _zip(call: ModelCall) -> ValueSet:
+    if call.arguments.spread:  # `zip(*rows)` turns rows into columns.
+        rows = union([each.value for each in call.arguments.all()])
         places = [kind.key for kind in containers.containers_in(rows) if isinstance(kind.key, int)]
         if places and len(places) == len(containers.containers_in(rows)):
-            return containers.row(
-                [containers.holding("list", containers.item(rows, at)) for at in range(max(places) + 1)]
-            )
+            columns = [containers.item(rows, at) for at in range(max(places) + 1)]
+            return containers.row([containers.holding("list", each) for each in columns])
         return containers.holding("iterator", containers.holding("list", containers.elements(rows)))
-    return containers.holding("iterator", containers.row(list(map(use.elements_of, use.arguments.positional))))
+    return containers.holding("iterator", containers.row(list(map(call.elements_of, call.arguments.positional))))
 
 
-def _map(use: ModelCall) -> ValueSet:
-    return containers.holding("iterator", use.apply(use.arguments.value(0), *use.arguments.positional[1:]))
+def _map(call: ModelCall) -> ValueSet:
+    return containers.holding("iterator", call.apply(call.arguments.value(0), *call.arguments.positional[1:]))
 
 
-def _filter(use: ModelCall) -> ValueSet:
-    _map(use)
-    return containers.holding("iterator", use.elements(1))
+def _filter(call: ModelCall) -> ValueSet:
+    _map(call)
+    return containers.holding("iterator", call.elements(1))
 
 
-def _partial(use: ModelCall) -> ValueSet:
-    arguments = use.arguments
+def _partial(call: ModelCall) -> ValueSet:
+    arguments = call.arguments
     given = [*[("", each) for each in arguments.positional[1:]], *arguments.keywords.items()]
     kept = tuple([(name, passed(each.value)) for name, each in given])
-    made = Partial(arguments.value(0), kept, use.context.site(use.context.index))
+    made = Partial(arguments.value(0), kept, call.context.site(call.context.index))
     return one(made) if depth_of([one(made)]) <= functions.DEEPEST else arguments.value(0)
 
 
-def _replace(use: ModelCall) -> ValueSet:
-    original = use.arguments.get(0)
-    return copies.replaced(use.context, original, use.arguments) if original else UNKNOWN
+def _replace(call: ModelCall) -> ValueSet:
+    original = call.arguments.get(0)
+    return copies.replaced(call.context, original, call.arguments) if original else UNKNOWN
 
 
-def _variables(use: ModelCall) -> ValueSet:
-    constant_fields.open_up(use.context, use.arguments.value(0))
+def _variables(call: ModelCall) -> ValueSet:
+    constant_fields.open_up(call.context, call.arguments.value(0))
     return UNKNOWN
 
 
-def _gather(use: ModelCall) -> ValueSet:
-    results = [awaited(each.value) for each in (*use.arguments.positional, *use.arguments.spread)]
-    return containers.holding("list", union(results)) if use.arguments.spread else containers.row(results)
+def _gather(call: ModelCall) -> ValueSet:
+    results = [awaited(each.value) for each in (*call.arguments.positional, *call.arguments.spread)]
+    return containers.holding("list", union(results)) if call.arguments.spread else containers.row(results)
 
 
 def awaited(value: ValueSet) -> ValueSet:
@@ -172,58 +172,57 @@ def awaited(value: ValueSet) -> ValueSet:
     return value.difference(tasks).union([kind.item for kind in tasks]) if tasks else value
 
 
-def _wait(use: ModelCall) -> ValueSet:
-    context, first = use.context, use.arguments.get(0)
-    display = context.ops[first.source] if first and first.source else None
-    is_written_out = display and display.code == "display" and "*" not in display.labels
-    count = len(display.inputs) if display and is_written_out and len(context.plan.users[first.source]) == 1 else 0  # type: ignore[union-attr, index]
-    tasks = containers.holding("task", awaited(use.elements()))
+def _wait(call: ModelCall) -> ValueSet:
+    context, first = call.context, call.arguments.get(0)
+    count = 0
+    if first and first.source:
+        display = context.ops[first.source]
+        if display.code == "display" and "*" not in display.labels and len(context.plan.users[first.source]) == 1:
+            count = len(display.inputs)
+    tasks = containers.holding("task", awaited(call.elements()))
     notes = Waited(context.code, context.index, count == 1), Waited(context.code, context.index, count in (1, 2))
     return containers.row([containers.holding("set", tasks, None, note) for note in notes])
 
 
-def _context_variable(use: ModelCall) -> ValueSet:
-    return containers.holding("context", use.arguments.value(None, "default"))
+def _context_variable(call: ModelCall) -> ValueSet:
+    return containers.holding("context", call.arguments.value(None, "default"))
 
 
-def _getter(maker: str, use: ModelCall) -> ValueSet:
-    return protocols.getter(maker, use.arguments)
+def _is_instance(call: ModelCall) -> ValueSet:
+    first = call.arguments.get(0)
+    source = first.whole_source if first else None
+    return as_value(exact_types.is_instance(call.context, source, call.arguments.value(1))) if source else BOOL
 
 
-def _is_instance(use: ModelCall) -> ValueSet:
-    source = first.source if (first := use.arguments.get(0)) and first.key is None else None
-    return as_value(exact_types.is_instance(use.context, source, use.arguments.value(1))) if source else BOOL
+def _push(call: ModelCall) -> ValueSet:
+    if (heap := call.arguments.get(0)) and heap.whole_source:
+        changes.add(call.context, heap.whole_source, containers.holding("list", call.arguments.value(1)))
+    return _with_callbacks(call.elements(), call)
 
 
-def _push(use: ModelCall) -> ValueSet:
-    if (heap := use.arguments.get(0)) and heap.source and heap.key is None:
-        changes.add(use.context, heap.source, containers.holding("list", use.arguments.value(1)))
-    return _with_callbacks(use.elements(), use)
+def _star_map(call: ModelCall) -> ValueSet:
+    rows = call.arguments.get(1) or Argument(UNKNOWN)
+    given = Arguments(spread=[Argument(containers.elements(call.elements_of(rows)), rows.source, ELEMENT)])
+    return containers.holding("iterator", call.call_back(call.context, call.arguments.value(0), given))
 
 
-def _star_map(use: ModelCall) -> ValueSet:
-    rows = use.arguments.get(1) or Argument(UNKNOWN)
-    given = Arguments(spread=[Argument(containers.elements(use.elements_of(rows)), rows.source, ELEMENT)])
-    return containers.holding("iterator", use.call_back(use.context, use.arguments.value(0), given))
+def _sum(call: ModelCall) -> ValueSet:
+    is_of_lists = containers.containers_in(call.arguments.value(1, "start"))
+    return containers.holding("list", containers.elements(call.elements())) if is_of_lists else INT
 
 
-def _sum(use: ModelCall) -> ValueSet:
-    is_of_lists = containers.containers_in(use.arguments.value(1, "start"))
-    return containers.holding("list", containers.elements(use.elements())) if is_of_lists else INT
-
-
-def _cast(use: ModelCall) -> ValueSet:
+def _cast(call: ModelCall) -> ValueSet:
     """Its author knows that it is no collection, where the analysis may not."""
-    stated, value = use.arguments.value(0), use.arguments.value(1)
+    stated, value = call.arguments.value(0), call.arguments.value(1)
     name = text_of(stated) or "".join(library_names(stated)).removeprefix("builtins.")
     return SCALARS[name] if name in SCALARS and containers.containers_in(value) else value
 
 
-def _first(use: ModelCall) -> ValueSet:
-    return use.arguments.value(0)
+def _first(call: ModelCall) -> ValueSet:
+    return call.arguments.value(0)
 
 
-def _gives(result: ValueSet, use: ModelCall) -> ValueSet:
+def _gives(result: ValueSet, call: ModelCall) -> ValueSet:
     return result
 
 
@@ -248,14 +247,14 @@ MODELS: dict[str, tuple[str, LibraryModel]] = {
     **_each("sorted", "ranked", _sorted),
     **_each("min max", "extreme", _extreme),
     **_each("zip", "paired", _zip),
-    **_each("enumerate", "paired", lambda use: containers.holding("iterator", containers.row([INT, use.elements()]))),
+    **_each("enumerate", "paired", lambda call: containers.holding("iterator", containers.row([INT, call.elements()]))),
     **_each("map", "applied", _map),
     **_each("filter", "applied", _filter),
-    **_each("next anext", "picked", lambda use: use.elements() | widened(use.arguments.value(1))),
+    **_each("next anext", "picked", lambda call: call.elements() | widened(call.arguments.value(1))),
     **_each("len", "counted", partial(_gives, INT)),
     **_each("sum", "summed", _sum),
     **_each("any all", "summed", partial(_gives, BOOL)),
-    **_each("bool", "summed", lambda use: as_value(truth(use.arguments.value(0)))),
+    **_each("bool", "summed", lambda call: as_value(truth(call.arguments.value(0)))),
     **_each("range", "derived", partial(_gives, containers.holding("list", INT))),
     **_each("int round ord", "numeric", partial(_gives, INT)),
     **_each("float", "numeric", partial(_gives, FLOAT)),
@@ -278,10 +277,11 @@ MODELS: dict[str, tuple[str, LibraryModel]] = {
     **_each("asyncio.shield functools.partialmethod weakref.proxy", "same", _first),
     **_each("contextlib.closing contextlib.aclosing contextlib.nullcontext typing.NewType()", "same", _first),
     **{
-        f"operator.{name}": ("derived", partial(_getter, name)) for name in ("attrgetter", "itemgetter", "methodcaller")
+        f"operator.{name}": ("derived", partial(protocols.getter, name))
+        for name in ("attrgetter", "itemgetter", "methodcaller")
     },
     **_each("typing.cast", "same", _cast),
-    **_each("copy.copy copy.deepcopy", "copied", lambda use: widened(use.arguments.value(0))),
+    **_each("copy.copy copy.deepcopy", "copied", lambda call: widened(call.arguments.value(0))),
     **_each("copy.replace dataclasses.replace attrs.evolve", "copied", _replace),
     **_each("vars", "derived", _variables),
     **_each("types.SimpleNamespace", "mapped", reflection.namespace),
@@ -293,8 +293,8 @@ MODELS: dict[str, tuple[str, LibraryModel]] = {
     **_each("bisect.insort bisect.insort_left bisect.insort_right", "pushed", _push),
     **_each("heapq.heappop", "picked", ModelCall.elements),
     **_each("itertools.starmap", "applied", _star_map),
-    **_each("itertools.repeat", "repeated", lambda use: containers.holding("iterator", use.arguments.value(0))),
-    **_each("operator.getitem", "member", lambda use: containers.item(use.arguments.value(0)) or UNKNOWN),
+    **_each("itertools.repeat", "repeated", lambda call: containers.holding("iterator", call.arguments.value(0))),
+    **_each("operator.getitem", "member", lambda call: containers.item(call.arguments.value(0)) or UNKNOWN),
     **_each("heapq.heapify", "inspected", partial(_gives, MAYBE_NONE)),
     **_each("importlib.import_module __import__", "derived", reflection.import_module),
     **_each("contextvars.ContextVar", "derived", _context_variable),

@@ -16,30 +16,37 @@ _NAIVE_TIMES = frozenset({NAIVE_TIME, Library("datetime.time.min"), Library("dat
 
 
 def result_of(function: Library, arguments: Arguments) -> ValueSet | None:
-    """None for the calls that have nothing to do with awareness."""
+    """Returns the datetime or time that a call gives, or None where it does not tell whether that is naive."""
     name = function.name
     if name in _CLOCKS:
         return CLOCK
     if name == "datetime.datetime" and not arguments.is_open:
         return NAIVE if arguments.value(7, "tzinfo") in (NONE, frozenset()) else AWARE
-    if name == "datetime.time" and not arguments.is_open and not arguments.get(4, "tzinfo"):
-        return one(NAIVE_TIME)
-    if name in (f"{DATETIME}.time", "datetime.datetime.min.time", "datetime.datetime.max.time"):
-        return one(NAIVE_TIME)
-    if name == "datetime.time.fromisoformat" and _TIME_WITHOUT_OFFSET.fullmatch(text_of(arguments.value(0)) or ""):
-        return one(NAIVE_TIME)
-    if name == "datetime.datetime.combine" and not arguments.get(2, "tzinfo"):
-        return None if _NAIVE_TIMES.isdisjoint(arguments.value(1, "time")) else NAIVE
-    if name == "datetime.datetime.utcfromtimestamp":
-        return NAIVE
-    if name == "datetime.datetime.strptime" and not may_show_zone(arguments.value(1)):
-        return NAIVE
-    if name == "datetime.datetime.fromisoformat" and _WITHOUT_OFFSET.fullmatch(text_of(arguments.value(0)) or ""):
-        return NAIVE
     if name == f"{DATETIME}.replace":
-        zone = arguments.value(None, "tzinfo")
-        return one(Library(DATETIME, function.state)) if not zone else NAIVE if zone == NONE else AWARE
-    return None
+        if zone := arguments.value(None, "tzinfo"):
+            return NAIVE if zone == NONE else AWARE
+        return one(Library(DATETIME, function.state))
+    if _gives_naive_time(name, arguments):
+        return one(NAIVE_TIME)
+    return NAIVE if _gives_naive_datetime(name, arguments) else None
+
+
+def _gives_naive_time(name: str, arguments: Arguments) -> bool:
+    if name == "datetime.time":
+        return not arguments.is_open and not arguments.get(4, "tzinfo")
+    if name == "datetime.time.fromisoformat":
+        return bool(_TIME_WITHOUT_OFFSET.fullmatch(text_of(arguments.value(0)) or ""))
+    return name in (f"{DATETIME}.time", "datetime.datetime.min.time", "datetime.datetime.max.time")
+
+
+def _gives_naive_datetime(name: str, arguments: Arguments) -> bool:
+    if name == "datetime.datetime.combine":
+        return not arguments.get(2, "tzinfo") and not _NAIVE_TIMES.isdisjoint(arguments.value(1, "time"))
+    if name == "datetime.datetime.strptime":
+        return not may_show_zone(arguments.value(1))
+    if name == "datetime.datetime.fromisoformat":
+        return bool(_WITHOUT_OFFSET.fullmatch(text_of(arguments.value(0)) or ""))
+    return name == "datetime.datetime.utcfromtimestamp"
 
 
 def shifted(operator: str, left: ValueSet, right: ValueSet) -> ValueSet | None:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from determinism_lint.ir.files import Code
 from determinism_lint.ir.model import Op
-from determinism_lint.ir.origins import spelling
 from determinism_lint.resolve.domain.contexts import ClassScope, Heap, Scope
 from determinism_lint.resolve.pruning import constant_fields
 from determinism_lint.resolve.python import definitions
@@ -16,10 +15,11 @@ def is_chosen_by(heap: Heap, scope: Scope, code: Code, index: int) -> bool:
 
     def find() -> bool:
         found, seen = [(scope, code, index)], {(scope, code, index)}
-        for each in found:
-            if each[1].graph.parameters[each[2] - 1].is_inspected or _is_kept_as_option(*each):
+        for home, function, at in found:
+            if function.graph.parameters[at - 1].is_inspected or _is_kept_as_option(home, function, at):
                 return True
-            found += (new := [later for later in _passed_to(heap, *each) if later not in seen])
+            new = [later for later in _passed_to(heap, home, function, at) if later not in seen]
+            found += new
             seen.update(new)
         return False
 
@@ -49,22 +49,23 @@ def _passed_to(heap: Heap, scope: Scope, code: Code, index: int) -> Iterator[tup
 
 
 def _callees(heap: Heap, scope: Scope, code: Code, call: Op) -> list[Binding]:
-    if owner := spelling(code.ops, call.inputs[0]):
-        first = owner.partition(".")[0]
+    targets: list[definitions.Target] = []
+    if dotted := definitions.callee_spelling(code, call):
+        first = dotted.partition(".")[0]
         if first not in code.graph.imports and not code.file.body.binding(first):
-            return []  # a builtin, or a variable of an outer function
-        targets, rest = definitions.of_spelling(heap, code, f"{owner}.{call.name}".rstrip("."))
-        targets = [] if rest else targets
-    else:
-        order = scope.order if call.name and call.inputs[0] == 1 and isinstance(scope, ClassScope) else ()
-        targets = next(filter(None, (definitions.of_member(heap, each, call.name) for each in order)), [])
+            return []  # It is a builtin, or a variable of an outer function.
+        targets, rest = definitions.of_spelling(heap, code, dotted)
+        if rest:
+            return []
+    elif call.name and call.inputs[0] == 1 and isinstance(scope, ClassScope):
+        targets = next(filter(None, (definitions.of_member(heap, each, call.name) for each in scope.order)), [])
     return [each for each in targets if isinstance(each, Binding) and not each.is_variable]
 
 
 def _receiving(callee: Code, call: Op, versions: set[int]) -> Iterator[int]:
     parameters = callee.graph.parameters
-    is_bound = bool(parameters) and parameters[0].name in ("self", "cls")
-    for position, (source, label) in enumerate(zip(call.inputs[1:], call.labels, strict=True), 1 + is_bound):
-        for at, each in enumerate(parameters, 1) if source in versions else ():
-            if each.name == label or (not label and not each.kind and at == position):
+    first = 2 if parameters and parameters[0].name in ("self", "cls") else 1
+    for position, (source, label) in enumerate(zip(call.inputs[1:], call.labels, strict=True), first):
+        for at, each in enumerate(parameters, 1):
+            if source in versions and (each.name == label or (not label and not each.kind and at == position)):
                 yield at

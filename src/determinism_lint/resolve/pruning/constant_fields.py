@@ -8,10 +8,10 @@ from determinism_lint.ir.model import ENTRY
 from determinism_lint.ir.origins import VALUE, called_name
 from determinism_lint.ir.read_set import Mention
 from determinism_lint.resolve.domain.abstract_values import GIVEN, MAYBE_NONE, VAGUE, ValueSet, widened
-from determinism_lint.resolve.domain.contexts import Argument, ClassScope, Context, Instance
+from determinism_lint.resolve.domain.contexts import Argument, ClassScope, Context, HeapLocation, Instance
 from determinism_lint.resolve.domain.memos import memoised
 from determinism_lint.resolve.python import definitions
-from determinism_lint.resolve.search import assignments_to, codes_in, is_self
+from determinism_lint.resolve.search import ASSIGNED, assignments_to, codes_in, is_self
 
 _OPENED = "opened up"
 _COMPARISONS = ("is", "is not", "==", "!=", "in", "not in", "one of", "instance of", "match class", "match")
@@ -66,7 +66,9 @@ def as_read(context: Context, instance: Instance, name: str, stored: ValueSet, i
     if (is_of_class or instance.phase != "run") and _is_assigned(context, instance.scope, name, is_of_class):
         return widened(stored)
     # What was given is taken to stay so, whatever is assigned to objects that may be others.
-    locations = [(instance, _OPENED), *[(_OPENED, each) for each in (name, VALUE) if not stored >= GIVEN]]
+    locations: list[HeapLocation] = [(instance, _OPENED)]
+    if not stored >= GIVEN:
+        locations += [(_OPENED, name), (_OPENED, VALUE)]
     return stored.union(*[context.heap.load(context, location) for location in locations])
 
 
@@ -74,7 +76,7 @@ def _is_assigned(context: Context, scope: ClassScope, name: str, is_of_class: bo
     """Tells whether the project assigns an attribute of that name, other than in the object's constructor."""
 
     def is_assigned_by_method() -> bool:
-        mention = Mention(name, r"\s*(?::.*)?[|&^]?=(?!=)", r".*\bself\.")
+        mention = Mention(name, ASSIGNED, r".*\bself\.")
         units = [
             unit for each in scope.order for unit in each.body.mentioning(mention) if unit.piece.name != "__init__"
         ]

@@ -9,6 +9,7 @@ from determinism_lint.resolve.domain.abstract_values import (
     Data,
     Library,
     ValueSet,
+    agreed,
 )
 from determinism_lint.resolve.domain.annotations import declared
 from determinism_lint.resolve.domain.contexts import Class, ClassScope, Context, Function, Instance
@@ -17,7 +18,7 @@ from determinism_lint.resolve.domain.facts import LibraryCall
 _OWN = "own"
 # These make their result, where other functions may give back a part of an argument.
 _MAKING = ("temporalio.", "mistralai.", "datetime.", "uuid.", "pathlib.", "builtins.str")
-# No object is of two of these. Within one, kinds are too rough to decide: a sum of floats is taken for an int.
+# No object is in two of these families. Within one, the analysis cannot decide: it takes a sum of floats for an int.
 _FAMILIES = {
     **dict.fromkeys(["builtins.str", "builtins.bytes"], "text"),
     **dict.fromkeys(["builtins.bool", "builtins.int", "builtins.float"], "number"),
@@ -34,9 +35,8 @@ def has_exact_type(context: Context, index: int) -> bool:
     if op.code in ("narrow", "declare"):
         return has_exact_type(context, op.inputs[0])
     if op.code == "parameter":
-        stated = (
-            declared(context.code.graph.parameters[index - 1].type, context.code) if context.code.graph.name else None
-        )
+        graph = context.code.graph
+        stated = declared(graph.parameters[index - 1].type, context.code) if graph.name else None
         return index in context.key.exactly_typed or context.values[index] - GIVEN == stated
     if op.code != "call":
         return op.code in ("constant", "display", "dict", "format")
@@ -54,12 +54,12 @@ def is_instance(context: Context, index: int, classes: ValueSet) -> bool | None:
     places = {kind.key for kind in containers.containers_in(classes)}
     is_tuple = places and None not in places and len(containers.containers_in(classes)) == len(classes)
     options = [containers.item(classes, place or 0) for place in places] if is_tuple else [classes]
-    return _agreed({is_one_of(kind, options) for kind in context.values[index] - GIVEN})
+    return agreed({is_one_of(kind, options) for kind in context.values[index] - GIVEN})
 
 
 def is_one_of(kind: AbstractValue, options: list[ValueSet]) -> bool | None:
-    answers = {_agreed({_is_of(kind, each) for each in option}) for option in options}
-    return True if True in answers else _agreed(answers)
+    answers = {agreed({_is_of(kind, each) for each in option}) for option in options}
+    return True if True in answers else agreed(answers)
 
 
 def cannot_be_none(context: Context, index: int) -> bool:
@@ -67,16 +67,12 @@ def cannot_be_none(context: Context, index: int) -> bool:
     return bool(families) and families.isdisjoint((None, "builtins.None")) and has_exact_type(context, index)
 
 
-def _agreed(answers: set[bool | None]) -> bool | None:
-    return answers.pop() if len(answers) == 1 else None
-
-
 def _is_of(kind: AbstractValue, named: AbstractValue) -> bool | None:
     family = _family(kind)
     if type(named) is Library and named.name in _FAMILIES:
         if _type_of(kind) == named.name and family != "number":
             return True
-        is_sequence = type(kind) is Container and kind.collection == "list"  # so is a text, to an annotation
+        is_sequence = type(kind) is Container and kind.collection == "list"  # It may be a `Sequence`, or a text.
         return False if not is_sequence and family not in (None, _FAMILIES[named.name]) else None
     if type(named) is not Class:
         return None
@@ -87,7 +83,7 @@ def _is_of(kind: AbstractValue, named: AbstractValue) -> bool | None:
 
 
 def _family(kind: AbstractValue) -> str | None:
-    if type(kind) is Instance:  # one that is known by its annotation may be of a subclass
+    if type(kind) is Instance:  # One that is known by its annotation may be of a subclass.
         return _OWN if kind.origin in ("built", "workflow") and _is_plain_class(kind.scope) else None
     if type(kind) is Container:
         return "collection" if kind.collection in ("list", "tuple", "set", "dict", "keywords") else None

@@ -1,5 +1,7 @@
 """Reading and writing attributes."""
 
+from collections.abc import Hashable
+
 from msgspec.structs import replace
 
 from determinism_lint.ir.model import Op
@@ -35,6 +37,8 @@ from determinism_lint.resolve.domain.contexts import (
     Function,
     Instance,
     Super,
+    functions_in,
+    instances_in,
 )
 from determinism_lint.resolve.domain.facts import Read
 from determinism_lint.resolve.domain.memos import memoised
@@ -45,7 +49,7 @@ from determinism_lint.resolve.python import classes, definitions, functions, nam
 from determinism_lint.resolve.python.definitions import Binding
 
 MOST_NAME_STEPS = 8
-# Members that a record has from its library, and that the calls stage knows.
+# A record has these methods from its library, and `calls` models them.
 RECORD_METHODS = frozenset(
     {"__init__", "model_copy", "_replace", "copy", "model_dump", "model_dump_json", "dict", "json"}
 )
@@ -61,10 +65,8 @@ class Inherited(AbstractValue, frozen=True):
 
 
 def evaluate_attribute(context: Context, op: Op) -> ValueSet:
-    value = names.checked_read(
-        context, attribute(context, context.values[op.inputs[0]], op.name, op.inputs[0]) or UNSET
-    )
-    return names.without_uninformative(context.heap.project.catalog, value)
+    value = attribute(context, context.values[op.inputs[0]], op.name, op.inputs[0]) or UNSET
+    return names.without_uninformative(context.catalog, names.checked_read(context, value))
 
 
 def attribute(context: Context, owner: ValueSet, name: str, source: int | None) -> ValueSet:
@@ -77,9 +79,9 @@ def attribute(context: Context, owner: ValueSet, name: str, source: int | None) 
 
 def assign_attribute(context: Context, op: Op) -> ValueSet:
     set_attribute(context, op.inputs[0], op.name, context.argument(op.inputs[1]))
-    for kind in context.values[op.inputs[0]] if op.type else ():
-        if type(kind) is Instance:
-            context.heap.store(context, (kind, f"{op.name}:"), declared(op.type, context.code))
+    if op.type:
+        for instance in instances_in(context.values[op.inputs[0]]):
+            context.heap.store(context, (instance, f"{op.name}:"), declared(op.type, context.code))
     return NOTHING
 
 
@@ -89,39 +91,37 @@ def set_attribute(context: Context, source: int, name: str, argument: Argument) 
         constant_fields.note_assignment(context, owners, name)
     for kind in ordered(owners):
         if type(kind) is Instance:
-            if name == VALUE or (context.code.graph.name != "__init__" and argument.value == functions.EMPTY_TEXT):
-                constant_fields.open_up(context, one(kind))
-            if setter := classes.special_method(context, kind, f"{name}.setter"):
-                functions.invoke_all(context, setter, Arguments([argument]), source, "effect")
-            else:
-                names.write(context, (kind, name), argument, constant_fields.is_kept(context, kind, argument))
-                _set_through_descriptor(context, Argument(one(kind), source), kind.scope, name, argument)
-            if context.code.graph.name != "__setattr__" and (
-                hook := classes.special_method(context, kind, "__setattr__")
-            ):
-                functions.invoke_all(context, hook, Arguments([Argument(STR), argument]), source, "effect")
+            _set_on_instance(context, kind, source, name, argument)
         elif type(kind) is Class:
             names.write(context, (kind.scope, name), argument)
         elif type(kind) is Package and (scope := definitions.package_scope(context.heap, context.scope, kind.name)):
             names.write(context, (scope, name), argument)
         elif type(kind) is Function and not name.startswith("__"):
-            outer = kind.outer
-            home = outer if outer and outer.code.graph.kind == "function" else outer.scope if outer else kind.code
+            home: Hashable = kind.code
+            if kind.outer:
+                home = kind.outer if kind.outer.code.graph.kind == "function" else kind.outer.scope
             names.write(context, (home, f"{kind.code.graph.name}.{name}"), argument)
 
 
-def _set_through_descriptor(context: Context, owner: Argument, scope: ClassScope, name: str, value: Argument) -> None:
-    if container := classes.owner_of(context, scope, name):
-        member = names.defined(context, definitions.of_member(context.heap, container, name))
-        setters = [
-            classes.special_method(context, kind, "__set__") for kind in ordered(member) if type(kind) is Instance
-        ]
-        functions.invoke_all(context, union(setters), Arguments([owner, value]), None, "effect")
+def _set_on_instance(context: Context, instance: Instance, source: int, name: str, value: Argument) -> None:
+    method = context.code.graph.name
+    if name == VALUE or (method != "__init__" and value.value == functions.EMPTY_TEXT):
+        constant_fields.open_up(context, one(instance))
+    if setter := classes.special_method(context, instance, f"{name}.setter"):
+        functions.invoke_all(context, setter, Arguments([value]), source, "effect")
+    else:
+        names.write(context, (instance, name), value, constant_fields.is_kept(context, instance, value))
+        if owner := classes.owner_of(context, instance.scope, name):
+            descriptors = names.defined(context, definitions.of_member(context.heap, owner, name))
+            setters = classes.special_methods(context, descriptors, "__set__")
+            functions.invoke_all(context, setters, Arguments([Argument(one(instance), source), value]), None, "effect")
+    if method != "__setattr__" and (hook := classes.special_method(context, instance, "__setattr__")):
+        functions.invoke_all(context, hook, Arguments([Argument(STR), value]), source, "effect")
 
 
 def library_member(context: Context, kind: Library, suffix: str) -> ValueSet:
     """Past the catalog's knowledge longer names tell nothing, and a loop could build them without end."""
-    catalog, name = context.heap.project.catalog, kind.name
+    catalog, name = context.catalog, kind.name
     is_remote = "()" in name[:-2] or "[]" in name[:-2] or name.count(".") > 2
     if name.count(".") + name.count("[") > MOST_NAME_STEPS or (is_remote and not catalog.continues(name)):
         return FOREIGN if catalog.knows(name) else UNKNOWN
@@ -149,21 +149,18 @@ def _attribute(context: Context, kind: AbstractValue, name: str, source: int | N
         return kind.attribute(name)
     if type(kind) is Function and name in ("__call__", "__wrapped__"):
         return one(kind)
-    if type(kind) is Callbacks or (type(kind) is Function and name == "register" and "dispatcher" in kind.roles):
+    is_registration = type(kind) is Function and name == "register" and "dispatcher" in kind.roles
+    if type(kind) is Callbacks or is_registration or kind in ABSENT:
         return NOTHING
-    return NOTHING if kind in ABSENT else STR if name in ("__name__", "__qualname__") else UNKNOWN
+    return STR if name in ("__name__", "__qualname__") else UNKNOWN
 
 
 def _of_package(context: Context, package: Package, name: str) -> ValueSet:
     targets = definitions.of_package(context.heap, context.scope, package.name, name)
-    if targets == [UNKNOWN_KIND]:
-        fallback = names.defined(
-            context, definitions.of_package(context.heap, context.scope, package.name, "__getattr__")
-        )
-        return (
-            functions.invoke_all(context, fallback, Arguments([Argument(one(Constant(name, "str")))]), None) or UNKNOWN
-        )
-    return names.values_of(context, targets)
+    if targets != [UNKNOWN_KIND]:
+        return names.values_of(context, targets)
+    fallback = names.defined(context, definitions.of_package(context.heap, context.scope, package.name, "__getattr__"))
+    return functions.invoke_all(context, fallback, Arguments([Argument(one(Constant(name, "str")))]), None) or UNKNOWN
 
 
 def _of_instance(context: Context, instance: Instance, name: str, source: int | None) -> ValueSet:
@@ -173,38 +170,39 @@ def _of_instance(context: Context, instance: Instance, name: str, source: int | 
     if name == "__dict__":
         constant_fields.open_up(context, one(instance))
     if field := records.fields(scope).get(name):
-        return records.field_value(
-            context,
-            instance,
-            field,
-            constant_fields.as_read(context, instance, name, names.read(context, (instance, name))),
-        )
+        stored = constant_fields.as_read(context, instance, name, names.read(context, (instance, name)))
+        return records.field_value(context, instance, field, stored)
     stated, owner = records.declaration(scope, name), classes.owner_of(context, scope, name)
     if instance.origin in ("annotation", "payload") and not stated and not owner:
         _initialise(context, instance)
     stored = constant_fields.as_read(context, instance, name, context.heap.load(context, (instance, name)))
-    known = len(context.facts.get(context.index, ()))
+    known = context.fact_count
     member = classes.member(context, scope, name)
     if member and any(type(kind) is Function or _is_descriptor(context, kind) for kind in member):
         return stored | _through(context, member, scope, instance, source)
-    if stored and member and not _is_augmented(context):  # what is set on the instance hides the class's data
+    if stored and member and not _is_augmented(context):  # What is set on the instance hides the class's data.
         del context.facts.setdefault(context.index, [])[known:]
         member = UNSET
-    if member == BOOL and owner and instance.origin == "built" and name.islower():  # a flag that a subclass chooses
-        flag = names.defined(context, definitions.of_member(context.heap, owner, name))
-        member = constant_fields.as_read(context, instance, name, flag, is_of_class=True) | context.heap.load(
-            context, (owner, name)
-        )
-    if member and not stored:
-        context.notes["own", context.index] = False
-    if stored or not member:
-        context.note(Read((instance, name)))
-    value = stored | member
+    value = _data_of(context, instance, name, stored, member)
     if stated:
         return annotated(value, stated.field.type, stated.code, instance.origin == "payload")
     if value and is_plain(value) and (hinted := context.heap.load(context, (instance, f"{name}:"))):
         return refined(value, hinted)
     return value or _inherited(context, instance, name, source)
+
+
+def _data_of(context: Context, instance: Instance, name: str, stored: ValueSet, member: ValueSet) -> ValueSet:
+    """Joins what is stored on an instance with the data that its class has under the same name."""
+    is_flag = member == BOOL and instance.origin == "built" and name.islower()
+    if is_flag and (owner := classes.owner_of(context, instance.scope, name)):  # A subclass chooses its value.
+        flag = names.defined(context, definitions.of_member(context.heap, owner, name))
+        member = constant_fields.as_read(context, instance, name, flag, is_of_class=True)
+        member |= context.heap.load(context, (owner, name))
+    if member and not stored:
+        context.notes["own", context.index] = False
+    else:
+        context.note(Read((instance, name)))
+    return stored | member
 
 
 @memoised
@@ -232,10 +230,9 @@ def _is_augmented(context: Context) -> bool:
 
 def _initialise(context: Context, instance: Instance) -> None:
     """An object that was built elsewhere has the attributes that its constructor sets."""
-    known = len(context.facts.get(context.index, ()))
-    for kind in ordered(classes.special_method(context, instance, "__init__")):
-        if type(kind) is Function:
-            functions.invoke(context, kind, functions.anything(), None, "types")
+    known = context.fact_count
+    for constructor in functions_in(classes.special_method(context, instance, "__init__")):
+        functions.invoke(context, constructor, functions.anything(), None, "types")
     del context.facts.setdefault(context.index, [])[known:]
 
 
@@ -246,7 +243,7 @@ def _inherited(context: Context, instance: Instance, name: str, source: int | No
     if scope.is_record and name in RECORD_METHODS:
         return one(Inherited(instance, name))
     if instance.origin == "annotation" and not scope.library_bases and not scope.has_unknown_base:
-        return UNKNOWN  # a subclass may have it
+        return UNKNOWN  # A subclass may have it.
     return _of_library_bases(context, scope, f"().{name}")
 
 
@@ -259,7 +256,7 @@ def _through(
     context: Context, member: ValueSet, scope: ClassScope, instance: AbstractValue | None, source: int | None
 ) -> ValueSet:
     """Binds methods, and runs properties and other descriptors."""
-    if descriptors := [kind for kind in ordered(member) if type(kind) is Instance and _is_descriptor(context, kind)]:
+    if descriptors := [kind for kind in instances_in(member) if _is_descriptor(context, kind)]:
         owners = Arguments([Argument(one(instance) if instance else NONE, source), Argument(one(Class(scope)))])
         getters = union([classes.special_method(context, kind, "__get__") for kind in descriptors])
         return functions.invoke_all(context, getters, owners, None)
@@ -270,23 +267,17 @@ def _through(
 
 def _is_descriptor(context: Context, kind: AbstractValue) -> bool:
     """A callable one is a decorator, whose `__get__` only binds it."""
-    if type(kind) is not Instance:
+    if type(kind) is not Instance or not classes.owner_of(context, kind.scope, "__get__"):
         return False
-    return bool(classes.owner_of(context, kind.scope, "__get__")) and not classes.owner_of(
-        context, kind.scope, "__call__"
-    )
+    return not classes.owner_of(context, kind.scope, "__call__")
 
 
 def _of_class(context: Context, scope: ClassScope, name: str) -> ValueSet:
     member = classes.member(context, scope, name)
-    if (
-        member
-        and classes.has_role(context, scope, "enumeration")
-        and not any(type(kind) is Function for kind in member)
-    ):
-        return one(Instance(scope, "annotation", member=name))
-    if any(type(kind) is Function for kind in member):
+    if functions_in(member):
         return _through(context, member, scope, None, None)
+    if member and classes.has_role(context, scope, "enumeration"):
+        return one(Instance(scope, "annotation", member=name))
     stored = names.read(context, (scope, name))
     if member:
         return stored | _through(context, member, scope, None, None)
@@ -294,7 +285,7 @@ def _of_class(context: Context, scope: ClassScope, name: str) -> ValueSet:
         return STR
     if scope.metaclass and (member := classes.member(context, scope.metaclass, name)):
         return stored | _through(context, member, scope.metaclass, Class(scope), None)
-    roles = context.heap.project.catalog.roles
+    roles = context.catalog.roles
     if name == "__subclasses__" or any("parses" in roles(f"{base}.{name}") for base in scope.library_bases):
         return one(Inherited(Class(scope), name))
     return stored | _of_library_bases(context, scope, f".{name}")

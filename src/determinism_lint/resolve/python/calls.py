@@ -24,7 +24,17 @@ from determinism_lint.resolve.domain.abstract_values import (
     union,
 )
 from determinism_lint.resolve.domain.annotations import declared
-from determinism_lint.resolve.domain.contexts import Argument, Arguments, Class, ClassScope, Context, Function, Instance
+from determinism_lint.resolve.domain.contexts import (
+    Argument,
+    Arguments,
+    Class,
+    ClassScope,
+    Context,
+    Function,
+    Instance,
+    functions_in,
+    instances_in,
+)
 from determinism_lint.resolve.domain.facts import Filled, Gap, LibraryCall, Scheduled
 from determinism_lint.resolve.domain.memos import memoised
 from determinism_lint.resolve.domain.modelled import Modelled
@@ -60,9 +70,8 @@ def evaluate_call(context: Context, op: Op) -> ValueSet:
     data = _data_in(target)
     result = _call_on_data(context, op, data, is_all=data == target) if not data <= ABSENT else NOTHING
     if data != target:
-        callee = names.checked_read(
-            context, attributes.attribute(context, target - data if data else target, op.name, source)
-        )
+        objects = target - data if data else target
+        callee = names.checked_read(context, attributes.attribute(context, objects, op.name, source))
         called = call(context, callee, container_ops.arguments_of(context, op), source, is_direct=data <= ABSENT)
         result = result | called if result else called
     return result or UNSET
@@ -77,7 +86,7 @@ def evaluate_decorate(context: Context, op: Op) -> ValueSet:
     callbacks.hand_over(context, op.inputs[0], value)
     for kind in ordered(decorator):
         if type(kind) is Library:
-            value = decorators.with_roles(context, value, context.heap.project.catalog.roles(kind.name), kind)
+            value = decorators.with_roles(context, value, context.catalog.roles(kind.name), kind)
         elif isinstance(kind, Modelled):
             value = kind.decorate(context, value)
     value = wrappers.within_managers(context, op.inputs[0], value)
@@ -104,7 +113,7 @@ def _callable(value: ValueSet) -> tuple[AbstractValue, ...]:
 
 
 def call_back(context: Context, callee: ValueSet, arguments: Arguments) -> ValueSet:
-    known = len(context.facts.get(context.index, ()))
+    known = context.fact_count
     result = call(context, callee, arguments)
     functions.mark_edges(context, known, "callback")
     return result
@@ -125,34 +134,34 @@ def _build(context: Context, scope: ClassScope, arguments: Arguments) -> ValueSe
         fallback = classes.bound(classes.member(context, scope, "_missing_"), scope, None)
         functions.invoke_all(context, fallback, arguments, None, "callback")
         return one(Instance(scope, "annotation"))
-    if any(base.endswith(".TypedDict") for base in scope.library_bases):
+    if scope.is_typed_dict:
         return _call(context, Library("builtins.dict"), arguments, None, False)
-    wraps = NOTHING.union(*[_functions_in(each.value) for each in arguments.all()])
+    wraps = NOTHING.union(*[_callables_in(each.value) for each in arguments.all()])
     nesting = 1 + depth_of([wraps]) if wraps else 0
-    wraps, nesting = (wraps, nesting) if nesting <= functions.DEEPEST else (NOTHING, 0)
-    instance = Instance(scope, "built", context.origin(context.index), context.phase, wraps, nesting)
-    made = NOTHING
+    if nesting > functions.DEEPEST:
+        wraps, nesting = NOTHING, 0
+    made: tuple[Instance, ...] = (
+        Instance(scope, "built", context.origin(context.index), context.phase, wraps, nesting),
+    )
     if allocator := classes.member(context, scope, "__new__"):
         given = Arguments([Argument(one(Class(scope))), *arguments.positional], arguments.keywords)
-        made = frozenset(
-            [kind for kind in functions.invoke_all(context, allocator, given, None) if type(kind) is Instance]
-        )
-    for each in ordered(made or one(instance)):
-        assert isinstance(each, Instance)
-        initialise(context, each, arguments, context.index)
-    return made or one(instance)
+        made = instances_in(functions.invoke_all(context, allocator, given, None)) or made
+    for each in made:
+        _initialise(context, each, arguments, context.index)
+    return frozenset(made)
 
 
-def initialise(context: Context, instance: Instance, arguments: Arguments, receiver: int) -> None:
+def _initialise(context: Context, instance: Instance, arguments: Arguments, receiver: int) -> None:
     scope = instance.scope
     for base in scope.library_bases:
-        if context.heap.project.catalog.bans(base):
+        if context.catalog.bans(base):
             context.note(LibraryCall(base, arguments))
     if constructor := classes.special_method(context, instance, "__init__"):
         functions.invoke_all(context, constructor, arguments, receiver, "effect")
     elif scope.is_record:
         records.fill(context, instance, arguments, receiver)
-        _build_nested(context, instance, arguments)
+        if scope.is_pydantic:
+            _build_nested(context, instance, arguments)
     else:
         for argument in arguments.all():
             context.note(Filled("", argument))
@@ -160,17 +169,17 @@ def initialise(context: Context, instance: Instance, arguments: Arguments, recei
 
 def _build_nested(context: Context, instance: Instance, arguments: Arguments) -> None:
     """A model makes another of a dict that is written out for its field."""
-    for name, argument in arguments.keywords.items() if instance.scope.is_pydantic else ():
-        is_written_out = argument.key is None and context.ops[argument.source or ENTRY].code == "dict"
+    for name, argument in arguments.keywords.items():
+        is_written_out = context.ops[argument.whole_source or ENTRY].code == "dict"
         if is_written_out and (member := records.fields(instance.scope).get(name)):
             kinds = names.concrete(context, declared(member.field.type, member.code)) - ABSENT
-            for kind in kinds if len(kinds) == 1 else ():
-                if type(kind) is Instance and kind.scope.is_record and kind.scope is not instance.scope:
+            for kind in instances_in(kinds):
+                if len(kinds) == 1 and kind.scope.is_record and kind.scope is not instance.scope:
                     _parse(context, kind.scope, "model_validate", Arguments([argument]))
 
 
 @memoised
-def _functions_in(value: ValueSet) -> ValueSet:
+def _callables_in(value: ValueSet) -> ValueSet:
     of_libraries = [kind for kind in value if type(kind) is Library and "()" not in kind.name]
     return frozenset([*of_libraries, *[kind for kind in value if isinstance(kind, Function | Partial)]])
 
@@ -196,7 +205,7 @@ def _call(context: Context, kind: AbstractValue, arguments: Arguments, source: i
     if type(kind) is Inherited:
         return _call_inherited(context, kind, arguments, source)
     if type(kind) is Partial:
-        member = context.ops[context.index].name  # for a call such as `owner.member()`, the source is the owner
+        member = context.ops[context.index].name  # In a call such as `owner.member()`, the source is the owner.
         kept = [(name, Argument(own, source, member or name or at)) for at, (name, own) in enumerate(kind.arguments, 1)]
         positional = [*[each for name, each in kept if not name], *arguments.positional]
         keywords = {name: each for name, each in kept if name} | arguments.keywords
@@ -226,15 +235,18 @@ def _call_on_data(context: Context, op: Op, data: ValueSet, is_all: bool) -> Val
         arguments = container_ops.arguments_of(context, op)
         ModelCall(context, arguments, call_back).apply(arguments.value(None, "key"), context.argument(op.inputs[0]))
     elif op.name == "sort":
-        roles = context.heap.project.catalog.roles("builtins.sorted")
+        roles = context.catalog.roles("builtins.sorted")
         protocols.run_methods(context, roles, Arguments([context.argument(op.inputs[0])]))
     if result is not None:
         return result or UNSET
-    if not data.isdisjoint(UNKNOWN) or (is_all and data <= UNSET | ABSENT):
+    is_unset = data <= UNSET | ABSENT
+    if data >= UNKNOWN or (is_all and is_unset):
         context.note(Gap(_UNKNOWN_OBJECT))
     if not all(is_plain(context.values[each]) for each in op.inputs[1:]):
         libraries.run_callbacks(context, container_ops.arguments_of(context, op), call_back)
-    return UNSET if data <= UNSET | ABSENT else UNKNOWN if data >= UNKNOWN else FOREIGN
+    if is_unset:
+        return UNSET
+    return UNKNOWN if data >= UNKNOWN else FOREIGN
 
 
 def _call_function(context: Context, function: Function, arguments: Arguments, source: int | None) -> ValueSet:
@@ -245,11 +257,12 @@ def _call_function(context: Context, function: Function, arguments: Arguments, s
         for argument in arguments.all():
             records.serialise(context, argument.value, argument.source)
         return libraries.result_of_activity(context, function)
-    for name in definitions.qualified_names(function.code) if context.heap.project.settings.catalogs else ():
-        if definitions.is_catalogued(context.heap, name):
-            return libraries.call_library(context, Library(name), arguments, call_back, False)
+    if context.heap.project.settings.catalogs:
+        for name in definitions.qualified_names(function.code):
+            if definitions.is_catalogued(context.heap, name):
+                return libraries.call_library(context, Library(name), arguments, call_back, False)
     receiver = function.receiver
-    if type(receiver) is Instance and _may_be_heir(receiver) and function.code.complete.graph.is_abstract:
+    if type(receiver) is Instance and _may_be_of_subclass(receiver) and function.code.complete.graph.is_abstract:
         return _call_abstract(context, receiver.scope, function.code.graph.name, arguments, source)
     result = functions.invoke(context, function, arguments, source)
     if "dispatcher" in function.roles:
@@ -261,7 +274,7 @@ def _call_function(context: Context, function: Function, arguments: Arguments, s
     return result
 
 
-def _may_be_heir(instance: Instance) -> bool:
+def _may_be_of_subclass(instance: Instance) -> bool:
     """A base that registers its subclasses stands for them."""
     return instance.origin in ("annotation", "payload") or bool(instance.scope.subclass_hooks)
 
@@ -270,19 +283,13 @@ def _call_abstract(
     context: Context, scope: ClassScope, name: str, arguments: Arguments, source: int | None
 ) -> ValueSet:
     """An object that is known only by an abstract base may be of any subclass."""
-    heirs = [
-        Instance(kind.scope, "annotation")
-        for kind in ordered(classes.subclasses(context, scope))
-        if type(kind) is Class
-    ]
-    methods = union([classes.special_method(context, heir, name) for heir in heirs])
-    methods = frozenset(
-        [kind for kind in methods if type(kind) is Function and not kind.code.complete.graph.is_abstract]
-    )
-    if not methods:
-        context.note(Gap(f"`{scope.name}` leaves it abstract, and nothing tells which class stands behind"))
-        libraries.run_callbacks(context, arguments, call_back)
-    return call(context, methods, arguments, source) if methods else UNKNOWN
+    subclasses = [kind.scope for kind in ordered(classes.subclasses(context, scope)) if type(kind) is Class]
+    methods = union([classes.special_method(context, Instance(each, "annotation"), name) for each in subclasses])
+    if concrete := [kind for kind in functions_in(methods) if not kind.code.complete.graph.is_abstract]:
+        return call(context, frozenset(concrete), arguments, source)
+    context.note(Gap(f"`{scope.name}` leaves it abstract, and nothing tells which class stands behind"))
+    libraries.run_callbacks(context, arguments, call_back)
+    return UNKNOWN
 
 
 def _call_inherited(context: Context, method: Inherited, arguments: Arguments, source: int | None) -> ValueSet:
@@ -299,7 +306,8 @@ def _call_inherited(context: Context, method: Inherited, arguments: Arguments, s
     if name == "__init__":
         records.fill(context, owner, arguments, source or 0)
         return MAYBE_NONE
-    original, is_copy = Argument(one(owner), source), name in ("model_copy", "_replace", "copy")
+    original = Argument(one(owner), source)
+    is_copy = name in ("model_copy", "_replace", "copy")
     options = copies.changes_in(context, arguments) if is_copy and name != "_replace" else arguments
     context.note(LibraryCall("copy.copy", Arguments([original], options.keywords, [], options.keyword_spread)))
     if is_copy:
@@ -312,9 +320,8 @@ def _parse(context: Context, scope: ClassScope, name: str, arguments: Arguments)
     """`Model.model_validate(data)` and its kin."""
     if name.endswith("construct"):
         built = Instance(scope, "built", context.origin(context.index), context.phase)
-        records.fill(
-            context, built, Arguments([], arguments.keywords, [], arguments.keyword_spread), context.index, False
-        )
+        keywords = Arguments([], arguments.keywords, [], arguments.keyword_spread)
+        records.fill(context, built, keywords, context.index, is_checked=False)
         return one(built)
     written = Arguments()
     if data := arguments.get(0):

@@ -1,5 +1,7 @@
 """Carries what is put into a collection back to where that collection came from."""
 
+from collections.abc import Iterator
+
 from determinism_lint.ir.origins import ELEMENT, VALUE, parents
 from determinism_lint.resolve.domain import containers
 from determinism_lint.resolve.domain.abstract_values import ValueSet
@@ -11,31 +13,40 @@ def add(context: Context, index: int, added: ValueSet) -> None:
     """`added` describes the collection at `index` as if it held only the new content."""
     if not containers.is_worth_keeping(added):
         return
-    heap, pending, seen = context.heap, [(context, index, added, False)], set()
+    heap = context.heap
+    pending, seen = [(context, index, added, False)], set()
     while pending:
         entry = owner, index, added, is_in_callee = pending.pop()
         if entry in seen:
             continue
         seen.add(entry)
-        facts = owner.facts.get(index, ())
+        facts, code = owner.facts.get(index, ()), owner.ops[index].code
         locations = [fact.location for fact in facts if type(fact) is Read]
-        if owner.ops[index].code in ("name", "attribute") and locations:
+        if code in ("name", "attribute") and locations:
             for location in locations:
                 heap.store(context, location, added)
-        elif owner.ops[index].code != "constant":
+        elif code != "constant":
             # Other calls share the context of a callee, so only a heap location from which it took its result changes.
             if not is_in_callee:
                 heap.grow(context, owner, index, added)
                 pending += [(fact.context, fact.source, added, False) for fact in facts if type(fact) is Link]
-                if owner.ops[index].code == "parameter":
+                if code == "parameter":
                     _hand_out(owner, index, added)
             callees = [fact.callee for fact in facts if type(fact) is CallEdge and fact.how == "call"]
             pending += [(callee, callee.code.graph.result, added, True) for callee in callees]
-            for parent, key in parents(owner.ops, index):
-                is_dict = key != ELEMENT and not containers.holds(owner.values[parent], "list", "tuple")
-                place = key if is_dict and key != VALUE else None
-                outer = added if key is None else containers.holding("dict" if is_dict else "list", added, place)
-                pending += [(owner, parent, outer, is_in_callee)] if owner.ops[index].code != "attribute" else []
+            if code != "attribute":
+                pending += [(owner, *change, is_in_callee) for change in _in_parents(owner, index, added)]
+
+
+def _in_parents(context: Context, index: int, added: ValueSet) -> Iterator[tuple[int, ValueSet]]:
+    """Yields each value that is or holds the changed collection, with what the change adds to it."""
+    for parent, key in parents(context.ops, index):
+        if key is None:
+            yield parent, added
+        elif key == ELEMENT or containers.holds(context.values[parent], "list", "tuple"):
+            yield parent, containers.holding("list", added, None)
+        else:
+            yield parent, containers.holding("dict", added, None if key == VALUE else key)
 
 
 def _hand_out(context: Context, parameter: int, added: ValueSet) -> None:

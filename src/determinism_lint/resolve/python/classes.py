@@ -17,7 +17,7 @@ from determinism_lint.resolve.domain.abstract_values import (
     ordered,
     union,
 )
-from determinism_lint.resolve.domain.contexts import Class, ClassScope, Context, Function, Instance
+from determinism_lint.resolve.domain.contexts import Class, ClassScope, Context, Function, Instance, instances_in
 from determinism_lint.resolve.domain.memos import memoised
 from determinism_lint.resolve.entries import set_up
 from determinism_lint.resolve.python import definitions, names
@@ -30,10 +30,8 @@ _AMONG_BASES = r"\s*[,)\[]"
 
 def evaluate_class(context: Context, op: Op) -> ValueSet:
     code = context.code.child(op.number)
-    if context.depth > DEEPEST:
-        folded = context.heap.load(context, (code, ""))
-        if folded:
-            return folded
+    if context.depth > DEEPEST and (folded := context.heap.load(context, (code, ""))):
+        return folded
     given = [context.values[each] for each in op.inputs]
     scope = new_class(context, code, given[: len(op.labels)], op.labels)
     named = [kind.scope for kind in ordered(union(given[len(op.labels) :])) if type(kind) is Class]
@@ -56,7 +54,7 @@ def new_class(context: Context, code: Code, bases: list[ValueSet], spellings: tu
             scope.is_record |= kind.scope.is_record
         elif type(kind) is not Library:
             scope.has_unknown_base = True
-        elif "plain-base" not in (roles := context.heap.project.catalog.roles(kind.name)):
+        elif "plain-base" not in (roles := context.catalog.roles(kind.name)):
             scope.library_bases.append(kind.name)
             scope.is_record |= "record" in roles
     # A base that several parents share comes after all of them.
@@ -66,7 +64,7 @@ def new_class(context: Context, code: Code, bases: list[ValueSet], spellings: tu
 
 
 def has_role(context: Context, scope: ClassScope, role: str) -> bool:
-    return any(role in context.heap.project.catalog.roles(base) for base in scope.library_bases)
+    return any(role in context.catalog.roles(base) for base in scope.library_bases)
 
 
 def owner_of(context: Context, scope: ClassScope, name: str, after: ClassScope | None = None) -> ClassScope | None:
@@ -117,16 +115,22 @@ def method_units(scope: ClassScope) -> Iterator[tuple[ClassScope, Unit]]:
         seen.update(owner.namespace or (), (unit.piece.name for unit in units))
 
 
+@memoised
+def decorated_methods(scope: ClassScope, words: tuple[str, ...]) -> list[Unit]:
+    """Returns the methods that have one of the words in the code of their decorators, without parsing any."""
+    return [unit for _, unit in method_units(scope) if any(word in unit.decorators for word in words)]
+
+
 def bound(value: ValueSet, scope: ClassScope, instance: AbstractValue | None) -> ValueSet:
     """A class's member as it is got through the class or one of its instances."""
-    return frozenset(
-        [
-            Function(kind.code, kind.outer, kind.roles, Class(scope) if "class-method" in kind.roles else instance)
-            if type(kind) is Function and kind.receiver is None and "static" not in kind.roles
-            else kind
-            for kind in value
-        ]
-    )
+    kinds = []
+    for kind in value:
+        if type(kind) is Function and kind.receiver is None and "static" not in kind.roles:
+            kind = Function(
+                kind.code, kind.outer, kind.roles, Class(scope) if "class-method" in kind.roles else instance
+            )
+        kinds.append(kind)
+    return frozenset(kinds)
 
 
 def special_method(context: Context, instance: Instance, *options: str) -> ValueSet:
@@ -135,6 +139,11 @@ def special_method(context: Context, instance: Instance, *options: str) -> Value
         if found := member(context, instance.scope, name):
             return bound(found, instance.scope, instance)
     return NOTHING
+
+
+def special_methods(context: Context, owners: ValueSet, *options: str) -> ValueSet:
+    """Returns the `special_method` of each instance among the owners."""
+    return union([special_method(context, each, *options) for each in instances_in(owners)])
 
 
 def subclasses(context: Context, base: ClassScope) -> ValueSet:

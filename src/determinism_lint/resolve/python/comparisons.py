@@ -24,6 +24,7 @@ from determinism_lint.resolve.domain.abstract_values import (
     Library,
     Package,
     ValueSet,
+    agreed,
     as_value,
     has_annotations,
     is_plain,
@@ -38,8 +39,9 @@ from determinism_lint.resolve.domain.memos import memoised
 from determinism_lint.resolve.pruning import exact_types
 from determinism_lint.resolve.python import functions, names
 
+_ANNOTATED_AS = {"set": ("set",), "dict": ("dict",), "keywords": ("dict",), "any": ("list", "dict")}
 _IS_NONE = {"is": FALSE, "is not": TRUE, "one of": FALSE}
-# For each operand, the methods of which Python runs the first. `total_ordering` derives an order from any other.
+# For each operand, Python runs the first of these methods. `total_ordering` derives an order from any other.
 _ORDERS = ("__lt__", "__le__", "__gt__", "__ge__")
 _METHODS = {
     "==": (("__eq__",), ("__eq__",)),
@@ -59,24 +61,13 @@ def evaluate_compare(context: Context, op: Op) -> ValueSet:
     if op.name == "match class":
         return FALSE if exact_types.is_instance(context, op.inputs[0], right) is False else BOOL
     if op.name == "instance of":
-        return as_value(
-            exact_types.is_instance(
-                context, op.inputs[0], containers.row([context.values[each] for each in op.inputs[1:]])
-            )
-        )
-    if (
-        right == NONE
-        and op.name in _IS_NONE
-        and len(op.inputs) == 2
-        and exact_types.cannot_be_none(context, op.inputs[0])
-    ):
+        classes = containers.row([context.values[each] for each in op.inputs[1:]])
+        return as_value(exact_types.is_instance(context, op.inputs[0], classes))
+    is_none_test = right == NONE and op.name in _IS_NONE and len(op.inputs) == 2
+    if is_none_test and exact_types.cannot_be_none(context, op.inputs[0]):
         return _IS_NONE[op.name]
-    verdict = _verdict(op.name, left, right)
-    listing = op if op.name == "one of" else context.ops[op.inputs[1]]
-    if op.name == "one of" or (op.name.endswith("in") and listing.code == "display" and not any(listing.labels)):
-        listed = [context.values[each] for each in listing.inputs[listing is op :]]
-        found = {_verdict("is" if each == NONE else "==", left, each) for each in listed}
-        verdict = None if None in found and True not in found else (True in found) != (op.name == "not in")
+    listed = _listed_options(context, op)
+    verdict = _verdict(op.name, left, right) if listed is None else _membership(op.name, left, listed)
     if verdict is not None:
         return as_value(verdict)
     if op.name in _METHODS and not (is_plain(left) and is_plain(right)):
@@ -88,8 +79,26 @@ def evaluate_compare(context: Context, op: Op) -> ValueSet:
     return BOOL
 
 
+def _listed_options(context: Context, op: Op) -> list[ValueSet] | None:
+    """Returns the options that are written out in `x in (a, b)` or `case a | b`, and None for other comparisons."""
+    if op.name == "one of":
+        return [context.values[each] for each in op.inputs[1:]]
+    right = context.ops[op.inputs[1]]
+    if op.name.endswith("in") and right.code == "display" and not any(right.labels):
+        return [context.values[each] for each in right.inputs]
+    return None
+
+
+def _membership(operator: str, value: ValueSet, options: list[ValueSet]) -> bool | None:
+    found = {_verdict("is" if each == NONE else "==", value, each) for each in options}
+    if True in found:
+        return operator != "not in"
+    return None if None in found else operator == "not in"
+
+
 def evaluate_either(context: Context, op: Op) -> ValueSet:
-    values, stops_on = context.values, op.name == "or"
+    values = context.values
+    stops_on = op.name == "or"
     left, right, block = op.inputs
     known = truth(values[left])
     if known is stops_on:
@@ -106,7 +115,7 @@ def evaluate_narrow(context: Context, op: Op) -> ValueSet:
     if has_annotations(stated) and not is_plain(value) and any(type(kind) is Instance for kind in value):
         named = [one(Class(kind.scope) if type(kind) is Instance else kind) for kind in names.concrete(context, stated)]
         value = frozenset([kind for kind in value if exact_types.is_one_of(kind, named) is not (op.name == "other")])
-        if value <= ABSENT | UNSET:  # none of its objects gets here
+        if value <= ABSENT | UNSET:  # None of its objects gets here.
             return UNSET
     return _narrowed(value, op.name, stated)
 
@@ -116,7 +125,7 @@ def _narrowed(value: ValueSet, how: str, stated: ValueSet) -> ValueSet:
     if how == "present":
         return value - NONES or (UNSET if value >= MAYBE_NONE else NOTHING)
     collections = {kind.collection for kind in containers.containers_in(stated)}
-    if how == "other":  # of collections only a set matters, and only those that the test names are ruled out
+    if how == "other":  # Among collections only sets matter to a rule, so only those are ruled out.
         return frozenset([kind for kind in value if not ("set" in collections and _is_set(kind))]) or UNSET
     kept = frozenset([kind for kind in value - NONES - VAGUE if _may_be(kind, stated, collections)])
     return kept | stated if not kept - GIVEN or not value.isdisjoint(UNKNOWN) else kept
@@ -130,17 +139,7 @@ def _may_be(kind: AbstractValue, stated: ValueSet, collections: set[Collection])
     if not is_plain(stated) or stated >= UNKNOWN or kind in GIVEN:
         return not _is_set(kind) or "set" in collections
     if type(kind) is Container:
-        is_mapping = kind.collection in containers.MAPPINGS
-        family = (
-            {"set"}
-            if _is_set(kind)
-            else {"dict"}
-            if is_mapping
-            else {"list", "dict"}
-            if kind.collection == "any"
-            else {"list"}
-        )
-        return "iterator" in collections or not collections.isdisjoint(family)
+        return "iterator" in collections or not collections.isdisjoint(_ANNOTATED_AS.get(kind.collection, ("list",)))
     return widened(one(kind)) <= stated
 
 
@@ -148,12 +147,8 @@ def _may_be(kind: AbstractValue, stated: ValueSet, collections: set[Collection])
 def _verdict(operator: str, left: ValueSet, right: ValueSet) -> bool | None:
     """None where it may be either."""
     same: bool | None = None
-    if (
-        operator in ("is", "is not", "==", "!=")
-        and len(members := (left | right) - GIVEN) <= 2
-        and _are_members(left, right)
-    ):
-        same = len(members) == 1
+    if operator in ("is", "is not", "==", "!=") and _are_members(left, right):
+        same = left - GIVEN == right - GIVEN
     elif operator in ("is", "is not"):
         same = _are_same(left, right)
     elif left == right == ZERO:
@@ -162,7 +157,7 @@ def _verdict(operator: str, left: ValueSet, right: ValueSet) -> bool | None:
         is_text = text_of(left) is not None and text_of(right) is not None
         same = left == right if is_text else None
     elif operator in ("in", "not in") and (key := text_of(left)) is not None and right:
-        same = True if containers.must_have(right, key) else None if containers.may_have(right, key) else False
+        same = agreed({containers.must_have(right, key), containers.may_have(right, key)})
     return None if same is None else same == (operator in ("is", "==", "in"))
 
 
@@ -172,7 +167,7 @@ def _are_members(*sides: ValueSet) -> bool:
 
 
 def _are_same(left: ValueSet, right: ValueSet) -> bool | None:
-    if right == one(BARE_OBJECT) and left:  # a sentinel
+    if right == one(BARE_OBJECT) and left:  # It is a sentinel.
         return None if BARE_OBJECT in left or not left.isdisjoint(VAGUE) else False
     if right not in (NONE, TRUE, FALSE) or not left - GIVEN:
         return None
@@ -180,8 +175,6 @@ def _are_same(left: ValueSet, right: ValueSet) -> bool | None:
         return False
     verdicts: set[bool | None] = set()
     for kind in left - GIVEN:
-        is_module = type(kind) is Package or kind == Library("temporalio.workflow")
-        verdicts.add(
-            kind in right if type(kind) is Constant else False if is_module or type(kind) is Function else None
-        )
-    return verdicts.pop() if len(verdicts) == 1 else None
+        is_known = type(kind) in (Constant, Package, Function) or kind == Library("temporalio.workflow")
+        verdicts.add(kind in right if is_known else None)
+    return agreed(verdicts)

@@ -30,7 +30,7 @@ from determinism_lint.resolve.domain.abstract_values import (
     union,
     widened,
 )
-from determinism_lint.resolve.domain.contexts import Argument, Arguments, Class, Context, Instance
+from determinism_lint.resolve.domain.contexts import Argument, Arguments, Class, Context, Instance, instances_in
 from determinism_lint.resolve.domain.facts import LibraryCall
 from determinism_lint.resolve.domain.modelled import Modelled
 from determinism_lint.resolve.models import callbacks, records
@@ -42,8 +42,13 @@ BUILTIN_METHODS = frozenset(name for kind in (str, bytes, int, float, list, dict
 ITEM_METHODS = ("__getitem__", "__missing__")
 ONLY_ONE = "only one"
 """The note of a set that was written with one element."""
-_SPLITTING = frozenset({"split", "rsplit", "splitlines", "partition", "rpartition"})
-_TEXT_METHODS = frozenset(dir(str)) - frozenset(dir(list) + dir(dict)) - {"replace", "encode", "find", "rfind"}
+_TEXT_METHODS = frozenset(dir(str)) - frozenset(dir(list) + dir(dict)) - {"replace", "encode"}
+_FIXED_RESULTS = {
+    **{name: BOOL if name.endswith("with") or name.startswith("is") else STR for name in _TEXT_METHODS},
+    **dict.fromkeys(["split", "rsplit", "splitlines", "partition", "rpartition"], containers.holding("list", STR)),
+    **dict.fromkeys(["count", "index", "find", "rfind"], INT),
+    **dict.fromkeys(["timestamp", "total_seconds"], FLOAT),
+}
 
 
 def elements(context: Context, source: int) -> ValueSet:
@@ -52,17 +57,14 @@ def elements(context: Context, source: int) -> ValueSet:
     if is_plain(value):
         return containers.elements(value)
     value = names.concrete(context, value)
-    found = containers.elements(value) | functions.call_special(
-        context, source, ("__next__", "__anext__"), how="callback"
-    )
+    found = containers.elements(value)
+    found |= functions.call_special(context, source, ("__next__", "__anext__"), how="callback")
     found |= containers.elements(functions.call_special(context, source, ("__iter__", "__aiter__"), how="callback"))
     for kind in ordered(value):
         if type(kind) is Library:
-            if context.heap.project.catalog.bans(kind.name + ".__iter__"):
+            if context.catalog.bans(kind.name + ".__iter__"):
                 context.note(LibraryCall(kind.name + ".__iter__", Arguments()))
-            found |= names.without_uninformative(
-                context.heap.project.catalog, attributes.library_member(context, kind, "[]")
-            )
+            found |= _library_item(context, kind)
         elif type(kind) is Class:
             found |= one(Instance(kind.scope, "annotation"))
         elif isinstance(kind, Modelled):
@@ -71,11 +73,15 @@ def elements(context: Context, source: int) -> ValueSet:
     return found or UNKNOWN
 
 
+def _library_item(context: Context, kind: Library) -> ValueSet:
+    return names.without_uninformative(context.catalog, attributes.library_member(context, kind, "[]"))
+
+
 def fields_at(context: Context, value: ValueSet, place: Key) -> list[tuple[Instance, str]]:
     """Those of named tuples at a position, or at any. A class pattern takes those of other records by position too."""
     found = []
-    for kind in ordered(names.concrete(context, value)):
-        if type(kind) is Instance and kind.scope.is_record:
+    for kind in instances_in(names.concrete(context, value)):
+        if kind.scope.is_record:
             fields = [*records.fields(kind.scope)]
             if isinstance(place, int) and not classes.owner_of(context, kind.scope, "__getitem__"):
                 found += [(kind, name) for name in fields[place : place + 1]]
@@ -85,9 +91,8 @@ def fields_at(context: Context, value: ValueSet, place: Key) -> list[tuple[Insta
 
 
 def _of_fields(context: Context, value: ValueSet, place: Key) -> ValueSet:
-    return union(
-        [attributes.attribute(context, one(kind), name, None) for kind, name in fields_at(context, value, place)]
-    )
+    fields = fields_at(context, value, place)
+    return union([attributes.attribute(context, one(kind), name, None) for kind, name in fields])
 
 
 def evaluate_each(context: Context, op: Op) -> ValueSet:
@@ -110,22 +115,20 @@ def evaluate_display(context: Context, op: Op) -> ValueSet:
         elements(context, each) if label else context.values[each]
         for each, label in zip(op.inputs, op.labels, strict=True)
     ]
-    for each in op.inputs if op.name == "set" else ():
-        functions.call_implicit(context, each, ("__hash__",))
+    if op.name == "set":
+        for each in op.inputs:
+            functions.call_implicit(context, each, ("__hash__",))
     if op.name == "tuple":
         return containers.row(parts) if parts else EMPTY_TUPLE
-    return containers.holding(
-        cast(Collection, op.name), union(parts), None, ONLY_ONE if op.name == "set" and op.labels == ("",) else None
-    )
+    note = ONLY_ONE if op.name == "set" and op.labels == ("",) else None
+    return containers.holding(cast(Collection, op.name), union(parts), None, note)
 
 
 def evaluate_dict(context: Context, op: Op) -> ValueSet:
     values = context.values
     pairs = zip(op.inputs[::2], op.inputs[1::2], strict=True)
-    found = union(
-        [containers.mapping(values[key], _written_place(context, key), values[value]) for key, value in pairs]
-    )
-    return found or containers.holding("dict", UNSET)
+    entries = [containers.mapping(values[key], _written_place(context, key), values[value]) for key, value in pairs]
+    return union(entries) or containers.holding("dict", UNSET)
 
 
 def evaluate_append(context: Context, op: Op) -> ValueSet:
@@ -148,18 +151,11 @@ def evaluate_item(context: Context, op: Op) -> ValueSet:
     for kind in ordered(owner):
         if type(kind) is Library:
             is_generic = "()" not in kind.name and kind.name.startswith(("typing", "collections.", "builtins."))
-            found |= (
-                one(kind)
-                if is_generic
-                else names.without_uninformative(
-                    context.heap.project.catalog, attributes.library_member(context, kind, "[]")
-                )
-            )
+            found |= one(kind) if is_generic else _library_item(context, kind)
         elif type(kind) is Class:
             hook = classes.member(context, kind.scope, "__class_getitem__")
-            functions.invoke_all(
-                context, hook, Arguments([Argument(one(kind)), context.argument(key)]), None, "callback"
-            )
+            arguments = Arguments([Argument(one(kind)), context.argument(key)])
+            functions.invoke_all(context, hook, arguments, None, "callback")
             found |= one(kind)
     return found or (UNSET if containers.containers_in(owner) else UNKNOWN)
 
@@ -170,7 +166,7 @@ def evaluate_slice(context: Context, op: Op) -> ValueSet:
         return containers.holding("list", containers.elements(owner))
     if found := functions.call_implicit(context, op.inputs[0], ("__getitem__",)):
         return found
-    roles = context.heap.project.catalog.roles
+    roles = context.catalog.roles
     tables = [kind for kind in ordered(owner) if type(kind) is Library and "table" in roles(kind.name)]
     rows = union([attributes.library_member(context, kind, "[]") for kind in tables])
     return rows or (STR if widened(owner) == STR else UNKNOWN)
@@ -186,71 +182,76 @@ def assign_item(context: Context, op: Op) -> ValueSet:
         added = elements(context, value) if is_slice(context.ops[key]) else added
         changes.add(context, source, containers.holding("list", added))
     elif containers.holds(owner, "keywords") and context.ops[source].code == "parameter":
-        changes.add(
-            context,
-            source,
-            containers.holding("dict", added, None if is_plain(added) else _known(place_of(context, key))),
-        )
+        place = VALUE if is_plain(added) else place_of(context, key)
+        changes.add(context, source, containers.holding("dict", added, None if place == VALUE else place))
     else:
         changes.add(context, source, containers.mapping(context.values[key], place_of(context, key), added))
     return NOTHING
 
 
 def call_method(context: Context, op: Op, owner: ValueSet) -> ValueSet | None:
-    """Of the collections and the data in `owner`. None for a method that those do not have."""
-    name, first = op.name, context.values[op.inputs[1]] if op.labels[:1] == ("",) else NOTHING
-    if name in ("get", "pop", "setdefault") and (first or name == "get"):
-        default = context.values[op.inputs[2]] if op.labels == ("", "") else MAYBE_NONE if name == "get" else NOTHING
-        if containers.holds(owner, "context"):
-            return _current(context, owner) | widened(first)
-        place = place_of(context, op.inputs[1]) if first else VALUE
-        if name == "setdefault":
-            changes.add(context, op.inputs[0], containers.mapping(first, place, default))
-        if place != VALUE and not containers.may_have(owner, place):
-            return default
-        if place != VALUE and containers.must_have(owner, place):
-            return functions.in_place_of(NONE, containers.item(owner, place))
-        return containers.item(owner, place) | widened(default)
+    """Calls a method of the collections and the data in `owner`. Returns None if they have no such method."""
+    name = op.name
+    first = context.values[op.inputs[1]] if op.labels[:1] == ("",) else NOTHING
+    if name == "get" or (name in ("pop", "setdefault") and first):
+        return _look_up(context, op, owner, first)
     if name == "join" and first:
         functions.call_implicit(context, op.inputs[1], ("__iter__",))
-    if name in _TEXT_METHODS:
-        return (
-            containers.holding("list", STR)
-            if name in _SPLITTING
-            else BOOL
-            if name.endswith("with") or name[:2] == "is"
-            else STR
-        )
+    if name in _FIXED_RESULTS:
+        return _FIXED_RESULTS[name]
     if name in MUTATING or (name == "set" and containers.holds(owner, "context")):
         _fill(context, op, owner)
         if name == "popitem":
-            return containers.row([containers.elements(owner), containers.item(owner)])
+            return _entries(owner)
         return containers.elements(owner) if name.startswith("pop") else MAYBE_NONE
-    if name in ("items", "values", "keys"):
-        keys, values = containers.elements(owner), containers.item(owner)
-        content = keys if name == "keys" else values if name == "values" else containers.row([keys, values])
-        return containers.holding("list" if name == "values" else "keys", content)
+    return _read_through_method(context, op, owner)
+
+
+def _look_up(context: Context, op: Op, owner: ValueSet, key: ValueSet) -> ValueSet:
+    """Models `get`, `pop` and `setdefault`."""
+    if containers.holds(owner, "context"):
+        return _current(context, owner) | widened(key)
+    default = MAYBE_NONE if op.name == "get" else NOTHING
+    if op.labels == ("", ""):
+        default = context.values[op.inputs[2]]
+    place = place_of(context, op.inputs[1]) if key else VALUE
+    if op.name == "setdefault":
+        changes.add(context, op.inputs[0], containers.mapping(key, place, default))
+    if place != VALUE and not containers.may_have(owner, place):
+        return default
+    if place != VALUE and containers.must_have(owner, place):
+        return functions.in_place_of(NONE, containers.item(owner, place))
+    return containers.item(owner, place) | widened(default)
+
+
+def _read_through_method(context: Context, op: Op, owner: ValueSet) -> ValueSet | None:
+    name = op.name
+    if name == "values":
+        return containers.holding("list", containers.item(owner))
+    if name in ("items", "keys"):
+        return containers.holding("keys", _entries(owner) if name == "items" else containers.elements(owner))
     if name in SET_ALGEBRA:
-        others = op.inputs[1:] if name in ("union", "symmetric_difference") else ()
-        return containers.holding(
-            "set", union([containers.elements(owner), *[elements(context, each) for each in others]])
-        )
+        parts = [containers.elements(owner)]
+        if name in ("union", "symmetric_difference"):
+            parts += [elements(context, each) for each in op.inputs[1:]]
+        return containers.holding("set", union(parts))
     if name in ("result", "__next__", "__anext__", "send") and containers.containers_in(owner):
         return containers.elements(owner)
     if name == "copy" or (name == "replace" and widened(owner) == STR):
         return widened(owner)
-    if name in ("timestamp", "total_seconds"):
-        return FLOAT
-    if name in BUILTIN_METHODS:
-        return INT if name in ("count", "index", "find", "rfind") else FOREIGN if owner == FOREIGN else UNKNOWN
-    return None
+    if name not in BUILTIN_METHODS:
+        return None
+    return FOREIGN if owner == FOREIGN else UNKNOWN
+
+
+def _entries(mapping: ValueSet) -> ValueSet:
+    return containers.row([containers.elements(mapping), containers.item(mapping)])
 
 
 def _current(context: Context, variable: ValueSet) -> ValueSet:
     """A context variable's default no longer counts once the run has set it."""
-    context.is_workflow_specific |= not is_plain(
-        variable
-    )  # another workflow may set it, and an answer cannot be taken back
+    # Another workflow may set it, and an answer cannot be taken back.
+    context.is_workflow_specific |= not is_plain(variable)
     return containers.item(frozenset([each for each in containers.containers_in(variable) if each.note]) or variable)
 
 
@@ -312,9 +313,8 @@ def _fill(context: Context, op: Op, owner: ValueSet) -> None:
         ]
         changes.add(context, source, union(named) or containers.merged(last))
     elif name in EXTENDING:
-        changes.add(
-            context, source, containers.holding(collection, union([elements(context, each) for each in op.inputs[1:]]))
-        )
+        added = union([elements(context, each) for each in op.inputs[1:]])
+        changes.add(context, source, containers.holding(collection, added))
     elif name in APPENDING or (name == "add" and containers.holds(owner, "set")):
         changes.add(context, source, containers.holding(collection, last))
 
@@ -326,8 +326,11 @@ def place_of(context: Context, key: int) -> Key:
 
 def _written_place(context: Context, key: int) -> Key:
     value = context.values[key]
-    members = [kind for kind in value if type(kind) is Instance and kind.member] if len(value) < 3 else ()
-    return _place_of_member(context, members[0]) if members and len(value - GIVEN) == 1 else key_of(context.ops[key])
+    if len(value) <= 2 and len(value - GIVEN) == 1:
+        for kind in value:
+            if type(kind) is Instance and kind.member:
+                return _place_of_member(context, kind)
+    return key_of(context.ops[key])
 
 
 def _place_of_member(context: Context, kind: Instance) -> Key:
@@ -340,7 +343,3 @@ def _place_of_member(context: Context, kind: Instance) -> Key:
             if kind.scope.library_bases == ["enum.Enum"] and (first.code == "constant" or first.name == "auto"):
                 return f".{kind.member}"
     return VALUE
-
-
-def _known(place: Key) -> Key | None:
-    return None if place == VALUE else place

@@ -8,7 +8,7 @@ from determinism_lint.ir.model import Import, Op
 from determinism_lint.ir.origins import MUTATING, called_name
 from determinism_lint.ir.queries import origin
 from determinism_lint.resolve.domain.abstract_values import AbstractValue, Library, Partial, ValueSet, ordered
-from determinism_lint.resolve.domain.contexts import Class, ClassScope, Context, Function, Instance
+from determinism_lint.resolve.domain.contexts import Class, ClassScope, Context, Function, Instance, functions_in
 from determinism_lint.resolve.domain.facts import Defined, Sandbox
 from determinism_lint.resolve.entries import generated
 from determinism_lint.resolve.python import definitions, names
@@ -51,7 +51,7 @@ def with_roles(context: Context, value: ValueSet, roles: frozenset[str], decorat
 
 def as_wrapper(context: Context, result: ValueSet, wrapped: ValueSet) -> ValueSet:
     """What a decorator of the project's gives. Where that is nothing to call, it is taken to give what it got."""
-    functions = [kind for kind in ordered(wrapped) if type(kind) is Function]
+    functions = functions_in(wrapped)
     callables = frozenset([kind for kind in result if isinstance(kind, Function | Instance | Partial)])
     if not functions or not callables:
         return wrapped
@@ -65,7 +65,7 @@ def roles_without_a_call(context: Context, op: Op) -> frozenset[str]:
         return frozenset({"define"})
     if is_listed(context, op.name, settings.activity_decorators) or _marks_a_task(context, op.name):
         return frozenset({"activity", "scheduled"})
-    # `@total.setter`, an update's `@deposit.validator`, and an attrs field's `@size.validator` or `@size.default`.
+    # What is left is `@total.setter`, an update's `@deposit.validator`, or `@size.default` of an attrs field.
     sibling, _, accessor = op.name.partition(".")
     units = context.scope.body.binding(sibling) if accessor and type(context.scope) is ClassScope else None
     if not units or context.code.graph.kind != "statement":
@@ -80,7 +80,7 @@ def _marks_a_task(context: Context, spelling: str) -> bool:
     base = generated.base_of(context.scope)
     if base is None or not generated.runs_activities(context.heap, base):
         return False
-    functions = [kind for kind in ordered(names.spelled(context, context.code, spelling)) if type(kind) is Function]
+    functions = functions_in(names.spelled(context, context.code, spelling))
     return any(_leaves_a_mark(code) for function in functions for code in codes_in(function.code))
 
 
@@ -105,12 +105,12 @@ def is_listed(context: Context, spelling: str, listed: tuple[str, ...]) -> bool:
     meant = names.spelled(context, context.code, spelling)
     spellings = {spelling, *[kind.name for kind in meant if type(kind) is Library]}
     for kind in meant:
-        code = kind.scope.code if type(kind) is Class else kind.code if type(kind) is Function else None
-        spellings.update(definitions.qualified_names(code) if code else ())
-    return not spellings.isdisjoint(listed) or any(not meant.isdisjoint(named_by(context, each)) for each in listed)
+        if isinstance(kind, Class | Function):
+            spellings.update(definitions.qualified_names(kind.scope.code if isinstance(kind, Class) else kind.code))
+    return not spellings.isdisjoint(listed) or any(not meant.isdisjoint(_named_by(context, each)) for each in listed)
 
 
-def named_by(context: Context, setting: str) -> ValueSet:
+def _named_by(context: Context, setting: str) -> ValueSet:
     """The definitions of the project that a dotted name in a setting leads to."""
     module, _, name = setting.rpartition(".")
     targets = definitions.of_import(context.heap, context.scope.module, Import(module, name)) if module else []

@@ -129,7 +129,9 @@ def qualified_names(code: Code) -> list[str]:
     """The names under which a definition could be imported, from whichever root."""
     name, outer = code.graph.name, code.outer
     while outer:
-        name, outer = f"{outer.graph.name}.{name}" if outer.graph.name else name, outer.outer
+        if outer.graph.name:
+            name = f"{outer.graph.name}.{name}"
+        outer = outer.outer
     parts = code.file.path.removesuffix(".py").removesuffix(os.sep + "__init__").split(os.sep)
     return [".".join([*parts[start:], name]) for start in range(1, len(parts))]
 
@@ -141,8 +143,7 @@ class _Search:
         self._seen: set[tuple[Scope, str]] = set()
 
     def visible(self, module: Scope, name: str, before: int | None) -> list[Target]:
-        found = self.bound(module, name, before) or self._from_stars(module, name)
-        if found:
+        if found := self.bound(module, name, before) or self._from_stars(module, name):
             return found
         if name in ("__file__", "__name__"):
             return [Data("str")]
@@ -207,8 +208,8 @@ class _Search:
             package = ModuleName.parse(star.module, module.file.path)
             source = self.scope_of(package)
             if source is None:
-                is_possible = not package.relative and name not in vars(builtins)
-                found += [library(self._heap, f"{package.dotted}.{name}")] if is_possible else []
+                if not package.relative and name not in vars(builtins):
+                    found.append(library(self._heap, f"{package.dotted}.{name}"))
             elif (source, name) not in self._seen:
                 if own := self.bound(source, name):
                     return own

@@ -1,7 +1,7 @@
 """Calls of the project's own functions: binding the arguments, and choosing the context."""
 
 from determinism_lint.ir.files import Code, Site
-from determinism_lint.ir.model import ENTRY, Graph, Op
+from determinism_lint.ir.model import ENTRY, Graph, Op, Parameter
 from determinism_lint.ir.origins import ELEMENT, VALUE, Key
 from determinism_lint.resolve.domain import containers
 from determinism_lint.resolve.domain.abstract_values import (
@@ -22,7 +22,6 @@ from determinism_lint.resolve.domain.abstract_values import (
     ValueSet,
     is_plain,
     one,
-    ordered,
     passed,
     text_of,
     union,
@@ -38,6 +37,7 @@ from determinism_lint.resolve.domain.contexts import (
     Instance,
     Phase,
     Scope,
+    functions_in,
 )
 from determinism_lint.resolve.domain.facts import CallEdge, Unreadable
 from determinism_lint.resolve.domain.memos import memoised
@@ -72,15 +72,16 @@ def invoke(
     phase = phase or context.phase
     scope = function.outer.scope if function.outer else heap.module(code.file)
     given, bindings, defaults = _bind(context, function, scope, arguments, receiver)
-    part = own.setting if (own := context.key.part) and own.setter is code else None
+    own = context.key.part
+    part = own.setting if own and own.setter is code else None
     exactly_typed = _exactly_typed(context, code.graph, bindings) if code.graph.tested else ()
     callee = heap.enter(ContextKey(code, scope, phase, given, function.outer, part, exactly_typed))
     message = f"calls `{code.graph.name}`" if code.graph.name else "calls a lambda"
     context.note(CallEdge(callee, bindings, message, is_cached="cached" in function.roles, defaults=defaults))
     result = heap.read(context, callee, code.graph.result)
-    for argument, parameter, key in bindings if callee.outputs else ():
-        if parameter in callee.outputs and argument.source is not None and argument.key is None and key is None:
-            changes.add(context, argument.source, callee.outputs[parameter])
+    for argument, parameter, key in bindings:
+        if parameter in callee.outputs and key is None and argument.whole_source is not None:
+            changes.add(context, argument.whole_source, callee.outputs[parameter])
     # An object that is known by annotation may be of a subclass, which answers differently.
     may_be_overridden = type(function.receiver) is Instance and function.receiver.origin in ("annotation", "payload")
     return widened(result) if may_be_overridden else result
@@ -89,37 +90,32 @@ def invoke(
 def invoke_all(
     context: Context, value: ValueSet, arguments: Arguments, receiver: int | None, how: str = "call"
 ) -> ValueSet:
-    known = len(context.facts.get(context.index, ()))
-    result = union([invoke(context, kind, arguments, receiver) for kind in ordered(value) if type(kind) is Function])
+    known = context.fact_count
+    result = union([invoke(context, function, arguments, receiver) for function in functions_in(value)])
     mark_edges(context, known, how)
     return result
 
 
 def mark_edges(context: Context, known: int, how: str) -> None:
     """Says how the calls were made that the operation has noted since it had so many facts."""
-    for fact in context.facts.get(context.index, [])[known:] if how != "call" else ():
-        if type(fact) is CallEdge:
+    for fact in context.facts.get(context.index, [])[known:]:
+        if type(fact) is CallEdge and how != "call":
             fact.how = how  # type: ignore[assignment]
 
 
 def call_special(context: Context, source: int, options: tuple[str, ...], *others: int, how: str = "call") -> ValueSet:
     """Calls a special method on those of an operand's objects that have one of these."""
-    value = names.concrete(context, context.values[source])
-    methods = union(
-        [classes.special_method(context, each, *options) for each in ordered(value) if type(each) is Instance]
-    )
-    return (
-        invoke_all(context, methods, Arguments(list(map(context.argument, others))), source, how)
-        if methods
-        else NOTHING
-    )
+    methods = classes.special_methods(context, names.concrete(context, context.values[source]), *options)
+    if not methods:
+        return NOTHING
+    return invoke_all(context, methods, Arguments(list(map(context.argument, others))), source, how)
 
 
 def call_implicit(context: Context, source: int, options: tuple[str, ...], *others: int) -> ValueSet:
     """As `call_special`, for the many operations whose operands are mostly plain data."""
-    return (
-        NOTHING if is_plain(context.values[source]) else call_special(context, source, options, *others, how="callback")
-    )
+    if is_plain(context.values[source]):
+        return NOTHING
+    return call_special(context, source, options, *others, how="callback")
 
 
 def stand_in(module: Scope, site: Site, labels: tuple[str, ...], received: tuple[Site, ...] = ()) -> Code:
@@ -190,12 +186,9 @@ def _bind(
         argument = positional[index - 1] if is_positional else keywords.pop(parameter.name, None)
         if argument is not None and argument.value.isdisjoint(MAY_BE_LEFT_OUT):
             bindings.append((argument, index, None))
-            is_literal = argument.value == INT and default == NONE and _is_written_out(context, argument)
-            value = as_parameter(NOT_ZERO if is_literal else argument.value, default, index)
+            value = as_parameter(_sharpened(context, argument, default), default, index)
         else:
-            spread = (
-                [argument] if argument else [*arguments.keyword_spread, *(() if parameter.kind else arguments.spread)]
-            )
+            spread = [argument] if argument else _spread_into(parameter, arguments)
             bindings += [(each, index, None) for each in spread]
             if outer and parameter.default and outer.ops[parameter.default].code != "constant":
                 default = context.heap.read(context, outer, parameter.default)
@@ -206,10 +199,8 @@ def _bind(
 
 
 def _exactly_typed(context: Context, graph: Graph, bindings: Bindings) -> tuple[int, ...]:
-    whole = [(at, each.source) for each, at, place in bindings if each.key is None and place is None]
-    return tuple(
-        [at for at, source in whole if at in graph.tested and source and exact_types.has_exact_type(context, source)]
-    )
+    tested = [(at, each.whole_source) for each, at, place in bindings if place is None and at in graph.tested]
+    return tuple([at for at, source in tested if source and exact_types.has_exact_type(context, source)])
 
 
 @memoised
@@ -227,8 +218,14 @@ def _is_choice(value: ValueSet) -> bool:
     return len(value) == 1 and (text_of(value) is not None or any(kind.general is not kind for kind in value))
 
 
-def _is_written_out(context: Context, argument: Argument) -> bool:
-    return argument.key is None and context.ops[argument.source or ENTRY].code == "constant"
+def _sharpened(context: Context, argument: Argument, default: ValueSet) -> ValueSet:
+    """Keeps the truth of a number that is written out in place of None, as in `retry(limit=3)`."""
+    is_number = argument.value == INT and default == NONE
+    return NOT_ZERO if is_number and context.ops[argument.whole_source or ENTRY].code == "constant" else argument.value
+
+
+def _spread_into(parameter: Parameter, arguments: Arguments) -> list[Argument]:
+    return arguments.keyword_spread if parameter.kind == "keyword" else arguments.keyword_spread + arguments.spread
 
 
 def _gather(rest: list[Argument], spread: list[Argument], index: int, bindings: Bindings) -> ValueSet:
@@ -236,12 +233,10 @@ def _gather(rest: list[Argument], spread: list[Argument], index: int, bindings: 
         bindings += [(each, index, ELEMENT) for each in (*rest, *spread)]
         return containers.holding("list", union([each.value for each in (*rest, *spread)]))
     bindings += [(each, index, at) for at, each in enumerate(rest)]
+    if len(rest) > containers.MOST_POSITIONS:
+        return containers.holding("list", union([each.value for each in rest]))
     parts = [containers.holding("tuple", each.value or UNSET, at, "arguments") for at, each in enumerate(rest)]
-    return union(parts) if 0 < len(rest) <= containers.MOST_POSITIONS else _unnumbered(rest)
-
-
-def _unnumbered(rest: list[Argument]) -> ValueSet:
-    return containers.holding("list", union([each.value for each in rest])) if rest else containers.NO_ARGUMENTS
+    return union(parts) or containers.NO_ARGUMENTS
 
 
 def _gather_keywords(keywords: dict[str, Argument], spread: list[Argument], index: int, bindings: Bindings) -> ValueSet:

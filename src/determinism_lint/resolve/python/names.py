@@ -27,9 +27,9 @@ from determinism_lint.resolve.domain.contexts import (
     Class,
     ClassScope,
     Context,
-    Function,
     HeapLocation,
     Instance,
+    functions_in,
     roles_of,
 )
 from determinism_lint.resolve.domain.facts import LibraryRead, Link, Read, Unreadable, Write
@@ -55,14 +55,13 @@ def assign_name(context: Context, op: Op) -> ValueSet:
     owner: Context | None = context
     while owner and op.name not in owner.code.graph.boxed:
         owner = owner.outer
-    write(
-        context, (owner if owner and not op.number else context.scope.module, op.name), context.argument(op.inputs[0])
-    )
+    home = owner if owner and not op.number else context.scope.module
+    write(context, (home, op.name), context.argument(op.inputs[0]))
     return NOTHING
 
 
 def write(context: Context, location: HeapLocation, argument: Argument, is_exact: bool = False) -> None:
-    context.heap.store(context, location, (as_option if is_exact else widened)(argument.value))
+    context.heap.store(context, location, as_option(argument.value) if is_exact else widened(argument.value))
     context.note(Write(location, argument))
 
 
@@ -84,7 +83,7 @@ def values_of(context: Context, targets: list[Target]) -> ValueSet:
 
 def checked_read(context: Context, value: ValueSet) -> ValueSet:
     """Notes values such as `os.environ`, for which looking is enough."""
-    for kind in _banned_to_read(context.heap.project.catalog, value):
+    for kind in _banned_to_read(context.catalog, value):
         context.note(LibraryRead(kind.name))
         value = value - one(kind) | FOREIGN
     return value
@@ -109,9 +108,7 @@ def without_uninformative(catalog: Catalog, value: ValueSet) -> ValueSet:
 
 def concrete(context: Context, value: ValueSet) -> ValueSet:
     """The value with its annotations looked up."""
-    if not has_annotations(value):
-        return value
-    return union([_looked_up(context, each, ()) if type(each) is Typed else one(each) for each in ordered(value)])
+    return _all_looked_up(context, value, ()) if has_annotations(value) else value
 
 
 def spelled(context: Context, place: Code, spelling: str) -> ValueSet:
@@ -166,7 +163,7 @@ def _in_folded(context: Context, code: Code, name: str) -> ValueSet | None:
         outer = outer.outer
     if outer is None:
         return None
-    closures = [kind for kind in ordered(context.heap.load(context, (code, ""))) if type(kind) is Function]
+    closures = functions_in(context.heap.load(context, (code, "")))
     return union([_in_enclosing(context, each.outer, name) or NOTHING for each in closures]) or UNKNOWN
 
 
@@ -185,9 +182,7 @@ def _value_of(context: Context, target: Target) -> ValueSet:
     elif context.phase == "run" and type(target.scope) is ClassScope:
         set_up.prepare_class(context, target.scope, target.name, value)
     # A flag that is set beside the import of an SDK says that the SDK is there.
-    if not graph.imports or not any(
-        each.module.startswith(SDK_IMPORTS) for own in graph.imports.values() for each in own
-    ):
+    if not any(each.module.startswith(SDK_IMPORTS) for own in graph.imports.values() for each in own):
         value = as_global(value)
     value |= read(context, (target.scope, target.name))
     return annotated(value, graph.declared.type, target.code) if graph.declared else value
@@ -199,34 +194,32 @@ def _definition(context: Context, target: Target) -> ValueSet:
         return UNKNOWN
     if not isinstance(target, Binding):
         return one(target)
-    return (
-        NOTHING
-        if target.index is None
-        else context.heap.read(context, context.heap.enter(target.statement), target.index)
-    )
+    if target.index is None:
+        return NOTHING
+    return context.heap.read(context, context.heap.enter(target.statement), target.index)
+
+
+def _all_looked_up(context: Context, value: ValueSet, seen: tuple[Typed, ...]) -> ValueSet:
+    return union([_looked_up(context, each, seen) if type(each) is Typed else one(each) for each in ordered(value)])
 
 
 def _looked_up(context: Context, typed: Typed, seen: tuple[Typed, ...]) -> ValueSet:
     annotation, place = typed.type, typed.place
-    if annotation.arguments:  # type[...]
+    if annotation.arguments:  # Only `type[...]` keeps its argument.
         return spelled(context, place, annotation.arguments[0].name) or UNKNOWN
-    for target in definitions.of_spelling(context.heap, place, annotation.name)[0] if typed not in seen else ():
-        op = target.code.ops[target.index] if isinstance(target, Binding) and target.index else None
-        if op and op.name == "alias" and op.type and isinstance(target, Binding):
-            meant = ordered(declared(op.type, target.code, typed.is_payload))
-            return union(
-                [_looked_up(context, each, (*seen, typed)) if type(each) is Typed else one(each) for each in meant]
-            )
+    for target in definitions.of_spelling(context.heap, place, annotation.name)[0]:
+        if isinstance(target, Binding) and target.index and typed not in seen:
+            op = target.code.ops[target.index]
+            if op.name == "alias" and op.type:
+                return _all_looked_up(context, declared(op.type, target.code, typed.is_payload), (*seen, typed))
     kinds = ordered(spelled(context, place, annotation.name))
     return union([instance_of(context, kind, typed.is_payload) for kind in kinds]) or UNKNOWN
 
 
 def instance_of(context: Context, kind: AbstractValue, is_payload: bool = False) -> ValueSet:
     if type(kind) is Class:
-        is_mapping = any(base.endswith(".TypedDict") for base in kind.scope.library_bases)
-        return UNKNOWN if is_mapping else one(Instance(kind.scope, "payload" if is_payload else "annotation"))
+        instance = Instance(kind.scope, "payload" if is_payload else "annotation")
+        return UNKNOWN if kind.scope.is_typed_dict else one(instance)
     if type(kind) is Library and "()" not in kind.name and not kind.name.startswith("typing"):
-        return without_uninformative(
-            context.heap.project.catalog, one(definitions.library(context.heap, kind.name + "()"))
-        )
+        return without_uninformative(context.catalog, one(definitions.library(context.heap, kind.name + "()")))
     return UNKNOWN

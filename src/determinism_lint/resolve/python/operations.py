@@ -77,7 +77,8 @@ def _plan(code: Code, part: OpSubset | None) -> EvaluationPlan:
 
 
 def _constant(op: Op) -> ValueSet:
-    kind, is_known = op.labels[0], len(op.labels) > 1
+    kind = op.labels[0]
+    is_known = len(op.labels) > 1
     if kind == "None":
         return NONE
     if is_known and kind in ("str", "bool"):
@@ -86,19 +87,22 @@ def _constant(op: Op) -> ValueSet:
 
 
 def _branch(context: Context, op: Op) -> ValueSet:
-    known = truth(test := context.values[op.inputs[0]])
-    if not is_plain(test):
-        functions.call_implicit(context, op.inputs[0], standard_library.TRUTH_METHODS)
+    known = truth(context.values[op.inputs[0]])
+    functions.call_implicit(context, op.inputs[0], standard_library.TRUTH_METHODS)
     return LIVE if known is None or known == op.number else NOTHING
 
 
 def _loop(context: Context, op: Op) -> ValueSet:
     """It has no turn over `()`, or over `None or []`."""
-    iterable, empties = context.ops[op.inputs[0]].inputs[0], [EMPTY_TUPLE]
+    iterable = context.ops[op.inputs[0]].inputs[0]
+    empties = [EMPTY_TUPLE]
     if (either := context.ops[iterable]).code == "either" and either.name == "or":
         fallback = context.ops[either.inputs[1]]
         if fallback.code == "display" and not fallback.inputs and len(context.plan.users[iterable]) == 1:
-            iterable, empties = either.inputs[0], [EMPTY_TUPLE, NONE] * (fallback.start >= either.start)
+            if fallback.start < either.start:  # A variable holds the list, so it may have been filled since.
+                return LIVE
+            iterable = either.inputs[0]
+            empties.append(NONE)
     return NOTHING if context.values[iterable] in empties and context.heap.read(context, context, iterable) else LIVE
 
 
@@ -115,12 +119,11 @@ def _catch(context: Context, op: Op) -> ValueSet:
     is_probe = False
     for fact in (fact for each in op.inputs for fact in context.facts.get(each, ())):
         if type(fact) is LibraryCall:
-            roles = context.heap.project.catalog.roles(fact.name)
-            is_probe |= not roles.isdisjoint(_PROBING)
+            roles = context.catalog.roles(fact.name)
             is_parsing = fact.name in _PARSING and fact.arguments.value(0) != SCALARS["float"]
-            if roles.isdisjoint(_PROBING) and (
-                "command" in roles or is_parsing or not fact.name.startswith(_INFALLIBLE)
-            ):
+            if not roles.isdisjoint(_PROBING):
+                is_probe = True
+            elif "command" in roles or is_parsing or not fact.name.startswith(_INFALLIBLE):
                 return LIVE
         elif type(fact) in (CallEdge, Gap):
             return LIVE
@@ -128,19 +131,20 @@ def _catch(context: Context, op: Op) -> ValueSet:
 
 
 def _survive(context: Context, op: Op) -> ValueSet:
-    roles = context.heap.project.catalog.roles
+    roles = context.catalog.roles
     facts = context.facts.get(op.inputs[0], ()) if context.phase == "run" else ()
     return NOTHING if any(type(fact) is LibraryCall and "activity-only" in roles(fact.name) for fact in facts) else LIVE
 
 
 def _phi(context: Context, op: Op) -> ValueSet:
-    values, inputs, found = context.values, op.inputs, NOTHING
+    values, inputs = context.values, op.inputs
+    found = NOTHING
     for at in range(0, len(inputs), 2):
         if values[inputs[at + 1]] and not (value := values[inputs[at]]) <= found:
             found = found | value if found else value
     if op.name != "result":
         return found
-    if found == NONE and op.type:  # a stub, or a method that subclasses fill in
+    if found == NONE and op.type:  # It is a stub, or a method that subclasses fill in.
         found = MAYBE_NONE
     return annotated(passed(found), op.type, context.code) if found else NOTHING
 
@@ -192,7 +196,8 @@ def _class(context: Context, op: Op) -> ValueSet:
 
 def _raise(context: Context, op: Op) -> ValueSet:
     """`raise Error` builds one."""
-    for kind in ordered(context.values[op.inputs[0]]) if op.inputs else ():
+    error = context.values[op.inputs[0]] if op.inputs else NOTHING
+    for kind in ordered(error):
         if type(kind) is Class:
             calls.construct(context, kind.scope, Arguments())
     return NOTHING

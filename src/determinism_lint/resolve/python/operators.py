@@ -16,7 +16,6 @@ from determinism_lint.resolve.domain.abstract_values import (
     is_plain,
     library_names,
     one,
-    ordered,
     widened,
 )
 from determinism_lint.resolve.domain.contexts import Class, Context
@@ -31,21 +30,21 @@ def evaluate_binary(context: Context, op: Op) -> ValueSet:
     left, right = (widened(context.values[each]) for each in op.inputs)
     both = left | right
     if op.name == "mod" and left == STR:
-        is_listed = context.ops[op.inputs[1]].code == "display"
-        for each in context.ops[op.inputs[1]].inputs if is_listed else op.inputs[1:]:
+        operand = context.ops[op.inputs[1]]
+        formatted = operand.inputs if operand.code == "display" else op.inputs[1:]
+        for each in formatted:
             functions.call_implicit(context, each, ("__str__", "__repr__"))
     if containers.containers_in(both) and (collection := _of_collections(context, op, left, both)):
         return collection
     if op.name == "merge":
         return containers.holding("dict", UNKNOWN)
-    found = (
-        NOTHING
-        if is_plain(both)
-        else _of_objects(context, op, names.concrete(context, left), names.concrete(context, right))
-    )
-    if op.name == "truediv" and both >= STR and not found:
-        return one(Library("pathlib.Path()"))  # nothing else is divided by a text
-    return found or (STR if both >= STR else INT if both <= NUMBERS else UNSET if both <= UNSET | NUMBERS else UNKNOWN)
+    if not is_plain(both) and (found := _of_objects(context, op, left, right)):
+        return found
+    if both >= STR:  # Only a path is divided by a text.
+        return one(Library("pathlib.Path()")) if op.name == "truediv" else STR
+    if both <= NUMBERS:
+        return INT
+    return UNSET if both <= UNSET | NUMBERS else UNKNOWN
 
 
 def evaluate_unary(context: Context, op: Op) -> ValueSet:
@@ -53,7 +52,8 @@ def evaluate_unary(context: Context, op: Op) -> ValueSet:
 
 
 def _of_collections(context: Context, op: Op, left: ValueSet, both: ValueSet) -> ValueSet:
-    operator, result = op.name, NOTHING
+    operator = op.name
+    result = NOTHING
     if operator in SET_OPERATORS and containers.holds(both, "set", "keys"):
         result = containers.holding("set", containers.elements(left if operator in ("sub", "and") else both))
     elif operator == "merge" or (operator == "or" and containers.holds(both, *containers.MAPPINGS)):
@@ -67,26 +67,26 @@ def _of_collections(context: Context, op: Op, left: ValueSet, both: ValueSet) ->
 
 
 def _of_objects(context: Context, op: Op, left: ValueSet, right: ValueSet) -> ValueSet:
-    operator, (first, second) = op.name, op.inputs
+    operator = op.name
+    left, right = names.concrete(context, left), names.concrete(context, right)
     if moment := times.shifted(operator, left, right):
         return moment
     if operator == "or" and any(type(kind) is Class for kind in left | right):
         return left | right
-    found, catalog = NOTHING, context.heap.project.catalog
-    for value, own, other, method in (
-        (left, first, second, f"__{operator}__"),
-        (right, second, first, f"__r{operator}__"),
-    ):
-        in_place = [f"__i{operator}__"] if op.number and own == first else []
-        found |= functions.call_special(context, own, (*in_place, method), other, how="callback")
-        for kind in ordered(value):
-            if (
-                type(kind) is Library
-                and (name := catalog.canonical(f"{kind.name}.{method}()")) != f"{kind.name}.{method}()"
-            ):
-                found |= one(Library(name))
+    found = _by_method(context, op, left, f"__{operator}__", *op.inputs)
+    found |= _by_method(context, op, right, f"__r{operator}__", *reversed(op.inputs))
     libraries = {*library_names(left), *library_names(right)}
     if operator == "sub" and times.DATETIME in library_names(left) and times.DATETIME not in library_names(right):
-        return left - ABSENT | UNKNOWN  # the unknown operand may be a duration
+        return left - ABSENT | UNKNOWN  # The unknown operand may be a duration.
     is_duration = libraries == {times.DATETIME} or (libraries == {times.DURATION} and (left | right).isdisjoint(VAGUE))
     return found or (one(Library(times.DURATION)) if is_duration else NOTHING)
+
+
+def _by_method(context: Context, op: Op, value: ValueSet, method: str, own: int, other: int) -> ValueSet:
+    """Returns what one operand's method gives, be it the project's or one whose result the catalog names."""
+    options = (f"__i{op.name}__", method) if op.number and own == op.inputs[0] else (method,)
+    found = functions.call_special(context, own, options, other, how="callback")
+    for result in [f"{name}.{method}()" for name in library_names(value)]:
+        if (known := context.catalog.canonical(result)) != result:
+            found |= one(Library(known))
+    return found

@@ -3,36 +3,28 @@
 from msgspec.structs import replace
 
 from determinism_lint.resolve.domain import containers
-from determinism_lint.resolve.domain.abstract_values import (
-    NOTHING,
-    AbstractValue,
-    Partial,
-    ValueSet,
-    depth_of,
-    one,
-    ordered,
-    union,
-)
-from determinism_lint.resolve.domain.contexts import Context, Function, HeapLocation, Instance
+from determinism_lint.resolve.domain.abstract_values import AbstractValue, Partial, ValueSet, depth_of, one, ordered
+from determinism_lint.resolve.domain.contexts import Context, Function, HeapLocation, instances_in
 from determinism_lint.resolve.domain.facts import CallEdge
 from determinism_lint.resolve.domain.modelled import Modelled
 from determinism_lint.resolve.python import classes, functions
 
-SURROUNDED, SURROUNDED_FROM_OUTSIDE = "surrounded", "surrounded from outside"
+SURROUNDED = "surrounded"
+SURROUNDED_FROM_OUTSIDE = "surrounded from outside"
 """Roles of a function. Retries around an activity run in the workflow, and those inside it do not."""
 
 
 def within_managers(context: Context, decorator: int, definition: ValueSet) -> ValueSet:
     """`@timed()` enters a context manager at each call: a generator, or an object that is not callable itself."""
-    value, site, entered = context.values[decorator], context.site(decorator), []
-    for kind in ordered(value):
-        if type(kind) is Instance and "contextlib" in " ".join(kind.scope.library_bases):
-            methods = [
-                classes.special_method(context, kind, f"__{name}__", f"__a{name}__") for name in ("enter", "exit")
-            ]
-            entered.append(Partial(union(methods), (), site))
-    for edge in context.facts.get(decorator, ()) if containers.holds(value, "iterator") else ():
-        if type(edge) is CallEdge and edge.how == "call":
+    value, site = context.values[decorator], context.site(decorator)
+    entered = []
+    for kind in instances_in(value):
+        if any("contextlib" in base for base in kind.scope.library_bases):
+            methods = classes.special_method(context, kind, "__enter__", "__aenter__")
+            methods |= classes.special_method(context, kind, "__exit__", "__aexit__")
+            entered.append(Partial(methods, (), site))
+    for edge in context.facts.get(decorator, ()):
+        if type(edge) is CallEdge and edge.how == "call" and containers.holds(value, "iterator"):
             key = edge.callee.key
             given = zip(key.code.graph.parameters, key.given, strict=False)
             named = tuple([(each.name, own) for each, own in given if "*" not in each.kind])
@@ -42,21 +34,22 @@ def within_managers(context: Context, decorator: int, definition: ValueSet) -> V
 
 
 def run_wrappers(context: Context, function: Function) -> None:
-    has_any = _role(function) in function.roles
-    for kind in ordered(context.heap.load(context, _location(function)) if has_any else NOTHING):
+    if _role(function) not in function.roles:
+        return
+    for kind in ordered(context.heap.load(context, _location(function))):
         if isinstance(kind, Modelled):
             kind.run_wrappers(context, function)
         elif type(kind) is Partial:
-            known = len(context.facts.get(context.index, ()))
+            known = context.fact_count
             functions.call_at(context, kind.site, one(kind), [], "enters its decorator")
             functions.mark_edges(context, known, "effect")
 
 
-def surrounded(context: Context, definition: ValueSet, around: ValueSet) -> ValueSet:
+def surrounded(context: Context, definition: ValueSet, wrappers: ValueSet) -> ValueSet:
     kinds: list[AbstractValue] = []
     for kind in ordered(definition):
         if type(kind) is Function:
-            context.heap.store(context, _location(kind), around)
+            context.heap.store(context, _location(kind), wrappers)
             kind = replace(kind, roles=kind.roles | {_role(kind)})
         kinds.append(kind)
     return frozenset(kinds)

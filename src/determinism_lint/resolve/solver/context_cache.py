@@ -44,14 +44,14 @@ class ContextCache:
         return self._modules[file]
 
     def hand_to(self, user: CacheUser | None) -> None:
-        contexts, spoiled = self._user.retire() if self._user else ([], [])
+        contexts, unusable = self._user.retire() if self._user else ([], [])
         self._user = user
         self._used.update(contexts)
-        for context in self.evict(spoiled):  # this frees most of it, without the collector
+        for context in self.evict(unusable):  # This frees most of the memory without the collector.
             context.summary.clear()
             context.facts.clear()
         if self._evicted > MOST_EVICTED_OPERATIONS:
-            del contexts, spoiled
+            del contexts, unusable
             self._evicted = 0
             memos.forget()
             gc.collect()
@@ -65,7 +65,8 @@ class ContextCache:
         )
         self._modules = {file: scope for file, scope in self._modules.items() if file not in stale}
         self.plans = {key: plan for key, plan in self.plans.items() if key[0].file not in stale}
-        self._used, self._evicted = set(), 0
+        self._used = set()
+        self._evicted = 0
         self.project.read_from(modules, stale)
         memos.forget()
         return bool(self.contexts)

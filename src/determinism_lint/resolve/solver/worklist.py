@@ -6,7 +6,7 @@ workflow, so they stay in the context cache for the next. So does what ran befor
 
 from collections import Counter
 from collections.abc import Hashable
-from heapq import heapify, heappop, heappush
+from heapq import heappop, heappush
 
 from msgspec.structs import replace
 
@@ -27,11 +27,11 @@ from determinism_lint.resolve.solver.context_cache import ContextCache
 
 # The largest workflows that were measured take a tenth of this.
 MOST_STEPS = 2_000_000
-# In very dynamic code one value has thousands of kinds, and so many of them cost as much as an operation.
-KINDS_PER_STEP = 8
+# In very dynamic code one set has thousands of abstract values, and this many of them cost as much as an operation.
+VALUES_PER_STEP = 8
 # Deeper calls wait in the queue, so a call chain of any length needs no deeper stack.
 DEEPEST_CALL = 2_000
-MOST_TOLD_APART = 40
+MOST_CONTEXTS_PER_FUNCTION = 40
 
 _NO_PLAN = EvaluationPlan([], [], [])
 
@@ -60,8 +60,8 @@ class Solver:
         self._current: Context | None = None
 
     def retire(self) -> tuple[list[Context], list[Context]]:
-        contexts, spoiled = self.contexts, self.lookup_contexts
-        spoiled += [
+        contexts, unusable = self.contexts, self.lookup_contexts
+        unusable += [
             context for context in contexts if context.is_workflow_specific or context.pending or context.is_running
         ]
         for context in contexts:
@@ -69,7 +69,7 @@ class Solver:
         self.contexts, self.lookup_contexts = [], []
         for table in (self.locations, self._readers, self._writers, self._queue, self._families, self._counts):
             table.clear()
-        return contexts, spoiled
+        return contexts, unusable
 
     def module(self, file: File) -> Scope:
         return self._cache.module(file)
@@ -82,11 +82,11 @@ class Solver:
 
     def enter(self, key: ContextKey) -> Context:
         if key.given:
-            self._count(1 + sum(map(len, key.given)) // KINDS_PER_STEP)
+            self._count(1 + sum(map(len, key.given)) // VALUES_PER_STEP)
         context = self._cache.contexts.get(key)
         if context is not None and context.heap is self:
             return context
-        if self._counts.get(key.code, 0) > MOST_TOLD_APART and not key.part:
+        if self._counts.get(key.code, 0) > MOST_CONTEXTS_PER_FUNCTION and not key.part:
             return self._folded(key)
         return context if context is not None and self._adopt(context) else self._new(key)
 
@@ -102,18 +102,23 @@ class Solver:
         return context
 
     def _new(self, key: ContextKey, is_shared: bool = False) -> Context:
-        code, scope, outer, given, context_cache = key.code, key.scope, key.outer, key.given, self._cache
-        plan = context_cache.plans.get((code, key.part))
+        code, scope, outer, given = key.code, key.scope, key.outer, key.given
+        plan = self._cache.plans.get((code, key.part))
         if plan is None:
-            plan = context_cache.plans[code, key.part] = context_cache.planner(code, key.part)
-        elif given and (earlier := (not is_shared and self._outgrown(key)) or self._recursion(key)):
-            return earlier
+            plan = self._cache.plans[code, key.part] = self._cache.planner(code, key.part)
+        elif given:
+            earlier = None if is_shared else self._outgrown(key)
+            if earlier := earlier or self._recursion(key):
+                return earlier
         context = Context(key, plan)
-        context.creator, context.is_workflow_specific = self._current, is_shared
+        context.heap = self
+        context.creator = self._current
+        context.is_workflow_specific = is_shared
         if not is_shared:
-            context_cache.contexts[key] = context
-            self._counts[code] += bool(given) and not code.graph.is_stand_in
-        context.heap, context.values[1 : len(given) + 1] = self, given
+            self._cache.contexts[key] = context
+            if given and not code.graph.is_stand_in:
+                self._counts[code] += 1
+        context.values[1 : len(given) + 1] = given
         context.depth = max(outer.depth if outer else scope.depth, 1 + depth_of(given) if given else 0)
         self.contexts.append(context)
         if lexical := outer or scope.outer:
@@ -121,7 +126,8 @@ class Solver:
         if self._depth < DEEPEST_CALL:
             self._run(context)
         else:
-            context.cursor, context.is_workflow_specific = len(context.ops), True
+            context.cursor = len(context.ops)
+            context.is_workflow_specific = True
             for index in plan.active:
                 self.wake(context, index)
         return context
@@ -178,7 +184,8 @@ class Solver:
                 self._resume(context)
 
     def _resume(self, context: Context) -> None:
-        context.is_running, caller, self._current = True, self._current, context
+        caller, self._current = self._current, context
+        context.is_running = True
         self._drain(context)
         self._current = caller
 
@@ -198,7 +205,8 @@ class Solver:
             return None
         context.is_workflow_specific |= not all(old <= new for old, new in zip(context.key.given, given, strict=True))
         del self._cache.contexts[context.key]
-        context.key, self._cache.contexts[key] = key, context
+        context.key = key
+        self._cache.contexts[key] = context
         self._widen(context, given)
         if not context.is_running:
             self._resume(context)
@@ -238,22 +246,27 @@ class Solver:
             return False
         self.contexts += taken
         self._counts.update([each.code for each in taken if each.key.given and not each.code.graph.is_stand_in])
-        for context in [each for each in taken if each.stored]:
+        self._replay_heap_accesses(taken)
+        return True
+
+    def _replay_heap_accesses(self, adopted: list[Context]) -> None:
+        """Repeats the stores of cached contexts in this heap, and wakes each load whose answer is different here."""
+        for context in [each for each in adopted if each.stored]:
             for location, value in context.stored.items():
                 self._fill(context, location, value)
-        for context in [each for each in taken if each.loaded]:
+        for context in [each for each in adopted if each.loaded]:
             for (location, index), seen in context.loaded.items():
                 self._readers.setdefault(location, {})[context, index] = None
                 if self.locations.get(location, NOTHING) != seen:
                     self.wake(context, index)
-        return True
 
     def _has_writers_of(self, context: Context) -> bool:
         return all(each.heap is self for writers in context.writers.values() for each in writers)
 
     def _run(self, context: Context) -> None:
         ops, values, evaluators, looping = context.ops, context.values, self._evaluators, context.plan.looping
-        context.is_running, caller, self._current = True, self._current, context
+        caller, self._current = self._current, context
+        context.is_running = True
         self._depth += 1
         self._count(len(ops))
         for index in context.plan.active:
@@ -267,7 +280,7 @@ class Solver:
                 if index in context.watchers:
                     self._announce(context, index)
         context.cursor = len(ops)
-        self._count(sum(map(len, values)) // KINDS_PER_STEP)
+        self._count(sum(map(len, values)) // VALUES_PER_STEP)
         self._drain(context)
         self._depth -= 1
         self._current = caller
@@ -279,24 +292,29 @@ class Solver:
         queued: set[int] = set()
         while pending or waiting:
             if not waiting:
-                heapify(waiting := list(queued := set(pending)))
+                queued = set(pending)
+                waiting = sorted(queued)  # A sorted list is a heap.
                 pending.clear()
-            queued.remove(index := heappop(waiting))
+            index = heappop(waiting)
+            queued.remove(index)
             op = ops[index]
             if values[op.block]:
-                self._count(1 + sum([len(values[each]) for each in (index, *op.inputs)]) // KINDS_PER_STEP)
+                self._count(1 + sum([len(values[each]) for each in (index, *op.inputs)]) // VALUES_PER_STEP)
                 context.index = index
                 context.replaced = _callees(facts) if (facts := context.facts.pop(index, None)) else {}
                 value = self._evaluators[op.code](context, op)
                 if not value <= values[index]:
                     values[index] |= value
                     self._announce(context, index)
-                for later in [each for each in pending if each > index] if pending else ():
+                if not pending:
+                    continue
+                for later in [each for each in pending if each > index]:
                     pending.remove(later)
                     if later not in queued:
                         queued.add(later)
                         heappush(waiting, later)
-        context.is_running, context.replaced = False, {}
+        context.is_running = False
+        context.replaced = {}
         context.summary.clear()
 
     def _announce(self, context: Context, index: int) -> None:
@@ -314,6 +332,8 @@ class Solver:
 def _callees(facts: list[Fact]) -> dict[Hashable, Context]:
     """By their code, and where there are several, by the one object that each was called on."""
     called = [fact.callee for fact in facts if type(fact) is CallEdge and fact.callee.key.given]
-    return {
-        (each.code, first if len(first := each.key.given[0]) == 1 and called[1:] else None): each for each in called
-    }
+    found: dict[Hashable, Context] = {}
+    for callee in called:
+        receiver = callee.key.given[0]
+        found[callee.code, receiver if len(receiver) == 1 and len(called) > 1 else None] = callee
+    return found
