@@ -224,14 +224,14 @@ def test_only_a_file_that_starts_a_worker_sets_up_its_globals(start, expected, t
                 "flow.py": flow(
                     "if Limits.AUDIT:\n    await workflow.execute_activity('a')", "from state import Limits"
                 ),
-                "state.py": "import os\nclass Limits:\n    AUDIT = 0\ndef load():\n    Limits.AUDIT = os.getenv('A')\n",
+                "state.py": "import os\nclass Limits:\n    AUDIT = 0\ndef load(): Limits.AUDIT = os.getenv('A')\n",
             },
             id="class attribute",
         ),
         pytest.param(
             {
                 "flow.py": flow("return Offer(ends=arg)", "from offers import Offer"),
-                "offers.py": "import pydantic\nfrom kinds import Due\nclass Offer(pydantic.BaseModel):\n    ends: Due\n",
+                "offers.py": "import pydantic\nfrom kinds import Due\nclass Offer(pydantic.BaseModel): ends: Due\n",
                 "kinds.py": "import pydantic\nDue = pydantic.FutureDate\n",
             },
             id="checking type",
@@ -259,6 +259,6 @@ def test_a_subclass_is_found_however_its_bases_are_laid_out(bases, tmp_path):
     files = {
         "flow.py": flow("store: Store = arg\nreturn store.stamp()", "from stores import Store"),
         "stores.py": "import abc\nclass Store(abc.ABC):\n    @abc.abstractmethod\n    def stamp(self): ...\n",
-        "live.py": f"import time\nfrom stores import Store\nclass Live({bases}):\n    def stamp(self): return time.time()\n",
+        "live.py": f"import time\nfrom stores import Store\nclass Live({bases}):\n    stamp = lambda _: time.time()\n",
     }
     assert found(tmp_path, files) == ["DET101"]

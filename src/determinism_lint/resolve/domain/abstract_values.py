@@ -7,7 +7,7 @@ no identity, so that calls with plain data look alike.
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
-from typing import Literal
+from typing import Literal, TypeVar
 
 from msgspec import Struct
 
@@ -36,6 +36,7 @@ class AbstractValue(Struct, frozen=True, cache_hash=True):
 
 
 ValueSet = frozenset[AbstractValue]
+Wanted = TypeVar("Wanted", bound=AbstractValue)
 
 
 class Data(AbstractValue, frozen=True):
@@ -167,6 +168,11 @@ _spelling = memoised(repr)
 
 
 @memoised
+def of_type(value: ValueSet, wanted: type[Wanted]) -> tuple[Wanted, ...]:
+    return tuple([kind for kind in ordered(value) if isinstance(kind, wanted)])
+
+
+@memoised
 def has_annotations(value: ValueSet) -> bool:
     return any(type(kind) is Typed for kind in value)
 
@@ -272,4 +278,4 @@ def text_of(value: ValueSet) -> str | None:
 
 
 def library_names(value: ValueSet) -> list[str]:
-    return [kind.name for kind in ordered(value) if type(kind) is Library]
+    return [kind.name for kind in of_type(value, Library)]

@@ -49,7 +49,8 @@ def holding(collection: Collection, items: ValueSet, key: Key | None = None, not
     keeps_data = is_exact or collection in ("set", "tuple", "task", "context")
     found = set()
     uninformative = FOREIGN_KIND if widened(items) - UNSET <= _UNCHANGING else UNKNOWN_KIND
-    for item in passed(items) if is_exact else widened(items) or UNSET:
+    kept = passed(items) if is_exact else widened(items) or UNSET
+    for item in kept:
         if type(item) is Container and item.depth >= DEEPEST:
             item = _folded(item)
         if keeps_data or not _is_uninformative(item, collection, key):
@@ -92,11 +93,8 @@ def leaf(kind: AbstractValue) -> AbstractValue:
 
 @memoised
 def mapping(key: ValueSet, place: Key, value: ValueSet) -> ValueSet:
-    return holding("dict", value, None if place == VALUE else place) | _as_keys(key)
-
-
-def _as_keys(key: ValueSet) -> ValueSet:
-    return frozenset([kind for kind in holding("dict", key, ELEMENT) if type(kind) is Container and kind.key])
+    keys = [kind for kind in containers_in(holding("dict", key, ELEMENT)) if kind.key]
+    return holding("dict", value, None if place == VALUE else place).union(keys)
 
 
 def row(values: list[ValueSet]) -> ValueSet:

@@ -14,7 +14,7 @@ from determinism_lint.ir.model import Op, Opcode
 from determinism_lint.ir.origins import Key, alike_calls
 from determinism_lint.ir.views import View, view
 from determinism_lint.project.workspace import Answers, Memo
-from determinism_lint.resolve.domain.abstract_values import NOTHING, AbstractValue, ValueSet, ordered
+from determinism_lint.resolve.domain.abstract_values import NOTHING, AbstractValue, ValueSet
 from determinism_lint.resolve.domain.containers import MOST_POSITIONS
 from determinism_lint.resolve.domain.memos import memoised
 from determinism_lint.resolve.solver.project import Project
@@ -144,16 +144,6 @@ class Function(AbstractValue, frozen=True):
 
     def __repr__(self) -> str:
         return f"{self.code!r} {self.outer!r} {sorted(self.roles)} {self.receiver!r}"
-
-
-@memoised
-def instances_in(value: ValueSet) -> tuple[Instance, ...]:
-    return tuple([kind for kind in ordered(value) if type(kind) is Instance])
-
-
-@memoised
-def functions_in(value: ValueSet) -> tuple[Function, ...]:
-    return tuple([kind for kind in ordered(value) if type(kind) is Function])
 
 
 @memoised

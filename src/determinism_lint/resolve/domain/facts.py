@@ -15,6 +15,7 @@ from determinism_lint.resolve.domain.contexts import (
     HeapLocation,
 )
 
+CallManner = Literal["call", "callback", "thread", "effect"]
 Sandbox = Literal["on", "off", "unknown"]
 """What a workflow's decorator says of the sandbox. A worker may still run the class without one."""
 
@@ -24,7 +25,7 @@ class CallEdge(Fact):
     bindings: list[tuple[Argument, int, Key | None]]
     """Each argument, its parameter's operation, and its place in `*args` or `**kwargs`."""
     message: str
-    how: Literal["call", "callback", "thread", "effect"] = "call"
+    how: CallManner = "call"
     """The result of a `call` is the operation's value, and that of an `effect` is dropped."""
     is_cached: bool = False
     field: str = ""

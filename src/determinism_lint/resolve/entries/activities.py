@@ -2,11 +2,13 @@
 
 from functools import partial
 
-from determinism_lint.ir.files import File, Unit
-from determinism_lint.resolve.domain.abstract_values import ordered
+from determinism_lint.ir.files import File
+from determinism_lint.ir.read_set import Mention
+from determinism_lint.resolve.domain.abstract_values import of_type
 from determinism_lint.resolve.domain.contexts import Context, ContextKey, Function, Heap
 from determinism_lint.resolve.python import definitions
 from determinism_lint.resolve.python.decorators import activity_name
+from determinism_lint.resolve.search import statements_with
 from determinism_lint.resolve.solver.project import by_distance
 
 
@@ -22,13 +24,8 @@ def named(reader: Context, name: str) -> list[Function]:
 
 
 def _activities_in(heap: Heap, file: File) -> list[Function]:
-    units = [unit for unit in _decorated(file) if "activity" in unit.decorators]
+    functions = [unit for unit in statements_with(file, Mention("def")) if unit.piece.keyword == "def"]
+    units = [unit for unit in functions if "activity" in unit.decorators]
     contexts = [heap.enter(ContextKey(unit.code, heap.module(file), "import")) for unit in units]
-    kinds = [kind for context in contexts for value in context.values for kind in ordered(value)]
-    return [kind for kind in kinds if type(kind) is Function and "activity" in kind.roles]
-
-
-def _decorated(file: File) -> list[Unit]:
-    classes = [unit.code.child(0) for unit in file.body.units if unit.piece.keyword == "class"]
-    units = [*file.body.units, *[unit for code in classes if code.graph.kind == "class" for unit in code.body.units]]
-    return [unit for unit in units if unit.piece.is_decorated and unit.piece.keyword == "def"]
+    values = [value for context in contexts for value in context.values]
+    return [kind for value in values for kind in of_type(value, Function) if "activity" in kind.roles]

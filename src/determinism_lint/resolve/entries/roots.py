@@ -9,7 +9,7 @@ from determinism_lint.catalog.lookup import ROOT_ROLE
 from determinism_lint.ir.files import Code, File, Unit
 from determinism_lint.ir.origins import called_name, dependencies
 from determinism_lint.ir.read_set import Mention
-from determinism_lint.resolve.domain.abstract_values import UNKNOWN, Library
+from determinism_lint.resolve.domain.abstract_values import UNKNOWN, Library, of_type, union
 from determinism_lint.resolve.domain.contexts import Class, ClassScope, Context, ContextKey, Heap, OpSubset, roles_of
 from determinism_lint.resolve.domain.facts import CallEdge, Defined, Sandbox
 from determinism_lint.resolve.entries import generated
@@ -85,16 +85,13 @@ def _classes_reached(reader: Context, first: Context) -> tuple[dict[ClassScope, 
                 seen.add(fact.callee)
                 contexts.append(fact.callee)
         if context.code.file is first.code.file and (context is first or context.code.graph.kind == "statement"):
-            for scope in _classes_in(context):
+            made = union([context.values[at] for at in context.plan.having("class")])
+            for scope in (kind.scope for kind in of_type(made, Class)):
                 written.append(scope)
                 contexts += generated.run_hook(reader, scope)
                 inner = [unit.code for unit in scope.body.units if unit.piece.keyword == "class"]
                 contexts += [reader.heap.enter(ContextKey(each, scope, "import")) for each in inner]
     return defined, written
-
-
-def _classes_in(context: Context) -> list[ClassScope]:
-    return [kind.scope for at in context.plan.having("class") for kind in context.values[at] if type(kind) is Class]
 
 
 def _is_base_of_workflow(heap: Heap, unit: Unit) -> bool:

@@ -79,9 +79,8 @@ def prepare_class(context: Context, scope: ClassScope, name: str, value: ValueSe
     is_registry = bool(containers.containers_in(value)) and all(map(_is_empty, value))
     if scope.is_record or scope.library_bases:
         return
-    if not (
-        is_registry or name[0].islower() or any(is_self(*each, "cls") for each in assignments_to(scope.file, name))
-    ):
+    assigned_on_cls = (is_self(code, owner, "cls") for code, owner in assignments_to(scope.file, name))
+    if not (is_registry or name[0].islower() or any(assigned_on_cls)):
         return
     for unit in scope.subclass_hooks:
         if unit.mentions(name):

@@ -6,9 +6,9 @@ from itertools import count
 from msgspec import Struct
 
 from determinism_lint.ir.files import Code, File, Site, Unit
-from determinism_lint.resolve.domain.abstract_values import MAY_BE_LEFT_OUT, TRUE, UNKNOWN, ValueSet, one
+from determinism_lint.resolve.domain.abstract_values import MAY_BE_LEFT_OUT, TRUE, UNKNOWN, ValueSet, of_type, one
 from determinism_lint.resolve.domain.annotations import declared
-from determinism_lint.resolve.domain.contexts import Context, ContextKey, Function, Instance, functions_in, roles_of
+from determinism_lint.resolve.domain.contexts import Context, ContextKey, Function, Instance, roles_of
 from determinism_lint.resolve.entries import roots
 from determinism_lint.resolve.entries.roots import Root
 from determinism_lint.resolve.models.libraries import QUERIES, SANDBOX_OFF
@@ -106,7 +106,7 @@ class _Starter:
             if unit.piece.is_decorated and not HANDLER_ROLES.isdisjoint(roles_of(method := self._method(unit))):
                 self._start_handler(unit.definition, method)
         for name, value in (scope.namespace or {}).items():
-            for kind in functions_in(classes.bound(value, scope, self._instance)):
+            for kind in of_type(classes.bound(value, scope, self._instance), Function):
                 if not HANDLER_ROLES.isdisjoint(kind.roles):
                     self._start_handler(kind.code, classes.special_method(self._reader, self._instance, name))
         solver.settle()
@@ -187,10 +187,10 @@ class _Starter:
     def _escaped_functions(self) -> Iterator[tuple[Function, bool]]:
         own = set(self._scope.order)
         queries = self._solver.load(self._reader, QUERIES)
-        yield from ((kind, True) for kind in functions_in(queries))
+        yield from ((kind, True) for kind in of_type(queries, Function))
         for context in [each for each in self._solver.contexts if each.scope in own and each.phase == "run"]:
             for at in context.plan.having("function", "attribute"):
-                for kind in functions_in(context.values[at]):
+                for kind in of_type(context.values[at], Function):
                     if self._is_escaped(kind, context, at):
                         yield kind, False
 

@@ -2,7 +2,9 @@
 
 from msgspec.structs import replace
 
+from determinism_lint.ir.origins import type_written_at
 from determinism_lint.resolve.domain.abstract_values import FOREIGN, UNKNOWN, ValueSet, depth_of, one, ordered, union
+from determinism_lint.resolve.domain.annotations import declared
 from determinism_lint.resolve.domain.contexts import Argument, Arguments, Class, Context, Instance
 from determinism_lint.resolve.domain.facts import LibraryCall
 from determinism_lint.resolve.domain.modelled import CallValue, Modelled
@@ -47,4 +49,4 @@ def described_by(context: Context, argument: Argument) -> ValueSet:
     source = argument.whole_source
     if source is None or (is_class and context.ops[source].code != "item"):
         return union([names.instance_of(context, kind, is_payload=True) for kind in argument.value]) or UNKNOWN
-    return names.as_annotation(context, source)
+    return declared(type_written_at(context.ops, source), context.code, is_payload=True)

@@ -1,6 +1,6 @@
 """Copies with changes. One stands for the same objects as its original, whose fields may then be either."""
 
-from determinism_lint.resolve.domain.abstract_values import ValueSet, is_plain, ordered, widened
+from determinism_lint.resolve.domain.abstract_values import ValueSet, is_plain, of_type, widened
 from determinism_lint.resolve.domain.contexts import Argument, Arguments, Context, Instance
 from determinism_lint.resolve.models import records
 from determinism_lint.resolve.pruning import constant_fields
@@ -10,8 +10,8 @@ from determinism_lint.resolve.python import container_ops, names
 def replaced(context: Context, original: Argument, changes: Arguments) -> ValueSet:
     """As `dataclasses.replace`, which runs the constructor again."""
     objects = names.concrete(context, original.value)
-    for kind in ordered(objects):
-        if type(kind) is Instance and kind.scope.is_record:
+    for kind in of_type(objects, Instance):
+        if kind.scope.is_record:
             records.rebuild(context, kind, original.source or context.index)
     return updated(context, objects, changes)
 
@@ -25,7 +25,7 @@ def changes_in(context: Context, arguments: Arguments) -> Arguments:
 
 
 def updated(context: Context, objects: ValueSet, changes: Arguments) -> ValueSet:
-    for kind in (each for each in objects if type(each) is Instance):
+    for kind in of_type(objects, Instance):
         for name, argument in changes.keywords.items():
             if kind.origin == "built" or not is_plain(argument.value):
                 context.heap.store(context, (kind, name), widened(argument.value))

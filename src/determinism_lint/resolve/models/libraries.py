@@ -19,6 +19,7 @@ from determinism_lint.resolve.domain.abstract_values import (
     ValueSet,
     is_plain,
     library_names,
+    of_type,
     one,
     ordered,
     text_of,
@@ -26,8 +27,8 @@ from determinism_lint.resolve.domain.abstract_values import (
     widened,
 )
 from determinism_lint.resolve.domain.annotations import declared
-from determinism_lint.resolve.domain.contexts import Argument, Arguments, Class, Context, Function, functions_in
-from determinism_lint.resolve.domain.facts import Gap, LibraryCall, Sandbox, Write
+from determinism_lint.resolve.domain.contexts import Argument, Arguments, Class, Context, Function
+from determinism_lint.resolve.domain.facts import CallManner, Gap, LibraryCall, Sandbox, Write
 from determinism_lint.resolve.domain.memos import memoised
 from determinism_lint.resolve.domain.modelled import CallValue
 from determinism_lint.resolve.models import adapters, callbacks, conditions, protocols, records, retries, times
@@ -113,7 +114,11 @@ def result_of(catalog: Catalog, name: str) -> ValueSet:
 
 
 def run_callbacks(
-    context: Context, arguments: Arguments, call_back: CallValue, how: str = "callback", given: Arguments | None = None
+    context: Context,
+    arguments: Arguments,
+    call_back: CallValue,
+    how: CallManner = "callback",
+    given: Arguments | None = None,
 ) -> None:
     """A function that is handed to code out of sight is taken to be called there."""
     found = callbacks.among(context, arguments, into_lists=False) if context.phase == "run" else NOTHING
@@ -181,8 +186,8 @@ def _library_object(call: ModelCall, function: Library, roles: frozenset[str]) -
         return result_of(context.catalog, function.name).union(map(Callbacks, tools))
     if "retry-decorator" in roles or "retry-loop" in roles:
         return retries.retrier(context, function.name, arguments, "retry-decorator" in roles)
-    if "combines-policies" in roles:
-        return retries.combined(arguments)
+    if "combines-policies" in roles:  # `stop_any(a, b)` does what each of its parts does.
+        return union([each.value for each in arguments.all()]) or FOREIGN
     if "type-adapter" in roles and (described := arguments.get(0, "type")):
         return one(adapters.Adapter(adapters.described_by(context, described)))
     return None
@@ -267,7 +272,7 @@ def _result_of_command(context: Context, arguments: Arguments) -> ValueSet:
         elif type(kind) is Class:
             entries = [unit.piece.name for unit in classes.decorated_methods(kind.scope, ("entrypoint",))]
             methods = union([classes.member(context, kind.scope, name) for name in entries or ("run", "__call__")])
-            results += [result_of_activity(context, each) for each in functions_in(methods)]
+            results += [result_of_activity(context, each) for each in of_type(methods, Function)]
         elif type(kind) is Function:
             results.append(result_of_activity(context, kind))
     return union(results) or UNKNOWN

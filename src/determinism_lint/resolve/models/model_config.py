@@ -26,7 +26,7 @@ def may_switch_on(heap: Heap, scope: ClassScope, setting: str) -> bool:
 
 
 def _settings_of(heap: Heap, scope: ClassScope) -> list[Code]:
-    """Returns the statements that may hold settings: `model_config`, `Config`, decorators, and the globals they read."""
+    """Returns the statements that may hold settings: `model_config`, `Config`, decorators, and their globals."""
     found = [unit.code for unit in scope.body.binding("model_config")]
     for config in (unit.definition for unit in scope.body.binding("Config")):
         if config.graph.kind == "class":

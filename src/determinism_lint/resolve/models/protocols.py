@@ -9,19 +9,12 @@ from determinism_lint.resolve.domain.abstract_values import (
     Partial,
     ValueSet,
     is_plain,
+    of_type,
     one,
     text_of,
     union,
 )
-from determinism_lint.resolve.domain.contexts import (
-    Argument,
-    Arguments,
-    Class,
-    Context,
-    Function,
-    Instance,
-    instances_in,
-)
+from determinism_lint.resolve.domain.contexts import Argument, Arguments, Class, Context, Function, Instance
 from determinism_lint.resolve.domain.facts import LibraryCall
 from determinism_lint.resolve.domain.memos import memoised
 from determinism_lint.resolve.domain.modelled import CallValue, Modelled
@@ -61,7 +54,7 @@ def _run_own(context: Context, beginnings: tuple[str, ...]) -> None:
     owners = names.concrete(context, context.values[op.inputs[0]]) if op.code == "call" and op.name else NOTHING
     methods = [
         classes.special_method(context, kind, name)
-        for kind in instances_in(owners)
+        for kind in of_type(owners, Instance)
         for name in classes.member_names(kind.scope)
         if name.startswith(beginnings)
     ]

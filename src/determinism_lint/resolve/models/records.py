@@ -19,6 +19,7 @@ from determinism_lint.resolve.domain.abstract_values import (
     as_option,
     is_choice,
     is_plain,
+    of_type,
     one,
     ordered,
     passed,
@@ -35,8 +36,6 @@ from determinism_lint.resolve.domain.contexts import (
     ContextKey,
     Function,
     Instance,
-    functions_in,
-    instances_in,
 )
 from determinism_lint.resolve.domain.facts import CallEdge, Filled
 from determinism_lint.resolve.domain.memos import memoised
@@ -198,7 +197,7 @@ def validate(
     scope = instance.scope
     for unit in (each for each in _hooks(scope) if is_checked or each.piece.name in AFTER_INIT):
         method = classes.member(context, scope, unit.piece.name)
-        for function in functions_in(classes.bound(method, scope, instance)):
+        for function in of_type(classes.bound(method, scope, instance), Function):
             if arguments := _hook_arguments(context, function, given, scope):
                 functions.invoke_all(context, one(function), arguments, receiver, "effect")
     for name, member in _checked_fields(scope):
@@ -251,7 +250,7 @@ def evaluate_receive(context: Context, op: Op) -> ValueSet:
     if not op.number:
         receive(context, value)
         return NOTHING
-    for instance in instances_in(value):
+    for instance in of_type(value, Instance):
         if op.number == _ENCODING:
             serialise(context, _field_types(instance.scope), None)
         else:

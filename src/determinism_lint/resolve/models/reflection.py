@@ -19,6 +19,7 @@ from determinism_lint.resolve.domain.abstract_values import (
     Library,
     Package,
     ValueSet,
+    of_type,
     one,
     ordered,
     text_of,
@@ -34,7 +35,6 @@ from determinism_lint.resolve.domain.contexts import (
     Function,
     Instance,
     Super,
-    instances_in,
     roles_of,
 )
 from determinism_lint.resolve.domain.facts import Gap
@@ -61,7 +61,7 @@ def has_attribute(call: ModelCall) -> ValueSet:
     name = text_of(call.arguments.value(1))
     if not name:
         return BOOL
-    for instance in instances_in(owner.value):
+    for instance in of_type(owner.value, Instance):
         getter = classes.special_method(context, instance, name)
         if "property" in roles_of(getter):
             functions.invoke_all(context, getter, Arguments(), owner.source, "callback")

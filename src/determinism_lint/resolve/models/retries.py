@@ -11,9 +11,8 @@ from determinism_lint.resolve.domain.abstract_values import (
     ValueSet,
     depth_of,
     is_plain,
+    of_type,
     one,
-    ordered,
-    union,
 )
 from determinism_lint.resolve.domain.contexts import Argument, Arguments, Context, Function
 from determinism_lint.resolve.domain.modelled import CallValue, Modelled
@@ -62,8 +61,7 @@ class Retrier(Modelled, frozen=True):
             return
         own = [Partial(one(Library(self.name + suffix)), self.options, self.site) for suffix in suffixes]
         known = context.fact_count
-        for each in ordered(self.policies.union(own)):
-            assert isinstance(each, Partial)
+        for each in of_type(self.policies.union(own), Partial):
             functions.call_at(context, each.site, one(each), [Argument(UNKNOWN)], "retries it")
         functions.mark_edges(context, known, "effect")
 
@@ -81,8 +79,3 @@ def retrier(context: Context, name: str, arguments: Arguments, is_decorator: boo
     )
     options = [(key, each.value if is_plain(each.value) else FOREIGN) for key, each in arguments.keywords.items()]
     return one(Retrier(name, context.site(context.index), tuple(options), policies, is_decorator))
-
-
-def combined(arguments: Arguments) -> ValueSet:
-    """`stop_any(a, b)` does what each of its parts does."""
-    return union([each.value for each in arguments.all()]) or FOREIGN

@@ -10,7 +10,7 @@ from determinism_lint.resolve.python import definitions
 from determinism_lint.resolve.python.definitions import Binding
 
 
-def is_chosen_by(heap: Heap, scope: Scope, code: Code, index: int) -> bool:
+def decides(heap: Heap, scope: Scope, code: Code, index: int) -> bool:
     """`index` is the operation of a parameter, and `scope` is where the function is defined."""
 
     def find() -> bool:

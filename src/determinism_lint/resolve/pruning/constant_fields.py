@@ -22,9 +22,13 @@ _READ_AS_A_WHOLE = r"\b(?!\s*(?:[.(\[]|=[^=]))"
 @memoised
 def is_tested(scope: ClassScope, attribute: str, comparisons: tuple[str, ...] = _COMPARISONS) -> bool:
     """Tells whether the class's own code branches on the attribute: on its truth, or on one of the comparisons."""
-    mention = Mention(attribute, _READ_AS_A_WHOLE, r".*\bself\.")
-    methods = (code for each in scope.order for unit in each.body.mentioning(mention) for code in codes_in(unit.code))
+    methods = _methods_with(scope, attribute, _READ_AS_A_WHOLE)
     return any(attribute in _tested_attributes(code, comparisons) for code in methods)
+
+
+def _methods_with(scope: ClassScope, attribute: str, after: str) -> Iterator[Code]:
+    mention = Mention(attribute, after, r".*\bself\.")
+    return (code for each in scope.order for unit in each.body.mentioning(mention) for code in codes_in(unit.code))
 
 
 def _tested_attributes(code: Code, comparisons: tuple[str, ...]) -> Iterator[str]:
@@ -75,16 +79,9 @@ def as_read(context: Context, instance: Instance, name: str, stored: ValueSet, i
 def _is_assigned(context: Context, scope: ClassScope, name: str, is_of_class: bool) -> bool:
     """Tells whether the project assigns an attribute of that name, other than in the object's constructor."""
 
-    def is_assigned_by_method() -> bool:
-        mention = Mention(name, ASSIGNED, r".*\bself\.")
-        units = [
-            unit for each in scope.order for unit in each.body.mentioning(mention) if unit.piece.name != "__init__"
-        ]
-        ops = (op for unit in units for code in codes_in(unit.code) for op in code.ops)
-        return any(op.code == "set-attribute" and op.name == name for op in ops)
-
     def find() -> bool:
-        if not is_of_class and is_assigned_by_method():
+        ops = (op for code in _methods_with(scope, name, ASSIGNED) if code.graph.name != "__init__" for op in code.ops)
+        if not is_of_class and any(op.code == "set-attribute" and op.name == name for op in ops):
             return True
         word = re.escape(name)
         on_other = rf"{word}(?<=\.{word})(?<!self\.{word})\s*[|&^]?=(?!=)"

@@ -99,9 +99,7 @@ def _type_of(kind: AbstractValue) -> str:
 def _is_plain_class(scope: ClassScope) -> bool:
     """Its objects are its subclasses' alone, and no builtin's."""
     is_structural = scope.metaclass or any(each.endswith(("Protocol", "ABC")) for each in scope.spellings)
-    has_foreign_base = scope.has_unknown_base or not all(map(_adds_no_type, scope.library_bases))
-    return not is_structural and not has_foreign_base
-
-
-def _adds_no_type(base: str) -> bool:
-    return base.startswith("pydantic") or base.endswith(("Exception", "Error"))
+    adds_no_type = [
+        base.startswith("pydantic") or base.endswith(("Exception", "Error")) for base in scope.library_bases
+    ]
+    return not is_structural and not scope.has_unknown_base and all(adds_no_type)

@@ -23,6 +23,7 @@ from determinism_lint.resolve.domain.abstract_values import (
     Package,
     ValueSet,
     is_plain,
+    of_type,
     one,
     ordered,
     union,
@@ -37,8 +38,6 @@ from determinism_lint.resolve.domain.contexts import (
     Function,
     Instance,
     Super,
-    functions_in,
-    instances_in,
 )
 from determinism_lint.resolve.domain.facts import Read
 from determinism_lint.resolve.domain.memos import memoised
@@ -71,16 +70,13 @@ def evaluate_attribute(context: Context, op: Op) -> ValueSet:
 
 def attribute(context: Context, owner: ValueSet, name: str, source: int | None) -> ValueSet:
     """`source` is the operation that gives the owner."""
-    kinds = ordered(names.concrete(context, owner))
-    if len(kinds) == 1:
-        return _attribute(context, kinds[0], name, source)
-    return union([_attribute(context, kind, name, source) for kind in kinds])
+    return union([_attribute(context, kind, name, source) for kind in ordered(names.concrete(context, owner))])
 
 
 def assign_attribute(context: Context, op: Op) -> ValueSet:
     set_attribute(context, op.inputs[0], op.name, context.argument(op.inputs[1]))
     if op.type:
-        for instance in instances_in(context.values[op.inputs[0]]):
+        for instance in of_type(context.values[op.inputs[0]], Instance):
             context.heap.store(context, (instance, f"{op.name}:"), declared(op.type, context.code))
     return NOTHING
 
@@ -231,7 +227,7 @@ def _is_augmented(context: Context) -> bool:
 def _initialise(context: Context, instance: Instance) -> None:
     """An object that was built elsewhere has the attributes that its constructor sets."""
     known = context.fact_count
-    for constructor in functions_in(classes.special_method(context, instance, "__init__")):
+    for constructor in of_type(classes.special_method(context, instance, "__init__"), Function):
         functions.invoke(context, constructor, functions.anything(), None, "types")
     del context.facts.setdefault(context.index, [])[known:]
 
@@ -256,7 +252,7 @@ def _through(
     context: Context, member: ValueSet, scope: ClassScope, instance: AbstractValue | None, source: int | None
 ) -> ValueSet:
     """Binds methods, and runs properties and other descriptors."""
-    if descriptors := [kind for kind in instances_in(member) if _is_descriptor(context, kind)]:
+    if descriptors := [kind for kind in of_type(member, Instance) if _is_descriptor(context, kind)]:
         owners = Arguments([Argument(one(instance) if instance else NONE, source), Argument(one(Class(scope)))])
         getters = union([classes.special_method(context, kind, "__get__") for kind in descriptors])
         return functions.invoke_all(context, getters, owners, None)
@@ -274,7 +270,7 @@ def _is_descriptor(context: Context, kind: AbstractValue) -> bool:
 
 def _of_class(context: Context, scope: ClassScope, name: str) -> ValueSet:
     member = classes.member(context, scope, name)
-    if functions_in(member):
+    if of_type(member, Function):
         return _through(context, member, scope, None, None)
     if member and classes.has_role(context, scope, "enumeration"):
         return one(Instance(scope, "annotation", member=name))

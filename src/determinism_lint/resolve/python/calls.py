@@ -19,22 +19,13 @@ from determinism_lint.resolve.domain.abstract_values import (
     ValueSet,
     depth_of,
     is_plain,
+    of_type,
     one,
     ordered,
     union,
 )
 from determinism_lint.resolve.domain.annotations import declared
-from determinism_lint.resolve.domain.contexts import (
-    Argument,
-    Arguments,
-    Class,
-    ClassScope,
-    Context,
-    Function,
-    Instance,
-    functions_in,
-    instances_in,
-)
+from determinism_lint.resolve.domain.contexts import Argument, Arguments, Class, ClassScope, Context, Function, Instance
 from determinism_lint.resolve.domain.facts import Filled, Gap, LibraryCall, Scheduled
 from determinism_lint.resolve.domain.memos import memoised
 from determinism_lint.resolve.domain.modelled import Modelled
@@ -102,9 +93,7 @@ def call(
 ) -> ValueSet:
     """`source` is the operation that gives the callee, or the object whose method it is."""
     kinds = _callable(names.concrete(context, callee))
-    if len(kinds) == 1:
-        return _call(context, kinds[0], arguments, source, is_direct)
-    return union([_call(context, kind, arguments, source, False) for kind in kinds])
+    return union([_call(context, kind, arguments, source, is_direct and len(kinds) == 1) for kind in kinds])
 
 
 @memoised
@@ -145,7 +134,7 @@ def _build(context: Context, scope: ClassScope, arguments: Arguments) -> ValueSe
     )
     if allocator := classes.member(context, scope, "__new__"):
         given = Arguments([Argument(one(Class(scope))), *arguments.positional], arguments.keywords)
-        made = instances_in(functions.invoke_all(context, allocator, given, None)) or made
+        made = of_type(functions.invoke_all(context, allocator, given, None), Instance) or made
     for each in made:
         _initialise(context, each, arguments, context.index)
     return frozenset(made)
@@ -173,7 +162,7 @@ def _build_nested(context: Context, instance: Instance, arguments: Arguments) ->
         is_written_out = context.ops[argument.whole_source or ENTRY].code == "dict"
         if is_written_out and (member := records.fields(instance.scope).get(name)):
             kinds = names.concrete(context, declared(member.field.type, member.code)) - ABSENT
-            for kind in instances_in(kinds):
+            for kind in of_type(kinds, Instance):
                 if len(kinds) == 1 and kind.scope.is_record and kind.scope is not instance.scope:
                     _parse(context, kind.scope, "model_validate", Arguments([argument]))
 
@@ -190,8 +179,8 @@ def _data_in(value: ValueSet) -> ValueSet:
 
 
 def _add_overloads(context: Context, source: int, value: ValueSet) -> None:
-    for kind in context.values[source]:
-        if type(kind) is Function and "dispatcher" in kind.roles:
+    for kind in of_type(context.values[source], Function):
+        if "dispatcher" in kind.roles:
             context.heap.store(context, (kind.code, "overloads"), frozenset(filter(callbacks.is_ours, value)))
 
 
@@ -264,7 +253,7 @@ def _call_function(context: Context, function: Function, arguments: Arguments, s
     receiver = function.receiver
     if type(receiver) is Instance and _may_be_of_subclass(receiver) and function.code.complete.graph.is_abstract:
         return _call_abstract(context, receiver.scope, function.code.graph.name, arguments, source)
-    result = functions.invoke(context, function, arguments, source)
+    result = functions.invoke(context, function, arguments, source, context.phase)
     if "dispatcher" in function.roles:
         overloads = context.heap.load(context, (function.code, "overloads"))
         own = classes.bound(overloads, receiver.scope, receiver) if type(receiver) is Instance else overloads
@@ -283,9 +272,9 @@ def _call_abstract(
     context: Context, scope: ClassScope, name: str, arguments: Arguments, source: int | None
 ) -> ValueSet:
     """An object that is known only by an abstract base may be of any subclass."""
-    subclasses = [kind.scope for kind in ordered(classes.subclasses(context, scope)) if type(kind) is Class]
+    subclasses = [kind.scope for kind in of_type(classes.subclasses(context, scope), Class)]
     methods = union([classes.special_method(context, Instance(each, "annotation"), name) for each in subclasses])
-    if concrete := [kind for kind in functions_in(methods) if not kind.code.complete.graph.is_abstract]:
+    if concrete := [kind for kind in of_type(methods, Function) if not kind.code.complete.graph.is_abstract]:
         return call(context, frozenset(concrete), arguments, source)
     context.note(Gap(f"`{scope.name}` leaves it abstract, and nothing tells which class stands behind"))
     libraries.run_callbacks(context, arguments, call_back)

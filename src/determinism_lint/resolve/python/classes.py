@@ -13,11 +13,12 @@ from determinism_lint.resolve.domain.abstract_values import (
     Library,
     ValueSet,
     is_plain,
+    of_type,
     one,
     ordered,
     union,
 )
-from determinism_lint.resolve.domain.contexts import Class, ClassScope, Context, Function, Instance, instances_in
+from determinism_lint.resolve.domain.contexts import Class, ClassScope, Context, Function, Instance
 from determinism_lint.resolve.domain.memos import memoised
 from determinism_lint.resolve.entries import set_up
 from determinism_lint.resolve.python import definitions, names
@@ -34,7 +35,7 @@ def evaluate_class(context: Context, op: Op) -> ValueSet:
         return folded
     given = [context.values[each] for each in op.inputs]
     scope = new_class(context, code, given[: len(op.labels)], op.labels)
-    named = [kind.scope for kind in ordered(union(given[len(op.labels) :])) if type(kind) is Class]
+    named = [kind.scope for kind in of_type(union(given[len(op.labels) :]), Class)]
     scope.metaclass = next(filter(None, [*named, *[base.metaclass for base in scope.order[1:]]]), None)
     value = one(Class(scope))
     if context.depth > DEEPEST:
@@ -126,9 +127,8 @@ def bound(value: ValueSet, scope: ClassScope, instance: AbstractValue | None) ->
     kinds = []
     for kind in value:
         if type(kind) is Function and kind.receiver is None and "static" not in kind.roles:
-            kind = Function(
-                kind.code, kind.outer, kind.roles, Class(scope) if "class-method" in kind.roles else instance
-            )
+            receiver = Class(scope) if "class-method" in kind.roles else instance
+            kind = Function(kind.code, kind.outer, kind.roles, receiver)
         kinds.append(kind)
     return frozenset(kinds)
 
@@ -143,7 +143,7 @@ def special_method(context: Context, instance: Instance, *options: str) -> Value
 
 def special_methods(context: Context, owners: ValueSet, *options: str) -> ValueSet:
     """Returns the `special_method` of each instance among the owners."""
-    return union([special_method(context, each, *options) for each in instances_in(owners)])
+    return union([special_method(context, each, *options) for each in of_type(owners, Instance)])
 
 
 def subclasses(context: Context, base: ClassScope) -> ValueSet:
@@ -153,10 +153,10 @@ def subclasses(context: Context, base: ClassScope) -> ValueSet:
         derives = rf"class\s+\w+(?:[^:#]|#.*+)*?\b{re.escape(base.name)}\b"
         files = dict.fromkeys([base.file, *context.heap.project.files_matching(base.file, base.name, derives)])
         units = [unit for file in files for unit in file.body.mentioning(Mention(base.name, _AMONG_BASES))]
-        heirs = [unit for unit in units if unit.piece.keyword == "class" and base.name in unit.head]
-        return [(unit.file.top, unit.piece.name) for unit in heirs]
+        heads = [unit for unit in units if unit.piece.keyword == "class" and base.name in unit.head]
+        return [(unit.file.top, unit.piece.name) for unit in heads]
 
-    heads = definitions.remembered(context.heap, context.scope.module, (base.code, "heirs"), find)
+    heads = definitions.remembered(context.heap, context.scope.module, (base.code, "subclasses"), find)
     found = union([names.spelled(context, place, name) for place, name in heads])
-    direct = [kind for kind in ordered(found) if type(kind) is Class and base in kind.scope.order[1:]]
+    direct = [kind for kind in of_type(found, Class) if base in kind.scope.order[1:]]
     return union([frozenset(direct), *[subclasses(context, kind.scope) for kind in direct]])

@@ -24,13 +24,14 @@ from determinism_lint.resolve.domain.abstract_values import (
     Library,
     ValueSet,
     is_plain,
+    of_type,
     one,
     ordered,
     text_of,
     union,
     widened,
 )
-from determinism_lint.resolve.domain.contexts import Argument, Arguments, Class, Context, Instance, instances_in
+from determinism_lint.resolve.domain.contexts import Argument, Arguments, Class, Context, Instance
 from determinism_lint.resolve.domain.facts import LibraryCall
 from determinism_lint.resolve.domain.modelled import Modelled
 from determinism_lint.resolve.models import callbacks, records
@@ -80,7 +81,7 @@ def _library_item(context: Context, kind: Library) -> ValueSet:
 def fields_at(context: Context, value: ValueSet, place: Key) -> list[tuple[Instance, str]]:
     """Those of named tuples at a position, or at any. A class pattern takes those of other records by position too."""
     found = []
-    for kind in instances_in(names.concrete(context, value)):
+    for kind in of_type(names.concrete(context, value), Instance):
         if kind.scope.is_record:
             fields = [*records.fields(kind.scope)]
             if isinstance(place, int) and not classes.owner_of(context, kind.scope, "__getitem__"):
@@ -166,8 +167,7 @@ def evaluate_slice(context: Context, op: Op) -> ValueSet:
         return containers.holding("list", containers.elements(owner))
     if found := functions.call_implicit(context, op.inputs[0], ("__getitem__",)):
         return found
-    roles = context.catalog.roles
-    tables = [kind for kind in ordered(owner) if type(kind) is Library and "table" in roles(kind.name)]
+    tables = [kind for kind in of_type(owner, Library) if "table" in context.catalog.roles(kind.name)]
     rows = union([attributes.library_member(context, kind, "[]") for kind in tables])
     return rows or (STR if widened(owner) == STR else UNKNOWN)
 

@@ -7,8 +7,8 @@ from determinism_lint.ir.files import Code
 from determinism_lint.ir.model import Import, Op
 from determinism_lint.ir.origins import MUTATING, called_name
 from determinism_lint.ir.queries import origin
-from determinism_lint.resolve.domain.abstract_values import AbstractValue, Library, Partial, ValueSet, ordered
-from determinism_lint.resolve.domain.contexts import Class, ClassScope, Context, Function, Instance, functions_in
+from determinism_lint.resolve.domain.abstract_values import AbstractValue, Library, Partial, ValueSet, of_type, ordered
+from determinism_lint.resolve.domain.contexts import Class, ClassScope, Context, Function, Instance
 from determinism_lint.resolve.domain.facts import Defined, Sandbox
 from determinism_lint.resolve.entries import generated
 from determinism_lint.resolve.python import definitions, names
@@ -51,7 +51,7 @@ def with_roles(context: Context, value: ValueSet, roles: frozenset[str], decorat
 
 def as_wrapper(context: Context, result: ValueSet, wrapped: ValueSet) -> ValueSet:
     """What a decorator of the project's gives. Where that is nothing to call, it is taken to give what it got."""
-    functions = functions_in(wrapped)
+    functions = of_type(wrapped, Function)
     callables = frozenset([kind for kind in result if isinstance(kind, Function | Instance | Partial)])
     if not functions or not callables:
         return wrapped
@@ -80,7 +80,7 @@ def _marks_a_task(context: Context, spelling: str) -> bool:
     base = generated.base_of(context.scope)
     if base is None or not generated.runs_activities(context.heap, base):
         return False
-    functions = functions_in(names.spelled(context, context.code, spelling))
+    functions = of_type(names.spelled(context, context.code, spelling), Function)
     return any(_leaves_a_mark(code) for function in functions for code in codes_in(function.code))
 
 

@@ -21,6 +21,7 @@ from determinism_lint.resolve.domain.abstract_values import (
     Library,
     ValueSet,
     is_plain,
+    of_type,
     one,
     passed,
     text_of,
@@ -37,9 +38,8 @@ from determinism_lint.resolve.domain.contexts import (
     Instance,
     Phase,
     Scope,
-    functions_in,
 )
-from determinism_lint.resolve.domain.facts import CallEdge, Unreadable
+from determinism_lint.resolve.domain.facts import CallEdge, CallManner, Unreadable
 from determinism_lint.resolve.domain.memos import memoised
 from determinism_lint.resolve.pruning import constant_arguments, exact_types
 from determinism_lint.resolve.python import changes, classes, names
@@ -61,15 +61,12 @@ def evaluate_function(context: Context, op: Op) -> ValueSet:
     return one(Function(function.code, None))
 
 
-def invoke(
-    context: Context, function: Function, arguments: Arguments, receiver: int | None, phase: Phase | None = None
-) -> ValueSet:
+def invoke(context: Context, function: Function, arguments: Arguments, receiver: int | None, phase: Phase) -> ValueSet:
     """`receiver` is the operation that gives the object to which the function is bound."""
     heap, code = context.heap, function.code.to_run
     if code.is_broken:
         context.note(Unreadable(code.file))
         return UNKNOWN
-    phase = phase or context.phase
     scope = function.outer.scope if function.outer else heap.module(code.file)
     given, bindings, defaults = _bind(context, function, scope, arguments, receiver)
     own = context.key.part
@@ -88,22 +85,24 @@ def invoke(
 
 
 def invoke_all(
-    context: Context, value: ValueSet, arguments: Arguments, receiver: int | None, how: str = "call"
+    context: Context, value: ValueSet, arguments: Arguments, receiver: int | None, how: CallManner = "call"
 ) -> ValueSet:
     known = context.fact_count
-    result = union([invoke(context, function, arguments, receiver) for function in functions_in(value)])
+    result = union([invoke(context, each, arguments, receiver, context.phase) for each in of_type(value, Function)])
     mark_edges(context, known, how)
     return result
 
 
-def mark_edges(context: Context, known: int, how: str) -> None:
+def mark_edges(context: Context, known: int, how: CallManner) -> None:
     """Says how the calls were made that the operation has noted since it had so many facts."""
     for fact in context.facts.get(context.index, [])[known:]:
         if type(fact) is CallEdge and how != "call":
-            fact.how = how  # type: ignore[assignment]
+            fact.how = how
 
 
-def call_special(context: Context, source: int, options: tuple[str, ...], *others: int, how: str = "call") -> ValueSet:
+def call_special(
+    context: Context, source: int, options: tuple[str, ...], *others: int, how: CallManner = "call"
+) -> ValueSet:
     """Calls a special method on those of an operand's objects that have one of these."""
     methods = classes.special_methods(context, names.concrete(context, context.values[source]), *options)
     if not methods:
@@ -136,14 +135,13 @@ def call_at(
     context: Context, site: Site, callee: ValueSet, arguments: list[Argument], message: str, field: str = ""
 ) -> ValueSet:
     """A call that a library makes, shown at the place where its function was handed over."""
-    heap = context.heap
-    module = heap.module(site.file)
+    module = context.heap.module(site.file)
     given = (callee, *[passed(each.value) for each in arguments])
     code = stand_in(module, site, ("",) * len(arguments))
-    made = heap.enter(ContextKey(code, module, context.phase, given))
+    made = context.heap.enter(ContextKey(code, module, context.phase, given))
     bindings: Bindings = [(each, at, None) for at, each in enumerate(arguments, 2)]
     context.note(CallEdge(made, bindings, message, field=field))
-    return heap.read(context, made, made.code.graph.result)
+    return context.heap.read(context, made, made.code.graph.result)
 
 
 def in_place_of(default: ValueSet, value: ValueSet) -> ValueSet:
@@ -167,9 +165,7 @@ def _bind(
     defaults: list[tuple[int, int]] = []
 
     def as_parameter(value: ValueSet, default: ValueSet, index: int) -> ValueSet:
-        is_exact = _is_choice(value) and constant_arguments.is_chosen_by(
-            context.heap, scope, function.code.to_run, index
-        )
+        is_exact = _is_choice(value) and constant_arguments.decides(context.heap, scope, function.code.to_run, index)
         return _as_parameter(value, default, function.code, index, is_exact)
 
     for index, parameter in enumerate(function.code.graph.parameters, 1):

@@ -3,7 +3,6 @@
 from determinism_lint.catalog import Catalog
 from determinism_lint.ir.files import Code, File
 from determinism_lint.ir.model import Op
-from determinism_lint.ir.origins import type_written_at
 from determinism_lint.resolve.domain.abstract_values import (
     FOREIGN,
     NOTHING,
@@ -16,6 +15,7 @@ from determinism_lint.resolve.domain.abstract_values import (
     as_global,
     as_option,
     has_annotations,
+    of_type,
     one,
     ordered,
     union,
@@ -27,9 +27,9 @@ from determinism_lint.resolve.domain.contexts import (
     Class,
     ClassScope,
     Context,
+    Function,
     HeapLocation,
     Instance,
-    functions_in,
     roles_of,
 )
 from determinism_lint.resolve.domain.facts import LibraryRead, Link, Read, Unreadable, Write
@@ -76,8 +76,6 @@ def linked(context: Context, source: Context, index: int, field: str = "", is_co
 
 
 def values_of(context: Context, targets: list[Target]) -> ValueSet:
-    if len(targets) == 1:
-        return _value_of(context, targets[0])
     return union([_value_of(context, target) for target in targets])
 
 
@@ -91,8 +89,7 @@ def checked_read(context: Context, value: ValueSet) -> ValueSet:
 
 @memoised
 def _banned_to_read(catalog: Catalog, value: ValueSet) -> list[Library]:
-    libraries = [kind for kind in ordered(value) if type(kind) is Library]
-    return [kind for kind in libraries if any(ban.when == "read" for ban in catalog.bans(kind.name))]
+    return [kind for kind in of_type(value, Library) if any(ban.when == "read" for ban in catalog.bans(kind.name))]
 
 
 @memoised
@@ -116,8 +113,9 @@ def spelled(context: Context, place: Code, spelling: str) -> ValueSet:
     targets, rest = definitions.of_spelling(context.heap, place, spelling)
     value = defined(context, targets)
     for name in rest:
-        scopes = [kind.scope for kind in ordered(value) if type(kind) is Class]
-        members = [each for scope in scopes for each in definitions.of_member(context.heap, scope, name)]
+        members = [
+            each for kind in of_type(value, Class) for each in definitions.of_member(context.heap, kind.scope, name)
+        ]
         value = defined(context, members)
     return value
 
@@ -125,11 +123,6 @@ def spelled(context: Context, place: Code, spelling: str) -> ValueSet:
 def defined(context: Context, targets: list[Target]) -> ValueSet:
     """What the statements give, without what is stored there later."""
     return union([_definition(context, target) for target in targets])
-
-
-def as_annotation(context: Context, index: int) -> ValueSet:
-    """The payloads that an expression such as `set[str]` describes."""
-    return declared(type_written_at(context.ops, index), context.code, is_payload=True)
 
 
 def _in_enclosing(context: Context, current: Context | None, name: str) -> ValueSet | None:
@@ -163,7 +156,7 @@ def _in_folded(context: Context, code: Code, name: str) -> ValueSet | None:
         outer = outer.outer
     if outer is None:
         return None
-    closures = functions_in(context.heap.load(context, (code, "")))
+    closures = of_type(context.heap.load(context, (code, "")), Function)
     return union([_in_enclosing(context, each.outer, name) or NOTHING for each in closures]) or UNKNOWN
 
 

@@ -19,8 +19,8 @@ from determinism_lint.resolve.domain.abstract_values import (
     ValueSet,
     as_value,
     is_plain,
+    of_type,
     one,
-    ordered,
     passed,
     truth,
 )
@@ -197,9 +197,8 @@ def _class(context: Context, op: Op) -> ValueSet:
 def _raise(context: Context, op: Op) -> ValueSet:
     """`raise Error` builds one."""
     error = context.values[op.inputs[0]] if op.inputs else NOTHING
-    for kind in ordered(error):
-        if type(kind) is Class:
-            calls.construct(context, kind.scope, Arguments())
+    for kind in of_type(error, Class):
+        calls.construct(context, kind.scope, Arguments())
     return NOTHING
 
 

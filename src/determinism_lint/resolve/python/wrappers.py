@@ -3,8 +3,16 @@
 from msgspec.structs import replace
 
 from determinism_lint.resolve.domain import containers
-from determinism_lint.resolve.domain.abstract_values import AbstractValue, Partial, ValueSet, depth_of, one, ordered
-from determinism_lint.resolve.domain.contexts import Context, Function, HeapLocation, instances_in
+from determinism_lint.resolve.domain.abstract_values import (
+    AbstractValue,
+    Partial,
+    ValueSet,
+    depth_of,
+    of_type,
+    one,
+    ordered,
+)
+from determinism_lint.resolve.domain.contexts import Context, Function, HeapLocation, Instance
 from determinism_lint.resolve.domain.facts import CallEdge
 from determinism_lint.resolve.domain.modelled import Modelled
 from determinism_lint.resolve.python import classes, functions
@@ -18,7 +26,7 @@ def within_managers(context: Context, decorator: int, definition: ValueSet) -> V
     """`@timed()` enters a context manager at each call: a generator, or an object that is not callable itself."""
     value, site = context.values[decorator], context.site(decorator)
     entered = []
-    for kind in instances_in(value):
+    for kind in of_type(value, Instance):
         if any("contextlib" in base for base in kind.scope.library_bases):
             methods = classes.special_method(context, kind, "__enter__", "__aenter__")
             methods |= classes.special_method(context, kind, "__exit__", "__aexit__")

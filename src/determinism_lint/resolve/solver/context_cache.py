@@ -60,9 +60,8 @@ class ContextCache:
         """Goes on with a later state of the files, and tells whether any context is left."""
         self.hand_to(None)
         stale = self._stale(modules.workspace)
-        self.evict(
-            [each for each in self.contexts.values() if each.scope.module.file in stale or each not in self._used]
-        )
+        contexts = self.contexts.values()
+        self.evict([each for each in contexts if each.scope.module.file in stale or each not in self._used])
         self._modules = {file: scope for file, scope in self._modules.items() if file not in stale}
         self.plans = {key: plan for key, plan in self.plans.items() if key[0].file not in stale}
         self._used = set()

@@ -65,7 +65,7 @@ class Project:
         return self.imports.factories(self.root_of(file))
 
     def files_matching(self, home: File, word: str, pattern: str) -> list[File]:
-        """Returns the project's files, without tests and examples, that have the word, and the pattern in their code."""
+        """Returns the files, without tests and examples, that have the word, and the pattern in their code."""
         return [file for file in map(self.file, self._paths_matching(home, word, pattern)) if is_in_code(pattern, file)]
 
     def workers(self, home: File) -> list[File]:

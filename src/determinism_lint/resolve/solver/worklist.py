@@ -134,10 +134,7 @@ class Solver:
 
     def read(self, reader: Context, context: Context, index: int) -> ValueSet:
         reader.needs[context] = None
-        watchers = context.watchers.get(index)
-        if watchers is None:
-            watchers = context.watchers[index] = {}
-        watchers[reader, reader.index] = None
+        context.watchers.setdefault(index, {})[reader, reader.index] = None
         # What it sees of a context that is under way depends on where a cycle was entered.
         reader.is_workflow_specific |= context.is_running and index > context.cursor
         return context.values[index]
