@@ -79,7 +79,7 @@ def _call_unmodelled(call: ModelCall, name: str, roles: frozenset[str], from_met
     """Takes a function without a model to call the functions that it is given, and to return what the catalog names."""
     context, arguments, catalog = call.context, call.arguments, call.context.catalog
     if not catalog.knows(name):
-        context.note(Gap(f"`{name.partition('.')[0]}` is not in the catalog"))
+        context.note(Gap(f"`{name.partition('.')[0]}` is not in the catalog; add it with the `catalogs` setting"))
     wrapped = arguments.value(0) if context.phase != "run" and len(arguments.all()) == 1 else NOTHING
     if wrapped and any(isinstance(kind, Class | Function) for kind in wrapped):
         return wrapped  # It is most likely a decorator that is applied by hand.

@@ -207,5 +207,5 @@ def import_module(call: ModelCall) -> ValueSet:
 
 
 def evaluate(call: ModelCall) -> ValueSet:
-    call.context.note(Gap("it runs code that is given as text"))
+    call.context.note(Gap("it runs code that is given as a string; write that code as a function"))
     return UNKNOWN

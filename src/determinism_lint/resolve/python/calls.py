@@ -44,8 +44,8 @@ from determinism_lint.resolve.python import (
 )
 from determinism_lint.resolve.python.attributes import Inherited
 
-_UNKNOWN_OBJECT = "nothing tells what it is called on"
-_UNKNOWN_CALLEE = "nothing tells what it is"
+_UNKNOWN_OBJECT = "its object's class is unknown; annotate the object"
+_UNKNOWN_CALLEE = "the function that it holds is unknown; call the function by its name"
 
 
 def evaluate_call(context: Context, op: Op) -> ValueSet:
@@ -276,7 +276,7 @@ def _call_abstract(
     methods = union([classes.special_method(context, Instance(each, "annotation"), name) for each in subclasses])
     if concrete := [kind for kind in of_type(methods, Function) if not kind.code.complete.graph.is_abstract]:
         return call(context, frozenset(concrete), arguments, source)
-    context.note(Gap(f"`{scope.name}` leaves it abstract, and nothing tells which class stands behind"))
+    context.note(Gap(f"it is abstract in `{scope.name}`; annotate the object with a class that implements it"))
     libraries.run_callbacks(context, arguments, call_back)
     return UNKNOWN
 
