@@ -1,4 +1,4 @@
-"""Finds code by a word in it. The word only chooses what to parse, and the caller decides by the graph."""
+"""Finds code that the call graph does not reach. A word only chooses what to parse, and then the graph decides."""
 
 from collections.abc import Iterator
 

@@ -1,1 +1,1 @@
-"""The data of the points-to analysis: abstract values, the contexts that hold them, and the facts that they leave."""
+"""These modules hold the abstract domain: abstract values, the contexts that hold them, and the facts they leave."""

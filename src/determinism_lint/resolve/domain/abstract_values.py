@@ -1,7 +1,12 @@
-"""The kinds of value. A `ValueSet` is the set of those that an expression may have.
+"""Defines the abstract values, each of which stands for many objects at run time.
 
-Only what decides a callee, a branch or a rule is told apart. Collections are described by what they hold, and have
-no identity, so that calls with plain data look alike.
+A `ValueSet` is the points-to set of an expression. For `time.time if live else None` it is `{Library("time.time"),
+Constant(None, "None")}`. The code calls one member of such a set a `kind`. Sets only grow, and nesting is bounded, so
+the solver reaches a fixed point.
+
+Only what decides a callee, a branch or a rule is told apart. Collections have no identity and are described by what
+they hold, so calls with plain data share a context. The project's own classes, instances and functions refer to
+contexts, so they are in `contexts.py`.
 """
 
 from __future__ import annotations
@@ -21,17 +26,17 @@ from determinism_lint.resolve.domain.memos import memoised
 class AbstractValue(Struct, frozen=True, cache_hash=True):
     @property
     def depth(self) -> int:
-        """How far kinds are nested in it. Whoever makes one folds what is too deep, which keeps them finite."""
+        """Tells how deeply values are nested in this one. Whoever builds a value folds what is too deep."""
         return 0
 
     @property
     def family(self) -> Hashable:
-        """The same for all the objects of one class."""
+        """Returns a key that is the same for all the objects of one class."""
         return self
 
     @property
     def general(self) -> AbstractValue:
-        """Of a member of an enumeration, any member."""
+        """Returns the value itself, or for one member of an enumeration the value for any member."""
         return self
 
 
@@ -40,6 +45,8 @@ Wanted = TypeVar("Wanted", bound=AbstractValue)
 
 
 class Data(AbstractValue, frozen=True):
+    """Stands for any value of a builtin type such as `int`, or is one of the markers below, such as `UNKNOWN`."""
+
     type: str
 
 
@@ -47,15 +54,15 @@ class Constant(AbstractValue, frozen=True):
     value: str | int | None
     type: str
     is_sure: bool = True
-    """False for the text of a global, which code out of sight may rebind."""
+    """This is false for a string in a global, which code out of sight may rebind."""
 
 
 class Library(AbstractValue, frozen=True):
-    """Anything that is known by its name in the catalog."""
+    """Stands for a name in the catalog: `uuid.uuid4` is the function, and `uuid.uuid4()` is its result."""
 
     name: str
     state: str = ""
-    """`naive`, `aware`, `clock`, `unsandboxed`, `trusted`, or the name that a decorator gives an activity."""
+    """This is `naive`, `aware`, `clock` or `trusted`, or a decorator's sandbox option or activity name."""
 
 
 class Package(AbstractValue, frozen=True):
@@ -63,7 +70,7 @@ class Package(AbstractValue, frozen=True):
 
 
 class Typed(AbstractValue, frozen=True):
-    """An object that is known by its annotation, which is looked up only when something is done with it."""
+    """Stands for an object that is known by its annotation, which is looked up only when the object is used."""
 
     type: Type
     place: Code
@@ -74,14 +81,14 @@ Collection = Literal["list", "tuple", "set", "dict", "keys", "iterator", "keywor
 
 
 class Container(AbstractValue, frozen=True):
-    """A collection with one kind of thing at one place. Several describe a collection of several things."""
+    """Stands for one thing that a collection holds: `(1, f)` is a set of two containers, with the keys 0 and 1."""
 
     collection: Collection
     item: AbstractValue
     key: Key | None = None
-    """A constant key or index. For a dict, `ELEMENT` stands for its keys."""
+    """This is a constant key or index, or None for any. For a dict, `ELEMENT` stands for its keys."""
     note: Hashable = None
-    """What is known of how a set was made."""
+    """This tells how the collection was made, for example that a set was written with one element."""
 
     @property
     def depth(self) -> int:
@@ -91,7 +98,7 @@ class Container(AbstractValue, frozen=True):
 class Partial(AbstractValue, frozen=True):
     function: ValueSet
     arguments: tuple[tuple[str, ValueSet], ...]
-    """With their keywords, or "" for those given by position."""
+    """Each argument has its keyword, or "" if it was given by position."""
     site: Site
 
     @property
@@ -100,7 +107,7 @@ class Partial(AbstractValue, frozen=True):
 
 
 class Callbacks(AbstractValue, frozen=True):
-    """The functions that a library's object calls when it is used."""
+    """Stands for a function that a library's object calls when it is used, such as an agent's tool."""
 
     function: AbstractValue
 
@@ -113,15 +120,15 @@ MAYBE_NONE_KIND = Data("maybe-none")
 GIVEN_KIND = Data("given")
 UNKNOWN: ValueSet = frozenset({UNKNOWN_KIND})
 UNSET: ValueSet = frozenset({UNSET_KIND})
-"""Nothing is known to have been put there. Unlike UNKNOWN, it is no gap once something else is known."""
+"""Nothing is known to have been stored yet. Unlike UNKNOWN, this leaves no gap once something else is known."""
 FOREIGN: ValueSet = frozenset({FOREIGN_KIND})
-"""A known library's object, of which the catalog has nothing to say."""
+"""This is a known library's object, of which the catalog has nothing to say."""
 MAYBE_NONE: ValueSet = frozenset({MAYBE_NONE_KIND})
-"""A None that was stored, and that code out of sight may have replaced."""
+"""This is a None that was stored, and that code out of sight may have replaced."""
 GIVEN: ValueSet = frozenset({GIVEN_KIND})
-"""Beside other kinds: the caller passed this in place of a default that stands for "not given"."""
+"""This marks a set whose value the caller passed in place of a default such as None, so `is None` is false."""
 MAY_BE_LEFT_OUT: ValueSet = frozenset({Data("left out")})
-"""Beside other kinds: whoever calls a handler may not pass this argument."""
+"""This marks a set as an argument that a handler's caller may leave out."""
 NONE: ValueSet = frozenset({Constant(None, "None")})
 TRUE: ValueSet = frozenset({Constant(1, "bool")})
 FALSE: ValueSet = frozenset({Constant(0, "bool")})
@@ -146,7 +153,7 @@ def one(kind: AbstractValue) -> ValueSet:
 
 def union(values: Iterable[ValueSet]) -> ValueSet:
     parts = [*values]
-    return parts[0] if len(parts) == 1 else NOTHING.union(*parts)  # a value that is kept keeps its hash
+    return parts[0] if len(parts) == 1 else NOTHING.union(*parts)  # A set that is reused keeps its hash.
 
 
 def depth_of(values: Iterable[ValueSet]) -> int:
@@ -160,7 +167,7 @@ def _depth(value: ValueSet) -> int:
 
 @memoised
 def ordered(value: ValueSet) -> tuple[AbstractValue, ...]:
-    """In an order that no hash seed changes."""
+    """Returns the members of a set in an order that no hash seed changes."""
     return tuple(value if len(value) < 2 else sorted(value, key=_spelling))
 
 
@@ -179,7 +186,7 @@ def has_annotations(value: ValueSet) -> bool:
 
 @memoised
 def is_plain(value: ValueSet) -> bool:
-    """Whether it is data through which nothing can be called."""
+    """Tells whether a set holds only data, through which nothing can be called."""
     return all(
         type(kind) in (Data, Constant) or (type(kind) is Container and is_plain(one(kind.item))) for kind in value
     )
@@ -187,7 +194,7 @@ def is_plain(value: ValueSet) -> bool:
 
 @memoised
 def widened(value: ValueSet) -> ValueSet:
-    """As it is stored: constants become their types."""
+    """Returns a set as the heap stores it, with types in place of constants: `"a"` becomes `str`."""
     value = value - EMPTY_TUPLE | {Container("tuple", UNSET_KIND)} if value >= EMPTY_TUPLE else value
     return union(
         SCALARS.get(kind.type, MAYBE_NONE) if type(kind) is Constant else one(kind.general) for kind in value - GIVEN
@@ -202,7 +209,7 @@ def as_global(value: ValueSet) -> ValueSet:
 
 @memoised
 def passed(value: ValueSet) -> ValueSet:
-    """As it crosses a call. Calls that differ only in other data then share their work."""
+    """Returns a set as it crosses a call, with less detail, so that calls with similar data share a context."""
     texts = [kind for kind in value if type(kind) is Constant and kind.type == "str" and kind.value]
     value = frozenset([kind.general for kind in value.difference(texts)]) | (STR if texts else NOTHING)
     value = _at_any_depth(value) if len(value) > 1 else value
@@ -212,17 +219,17 @@ def passed(value: ValueSet) -> ValueSet:
 
 
 def is_choice(kind: AbstractValue) -> bool:
-    """Whether it is one constant, or one member of an enumeration."""
+    """Tells whether a value is one constant, or one member of an enumeration."""
     return type(kind) is Constant or kind.general is not kind
 
 
 def as_option(value: ValueSet) -> ValueSet:
-    """As a constructor keeps it, to decide branches later."""
+    """Returns a set as a constructor stores it: a single constant is kept, to decide branches later."""
     return value if len(value - GIVEN) == 1 and all(map(is_choice, value - GIVEN)) else passed(value)
 
 
 def _at_any_depth(value: ValueSet) -> ValueSet:
-    """A kind that is at three depths of lists and dicts is being wrapped again and again, and will be at all."""
+    """Widens `[f]`, `[[f]]` and `[[[f]]]` to "`f` at any depth", since a loop is wrapping it again and again."""
     wrappings: dict[AbstractValue, list[AbstractValue]] = {}
     for kind in value:
         inner = kind
@@ -244,7 +251,7 @@ def _is_uninformative(kind: AbstractValue) -> bool:
 
 @memoised
 def truth(value: ValueSet) -> bool | None:
-    """None where it may be either."""
+    """Returns the truth of a set, or None if it may be either."""
     return agreed({_truth(kind, GIVEN_KIND in value) for kind in value - GIVEN})
 
 
@@ -265,7 +272,7 @@ def _truth(kind: AbstractValue, is_given: bool) -> bool | None:
 
 
 def beside(known: ValueSet, value: ValueSet) -> ValueSet:
-    """What to add to a value so that it stands for another too. It stays given only if both are."""
+    """Returns what to add to `known` so that it stands for `value` too. It stays `GIVEN` only if both are."""
     if (known >= GIVEN) == (value >= GIVEN):
         return value
     return value | MAYBE_NONE if known >= GIVEN else value - GIVEN

@@ -1,4 +1,4 @@
-"""What an annotation says about a value that could not be followed."""
+"""Turns annotations into abstract values, for the values whose origin the analysis cannot follow."""
 
 from determinism_lint.ir.files import Code
 from determinism_lint.ir.model import Type
@@ -42,7 +42,7 @@ EXACT_LIBRARIES = ("builtins.", "datetime.", "uuid.", "temporalio.workflow.rando
 
 @memoised
 def declared(annotation: Type | None, place: Code, is_payload: bool = False) -> ValueSet:
-    """The forms of `typing` are known by their spelling. Any other name waits until it is needed."""
+    """Returns what an annotation stands for. `typing` is known by spelling, and other names are looked up later."""
     if annotation is None:
         return UNKNOWN
     # Functions that import nothing themselves can share the look-up, and so their callees' contexts.
@@ -80,7 +80,7 @@ def annotated(value: ValueSet, annotation: Type | None, place: Code, is_payload:
 
 @memoised
 def refined(value: ValueSet, stated: ValueSet) -> ValueSet:
-    """The value, with what is stated in place of what is unknown about it."""
+    """Returns the value, with what is stated in place of what is unknown about it."""
     if stated == UNKNOWN or value in (NONE, EMPTY_TUPLE):
         return value or UNSET
     vague = frozenset(filter(_is_vague, value))
@@ -98,7 +98,7 @@ def refined(value: ValueSet, stated: ValueSet) -> ValueSet:
 
 
 def _with_items(container: Container, stated: tuple[Container, ...]) -> ValueSet:
-    """A set that is passed as an `Iterable[int]` stays a set."""
+    """Gives a container its stated items but keeps its type, so a set passed as `Iterable[int]` stays a set."""
     is_mapping = container.collection in containers.MAPPINGS
     fitting = [each for each in stated if (each.collection == "dict") == is_mapping and each.item not in VAGUE]
     if not fitting or container.item not in VAGUE or container.collection == "keywords":

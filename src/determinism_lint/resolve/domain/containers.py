@@ -1,4 +1,4 @@
-"""What goes into a collection, and what comes out."""
+"""Builds the abstract values of collections, and reads their elements back."""
 
 from collections.abc import Hashable
 
@@ -33,9 +33,9 @@ from determinism_lint.resolve.domain.memos import memoised
 DEEPEST = 3
 DEEPEST_SET = 5
 MOST_POSITIONS = 12
-"""Of a tuple whose places are told apart. Recursion could make one of any length."""
+"""A longer tuple's positions are not told apart, since recursion could make one of any length."""
 FROZEN = "frozen"
-"""The note of what `frozenset` and `tuple` give."""
+"""This is the note of what `frozenset` and `tuple` give."""
 MAPPINGS: tuple[Collection, ...] = ("dict", "keywords")
 _UNCHANGING = union(SCALARS.values()) | ABSENT | FOREIGN
 NO_ARGUMENTS: ValueSet = frozenset({Container("tuple", UNSET_KIND, None, "arguments")})
@@ -44,7 +44,7 @@ NO_KEYWORDS: ValueSet = frozenset({Container("keywords", UNSET_KIND)})
 
 @memoised
 def holding(collection: Collection, items: ValueSet, key: Key | None = None, note: Hashable = None) -> ValueSet:
-    """Plain data is kept as far as a set's order, or an argument's presence, depends on it."""
+    """Returns a collection of the items. It keeps plain data only if a set's order or a call depends on that."""
     is_exact = collection == "keywords" or note == "arguments"
     keeps_data = is_exact or collection in ("set", "tuple", "task", "context")
     found = set()
@@ -62,7 +62,7 @@ def holding(collection: Collection, items: ValueSet, key: Key | None = None, not
 
 
 def _folded(container: Container) -> Container:
-    """A set in it stays one. Since every level then passes for that set, this is put off for longer."""
+    """Flattens a deep nest: `[[[f]]]` becomes "`f` at any depth". With a set inside, it waits until `DEEPEST_SET`."""
     inner: AbstractValue = container
     while type(inner) is Container and inner.collection != "set":
         inner = inner.item
@@ -119,7 +119,7 @@ def is_frozen(value: ValueSet) -> bool:
 
 @memoised
 def elements(value: ValueSet) -> ValueSet:
-    """What iterating gives, of collections and plain data."""
+    """Returns what iterating over the collections and the plain data in a set gives."""
     found = [_content(kind) for kind in containers_in(value) if kind.collection not in MAPPINGS or kind.key == ELEMENT]
     has_plain_keys = holds(value, *MAPPINGS) and not any(kind.key == ELEMENT for kind in containers_in(value))
     return union([*found, _parts_of_data(value), UNKNOWN if has_plain_keys else NOTHING])
@@ -127,7 +127,7 @@ def elements(value: ValueSet) -> ValueSet:
 
 @memoised
 def item(value: ValueSet, key: Key = VALUE) -> ValueSet:
-    """What a subscript gives, of collections and plain data."""
+    """Returns what a subscript of the collections and the plain data in a set gives."""
     fitting = [
         kind for kind in containers_in(value) if kind.key != ELEMENT and (key == VALUE or kind.key in (key, None))
     ]
@@ -135,7 +135,7 @@ def item(value: ValueSet, key: Key = VALUE) -> ValueSet:
 
 
 def entered(managers: ValueSet) -> ValueSet:
-    """What `with` gives: of a generator what it yields, and of a library's object that object."""
+    """Returns what `with` binds: what a generator yields, or a library's object itself."""
     generators = frozenset([kind for kind in containers_in(managers) if kind.collection == "iterator"])
     return managers - generators | elements(generators)
 
@@ -151,7 +151,7 @@ def _parts_of_data(value: ValueSet) -> ValueSet:
 
 @memoised
 def merged(value: ValueSet) -> ValueSet:
-    """As `dict(value)`."""
+    """Returns what `dict(value)` gives."""
     pairs = union(_content(kind) for kind in containers_in(value) if kind.collection not in MAPPINGS)
     own = [holding("dict", one(kind.item), kind.key) for kind in containers_in(value) if kind.collection in MAPPINGS]
     from_pairs = mapping(item(pairs, 0), VALUE, item(pairs, 1)) if pairs else NOTHING
@@ -160,7 +160,7 @@ def merged(value: ValueSet) -> ValueSet:
 
 @memoised
 def is_worth_keeping(added: ValueSet) -> bool:
-    """Whether putting this into a collection tells more than the collection's emptiness does."""
+    """Tells whether putting this into a collection adds anything that a rule or the call graph needs."""
     return any(
         kind.collection in ("set", "keywords", "context") or kind.item in NUMBERS or type(kind.item) is not Data
         for kind in containers_in(added)
@@ -169,7 +169,7 @@ def is_worth_keeping(added: ValueSet) -> bool:
 
 @memoised
 def may_have(value: ValueSet, key: Key) -> bool:
-    """False only for `**kwargs`, whose names are all known."""
+    """Tells whether the key may be there. Only `**kwargs`, whose names are all known, can rule one out."""
     return not value or any(
         type(kind) is not Container or kind.collection != "keywords" or kind.key == key for kind in value
     )

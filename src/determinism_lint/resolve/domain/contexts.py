@@ -1,4 +1,9 @@
-"""A context is one function under one set of arguments. It holds the abstract values of its operations."""
+"""Defines contexts, and the abstract values that refer to them: the project's classes, instances and functions.
+
+A context is one function under one tuple of abstract arguments, so `apply(time.time)` and `apply(len)` are analysed
+apart. It holds a points-to set for each operation of the function's graph. What outlives a call, such as an attribute,
+is in a heap location, which holds all that is ever stored there, in no order.
+"""
 
 from __future__ import annotations
 
@@ -20,15 +25,15 @@ from determinism_lint.resolve.domain.memos import memoised
 from determinism_lint.resolve.solver.project import Project
 
 Phase = Literal["run", "import", "set-up", "types"]
-"""`set-up` is what a worker or an activity runs. `types` is code that is read only for the kinds that it gives."""
+"""This is when code runs. `set-up` is in a worker or an activity, and `types` is code read only for its values."""
 
 HeapLocation = tuple[Hashable, str]
-"""An object or a scope, and a name: a place that code may assign after the definition."""
+"""This is an object or a scope, and a name in it that code may assign."""
 Point = tuple["Context", int]
 
 
 class Scope:
-    """A module or a class: statements that are run one by one, as their names are needed."""
+    """A scope is a module or a class, whose statements are evaluated one by one, as their names are needed."""
 
     def __init__(self, file: File, outer: Context | None = None) -> None:
         self.file = file
@@ -36,9 +41,9 @@ class Scope:
         self.module: Scope = outer.scope.module if outer else self
         self.depth: int = outer.depth if outer else 0
         self.answers: Answers = {}
-        """What was asked of the file system on a module's behalf."""
+        """These are the questions that were put to the file system for a module, with their answers."""
         self.memos: dict[Hashable, Memo[Any]] = {}
-        """What rests on those answers."""
+        """These results rest on those answers."""
         self.found: dict[Hashable, Any] = {}
 
     @property
@@ -63,18 +68,18 @@ class ClassScope(Scope):
         self.name = code.graph.name
         self.bases = bases
         self.spellings = spellings
-        """How its bases are written."""
+        """These are its bases as they are written."""
         self.order: list[ClassScope] = [self]
-        """The classes in which an attribute is looked up."""
+        """This is its method resolution order, without the classes of libraries."""
         self.library_bases: list[str] = []
         self.metaclass: ClassScope | None = None
-        """If it is one of the project's."""
+        """This is set only for a metaclass of the project's own."""
         self.has_unknown_base = False
         self.is_record = False
         self.namespace: dict[str, ValueSet] | None = None
-        """The members of a class that `type()` made."""
+        """These are the members of a class that `type()` made."""
         self.listed_fields: Sequence[str] = ()
-        """Those of a class that `namedtuple()` made."""
+        """These are the fields of a class that `namedtuple()` made."""
 
     @property
     def body(self) -> Body:
@@ -90,7 +95,6 @@ class ClassScope(Scope):
 
     @property
     def subclass_hooks(self) -> Sequence[Unit]:
-        """Its own."""
         return self.body.binding(SUBCLASS_HOOK)
 
     def __repr__(self) -> str:
@@ -106,17 +110,17 @@ class Class(AbstractValue, frozen=True):
 
 
 class Instance(AbstractValue, frozen=True):
-    """The objects of a class that one expression builds, or all that are known by an annotation."""
+    """Stands for the objects of a class from one allocation site, or for all that are known by an annotation."""
 
     scope: ClassScope
     origin: Literal["built", "annotation", "payload", "workflow"]
     site: Site | None = None
     phase: Phase = "run"
     wraps: ValueSet = NOTHING
-    """The functions that its constructor was given, so that wrappers from one factory stay apart."""
+    """These are the functions that its constructor was given, so that wrappers from one factory stay apart."""
     nesting: int = 0
     member: str = ""
-    """Of an enumeration."""
+    """This names the member, if the class is an enumeration."""
 
     @property
     def family(self) -> Hashable:
@@ -134,7 +138,7 @@ class Instance(AbstractValue, frozen=True):
 class Function(AbstractValue, frozen=True):
     code: Code
     outer: Context | None
-    """The context that defined it. None stands for all that were nested too deeply to be told apart."""
+    """This context defined it. None stands for all that were nested too deeply to be told apart."""
     roles: frozenset[str] = frozenset()
     receiver: AbstractValue | None = None
 
@@ -159,9 +163,9 @@ class Super(AbstractValue, frozen=True):
 class Argument(Struct):
     value: ValueSet
     source: int | None = None
-    """The caller's operation that gives it."""
+    """This operation of the caller gives it."""
     key: Key | None = None
-    """Where in that operation's value it lies."""
+    """This tells where it lies in that operation's value, if it was unpacked with `*` or `**`."""
 
     @property
     def whole_source(self) -> int | None:
@@ -173,7 +177,7 @@ class Arguments(Struct):
     positional: list[Argument] = field(default_factory=list)
     keywords: dict[str, Argument] = field(default_factory=dict)
     spread: list[Argument] = field(default_factory=list)
-    """The elements of `*args` whose number is unknown."""
+    """These are the elements of `*args` whose number is unknown."""
     keyword_spread: list[Argument] = field(default_factory=list)
 
     def get(self, position: int | None, keyword: str = "") -> Argument | None:
@@ -194,30 +198,30 @@ class Arguments(Struct):
 
 
 class Fact(Struct):
-    """Something that an operation does."""
+    """Records something that an operation does, such as a call. `facts.py` has the subclasses."""
 
 
 class OpSubset(Struct, frozen=True, cache_hash=True):
-    """The operations of a graph that are evaluated, where the others do not matter."""
+    """Lists the operations of a graph that are evaluated, where only a slice of it matters."""
 
     indexes: frozenset[int]
     setter: Code | None = None
     setting: OpSubset | None = None
-    """A function that they call only for this part of it."""
+    """When these operations call the function `setter`, only this subset of it is evaluated."""
 
 
 class ContextKey(Struct, frozen=True, cache_hash=True):
     code: Code
     scope: Scope
-    """The nearest module or class around it."""
+    """This is the nearest module or class around the code."""
     phase: Phase
     given: tuple[ValueSet, ...] = ()
-    """The values of its parameters."""
+    """These are the points-to sets of its parameters."""
     outer: Context | None = None
-    """The context that defined its function."""
+    """This context defined its function, and holds the variables that it captures."""
     part: OpSubset | None = None
     exactly_typed: tuple[int, ...] = ()
-    """The parameters whose type it tests, and whose arguments can have no other kinds."""
+    """These are the parameters whose type it tests, and whose arguments' types are known for sure."""
 
 
 class Context:
@@ -231,28 +235,27 @@ class Context:
         self.plan = plan
         self.creator: Context | None = None
         self.replaced: dict[Hashable, Context] = {}
-        """What the operation that is evaluated again called before."""
+        """These were the callees of the operation that is being evaluated again, which may reuse them."""
         self.depth = 0
-        """How deeply its kinds are nested."""
         self.values = list(plan.initial)
         self.facts: dict[int, list[Fact]] = {}
         self.outputs: dict[int, ValueSet] = {}
-        """What it puts into the collections that it is given."""
+        """This is what it puts into the collections that it is given, by parameter."""
         self.index = self.cursor = 0
-        """The operation that is being evaluated, and the last that has had its first turn."""
+        """`index` is the operation that is being evaluated, and `cursor` the last that has had its first turn."""
         self.pending: set[int] = set()
         self.watchers: dict[int, dict[Point, None]] = {}
         self.needs: dict[Context, None] = {}
         self.loaded: dict[tuple[HeapLocation, int], ValueSet] = {}
         self.stored: dict[HeapLocation, ValueSet] = {}
         self.writers: dict[HeapLocation, frozenset[Context]] = {}
-        """Those that had filled each heap location that it read."""
+        """These contexts had filled each heap location that it read."""
         self.heap: Heap
         self.is_workflow_specific = self.is_running = False
         self.notes: dict[Hashable, Any] = {}
-        """What an operation keeps between its evaluations."""
+        """An operation keeps its own state here between its evaluations."""
         self.summary: dict[Hashable, Any] = {}
-        """For later stages, to keep what they worked out while workflows share this context."""
+        """Later stages keep their results here while workflows share this context."""
 
     def __repr__(self) -> str:
         return f"{self.code!r} {self.phase}"
@@ -276,7 +279,7 @@ class Context:
         return self.code.site(index)
 
     def origin(self, index: int) -> Site:
-        """Of the objects that a call builds. Nothing tells the elements of a list apart, so they share one."""
+        """Returns the allocation site of the objects that a call builds. The elements of a long list share one."""
         return self.code.site(self.plan.alike.get(index, index))
 
     def argument(self, index: int, key: Key | None = None) -> Argument:
@@ -284,7 +287,7 @@ class Context:
 
 
 class EvaluationPlan:
-    """What the contexts of one graph share: the values that it starts with, and the operations to evaluate."""
+    """Holds what the contexts of one graph share: the initial values, and the operations to evaluate."""
 
     def __init__(self, ops: list[Op], initial: list[ValueSet], active: list[int]) -> None:
         self.ops = ops
@@ -292,7 +295,7 @@ class EvaluationPlan:
         self.active = active
         self._having: dict[tuple[Opcode, ...], list[int]] = {}
         self.looping: dict[int, list[int]] = {}
-        """The users that come before their input."""
+        """These are the back edges: for an operation, the users that come before it."""
         for index in active:
             if ops[index].code in ("phi", "merge"):
                 for each in ops[index].inputs:
@@ -301,7 +304,7 @@ class EvaluationPlan:
 
     @cached_property
     def users(self) -> list[list[int]]:
-        """Of each operation. Those of a block include the operations in it."""
+        """Lists the users of each operation. Those of a block include the operations in it."""
         users: list[list[int]] = [[] for _ in self.ops]
         for index in self.active:
             op = self.ops[index]
@@ -311,7 +314,7 @@ class EvaluationPlan:
         return users
 
     def having(self, *codes: Opcode) -> list[int]:
-        """The operations with these codes, in order."""
+        """Returns the operations with these codes, in order."""
         if codes not in self._having:
             self._having[codes] = [at for at in self.active if self.ops[at].code in codes]
         return self._having[codes]
@@ -322,14 +325,14 @@ class EvaluationPlan:
 
 
 class Heap(Protocol):
-    """The solver, as an operation sees it. Whoever reads through it is evaluated again when the answer grows."""
+    """An operation sees the solver through this, and is evaluated again when an answer that it read here grows."""
 
     project: Project
 
     def module(self, file: File) -> Scope: ...
 
     def lookup_context(self, place: Context) -> Context:
-        """A context that evaluates nothing, through which to look things up from outside an operation."""
+        """Returns a context that evaluates nothing, through which to look things up from outside."""
 
     def enter(self, key: ContextKey) -> Context: ...
 

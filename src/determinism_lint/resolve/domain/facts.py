@@ -1,4 +1,4 @@
-"""What an operation does besides giving a value. The later stages read these."""
+"""Defines the facts that an operation notes besides its value. They form the call graph, and later stages read them."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -17,21 +17,21 @@ from determinism_lint.resolve.domain.contexts import (
 
 CallManner = Literal["call", "callback", "thread", "effect"]
 Sandbox = Literal["on", "off", "unknown"]
-"""What a workflow's decorator says of the sandbox. A worker may still run the class without one."""
+"""A workflow's decorator says this of the sandbox. A worker may still run the class without one."""
 
 
 class CallEdge(Fact):
     callee: Context
     bindings: list[tuple[Argument, int, Key | None]]
-    """Each argument, its parameter's operation, and its place in `*args` or `**kwargs`."""
+    """Each has an argument, its parameter's operation, and its place in `*args` or `**kwargs`."""
     message: str
     how: CallManner = "call"
     """The result of a `call` is the operation's value, and that of an `effect` is dropped."""
     is_cached: bool = False
     field: str = ""
-    """The field of the object that is being built, to which the result goes."""
+    """The result goes to this field of the object that is being built."""
     defaults: Sequence[tuple[int, int]] = ()
-    """The defaults that are used: each one's operation where the callee was defined, and its parameter's."""
+    """Each default that is used has its operation where the callee was defined, and its parameter's."""
 
 
 class LibraryCall(Fact):
@@ -43,13 +43,13 @@ class LibraryCall(Fact):
 
 
 class LibraryRead(Fact):
-    """A look at a value such as `os.environ`."""
+    """The operation reads a value such as `os.environ`."""
 
     name: str
 
 
 class Scheduled(Fact):
-    """An activity that runs elsewhere when it is called."""
+    """The operation calls an activity, which then runs outside the workflow."""
 
     function: Function
     arguments: Arguments
@@ -83,7 +83,7 @@ class Filled(Fact):
 class Defined(Fact):
     scope: ClassScope
     definer: str
-    """The SDK's decorator; empty where a setting names one."""
+    """This is the SDK's decorator, or "" where a setting names one."""
     sandbox: Sandbox
 
 
@@ -93,7 +93,7 @@ class SetUp(Fact):
     context: Context
     name: str
     activity: str
-    """The activity that runs it, if any."""
+    """This activity runs that code, if any does."""
 
 
 class Unreadable(Fact):
@@ -101,6 +101,6 @@ class Unreadable(Fact):
 
 
 class Gap(Fact):
-    """Something that could not be followed."""
+    """The operation is a call that cannot be followed. Users see the reason, so it says what they can do."""
 
     reason: str

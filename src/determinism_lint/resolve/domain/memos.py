@@ -1,4 +1,4 @@
-"""Pure functions of kinds remember their answers, until the files that those kinds stand for are let go."""
+"""Memoises pure functions of abstract values, until the files that those values refer to are let go."""
 
 from collections.abc import Callable
 from functools import cache
@@ -16,6 +16,6 @@ def memoised(function: Pure) -> Pure:
 
 
 def forget() -> None:
-    """One kind that is remembered can keep a whole solved workflow alive."""
+    """Clears every memo, since one abstract value in it can keep a whole solved workflow alive."""
     for clear in _clearers:
         clear()

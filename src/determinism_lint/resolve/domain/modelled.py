@@ -1,4 +1,4 @@
-"""Objects of libraries that remember what they were built from, which a name in the catalog cannot."""
+"""Defines the abstract value of a library's object that remembers what it was built from, which a name cannot."""
 
 from collections.abc import Callable
 
@@ -19,7 +19,7 @@ class Modelled(AbstractValue, frozen=True):
         return definition
 
     def run_wrappers(self, context: Context, function: Function) -> None:
-        """At each call of a function that it decorates."""
+        """Does what the object does at each call of a function that it decorates."""
 
     def iterate(self, context: Context) -> ValueSet:
         return FOREIGN

@@ -1,1 +1,1 @@
-"""These modules find where the analysis starts: workflow classes, their handlers, and a worker's set-up."""
+"""These modules find the call graph's entry points: workflow classes, their handlers, and a worker's set-up."""

@@ -1,4 +1,4 @@
-"""Bases that make a workflow of each subclass, in `__init_subclass__` or in a factory beside it."""
+"""Finds the base classes that make a workflow of each subclass, in `__init_subclass__` or in a factory beside them."""
 
 from collections.abc import Iterable, Iterator
 from typing import Literal
@@ -17,7 +17,7 @@ _ABOUT_ACTIVITIES = [Mention(start, after="") for start in ("activity", "execute
 
 
 def run_hook(reader: Context, scope: ClassScope) -> list[Context]:
-    """As Python does when the class is defined."""
+    """Runs `__init_subclass__` as Python does when the class is defined, if it may define a workflow."""
     hooked = [base for base in scope.order[1:] if base.subclass_hooks]
     factories = reader.heap.project.factories(scope.file) if hooked else ()
     units = [unit for base in hooked for unit in base.subclass_hooks]
@@ -34,7 +34,7 @@ def call_of_hook(reader: Context, scope: ClassScope, phase: Phase) -> list[Conte
 
 
 def base_of(scope: ClassScope) -> ClassScope | None:
-    """It only registers its subclasses, while a function beside it builds a workflow around such a class."""
+    """Returns the base that only registers its subclasses, while a function beside it builds their workflows."""
     return next((base for base in scope.order if _generator_of(base) == "factory"), None)
 
 

@@ -1,4 +1,4 @@
-"""Finds the classes of a file that run as workflow code."""
+"""Finds the classes of a file that run as workflow code, which are the roots of the call graph."""
 
 import re
 from collections.abc import Iterator
@@ -29,15 +29,15 @@ _ENTRY = r"@[\w.]*(?:run|entrypoint)\b"
 class Root(Struct):
     scope: ClassScope
     sdk: str
-    """The package whose `workflow` API the class uses; empty where only a setting says that it is a workflow."""
+    """The class uses this package's `workflow` API. It is "" where only a setting says that it is a workflow."""
     sandbox: Sandbox = "unknown"
     title: str = "a workflow"
     base: ClassScope | None = None
-    """Where a framework builds the workflow around the class: the base by which it finds it."""
+    """If a framework builds the workflow around the class, it finds the class by this base."""
 
 
 class DefiningCode(Struct):
-    """A statement, or the part of a function, that may define workflows."""
+    """This statement, or this part of a function, may define workflows."""
 
     code: Code
     part: OpSubset | None = None
@@ -161,7 +161,7 @@ def _undecorated(reader: Context, scope: ClassScope) -> Root | None:
 
 
 def api_spelling(reader: Context, root: Root) -> str:
-    """How the class's decorator spells the SDK's API, such as `workflows.workflow`; empty where it does not."""
+    """Returns how the class's decorator spells the SDK's API, such as `workflows.workflow`, or else ""."""
     code = root.scope.code
     for decorator in code.graph.decorators:
         owner = decorator.spelling.rpartition(".")[0]

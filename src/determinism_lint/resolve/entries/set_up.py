@@ -1,6 +1,6 @@
-"""The code outside a workflow that gives a global its content: registrations, a worker's start, and activities.
+"""Finds and evaluates the code outside a workflow that fills a global: registrations, a worker's start, activities.
 
-Of such a function only the operations that make the change are evaluated, with those that they depend on.
+Of such a function only a backward slice is evaluated: the operations that make the change, and what they depend on.
 """
 
 from collections.abc import Iterable, Iterator
@@ -75,7 +75,7 @@ def prepare(context: Context, binding: Binding, value: ValueSet) -> None:
 
 
 def prepare_class(context: Context, scope: ClassScope, name: str, value: ValueSet) -> None:
-    """A class may be a registry that its subclasses fill, or hold settings that a worker loads into it."""
+    """Runs what fills a class's attribute: subclasses that register themselves, or a worker's settings."""
     is_registry = bool(containers.containers_in(value)) and all(map(_is_empty, value))
     if scope.is_record or scope.library_bases:
         return
@@ -93,7 +93,7 @@ def prepare_class(context: Context, scope: ClassScope, name: str, value: ValueSe
 
 
 def prepare_members(context: Context, scope: ClassScope) -> None:
-    """Runs what assigns to them through the class's name."""
+    """Runs what assigns to a class's members through the class's name."""
     for binding in definitions.of_global(context.heap, scope.module, scope.name):
         if isinstance(binding, Binding) and not binding.is_variable:
             prepare(context, binding, one(Class(scope)))
@@ -171,7 +171,7 @@ class _Search:
         return list(self._found)
 
     def _files(self, name: str, after: str, asker: File) -> list[File]:
-        """Only a global that waits for its content is looked for beyond the files that start a worker."""
+        """Returns the files to search. Only a global that waits to be filled is sought beyond a worker's files."""
         project = self._heap.project
         files = [self._home, asker]
         if self._is_open and not name.startswith("_"):
@@ -201,7 +201,7 @@ class _Search:
         return binding in targets and not rest
 
     def _add(self, code: Code, changes: list[int], asker: File, called: _Writer | None = None) -> None:
-        """`called` is the function through which the changes are made, if they are not made here."""
+        """Records code that changes the global. If it does so through another function, `called` is that one."""
         if not changes or not (code.file in (self._home, asker) or self._heap.project.is_loaded_by_worker(code.file)):
             return
         needed = frozenset(dependencies(code.ops, tuple(changes)))
@@ -215,7 +215,7 @@ class _Search:
             self._add_callers(writer, asker, parameters)
 
     def _add_callers(self, writer: _Writer, asker: File, parameters: list[int]) -> None:
-        """What a setter or a registering decorator stores comes from those who call it."""
+        """Records the callers of a setter or a registering decorator, which supply what it stores."""
         code = writer.code
         is_inner = bool(code.outer and code.outer.outer)
         wanted = {} if is_inner else {at: code.graph.parameters[at - 1] for at in parameters}
@@ -235,7 +235,7 @@ class _Search:
                         self._add(caller, uses, asker, writer)
 
     def _activity_behind(self, code: Code) -> str:
-        """The function itself, or an activity of its file that names it."""
+        """Returns the name of the activity that is this function, or that names it in the same file."""
         name = code.graph.name
         if not name:
             return ""

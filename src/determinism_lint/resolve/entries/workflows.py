@@ -1,4 +1,4 @@
-"""Solves each workflow from its entry points."""
+"""Solves each workflow from its entry points: its constructor, its handlers, and the methods that escape."""
 
 from collections.abc import Iterator
 from itertools import count
@@ -25,7 +25,7 @@ _FOR_CLIENTS = frozenset({"static", "class-method", "activity"})
 
 
 class Workflow(Struct):
-    """It is valid until the context cache solves the next one."""
+    """Holds one solved workflow, which is valid until the context cache solves the next."""
 
     project: Project
     root: Root
@@ -35,19 +35,19 @@ class Workflow(Struct):
     instance: Instance
     contexts: list[Context]
     position: int = 0
-    """Among those of its file."""
+    """This is its index among the workflows of its file."""
     starts: list[Context] = []
     queries: list[Context] = []
     is_unfinished: bool = False
     """The work limit was hit."""
     given_up: dict[type, Site] = {}
-    """For each kind of question, the first place past which a deeply nested value was not followed."""
+    """For each taint policy, this is the first place past which a deeply nested value was not followed."""
 
 
 def solve_workflows(
     context_cache: ContextCache, file: File, share: slice = ALL, ran: set[Code] | None = None
 ) -> Iterator[Workflow]:
-    """At the end the workspace has noted all that they rest on, `ran` has what they ran, and the file is checked."""
+    """Yields a file's workflows. By the end, the workspace has what they rest on, and `ran` what they ran."""
     solver = Solver(context_cache)
     is_fresh = True
     positions = count()
@@ -120,13 +120,13 @@ class _Starter:
         self._start_the_rest()
 
     def _offered(self, units: list[Unit]) -> list[Unit]:
-        """A framework calls what a subclass overrides or marks, and not its own helpers."""
+        """Returns the methods that a framework may call: those of the subclass, and not its own helpers."""
         base = self._workflow.root.base
         inherited = {unit for owner in base.order for unit in owner.body.units} if base else set()
         return [unit for unit in units if unit not in inherited]
 
     def _may_be_called(self, unit: Unit, units: list[Unit]) -> bool:
-        """From outside the class."""
+        """Tells whether code outside the class may call a method."""
         base, name = self._workflow.root.base, unit.piece.name
         is_marked = not base or unit.piece.is_decorated or name == "run" or classes.owner_of(self._reader, base, name)
         return bool(is_marked) and not (base and name.startswith("_")) and not _is_used_by(name, units)
@@ -136,7 +136,7 @@ class _Starter:
         return classes.special_method(self._reader, self._instance, *accessors)
 
     def _start_handler(self, code: Code, method: ValueSet) -> None:
-        """One payload for each parameter, so that they stay apart on their way through a wrapper's `*args`."""
+        """Starts a handler with one payload per parameter, so they stay apart in a wrapper's `*args`."""
         if code.graph.kind != "function":
             return
         whole, parameters = code.to_run, code.graph.parameters[1:]
@@ -168,7 +168,7 @@ class _Starter:
         return {context.code for context in self._solver.contexts if context.phase == "run"}
 
     def _start_the_rest(self) -> None:
-        """The methods and inner functions that went, as values, where they could not be followed."""
+        """Starts the methods and inner functions that escaped to code which cannot be followed."""
         while True:
             self._solver.settle()
             escaped = list(self._escaped_functions())
@@ -208,7 +208,7 @@ def _name_site(definer: Code, made: Code) -> Site:
 
 
 def _is_used_by(name: str, units: list[Unit]) -> bool:
-    """A method that the class itself uses is reached, or not, from where it is used."""
+    """Tells whether the class itself uses a method, in which case that use decides whether it is reached."""
     users = [unit.definition for unit in units if unit.piece.name != name and unit.mentions(name)]
     ops = (op for user in users for code in codes_in(user) for op in code.ops)
     return any(op.name == name and op.code in ("call", "attribute", "set-attribute") for op in ops)

@@ -1,1 +1,1 @@
-"""These modules model the libraries whose source is not read."""
+"""These modules summarise what libraries do to points-to sets and the call graph, since their source is not read."""

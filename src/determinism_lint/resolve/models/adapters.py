@@ -1,4 +1,4 @@
-"""pydantic's `TypeAdapter`, which validates and dumps values of the type that it was given."""
+"""Models pydantic's `TypeAdapter`, which validates and dumps values of the type that it was given."""
 
 from msgspec.structs import replace
 
@@ -44,7 +44,7 @@ class Adapter(Modelled, frozen=True):
 
 
 def described_by(context: Context, argument: Argument) -> ValueSet:
-    """The payloads that a type stands for, which is written out as in `set[str]`, or is a class that was passed."""
+    """Returns the payloads that a type stands for, be it written out as `set[str]` or passed as a class."""
     is_class = all(type(kind) is Class for kind in argument.value)
     source = argument.whole_source
     if source is None or (is_class and context.ops[source].code != "item"):

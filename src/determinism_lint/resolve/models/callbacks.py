@@ -1,6 +1,6 @@
-"""Objects of libraries that are given functions, and call them when the workflow uses them: agents, graphs, templates.
+"""Models the objects of libraries that are given functions and call them later, such as agents and templates.
 
-The functions travel as `Callbacks` beside the object's own kind.
+The functions travel as `Callbacks` in the object's points-to set.
 """
 
 from determinism_lint.ir.origins import VALUE, dependencies
@@ -28,7 +28,7 @@ _REGISTRY = None, "registers-by-name"
 
 
 def among(context: Context, arguments: Arguments, into_lists: bool) -> ValueSet:
-    """The functions that a library could call."""
+    """Returns the functions among the arguments that a library could call."""
     kinds = [kind for each in arguments.all() if not is_plain(each.value) for kind in each.value]
     if not kinds:
         return NOTHING
@@ -47,7 +47,7 @@ def is_ours(kind: AbstractValue) -> bool:
 
 
 def carried_by_result(context: Context, roles: frozenset[str], arguments: Arguments, call_back: CallValue) -> ValueSet:
-    """Does what the roles of a call say about callbacks."""
+    """Does what a call's roles say about callbacks, and returns those that its result carries."""
     op = context.ops[context.index]
     owner = op.inputs[0] if op.code == "call" and op.name else None
     held = _held(context.values[owner]) if owner else NOTHING
@@ -80,7 +80,7 @@ def _through_registry(context: Context, roles: frozenset[str], arguments: Argume
 
 
 def hand_over(context: Context, target: int, argument: ValueSet) -> None:
-    """For a decorator such as `@agent.instructions`, and for `environment.globals[name] = function`."""
+    """Adds a callback to an object, as `@agent.instructions` and `environment.globals[name] = function` do."""
     roles = context.catalog.roles
     if any(type(kind) is Library and ANY_ARGUMENT in roles(kind.name) for kind in context.values[target]):
         _add(context, target, _as_callbacks(context, Arguments([Argument(argument)])))
@@ -91,7 +91,7 @@ def _as_callbacks(context: Context, arguments: Arguments) -> ValueSet:
 
 
 def _add(context: Context, index: int, added: ValueSet) -> None:
-    """To the object at the start of a chain of attributes and calls."""
+    """Adds callbacks to the object at the start of a chain of attributes and calls."""
     while not set_up.holds_callbacks(context.heap, context.values[index]):
         if context.ops[index].code not in ("attribute", "call"):
             return
@@ -104,7 +104,7 @@ def _held(value: ValueSet) -> ValueSet:
 
 
 def _is_told(context: Context) -> bool:
-    """Whether the call's own options say that it runs in the workflow, as `{"execute_in": "workflow"}` does."""
+    """Tells whether a call's options say that it runs in the workflow, as `{"execute_in": "workflow"}` does."""
     op = context.ops[context.index]
     options = tuple([each for each, label in zip(op.inputs[1:], op.labels, strict=False) if label])
     parts = [(context, each) for each in dependencies(context.ops, options)]
@@ -114,7 +114,7 @@ def _is_told(context: Context) -> bool:
 
 
 def _is_banned_function(context: Context, kind: AbstractValue) -> bool:
-    """Not a class, which is more often passed as a type, and not a value that a pattern happens to match."""
+    """Tells whether a value is a banned function. A class is left out, as it is mostly passed as a type."""
     if type(kind) is not Library or "()" in kind.name or not kind.name.rpartition(".")[2][:1].islower():
         return False
     return bool(context.catalog.bans(kind.name))

@@ -1,4 +1,4 @@
-"""Whether a call meets the conditions of a row of the catalog."""
+"""Tells whether a call's abstract arguments meet the conditions of a row of the catalog."""
 
 import re
 
@@ -8,7 +8,7 @@ from determinism_lint.resolve.domain.contexts import Argument, Arguments
 
 
 def are_met(row: Ban, arguments: Arguments, is_sure: bool = False) -> bool:
-    """Where an argument is one of several texts, they may be met. With `is_sure`, they have to be for all."""
+    """Tells whether the conditions may be met. With `is_sure`, each string that an argument may be has to meet them."""
     if row.if_argument and not any(_counts(each, row.if_text, is_sure) for each in _passed(arguments, row.if_argument)):
         return False
     is_lifted = any(_counts(each, row.unless_text, not is_sure) for each in _passed(arguments, row.unless_argument))

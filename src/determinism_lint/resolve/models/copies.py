@@ -1,4 +1,4 @@
-"""Copies with changes. One stands for the same objects as its original, whose fields may then be either."""
+"""Models copies with changes. A copy shares its original's abstract value, whose fields may then be old or new."""
 
 from determinism_lint.resolve.domain.abstract_values import ValueSet, is_plain, of_type, widened
 from determinism_lint.resolve.domain.contexts import Argument, Arguments, Context, Instance
@@ -8,7 +8,7 @@ from determinism_lint.resolve.python import container_ops, names
 
 
 def replaced(context: Context, original: Argument, changes: Arguments) -> ValueSet:
-    """As `dataclasses.replace`, which runs the constructor again."""
+    """Models `dataclasses.replace`, which runs the constructor again."""
     objects = names.concrete(context, original.value)
     for kind in of_type(objects, Instance):
         if kind.scope.is_record:
@@ -17,7 +17,7 @@ def replaced(context: Context, original: Argument, changes: Arguments) -> ValueS
 
 
 def changes_in(context: Context, arguments: Arguments) -> Arguments:
-    """Those that a call of `model_copy` makes."""
+    """Returns the changes that a call of `model_copy` makes."""
     changes = Arguments()
     if update := arguments.keywords.get("update"):
         container_ops.spread_keywords(context, update, changes)

@@ -1,4 +1,4 @@
-"""Calls of functions that are not read: those of libraries, and those that could not be resolved."""
+"""Models calls of functions whose source is not read, by their roles in the catalog."""
 
 from msgspec.structs import replace
 
@@ -37,11 +37,11 @@ from determinism_lint.resolve.models.standard_library import MODELS, awaited
 from determinism_lint.resolve.python import classes, decorators, functions, names
 
 SANDBOX_OFF = None, "sandbox off"
-"""The heap location that is set for a workflow that runs without the sandbox."""
+"""This heap location is set for a workflow that runs without the sandbox."""
 QUERIES = None, "queries"
-"""The heap location of the functions that are made queries or validators while the workflow runs."""
+"""This heap location holds the functions that are made queries or validators while the workflow runs."""
 _QUEUED = None, "queued"
-"""The heap location of what all the queues and futures of a workflow hold."""
+"""This heap location holds the content of all the queues and futures of a workflow."""
 _DECORATING = decorators.FUNCTION_ROLES | {"define", "record"}
 _ANSWERS = {
     "replaying": BOOL,
@@ -94,13 +94,13 @@ def _call_unmodelled(call: ModelCall, name: str, roles: frozenset[str], from_met
 
 
 def handed_back(context: Context, arguments: Arguments) -> ValueSet:
-    """A result may be, or hold, what the call was given. Where the catalog does not say, using it leaves a gap."""
+    """Returns UNKNOWN if a result may be or hold the project's own objects, so that using it leaves a gap."""
     is_open = any(protocols.is_of_project(each.value) for each in arguments.all())
     return UNKNOWN if is_open or callbacks.among(context, arguments, into_lists=False) else NOTHING
 
 
 def queued(context: Context, value: ValueSet) -> ValueSet:
-    """What awaiting the futures in a value gives."""
+    """Returns what awaiting the futures in a set gives."""
     is_future = any("future" in context.catalog.roles(name) for name in library_names(value))
     return names.read(context, _QUEUED) if is_future else NOTHING
 
@@ -120,7 +120,7 @@ def run_callbacks(
     how: CallManner = "callback",
     given: Arguments | None = None,
 ) -> None:
-    """A function that is handed to code out of sight is taken to be called there."""
+    """Calls the functions among the arguments, since code out of sight is taken to call what it is given."""
     found = callbacks.among(context, arguments, into_lists=False) if context.phase == "run" else NOTHING
     if found:
         known = context.fact_count
@@ -130,12 +130,12 @@ def run_callbacks(
 
 
 def result_of_activity(context: Context, function: Function) -> ValueSet:
-    """Its fields were all recorded, so their default factories do not run again. Its validators do."""
+    """Returns an activity's decoded result. Its validators run again, but its default factories do not."""
     return _received(context, declared(function.code.graph.returns, function.code.outer or function.code))
 
 
 def _is_trusted(context: Context, name: str, arguments: Arguments) -> bool:
-    """What is built outside the run is shared between runs, however harmless it is within one."""
+    """Tells whether the catalog trusts a call. It never does outside the run, whose results all runs share."""
     rows = context.catalog.trusted_calls(name) if context.phase == "run" else ()
     return any(conditions.are_met(row, arguments, is_sure=True) for row in rows)
 

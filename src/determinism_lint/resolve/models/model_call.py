@@ -1,4 +1,4 @@
-"""A call of a function that has a model, as that model sees it."""
+"""Defines what the model of a library's function is given: the calling context and the abstract arguments."""
 
 from msgspec import Struct
 

@@ -1,4 +1,4 @@
-"""What libraries do with the project's own objects: they run their special methods, and hand them back."""
+"""Models what libraries do with the project's own objects: they run their special methods, and hand them back."""
 
 from determinism_lint.ir.origins import VALUE
 from determinism_lint.resolve.domain import containers
@@ -27,7 +27,7 @@ _OF_ELEMENTS = "runs method of elements"
 
 
 def run_methods(context: Context, roles: frozenset[str], arguments: Arguments) -> ValueSet:
-    """Those that the roles name. Gives what the context managers among them give."""
+    """Runs the methods that the roles name, and returns what the context managers among their owners give."""
     found = NOTHING
     for how, options in _methods_in(roles):
         if how == _OWN:
@@ -69,7 +69,7 @@ def _methods_in(roles: frozenset[str]) -> list[tuple[str, tuple[str, ...]]]:
 
 
 def held_in(arguments: Arguments) -> ValueSet:
-    """The functions and objects in the collections that a call is given, however deep."""
+    """Returns the functions and objects in the collections that a call is given, however deep."""
     return union([_held_in(each.value) for each in arguments.all()])
 
 
@@ -80,7 +80,7 @@ def _held_in(value: ValueSet) -> ValueSet:
 
 
 def rearranged(arguments: Arguments) -> ValueSet:
-    """Those, in a collection of any shape."""
+    """Returns a collection of any shape that holds what `held_in` finds."""
     return frozenset([Container("any", kind) for kind in held_in(arguments)])
 
 
@@ -90,7 +90,7 @@ def is_of_project(value: ValueSet) -> bool:
 
 
 class Getter(Modelled, frozen=True):
-    """What `operator.attrgetter` and its kin make."""
+    """Stands for what `operator.attrgetter`, `itemgetter` or `methodcaller` makes."""
 
     maker: str
     name: str | None
@@ -111,6 +111,6 @@ class Getter(Modelled, frozen=True):
 
 
 def getter(maker: str, call: ModelCall) -> ValueSet:
-    """One that takes several parts gives each of them, in place of their tuple."""
+    """Returns a call's getters. One that takes several parts gives each of them, in place of their tuple."""
     wanted = call.arguments.positional[: 1 if maker == "methodcaller" else None]
     return frozenset([Getter(maker, text_of(each.value)) for each in wanted]) or UNKNOWN

@@ -1,4 +1,4 @@
-"""Dataclasses, attrs classes and pydantic models: their fields, default factories and validators."""
+"""Models dataclasses, attrs classes and pydantic models: their fields, default factories and validators."""
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -143,7 +143,7 @@ def rebuild(context: Context, instance: Instance, receiver: int) -> None:
 
 @memoised
 def _optional_fields(scope: ClassScope) -> set[str]:
-    """Those that the model's own code may fill in or stand in for, since their default is None or an empty string."""
+    """Returns the fields with a default of None or "" that the model's own code may fill in or replace."""
     defaults = {name: each.code.ops[each.field.default or ENTRY] for name, each in fields(scope).items()}
     return {
         name
@@ -155,7 +155,7 @@ def _optional_fields(scope: ClassScope) -> set[str]:
 
 @memoised
 def _options(scope: ClassScope) -> set[str]:
-    """The flags and modes that the model's own code tests. A validator or a setting's source may replace any."""
+    """Returns the flags and modes whose constants decide branches. A validator or a settings source rules all out."""
     if classes.decorated_methods(scope, ("validator",)) or any("Settings" in base for base in scope.library_bases):
         return set()
     return {
@@ -173,7 +173,7 @@ def _is_kept_as_given(member: Member) -> bool:
 
 
 def default_of(context: Context, member: Member, name: str = "") -> ValueSet:
-    """With `name`, it goes to that field of the object that is being built."""
+    """Evaluates a field's default. With `name`, it flows to that field of the object that is being built."""
     field = member.field
     if field.factory is not None:
         factory = member.value(context, field.factory)
@@ -193,7 +193,7 @@ def validate(
     given: dict[str, Argument] | None = None,
     is_checked: bool = True,
 ) -> None:
-    """Runs the model's own code. `given` is None where nothing tells which fields were given."""
+    """Runs the model's own code. `given` is None where it is unknown which fields were given."""
     scope = instance.scope
     for unit in (each for each in _hooks(scope) if is_checked or each.piece.name in AFTER_INIT):
         method = classes.member(context, scope, unit.piece.name)
@@ -209,7 +209,7 @@ def validate(
 
 
 def dump(context: Context, model: Argument, arguments: Arguments) -> None:
-    """A dump of some fields only may well leave out those that are computed."""
+    """Runs what a dump computes, unless it selects fields, since it may then leave out the computed ones."""
     if _SELECTING.isdisjoint(arguments.keywords):
         serialise(context, model.value, model.source)
 
@@ -235,7 +235,7 @@ def serialise(context: Context, value: ValueSet, source: int | None) -> None:
 
 
 def receive(context: Context, value: ValueSet) -> None:
-    """A payload is decoded in the workflow, so the validators of its models run there."""
+    """Runs the validators of a payload's models, since a payload is decoded in the workflow."""
     if is_plain(value):
         return
     for kind in ordered(names.concrete(context, value)):
@@ -283,7 +283,7 @@ def _may_alias_checks(file: File) -> bool:
 
 
 def _possible_checks(member: Member) -> list[str]:
-    """The names in its annotation that may be one of pydantic's types which look at the clock or the disk."""
+    """Returns the names in an annotation that may be pydantic's types which read the clock or the disk."""
     parts: list[Type] = [member.field.type] if member.field.type else []
     for each in parts:
         parts += each.arguments
@@ -299,7 +299,7 @@ def _check_type(context: Context, member: Member) -> None:
 
 
 def _through_fields(context: Context, scope: ClassScope, direction: int, message: str) -> None:
-    """Each model has one context for each direction, so that models which hold each other come to an end."""
+    """Converts a model in its one context for that direction, so that models which hold each other end."""
     model = one(Instance(scope, "annotation"))
     converting = context.heap.enter(ContextKey(_converter(scope, direction), scope.module, context.phase, (model,)))
     context.heap.read(context, converting, ENTRY)

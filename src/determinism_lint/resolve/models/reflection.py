@@ -1,4 +1,4 @@
-"""Models of the functions that reach members, classes and modules by their names."""
+"""Models the functions that reach members, classes and modules by their names, such as `getattr`."""
 
 import re
 from collections.abc import Iterable
@@ -56,7 +56,7 @@ def get_attribute(call: ModelCall) -> ValueSet:
 
 
 def has_attribute(call: ModelCall) -> ValueSet:
-    """It runs a property."""
+    """Models `hasattr`, which runs a property."""
     context, owner = call.context, call.arguments.get(0) or Argument(NOTHING)
     name = text_of(call.arguments.value(1))
     if not name:
@@ -69,7 +69,7 @@ def has_attribute(call: ModelCall) -> ValueSet:
 
 
 def _has_methods(context: Context, owner: Argument, wanted: list[str]) -> bool:
-    """Whether each surely has each. A property may raise."""
+    """Tells whether each object surely has each of the methods. A property does not count, as it may raise."""
     if owner.key is not None or not exact_types.has_exact_type(context, owner.source or ENTRY):
         return False
     members = [
@@ -115,14 +115,14 @@ def _is_called(context: Context) -> bool:
 
 
 def _is_table_of_functions(kind: object) -> bool:
-    """A module, or an object of a plain class. A framework's base has much that no name is meant to reach."""
+    """Tells whether any name may be meant: in a module or a plain object, but not in a framework's."""
     if type(kind) is not Instance:
         return type(kind) is Package
     return kind.origin == "built" and not any(each.subclass_hooks for each in kind.scope.order)
 
 
 def _constant_ends(context: Context, index: int) -> tuple[str, str]:
-    """The text that a computed string starts and ends with."""
+    """Returns the texts that a computed string starts and ends with."""
     op = context.ops[index]
     if op.code == "format":
         return op.labels[0], op.labels[1]
@@ -182,7 +182,7 @@ def named_tuple(call: ModelCall) -> ValueSet:
 
 
 def _bare_class(context: Context, base: str, other_base: ValueSet = NOTHING) -> ClassScope:
-    """One without members."""
+    """Returns a new class without members."""
     code = functions.stand_in(context.scope.module, context.site(context.index), ())
     scope = classes.new_class(context, code, [one(Library(base)), other_base])
     scope.namespace = {}

@@ -1,4 +1,4 @@
-"""The retriers of libraries, and the policies that they run between attempts."""
+"""Models the retriers of libraries, and the policies that they run between attempts."""
 
 from msgspec.structs import replace
 
@@ -20,12 +20,12 @@ from determinism_lint.resolve.python import functions, wrappers
 
 
 class Retrier(Modelled, frozen=True):
-    """What `retry(...)` or `Retrying(...)` gives. In the catalog, `NAME()` stands for a round of its attempts."""
+    """Stands for `retry(...)` or `Retrying(...)`. In the catalog, `NAME()` stands for a round of its attempts."""
 
     name: str
     site: Site
     options: tuple[tuple[str, ValueSet], ...]
-    """Its keywords, with their plain values, for the conditions of the rows."""
+    """These are its keywords, with their plain values, for the conditions of the catalog's rows."""
     policies: frozenset[Partial]
     is_decorator: bool
 
@@ -49,7 +49,7 @@ class Retrier(Modelled, frozen=True):
         return wrappers.surrounded(context, definition, one(self))
 
     def run_wrappers(self, context: Context, function: Function) -> None:
-        """A plain function is retried with a sleep that blocks."""
+        """Runs a round of attempts. A function that is not `async` is retried with a sleep that blocks."""
         self.run(context, ["()"] if function.code.graph.is_async else ["()", "().sleep"])
 
     def iterate(self, context: Context) -> ValueSet:

@@ -1,4 +1,4 @@
-"""Models of the standard functions through which collections, objects and other functions pass."""
+"""Models the standard functions through which collections, objects and other functions pass."""
 
 from collections.abc import Callable
 from functools import partial
@@ -45,7 +45,7 @@ TASK = containers.holding("task", UNKNOWN)
 
 
 class Waited(Struct, frozen=True):
-    """The note of a set that `asyncio.wait` returned."""
+    """This is the note of a set that `asyncio.wait` returned."""
 
     code: Code
     index: int
@@ -82,7 +82,7 @@ def _mixed(call: ModelCall) -> ValueSet:
 
 
 def _with_callbacks(result: ValueSet, call: ModelCall) -> ValueSet:
-    """Those after the first argument."""
+    """Calls the functions that come after the first argument, and returns `result`."""
     others = Arguments(call.arguments.positional[1:], call.arguments.keywords)
     if found := callbacks.among(call.context, others, into_lists=False):
         call.call_back(call.context, found, functions.anything())
@@ -212,7 +212,7 @@ def _sum(call: ModelCall) -> ValueSet:
 
 
 def _cast(call: ModelCall) -> ValueSet:
-    """Its author knows that it is no collection, where the analysis may not."""
+    """Trusts a cast to a scalar, whose author knows that it is no collection where the analysis may not."""
     stated, value = call.arguments.value(0), call.arguments.value(1)
     name = text_of(stated) or "".join(library_names(stated)).removeprefix("builtins.")
     return SCALARS[name] if name in SCALARS and containers.containers_in(value) else value

@@ -1,4 +1,4 @@
-"""Which datetimes are naive, and which are readings of the clock."""
+"""Tracks which datetimes are naive, and which come from the clock."""
 
 import re
 
@@ -50,7 +50,7 @@ def _gives_naive_datetime(name: str, arguments: Arguments) -> bool:
 
 
 def shifted(operator: str, left: ValueSet, right: ValueSet) -> ValueSet | None:
-    """A datetime plus or minus a duration, which is as aware as it was."""
+    """Returns a datetime plus or minus a duration, which is naive or aware as the datetime was."""
     if operator == "add" and DATETIME in library_names(right):
         left, right = right, left
     if DATETIME in library_names(left) and (operator == "add" or (operator == "sub" and is_duration(right))):

@@ -1,4 +1,4 @@
-"""Tells whether the exact text of an argument may decide a branch or a callee, here or in a function further on."""
+"""Finds the parameters whose constant argument gets a context of its own, as it may decide a branch or a callee."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,7 @@ from determinism_lint.resolve.python.definitions import Binding
 
 
 def decides(heap: Heap, scope: Scope, code: Code, index: int) -> bool:
-    """`index` is the operation of a parameter, and `scope` is where the function is defined."""
+    """Tells whether a parameter's constant matters, here or in a callee. `index` is the parameter's operation."""
 
     def find() -> bool:
         found, seen = [(scope, code, index)], {(scope, code, index)}
@@ -36,7 +36,7 @@ def _is_kept_as_option(scope: Scope, code: Code, index: int) -> bool:
 
 
 def _passed_to(heap: Heap, scope: Scope, code: Code, index: int) -> Iterator[tuple[Scope, Code, int]]:
-    """The parameters that get it unchanged, of the functions that are called by their names or on `self`."""
+    """Yields the parameters that get the value unchanged, of functions that are called by name or on `self`."""
     ops, versions = code.ops, {index}
     for at, op in enumerate(ops):
         if op.code == "narrow" and op.inputs[0] in versions:

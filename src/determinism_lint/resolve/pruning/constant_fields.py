@@ -1,4 +1,4 @@
-"""The attributes that keep a constant from an object's making, and so decide branches: `Backoff(jitter=False)`."""
+"""Finds the attributes that keep a constructor's constant, and so decide branches, as in `Backoff(jitter=False)`."""
 
 import re
 from collections.abc import Iterator
@@ -44,27 +44,27 @@ def _tested_attributes(code: Code, comparisons: tuple[str, ...]) -> Iterator[str
 
 
 def is_kept(context: Context, instance: Instance, argument: Argument) -> bool:
-    """Whether an assignment is a constructor's, of one of its arguments."""
+    """Tells whether an assignment stores a constructor's own argument."""
     op = context.ops[argument.source or ENTRY]
     op = context.ops[op.inputs[-1]] if op.code == "call" and context.ops[op.inputs[0]].name == "bool" else op
     return instance.origin == "built" and context.code.graph.name == "__init__" and op.code == "parameter"
 
 
 def open_up(context: Context, objects: ValueSet) -> None:
-    """Their attributes may be set in a way that is not followed, so they no longer decide a branch."""
+    """Notes that the objects' attributes may be set out of sight, so that they no longer decide a branch."""
     for kind in objects:
         if type(kind) is Instance and kind.origin == "built":
             context.heap.store(context, (kind, _OPENED), MAYBE_NONE)
 
 
 def note_assignment(context: Context, owners: ValueSet, name: str) -> None:
-    """An object that is unknown, or known by an annotation, may be one that the run has built."""
+    """Notes an assignment to an unknown or merely annotated object, which may be one that the run built."""
     if any(kind in VAGUE or (type(kind) is Instance and kind.origin == "annotation") for kind in owners):
         context.heap.store(context, (_OPENED, name), MAYBE_NONE)
 
 
 def as_read(context: Context, instance: Instance, name: str, stored: ValueSet, is_of_class: bool = False) -> ValueSet:
-    """What outlives the run keeps its constant only if nothing in the project assigns the attribute again."""
+    """Returns an attribute's value. What outlives the run keeps its constant only if nothing assigns it again."""
     if widened(stored) == stored:
         return stored
     if (is_of_class or instance.phase != "run") and _is_assigned(context, instance.scope, name, is_of_class):

@@ -1,4 +1,4 @@
-"""Tells from a value's kinds whether it is an instance of a class. None stands for "it may be either"."""
+"""Decides `isinstance` from a points-to set, to rule out a branch. An answer of None means "it may be either"."""
 
 from determinism_lint.resolve.domain import containers
 from determinism_lint.resolve.domain.abstract_values import (
@@ -30,7 +30,7 @@ _FAMILIES = {
 
 
 def has_exact_type(context: Context, index: int) -> bool:
-    """Whether its kinds are all that a value may be. On a longer way, those of plain data can be left behind."""
+    """Tells whether a points-to set lists every type that its value may have. Widening can drop plain data."""
     op = context.ops[index]
     if op.code in ("narrow", "declare"):
         return has_exact_type(context, op.inputs[0])
@@ -48,7 +48,7 @@ def has_exact_type(context: Context, index: int) -> bool:
 
 
 def is_instance(context: Context, index: int, classes: ValueSet) -> bool | None:
-    """`classes` may be a tuple of them."""
+    """Tells whether an operation's value is an instance of a class, or of one in a tuple of classes."""
     if not has_exact_type(context, index):
         return None
     places = {kind.key for kind in containers.containers_in(classes)}
@@ -97,7 +97,7 @@ def _type_of(kind: AbstractValue) -> str:
 
 
 def _is_plain_class(scope: ClassScope) -> bool:
-    """Its objects are its subclasses' alone, and no builtin's."""
+    """Tells whether only inheritance makes an instance of the class, and no builtin's object can be one."""
     is_structural = scope.metaclass or any(each.endswith(("Protocol", "ABC")) for each in scope.spellings)
     adds_no_type = [
         base.startswith("pydantic") or base.endswith(("Exception", "Error")) for base in scope.library_bases

@@ -1,1 +1,1 @@
-"""These modules give Python's own operations their meaning on abstract values."""
+"""These modules hold the transfer functions: what each of Python's operations does to points-to sets and the heap."""

@@ -1,4 +1,4 @@
-"""Reading and writing attributes."""
+"""Evaluates reads and writes of attributes, which are the loads and stores of the points-to analysis."""
 
 from collections.abc import Hashable
 
@@ -69,7 +69,7 @@ def evaluate_attribute(context: Context, op: Op) -> ValueSet:
 
 
 def attribute(context: Context, owner: ValueSet, name: str, source: int | None) -> ValueSet:
-    """`source` is the operation that gives the owner."""
+    """Returns the points-to set of an attribute. `source` is the operation that gives the owner."""
     return union([_attribute(context, kind, name, source) for kind in ordered(names.concrete(context, owner))])
 
 
@@ -116,7 +116,7 @@ def _set_on_instance(context: Context, instance: Instance, source: int, name: st
 
 
 def library_member(context: Context, kind: Library, suffix: str) -> ValueSet:
-    """Past the catalog's knowledge longer names tell nothing, and a loop could build them without end."""
+    """Extends a library's name, but not past what the catalog knows, as a loop could extend it without end."""
     catalog, name = context.catalog, kind.name
     is_remote = "()" in name[:-2] or "[]" in name[:-2] or name.count(".") > 2
     if name.count(".") + name.count("[") > MOST_NAME_STEPS or (is_remote and not catalog.continues(name)):
@@ -207,7 +207,7 @@ def _watches_reads(scope: ClassScope) -> bool:
 
 
 def _callable_values(context: Context, instance: Instance) -> ValueSet:
-    """Of an enumeration. Most hold data, so all its members are read only where the value is called on the spot."""
+    """Returns the functions in an enum's `.value`. All its members are read only if that is called at once."""
     scope, is_called = instance.scope, context.ops[context.index].code == "call"
     if not (instance.member or is_called) or not classes.has_role(context, scope, "enumeration"):
         return NOTHING
@@ -218,14 +218,14 @@ def _callable_values(context: Context, instance: Instance) -> ValueSet:
 
 
 def _is_augmented(context: Context) -> bool:
-    """`self.items += [1]` changes the class's list before it gives the instance an attribute."""
+    """Tells whether the read is that of `self.items += [1]`, which changes the class's list first."""
     users = [context.ops[each] for each in context.plan.users[context.index]]
     is_own = ("own", context.index) not in context.notes
     return not is_own and any(op.code == "binary" and op.number for op in users)
 
 
 def _initialise(context: Context, instance: Instance) -> None:
-    """An object that was built elsewhere has the attributes that its constructor sets."""
+    """Evaluates the constructor of an object that was built elsewhere, to learn its attributes."""
     known = context.fact_count
     for constructor in of_type(classes.special_method(context, instance, "__init__"), Function):
         functions.invoke(context, constructor, functions.anything(), None, "types")
@@ -262,7 +262,7 @@ def _through(
 
 
 def _is_descriptor(context: Context, kind: AbstractValue) -> bool:
-    """A callable one is a decorator, whose `__get__` only binds it."""
+    """Tells whether a value is a descriptor. A callable one is a decorator, whose `__get__` only binds it."""
     if type(kind) is not Instance or not classes.owner_of(context, kind.scope, "__get__"):
         return False
     return not classes.owner_of(context, kind.scope, "__call__")

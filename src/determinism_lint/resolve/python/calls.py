@@ -1,4 +1,4 @@
-"""Sends a call to what is called: a function, a class, an object or a library."""
+"""Resolves a call from its callee's points-to set: a function, a class, a callable object or a library's name."""
 
 from determinism_lint.ir.model import ENTRY, Op
 from determinism_lint.resolve.domain import containers
@@ -91,7 +91,7 @@ def evaluate_decorate(context: Context, op: Op) -> ValueSet:
 def call(
     context: Context, callee: ValueSet, arguments: Arguments, source: int | None = None, is_direct: bool = False
 ) -> ValueSet:
-    """`source` is the operation that gives the callee, or the object whose method it is."""
+    """Calls each value of the callee. `source` is the operation that gives it, or the object whose method it is."""
     kinds = _callable(names.concrete(context, callee))
     return union([_call(context, kind, arguments, source, is_direct and len(kinds) == 1) for kind in kinds])
 
@@ -157,7 +157,7 @@ def _initialise(context: Context, instance: Instance, arguments: Arguments, rece
 
 
 def _build_nested(context: Context, instance: Instance, arguments: Arguments) -> None:
-    """A model makes another of a dict that is written out for its field."""
+    """Builds the inner model that pydantic makes of a dict which is written out for a field."""
     for name, argument in arguments.keywords.items():
         is_written_out = context.ops[argument.whole_source or ENTRY].code == "dict"
         if is_written_out and (member := records.fields(instance.scope).get(name)):
@@ -264,14 +264,14 @@ def _call_function(context: Context, function: Function, arguments: Arguments, s
 
 
 def _may_be_of_subclass(instance: Instance) -> bool:
-    """A base that registers its subclasses stands for them."""
+    """Tells whether an object may be of a subclass. A base that registers subclasses stands for them."""
     return instance.origin in ("annotation", "payload") or bool(instance.scope.subclass_hooks)
 
 
 def _call_abstract(
     context: Context, scope: ClassScope, name: str, arguments: Arguments, source: int | None
 ) -> ValueSet:
-    """An object that is known only by an abstract base may be of any subclass."""
+    """Calls an abstract method on every subclass, since the object is known only by its base."""
     subclasses = [kind.scope for kind in of_type(classes.subclasses(context, scope), Class)]
     methods = union([classes.special_method(context, Instance(each, "annotation"), name) for each in subclasses])
     if concrete := [kind for kind in of_type(methods, Function) if not kind.code.complete.graph.is_abstract]:
@@ -306,7 +306,7 @@ def _call_inherited(context: Context, method: Inherited, arguments: Arguments, s
 
 
 def _parse(context: Context, scope: ClassScope, name: str, arguments: Arguments) -> ValueSet:
-    """`Model.model_validate(data)` and its kin."""
+    """Models `Model.model_validate(data)` and the other class methods that build a model."""
     if name.endswith("construct"):
         built = Instance(scope, "built", context.origin(context.index), context.phase)
         keywords = Arguments([], arguments.keywords, [], arguments.keyword_spread)

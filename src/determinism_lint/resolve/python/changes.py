@@ -1,4 +1,4 @@
-"""Carries what is put into a collection back to where that collection came from."""
+"""Carries what is put into a collection back to the variables, arguments and heap locations that it came from."""
 
 from collections.abc import Iterator
 
@@ -10,7 +10,7 @@ from determinism_lint.resolve.domain.facts import CallEdge, Link, Read
 
 
 def add(context: Context, index: int, added: ValueSet) -> None:
-    """`added` describes the collection at `index` as if it held only the new content."""
+    """Adds content to the collection at `index`. `added` describes that collection as if it held nothing else."""
     if not containers.is_worth_keeping(added):
         return
     heap = context.heap

@@ -1,4 +1,4 @@
-"""A class's ancestors, members and subclasses."""
+"""Evaluates class statements, and looks up a class's ancestors, members and subclasses."""
 
 import re
 from collections.abc import Iterator
@@ -44,7 +44,7 @@ def evaluate_class(context: Context, op: Op) -> ValueSet:
 
 
 def new_class(context: Context, code: Code, bases: list[ValueSet], spellings: tuple[str, ...] = ()) -> ClassScope:
-    """One for each operation, however often that is evaluated."""
+    """Returns the class that the current operation makes, which stays the same however often that is evaluated."""
     scope: ClassScope = context.notes.setdefault(context.index, ClassScope(code, context, bases, spellings))
     inherited: list[ClassScope] = []
     for kind in (kind for base in bases for kind in ordered(base)):
@@ -97,18 +97,18 @@ def member(context: Context, scope: ClassScope, name: str, after: ClassScope | N
 
 @memoised
 def _may_be_patched(scope: ClassScope) -> bool:
-    """Its methods, by a decorator of the class or by an assignment in its file."""
+    """Tells whether a decorator of the class, or an assignment in its file, may replace its methods."""
     is_decorated = any(not each.spelling.endswith(_PLAIN_DECORATORS) for each in scope.code.graph.decorators)
     return is_decorated or bool(scope.file.mentions(Mention(scope.name, _ASSIGNING)))
 
 
 def member_names(scope: ClassScope) -> list[str]:
-    """Own and inherited, and maybe more."""
+    """Returns the names of a class's own and inherited members, and maybe more."""
     return sorted({name for each in scope.order for name in each.namespace or each.body.names})
 
 
 def method_units(scope: ClassScope) -> Iterator[tuple[ClassScope, Unit]]:
-    """Own and inherited, without those that are overridden."""
+    """Yields a class's own and inherited methods, without those that are overridden."""
     seen: set[str] = set()
     for owner in scope.order:
         units = [unit for unit in owner.body.units if unit.piece.keyword == "def"]
@@ -123,7 +123,7 @@ def decorated_methods(scope: ClassScope, words: tuple[str, ...]) -> list[Unit]:
 
 
 def bound(value: ValueSet, scope: ClassScope, instance: AbstractValue | None) -> ValueSet:
-    """A class's member as it is got through the class or one of its instances."""
+    """Returns a class's member as it is read through the class, or through one of its instances."""
     kinds = []
     for kind in value:
         if type(kind) is Function and kind.receiver is None and "static" not in kind.roles:
@@ -134,7 +134,7 @@ def bound(value: ValueSet, scope: ClassScope, instance: AbstractValue | None) ->
 
 
 def special_method(context: Context, instance: Instance, *options: str) -> ValueSet:
-    """The first of these methods that the class has, bound to the instance."""
+    """Returns the first of these methods that the class has, bound to the instance."""
     for name in options:
         if found := member(context, instance.scope, name):
             return bound(found, instance.scope, instance)
@@ -147,7 +147,7 @@ def special_methods(context: Context, owners: ValueSet, *options: str) -> ValueS
 
 
 def subclasses(context: Context, base: ClassScope) -> ValueSet:
-    """Those at the top of the project's modules, at any remove. Tests are left out."""
+    """Returns the direct and indirect subclasses at the top of the project's modules, without those in tests."""
 
     def find() -> list[tuple[Code, str]]:
         derives = rf"class\s+\w+(?:[^:#]|#.*+)*?\b{re.escape(base.name)}\b"

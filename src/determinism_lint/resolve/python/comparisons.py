@@ -1,4 +1,4 @@
-"""Comparisons, and what a condition tells about a value."""
+"""Evaluates comparisons and `and`/`or`, and narrows a points-to set by the condition of its branch."""
 
 from determinism_lint.ir.model import Op
 from determinism_lint.resolve.domain import containers
@@ -145,7 +145,7 @@ def _may_be(kind: AbstractValue, stated: ValueSet, collections: set[Collection])
 
 @memoised
 def _verdict(operator: str, left: ValueSet, right: ValueSet) -> bool | None:
-    """None where it may be either."""
+    """Returns the outcome of a comparison, or None if it may be either."""
     same: bool | None = None
     if operator in ("is", "is not", "==", "!=") and _are_members(left, right):
         same = left - GIVEN == right - GIVEN
@@ -162,7 +162,7 @@ def _verdict(operator: str, left: ValueSet, right: ValueSet) -> bool | None:
 
 
 def _are_members(*sides: ValueSet) -> bool:
-    """Each is one member of an enumeration."""
+    """Tells whether each side is one member of an enumeration."""
     return all(len(side - GIVEN) == 1 and all(kind.general is not kind for kind in side - GIVEN) for side in sides)
 
 

@@ -1,4 +1,4 @@
-"""Displays, subscripts, iteration, and the methods of collections and plain data."""
+"""Evaluates displays, subscripts, iteration, and the methods of collections and plain data."""
 
 from typing import cast
 
@@ -42,7 +42,7 @@ SET_ALGEBRA = frozenset({"union", "intersection", "difference", "symmetric_diffe
 BUILTIN_METHODS = frozenset(name for kind in (str, bytes, int, float, list, dict, set) for name in dir(kind)) | MUTATING
 ITEM_METHODS = ("__getitem__", "__missing__")
 ONLY_ONE = "only one"
-"""The note of a set that was written with one element."""
+"""This is the note of a set that was written with one element."""
 _TEXT_METHODS = frozenset(dir(str)) - frozenset(dir(list) + dir(dict)) - {"replace", "encode"}
 _FIXED_RESULTS = {
     **{name: BOOL if name.endswith("with") or name.startswith("is") else STR for name in _TEXT_METHODS},
@@ -53,7 +53,7 @@ _FIXED_RESULTS = {
 
 
 def elements(context: Context, source: int) -> ValueSet:
-    """What iterating over an operand gives."""
+    """Returns what iterating over an operand gives."""
     value = context.values[source]
     if is_plain(value):
         return containers.elements(value)
@@ -79,7 +79,7 @@ def _library_item(context: Context, kind: Library) -> ValueSet:
 
 
 def fields_at(context: Context, value: ValueSet, place: Key) -> list[tuple[Instance, str]]:
-    """Those of named tuples at a position, or at any. A class pattern takes those of other records by position too."""
+    """Returns the fields of named tuples at a position, or at any. Class patterns index other records too."""
     found = []
     for kind in of_type(names.concrete(context, value), Instance):
         if kind.scope.is_record:
@@ -249,7 +249,7 @@ def _entries(mapping: ValueSet) -> ValueSet:
 
 
 def _current(context: Context, variable: ValueSet) -> ValueSet:
-    """A context variable's default no longer counts once the run has set it."""
+    """Returns a context variable's value. Its default no longer counts once the run has set it."""
     # Another workflow may set it, and an answer cannot be taken back.
     context.is_workflow_specific |= not is_plain(variable)
     return containers.item(frozenset([each for each in containers.containers_in(variable) if each.note]) or variable)
@@ -334,7 +334,7 @@ def _written_place(context: Context, key: int) -> Key:
 
 
 def _place_of_member(context: Context, kind: Instance) -> Key:
-    """A member of an enumeration may equal its text, and a plain one equals nothing else."""
+    """Returns the dict key of an enum's member. One may equal its text, and a plain one only equals itself."""
     for binding in definitions.of_member(context.heap, kind.scope, kind.member):
         if isinstance(binding, Binding) and binding.index:
             first = binding.code.ops[1]

@@ -1,4 +1,4 @@
-"""What decorators make of a function or a class."""
+"""Gives decorated functions and classes their roles, such as workflow, handler or activity."""
 
 import re
 from typing import cast
@@ -30,7 +30,7 @@ def activity_name(function: Function) -> str:
 
 
 def with_roles(context: Context, value: ValueSet, roles: frozenset[str], decorator: Library | None = None) -> ValueSet:
-    """What a library's decorator makes of a function or a class."""
+    """Returns what a library's decorator makes of a function or a class."""
     added = roles & FUNCTION_ROLES
     if decorator and "entry" in roles:
         added |= {f"entry of {decorator.name}"}
@@ -50,7 +50,7 @@ def with_roles(context: Context, value: ValueSet, roles: frozenset[str], decorat
 
 
 def as_wrapper(context: Context, result: ValueSet, wrapped: ValueSet) -> ValueSet:
-    """What a decorator of the project's gives. Where that is nothing to call, it is taken to give what it got."""
+    """Returns what a project's decorator gives. If that is nothing callable, it is taken to give what it got."""
     functions = of_type(wrapped, Function)
     callables = frozenset([kind for kind in result if isinstance(kind, Function | Instance | Partial)])
     if not functions or not callables:
@@ -59,7 +59,7 @@ def as_wrapper(context: Context, result: ValueSet, wrapped: ValueSet) -> ValueSe
 
 
 def roles_without_a_call(context: Context, op: Op) -> frozenset[str]:
-    """Those that a setting gives a decorator, or that come from another member of the class."""
+    """Returns the roles that a decorator has from a setting, a framework or a member of the class."""
     settings = context.heap.project.settings
     if is_listed(context, op.name, settings.workflow_decorators):
         return frozenset({"define"})
@@ -99,7 +99,7 @@ def _leaves_a_mark(code: Code) -> bool:
 
 
 def is_listed(context: Context, spelling: str, listed: tuple[str, ...]) -> bool:
-    """Whether a setting names this decorator or base: as it is written, or by any name of the same definition."""
+    """Tells whether a setting names this decorator or base, as it is written or by any other name of it."""
     if not listed or not spelling:
         return False
     meant = names.spelled(context, context.code, spelling)
@@ -111,7 +111,7 @@ def is_listed(context: Context, spelling: str, listed: tuple[str, ...]) -> bool:
 
 
 def _named_by(context: Context, setting: str) -> ValueSet:
-    """The definitions of the project that a dotted name in a setting leads to."""
+    """Returns the definitions of the project that a dotted name in a setting leads to."""
     module, _, name = setting.rpartition(".")
     targets = definitions.of_import(context.heap, context.scope.module, Import(module, name)) if module else []
     return frozenset([kind for kind in names.defined(context, targets) if isinstance(kind, Class | Function)])

@@ -1,4 +1,4 @@
-"""Where a name of a module or a class is defined, across imports. The answer depends on the files alone."""
+"""Finds where a name of a module or a class is defined, across imports. The answer depends on the files alone."""
 
 import builtins
 import os
@@ -35,7 +35,7 @@ class Binding(Struct, frozen=True, dict=True):
     name: str
     code: Code
     index: int | None
-    """None where the statement only declares its type."""
+    """This operation gives the value. It is None where the statement only declares a type."""
 
     @cached_property
     def is_variable(self) -> bool:
@@ -60,7 +60,7 @@ def remembered(heap: Heap, asker: Scope, key: Hashable, find: Callable[[], Found
 
 
 def of_global(heap: Heap, module: Scope, name: str, before: int | None = None) -> list[Target]:
-    """`before` is where the statement starts that asks, if it is one of the module's own."""
+    """Finds a global's definitions. `before` is where the asking statement starts, if it is the module's own."""
     return remembered(heap, module, (name, before), lambda: _Search(heap).visible(module, name, before))
 
 
@@ -77,7 +77,7 @@ def of_package(heap: Heap, asker: Scope, package: ModuleName, name: str) -> list
 
 
 def of_spelling(heap: Heap, place: Code, spelling: str) -> tuple[list[Target], list[str]]:
-    """What a dotted name starts with, as far as modules lead, and the attributes that are left."""
+    """Returns what a dotted name starts with, as far as modules lead, and the attributes that are left."""
     module = heap.module(place.file)
     return remembered(heap, module, (place, spelling), lambda: _of_spelling(heap, module, place, *spelling.split(".")))
 
@@ -106,7 +106,7 @@ def callee_spelling(code: Code, op: Op) -> str:
 
 
 def decorator_roles(heap: Heap, code: Code) -> set[str]:
-    """Those that the catalog gives a definition's decorators. Nothing is evaluated for this."""
+    """Returns the roles that the catalog gives a definition's decorators, without evaluating anything."""
     targets = [each for decorator in code.graph.decorators for each in of_spelling(heap, code, decorator.spelling)[0]]
     return {role for each in targets if isinstance(each, Library) for role in heap.project.catalog.roles(each.name)}
 
@@ -120,13 +120,13 @@ def library(heap: Heap, name: str) -> Library:
 
 
 def is_catalogued(heap: Heap, name: str) -> bool:
-    """A user's catalog may ban or trust the project's own names."""
+    """Tells whether a user's catalog bans or trusts one of the project's own names."""
     catalog = heap.project.catalog
     return bool(heap.project.settings.catalogs) and (catalog.is_trusted(name) or bool(catalog.bans(name)))
 
 
 def qualified_names(code: Code) -> list[str]:
-    """The names under which a definition could be imported, from whichever root."""
+    """Returns the names under which a definition could be imported, from whichever root."""
     name, outer = code.graph.name, code.outer
     while outer:
         if outer.graph.name:
@@ -154,7 +154,7 @@ class _Search:
         return self._missing(module, name)
 
     def bound(self, scope: Scope, name: str, before: int | None = None) -> list[Target]:
-        """The last certain binding, and the uncertain ones after it."""
+        """Returns the last certain binding of a name, and the uncertain ones after it."""
         if (scope, name) in self._seen:
             return []
         self._seen.add((scope, name))
@@ -217,6 +217,6 @@ class _Search:
         return found
 
     def _missing(self, module: Scope, name: str) -> list[Target]:
-        """A syntax error can hide a definition from the skim."""
+        """Explains a name that was not found, since a syntax error can hide its definition from the skim."""
         module.file.check_syntax(rf"{re.escape(name)}\b(?<!\w{re.escape(name)})")
         return [module.file if module.file.is_broken else UNKNOWN_KIND]

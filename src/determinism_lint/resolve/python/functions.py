@@ -1,4 +1,4 @@
-"""Calls of the project's own functions: binding the arguments, and choosing the context."""
+"""Adds the call graph's edges to the project's functions: it binds the arguments, and chooses the callee's context."""
 
 from determinism_lint.ir.files import Code, Site
 from determinism_lint.ir.model import ENTRY, Graph, Op, Parameter
@@ -62,7 +62,7 @@ def evaluate_function(context: Context, op: Op) -> ValueSet:
 
 
 def invoke(context: Context, function: Function, arguments: Arguments, receiver: int | None, phase: Phase) -> ValueSet:
-    """`receiver` is the operation that gives the object to which the function is bound."""
+    """Calls one function. `receiver` is the operation that gives the object to which it is bound."""
     heap, code = context.heap, function.code.to_run
     if code.is_broken:
         context.note(Unreadable(code.file))
@@ -94,7 +94,7 @@ def invoke_all(
 
 
 def mark_edges(context: Context, known: int, how: CallManner) -> None:
-    """Says how the calls were made that the operation has noted since it had so many facts."""
+    """Sets `how` on the call edges that the current operation has noted since it had `known` facts."""
     for fact in context.facts.get(context.index, [])[known:]:
         if type(fact) is CallEdge and how != "call":
             fact.how = how
@@ -103,7 +103,7 @@ def mark_edges(context: Context, known: int, how: CallManner) -> None:
 def call_special(
     context: Context, source: int, options: tuple[str, ...], *others: int, how: CallManner = "call"
 ) -> ValueSet:
-    """Calls a special method on those of an operand's objects that have one of these."""
+    """Calls the first of these special methods that each object of an operand has."""
     methods = classes.special_methods(context, names.concrete(context, context.values[source]), *options)
     if not methods:
         return NOTHING
@@ -111,14 +111,14 @@ def call_special(
 
 
 def call_implicit(context: Context, source: int, options: tuple[str, ...], *others: int) -> ValueSet:
-    """As `call_special`, for the many operations whose operands are mostly plain data."""
+    """Does what `call_special` does, but quickly where the operand is plain data, as most are."""
     if is_plain(context.values[source]):
         return NOTHING
     return call_special(context, source, options, *others, how="callback")
 
 
 def stand_in(module: Scope, site: Site, labels: tuple[str, ...], received: tuple[Site, ...] = ()) -> Code:
-    """A function that calls its first argument with the others, for calls that no code of the project makes."""
+    """Returns a synthetic function that calls its first argument with the others, as a library or the SDK would."""
     key = "stand-in", site, labels, received
     if key not in module.found:
         count = len(labels) + 1
@@ -134,7 +134,7 @@ def stand_in(module: Scope, site: Site, labels: tuple[str, ...], received: tuple
 def call_at(
     context: Context, site: Site, callee: ValueSet, arguments: list[Argument], message: str, field: str = ""
 ) -> ValueSet:
-    """A call that a library makes, shown at the place where its function was handed over."""
+    """Makes a call that a library makes, and shows it at the place where the function was handed over."""
     module = context.heap.module(site.file)
     given = (callee, *[passed(each.value) for each in arguments])
     code = stand_in(module, site, ("",) * len(arguments))
@@ -145,7 +145,7 @@ def call_at(
 
 
 def in_place_of(default: ValueSet, value: ValueSet) -> ValueSet:
-    """What a caller passes for a parameter or a field. A default of None or "" stands for "not given"."""
+    """Marks an argument as `GIVEN` if it replaces a default of None or "", which stand for "not given"."""
     # A value of unknown type is mostly raw data, in which "" stands for "not given" too.
     is_text = default == EMPTY_TEXT and all(type(kind) is Library for kind in value - GIVEN - STR - FOREIGN)
     if default != NONE and not is_text:
@@ -210,7 +210,7 @@ def _as_parameter(value: ValueSet, default: ValueSet, code: Code, index: int, is
 
 @memoised
 def _is_choice(value: ValueSet) -> bool:
-    """Whether it is one text, or one member of an enumeration."""
+    """Tells whether a set is one string, or one member of an enumeration."""
     return len(value) == 1 and (text_of(value) is not None or any(kind.general is not kind for kind in value))
 
 

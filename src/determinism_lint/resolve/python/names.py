@@ -1,4 +1,4 @@
-"""The values of names: captured variables, globals, members of classes, and the names in annotations."""
+"""Evaluates names: captured variables, globals, members of classes, and the names in annotations."""
 
 from determinism_lint.catalog import Catalog
 from determinism_lint.ir.files import Code, File
@@ -80,7 +80,7 @@ def values_of(context: Context, targets: list[Target]) -> ValueSet:
 
 
 def checked_read(context: Context, value: ValueSet) -> ValueSet:
-    """Notes values such as `os.environ`, for which looking is enough."""
+    """Notes the reads of values such as `os.environ`, which are hazards without a call."""
     for kind in _banned_to_read(context.catalog, value):
         context.note(LibraryRead(kind.name))
         value = value - one(kind) | FOREIGN
@@ -94,7 +94,7 @@ def _banned_to_read(catalog: Catalog, value: ValueSet) -> list[Library]:
 
 @memoised
 def without_uninformative(catalog: Catalog, value: ValueSet) -> ValueSet:
-    """Without the names of libraries' objects about which there is nothing more to say."""
+    """Drops the names of those objects of libraries about which the catalog has no more to say."""
     for kind in value:
         name = kind.name if type(kind) is Library else ""
         is_object = ("()" in name or "[]" in name) and name not in TOLD_APART
@@ -104,12 +104,12 @@ def without_uninformative(catalog: Catalog, value: ValueSet) -> ValueSet:
 
 
 def concrete(context: Context, value: ValueSet) -> ValueSet:
-    """The value with its annotations looked up."""
+    """Returns a set with its annotations looked up."""
     return _all_looked_up(context, value, ()) if has_annotations(value) else value
 
 
 def spelled(context: Context, place: Code, spelling: str) -> ValueSet:
-    """The functions, classes and names of libraries that a dotted name stands for."""
+    """Returns the functions, classes and names of libraries that a dotted name stands for."""
     targets, rest = definitions.of_spelling(context.heap, place, spelling)
     value = defined(context, targets)
     for name in rest:
@@ -121,7 +121,7 @@ def spelled(context: Context, place: Code, spelling: str) -> ValueSet:
 
 
 def defined(context: Context, targets: list[Target]) -> ValueSet:
-    """What the statements give, without what is stored there later."""
+    """Returns what the defining statements give, without what is stored under their names later."""
     return union([_definition(context, target) for target in targets])
 
 
@@ -150,7 +150,7 @@ def _in_enclosing(context: Context, current: Context | None, name: str) -> Value
 
 
 def _in_folded(context: Context, code: Code, name: str) -> ValueSet | None:
-    """For a function that has no context of its own around it."""
+    """Reads a captured variable of a function that was nested too deeply to keep its defining context."""
     outer = code.outer
     while outer and not (outer.graph.kind == "function" and name in (*outer.graph.exports, *outer.graph.imports)):
         outer = outer.outer

@@ -1,4 +1,4 @@
-"""The meaning of each operation, as the solver needs it."""
+"""Maps each opcode to its transfer function, and evaluates control flow, so that dead branches add no values."""
 
 from determinism_lint.ir.files import Code
 from determinism_lint.ir.model import BLOCKS, ENTRY, Op
@@ -51,7 +51,7 @@ from determinism_lint.resolve.solver.context_cache import ContextCache, Evaluato
 from determinism_lint.resolve.solver.project import Project
 
 LIVE = TRUE
-"""The value of a block that can run."""
+"""A block that can run has this value."""
 
 # Ordinary code raises these too, so a handler that names nothing else asks nothing about the workflow.
 _ORDINARY_ERRORS = frozenset({"KeyError", "IndexError", "ValueError", "TypeError", "ZeroDivisionError"})
@@ -93,7 +93,7 @@ def _branch(context: Context, op: Op) -> ValueSet:
 
 
 def _loop(context: Context, op: Op) -> ValueSet:
-    """It has no turn over `()`, or over `None or []`."""
+    """Rules out the body of a loop over `()`, or over `None or []`."""
     iterable = context.ops[op.inputs[0]].inputs[0]
     empties = [EMPTY_TUPLE]
     if (either := context.ops[iterable]).code == "either" and either.name == "or":
@@ -111,7 +111,7 @@ def _merge(context: Context, op: Op) -> ValueSet:
 
 
 def _catch(context: Context, op: Op) -> ValueSet:
-    """A `try` around nothing but the workflow API asks whether this is a workflow, and it is."""
+    """Rules out a handler whose `try` calls only the workflow API, to ask whether this is a workflow."""
     if context.phase != "run" or (op.labels and _ORDINARY_ERRORS.issuperset(op.labels)):
         return LIVE
     if op.labels == ("_NotInWorkflowEventLoopError",):
@@ -183,7 +183,7 @@ def _delete(context: Context, op: Op) -> ValueSet:
 
 
 def _class(context: Context, op: Op) -> ValueSet:
-    """The body of a class that the workflow itself defines runs there, whether or not a member is used."""
+    """Evaluates a class. If the workflow itself defines it, its whole body runs there, whatever is used."""
     value = classes.evaluate_class(context, op)
     for scope in (kind.scope for kind in value if type(kind) is Class and context.phase == "run"):
         statements = [unit.code for unit in scope.body.units if unit.piece.keyword != "def"]
@@ -195,7 +195,7 @@ def _class(context: Context, op: Op) -> ValueSet:
 
 
 def _raise(context: Context, op: Op) -> ValueSet:
-    """`raise Error` builds one."""
+    """Builds the error that `raise Error` makes of a class."""
     error = context.values[op.inputs[0]] if op.inputs else NOTHING
     for kind in of_type(error, Class):
         calls.construct(context, kind.scope, Arguments())

@@ -1,4 +1,4 @@
-"""Arithmetic on numbers, texts, collections and objects."""
+"""Evaluates arithmetic on numbers, strings, collections and objects."""
 
 from determinism_lint.ir.model import Op
 from determinism_lint.resolve.domain import containers

@@ -1,4 +1,4 @@
-"""Decorators that are built once, mostly at import, and run around each call of their function."""
+"""Adds the call edges of decorators that are built once, mostly at import, and run around each call of a function."""
 
 from msgspec.structs import replace
 
@@ -19,11 +19,11 @@ from determinism_lint.resolve.python import classes, functions
 
 SURROUNDED = "surrounded"
 SURROUNDED_FROM_OUTSIDE = "surrounded from outside"
-"""Roles of a function. Retries around an activity run in the workflow, and those inside it do not."""
+"""Retries around an activity give it this role. They run in the workflow, unlike those inside."""
 
 
 def within_managers(context: Context, decorator: int, definition: ValueSet) -> ValueSet:
-    """`@timed()` enters a context manager at each call: a generator, or an object that is not callable itself."""
+    """Models `@timed()`, which enters a context manager at each call: a generator, or a `ContextDecorator`."""
     value, site = context.values[decorator], context.site(decorator)
     entered = []
     for kind in of_type(value, Instance):

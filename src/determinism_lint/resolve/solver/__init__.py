@@ -1,1 +1,1 @@
-"""The solver finds a fixed point. It knows nothing of what Python's operations mean."""
+"""The solver finds the fixed point of the points-to sets. It knows nothing of what Python's operations mean."""

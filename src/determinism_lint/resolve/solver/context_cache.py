@@ -1,4 +1,4 @@
-"""The contexts that outlive a workflow: for the next one, and for the next state of the files."""
+"""Keeps the solved contexts that outlive a workflow, for the next workflow and for the next state of the files."""
 
 import gc
 from collections.abc import Callable, Mapping
@@ -22,7 +22,7 @@ PlanMaker = Callable[[Code, OpSubset | None], EvaluationPlan]
 
 class CacheUser(Protocol):
     def retire(self) -> tuple[list[Context], list[Context]]:
-        """Lets go of all that it holds. Gives its contexts, and those that are of no use to another workflow."""
+        """Lets go of all that it holds. Returns its contexts, and those that no other workflow can use."""
 
 
 class ContextCache:
@@ -35,7 +35,7 @@ class ContextCache:
         self._modules: dict[File, Scope] = {}
         self._user: CacheUser | None = None
         self._used: set[Context] = set()
-        """Since the files last changed."""
+        """These contexts were used since the files last changed."""
         self._evicted = 0
 
     def module(self, file: File) -> Scope:
@@ -71,7 +71,7 @@ class ContextCache:
         return bool(self.contexts)
 
     def _stale(self, workspace: Workspace) -> set[File]:
-        """The files that changed, and those in which a name was looked up by way of a stale one."""
+        """Returns the files that changed, and those in which a name was looked up through a stale one."""
         digests = {f"c{file.path}": file.module.digest for file in self._modules}
         changed = set(workspace.changed(digests))
         changed.update(*[workspace.changed(scope.answers) for scope in self._modules.values()])
@@ -86,7 +86,7 @@ class ContextCache:
         return stale
 
     def evict(self, pending: list[Context]) -> set[Context]:
-        """With all that read from them."""
+        """Drops the contexts and all that read from them, and returns what was dropped."""
         gone = set(pending)
         while pending:
             context = pending.pop()

@@ -1,4 +1,4 @@
-"""What all the workflows that have the same settings share."""
+"""Holds what all the workflows with the same settings share: the files, the catalog, and searches of the project."""
 
 import os
 import re
@@ -17,10 +17,7 @@ _WORKER_SIGNS = ("Worker(", "run_worker(", "workflow.def", "activity.defn", "act
 
 
 def by_distance(home: File, files: list[File]) -> list[list[File]]:
-    """Groups files by the folder that they share with `home`, nearest first.
-
-    A repository may hold several applications that use the same names.
-    """
+    """Groups files by the folder that they share with `home`, nearest first, since applications may share names."""
     groups: dict[int, list[File]] = {}
     for file in files:
         groups.setdefault(len(os.path.commonpath([home.path, file.path])), []).append(file)
@@ -28,7 +25,7 @@ def by_distance(home: File, files: list[File]) -> list[list[File]]:
 
 
 def stem_of(path: str) -> str:
-    """The last part of a module's name."""
+    """Returns the last part of a module's name."""
     return os.path.basename(path.removesuffix(".py").removesuffix(os.sep + "__init__"))
 
 

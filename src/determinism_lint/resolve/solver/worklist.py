@@ -1,7 +1,11 @@
-"""The worklist. It evaluates each operation once, and again only when something that it read has grown.
+"""Solves the points-to sets with a worklist: an operation is evaluated again only when a set that it read has grown.
 
-One solver serves one workflow, whose heap is its own. Contexts that the heap has not touched mean the same to every
-workflow, so they stay in the context cache for the next. So does what ran before the workflow, with what it stored.
+A call `enter`s its callee's context, which is evaluated at once, so the call graph is built on the fly. `read` and
+`load` subscribe an operation to another context's value or to a heap location. `grow` and `store` add to those and
+`wake` the subscribers, which `settle` evaluates until nothing grows.
+
+One solver serves one workflow, whose heap is its own. Contexts that this heap has not touched mean the same to every
+workflow, so they stay in the context cache for the next. So does what ran before the workflow.
 """
 
 from collections import Counter
@@ -37,12 +41,12 @@ _NO_PLAN = EvaluationPlan([], [], [])
 
 
 class WorkLimitError(Exception):
-    pass
+    """The workflow took more than `MOST_STEPS`, and is reported as unfinished."""
 
 
 class Solver:
     def __init__(self, context_cache: ContextCache) -> None:
-        """What the context cache's previous solver found is no longer valid after this."""
+        """Takes over the context cache, after which the results of its previous solver are no longer valid."""
         context_cache.hand_to(self)
         self.project = context_cache.project
         self.contexts: list[Context] = []
@@ -91,7 +95,7 @@ class Solver:
         return context if context is not None and self._adopt(context) else self._new(key)
 
     def _folded(self, key: ContextKey) -> Context:
-        """Objects that call each other would get a context for each combination. Further calls share one by class."""
+        """Shares one context among further calls on a class, as objects that call each other would need too many."""
         family = replace(key, given=()), frozenset([kind.family for value in key.given[:1] for kind in value])
         if self._current:
             self._current.is_workflow_specific = True
@@ -187,7 +191,7 @@ class Solver:
         self._current = caller
 
     def _outgrown(self, key: ContextKey) -> Context | None:
-        """A context that only this call uses grows with the call's arguments, and saves making another."""
+        """Widens and returns the callee's earlier context if only this call uses it, to save making another."""
         caller, code, given = self._current, key.code, key.given
         if not caller or not caller.replaced:
             return None
@@ -214,7 +218,7 @@ class Solver:
             self.grow(context, context, index, beside(context.values[index], value))
 
     def _recursion(self, key: ContextKey) -> Context | None:
-        """A recursive function shares its context, or a walk over a tree would get one for each shape."""
+        """Returns the context that a recursive call shares, or a walk over a tree would get one per shape."""
         caller = earlier = self._current
         while earlier and not (earlier.code is key.code and earlier.outer is key.outer and earlier.phase == key.phase):
             earlier = earlier.creator
@@ -227,7 +231,7 @@ class Solver:
         return earlier
 
     def _adopt(self, first: Context) -> bool:
-        """Takes a cached context with all that it needs, unless they saw what is not stored in this workflow."""
+        """Takes over a cached context with all that it needs, unless they read what this workflow does not store."""
         taken, earlier = [first], [first.heap]
         first.heap = self
         for context in taken:
@@ -283,7 +287,7 @@ class Solver:
         self._current = caller
 
     def _drain(self, context: Context) -> None:
-        """In the order of the code, so that each operation sees all that has changed above it."""
+        """Evaluates the pending operations in the order of the code, so that each sees all the changes above it."""
         ops, values, pending = context.ops, context.values, context.pending
         waiting: list[int] = []
         queued: set[int] = set()
@@ -327,7 +331,7 @@ class Solver:
 
 
 def _callees(facts: list[Fact]) -> dict[Hashable, Context]:
-    """By their code, and where there are several, by the one object that each was called on."""
+    """Indexes an operation's callees by their code, and where there are several, by their single receiver too."""
     called = [fact.callee for fact in facts if type(fact) is CallEdge and fact.callee.key.given]
     found: dict[Hashable, Context] = {}
     for callee in called:
