@@ -11,8 +11,11 @@ def replaced(context: Context, original: Argument, changes: Arguments) -> ValueS
     """Models `dataclasses.replace`, which runs the constructor again."""
     objects = names.concrete(context, original.value)
     for kind in of_type(objects, Instance):
+        for name, member in records.fields(kind.scope).items():
+            if not member.field.is_parameter:
+                records.default_of(context, member, name)
         if kind.scope.is_record:
-            records.rebuild(context, kind, original.source or context.index)
+            records.validate(context, kind, original.source or context.index)
     return updated(context, objects, changes)
 
 

@@ -70,12 +70,7 @@ def _methods_in(roles: frozenset[str]) -> list[tuple[str, tuple[str, ...]]]:
 
 def held_in(arguments: Arguments) -> ValueSet:
     """Returns the functions and objects in the collections that a call is given, however deep."""
-    return union([_held_in(each.value) for each in arguments.all()])
-
-
-@memoised
-def _held_in(value: ValueSet) -> ValueSet:
-    leaves = map(containers.leaf, containers.containers_in(value))
+    leaves = [containers.leaf(kind) for each in arguments.all() for kind in containers.containers_in(each.value)]
     return frozenset([kind for kind in leaves if not is_plain(one(kind))])
 
 

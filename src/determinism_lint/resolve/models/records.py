@@ -133,14 +133,6 @@ def _fill_field(context: Context, instance: Instance, member: Member, argument: 
         context.heap.store(context, (instance, name), value or MAYBE_NONE)
 
 
-def rebuild(context: Context, instance: Instance, receiver: int) -> None:
-    """Does what the constructor does when it is given all that it takes."""
-    for name, member in fields(instance.scope).items():
-        if not member.field.is_parameter:
-            default_of(context, member, name)
-    validate(context, instance, receiver)
-
-
 @memoised
 def _optional_fields(scope: ClassScope) -> set[str]:
     """Returns the fields with a default of None or "" that the model's own code may fill in or replace."""

@@ -40,7 +40,6 @@ from determinism_lint.resolve.domain.contexts import (
     Super,
 )
 from determinism_lint.resolve.domain.facts import Read
-from determinism_lint.resolve.domain.memos import memoised
 from determinism_lint.resolve.domain.modelled import Modelled
 from determinism_lint.resolve.models import records
 from determinism_lint.resolve.pruning import constant_fields
@@ -129,8 +128,7 @@ def _attribute(context: Context, kind: AbstractValue, name: str, source: int | N
         return library_member(context, kind, f".{name}")
     if type(kind) is Instance:
         found = _of_instance(context, replace(kind, member="") if kind.member else kind, name, source)
-        if _watches_reads(kind.scope):
-            hook = classes.special_method(context, kind, "__getattribute__")
+        if hook := classes.special_method(context, kind, "__getattribute__"):
             functions.invoke_all(context, hook, Arguments([Argument(STR)]), source, "callback")
         return found | _callable_values(context, kind) if name == "value" else found
     if type(kind) is Package:
@@ -199,11 +197,6 @@ def _data_of(context: Context, instance: Instance, name: str, stored: ValueSet, 
     else:
         context.note(Read((instance, name)))
     return stored | member
-
-
-@memoised
-def _watches_reads(scope: ClassScope) -> bool:
-    return any(each.body.binding("__getattribute__") for each in scope.order)
 
 
 def _callable_values(context: Context, instance: Instance) -> ValueSet:

@@ -126,18 +126,15 @@ def _narrowed(value: ValueSet, how: str, stated: ValueSet) -> ValueSet:
         return value - NONES or (UNSET if value >= MAYBE_NONE else NOTHING)
     collections = {kind.collection for kind in containers.containers_in(stated)}
     if how == "other":  # Among collections only sets matter to a rule, so only those are ruled out.
-        return frozenset([kind for kind in value if not ("set" in collections and _is_set(kind))]) or UNSET
+        sets = [kind for kind in containers.containers_in(value) if kind.collection == "set" and "set" in collections]
+        return value.difference(sets) or UNSET
     kept = frozenset([kind for kind in value - NONES - VAGUE if _may_be(kind, stated, collections)])
     return kept | stated if not kept - GIVEN or not value.isdisjoint(UNKNOWN) else kept
 
 
-def _is_set(kind: AbstractValue) -> bool:
-    return type(kind) is Container and kind.collection == "set"
-
-
 def _may_be(kind: AbstractValue, stated: ValueSet, collections: set[Collection]) -> bool:
     if not is_plain(stated) or stated >= UNKNOWN or kind in GIVEN:
-        return not _is_set(kind) or "set" in collections
+        return not containers.holds(one(kind), "set") or "set" in collections
     if type(kind) is Container:
         return "iterator" in collections or not collections.isdisjoint(_ANNOTATED_AS.get(kind.collection, ("list",)))
     return widened(one(kind)) <= stated
