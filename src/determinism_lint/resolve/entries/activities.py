@@ -3,12 +3,10 @@
 from functools import partial
 
 from determinism_lint.ir.files import File
-from determinism_lint.ir.read_set import Mention
 from determinism_lint.resolve.domain.abstract_values import of_type
 from determinism_lint.resolve.domain.contexts import Context, ContextKey, Function, Heap
 from determinism_lint.resolve.python import definitions
 from determinism_lint.resolve.python.decorators import activity_name
-from determinism_lint.resolve.search import statements_with
 from determinism_lint.resolve.solver.project import by_distance
 
 
@@ -24,7 +22,9 @@ def named(reader: Context, name: str) -> list[Function]:
 
 
 def _activities_in(heap: Heap, file: File) -> list[Function]:
-    functions = [unit for unit in statements_with(file, Mention("def")) if unit.piece.keyword == "def"]
+    classes = [unit.definition for unit in file.body.units if unit.piece.keyword == "class"]
+    members = [unit for code in classes if code.graph.kind == "class" for unit in code.body.units]
+    functions = [unit for unit in (*file.body.units, *members) if unit.piece.keyword == "def"]
     units = [unit for unit in functions if "activity" in unit.decorators]
     contexts = [heap.enter(ContextKey(unit.code, heap.module(file), "import")) for unit in units]
     values = [value for context in contexts for value in context.values]
