@@ -5,14 +5,13 @@ Such a call may be an activity of a package that is not installed, so it may iss
 
 from collections.abc import Iterator
 
-from determinism_lint.flow.program import Program, Reaching, facts_of
-from determinism_lint.ir.origins import APPENDING, EXTENDING, parents
+from determinism_lint.flow.edges_at_methods import ADDING
+from determinism_lint.flow.program import Program, Reaching, calls_with_role, has_fact
+from determinism_lint.ir.origins import parents
 from determinism_lint.ir.views import Assignment, Binary, Call, CollectionLiteral, DictLiteral
-from determinism_lint.resolve.domain.contexts import Context, HeapLocation, Point
-from determinism_lint.resolve.domain.facts import CallEdge, Gap, LibraryCall, Link, Read
+from determinism_lint.resolve.domain.contexts import Context, Point
+from determinism_lint.resolve.domain.facts import CallEdge, Gap, Link, Read
 
-_AWAITS_ITS_ARGUMENTS = "awaits-its-arguments"
-_ADDING = APPENDING | EXTENDING | {"add", "setdefault"}
 _GIVING_ELEMENTS = ("values", "items", "copy", "pop", "popleft")
 _COLLECTING = ("list", "tuple", "set", "reversed")
 
@@ -24,12 +23,8 @@ def awaited_gaps(program: Program) -> list[Point]:
 
 def possible_commands(program: Program) -> Reaching:
     """Returns `program.commands` together with the awaited calls that could not be followed."""
-    return program.once(_possible_commands)[0]
-
-
-def _possible_commands(program: Program) -> list[Reaching]:
     known = [(context, index) for context, index, _, _ in program.acts("command", "schedules", "draw")]
-    return [Reaching(program, [*known, *awaited_gaps(program)])]
+    return Reaching(program, [*known, *awaited_gaps(program)])
 
 
 def _awaited_gaps(program: Program) -> list[Point]:
@@ -37,7 +32,7 @@ def _awaited_gaps(program: Program) -> list[Point]:
     pending = list(dict.fromkeys(program.gather(_awaited_values)))
     seen = set(pending)
     for context, index in pending:
-        if any(type(fact) is Gap for fact in context.facts.get(index, ())):
+        if has_fact(context, index, Gap):
             found.append((context, index))
         for origin in _origins(program, context, index):
             if origin not in seen:
@@ -53,10 +48,9 @@ def _awaited_values(context: Context) -> list[Point]:
         op = context.ops[at]
         if context.values[op.block] and (op.code == "await" or op.number):
             found.append(op.inputs[0])
-    for _, at, call in facts_of(context, LibraryCall):
-        if _AWAITS_ITS_ARGUMENTS in context.heap.project.catalog.roles(call.name):
-            op = context.ops[at]
-            found += [each for each, label in zip(op.inputs[1:], op.labels, strict=True) if label in ("", "*")]
+    for at in calls_with_role(context, "awaits-its-arguments"):
+        op = context.ops[at]
+        found += [each for each, label in zip(op.inputs[1:], op.labels, strict=True) if label in ("", "*")]
     return [(context, index) for index in found]
 
 
@@ -75,7 +69,9 @@ def _origins(program: Program, context: Context, index: int) -> Iterator[Point]:
         elif type(fact) is Link:
             yield fact.context, fact.source
         elif type(fact) is Read:
-            yield from _stored_in(program, fact.location)
+            # Other readers of the attribute or the global may add to it.
+            yield from ((reader, at) for reader, at, _ in program.readers.get(fact.location, ()))
+            yield from program.writers.get(fact.location, ())
     if op.code == "parameter":
         for caller, _, call in program.callers.get(context, ()):
             given = [argument.source for argument, parameter, _ in call.bindings if parameter == index]
@@ -95,11 +91,5 @@ def _parts(context: Context, index: int) -> Iterator[int]:
         match context.view(user):
             case Assignment() as store if store.owner == index and store.op.code != "set-attribute":
                 yield store.value
-            case Call() as call if call.receiver == index and call.method in _ADDING:
+            case Call() as call if call.receiver == index and call.method in ADDING:
                 yield from call.arguments[-1:]
-
-
-def _stored_in(program: Program, location: HeapLocation) -> Iterator[Point]:
-    """Yields the values that an attribute or a global is given, and its other readings, which may add to it."""
-    yield from ((reader, at) for reader, at, _ in program.readers.get(location, ()))
-    yield from program.writers.get(location, ())

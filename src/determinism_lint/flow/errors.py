@@ -1,9 +1,9 @@
-"""Where an error goes that an operation raises."""
+"""Finds where an error goes that an operation raises."""
 
 from msgspec import Struct
 
 from determinism_lint.flow.program import Program
-from determinism_lint.ir.origins import is_inside
+from determinism_lint.ir.origins import called_name, is_inside
 from determinism_lint.resolve.domain.contexts import Context, Point
 
 _ANYTHING = frozenset({"Exception", "BaseException"})
@@ -11,19 +11,21 @@ _ANYTHING = frozenset({"Exception", "BaseException"})
 
 class Unwinding(Struct):
     handlers: list[Point] = []
-    """Those that may get it."""
+    """These `except` blocks may get the error."""
     skipped: list[tuple[Context, range]] = []
-    """The operations that it keeps from running."""
+    """The error keeps these operations from running."""
     starts: list[Context] = []
-    """Those of the workflow's starts that it may leave."""
+    """The error may leave the workflow through these of its starts."""
 
 
 def unwind(program: Program, context: Context, index: int) -> Unwinding:
-    found, pending = Unwinding(), [(context, index)]
+    found = Unwinding()
+    pending = [(context, index)]
     error = _error_name(context, index)
     seen = set(pending)
     for context, index in pending:
-        ops, end = context.ops, None
+        ops = context.ops
+        end = None
         for handler in (at for at in context.plan.having("catch") if ops[at].number <= index < at):
             if index < _end_of_body(context, handler) and context.values[handler]:
                 found.handlers.append((context, handler))
@@ -34,7 +36,8 @@ def unwind(program: Program, context: Context, index: int) -> Unwinding:
                     break
         found.skipped.append((context, range(index + 1, end or len(ops))))
         if end is None:
-            found.starts += [context] if context in program.starts else []
+            if context in program.starts:
+                found.starts.append(context)
             callers = [(caller, at) for caller, at, _ in program.callers.get(context, ()) if (caller, at) not in seen]
             seen.update(callers)
             pending += callers
@@ -42,7 +45,7 @@ def unwind(program: Program, context: Context, index: int) -> Unwinding:
 
 
 def _end_of_body(context: Context, handler: int) -> int:
-    """The handlers of a `try` come right after its body."""
+    """Returns the first handler of the same `try`, which comes right after its body."""
     ops = context.ops
     while ops[handler - 1].code == "catch" and ops[handler - 1].number == ops[handler].number:
         handler -= 1
@@ -51,5 +54,7 @@ def _end_of_body(context: Context, handler: int) -> int:
 
 def _error_name(context: Context, index: int) -> str:
     op = context.ops[index]
-    raised = context.ops[op.inputs[0]] if op.code == "raise" and op.inputs else None
-    return "" if raised is None else raised.name or (context.ops[raised.inputs[0]].name if raised.inputs else "")
+    if op.code != "raise" or not op.inputs:
+        return ""
+    raised = context.ops[op.inputs[0]]
+    return called_name(context.ops, raised) if raised.inputs else raised.name

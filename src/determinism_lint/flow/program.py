@@ -1,9 +1,9 @@
-"""The code that a workflow can reach, as a graph that the rules ask questions of."""
+"""A program is the call graph of one workflow, with the indexes that the rules and the taint analysis need."""
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from determinism_lint.resolve.domain.abstract_values import NONE, NOTHING
 from determinism_lint.resolve.domain.contexts import Context, Fact, HeapLocation, Point
@@ -13,13 +13,15 @@ from determinism_lint.resolve.entries.workflows import Workflow
 Kind = TypeVar("Kind", bound=Fact)
 Found = TypeVar("Found")
 CallSite = tuple[Context, int, CallEdge]
-"""A caller, and its call."""
+"""A call site is the caller, the operation that calls, and the edge to the callee."""
+OpTest = Callable[[Context, int], object]
+"""It says something of an operation, by a true or a false value."""
 
 ACTS = frozenset({"command", "schedules", "draw", "context", "forwards", "waits"})
 
 
 def worked_out(context: Context, key: Hashable, work: Callable[[Context], Found]) -> Found:
-    """Keeps an answer about one context for all the workflows that share it."""
+    """Caches an answer about one context for all the workflows that share it."""
     summary = context.summary
     found: Found | None = summary.get(key)
     if found is None:
@@ -39,15 +41,28 @@ def _by_type(context: Context) -> dict[type, list[Any]]:
     return found
 
 
-def explore(starts: Iterable[Context]) -> dict[Context, CallSite | None]:
-    """All that runs on the workflow's thread, nearest first, each with the last call of a shortest way to it."""
+def calls_with_role(context: Context, role: str) -> list[int]:
+    roles, calls = context.heap.project.catalog.roles, facts_of(context, LibraryCall)
+    return worked_out(context, (LibraryCall, role), lambda _: [at for _, at, call in calls if role in roles(call.name)])
+
+
+def has_fact(context: Context, index: int, kind: type[Fact]) -> bool:
+    return kind in map(type, context.facts.get(index, ()))
+
+
+def is_awaited(context: Context, index: int) -> bool:
+    return any(context.ops[user].code == "await" for user in context.plan.users[index])
+
+
+def explore(starts: Iterable[Context], is_barred: OpTest | None = None) -> dict[Context, CallSite | None]:
+    """Maps all that runs without the barred calls, nearest first, to the last call of a shortest call chain to it."""
     found: dict[Context, CallSite | None] = dict.fromkeys(starts)
     queue = deque(found)
     while queue:
-        for call in facts_of(queue.popleft(), CallEdge):
-            if call[2].callee not in found and call[2].how != "thread":
-                found[call[2].callee] = call
-                queue.append(call[2].callee)
+        for caller, at, edge in facts_of(queue.popleft(), CallEdge):
+            if edge.callee not in found and edge.how != "thread" and not (is_barred and is_barred(caller, at)):
+                found[edge.callee] = caller, at, edge
+                queue.append(edge.callee)
     return found
 
 
@@ -58,10 +73,12 @@ class Program:
         self.starts = set(workflow.starts if starts is None else starts)
         self.reached = explore(workflow.starts if starts is None else starts)
         self._gathered: dict[Hashable, list[Any]] = {}
+        self._answers: dict[Hashable, object] = {}
         self._reaching: dict[Hashable, Reaching] = {}
+        self._called_inside: dict[OpTest, Collection[Context]] = {}
 
     def gather(self, work: Callable[[Context], list[Found]]) -> list[Found]:
-        """The answers about each context that is reached, which have to depend on that context alone."""
+        """Joins the answers about all reached contexts. Each answer has to depend on its context alone."""
         if work not in self._gathered:
             found = self._gathered[work] = []
             for context in self.reached:
@@ -69,24 +86,35 @@ class Program:
                 found += worked_out(context, work, work) if own is None else own
         return self._gathered[work]
 
-    def once(self, work: "Callable[[Program], list[Found]]") -> list[Found]:
-        """An answer about all of it."""
-        if work not in self._gathered:
-            self._gathered[work] = work(self)
-        return self._gathered[work]
+    def once(self, work: "Callable[[Program], Found]") -> Found:
+        """Caches an answer about the whole program."""
+        if work not in self._answers:
+            self._answers[work] = work(self)
+        return cast(Found, self._answers[work])
 
     def facts(self, kind: type[Kind]) -> list[tuple[Context, int, Kind]]:
         if kind not in self._gathered:
             self._gathered[kind] = [each for context in self.reached for each in context.summary[Fact].get(kind, ())]
         return self._gathered[kind]
 
+    def calls(self, role: str) -> list[tuple[Context, int, LibraryCall]]:
+        """Returns the calls of the library functions that have this role in the catalog."""
+        return [each for each in self.facts(LibraryCall) if role in self.catalog.roles(each[2].name)]
+
     def acts(self, *wanted: str) -> list[tuple[Context, int, str, str]]:
-        """The operations that play one of these roles, each with that role and its name."""
+        """Returns the operations that play one of these `ACTS`, each with that role and the name that it calls."""
         return [each for each in self.gather(_acts) if each[2] in wanted]
+
+    def runs_inside(self, context: Context, index: int, test: OpTest) -> bool:
+        """Tells whether the test holds for an operation, or for a call on any call chain that leads to it."""
+        if test not in self._called_inside:
+            calls = [edge for caller, at, edge in self.facts(CallEdge) if edge.how != "thread" and test(caller, at)]
+            self._called_inside[test] = explore(edge.callee for edge in calls)
+        return context in self._called_inside[test] or bool(test(context, index))
 
     @cached_property
     def outside(self) -> list[Context]:
-        """What ran at import or in a worker's set-up, as far as the workflow reads from it."""
+        """Lists what ran at import or in a worker's set-up, as far as the workflow reads from it."""
         found = dict.fromkeys(self.gather(_sources))
         pending = list(found)
         while pending:
@@ -98,17 +126,15 @@ class Program:
     @cached_property
     def callers(self) -> dict[Context, list[CallSite]]:
         found = defaultdict(list)
-        for call in [
-            *self.facts(CallEdge),
-            *[each for context in self.outside for each in facts_of(context, CallEdge)],
-        ]:
+        outside = [each for context in self.outside for each in facts_of(context, CallEdge)]
+        for call in self.facts(CallEdge) + outside:
             if call[2].how != "thread":
                 found[call[2].callee].append(call)
         return found
 
     @cached_property
     def readers(self) -> dict[Point | HeapLocation, list[tuple[Context, int, Link | None]]]:
-        """Of each heap location, and of each value that other contexts read."""
+        """Lists the operations that read each heap location, and each value of another context."""
         found = defaultdict(list)
         for context in (*self.reached, *self.outside):
             for source, reader in worked_out(context, _readings, _readings):
@@ -126,18 +152,17 @@ class Program:
 
     @cached_property
     def given_objects(self) -> dict[HeapLocation, list[Point]]:
-        """Of each attribute, the arguments that a constructor keeps there, and that its caller may still hold."""
+        """Lists the arguments that a constructor keeps in each attribute, and that its caller may still hold."""
         found = defaultdict(list)
         for context, _, write in self.facts(Write):
-            source = write.argument.source
-            if source and context.code.graph.name == "__init__" and write.argument.key is None:
-                found[write.location].append((context, source))
+            if write.argument.source and context.code.graph.name == "__init__" and write.argument.key is None:
+                found[write.location].append((context, write.argument.source))
         return found
 
     def call_chain_to(
         self, context: Context, ends_at: Callable[[Context], bool] = lambda _: False
     ) -> tuple[Context, list[CallSite]]:
-        """The shortest, from a start or from the nearest context on it that `ends_at` accepts: that, and the calls."""
+        """Returns the head and the calls of the shortest chain from a start, or from where `ends_at` first holds."""
         calls = []
         while (call := self.reached.get(context)) and not ends_at(context):
             calls.append(call)
@@ -151,16 +176,16 @@ class Program:
 
     @property
     def commands(self) -> "Reaching":
-        """What a replay compares, or what shifts it."""
+        """Leads to the commands, which a replay compares, and to the tasks and random draws that affect them."""
         return self.issuing("command", "schedules", "draw")
 
 
 class Reaching:
-    """Tells which contexts and blocks lead to one of some operations, and to which."""
+    """It tells which contexts and blocks lead to one of some operations, and to which."""
 
     def __init__(self, program: Program, points: list[Point]) -> None:
         self.points: dict[Context, list[tuple[int, Point]]] = defaultdict(list)
-        """Each context's operations that are one of them or call one, with the one that they lead to."""
+        """It lists each context's operations that are one of them or call one, with the one that they lead to."""
         self._blocks: dict[tuple[Context, bool], dict[int, Point]] = {}
         queue = deque((context, index, (context, index)) for context, index in points)
         while queue:
@@ -173,7 +198,7 @@ class Reaching:
         return self.points[context][0][1] if context in self.points else None
 
     def under(self, context: Context, block: int, is_lexical: bool = False) -> Point | None:
-        """One whose running depends on the block. Unless `is_lexical`, code after a jump in the block counts."""
+        """Returns one whose running depends on the block. Unless `is_lexical`, code after a jump in it counts too."""
         if context not in self.points:
             return None
         if (context, is_lexical) not in self._blocks:
@@ -189,21 +214,23 @@ class Reaching:
                     seen.add(block)
                     yield block, witness
                     op = ops[block]
-                    pending += (op.inputs[:1] if is_lexical else op.inputs) if op.code == "merge" else [op.block]
+                    if op.code == "merge":
+                        pending += op.inputs[:1] if is_lexical else op.inputs
+                    else:
+                        pending.append(op.block)
 
 
 def _acts(context: Context) -> list[tuple[Context, int, str, str]]:
     roles = context.heap.project.catalog.roles
-    found = [
-        (context, index, "command", fact.function.code.graph.name) for _, index, fact in facts_of(context, Scheduled)
-    ]
+    found = [(context, at, "command", fact.function.code.graph.name) for _, at, fact in facts_of(context, Scheduled)]
     for _, index, call in facts_of(context, LibraryCall):
         own = roles(call.name)
         if "timed-command" in own and _has_timeout(call):
             own |= {"command"}
-        found += [(context, index, act, call.name) for act in sorted(ACTS & own)] if own else ()
-    for index in [at for at in context.plan.having("call") if context.ops[at].name == "cancel"]:
-        if context.values[index] and not any(type(fact) is CallEdge for fact in context.facts.get(index, ())):
+        if own:
+            found += [(context, index, act, call.name) for act in sorted(ACTS & own)]
+    for index in context.plan.having("call"):
+        if context.ops[index].name == "cancel" and context.values[index] and not has_fact(context, index, CallEdge):
             found.append((context, index, "schedules", "cancel"))
     return found
 
@@ -214,11 +241,13 @@ def _has_timeout(call: LibraryCall) -> bool:
 
 
 def _sources(context: Context) -> list[Context]:
-    found = [fact.context for _, _, fact in facts_of(context, Link)] + [
-        fact.context for _, _, fact in facts_of(context, SetUp)
-    ]
+    """Lists the contexts outside the run from which this one gets values."""
+    found = [fact.context for _, _, fact in facts_of(context, Link)]
+    found += [fact.context for _, _, fact in facts_of(context, SetUp)]
     for _, _, edge in facts_of(context, CallEdge):
-        found += [edge.callee, *([edge.callee.outer] if edge.defaults and edge.callee.outer else ())]
+        found.append(edge.callee)
+        if edge.defaults and edge.callee.outer:
+            found.append(edge.callee.outer)
     return [each for each in dict.fromkeys(found) if each.phase != "run"]
 
 

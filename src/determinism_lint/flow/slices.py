@@ -1,6 +1,6 @@
-"""Follows values forward, through calls, fields and the blocks that they decide.
+"""Propagates taint from sources along flow edges, through calls, fields and the blocks that a value decides.
 
-All the values of one question are followed together, so each step is taken once. A call returns only to the place
+All the sources of one question are followed together, so each edge is taken once. A call returns only to the place
 that it was made from, unless the question grows very large.
 """
 
@@ -20,9 +20,9 @@ from determinism_lint.resolve.domain.facts import CallEdge, Filled, Link, Read
 from determinism_lint.resolve.domain.memos import memoised
 
 AccessPath = tuple[Key, ...]
-"""Where in a value the followed one lies."""
+"""It says where in a value the taint lies: `("order", 0)` for `value.order[0]`, and `()` for the whole value."""
 SHALLOW = 2
-"""The keys of a path that are always told apart."""
+"""This many keys of an access path are always told apart."""
 # Recursion nests a value without end, and objects that hold each other do so in every order.
 MOST_DEEP_PATHS = 6
 MOST_DEEP_PLACES = 60
@@ -30,25 +30,24 @@ MOST_DEEP_PLACES = 60
 MOST_EXACT_STATES = 50_000
 MOST_USES = 1_000_000
 INSIDE: AccessPath = ("call",)
-"""The path of a block that is followed only because its function is called from a followed block."""
+"""This is the path of a block that is tainted only because a tainted block calls its function."""
 
-_KEEP_THE_PATH = frozenset(
-    {"same", "copied", "item", "attribute", "each", "put", "member", "picked", "extreme", "mapped", "within"}
-)
-_RECOLLECT = frozenset({"recollected", "unordered", "ranked", "keyed"})
-_NEED_THE_WHOLE = frozenset(
-    {"test", "truth", "identical", "repeats", "counted", "chooses", "fills", "changes", "callee"}
-)
+_KEEP_PATH = {"same", "copied", "item", "attribute", "each", "put", "member", "picked", "extreme", "mapped", "within"}
+_RECOLLECT = {"recollected", "unordered", "ranked", "keyed"}
+_NEED_THE_WHOLE = {"test", "truth", "identical", "repeats", "counted", "chooses", "fills", "changes", "callee"}
 
 
 class State(Struct, frozen=True):
+    """The value of the operation `index` is tainted at `path`. The policy gives the label its meaning."""
+
     context: Context
     index: int
     label: Hashable
     path: AccessPath = ()
     entry: int = -1
-    """Stands for the state through which its context was entered, if it was."""
+    """It numbers the state through which the taint entered the context, or is -1 if there is none."""
     is_change: bool = False
+    """The taint was put into this object, so it goes back to where the object came from."""
 
 
 class Use(Struct):
@@ -57,21 +56,21 @@ class Use(Struct):
 
 
 class TaintPolicy:
-    """What a rule follows. As it stands, everything that depends on a value."""
+    """A policy says which edges carry a rule's taint. This one taints everything that depends on a source."""
 
     may_spread = True
-    """Whether what lies deep in a value is taken for all that is around it. If not, its exact place is followed."""
+    """If true, a long access path is cut, which taints all around its end. If false, the exact path is followed."""
     most_places = MOST_USES
-    """To which one start is followed. A policy that lowers this has to assume the worst of `Slice.too_wide`."""
+    """One source reaches at most this many states. A policy that lowers it must assume the worst of `too_wide`."""
 
     def carry(self, state: State, edge: FlowEdge) -> Hashable | None:
-        """The label after a step, or None where the step hides what is followed."""
+        """Returns the label after an edge, or None where the edge removes the taint."""
         return state.label
 
     def edges(self, program: Program, state: State) -> list[FlowEdge]:
         context, index = state.context, state.index
         if context.ops[index].code in BLOCKS and (witness := program.commands.under(context, index)):
-            return [FlowEdge("guards", context, index, witness=witness)]  # nothing else that it decides is worse
+            return [FlowEdge("guards", context, index, witness=witness)]  # Nothing else that it decides is worse.
         return edges_from(context, index)
 
 
@@ -83,13 +82,13 @@ class Slice:
         starts: Iterable[State],
         is_enough: Callable[[Use], bool] | None = None,
     ) -> None:
-        """A start is followed no further once it has led to a use that `is_enough`."""
+        """Follows each source in `starts` until it reaches a sink, which is a use that `is_enough`."""
         self.program = program
         self.states: list[State] = []
         self.uses: list[Use] = []
-        """Each step that was taken, nearest first."""
+        """It lists each edge that was taken, nearest first."""
         self.enough: dict[State, Use] = {}
-        """The states that lead to such a use."""
+        """It maps each state that leads to a sink to that sink."""
         self.too_wide: list[State] = []
         self._policy = policy
         self._is_enough = is_enough
@@ -122,44 +121,41 @@ class Slice:
             self._is_coarse = len(self.states) > MOST_EXACT_STATES
             number = self._queue.popleft()
             if number in self._followed:
-                self._visit(self._after[number])
+                for after in self._after[number]:
+                    self._visit(after)
             else:
                 self._followed.add(number)
                 self._follow(number)
         if start not in self.enough:
             self._exhausted |= self._visited
 
-    def _visit(self, numbers: Iterable[int]) -> None:
-        for number in numbers:
-            if number not in self._visited and number not in self._exhausted:
-                self._visited.add(number)
-                self._queue.append(number)
+    def _visit(self, number: int) -> None:
+        if number not in self._visited and number not in self._exhausted:
+            self._visited.add(number)
+            self._queue.append(number)
 
-    def _settle(self, number: int, use: Use) -> None:
+    def _spread_back(self, found: dict[State, Use], number: int, use: Use) -> None:
+        """Notes the use for a state and for all that lead to it, unless they have one already."""
         pending = [number]
         while pending:
-            if (state := self.states[number := pending.pop()]) not in self.enough:
-                self.enough[state] = use
+            number = pending.pop()
+            if (state := self.states[number]) not in found:
+                found[state] = use
                 pending += self._before[number]
 
     def reaching(self, uses: Iterable[Use]) -> dict[State, Use]:
-        """For each state that leads to one of the uses, the first of them that it leads to."""
-        found: dict[int, Use] = {}
+        """Maps each state that leads to one of the uses to the first that it leads to."""
+        found: dict[State, Use] = {}
         for use in uses:
-            pending = [self._numbers[use.state]]
-            while pending:
-                if (number := pending.pop()) not in found:
-                    found[number] = use
-                    pending += self._before[number]
-        return {self.states[number]: use for number, use in found.items()}
-
-    def ending_in(self, matters: Callable[[Use], bool]) -> dict[State, Use]:
-        return self.reaching(filter(matters, self.uses))
+            self._spread_back(found, self._numbers[use.state], use)
+        return found
 
     def onward_from(self, start: State) -> dict[State, State | None]:
-        """All that one start leads to, each with the state before it on a shortest way."""
-        states, before = self.states, {self._numbers[start]: -1}
-        for number in (queue := list(before)):
+        """Maps each state that a source leads to, to the state before it on a shortest path."""
+        states = self.states
+        before = {self._numbers[start]: -1}
+        queue = list(before)
+        for number in queue:
             for after in self._after[number]:
                 if after not in before:
                     before[after] = number
@@ -167,11 +163,12 @@ class Slice:
         return {states[number]: states[earlier] if earlier >= 0 else None for number, earlier in before.items()}
 
     def before(self, state: State) -> list[State]:
-        """The states from which it is one step away. The first is on a shortest way from a start."""
+        """Returns the states from which one edge leads here. The first is on a shortest path from a source."""
         return [self.states[each] for each in self._before[self._numbers[state]]]
 
     def _reach(self, source: int | None, state: State) -> int:
-        number = self._numbers.setdefault(state, count := len(self.states))
+        count = len(self.states)
+        number = self._numbers.setdefault(state, count)
         if number == count:
             self.states.append(state)
             self._before.append([])
@@ -180,10 +177,9 @@ class Slice:
             self._before[number].append(source)
             self._after[source].append(number)
             if number != count and state in self.enough:
-                self._settle(source, self.enough[state])
-            if source in self._visited and number not in self._visited and number not in self._exhausted:
-                self._visited.add(number)
-                self._queue.append(number)
+                self._spread_back(self.enough, source, self.enough[state])
+            if source in self._visited:
+                self._visit(number)
         return number
 
     def _follow(self, number: int) -> None:
@@ -193,11 +189,11 @@ class Slice:
             self._follow_back(number, state)
             return
         for edge in self._policy.edges(self.program, state):
-            if not path or _path_after(path, edge.kind, edge.take, edge.put) is not None:  # most take another part
+            if not path or _path_after(path, edge.kind, edge.take, edge.put) is not None:  # Most take another part.
                 self._take(number, state, edge)
         for reader, at, link in self.program.readers.get((context, index), ()):
             kind: EdgeKind = "copied" if link and link.is_copy else "same"
-            self._take(number, state, FlowEdge(kind, reader, at, at, put=link.field or None if link else None))
+            self._take(number, state, FlowEdge(kind, reader, at, at, put=link.field if link and link.field else None))
         if index == context.code.graph.result and index:
             self._leave(number, state)
 
@@ -207,7 +203,7 @@ class Slice:
             return
         self.uses.append(use := Use(state, edge))
         if self._is_enough and self._is_enough(use):
-            self._settle(number, use)
+            self._spread_back(self.enough, number, use)
         if edge.location:
             self._store(number, state, edge.location, label, path)
         elif edge.call and edge.target is not None:
@@ -223,7 +219,7 @@ class Slice:
         return self._bounded(after, len(path), edge.context, edge.at) if after and len(after) > 1 else after
 
     def _bounded(self, path: AccessPath, earlier: int, context: Context, index: int) -> AccessPath | None:
-        """`earlier` is how long it was before the operation."""
+        """Cuts a path that has grown too long, or gives it up. `earlier` is its length before the operation."""
         if self._policy.may_spread:
             return path[: 1 if self._is_coarse else SHALLOW]
         if len(path) <= max(SHALLOW, earlier):
@@ -238,16 +234,11 @@ class Slice:
 
     def _store(self, number: int, state: State, location: HeapLocation, label: Hashable, path: AccessPath) -> None:
         """A heap location gets a state of its own, so that its writers and its readers are not joined pair by pair."""
-        if (
-            state.context.phase in ("import", "set-up")
-            and type(location[0]) is Instance
-            and location[0].origin != "built"
-        ):
-            return  # it stands for every object of its class, and a change of one is followed through that one
-        own = self._locations.setdefault(
-            (location, label, path), State(state.context, -1 - len(self._locations), label, path)
-        )
-        known = self._reach(number, own)
+        owner = location[0]
+        if state.context.phase in ("import", "set-up") and type(owner) is Instance and owner.origin != "built":
+            return  # It stands for every object of its class, and a change of one is followed through that one.
+        own = State(state.context, -1 - len(self._locations), label, path)
+        known = self._reach(number, self._locations.setdefault((location, label, path), own))
         if known not in self._followed:
             self._followed.add(known)
             for reader, at, _ in self.program.readers.get(location, ()):
@@ -264,7 +255,7 @@ class Slice:
             self._return(number, self.states[number].entry, edge, leaving)
 
     def _leave(self, number: int, state: State) -> None:
-        """Through the result, or through a parameter whose object was changed."""
+        """Takes the taint back to the callers, through the result or a parameter whose object was changed."""
         if state.entry >= 0:
             self._exits[state.entry].append(state)
             for caller, edge in self._calls[state.entry]:
@@ -284,13 +275,11 @@ class Slice:
                 for argument, parameter, place in call.bindings
                 if parameter == leaving.index and argument.source is not None
             ]
+        elif call.how == "effect":
+            return
         else:
             kind: EdgeKind = "derived" if call.how == "callback" else "same"
-            edges = (
-                []
-                if call.how == "effect"
-                else [FlowEdge(kind, context, entering.at, entering.at, put=call.field or None, detail="return")]
-            )
+            edges = [FlowEdge(kind, context, entering.at, entering.at, put=call.field or None, detail="return")]
         for edge in edges:
             path = self._path_of(leaving.path, edge)
             label = None if path is None else self._policy.carry(leaving, edge)
@@ -298,18 +287,20 @@ class Slice:
                 self._reach(source, State(context, edge.target, label, path, entry, edge.is_change))
 
     def _follow_back(self, number: int, state: State) -> None:
+        """Taints the aliases of a changed object: what it came from, what holds it, and what it was made of."""
         context, index, label, path, entry = state.context, state.index, state.label, state.path, state.entry
         op = context.ops[index]
         if op.code == "constant" or any(map(is_workflow, context.values[index])):
             return
         self._reach(number, replace(state, is_change=False))
         for parent, place in parents(context.ops, index):
-            kept = self._bounded(path if place is None else (place, *path), len(path), context, index)
+            kept = self._bounded(_under(place, path), len(path), context, index)
             if kept is not None:
                 self._reach(number, State(context, parent, label, kept, entry, True))
-        for inner, place in _put_together(context, index) if len(path) > 1 else ():
-            if _fits(place, path[0]) or _fits(path[0], place):
-                self._reach(number, State(context, inner, label, path[1:], entry, True))
+        if len(path) > 1:
+            for inner, place in _put_together(context, index):
+                if _fits(place, path[0]) or _fits(path[0], place):
+                    self._reach(number, State(context, inner, label, path[1:], entry, True))
         for fact in context.facts.get(index, ()):
             if type(fact) is Read:
                 self._store(number, state, fact.location, label, path)
@@ -325,13 +316,13 @@ class Slice:
 
 
 def _is_getter(context: Context) -> bool:
-    """Whether it may return an attribute or a global itself, or what lies in one."""
+    """Tells whether a function may return an attribute or a global itself, or what lies in one."""
     origins = lineage(context.ops, context.code.graph.result)
     return any(at in origins and context.ops[at].code != "call" for _, at, _ in facts_of(context, Read))
 
 
 def _put_together(context: Context, index: int) -> list[tuple[int, Key]]:
-    """What a display or a record was made of. pydantic copies the collections that it is given."""
+    """Returns what a literal or a record was made of, but not the collections that pydantic copies."""
     fills = [fact for fact in context.facts.get(index, ()) if type(fact) is Filled and fact.argument.key is None]
     is_copied = any(type(kind) is Instance and kind.scope.is_pydantic for kind in context.values[index])
     fields = [] if is_copied else [(each.argument.source, each.field) for each in fills]
@@ -340,7 +331,7 @@ def _put_together(context: Context, index: int) -> list[tuple[int, Key]]:
 
 @memoised
 def _path_after(path: AccessPath, kind: EdgeKind, take: Key | None, put: Key | None) -> AccessPath | None:
-    """None where the step takes another part of the value."""
+    """Returns the access path after an edge, or None where the edge takes another part of the value."""
     if path and kind in _NEED_THE_WHOLE:
         return None
     if kind == "enters":
@@ -351,16 +342,23 @@ def _path_after(path: AccessPath, kind: EdgeKind, take: Key | None, put: Key | N
             return None
         path = path[1:]
     if kind in _RECOLLECT:
-        if take is not None:  # the values or the items of a dict
-            return (ELEMENT, *(() if put is None else (put,)), *path) if was_inside else ()
-        return path if not path else (ELEMENT, *path[1:]) if _fits(path[0], ELEMENT) else None
-    if kind == "mapped" and path[1:2] == (1,) and _fits(path[0], ELEMENT):  # a dict is made of pairs
+        return _in_new_collection(path, take, put) if was_inside else ()
+    if kind == "mapped" and path[1:2] == (1,) and _fits(path[0], ELEMENT):  # A dict is made of pairs.
         path = (VALUE, *path[2:])
     if kind == "paired":
-        return (ELEMENT, *(() if put is None else (put, *path[1:]))) if path else ()
-    if kind not in _KEEP_THE_PATH:
-        path = ()
-    return path if put is None else (put, *path)
+        inner = () if put is None else (put, *path[1:])
+        return (ELEMENT, *inner) if path else ()
+    return _under(put, path if kind in _KEEP_PATH else ())
+
+
+def _in_new_collection(path: AccessPath, take: Key | None, put: Key | None) -> AccessPath | None:
+    if take is not None:  # These are the values or the items of a dict.
+        return (ELEMENT, *_under(put, path))
+    return (ELEMENT, *path[1:]) if _fits(path[0], ELEMENT) else None
+
+
+def _under(key: Key | None, path: AccessPath) -> AccessPath:
+    return path if key is None else (key, *path)
 
 
 def _fits(place: Key, taken: Key) -> bool:

@@ -1,4 +1,4 @@
-"""The ways from a workflow class to a context: the shortest for each place where one leaves the workflow's file."""
+"""Finds the call chains from a workflow to a context: the shortest for each call that leaves the workflow's file."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -6,13 +6,11 @@ from collections.abc import Iterator
 from determinism_lint.flow.program import CallSite, Program
 from determinism_lint.resolve.domain.contexts import Context
 
-Onward = dict[Context, CallSite | None]
-
 
 def call_chains_into(program: Program, target: Context) -> Iterator[tuple[Context, list[CallSite]]]:
-    """Each is a context that `program.reached` leads to, and the calls from there on."""
+    """Yields a context that `program.reached` leads to, with the calls from there to the target."""
     home = program.workflow.home
-    onward: Onward = {target: None}
+    onward: dict[Context, CallSite | None] = {target: None}
     queue = deque([target])
     while queue:
         callee = queue.popleft()
@@ -29,9 +27,9 @@ def call_chains_into(program: Program, target: Context) -> Iterator[tuple[Contex
                 queue.append(caller)
 
 
-def _calls_from(onward: Onward, context: Context) -> list[CallSite]:
-    kind = []
+def _calls_from(onward: dict[Context, CallSite | None], context: Context) -> list[CallSite]:
+    calls = []
     while call := onward[context]:
-        kind.append(call)
+        calls.append(call)
         context = call[2].callee
-    return kind
+    return calls

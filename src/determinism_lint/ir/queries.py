@@ -2,7 +2,9 @@
 
 from collections.abc import Hashable, Iterator
 
-from determinism_lint.ir.model import ENTRY, Op
+from determinism_lint.ir.model import ENTRY, Graph, Op
+from determinism_lint.ir.origins import lineage
+from determinism_lint.ir.views import Assignment, Call
 
 
 def origin(ops: list[Op], index: int) -> int:
@@ -34,3 +36,35 @@ def place(ops: list[Op], index: int) -> Hashable:
 
 def same_place(ops: list[Op], first: int, second: int) -> bool:
     return place(ops, first) == place(ops, second)
+
+
+def worked_on(ops: list[Op], index: int) -> int:
+    """Returns the `x` of `x.name`, `x.method()`, `x[key] = value`, `del x[key]` or `x += value`."""
+    return ops[index].inputs[0]
+
+
+def call_at(ops: list[Op], index: int) -> Call | None:
+    return Call(ops, index) if ops[index].code == "call" else None
+
+
+def assigned_value(ops: list[Op], index: int) -> int | None:
+    """Returns the value that an operation assigns to an attribute, an item or a global."""
+    return Assignment(ops, index).value if ops[index].code.startswith("set-") else None
+
+
+def is_augmented(op: Op) -> bool:
+    """Tells whether an operation is like `x += value`."""
+    return op.code == "binary" and bool(op.number)
+
+
+def is_local(ops: list[Op], index: int) -> bool:
+    """Tells whether an object comes from no global, attribute or parameter."""
+    return all(ops[each].code not in ("name", "attribute", "parameter") for each in lineage(ops, index))
+
+
+def is_written_in(inner: Op, outer: Op) -> bool:
+    return outer.start <= inner.start < outer.end
+
+
+def returned_values(graph: Graph) -> tuple[int, ...]:
+    return graph.ops[graph.result].inputs[::2]

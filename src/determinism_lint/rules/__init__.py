@@ -1,1 +1,1 @@
-"""From what a workflow reaches to hazards and their traces."""
+"""The rules find the hazards in what a workflow reaches."""

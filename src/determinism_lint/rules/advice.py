@@ -1,4 +1,4 @@
-"""The help under a finding. A fix's planner adds the activity to write, or why there is no safe fix."""
+"""Words the help under a finding. A fix's planner adds the activity to write, or why there is no safe fix."""
 
 import re
 
@@ -16,7 +16,7 @@ def names_a_secret(text: str) -> bool:
 
 
 def way_out_of(code: str, usual: str, line: str) -> str:
-    """`line` is the source from the hazard to the end of its line."""
+    """Returns the remedy to offer. `line` is the source from the hazard to the end of its line."""
     is_secret = code == ENVIRONMENT and any(map(names_a_secret, re.findall(r"[\"'](\w+)[\"']", line)[:1]))
     return "move the code that uses this secret to an activity, and read it there" if is_secret else usual
 

@@ -1,18 +1,18 @@
-"""DET101 to DET206: uses of the names that the catalog bans."""
+"""DET101 to DET206 report uses of the names that the catalog bans."""
 
 from collections.abc import Iterator
 
 from msgspec import Struct
 
 from determinism_lint.catalog import Ban, Catalog
-from determinism_lint.flow.guards import answered_no
+from determinism_lint.flow.conditions import answered_no
 from determinism_lint.flow.program import Program, facts_of
 from determinism_lint.flow.slices import State
 from determinism_lint.resolve.domain import containers
 from determinism_lint.resolve.domain.abstract_values import GIVEN, Library
 from determinism_lint.resolve.domain.contexts import Context
 from determinism_lint.resolve.domain.facts import LibraryCall, LibraryRead
-from determinism_lint.resolve.models import conditions, times
+from determinism_lint.resolve.models import conditions
 from determinism_lint.rules.hazard import Hazard, short_name
 from determinism_lint.rules.impact.tracking import ANY, PRESENT, changed_arguments
 from determinism_lint.rules.seeding import seeded_draws
@@ -31,17 +31,13 @@ WORDING = {
     "DET205": ("runs another process", TO_ACTIVITY),
     "DET206": ("runs work outside the workflow's event loop", TO_ACTIVITY),
 }
-# By role, where the library makes the call itself and the usual replacement cannot be put in.
+# With these roles the library makes the call itself, so the usual replacement cannot be put in.
 WAYS_OUT = {
     "retry-policy": "use the activity's own retry policy, or fixed attempts and waits in an `async def`",
     "checks-value": "use a plain type, and check the value in an activity or against `{workflow}.now()`",
     "logs-in-thread": "call the method without the `a`",
 }
-# An archive that is open was judged where it was opened.
-IN_MEMORY_FILES = frozenset({Library("io.StringIO()"), Library("io.BytesIO()"), Library("zipfile.ZipFile()")})
 _ACTING = ("DET104", "DET201", "DET202", "DET203", "DET205", "DET206")
-# These take a naive value for the host's local time.
-_LOCAL_WHEN_NAIVE = (f"{times.DATETIME}.timestamp", f"{times.DATETIME}.astimezone")
 
 
 class BannedUse(Struct):
@@ -58,21 +54,24 @@ def check(program: Program) -> Iterator[Hazard]:
     for use in uses:
         if use.code == "DET103" and (use.context, use.index) in seeded:
             continue
-        # A reading that a replay skips can only differ through what it changes, which is DET403's matter.
+        # A look at the clock that a replay skips can only differ through what it changes, which DET403 reports.
         if use.code != "DET101" or not answered_no(use.context, use.index, "replaying"):
-            effect, way_out = WORDING[use.code]
-            way_out = next((WAYS_OUT[role] for role in WAYS_OUT if role in program.catalog.roles(use.name)), way_out)
-            problem, site = f"`{short_name(use.name)}` {effect}", use.context.site(use.index)
-            starts: tuple[State, ...] = (
-                State(use.context, use.index, PRESENT if use.code in ("DET101", "DET102") else ANY),
-            )
-            changed = changed_arguments(use.context, use.index) if use.code == "DET103" else []
-            starts += tuple([State(use.context, each, ANY, is_change=True) for each in changed])
-            hazard = Hazard(use.code, use.context, use.index, site, problem, way_out, subject=use.name, starts=starts)
-            if use.code in _ACTING:
-                hazard.least, hazard.harm = "side-effect", "does so again at each replay"
-            hazard.may_raise = use.code.startswith("DET2")
-            yield hazard
+            yield _hazard(program, use)
+
+
+def _hazard(program: Program, use: BannedUse) -> Hazard:
+    context, index, code = use.context, use.index, use.code
+    effect, way_out = WORDING[code]
+    way_out = next((WAYS_OUT[role] for role in WAYS_OUT if role in program.catalog.roles(use.name)), way_out)
+    problem = f"`{short_name(use.name)}` {effect}"
+    hazard = Hazard(code, context, index, context.site(index), problem, way_out, subject=use.name)
+    hazard.starts = (State(context, index, PRESENT if code in ("DET101", "DET102") else ANY),)
+    if code == "DET103":
+        hazard.starts += tuple(State(context, each, ANY, is_change=True) for each in changed_arguments(context, index))
+    if code in _ACTING:
+        hazard.least, hazard.harm = "side-effect", "does so again at each replay"
+    hazard.may_raise = code.startswith("DET2")
+    return hazard
 
 
 def banned_uses(context: Context) -> list[BannedUse]:
@@ -84,7 +83,7 @@ def banned_uses(context: Context) -> list[BannedUse]:
     ]
     for _, index, call in facts_of(context, LibraryCall):
         code = next((ban.code for ban in catalog.bans(call.name) if _applies(catalog, ban, call)), None)
-        if code is None and call.name in _LOCAL_WHEN_NAIVE and call.state == "naive" and call.is_direct:
+        if code is None and call.state == "naive" and call.is_direct and "local-when-naive" in catalog.roles(call.name):
             code = "DET105"
         if code:
             found.append(BannedUse(context, index, call.name, code, call))
@@ -100,4 +99,8 @@ def _applies(catalog: Catalog, ban: Ban, call: LibraryCall) -> bool:
 def _is_in_memory(catalog: Catalog, call: LibraryCall) -> bool:
     if "reads-lines" in catalog.roles(call.name) and containers.containers_in(call.arguments.value(0, "fname")):
         return True
-    return any(each.value and each.value - GIVEN <= IN_MEMORY_FILES for each in call.arguments.all())
+    return any(
+        all(type(kind) is Library and "in-memory-file" in catalog.roles(kind.name) for kind in each.value - GIVEN)
+        for each in call.arguments.all()
+        if each.value
+    )

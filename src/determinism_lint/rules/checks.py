@@ -1,4 +1,4 @@
-"""All the rules that read a solved workflow."""
+"""Runs all the rules that read a solved workflow."""
 
 from determinism_lint.flow.program import Program
 from determinism_lint.rules import (

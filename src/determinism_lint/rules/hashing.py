@@ -1,5 +1,7 @@
-"""Which values have the same hash in every process."""
+"""Tells which values have the same hash in every process."""
 
+from determinism_lint.ir.queries import origin
+from determinism_lint.ir.views import Call, Wrapper
 from determinism_lint.resolve.domain import containers
 from determinism_lint.resolve.domain.abstract_values import (
     ABSENT,
@@ -28,21 +30,20 @@ def has_stable_hash(context: Context, value: ValueSet) -> bool:
 
 
 def is_of_recorded_numbers(context: Context, index: int) -> bool:
-    """Whether a set is made of the result of an activity that is called by name and declares numbers."""
-    ops = context.ops
-    while ops[index].code in ("declare", "narrow", "await") or _makes_set_of_one_argument(context, index):
-        index = ops[index].inputs[ops[index].code == "call"]
-    roles, reader = context.heap.project.catalog.roles, context.heap.lookup_context(context)
+    """Tells whether a set is made of the result of an activity that is called by name and declares numbers."""
+    index = origin(context.ops, index)
     calls = [fact for fact in context.facts.get(index, ()) if type(fact) is LibraryCall]
+    makes_set = [call.name for call in calls] in (["builtins.set"], ["builtins.frozenset"])
+    match context.view(index):
+        case Wrapper() as awaiting if awaiting.op.code == "await":
+            return is_of_recorded_numbers(context, awaiting.value)
+        case Call(positional=[given], arguments=[_]) if makes_set:
+            return is_of_recorded_numbers(context, given)
+    roles = context.heap.project.catalog.roles
     wanted = [text_of(call.arguments.value(0, "activity")) for call in calls if "returns-result" in roles(call.name)]
-    found = [each for name in wanted if name for each in activities.named(reader, name)]
+    found = [each for name in wanted if name for each in activities.named(context.heap.lookup_context(context), name)]
     results = union([declared(each.code.graph.returns, each.code) for each in found])
     return bool(found) and has_stable_hash(context, containers.elements(results))
-
-
-def _makes_set_of_one_argument(context: Context, index: int) -> bool:
-    called = [fact.name for fact in context.facts.get(index, ()) if type(fact) is LibraryCall]
-    return called in (["builtins.set"], ["builtins.frozenset"]) and context.ops[index].labels == ("",)
 
 
 def _is_stable(context: Context, kind: AbstractValue) -> bool:

@@ -1,4 +1,4 @@
-"""What a rule finds, before it has a trace."""
+"""A hazard is what a rule finds, before it has a trace."""
 
 import re
 
@@ -8,6 +8,7 @@ from determinism_lint.findings import Impact
 from determinism_lint.flow.program import Program
 from determinism_lint.flow.slices import State, TaintPolicy
 from determinism_lint.ir.files import Site
+from determinism_lint.ir.queries import call_at
 from determinism_lint.resolve.domain.contexts import Context
 
 _LONGEST_QUOTE = 60
@@ -18,41 +19,41 @@ class Hazard(Struct):
     code: str
     context: Context
     index: int
-    """The operation at which the workflow meets it."""
+    """The workflow meets the hazard at this operation."""
     site: Site
     problem: str
     way_out: str
-    """May hold `{workflow}`, for the name of the SDK's API."""
+    """This is the remedy. It may hold `{workflow}`, for the name of the SDK's API."""
     via: tuple[tuple[Site, str], ...] = ()
-    """Steps between the operation and `site`."""
+    """These steps of the trace lie between the operation and `site`."""
     only_from: Program | None = None
-    """The part of the workflow in which it is a hazard, where it is none in the others."""
+    """If this is set, the operation is a hazard only in this part of the workflow."""
     subject: str = ""
-    """The library's name or the kind of use, from which a fix is chosen."""
+    """A fix is chosen by this, which is the library's name or the kind of use."""
     starts: tuple[State, ...] = ()
-    """The values that differ in a replay, from which its impact is followed."""
+    """These values differ in a replay. They are the sources of the taint that tells the impact."""
     policy: TaintPolicy | None = None
-    """How they are followed, where not as all that depends on them."""
+    """Without a policy, all that depends on them is tainted."""
     least: Impact = "logs"
+    """The hazard has at least this impact, wherever its value goes."""
     harm: str = ""
-    """Its impact wherever the value goes, and the words for that, which go on from "It"."""
+    """This describes that impact, as in "fails the workflow's task"."""
     may_raise: bool = False
 
 
 def quoted(site: Site) -> str:
-    """Names are never cut. Of a long expression the arguments are left out."""
+    """Quotes source text in a message. A long expression loses its arguments, and names are never cut."""
     text = " ".join(site.text.split())
-    return f"`{text if len(text) <= _LONGEST_QUOTE else _BRACKETS.sub(_emptied, text)}`"
-
-
-def _emptied(brackets: re.Match[str]) -> str:
-    return f"{brackets[0][0]}...{brackets[0][-1]}"
+    if len(text) > _LONGEST_QUOTE:
+        text = _BRACKETS.sub(lambda brackets: f"{brackets[0][0]}...{brackets[0][-1]}", text)
+    return f"`{text}`"
 
 
 def callee_site(context: Context, index: int) -> Site:
-    """A call without its arguments, or any other operation whole."""
-    site, op = context.site(index), context.ops[index]
-    return Site(site.file, site.start, context.code.base + op.number) if op.code == "call" else site
+    """Returns the place of a call without its arguments, or of any other operation whole."""
+    site = context.site(index)
+    call = call_at(context.ops, index)
+    return Site(site.file, site.start, context.code.base + call.callee_end) if call else site
 
 
 def short_name(name: str) -> str:

@@ -1,4 +1,4 @@
-"""DET305: the workflow depends on a value that was computed from a hazard at import, or as the worker started."""
+"""DET305 reports a value that the workflow uses, and that came from a hazard at import or as the worker started."""
 
 from collections.abc import Hashable, Iterator
 
@@ -26,7 +26,7 @@ UNCOMPARED_OPTIONS = (
     "api_key", "base_url", "server_url", "endpoint", "api_version", "credentials",
 )  # fmt: skip
 MOST_DEFINITIONS_SHOWN = 3
-_MATTERING = ("command", "result", "effect", "guards", "fails", "callee")
+_SINKS = ("command", "result", "effect", "guards", "fails", "callee")
 
 
 class _Imported(TaintPolicy):
@@ -39,8 +39,8 @@ class _Imported(TaintPolicy):
         return None if is_given and edge.at in worked_out(edge.context, _banned_at, _banned_at) else state.label
 
 
-class _OnItsWay(_Imported):
-    """It ends where the workflow gets hold of the value itself, and not only of something that holds it."""
+class _UntilRead(_Imported):
+    """This policy stops where the workflow gets hold of the value itself, and not only of something that holds it."""
 
     may_spread = False
 
@@ -52,11 +52,8 @@ class _OnItsWay(_Imported):
 
 
 def check(program: Program) -> Iterator[Hazard]:
-    in_run = {use.context.site(use.index) for use in program.gather(banned_uses)}
-    sources = [use for context in program.outside for use in worked_out(context, banned_uses, banned_uses)]
-    sources = [use for use in sources if use.code not in VALUELESS and use.context.phase != "types"]
-    sources = [use for use in sources if use.context.phase != "set-up" or use.context.site(use.index) not in in_run]
-    followed = Slice(program, _OnItsWay(), [State(use.context, use.index, "imported") for use in sources])
+    sources = _sources(program)
+    followed = Slice(program, _UntilRead(), [State(use.context, use.index, "imported") for use in sources])
     ends = [use for use in followed.uses if use.edge.context in program.reached and _matters(use)]
     reads = [read for source in sources for read in _reads_of(followed, ends, source)]
     used = Slice(program, _Imported(), [read for _, read, _, is_used in reads if not is_used], _matters).enough
@@ -65,32 +62,37 @@ def check(program: Program) -> Iterator[Hazard]:
             yield _hazard(source, read, definitions)
 
 
+def _sources(program: Program) -> list[BannedUse]:
+    in_run = {use.context.site(use.index) for use in program.gather(banned_uses)}
+    uses = [use for context in program.outside for use in worked_out(context, banned_uses, banned_uses)]
+    uses = [use for use in uses if use.code not in VALUELESS and use.context.phase != "types"]
+    return [use for use in uses if use.context.phase != "set-up" or use.context.site(use.index) not in in_run]
+
+
 def _reads_of(
     followed: Slice, ends: list[Use], source: BannedUse
 ) -> Iterator[tuple[BannedUse, State, list[Site], bool]]:
-    """Each with the variables through which it came, and whether it is known to matter."""
-    earlier_states, reached = (
-        followed.onward_from(State(source.context, source.index, "imported")),
-        followed.program.reached,
-    )
+    """Yields each read of the source, the variables that led there, and whether it is known to reach a sink."""
+    earlier_states = followed.onward_from(State(source.context, source.index, "imported"))
+    reached = followed.program.reached
     for state, before in earlier_states.items():
         if _is_read(state) and state.context in reached and not (before and _is_read(before)):
             yield source, replace(state, entry=-1), _definitions(earlier_states, state), False
     for end in (use for use in ends if use.state in earlier_states):
         state = end.state
-        while end.edge.kind == "result" and _is_on_its_way_out(state) and (before := earlier_states[state]):
+        while end.edge.kind == "result" and _is_being_returned(state) and (before := earlier_states[state]):
             state = before
         if state.context in reached:
             yield source, state, _definitions(earlier_states, state), True
 
 
-def _is_on_its_way_out(state: State) -> bool:
+def _is_being_returned(state: State) -> bool:
     graph = state.context.code.graph
     return graph.is_stand_in or state.index <= 0 or state.index == graph.result
 
 
 def _definitions(earlier_states: dict[State, State | None], state: State) -> list[Site]:
-    """The nearest first."""
+    """Lists the assignments of globals through which a value came, nearest first."""
     found: list[Site] = []
     while earlier := earlier_states[state]:
         state = earlier
@@ -110,8 +112,8 @@ def _hazard(source: BannedUse, read: State, definitions: list[Site]) -> Hazard:
     name = quoted(definitions[0]) if definitions else described
     problem = f"{name} comes from `{short_name(source.name)}` {when}, so it differs between workers"
     way_out = WAYS_OUT.get(source.code, "pass the value as input, or read it in an activity")
-    place, starts = source.context.site(source.index), (replace(read, entry=-1),)
-    return Hazard("DET305", context, read.index, place, problem, way_out, via, starts=starts)
+    place = source.context.site(source.index)
+    return Hazard("DET305", context, read.index, place, problem, way_out, via, starts=(replace(read, entry=-1),))
 
 
 def _is_read(state: State) -> bool:
@@ -124,7 +126,7 @@ def _matters(use: Use) -> bool:
         kinds = state.context.values[state.index]
         named = {activity_name(kind) if type(kind) is Function else kind for kind in kinds}
         return len(kinds) == 1 or len(named) > 1
-    return edge.kind in _MATTERING and edge.context.phase == "run"
+    return edge.kind in _SINKS and edge.context.phase == "run"
 
 
 def _banned_at(context: Context) -> set[int]:

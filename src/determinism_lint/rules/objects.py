@@ -7,8 +7,10 @@ from determinism_lint.flow.edge_kinds import FlowEdge
 from determinism_lint.flow.edges import edges_from
 from determinism_lint.flow.program import Program, worked_out
 from determinism_lint.flow.slices import Slice, State, TaintPolicy
-from determinism_lint.ir.origins import ELEMENT, VALUE, Key, called_name, changed_by, lineage
+from determinism_lint.ir.origins import ELEMENT, VALUE, Key, changed_by, lineage
+from determinism_lint.ir.queries import call_at, worked_on
 from determinism_lint.ir.shapes import needed_in
+from determinism_lint.ir.views import Assignment, Call, DictLiteral
 from determinism_lint.resolve.domain import containers
 from determinism_lint.resolve.domain.abstract_values import (
     ABSENT,
@@ -32,32 +34,41 @@ from determinism_lint.resolve.python.container_ops import place_of
 _IMMUTABLE = union(SCALARS.values()) | ABSENT | FOREIGN | UNSET
 _KEEPING = ("same", "item", "attribute", "each", "put", "picked", "changes")
 _COPYING_CALLS = ("list", "dict", "set", "copy", "deepcopy")
-# The objects in a followed collection, before and after a shallow copy of it.
+# These label the objects in a tainted collection, before and after a shallow copy of it.
 _HELD, _COPIED = "held in it", "held in a copy"
 
 
 class Object(TaintPolicy):
+    """This policy taints the aliases of a mutable object and of its parts, and nothing that is computed from it."""
+
     may_spread = False
 
     def __init__(self, program: Program) -> None:
         self._program = program
 
     def carry(self, state: State, edge: FlowEdge) -> Hashable | None:
-        label, op = state.label, edge.context.ops[edge.at]
+        label = state.label
         if edge.option == _HELD:
             return _HELD
         if _is_shallow_copy(edge):
-            if label == _HELD:
-                return _COPIED if _is_view(edge) or not self._copies_in_place else None
-            # A copy of a row no longer tells the object from those beside it.
-            return label if state.path and not isinstance(state.path[0], int) else None
+            return self._after_copy(state, edge)
         if label == _HELD or (edge.kind not in _KEEPING and edge.kind != "extreme"):
             return None
-        if edge.kind == "changes" and op.code == "binary":  # `+=` makes a new number or text
+        if edge.kind == "changes" and edge.context.ops[edge.at].code == "binary":
+            # On a number or a text, `+=` makes a new one.
             return label if containers.containers_in(edge.context.values[edge.at]) else None
-        if edge.take is None or len(state.path) > (label == _COPIED):  # it takes no part out of what is followed
-            return label
-        if label == _COPIED and edge.kind == "item" and edge.take not in self._kept_keys:
+        depth = 1 if label == _COPIED else 0
+        return label if edge.take is None or len(state.path) > depth else self._of_part(state, edge)
+
+    def _after_copy(self, state: State, edge: FlowEdge) -> Hashable | None:
+        if state.label == _HELD:
+            return _COPIED if _is_view(edge) or not self._copies_in_place else None
+        # A copy of a tuple no longer tells the object from those beside it.
+        return state.label if state.path and not isinstance(state.path[0], int) else None
+
+    def _of_part(self, state: State, edge: FlowEdge) -> Hashable | None:
+        """Returns the label of what an edge takes out of the tainted object."""
+        if state.label == _COPIED and edge.kind == "item" and edge.take not in self._kept_keys:
             return None
         part = edge.context.values[edge.target] if edge.target and not edge.call and edge.put is None else UNSET
         return "shared" if part <= UNSET or may_be_changed(edge.context, part) else None
@@ -78,7 +89,7 @@ class Object(TaintPolicy):
 
     @cached_property
     def _kept_keys(self) -> set[Key]:
-        """Those that a dict has from import, and under which the run never puts anything of its own."""
+        """Returns the keys that a dict has from import, and under which the run never puts anything of its own."""
         outside = {
             key for context in self._program.outside for key in worked_out(context, _assigned_keys, _assigned_keys)
         }
@@ -86,7 +97,7 @@ class Object(TaintPolicy):
 
     @cached_property
     def _copies_in_place(self) -> bool:
-        """Whether the run may replace all that a copy holds."""
+        """Tells whether the run may replace all that a copy holds."""
         return bool(self._program.gather(_replacements))
 
 
@@ -103,7 +114,7 @@ def _is_view(edge: FlowEdge) -> bool:
 
 
 def _is_shallow_copy(edge: FlowEdge) -> bool:
-    """It makes a new collection of the same objects."""
+    """Tells whether an edge makes a new collection of the same objects."""
     if edge.take is not None:
         return _is_view(edge)
     if edge.kind == "copied":
@@ -113,22 +124,24 @@ def _is_shallow_copy(edge: FlowEdge) -> bool:
 
 def _assigned_keys(context: Context) -> list[Key]:
     found: list[Key] = []
-    needed = needed_in(context.code.graph)  # what is only logged changes no finding
-    for op in (context.ops[at] for at in context.plan.having("dict", "set-item", "call") if at in needed):
-        if op.code != "call":
-            found += [place_of(context, key) for key in (op.inputs[::2] if op.code == "dict" else op.inputs[2:])]
-        elif called_name(context.ops, op) in ("update", "dict"):
-            found += op.labels
+    needed = needed_in(context.code.graph)  # What is only logged changes no finding.
+    for each in (context.view(at) for at in context.plan.having("dict", "set-item", "call") if at in needed):
+        match each:
+            case DictLiteral(keys=keys):
+                found += [place_of(context, key) for key in keys]
+            case Assignment(key=int(key)):
+                found.append(place_of(context, key))
+            case Call(name="update" | "dict", keywords=keywords):
+                found += keywords
     return found
 
 
 def _replacements(context: Context) -> list[int]:
-    """The operations that put a new collection at a computed place."""
+    """Lists the new collections that are stored under a computed key."""
     ops = context.ops
-    stored = [
-        ops[at].inputs[1] for at in context.plan.having("set-item") if place_of(context, ops[at].inputs[2]) == VALUE
-    ]
-    copies = [at for at in stored if ops[at].code == "call" and called_name(ops, ops[at]) in _COPYING_CALLS]
+    stores = [Assignment(ops, at) for at in context.plan.having("set-item")]
+    stored = [each.value for each in stores if each.key and place_of(context, each.key) == VALUE]
+    copies = [at for at in stored if (call := call_at(ops, at)) and call.name in _COPYING_CALLS]
     return copies + [at for at in stored if ops[at].code in ("display", "dict", "binary", "slice")]
 
 
@@ -140,13 +153,12 @@ class _Held(TaintPolicy):
 
 
 def method_calls(program: Program, built: Point) -> Iterator[tuple[Context, int, LibraryCall]]:
-    """Of a library's object, wherever it goes from the call that builds it."""
+    """Yields the calls on a library's object, wherever it goes from the call that builds it."""
     states = Slice(program, _Held(), [State(*built, "object")]).states
-    for context, index in dict.fromkeys(
-        (each.context, each.index) for each in states if not each.path and each.index > 0
-    ):
+    aliases = [(each.context, each.index) for each in states if not each.path and each.index > 0]
+    for context, index in dict.fromkeys(aliases):
         for at in dict.fromkeys(context.plan.users[index]):
-            if context.ops[at].code == "call" and context.ops[at].inputs[0] == index:
+            if (call := call_at(context.ops, at)) and call.callee == index:
                 yield from ((context, at, fact) for fact in context.facts.get(at, ()) if type(fact) is LibraryCall)
 
 
@@ -170,15 +182,16 @@ def _is_mutable(context: Context, kind: AbstractValue) -> bool:
 
 
 def readings_of_changed(program: Program, context: Context, index: int) -> tuple[State, ...]:
-    """Wherever the workflow looks at what an operation changes."""
+    """Returns the places where the workflow reads what an operation changes."""
     places: list[Point | HeapLocation] = [fact.location for fact in context.facts.get(index, ()) if type(fact) is Write]
-    changed = changed_by(context.ops, context.ops[index])
-    changed = context.ops[index].inputs[0] if changed is None else changed
-    for origin in () if places else sorted(lineage(context.ops, changed)):
-        for fact in context.facts.get(origin, ()):
-            places += (
-                [fact.location] if type(fact) is Read else [(fact.context, fact.source)] if type(fact) is Link else []
-            )
+    changed = changed_by(context.ops, context.ops[index]) or worked_on(context.ops, index)
+    if not places:
+        for fact in (fact for at in sorted(lineage(context.ops, changed)) for fact in context.facts.get(at, ())):
+            if type(fact) is Read:
+                places.append(fact.location)
+            elif type(fact) is Link:
+                places.append((fact.context, fact.source))
+    if not places:
+        return (State(context, changed, "changed", is_change=True),)
     readers = [(reader, at) for place in places for reader, at, _ in program.readers.get(place, ())]
-    found = [State(reader, at, "changed") for reader, at in readers if reader in program.reached]
-    return (*found, State(context, changed, "changed", is_change=True)) if not places else tuple(found)
+    return tuple(State(reader, at, "changed") for reader, at in readers if reader in program.reached)

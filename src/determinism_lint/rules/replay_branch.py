@@ -1,15 +1,17 @@
-"""DET403: whether the run is being replayed decides a command or the workflow's state."""
+"""DET403 reports `is_replaying()` where it decides a command or the workflow's state."""
 
 from collections.abc import Hashable, Iterator
 
 from determinism_lint.flow.edge_kinds import FlowEdge
 from determinism_lint.flow.edges import is_workflow
 from determinism_lint.flow.program import Program
-from determinism_lint.flow.slices import Slice, State, TaintPolicy, Use
-from determinism_lint.ir.model import ENTRY
+from determinism_lint.flow.slices import Slice, State, TaintPolicy
+from determinism_lint.ir.queries import origin, worked_on
+from determinism_lint.ir.views import Phi
 from determinism_lint.resolve.domain.contexts import Context
-from determinism_lint.resolve.domain.facts import LibraryCall
 from determinism_lint.rules.hazard import Hazard
+
+_SINKS = ("command", "result", "guards", "stores", "callee")
 
 
 class _Replaying(TaintPolicy):
@@ -21,49 +23,35 @@ class _Replaying(TaintPolicy):
 
 
 def check(program: Program) -> Iterator[Hazard]:
-    roles = program.catalog.roles
-    starts = [
-        State(context, at, "replaying")
-        for context, at, call in program.facts(LibraryCall)
-        if "replaying" in roles(call.name)
-    ]
-    used = Slice(program, _Replaying(), starts, _matters).enough
+    starts = [State(context, at, "replaying") for context, at, _ in program.calls("replaying")]
+    used = Slice(program, _Replaying(), starts, lambda use: use.edge.kind in _SINKS).enough
     for start in (each for each in starts if each in used):
         problem = "`is_replaying()` decides a command, a result or state, so a replay takes another path"
+        way_out = "use it only to guard logs and metrics"
         site = start.context.site(start.index)
-        yield Hazard(
-            "DET403",
-            start.context,
-            start.index,
-            site,
-            problem,
-            "use it only to guard logs and metrics",
-            starts=(start,),
-        )
+        yield Hazard("DET403", start.context, start.index, site, problem, way_out, starts=(start,))
 
 
 def _is_same_either_way(context: Context, phi: int) -> bool:
-    """As where an interceptor hands its work on, at once in a replay and otherwise after a log line."""
+    """Tells whether all paths give the same expression, as where an interceptor logs only outside a replay."""
     ops = context.ops
 
     def expression(at: int, depth: int) -> Hashable:
-        op = ops[at]
-        if op.code in ("await", "narrow", "declare"):
-            return expression(op.inputs[0], depth)
-        is_compared = depth and op.code in ("call", "attribute", "name")
-        return (op.name, *[expression(each, depth - 1) for each in op.inputs]) if is_compared else at
+        at = origin(ops, at)
+        if ops[at].code == "await":
+            return expression(worked_on(ops, at), depth)
+        if depth and ops[at].code in ("call", "attribute", "name"):
+            return ops[at].name, *[expression(each, depth - 1) for each in context.view(at).operands]
+        return at
 
-    inputs = zip(ops[phi].inputs[::2], ops[phi].inputs[1::2], strict=True)
-    return len({expression(value, 4) for value, block in inputs if context.values[block]}) == 1
-
-
-def _matters(use: Use) -> bool:
-    return use.edge.kind in ("command", "result", "guards", "stores", "callee")
+    return len({expression(value, 4) for value, block in Phi(ops, phi).choices if context.values[block]}) == 1
 
 
 def _changes_workflow(edge: FlowEdge) -> bool:
     if edge.location:
         return is_workflow(edge.location[0])
-    changed = edge.context.ops[edge.target or ENTRY]
-    is_own = changed.code == "attribute" and any(map(is_workflow, edge.context.values[changed.inputs[0]]))
-    return (is_own and edge.context.ops[edge.at].name != "add") or (is_own and not edge.context.facts.get(edge.at))
+    context, ops = edge.context, edge.context.ops
+    if edge.target is None or ops[edge.target].code != "attribute":
+        return False
+    is_metric = ops[edge.at].name == "add" and context.facts.get(edge.at)
+    return not is_metric and any(map(is_workflow, context.values[worked_on(ops, edge.target)]))

@@ -1,4 +1,4 @@
-"""The comments that silence a finding: `# noqa: DET101` and `# determinism: ignore[DET101]`, in all their forms."""
+"""Reads the comments that silence a finding: `# noqa: DET101` and `# determinism: ignore[DET101]`, in all forms."""
 
 import os
 import re
@@ -26,17 +26,17 @@ class Suppression(Struct, frozen=True):
     start: int
     end: int
     codes: tuple[str, ...] | None
-    """None for a bare `noqa`."""
+    """It is None for a bare `noqa`."""
     rows: range | None
-    """None for the whole file."""
+    """It is None for the whole file."""
     is_flake8s: bool = False
-    """Whether flake8 applies it itself."""
+    """If true, flake8 applies the comment itself."""
     pin: str | None = None
-    """Names the one hazard that it is for."""
+    """It names the one hazard that the comment is for."""
 
 
 def pin(hazard_text: str, other_file: str | None = None) -> str:
-    """A hazard's first name, which formatters and new arguments leave alone. Stored comments rely on this form."""
+    """Returns a hazard's first name, which formatters and new arguments leave alone. Stored comments rely on this."""
     name = _DOTTED_NAME.search(masked(hazard_text))
     label = "".join(name[0].split()) if name else "..."
     if other_file is None:
@@ -45,7 +45,7 @@ def pin(hazard_text: str, other_file: str | None = None) -> str:
 
 
 class Suppressions:
-    """Those of one file, indexed by row."""
+    """It holds the suppressions of one file, indexed by row."""
 
     def __init__(self, module: Module) -> None:
         self._source = module.source
@@ -61,7 +61,7 @@ class Suppressions:
                     self._by_row[row].append(each)
 
     def covering(self, code: str, start: int, end: int) -> list[Suppression]:
-        """The comments that silence every such hazard which is at this place or behind it."""
+        """Returns the comments that silence every such hazard which is at this place or behind it."""
         # A formatter that splits a call moves a trailing comment to the closing bracket.
         rows = {self._source.row(start), self._source.row(end)}
         return _naming(code, [each for row in rows for each in self._by_row.get(row, ())])
@@ -70,25 +70,24 @@ class Suppressions:
         return _naming(code, self._file_wide)
 
     def pinned(self, code: str, start: int, name: str) -> list[Suppression]:
-        """The comments on the statement at `start` that are each for one hazard of this name."""
+        """Returns the comments on the statement at `start` that are each for one hazard of this name."""
         if not self._by_pin:
             return []
         return _naming(code, self._by_pin.get((self.statement_rows(self._source.row(start)).start, name), []))
 
     def statement_rows(self, row: int) -> range:
-        """Of a compound statement, only the header. The range ends where the next statement starts."""
+        """Returns the rows up to the next statement, so of a compound statement only those of the header."""
         starts = self._statement_starts
         following = bisect_right(starts, row)
-        return range(
-            starts[following - 1] if following else row,
-            starts[following] if following < len(starts) else len(self._source.lines) + 1,
-        )
+        end = starts[following] if following < len(starts) else len(self._source.lines) + 1
+        return range(starts[following - 1] if following else row, end)
 
     def _read(self) -> Iterator[Suppression]:
         for start in comment_starts(self._source.text):
             at = self._source.position(start)
             line = self._source.lines[at.row - 1]
-            comment, stands_alone = line[at.column - 1 :], not line[: at.column - 1].strip()
+            comment = line[at.column - 1 :]
+            stands_alone = not line[: at.column - 1].strip()
             if stands_alone and (found := _FILE_NOQA.match(comment)):
                 # A bare `ruff: noqa` speaks of ruff's own rules.
                 if found["codes"] or found["tool"].lower() == "flake8":
@@ -96,7 +95,8 @@ class Suppressions:
                     yield Suppression(start, start + found.end(), _codes(found), None, is_flake8s)
                 continue
             for found in _NOQA.finditer(comment):
-                rows, is_flake8s = self._joined_rows(start), found[0].lower().startswith("# noqa")
+                rows = self._joined_rows(start)
+                is_flake8s = found[0].lower().startswith("# noqa")
                 yield Suppression(start + found.start(), start + found.end(), _codes(found), rows, is_flake8s)
             for found in _IGNORE.finditer(comment):
                 row = self._next_code_row(at.row) if stands_alone else at.row
@@ -125,7 +125,7 @@ class Suppressions:
 
     @cached_property
     def _code_rows(self) -> list[int]:
-        """With the last row, for a comment that nothing follows."""
+        """Lists the rows that hold code, and the last row, for a comment that nothing follows."""
         lines = self._source.lines
         return [*(row for row, line in enumerate(lines, 1) if line.lstrip()[:1] not in ("#", "")), len(lines)]
 

@@ -1,1 +1,1 @@
-"""These modules weigh a hazard: what its value reaches, and whether the sandbox or a patch stands in its way."""
+"""These modules weigh a hazard: what its value reaches, and whether the sandbox or a patch stops it."""

@@ -1,20 +1,20 @@
-"""Words for the place where a hazard's value does its harm."""
+"""Words what a hazard's value does at the sink that it reaches."""
 
 from collections.abc import Hashable
 
 from determinism_lint.findings import Impact
 from determinism_lint.flow.slices import Use
-from determinism_lint.ir.files import Site
 from determinism_lint.resolve.domain.abstract_values import ordered, text_of
 from determinism_lint.resolve.domain.contexts import Class, ClassScope, Function, Point
 from determinism_lint.resolve.domain.facts import Gap, LibraryCall, Scheduled
 from determinism_lint.resolve.python.decorators import activity_name
 from determinism_lint.rules.hazard import callee_site, quoted
-from determinism_lint.rules.set_order import ORDER
+from determinism_lint.rules.loop_order import ORDER
 
 
 def worded(impact: Impact, use: Use, point: Point) -> str:
-    edge, (context, index) = use.edge, point
+    edge = use.edge
+    context, index = point
     if impact == "logs":
         return "only reaches logs, metrics or traces"
     if edge.kind == "gap":
@@ -32,9 +32,10 @@ def worded(impact: Impact, use: Use, point: Point) -> str:
         return "sets the length of a timer" + (", which is not started if that is zero" if impact == "commands" else "")
     if impact == "data":
         return f"is passed to {_target(point)}"
+    callee = quoted(callee_site(context, index))
     if edge.option == "":
-        return f"decides which workflow {_callee(point)} reaches"
-    return f"decides what {_callee(point)} starts" if edge.option == 0 else f"decides the id of {_target(point)}"
+        return f"decides which workflow {callee} reaches"
+    return f"decides what {callee} starts" if edge.option == 0 else f"decides the id of {_target(point)}"
 
 
 def is_timer(name: str, roles: frozenset[str], option: Hashable) -> bool:
@@ -54,7 +55,7 @@ def issued(point: Point) -> str:
 
 
 def _target(point: Point) -> str:
-    """The activity or the child, or else the function of the SDK."""
+    """Names the activity or the child workflow, or else the function of the SDK."""
     context, index = point
     for fact in context.facts.get(index, ()):
         if type(fact) is Scheduled:
@@ -66,17 +67,9 @@ def _target(point: Point) -> str:
             names += [kind.scope.name for kind in kinds if type(kind) is Class]
             if name := text_of(value) or next(iter(names), ""):
                 return f"`{name}`"
-    return _callee(point)
+    return quoted(callee_site(*point))
 
 
 def _runnable_name(function: Function) -> str:
     scope = function.outer.scope if function.outer else None
     return scope.name if type(scope) is ClassScope and "entry" in function.roles else activity_name(function)
-
-
-def _callee(point: Point) -> str:
-    return quoted(callee_site(*point))
-
-
-def site_of(point: Point) -> Site:
-    return point[0].site(point[1])
