@@ -107,6 +107,6 @@ def test_linting_runs_none_of_the_code(tmp_path):
 def test_unresolved_lists_what_is_neither_followed_nor_known(tmp_path):
     write(tmp_path, {"flow.py": flow("arg.go()\nacme.send()\nlen(arg)\nmath.sqrt(2)", "import acme, math")})
     assert [step.message for step in lint(tmp_path).unresolved] == [
-        "cannot follow `arg.go`: nothing tells what it is called on",
-        "cannot follow `acme.send`: `acme` is not in the catalog",
+        "cannot follow `arg.go`: its object's class is unknown; annotate the object",
+        "cannot follow `acme.send`: `acme` is not in the catalog; add it with the `catalogs` setting",
     ]
