@@ -1,13 +1,14 @@
 """Lowers the statements that steer: branches, loops, jumps, `with` and `try`."""
 
 from abc import abstractmethod
+from typing import Literal
 
 from msgspec import Struct, field
 
 from determinism_lint.ir.builder import DEAD, ControlPath, Variables
 from determinism_lint.ir.declarations import any_of
 from determinism_lint.ir.expressions import ExpressionLowering
-from determinism_lint.ir.model import Graph
+from determinism_lint.ir.model import Graph, LoopStatement
 from determinism_lint.syntax import nodes
 from determinism_lint.syntax.bindings import imports_sdk, is_main_guard
 from determinism_lint.syntax.nodes import Block
@@ -71,38 +72,51 @@ class ControlLowering(ExpressionLowering):
 
     def lower_loop(self, node: nodes.While | nodes.For) -> None:
         element = self.enter_loop(node) if isinstance(node, nodes.For) else DEAD
-        outer, jumps, loop = self.block, self.jumps, _Loop()
+        outer, jumps = self.block, self.jumps
         head = self.block = self.merge([outer], node)
+        carried = self._carry_variables(node, outer)
+        test = None
+        ends: list[ControlPath] = []
+        if isinstance(node, nodes.For):
+            ends.append((head, dict(self.variables)))
+            body = self.block = self.emit("loop", node.iterable, (element,))
+            self.assign(node.target, element)
+        elif type(node.test) is nodes.Const and node.test.value:
+            body = head
+        else:
+            test, variables = self.value(node.test), self.variables
+            self.branch(test, False, node.test)
+            ends.append((head, self.variables))
+            self.block, self.variables = head, variables
+            self.branch(test, True, node.test)
+            body = self.block
+        self._loops.append(_Loop())
+        repeats = self._run_path(node.body)
+        loop = self._loops.pop()
+        repeats += loop.continues
+        kind: Literal["for", "while"] = "for" if isinstance(node, nodes.For) else "while"
+        self.graph.loops += (LoopStatement(kind, head, test, body, len(self.ops)),)
+        for name, phi in carried.items():
+            self.ops[phi].inputs += tuple([part for block, variables in repeats for part in (variables[name], block)])
+        self.jumps -= len(loop.continues)
+        # Only with a jump out of the loop does one iteration decide whether the next one runs.
+        if jumps != self.jumps:
+            self.ops[head].inputs += tuple([block for block, _ in repeats])
+        self.jumps -= len(loop.breaks)
+        if ends:
+            self.block, self.variables = ends[0]
+            ends = self._run_path(node.otherwise)
+        self.meet(ends + loop.breaks, node, outer if jumps == self.jumps else None)
+
+    def _carry_variables(self, node: nodes.While | nodes.For, outer: int) -> Variables:
+        """Gives a phi to each variable that one iteration may hand to the next, and returns these."""
         self.variables = dict(self.variables)
         carried = {}
         for name in node.assigned:
             if name not in self.outer_names:
                 earlier = (self.variables[name], outer) if name in self.variables else ()
                 carried[name] = self.variables[name] = self.emit("phi", node, earlier, "carried")
-        ends: list[ControlPath] = []
-        if isinstance(node, nodes.For):
-            ends.append((head, dict(self.variables)))
-            self.block = self.emit("loop", node.iterable, (element,))
-            self.assign(node.target, element)
-        elif not (type(node.test) is nodes.Const and node.test.value):
-            test, variables = self.value(node.test), self.variables
-            self.branch(test, False, node.test)
-            ends.append((head, self.variables))
-            self.block, self.variables = head, variables
-            self.branch(test, True, node.test)
-        self._loops.append(loop)
-        turns = self._run_path(node.body) + loop.continues
-        self._loops.pop()
-        for name, phi in carried.items():
-            self.ops[phi].inputs += tuple([part for block, variables in turns for part in (variables[name], block)])
-        # Only after a jump out of it does one turn decide whether the next one runs.
-        self.jumps -= len(loop.continues)
-        self.ops[head].inputs += tuple([block for block, _ in turns]) if jumps != self.jumps else ()
-        self.jumps -= len(loop.breaks)
-        if ends:
-            self.block, self.variables = ends[0]
-            ends = self._run_path(node.otherwise)
-        self.meet(ends + loop.breaks, node, outer if jumps == self.jumps else None)
+        return carried
 
     def lower_with(self, node: nodes.With) -> None:
         may_swallow = False

@@ -121,6 +121,20 @@ class Import(Struct, frozen=True, array_like=True, gc=False):
     """As `import a.b` does."""
 
 
+class LoopStatement(Struct, array_like=True, gc=False):
+    """It describes a `for` or a `while`. The numbers are indexes of operations."""
+
+    kind: Literal["for", "while"]
+    head: int
+    """Each iteration starts in this block."""
+    test: int | None
+    """It is None in a `for`, and where the test is a true constant."""
+    body: int
+    """The body starts in this block."""
+    end: int
+    """This operation is the first after the body, so an `else` is not part of the loop."""
+
+
 class Graph(Struct, array_like=True, eq=False):
     kind: Literal["function", "statement", "class"]
     start: int
@@ -151,4 +165,5 @@ class Graph(Struct, array_like=True, eq=False):
     finals: tuple[tuple[int, int], ...] = ()
     """The operations of each `finally`, as a range."""
     tested: tuple[int, ...] = ()
-    """The parameters whose type it asks for."""
+    """It asks for the type of these parameters, as with `isinstance`."""
+    loops: tuple[LoopStatement, ...] = ()

@@ -1,13 +1,15 @@
-"""Where a workflow really suspends. Its clock moves nowhere else, and an `await` alone does not tell."""
+"""Finds where a workflow really suspends. Its clock advances nowhere else, and an `await` alone does not tell."""
 
 from bisect import bisect_left
+from collections.abc import Iterator
 from enum import IntEnum
 from typing import Literal
 
 from msgspec import Struct
 
 from determinism_lint.flow.program import Program, facts_of
-from determinism_lint.ir.model import ENTRY
+from determinism_lint.ir.model import ENTRY, LoopStatement
+from determinism_lint.ir.views import Call, LoopBody, Merge, Phi, Wrapper
 from determinism_lint.resolve.domain import containers
 from determinism_lint.resolve.domain.abstract_values import ZERO
 from determinism_lint.resolve.domain.contexts import Argument, Context
@@ -18,20 +20,22 @@ _ENDLESS = ("count", "cycle", "repeat", "iter")
 
 
 class Repetition(IntEnum):
-    """How often an operation may run within one task."""
+    """It tells how often an operation may run within one workflow task."""
 
     ONCE = 0
     REPEATED = 1
     UNTIL_A_TEST = 2
 
 
-class Loop(Struct):
+class _Loop(Struct):
     head: int
+    condition: range
+    """These operations evaluate the test of a `while`."""
     start: int
     end: int
     suspends: Suspends
     is_endless: bool
-    """Only a jump ends it."""
+    """Only `break`, `return` or `raise` ends it."""
     repetition: Repetition
 
 
@@ -40,7 +44,7 @@ class Suspensions:
         self._program = program
         self._awaits: dict[Context, dict[int, Suspends]] = {}
         self._order: dict[Context, list[int]] = {}
-        self._loops: dict[Context, list[Loop]] = {}
+        self._loops: dict[Context, list[_Loop]] = {}
         self._contexts = dict.fromkeys(handlers, Repetition.REPEATED)
 
     def may_lie_between(self, context: Context, first: int, second: int) -> bool:
@@ -50,88 +54,56 @@ class Suspensions:
 
     def repetition(self, context: Context, index: int) -> Repetition:
         if context not in self._contexts:
-            self._contexts[context] = Repetition.UNTIL_A_TEST  # for a function that leads back to itself
+            self._contexts[context] = Repetition.UNTIL_A_TEST  # A recursive call gets this answer.
             callers = self._program.callers.get(context, ())
             is_recursive = any(edge.callee.code is context.code for _, _, edge in facts_of(context, CallEdge))
             is_repeated = len(callers) > 1 or any(edge.how == "callback" for _, _, edge in callers)
-            own = Repetition.UNTIL_A_TEST if is_recursive else Repetition(is_repeated)
+            own = _repetition(is_repeated or is_recursive, until_a_test=is_recursive)
             self._contexts[context] = max([own, *(self._through(*call) for call in callers)])
         return max([self._contexts[context], *(loop.repetition for loop in self._around(context, index))])
 
     def _through(self, caller: Context, index: int, edge: CallEdge) -> Repetition:
-        """A loop that starts a task does not wait for that task's tests."""
+        """Returns how often a call runs. A loop that starts an asyncio task does not wait for that task's tests."""
         is_task = edge.callee.code.graph.is_async and any(
             caller.ops[each].name == "create_task" for each in caller.plan.users[index]
         )
         return min(self.repetition(caller, index), Repetition.REPEATED if is_task else Repetition.UNTIL_A_TEST)
 
-    def spins_on(self, context: Context, branch: int) -> bool:
-        """Whether the test is what ends a loop that never suspends."""
-        return any(
-            loop.suspends == "never" and (loop.is_endless or self._is_condition(context, loop, branch))
-            for loop in self._around(context, branch)
-        )
+    def spins_on(self, context: Context, test: int) -> bool:
+        """Tells whether the test is what ends a loop that never suspends."""
+        loops = self._around(context, test)
+        return any(loop.suspends == "never" and (loop.is_endless or test in loop.condition) for loop in loops)
 
-    def _is_condition(self, context: Context, loop: Loop, branch: int) -> bool:
-        text, start = context.code.file.text, context.code.base + loop.start
-        return text.startswith("while", start) and not text[start + 5 : context.site(branch).start].strip(" \n(")
-
-    def _around(self, context: Context, index: int) -> list[Loop]:
+    def _around(self, context: Context, index: int) -> list[_Loop]:
         if context not in self._loops:
-            self._loops[context] = self._loops_of(context)
+            statements = [self._loop(context, each) for each in context.code.graph.loops]
+            self._loops[context] = [*statements, *_comprehensions(context)]
         start = context.ops[index].start
         return [loop for loop in self._loops[context] if loop.head < index and loop.start <= start < loop.end]
 
-    def _loops_of(self, context: Context) -> list[Loop]:
-        found: dict[int, Loop] = {}
-        ops, text, base = context.ops, context.code.file.text, context.code.base
-        for at, op in enumerate(ops):
-            if op.code == "append" and ops[op.block].code in ("loop", "branch"):  # the end of a comprehension
-                head = op.block
-                while ops[head].code == "branch":
-                    head = ops[head].block
-                if ops[head].code == "loop" and ops[head].start >= op.start:  # and not a `yield`
-                    repetition = Repetition(1 + _is_endless(context, head))
-                    found.setdefault(op.start, Loop(head, op.start, op.end, "maybe", False, repetition))
-            elif op.code == "merge" and op.start not in found:
-                is_while = text.startswith("while", base + op.start)
-                if is_while or text.startswith(("for", "async for"), base + op.start):
-                    found[op.start] = self._loop(context, at, is_while)
-        return list(found.values())
-
-    def _loop(self, context: Context, head: int, is_while: bool) -> Loop:
-        ops, op = context.ops, context.ops[head]
-        site = context.site(head)
-        margin = site.file.text[site.file.text.rfind("\n", 0, site.start) + 1 : site.start]
-        end = op.start + len(site.text.partition(f"\n{margin}else")[0])
-        awaits = {at: how for at, how in self._awaits_of(context).items() if at > head and ops[at].start < end}
-        first = next((at for at in range(head + 1, len(ops)) if ops[at].code in ("branch", "loop")), head)
-        has_test = is_while and not context.code.file.text.startswith(("True:", "1:"), context.site(head).start + 6)
-        if is_while:
-            is_endless = not has_test
-            body = (
-                next((at for at in range(first, len(ops)) if _opens_body(context, at, head)), head)
-                if has_test
-                else head
-            )
-        else:
-            is_endless, body = _is_endless(context, first), first
-        # The head has the ends of the turns as its inputs only where a jump leaves the loop.
-        suspends = _on_paths(context, awaits, head, op.inputs[1:] or (body,))
-        is_decided = has_test or len(op.inputs) > 1 or (is_endless and suspends == "never")
-        repetition = Repetition.ONCE if suspends == "always" else Repetition(1 + is_decided)
-        return Loop(head, op.start, op.end, suspends, is_endless, repetition)
+    def _loop(self, context: Context, loop: LoopStatement) -> _Loop:
+        awaits = {at: how for at, how in self._awaits_of(context).items() if loop.head < at < loop.end}
+        # The head lists the blocks in which iterations end only if a jump may leave the loop.
+        iteration_ends = Merge(context.ops, loop.head).blocks[1:]
+        suspends = _on_paths(context, awaits, loop.head, iteration_ends or (loop.body,))
+        has_test = loop.test is not None
+        is_endless = _is_endless(context, loop.body) if loop.kind == "for" else not has_test
+        until_a_test = has_test or bool(iteration_ends) or (is_endless and suspends == "never")
+        condition = range(loop.head, loop.body + 1) if has_test else range(0)
+        head = context.ops[loop.head]
+        repetition = _repetition(suspends != "always", until_a_test)
+        return _Loop(loop.head, condition, head.start, head.end, suspends, is_endless, repetition)
 
     def _awaits_of(self, context: Context) -> dict[int, Suspends]:
-        """Those that may suspend."""
+        """Returns the `await` operations that may suspend."""
         if context not in self._awaits:
-            self._awaits[context] = {0: "maybe"}  # for a function that leads back to itself
-            live = [at for at, op in enumerate(context.ops) if op.code == "await" and context.values[op.block]]
-            found = {at: self._of_call(context, context.ops[at].inputs[0]) for at in live}
-            # What was started earlier may be done already.
-            found |= {
-                at: "maybe" for at in live if context.ops[context.ops[at].inputs[0]].start < context.ops[at].start
-            }
+            self._awaits[context] = {0: "maybe"}  # A recursive call gets this answer.
+            found: dict[int, Suspends] = {}
+            for at, op in enumerate(context.ops):
+                if op.code == "await" and context.values[op.block]:
+                    awaited = Wrapper(context.ops, at).value
+                    # What was started earlier may be done already.
+                    found[at] = "maybe" if context.ops[awaited].start < op.start else self._of_call(context, awaited)
             self._awaits[context] = {at: how for at, how in found.items() if how != "never"}
         return self._awaits[context]
 
@@ -141,26 +113,42 @@ class Suspensions:
             if type(fact) is Scheduled:
                 return "always"
             if type(fact) is LibraryCall and "command" in self._program.catalog.roles(fact.name):
-                return (
-                    "never"
-                    if fact.name == "asyncio.sleep" and _is_zero(context, fact.arguments.get(0, "delay"))
-                    else "always"
-                )
+                only_yields = fact.name == "asyncio.sleep" and _is_zero(context, fact.arguments.get(0, "delay"))
+                return "never" if only_yields else "always"
             if type(fact) is CallEdge and fact.how == "call":
                 callee = fact.callee
-                ends = callee.ops[callee.code.graph.result].inputs[1::2]
-                is_async = callee.code.graph.is_async  # if not, it gives something else to wait for
+                ends = tuple([block for _, block in Phi(callee.ops, callee.code.graph.result).choices])
+                is_async = callee.code.graph.is_async  # A plain function returns something else to wait for.
                 found.add(_on_paths(callee, self._awaits_of(callee), ENTRY, ends) if is_async else "maybe")
         return found.pop() if len(found) == 1 else "maybe"
 
 
-def _is_endless(context: Context, loop: int) -> bool:
-    """Whether what a `for` goes through may have no end."""
+def _repetition(is_repeated: bool, until_a_test: bool) -> Repetition:
+    if not is_repeated:
+        return Repetition.ONCE
+    return Repetition.UNTIL_A_TEST if until_a_test else Repetition.REPEATED
+
+
+def _comprehensions(context: Context) -> Iterator[_Loop]:
     ops = context.ops
-    source = ops[ops[loop].inputs[0]].inputs[0]
-    name = ops[source].name or (ops[ops[source].inputs[0]].name if ops[source].code == "call" else "")
-    is_ours = any(type(fact) is CallEdge and fact.how == "call" for fact in context.facts.get(source, ()))
-    return name in _ENDLESS or (is_ours and containers.holds(context.values[source], "iterator"))
+    for op in ops:
+        if op.code != "append":
+            continue
+        head = op.block
+        while ops[head].code == "branch":
+            head = ops[head].block
+        # A `yield` appends too, but the loop around it starts before it.
+        if ops[head].code == "loop" and ops[head].start >= op.start:
+            repetition = _repetition(True, until_a_test=_is_endless(context, head))
+            yield _Loop(head, range(0), op.start, op.end, "maybe", False, repetition)
+
+
+def _is_endless(context: Context, body: int) -> bool:
+    """Tells whether the iterable of a `for` may have no end."""
+    source = context.view(LoopBody(context.ops, body).iterable)
+    name = source.name if isinstance(source, Call) else source.op.name
+    is_ours = any(type(fact) is CallEdge and fact.how == "call" for fact in context.facts.get(source.index, ()))
+    return name in _ENDLESS or (is_ours and containers.holds(context.values[source.index], "iterator"))
 
 
 def _is_zero(context: Context, delay: Argument | None) -> bool:
@@ -168,16 +156,8 @@ def _is_zero(context: Context, delay: Argument | None) -> bool:
     return delay is not None and ZERO in [delay.value, *(link.context.values[link.source] for link in links)]
 
 
-def _opens_body(context: Context, at: int, head: int) -> bool:
-    """The two branches of a loop's test follow each other, the one that leaves it first."""
-    ops = context.ops
-    return ops[at].code == "branch" and ops[at].block == head and bool(ops[at].number) and any(
-        op.code == "branch" and op.inputs == ops[at].inputs and not op.number for op in ops[head:at]
-    )  # fmt: skip
-
-
 def _on_paths(context: Context, awaits: dict[int, Suspends], start: int, ends: tuple[int, ...]) -> Suspends:
-    """Of the ways from one block to some others."""
+    """Tells whether the paths from one block to some others suspend."""
     suspending = {context.ops[at].block for at, how in awaits.items() if how == "always"}
     pending, seen = list(ends), set()
     while pending:
@@ -185,6 +165,7 @@ def _on_paths(context: Context, awaits: dict[int, Suspends], start: int, ends: t
             if block <= start:
                 return "maybe" if awaits else "never"
             seen.add(block)
-            op = context.ops[block]
-            pending += [each for each in op.inputs if each < block] if op.code == "merge" else [op.block]
+            current = context.view(block)
+            earlier = current.blocks if isinstance(current, Merge) else (current.op.block,)
+            pending += [each for each in earlier if each < block]
     return "always" if awaits else "never"
