@@ -245,7 +245,9 @@ class ExpressionLowering(Builder, ABC):
     def _formatted(self, node: nodes.Formatted) -> int:
         if not node.parts:
             return self.constant(node, "str")
-        return self.emit("format", node, tuple(map(self.value, node.parts)), labels=(node.lead, node.tail))
+        index = self.emit("format", node, tuple(map(self.value, node.parts)), labels=(node.lead, node.tail))
+        self.ops[index].literals = node.literals
+        return index
 
     def _walrus(self, node: nodes.Walrus) -> int:
         value = self.value(node.value)

@@ -76,6 +76,8 @@ class Op(Struct, array_like=True, gc=False):
     number: int | bool = 0
     labels: tuple[str, ...] = ()
     type: Type | None = None
+    literals: tuple[str, ...] = ()
+    """These are the pieces of text in an f-string."""
 
 
 class Parameter(Struct, array_like=True, gc=False):

@@ -26,7 +26,7 @@ def shape(graph: Graph) -> object:
         number = sum(each < op.number for each in needed) if op.code == "catch" else op.code != "call" and op.number
         is_logged = op.code == "format" and op in logged
         operands = [operand(each, op) for each in op.inputs]
-        return op.code, numbers[op.block], operands, op.name, number, () if is_logged else op.labels, op.type
+        return op.code, numbers[op.block], operands, op.name, number, () if is_logged else op.literals, op.type
 
     logged = [ops[each] for op in ops if op.code == "log" for each in op.inputs]
     return (

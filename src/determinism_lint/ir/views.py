@@ -178,6 +178,13 @@ class DictLiteral(View):
         return self.op.inputs[1::2]
 
 
+class FString(View):
+    @property
+    def literals(self) -> tuple[str, ...]:
+        """These are the pieces of text around its fields."""
+        return self.op.literals
+
+
 class Definition(View):
     """It defines a function, a lambda or a class."""
 
@@ -273,6 +280,7 @@ _VIEWS: dict[Opcode, type[View]] = {
     "call": Call,
     "display": CollectionLiteral,
     "dict": DictLiteral,
+    "format": FString,
     "sorted": Sorted,
     "phi": Phi,
     "branch": IfBranch,

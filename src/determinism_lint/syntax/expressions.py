@@ -155,7 +155,7 @@ class ExpressionReader:
         parts = self._formatted_parts(node.parts)
         self.cursor.offset += len(node.end)
         lead, tail = [getattr(part, "value", "") for part in (*node.parts[:1], *node.parts[-1:])] or ("", "")
-        return nodes.Formatted(start, self.cursor.offset, tuple(parts), lead, tail)
+        return nodes.Formatted(start, self.cursor.offset, tuple(parts), lead, tail, _literals(node))
 
     def _formatted_parts(self, parts: Sequence[Any]) -> list[nodes.Expression]:
         result = []
@@ -172,13 +172,15 @@ class ExpressionReader:
         return result
 
     def _concatenated(self, node: cst.BaseExpression) -> nodes.Expression:
-        pieces = []
+        strings: list[cst.BaseExpression] = []
         while isinstance(node, cst.ConcatenatedString):
-            pieces.append(self.expression(node.left))
+            strings.append(node.left)
             node = node.right
-        pieces.append(self.expression(node))
+        strings.append(node)
+        pieces = [self.expression(each) for each in strings]
         parts = tuple(part for piece in pieces if isinstance(piece, nodes.Formatted) for part in piece.parts)
-        return nodes.Formatted(pieces[0].start, self.cursor.offset, parts)
+        literals = tuple(text for each in strings for text in _literals(each))
+        return nodes.Formatted(pieces[0].start, self.cursor.offset, parts, literals=literals)
 
     def _attribute(self, node: cst.Attribute) -> nodes.Expression:
         value = self.expression(node.value)
@@ -374,3 +376,9 @@ def _quoted_annotation(text: str, end: int) -> nodes.Expression | None:
         return ExpressionReader(text, end - len(text)).as_type(cst.parse_expression(text))
     except PARSE_ERRORS:
         return None
+
+
+def _literals(string: Any) -> tuple[str, ...]:
+    if isinstance(string, cst.SimpleString):
+        return (string.raw_value,)
+    return tuple([part.value for part in string.parts if hasattr(part, "value")])

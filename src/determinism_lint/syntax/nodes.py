@@ -120,7 +120,9 @@ class Formatted(Node):
     parts: tuple[Expression, ...]
     lead: str = ""
     tail: str = ""
-    """The text before the first part, and after the last."""
+    """These two hold the text before the first part and after the last, unless several strings are concatenated."""
+    literals: tuple[str, ...] = ()
+    """These are all the pieces of text around the parts, without the format specifications."""
 
 
 class Walrus(Node):

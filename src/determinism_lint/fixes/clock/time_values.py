@@ -9,6 +9,7 @@ from determinism_lint.flow.program import Program
 from determinism_lint.flow.slices import State, TaintPolicy
 from determinism_lint.ir.model import BLOCKS
 from determinism_lint.ir.origins import called_name
+from determinism_lint.ir.views import FString
 from determinism_lint.resolve.domain.abstract_values import (
     NONE,
     NUMBERS,
@@ -126,14 +127,18 @@ def _converted(label: Hashable, edge: FlowEdge) -> Hashable:
 
 
 def _as_text(label: Hashable, edge: FlowEdge) -> Hashable:
-    op = edge.context.ops[edge.at]
-    if op.code != "format" and edge.detail not in ("format", "mod", "join"):
-        is_number = edge.detail == "builtins.str" and widened(edge.context.values[op.inputs[-1]]) <= NUMBERS
-        return label if label in (NAME, PROSE) else NAME if is_number or label == SECONDS else STAMP
-    pattern = (
-        edge.context.site(edge.at).text if op.code == "format" else text_of(edge.context.values[op.inputs[0]]) or ""
-    )
-    return PROSE if label == PROSE or " " in _FIELD_OF_TEXT.sub("", pattern) else NAME
+    """Text with a space around the value is taken for a message, and any other for a name."""
+    operation = edge.context.view(edge.at)
+    if isinstance(operation, FString):
+        surrounding = "".join(operation.literals)
+    elif edge.detail in ("format", "mod", "join"):
+        surrounding = _FIELD_OF_TEXT.sub("", text_of(edge.context.values[operation.operands[0]]) or "")
+    elif label in (NAME, PROSE):
+        return label
+    else:
+        is_number = edge.detail == "builtins.str" and widened(edge.context.values[operation.operands[-1]]) <= NUMBERS
+        return NAME if is_number or label == SECONDS else STAMP
+    return PROSE if label == PROSE or " " in surrounding else NAME
 
 
 def _gives_text(edge: FlowEdge) -> bool:
