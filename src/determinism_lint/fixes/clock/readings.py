@@ -92,7 +92,9 @@ class Readings:
         wide = [(start.context, start.index) for start in self._slice.too_wide]
         for point in wide:
             self.needs[point].update(("naive", "local"))
-        uses = self._slice.uses if wide else ()
+        if not wide:
+            return
+        uses = [use for use in self._slice.uses if use.edge.kind != "log"]
         others = [use for use in uses if use.edge.kind in ("compared", "arithmetic") or use.state.label == form.NAME]
         for point in (*wide, *self._leading_to(others)):
             self.doubts[point].add(Doubt.UNKNOWN_USE)
