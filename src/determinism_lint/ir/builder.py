@@ -40,14 +40,19 @@ class Builder:
         self.ops.append(Op(code, self.block, node.start, node.end, inputs, name, number, labels, declared))
         return len(self.ops) - 1
 
-    def constant(self, node: Node, kind: str, value: str | int | None = None) -> int:
-        """Without a value it is known by its type alone."""
+    def constant(self, node: Node, kind: str, value: str | float | None = None) -> int:
+        """Returns the one operation for this constant. Without a value it is known by its type alone."""
         index = self._constants.get((kind, value))
         if index is None:
-            text, number = (value, 0) if isinstance(value, str) else ("", int(value or 0))
-            labels = (kind,) if value is None else (kind, "known")
             index = self._constants[kind, value] = len(self.ops)
-            self.ops.append(Op("constant", ENTRY, node.start, node.end, (), text, number, labels))
+            op = Op("constant", ENTRY, node.start, node.end, labels=(kind,))
+            self.ops.append(op)
+            if isinstance(value, str):
+                op.name, op.labels = value, (kind, "known")
+            elif isinstance(value, float) and value:
+                op.literals = (repr(value),)
+            elif value is not None:
+                op.number, op.labels = int(value), (kind, "known")
         return index
 
     def bind(self, name: str, value: int) -> None:

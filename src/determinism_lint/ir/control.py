@@ -128,11 +128,11 @@ class ControlLowering(ExpressionLowering):
                 self.assign(item.target, entered)
         if may_swallow:
             handler = nodes.ExceptHandler(node.start, node.body[0].start, None, None, ())
-            self.lower_try(nodes.Try(node.start, node.end, node.body, (handler,), (), ()))
+            self.lower_try(nodes.Try(node.start, node.end, node.body, (handler,), (), ()), "with")
         else:
             self.run(node.body)
 
-    def lower_try(self, node: nodes.Try) -> None:
+    def lower_try(self, node: nodes.Try, origin: str = "") -> None:
         outer, jumps, before = self.block, self.jumps, dict(self.variables)
         first, assigned = len(self.ops), len(self.assignments)
         self.run(node.body[:1])
@@ -142,7 +142,7 @@ class ControlLowering(ExpressionLowering):
         self.block = outer
         handlers = [] if _only_imports_sdk(node.body) else node.handlers
         probed = self._probed_calls(first)
-        catches = [self.emit("catch", each, probed, "", first, nodes.caught(each)) for each in handlers]
+        catches = [self.emit("catch", each, probed, origin, first, nodes.caught(each)) for each in handlers]
         on_failure = self._at_any_point(before, assigned, node) if handlers else before
         self.block, self.variables = block, variables
         paths = self._run_path(node.otherwise)

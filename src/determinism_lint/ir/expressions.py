@@ -124,7 +124,7 @@ class ExpressionLowering(Builder, ABC):
 
     def _call(self, node: nodes.Call) -> int:
         if logs.is_logging(node):
-            return self.emit("log", node, tuple(map(self.value, logs.logged(node))))
+            return self.emit("log", node, tuple(map(self.value, logs.logged(node))), labels=(logs.logger_of(node),))
         callee = node.function
         owner, method = (callee.value, callee.name) if type(callee) is nodes.Attribute else (callee, "")
         inputs = (self.value(owner), *[self._operand(each.value, each.star == "*") for each in node.arguments])

@@ -1,4 +1,4 @@
-"""Knows a logging call by its look, so that any logger counts, the project's own too."""
+"""Recognises a logging call by its spelling, so that any logger counts, the project's own too."""
 
 from determinism_lint.syntax import nodes
 
@@ -16,17 +16,26 @@ def is_logging(call: nodes.Call) -> bool:
 
 
 def logged(node: nodes.Expression) -> list[nodes.Expression]:
-    """The arguments of all the calls in a chain such as `log.bind(a=1).info(b)`."""
+    """Returns the arguments of all the calls in a chain such as `log.bind(a=1).info(b)`."""
     found: list[nodes.Expression] = []
     while isinstance(node, nodes.Call | nodes.Attribute):
-        found += [argument.value for argument in node.arguments] if isinstance(node, nodes.Call) else []
+        if isinstance(node, nodes.Call):
+            found += [argument.value for argument in node.arguments]
         node = node.function if isinstance(node, nodes.Call) else node.value
     return found
+
+
+def logger_of(node: nodes.Expression) -> str:
+    """Returns `self.log` for `self.log.bind(a=1).info(b)`."""
+    while isinstance(node, nodes.Call | nodes.Attribute) and not nodes.dotted(node):
+        node = node.function if isinstance(node, nodes.Call) else node.value
+    return (nodes.dotted(node) or "").rpartition(".")[0]
 
 
 def _is_logger(node: nodes.Expression) -> bool:
     if type(node) is nodes.Call:
         return is_logging(node) or _is_logger(node.function)
-    name = node.name if type(node) is nodes.Attribute else node.id if type(node) is nodes.Name else ""
-    name = name.lower().strip("_")
+    if not isinstance(node, nodes.Attribute | nodes.Name):
+        return False
+    name = (node.id if isinstance(node, nodes.Name) else node.name).lower().strip("_")
     return name == "log" or name.endswith(("logger", "logging"))

@@ -19,6 +19,7 @@ Opcode = Literal[
     "branch",  # test; runs where its truth is `number`
     "loop",  # an `each`
     "merge",  # blocks
+    # The `name` of a catch is "with" where it stands for a context manager that drops errors, such as `suppress`.
     "catch",  # the calls of a short `try`, whose body starts at the operation `number`; `labels` are the errors
     "survive",  # a call that may always fail
     "constant",  # `name` is its text and `number` its value; `labels` holds its type
@@ -28,7 +29,7 @@ Opcode = Literal[
     "item",  # owner, key
     "slice",  # owner, bounds; `name` is "head" where it has only an end
     "call",  # callee, or the owner of the method `name`; arguments, whose `labels` are "", "*", "**" or keywords
-    "log",  # arguments
+    "log",  # arguments; `labels` holds how the logger is spelled
     "await",
     "not",
     "either",  # left, right, the block of right; `name` is "and" or "or"
@@ -77,7 +78,7 @@ class Op(Struct, array_like=True, gc=False):
     labels: tuple[str, ...] = ()
     type: Type | None = None
     literals: tuple[str, ...] = ()
-    """These are the pieces of text in an f-string."""
+    """These are the pieces of text in an f-string, or the digits of a float."""
 
 
 class Parameter(Struct, array_like=True, gc=False):

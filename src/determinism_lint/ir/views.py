@@ -45,8 +45,10 @@ class Scalar(View):
         return self.op.labels[0]
 
     @property
-    def value(self) -> str | int | None:
+    def value(self) -> str | int | float | None:
         """It is None where only the type is kept, as for a long text."""
+        if self.op.literals:
+            return float(self.op.literals[0])
         if len(self.op.labels) < 2:
             return None
         return self.op.name if self.type == "str" else self.op.number
@@ -185,6 +187,13 @@ class FString(View):
         return self.op.literals
 
 
+class LogCall(View):
+    @property
+    def logger(self) -> str:
+        """It is how the logger is spelled, such as `workflow.logger`."""
+        return self.op.labels[0]
+
+
 class Definition(View):
     """It defines a function, a lambda or a class."""
 
@@ -268,6 +277,11 @@ class Catch(View):
         """It covers the operations of the `try`, and any handlers before this one."""
         return range(self.op.number, self.index)
 
+    @property
+    def is_context_manager(self) -> bool:
+        """It tells `with suppress(...)` from an `except`."""
+        return self.op.name == "with"
+
 
 _VIEWS: dict[Opcode, type[View]] = {
     **dict.fromkeys(["await", "not", "unary", "enter", "narrow", "declare"], Wrapper),
@@ -281,6 +295,7 @@ _VIEWS: dict[Opcode, type[View]] = {
     "display": CollectionLiteral,
     "dict": DictLiteral,
     "format": FString,
+    "log": LogCall,
     "sorted": Sorted,
     "phi": Phi,
     "branch": IfBranch,

@@ -137,7 +137,9 @@ class ExpressionReader:
         if isinstance(node, cst.Integer):
             small = node.value.isdecimal() and len(node.value) < 10
             return nodes.Const(start, self.cursor.offset, "int", int(node.value) if small else None)
-        return nodes.Const(start, self.cursor.offset, "float", None if node.value.strip("0.") else 0)
+        return nodes.Const(
+            start, self.cursor.offset, "float", float(node.value) if isinstance(node, cst.Float) else None
+        )
 
     def _string(self, node: cst.SimpleString) -> nodes.Expression:
         start, end = self.take(node.value), self.cursor.offset

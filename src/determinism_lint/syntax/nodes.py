@@ -24,8 +24,8 @@ class Name(Node):
 
 class Const(Node):
     type: str
-    value: str | int | bool | None = None
-    """Left out for long strings and for the types that no rule reads."""
+    value: str | int | float | bool | None = None
+    """It is left out for long strings and integers, and for the types that no rule reads."""
 
 
 class Attribute(Node):
@@ -255,7 +255,7 @@ class Try(Node):
     final: Block
 
 
-PatternPath = tuple[tuple[Literal["item", "attribute", "rest"], str | int | None], ...]
+PatternPath = tuple[tuple[Literal["item", "attribute", "rest"], str | int | float | None], ...]
 """The steps from the subject of a `match` to a part of it, each with its key where that is written out."""
 
 

@@ -1,8 +1,9 @@
-"""What the analysis knows about a piece of I/O: how the workflow gets there, and what a move would upset."""
+"""Finds how a workflow reaches a piece of I/O, and what moving that into an activity would upset."""
 
 from determinism_lint.fixes.conditions import Doubt
 from determinism_lint.flow.program import ACTS, Program, explore, worked_out
 from determinism_lint.ir.origins import changed_by, lineage
+from determinism_lint.ir.views import Catch, LogCall
 from determinism_lint.resolve.domain.contexts import Context, Point
 from determinism_lint.resolve.domain.facts import CallEdge
 
@@ -20,7 +21,7 @@ class Reach:
         self._contained: dict[Context, bool] = {}
 
     def judge(self, context: Context, index: int) -> tuple[list[Point], set[Doubt]]:
-        """With the calls that leave the workflow class on the way, where the I/O is in a helper."""
+        """Returns the calls in the workflow class that lead to I/O in a helper, and the doubts about a move."""
         calls = [] if context.scope in self._own else self._calls_into(context)
         points = [(caller, at) for caller, at, _ in calls]
         checks = {
@@ -61,23 +62,19 @@ class Reach:
 
 
 def _guarded_ranges(context: Context) -> list[range]:
-    """The operations in each `try` that names an exception, and in each `suppress`."""
-    catches = [(at, op) for at, op in enumerate(context.ops) if op.code == "catch"]
-    return [
-        range(op.number, at)
-        for at, op in catches
-        if not _STILL_MATCHING.issuperset(op.labels) or context.site(at).text.startswith(("with", "async"))
-    ]
+    """Returns the operations in each `try` that names an exception, and in each `suppress`."""
+    catches = [Catch(context.ops, at) for at, op in enumerate(context.ops) if op.code == "catch"]
+    return [each.guarded for each in catches if each.is_context_manager or not _STILL_MATCHING.issuperset(each.errors)]
 
 
 def _ties_to_the_workflow(context: Context) -> list[int]:
-    """Changes that the caller would no longer see, and the workflow's logger."""
+    """Returns the changes that the caller would no longer see, and the uses of the workflow's logger."""
     ops, found = context.ops, []
     for at, op in enumerate(ops):
         changed = None if context.code.graph.name == "__init__" else changed_by(ops, op)
         is_shared = changed is not None and any(
             ops[each].code in ("name", "parameter") for each in lineage(ops, changed)
         )
-        if is_shared or op.code == "set-name" or (op.code == "log" and "workflow.logger" in context.site(at).text):
+        if is_shared or op.code == "set-name" or (op.code == "log" and "workflow.logger" in LogCall(ops, at).logger):
             found.append(at)
     return found

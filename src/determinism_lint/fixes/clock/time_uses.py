@@ -1,4 +1,4 @@
-"""What one use of a clock reading demands of its replacement."""
+"""Tells what one use of a value from a clock demands of the clock's replacement."""
 
 import re
 from collections.abc import Iterator
@@ -11,10 +11,13 @@ from determinism_lint.fixes.evidence import Need
 from determinism_lint.flow.edge_kinds import FlowEdge
 from determinism_lint.flow.edges import is_workflow
 from determinism_lint.flow.slices import Use
+from determinism_lint.ir.files import Code
 from determinism_lint.ir.model import Type
 from determinism_lint.ir.origins import ELEMENT, VALUE
-from determinism_lint.resolve.domain.abstract_values import ABSENT, ZERO
-from determinism_lint.resolve.domain.contexts import HeapLocation, Instance
+from determinism_lint.ir.queries import origin
+from determinism_lint.ir.views import Call, Scalar, Sorted, view
+from determinism_lint.resolve.domain.abstract_values import ABSENT, ZERO, ValueSet
+from determinism_lint.resolve.domain.contexts import Context, HeapLocation, Instance
 from determinism_lint.resolve.domain.facts import CallEdge
 from determinism_lint.resolve.models import records, times
 
@@ -28,17 +31,17 @@ _ORDERING = ("heapq.heap", "bisect.insort", "asyncio.PriorityQueue", "queue.Prio
 _SDKS = ("temporalio.", "mistralai.", "determinism_runtime.")
 _METHODS_OF_DATA = frozenset(name for kind in (str, list, dict, set, datetime, timedelta) for name in dir(kind))
 _PLAIN_TYPES = frozenset({"|", "Optional", "None", "Any", "float", "int", "str", "timedelta"})
-_BOUNDED = r"\bg[te]\s*="
-_WITHOUT_A_VALUE = re.compile(r"[^=]*(?:=\s*None)?\s*")
+_LOWER_BOUNDS = frozenset({"gt", "ge"})
+_BELOW_A_MINUTE = frozenset({"second", "microsecond"})
 
 
 def doubts(use: Use) -> Iterator[Doubt]:
-    """Where it matters that all readings in one task are equal, or may matter."""
+    """Yields a doubt where it may matter that the workflow's clock gives one value throughout a workflow task."""
     state, edge = use.state, use.edge
     if state.label in (form.COARSE, form.DAY, form.ELAPSED_TEXT):
         return
     is_key = edge.kind in ("member", "key", "contained", "keyed", "unordered") or (
-        edge.kind == "mapped" and state.path[:1] == (ELEMENT,)  # a dict that is made of pairs
+        edge.kind == "mapped" and state.path[:1] == (ELEMENT,)  # A dict is made of pairs.
     )
     is_id = edge.kind == "command" and _ID_OPTION.fullmatch(str(edge.option))
     if state.label != form.ELAPSED and (is_key or is_id or _orders(edge)):
@@ -50,7 +53,7 @@ def doubts(use: Use) -> Iterator[Doubt]:
 
 
 def needs(use: Use, is_meeting: bool) -> tuple[Need, ...]:
-    """`is_meeting` tells that the other operand may be a reading too."""
+    """Returns what the use needs of a datetime. `is_meeting` tells that the other operand may be from a clock too."""
     state, edge = use.state, use.edge
     is_operand = edge.kind in ("arithmetic", "compared") and not state.path
     if state.label == form.DAY:
@@ -63,54 +66,71 @@ def needs(use: Use, is_meeting: bool) -> tuple[Need, ...]:
     if edge.kind in ("same", "test", "truth", "identical") or (edge.take is not None and state.path):
         return ()
     if is_operand:
-        other = other_operand(edge) - ABSENT
-        if times.is_duration(other) or (is_meeting and other == times.CLOCK):
-            return ()
-        return ("aware",) if other == times.AWARE else ("naive", "local")
-    method, op = method_of(edge), edge.context.ops[edge.at]
-    if method in ("timestamp", "astimezone"):  # these take a naive value for the host's local time
-        return ("aware",)
-    if method in ("second", "microsecond") or (method == "replace" and set(op.labels) <= {"second", "microsecond"}):
+        return _needs_of_operand(other_operand(edge) - ABSENT, is_meeting)
+    return _needs_of_call(edge)
+
+
+def _needs_of_operand(other: ValueSet, is_meeting: bool) -> tuple[Need, ...]:
+    if times.is_duration(other) or (is_meeting and other == times.CLOCK):
         return ()
-    is_plain_text = method == "strftime" and not times.may_show_zone(edge.context.values[op.inputs[-1]])
+    return ("aware",) if other == times.AWARE else ("naive", "local")
+
+
+def _needs_of_call(edge: FlowEdge) -> tuple[Need, ...]:
+    method, call = method_of(edge), edge.context.view(edge.at)
+    if method in ("timestamp", "astimezone"):  # These take a naive value for the host's local time.
+        return ("aware",)
+    changes_more = isinstance(call, Call) and len(_BELOW_A_MINUTE & call.keywords.keys()) < len(call.arguments)
+    if method in _BELOW_A_MINUTE or (method == "replace" and not changes_more):
+        return ()
+    is_plain_text = method == "strftime" and not times.may_show_zone(form.pattern_of(edge))
     if is_plain_text or (method in form.FIELDS | {"time", "replace"} and method != "timetuple"):
-        return ("wall", "local") if "tzinfo" in op.labels else ("wall",)
+        return ("wall", "local") if form.replaces_zone(edge) else ("wall",)
     return ("naive", "local") if edge.kind in (*LEAVING, "compared", "numeric") else ("naive",)
 
 
 def _orders(edge: FlowEdge) -> bool:
-    """With a key function that could be followed, it is what that function gives which counts."""
+    """Tells whether the value decides an order. A key function that could be followed decides in its place."""
     if edge.kind not in ("ranked", "extreme"):
         return edge.detail.startswith(_ORDERING)
-    op = edge.context.ops[edge.at]
-    return not any(
-        type(fact) is CallEdge for fact in edge.context.facts.get(op.inputs[1] if op.code == "sorted" else edge.at, ())
-    )
+    sort = edge.context.view(edge.at)
+    call = sort.call if isinstance(sort, Sorted) else edge.at
+    return not any(type(fact) is CallEdge for fact in edge.context.facts.get(call, ()))
 
 
 def _has_class_default(location: HeapLocation) -> bool:
     owner, name = location
     scopes = owner.scope.order if type(owner) is Instance else ()
     units = [unit for scope in scopes for unit in scope.body.binding(name)]
-    return not all(_WITHOUT_A_VALUE.fullmatch(unit.masked) for unit in units)
+    return any(_gives_a_value(unit.code, str(name)) for unit in units)
+
+
+def _gives_a_value(statement: Code, name: str) -> bool:
+    """Tells whether the statement binds the name to anything but None."""
+    values = [view(statement.ops, origin(statement.ops, each)) for each in statement.graph.exports.get(name, ())]
+    return not all(isinstance(each, Scalar) and each.type == "None" for each in values)
 
 
 def _needs_more_than_zero(edge: FlowEdge) -> bool:
     if edge.kind == "arithmetic":
         return edge.detail == "pow" or (edge.option == 1 and edge.detail in ("truediv", "floordiv", "mod"))
     if edge.kind == "compared":
-        other = edge.context.ops[edge.at].inputs[edge.option == 0]
-        written = edge.context.site(other).text if edge.context.ops[other].code != "constant" else ""
-        is_float = edge.context.ops[other].labels == ("float",)  # whose value is not kept
-        is_zero = is_float and re.search(r"(?<![\w.])(?:0\.0*|\.0+)(?!\w)", edge.context.site(edge.at).text) is not None
-        return is_zero or other_operand(edge) == ZERO or written.endswith(("timedelta(0)", "timedelta()"))
+        operands = edge.context.view(edge.at).operands
+        return other_operand(edge) == ZERO or any(_is_empty_duration(edge.context, each) for each in operands)
     if edge.detail.startswith(("math.log", "builtins.divmod", "builtins.pow", "statistics.")):
         return True
-    built = [kind for kind in edge.context.values[edge.at] if type(kind) is Instance] if edge.kind == "put" else []
-    members = [member for kind in built if (member := records.fields(kind.scope).get(str(edge.put)))]
-    return edge.kind in ("test", "truth") or any(
-        not _is_plain(each.field.type) or each.code.whole_site.matches(_BOUNDED) for each in members
-    )
+    if edge.kind != "put":
+        return edge.kind in ("test", "truth")
+    built = [kind for kind in edge.context.values[edge.at] if type(kind) is Instance]
+    fields = [member.field for kind in built if (member := records.fields(kind.scope).get(str(edge.put)))]
+    return any(not _is_plain(each.type) or _LOWER_BOUNDS.intersection(each.keywords) for each in fields)
+
+
+def _is_empty_duration(context: Context, index: int) -> bool:
+    call = context.view(index)
+    if not isinstance(call, Call) or call.name != "timedelta":
+        return False
+    return all(isinstance(each, Scalar) and each.value == 0 for each in map(context.view, call.arguments))
 
 
 def _is_plain(declared: Type | None) -> bool:
@@ -120,7 +140,7 @@ def _is_plain(declared: Type | None) -> bool:
 
 
 def _is_unknown(edge: FlowEdge) -> bool:
-    """An error, an attribute with a computed name, and a library's object may each give it back out of sight."""
+    """Tells whether the value may come back unseen: from an error, a computed attribute or a library's object."""
     op = edge.context.ops[edge.at]
     if edge.kind == "raised" or (edge.location and edge.location[1] == VALUE):
         return True

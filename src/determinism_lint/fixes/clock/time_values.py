@@ -1,4 +1,4 @@
-"""What becomes of a clock reading at each step. Its form decides which uses are harmless."""
+"""Tracks the form that a value from a clock takes along each flow edge. That form decides which uses are harmless."""
 
 import re
 from collections.abc import Hashable
@@ -8,8 +8,7 @@ from determinism_lint.flow.edges import edges_from
 from determinism_lint.flow.program import Program
 from determinism_lint.flow.slices import State, TaintPolicy
 from determinism_lint.ir.model import BLOCKS
-from determinism_lint.ir.origins import called_name
-from determinism_lint.ir.views import FString
+from determinism_lint.ir.views import Call, FString
 from determinism_lint.resolve.domain.abstract_values import (
     NONE,
     NUMBERS,
@@ -25,11 +24,11 @@ from determinism_lint.resolve.models import times
 MOMENT, SHIFTED_MOMENT, SECONDS, SHIFTED_SECONDS = "moment", "shifted moment", "seconds", "shifted seconds"
 ELAPSED, ELAPSED_TEXT = "elapsed", "elapsed as text"
 STAMP, NAME, PROSE = "stamp", "name", "prose"
-"""Other values that change with each reading: a bare number or text, text that may identify, and a message."""
+"""These change with each call of the clock too: a bare number or text, text that may identify, and a message."""
 DAY, COARSE = "day", "coarse"
-"""These were the same for readings in one task before, too: a date, and whole seconds, fields or truth."""
+"""These hardly change within a workflow task on the real clock either: a date, and whole seconds, fields or truth."""
 RANK = "rank"
-"""What a sort's key function gives."""
+"""This is the result of a sort's key function."""
 
 DATETIMES = (MOMENT, SHIFTED_MOMENT)
 FIELDS = frozenset({
@@ -42,11 +41,12 @@ _UNCHANGED = frozenset({
 })  # fmt: skip
 _COARSE = frozenset({"compared", "identical", "contained", "searched", "truth", "test", "counted", "key", "repeats"})
 _SORTING = ("sorted", "sort", "min", "max", "nlargest", "nsmallest")
+_ROUNDING = ("builtins.int", "builtins.round", "math.floor", "math.ceil")
 _FIELD_OF_TEXT = re.compile(r"\{[^{}]*\}")
 
 
 class TimeValue(TaintPolicy):
-    most_places = 5_000  # a reading that goes further is deep in some data, and is taken for all of that
+    most_places = 5_000  # A value that goes further is deep in some data, and is taken for all of that.
 
     def carry(self, state: State, edge: FlowEdge) -> Hashable | None:
         label, kind = state.label, edge.kind
@@ -60,22 +60,17 @@ class TimeValue(TaintPolicy):
             return COARSE
         if label == ELAPSED_TEXT or (label == ELAPSED and _gives_text(edge)):
             return ELAPSED_TEXT
-        if edge.detail == "return":
-            op = edge.context.ops[edge.at]
-            return RANK if op.inputs and called_name(edge.context.ops, op) in _SORTING else label
-        if kind in ("text", "joined"):
-            return _as_text(label, edge)
-        if state.path:
-            return ELAPSED if label == ELAPSED else STAMP
-        return _computed(label, edge) if kind == "arithmetic" else _converted(label, edge)
+        return _derived(state, edge)
 
     def edges(self, program: Program, state: State) -> list[FlowEdge]:
         found = edges_from(state.context, state.index)
         context = state.context
         if context.ops[state.index].code in BLOCKS:
             return [edge for edge in found if edge.kind == "chooses" and _is_flag(edge)]
-        sorts = [at for at in context.plan.users[state.index] if context.ops[at].name == "sort"] if state.path else []
-        return found + [FlowEdge("ranked", context, at) for at in sorts] if sorts else found
+        if not state.path:
+            return found
+        sorts = [at for at in context.plan.users[state.index] if context.ops[at].name == "sort"]
+        return found + [FlowEdge("ranked", context, at) for at in sorts]
 
 
 def method_of(edge: FlowEdge) -> str:
@@ -83,8 +78,33 @@ def method_of(edge: FlowEdge) -> str:
 
 
 def other_operand(edge: FlowEdge) -> ValueSet:
-    inputs = edge.context.ops[edge.at].inputs
-    return edge.context.values[inputs[edge.option == 0]] if len(inputs) == 2 else NONE
+    operands = edge.context.view(edge.at).operands
+    if len(operands) != 2:
+        return NONE
+    return edge.context.values[operands[1 if edge.option == 0 else 0]]
+
+
+def replaces_zone(edge: FlowEdge) -> bool:
+    call = edge.context.view(edge.at)
+    return isinstance(call, Call) and "tzinfo" in call.keywords
+
+
+def pattern_of(edge: FlowEdge) -> ValueSet:
+    """Returns the argument of a call of `strftime`."""
+    return edge.context.values[edge.context.view(edge.at).operands[-1]]
+
+
+def _derived(state: State, edge: FlowEdge) -> Hashable:
+    """Returns the form of a new value that is made from a precise one."""
+    label = state.label
+    if edge.detail == "return":
+        call = edge.context.view(edge.at)
+        return RANK if isinstance(call, Call) and call.name in _SORTING else label
+    if edge.kind in ("text", "joined"):
+        return _as_text(label, edge)
+    if state.path:
+        return ELAPSED if label == ELAPSED else STAMP
+    return _computed(label, edge) if edge.kind == "arithmetic" else _converted(label, edge)
 
 
 def _computed(label: Hashable, edge: FlowEdge) -> Hashable:
@@ -103,27 +123,33 @@ def _computed(label: Hashable, edge: FlowEdge) -> Hashable:
 
 
 def _converted(label: Hashable, edge: FlowEdge) -> Hashable:
-    method, op = method_of(edge), edge.context.ops[edge.at]
+    method = method_of(edge)
     if method in FIELDS:
         return DAY if method == "date" else COARSE
     if label in DATETIMES:
         if method == "timestamp":
             return SECONDS if label == MOMENT else SHIFTED_SECONDS
         if method == "strftime":
-            pattern = text_of(edge.context.values[op.inputs[-1]]) or ":%f"
-            return COARSE if "%f" not in pattern else STAMP if ":" in pattern else NAME
+            return _formatted_with(text_of(pattern_of(edge)) or ":%f")
         if method == "microsecond":
             return NAME
-        if method == "replace" and "tzinfo" not in op.labels:
+        if method == "replace" and not replaces_zone(edge):
             return label
     elif label in (SECONDS, SHIFTED_SECONDS):
-        if edge.detail in ("builtins.int", "builtins.round", "math.floor", "math.ceil") and len(op.labels) == 1:
+        call = edge.context.view(edge.at)
+        if edge.detail in _ROUNDING and isinstance(call, Call) and len(call.arguments) == 1:
             return COARSE
         if edge.kind == "numeric":
             return label
     if edge.detail.startswith(("hashlib.", "uuid.", "base64.", "random.")):
         return NAME
     return label if label in (ELAPSED, NAME, PROSE) else STAMP
+
+
+def _formatted_with(pattern: str) -> str:
+    if "%f" not in pattern:
+        return COARSE
+    return STAMP if ":" in pattern else NAME
 
 
 def _as_text(label: Hashable, edge: FlowEdge) -> Hashable:
