@@ -142,8 +142,9 @@ class Imports:
     def _is_idle_pass_through(self, parent: nodes.Node | None) -> bool:
         if not isinstance(parent, nodes.With):
             return False
-        is_bare = len(parent.items) == 1 and not self._comments(parent.start, self._line_end(parent.end))
-        return is_bare and self._syntax.text_of(parent.items[0]).endswith("imports_passed_through()")
+        item, *others = parent.items
+        is_bare = not others and not self._comments(parent.start, self._line_end(parent.end))
+        return is_bare and name_of(item.manager) == "imports_passed_through" and not item.target
 
     def _remove_aliases(self, statement: nodes.Import, aliases: list[nodes.Alias]) -> Iterator[Splice]:
         last_kept = [each for each in statement.aliases if each not in aliases][-1]

@@ -9,7 +9,7 @@ from determinism_lint.fixes.api_names import TEMPORAL, Api
 from determinism_lint.fixes.conditions import Doubt, NoFixError
 from determinism_lint.fixes.edits import Replacement, Splice
 from determinism_lint.fixes.evidence import Need, Zone
-from determinism_lint.fixes.usages.node_path import NodePath
+from determinism_lint.fixes.usages.node_path import NodePath, name_of
 from determinism_lint.project.settings import WorkersZone
 from determinism_lint.syntax import nodes
 
@@ -118,7 +118,7 @@ def _sort(situation: Situation) -> Rewritten:
     node = _taken_in_order(place) if situation.subject == "sortable argument" else _iterated(place)
     if node is None:
         raise NoFixError("there is no one sequence here to sort")
-    if place.syntax.text_of(node) == "list":
+    if nodes.dotted(node) == "list":
         splices: tuple[Splice, ...] = (Splice(node.start, node.end, "sorted"),)
     else:
         splices = Splice(node.start, node.start, "sorted("), Splice(node.end, node.end, ")")
@@ -137,10 +137,9 @@ def _taken_in_order(place: NodePath) -> nodes.Node | None:
     call = place.node
     if not isinstance(call, nodes.Call) or not call.arguments or call.arguments[0].star or call.arguments[0].keyword:
         return None
-    called = place.syntax.text_of(call.function)
-    if called.rpartition(".")[2] not in ORDER_TAKING:
+    if name_of(call) not in ORDER_TAKING:
         return None
-    return call.function if called == "list" else call.arguments[0].value
+    return call.function if nodes.dotted(call.function) == "list" else call.arguments[0].value
 
 
 def _number(situation: Situation) -> Rewritten:

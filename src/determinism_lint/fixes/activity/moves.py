@@ -130,12 +130,17 @@ class Mover:
             return True
         if any(each.code not in (FILES, ENVIRONMENT) for each in evidence):
             return False  # the secret goes with its use
-        texts = [region.place.text]
-        for each in evidence if region.helper else ():
-            syntax = self._codebase.syntax(each.spot.path)
-            texts.append(syntax.text[syntax.line_start(each.spot.start) : syntax.line_end(each.spot.end)])
-        is_any = evidence[0].subject.startswith(("os.getenv", "os.environ")) and not re.search("[\"']", " ".join(texts))
-        return is_any or any(map(names_a_secret, texts))
+        places = [region.place]
+        if region.helper:
+            places += [_statement_around(self._place(each.spot)) for each in evidence]
+        parts = [(place.syntax, node) for place in places for node in nodes.walk([place.node])]
+        strings = [syntax.text_of(node) for syntax, node in parts if _is_string(node)]
+        names = [name_of(node) or getattr(node, "keyword", None) or "" for _, node in parts]
+        has_computed_name = evidence[0].subject.startswith(("os.getenv", "os.environ")) and not strings
+        return has_computed_name or any(map(names_a_secret, strings + names))
+
+    def _place(self, spot: Spot) -> NodePath:
+        return NodePath.at(self._codebase.syntax(spot.path), spot.start, spot.end)
 
     def _unused(self, place: NodePath, stem: str) -> str:
         """A worker does not start with two activities of one name."""
@@ -146,6 +151,17 @@ class Mover:
             name = f"{stem}_{(count := count + 1)}"
         self._names.add(name)
         return name
+
+
+def _statement_around(place: NodePath) -> NodePath:
+    """Returns the simple statement, or the part of a compound statement's head, that holds the place."""
+    while len(place.path) > 1 and not hasattr(place.parent, "body") and not nodes.blocks(place.parent):
+        place = place.up
+    return place
+
+
+def _is_string(node: nodes.Node) -> bool:
+    return isinstance(node, nodes.Formatted) or (isinstance(node, nodes.Const) and node.type in ("str", "bytes"))
 
 
 def _name(region: Region, code: str, is_secret: bool) -> str:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from msgspec import Struct
 
 from determinism_lint.fixes.activity.types import declared_result, type_of
@@ -88,35 +86,28 @@ class Region:
         return place
 
     def _read_block(self, block: nodes.With) -> None:
-        place, last = self.place, block.body[-1]
-        inside = place.of(last)
+        last = block.body[-1]
         bound = bindings_in((block,))
-        outputs = [name for name in bound if any(not _holds(block, each.node) for each in self._uses_of(name))]
-        outputs = [name for name in outputs if not all(map(_is_a_new_handle, self._uses_of(name)))]
+        outputs = [name for name in bound if self._is_used_outside(block, name)]
+        value = None
         if isinstance(last, nodes.Return) and last.value:
-            self.output, self.result = "return", type_of(self._codebase, inside, last.value)
+            self.output, value = "return", last.value
         elif outputs:
-            writes = [each.statement for each in bound[outputs[0]]]
-            value = writes[0].value if len(writes) == 1 and isinstance(writes[0], nodes.Assign) else None
-            is_plain = (
-                value and len(outputs) == 1 and writes[0] in block.body and _is_first_use(block, writes[0], place)
-            )
-            self.output, self.result = (
-                outputs[0],
-                type_of(self._codebase, inside, value) if value and is_plain else None,
-            )
+            self.output = outputs[0]
+            write, *others = [each.statement for name in outputs for each in bound[name]]
+            if not others and isinstance(write, nodes.Assign) and write in block.body and _is_first_use(block, write):
+                value = write.value
         else:
             self.result = "None"
-        for node in nodes.walk([block]):
-            is_jump = (
-                isinstance(node, nodes.Return | nodes.Yield | nodes.Await) or getattr(node, "keyword", "") in _JUMPS
-            )
-            targets = node.targets if isinstance(node, nodes.Assign) else [getattr(node, "target", None)]
-            is_change = any(isinstance(each, nodes.Attribute | nodes.Subscript) for each in targets)
-            if (is_jump and node is not last) or is_change or isinstance(node, nodes.AugmentedAssign | nodes.Walrus):
-                self.doubts.add(Doubt.NOT_SELF_CONTAINED)
-        if not all(name_of(item.manager) == "open" for item in block.items):
+        if value:
+            self.result = type_of(self._codebase, self.place.of(last), value)
+        only_opens_files = all(name_of(item.manager) == "open" for item in block.items)
+        if not only_opens_files or any(_needs_its_method(node, last) for node in nodes.walk([block])):
             self.doubts.add(Doubt.NOT_SELF_CONTAINED)
+
+    def _is_used_outside(self, block: nodes.With, name: str) -> bool:
+        uses = self._uses_of(name)
+        return any(not _holds(block, each.node) for each in uses) and not all(map(_is_a_new_handle, uses))
 
     def _read_names(self) -> None:
         region = self.place.node
@@ -173,9 +164,16 @@ def _is_a_new_handle(use: NodePath) -> bool:
     return any(nodes.dotted(item.target) == use.text for block in blocks for item in block.items)
 
 
-def _is_first_use(block: nodes.With, write: nodes.Statement, place: NodePath) -> bool:
-    """Whether the block does not read the variable's earlier value."""
-    assert isinstance(write, nodes.Assign) and write.value
-    name, text = name_of(write.targets[0]), place.syntax.text
-    before = text[block.start : write.start] + place.syntax.text_of(write.value)
-    return bool(name) and re.search(rf"(?<![.\w\"'/]){name}\b(?![.]\w+[\"'])", before) is None
+def _is_first_use(block: nodes.With, write: nodes.Assign) -> bool:
+    """Tells whether the block does not read the variable's earlier value."""
+    name = name_of(write.targets[0])
+    uses = [each for each in nodes.walk([block]) if isinstance(each, nodes.Name) and each.id == name]
+    return bool(name) and all(each in write.targets or each.start >= write.end for each in uses)
+
+
+def _needs_its_method(node: nodes.Node, last: nodes.Statement) -> bool:
+    """Tells whether a node jumps out of the block before its end, or changes something that outlives the block."""
+    is_jump = isinstance(node, nodes.Return | nodes.Yield | nodes.Await) or getattr(node, "keyword", "") in _JUMPS
+    targets = node.targets if isinstance(node, nodes.Assign) else [getattr(node, "target", None)]
+    is_change = any(isinstance(each, nodes.Attribute | nodes.Subscript) for each in targets)
+    return (is_jump and node is not last) or is_change or isinstance(node, nodes.AugmentedAssign | nodes.Walrus)

@@ -46,7 +46,7 @@ def type_of(codebase: Codebase, place: NodePath, node: nodes.Node, seen: tuple[s
 
 def declared_result(definition: NodePath) -> str | None:
     returns = definition.node.returns if isinstance(definition.node, nodes.FunctionDef) else None
-    written = definition.syntax.text_of(returns) if returns else ""
+    written = definition.syntax.on_one_line(returns) if returns else ""
     return written if is_plain(written) else None
 
 
@@ -89,13 +89,10 @@ def _is_text_file(place: NodePath, node: nodes.Node) -> bool:
 
 
 def _of_variable(codebase: Codebase, place: NodePath, name: str, seen: tuple[str, ...]) -> str | None:
+    """The name is that of a local variable, or `self.name`."""
     function, syntax = place.functions[-1], place.syntax
     if parameter := next((each for each in function.parameters if each.name == name), None):
-        written = syntax.text_of(parameter.annotation) if parameter.annotation and not parameter.kind.count("*") else ""
-        # What a run was started with has been serialised before.
-        is_input = any("entry" in codebase.roles(place.of(function), each) for each in function.decorators)
-        is_rebound = name in syntax.locals_of(function)
-        return written if written and (is_input or is_plain(written)) and not is_rebound else None
+        return _of_parameter(codebase, place.of(function), function, parameter)
     word = name.rpartition(".")[2]
     mentions = codebase.mentions(syntax, word, r"{}\s*(?::|=(?!=))", place.path[0] if "." in name else function)
     writes = [each for each in mentions if nodes.dotted(each.node) == name and each.functions]
@@ -104,7 +101,19 @@ def _of_variable(codebase: Codebase, place: NodePath, name: str, seen: tuple[str
     found: set[str | None] = set()
     for each in writes:
         if isinstance(each.parent, nodes.Assign) and each.parent.annotation:
-            return written if is_plain(written := syntax.text_of(each.parent.annotation)) else None
+            written = syntax.on_one_line(each.parent.annotation)
+            return written if is_plain(written) else None
         value = each.parent.value if isinstance(each.parent, nodes.Assign) else None
         found.add(type_of(codebase, each, value, seen) if value else None)
     return found.pop() if len(found) == 1 else None
+
+
+def _of_parameter(
+    codebase: Codebase, place: NodePath, function: nodes.FunctionDef, parameter: nodes.Parameter
+) -> str | None:
+    if not parameter.annotation or "*" in parameter.kind or parameter.name in place.syntax.locals_of(function):
+        return None
+    written = place.syntax.on_one_line(parameter.annotation)
+    # What a run was started with has been serialised before.
+    is_input = any("entry" in codebase.roles(place, each) for each in function.decorators)
+    return written if is_input or is_plain(written) else None

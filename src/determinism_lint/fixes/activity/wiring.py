@@ -1,6 +1,7 @@
 """What a new activity needs besides its code: a worker that lists it, and imports that the sandbox lets through."""
 
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 
 from determinism_lint.fixes.conditions import Doubt, NoFixError
 from determinism_lint.fixes.edits import Replacement, Splice
@@ -68,15 +69,19 @@ def passed_through(syntax: FileSyntax, names: Iterable[str], api: str) -> list[S
     moved = [each for each in top if each in bound and isinstance(each, nodes.Import)]
     if not moved:
         return []
-    rest = top[top.index(moved[0]) :]
-    last = rest[next((at for at, each in enumerate(rest) if not isinstance(each, nodes.Import)), len(rest)) - 1]
+    *_, last = takewhile(lambda each: isinstance(each, nodes.Import), top[top.index(moved[0]) :])
+    if not _can_move_below(syntax, moved, last, api):
+        raise NoFixError("its import cannot be put under `imports_passed_through()` where it stands")
     lines = [Splice(syntax.line_start(each.start), syntax.line_end(each.end), "") for each in moved]
-    texts = [syntax.text[each.start : each.end] for each in lines]
-    is_late = any(each.part.start > last.end for each in syntax.bindings(api.partition(".")[0]))
-    is_used_early = any(each.keyword and moved[0].start < each.start < last.start for each in syntax.pieces)
-    if is_late or is_used_early or moved[-1].start > last.start or any(";" in text for text in texts):
-        raise NoFixError("its import cannot be passed through the sandbox where it stands")
-    at, body = syntax.line_end(last.end), "".join(f"    {line}" for text in texts for line in text.splitlines(True))
+    body = "".join(f"    {line}" for each in lines for line in syntax.text[each.start : each.end].splitlines(True))
     block = f"with {api}.unsafe.imports_passed_through():\n{body}"
-    # After the blank line, so that new imports come before it.
+    at = syntax.line_end(last.end)
+    # The block goes after the blank line, so that new imports come before it.
     return [*lines, Splice(at + 1, at + 1, f"{block}\n") if syntax.text[at] == "\n" else Splice(at, at, block)]
+
+
+def _can_move_below(syntax: FileSyntax, moved: list[nodes.Import], last: nodes.Statement, api: str) -> bool:
+    is_api_missing = any(each.part.start > last.end for each in syntax.bindings(api.partition(".")[0]))
+    is_used_early = any(each.keyword and moved[0].start < each.start < last.start for each in syntax.pieces)
+    lines = [syntax.file.code[syntax.line_start(each.start) + 1 : syntax.line_end(each.end) + 1] for each in moved]
+    return not (is_api_missing or is_used_early or moved[-1].start > last.start or ";" in "".join(lines))

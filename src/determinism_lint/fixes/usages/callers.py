@@ -219,8 +219,14 @@ class Callers:
         home, statement = handed_on.syntax, next(each for each in handed_on.path if not nodes.blocks(each))
         holders = [name_of(each) for each in getattr(statement, "targets", [statement])]
         call = handed_on.outside_displays.receiving_call
-        files = [each for container in holders if container for each in self._codebase.files_with(home, container)]
-        files += [each.syntax for each in self._codebase.definitions(handed_on, call.function)] if call else []
+        files = [
+            each
+            for holder in filter(None, holders)
+            for each in self._codebase.files_with(home, holder)
+            if each.has_outside_comments(holder)
+        ]
+        if call:
+            files += [each.syntax for each in self._codebase.definitions(handed_on, call.function)]
         variables = holders if isinstance(statement, nodes.Assign) and name == "__init__" else []
         for syntax in dict.fromkeys([home, *files]):
             if any(any(syntax.offsets(each, r"{}(?:\[.*\])?\(")) for each in variables if each):

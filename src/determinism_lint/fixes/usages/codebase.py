@@ -9,7 +9,7 @@ from itertools import chain, tee
 from typing import Any, TypeVar
 
 from determinism_lint.fixes.usages.file_syntax import ANYWHERE, FileSyntax
-from determinism_lint.fixes.usages.node_path import NodePath, root_of
+from determinism_lint.fixes.usages.node_path import NodePath, name_of, root_of
 from determinism_lint.ir.model import Import
 from determinism_lint.ir.read_set import Mention
 from determinism_lint.project.discovery import is_test
@@ -175,7 +175,7 @@ class Codebase:
     def _is_whole(self, module: FileSyntax, place: NodePath) -> bool:
         call = place.receiving_call
         if isinstance(place.node, nodes.Const):
-            return call is not None and place.syntax.text_of(call.function).endswith(("import_module", "__import__"))
+            return call is not None and name_of(call).endswith(("import_module", "__import__"))
         if call and any(isinstance(each.value, nodes.Const) for each in call.arguments[1:2]):
             return False  # the name is written out, and is found as a string
         return self.is_module(place, place.node, module)

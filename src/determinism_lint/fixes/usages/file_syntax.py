@@ -1,5 +1,6 @@
 """A file's syntax, of which only the statements that a fix asks about are parsed."""
 
+import ast
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -114,6 +115,15 @@ class FileSyntax:
 
     def text_of(self, node: nodes.Node) -> str:
         return self.text[node.start : node.end]
+
+    def on_one_line(self, node: nodes.Node) -> str:
+        """Returns an annotation without the line breaks and comments in it."""
+        text = self.text_of(node)
+        return ast.unparse(ast.parse(f"({text})")) if "\n" in text else text
+
+    def has_outside_comments(self, text: str) -> bool:
+        found = re.finditer(re.escape(text), self.text)
+        return any(self.file.code[each.start() + 1] != " " for each in found)
 
     def line_start(self, offset: int) -> int:
         return self.text.rfind("\n", 0, offset) + 1

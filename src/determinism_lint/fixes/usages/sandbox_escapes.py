@@ -39,7 +39,8 @@ def _may_lift(codebase: Codebase, home: FileSyntax) -> bool:
     """One setting of the worker takes the sandbox from all classes that do not ask for it."""
     workspace, root = codebase.workspace, codebase.root(home)
     return any(
-        workspace.files_with(root, word) or deployment_mentions(workspace, home.path, root, word)
+        any(codebase.syntax(path).has_outside_comments(word) for path in workspace.files_with(root, word))
+        or deployment_mentions(workspace, home.path, root, word)
         for word in (_WORKER_SETTING, _WORKER_SETTING.upper())
     )
 

@@ -38,17 +38,22 @@ def is_faked(
     def find() -> bool:
         return any(
             _patches(codebase, syntax, words) or (is_clock and _freezes(codebase, syntax))
-            for syntax in _tests_of(codebase, workflow, "orker" if on_worker_only else "")
+            for syntax in _tests_of(codebase, workflow, on_worker_only)
         )
 
     namesakes = codebase.root(workflow.syntax), name_of(workflow.node)
     return codebase.once(("faked", namesakes, words, is_clock, on_worker_only), find)
 
 
-def _tests_of(codebase: Codebase, workflow: NodePath, also: str) -> Iterator[FileSyntax]:
-    """With the `conftest.py` files above them."""
+def _tests_of(codebase: Codebase, workflow: NodePath, on_worker_only: bool) -> Iterator[FileSyntax]:
+    """Yields the files that name the workflow, with the `conftest.py` files above them."""
+    words = [name_of(workflow.node)]
+    if on_worker_only:
+        words.append("orker")  # It is part of both `Worker` and `run_worker`.
     folders = {os.path.dirname(codebase.root(workflow.syntax))}
-    for syntax in codebase.files_with(workflow.syntax, name_of(workflow.node), also):
+    for syntax in codebase.files_with(workflow.syntax, *words):
+        if not all(map(syntax.has_outside_comments, words)):
+            continue
         yield syntax
         folder = syntax.path
         while codebase.is_test(syntax) and (folder := os.path.dirname(folder)) not in folders:
