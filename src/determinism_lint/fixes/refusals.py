@@ -9,6 +9,7 @@ from functools import cached_property
 from determinism_lint.fixes.api_names import MISTRAL
 from determinism_lint.flow.errors import unwind
 from determinism_lint.flow.program import Program, facts_of
+from determinism_lint.ir.views import Catch, Wrapper
 from determinism_lint.resolve.domain.abstract_values import Library
 from determinism_lint.resolve.domain.contexts import Context, roles_of
 from determinism_lint.resolve.domain.facts import CallEdge, LibraryCall
@@ -40,7 +41,7 @@ class Refusals:
 
     def _may_be_caught(self, context: Context, index: int) -> bool:
         for catcher, handler in unwind(self._program, context, index).handlers:
-            errors = catcher.ops[handler].labels
+            errors = Catch(catcher.ops, handler).errors
             if not errors or not _OTHER_ERRORS.issuperset(errors):
                 return True
         pending, seen = [(context, index)], {(context, index)}
@@ -59,7 +60,7 @@ class Refusals:
 def _may_swallow(context: Context, index: int) -> bool:
     """Besides `except`, an error may end in a `finally` that returns, in a context manager or in a decorator."""
     graph = context.code.graph
-    managers = [context.ops[at].inputs[0] for at in context.plan.having("enter") if at < index]
+    managers = [Wrapper(context.ops, at).value for at in context.plan.having("enter") if at < index]
     return (
         any(index < first for first, _ in graph.finals)
         or not all(_lets_errors_through(context, each) for each in managers)
@@ -79,7 +80,7 @@ def _is_plain_decorator(context: Context, spelling: str) -> bool:
 
 
 def _is_called_by_sdk(start: Context) -> bool:
-    """Any other method may be called by code that is out of sight."""
+    """Tells whether only the SDK calls the method. Any other may be called by code that was not analysed."""
     called = start.values[1]
     is_constructor = any(edge.callee.code.graph.name == "__init__" for _, _, edge in facts_of(start, CallEdge))
     return is_constructor or bool(roles_of(called) & _HANDLER_ROLES)

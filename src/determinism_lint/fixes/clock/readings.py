@@ -1,4 +1,7 @@
-"""Follows a workflow's clock readings to all their uses, and finds which of them meet."""
+"""Follows each value that a workflow reads from a clock to all its uses.
+
+Such a value is called a reading here. Two readings meet where one is compared with or subtracted from the other.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -13,6 +16,7 @@ from determinism_lint.flow.edge_kinds import FlowEdge
 from determinism_lint.flow.edges import is_workflow
 from determinism_lint.flow.program import Program, facts_of
 from determinism_lint.flow.slices import Slice, State, Use
+from determinism_lint.ir.views import Call
 from determinism_lint.resolve.domain.abstract_values import text_of
 from determinism_lint.resolve.domain.contexts import Context, Fact, Point
 from determinism_lint.resolve.domain.facts import CallEdge, Filled, LibraryCall
@@ -21,7 +25,7 @@ from determinism_lint.rules.banned_name import BannedUse
 _BY_NAME = ("builtins.getattr", "builtins.setattr", "builtins.object.__setattr__")
 _READING_NO_ATTRIBUTE = [f"builtins.{name}" for name in ("isinstance", "hasattr", "type", "super", "id", "callable")]
 _DURATIONS = (form.ELAPSED, form.ELAPSED_TEXT)
-_OPENING_THE_FRAME = ("builtins.locals", "builtins.eval", "builtins.exec", "builtins.vars")
+_EXPOSING_LOCALS = ("builtins.locals", "builtins.eval", "builtins.exec", "builtins.vars")
 _UNSHIFTED = (form.MOMENT, form.SECONDS, form.STAMP, form.NAME)
 
 
@@ -55,7 +59,8 @@ class Readings:
                 needs[need].append(use)
         for uses in self._meetings.values():
             sides = {use.edge.option for use in uses if use.edge.kind == "compared" and use.state.label in _UNSHIFTED}
-            doubts[Doubt.MUST_DIFFER] += uses if len(sides) > 1 else []
+            if len(sides) > 1:
+                doubts[Doubt.MUST_DIFFER] += uses
         doubts[Doubt.MUST_DIFFER] += [_at(state) for state in self._slice.states if state.label == form.RANK]
         still, waited = self._intervals()
         doubts[Doubt.MAY_BE_ZERO] += still
@@ -100,7 +105,7 @@ class Readings:
             self.doubts[point].add(Doubt.UNKNOWN_USE)
 
     def _intervals(self) -> tuple[list[Use], set[Point]]:
-        """The readings that follow one that they meet: with nothing between them that suspends, and after a wait."""
+        """Returns the readings that meet an earlier one with no suspension in between, and those with one."""
         exits = (use for use in self._slice.uses if use.state.label in _DURATIONS and _is_exit(use))
         measuring = self._slice.reaching(exits)
         still, waited = [], set()
@@ -113,7 +118,7 @@ class Readings:
         return still, waited
 
     def _taken(self, starts: list[State]) -> dict[tuple[Context, State], dict[int, State]]:
-        """For each context and group, the operations that take a reading, or call what takes one without suspending."""
+        """Lists by context and group the operations that take a reading, or call what takes one without suspending."""
         found: dict[tuple[Context, State], dict[int, State]] = defaultdict(dict)
         for start in (each for each in starts if each in self._met):
             pending = [(start.context, start.index)]
@@ -129,14 +134,13 @@ class Readings:
         found = [_at(state) for state in self._slice.states if state.context in opened] if opened else []
         stored = [use for use in self._slice.uses if use.edge.location and is_workflow(use.edge.location[0])]
         fine = [use for use in stored if use.state.label not in (form.COARSE, form.DAY, form.PROSE)]
-        openers = self._program.gather(_opening_the_workflow) if fine else []
-        return found + fine if openers else found
+        return found + fine if fine and self._program.gather(_opening_the_workflow) else found
 
     def _leading_to(self, uses: Iterable[Use]) -> list[Point]:
         return [(state.context, state.index) for state in self._slice.reaching(uses) if state in self._starts]
 
     def _find_meetings(self) -> dict[Point, list[Use]]:
-        """The operations that have a reading on both sides."""
+        """Returns the operations that have a reading on both sides."""
         found: dict[Point, list[Use]] = defaultdict(list)
         for use in self._slice.uses:
             if use.edge.kind == "compared" or (use.edge.kind == "arithmetic" and not use.state.path):
@@ -144,7 +148,7 @@ class Readings:
         return {point: uses for point, uses in found.items() if len({use.edge.option for use in uses}) > 1}
 
     def _leaders(self, meetings: Iterable[list[Use]]) -> dict[State, State]:
-        """For each state that leads to a meeting, the one that stands for all that it is joined with."""
+        """Maps each state that leads to a meeting to the representative of all that it is joined with."""
         meetings = list(meetings)
         leading = self._slice.reaching(use for uses in meetings for use in uses)
         leaders: dict[State, State] = {}
@@ -166,18 +170,20 @@ class Readings:
         return (state.context, state.index) in self._meetings and state.context.ops[state.index].name == "sub"
 
     def _groups(self, leaders: dict[State, State]) -> dict[Point, Point]:
-        """For each reading that meets others, the first of them."""
+        """Maps each reading that meets others to the first of them."""
         firsts: dict[State, Point] = {}
         points = {start: (start.context, start.index) for start in self._starts if start in leaders}
         return {point: firsts.setdefault(leaders[start], point) for start, point in points.items()}
 
 
 def _first_form(clock: str) -> str:
-    return form.MOMENT if clock.startswith("datetime.datetime") else form.DAY if "today" in clock else form.SECONDS
+    if clock.startswith("datetime.datetime"):
+        return form.MOMENT
+    return form.DAY if "today" in clock else form.SECONDS
 
 
 def _at(state: State) -> Use:
-    """Stands for a use that no step shows."""
+    """Returns a use for a state whose real use has no flow edge."""
     return Use(state, FlowEdge("gap", state.context, state.index))
 
 
@@ -186,21 +192,27 @@ def _is_exit(use: Use) -> bool:
 
 
 def _opened_contexts(context: Context) -> list[Context]:
-    calls = [call for _, _, call in facts_of(context, LibraryCall) if call.name in _OPENING_THE_FRAME]
+    calls = [call for _, _, call in facts_of(context, LibraryCall) if call.name in _EXPOSING_LOCALS]
     return [context for call in calls if call.name != "builtins.vars" or not call.arguments.positional]
 
 
 def _opening_the_workflow(context: Context) -> list[int]:
-    """The operations that hand the workflow's object, or its `__dict__`, to code that is not followed."""
+    """Returns the operations that hand the workflow's object, or its `__dict__`, to code that is not followed."""
     found = []
     for at, op in enumerate(context.ops):
-        owners = op.inputs[1:] if op.code == "call" else op.inputs[:1] if op.name == "__dict__" else ()
-        if any(is_workflow(kind) for each in owners for kind in context.values[each]) and context.values[op.block]:
-            found += [] if any(map(_is_in_sight, context.facts.get(at, ()))) else [at]
+        if op.code == "call":
+            owners = Call(context.ops, at).arguments
+        elif op.name == "__dict__":
+            owners = context.view(at).operands[:1]
+        else:
+            continue
+        is_opened = any(is_workflow(kind) for each in owners for kind in context.values[each])
+        if is_opened and context.values[op.block] and not any(map(_is_followed, context.facts.get(at, ()))):
+            found.append(at)
     return found
 
 
-def _is_in_sight(fact: Fact) -> bool:
+def _is_followed(fact: Fact) -> bool:
     if type(fact) is not LibraryCall:
         return isinstance(fact, CallEdge | Filled)
     is_named = fact.name in _BY_NAME and text_of(fact.arguments.value(1)) is not None

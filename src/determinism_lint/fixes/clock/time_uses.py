@@ -8,6 +8,7 @@ from determinism_lint.fixes.clock import time_values as form
 from determinism_lint.fixes.clock.time_values import method_of, other_operand
 from determinism_lint.fixes.conditions import Doubt
 from determinism_lint.fixes.evidence import Need
+from determinism_lint.fixes.packages import package_roles
 from determinism_lint.flow.edge_kinds import FlowEdge
 from determinism_lint.flow.edges import is_workflow
 from determinism_lint.flow.slices import Use
@@ -23,12 +24,9 @@ from determinism_lint.resolve.models import records, times
 
 LEAVING = ("command", "result", "effect", "gap")
 _ID_OPTION = re.compile(r"(?:\w+_)?id")
-_KNOWN_LIBRARIES = (
-    "builtins.", "datetime.", "json.", "orjson.", "math.floor", "math.ceil", "copy.", "dataclasses.", "typing.",
-    "decimal.", "collections.", "hashlib.", "base64.", "uuid.", "asyncio.",
-)  # fmt: skip
+# These have no role, because a role makes the analysis trust a package, and changes how it follows a function.
+_KEEPING_NO_TIME = ("orjson.", "math.floor", "math.ceil")
 _ORDERING = ("heapq.heap", "bisect.insort", "asyncio.PriorityQueue", "queue.PriorityQueue")
-_SDKS = ("temporalio.", "mistralai.", "determinism_runtime.")
 _METHODS_OF_DATA = frozenset(name for kind in (str, list, dict, set, datetime, timedelta) for name in dir(kind))
 _PLAIN_TYPES = frozenset({"|", "Optional", "None", "Any", "float", "int", "str", "timedelta"})
 _LOWER_BOUNDS = frozenset({"gt", "ge"})
@@ -146,6 +144,8 @@ def _is_unknown(edge: FlowEdge) -> bool:
         return True
     if op.code != "call" or (op.name in _METHODS_OF_DATA and "." not in edge.detail):
         return False
-    known = _SDKS if edge.kind == "effect" else (*_SDKS, *_KNOWN_LIBRARIES)
-    is_opaque = edge.kind in ("derived", "effect") and edge.option != "" and not edge.detail.startswith(known)
-    return edge.kind == "gap" or is_opaque
+    if edge.kind not in ("derived", "effect") or edge.option == "":
+        return edge.kind == "gap"
+    roles = package_roles(edge.context.heap.project.catalog, edge.detail)
+    keeps_no_time = "keeps-no-time" in roles or edge.detail.startswith(_KEEPING_NO_TIME)
+    return "sdk-package" not in roles and not (edge.kind == "derived" and keeps_no_time)
