@@ -123,7 +123,7 @@ UNSAFE = {
 }
 NO_FIX = {
     "zipped set": ("return [pair for pair in zip(arg, set(arg))]", "no one sequence"),
-    "secret": ("return secrets.token_hex(), random.SystemRandom().random()", "only the plain draws"),
+    "secret": ("return secrets.token_hex(), random.SystemRandom().random()", "generate secrets in an activity"),
     "seeded": ("random.seed(1)\nreturn random.random()", "seeds `random`"),
     "spins": ("end = time.time() + 1\nwhile time.time() < end:\n    pass", "never suspends"),
     "spins with break": ("while True:\n    if datetime.now().second == 0:\n        break", "never suspends"),
@@ -132,7 +132,7 @@ NO_FIX = {
     "thread": ("def read():\n    return time.time()\nreturn read(), await asyncio.to_thread(read)", "another thread"),
     "as a value": ("clock = time.time\nreturn clock()", "as a value"),
     "sync sleep": ("def pause():\n    time.sleep(1)\npause()", "`async def`"),
-    "set of objects": ("for task in {asyncio.create_task(a) for a in arg}:\n    task.cancel()", "no evident order"),
+    "set of objects": ("for task in {asyncio.create_task(a) for a in arg}:\n    task.cancel()", "can be sorted"),
     "environment": ("return os.getenv('A')", "which `Worker`"),
 }
 

@@ -1,1 +1,1 @@
-"""From findings to graded edits."""
+"""These modules turn findings into edits, and grade each edit as safe or unsafe."""

@@ -1,4 +1,4 @@
-"""How to spell a library's name at a place: by a name that the file has, or by a new import."""
+"""Spells a library's name at a place in a file: by a name that the file has, or by a new import."""
 
 import os
 
@@ -12,7 +12,6 @@ from determinism_lint.syntax.bindings import SDK_IMPORTS
 TEMPORAL = "temporalio"
 MISTRAL = "mistralai.workflows"
 PREFIXES = {TEMPORAL: "temporal", MISTRAL: "mistral", "determinism_runtime": "runtime"}
-_NOT_AN_ATTRIBUTE = r"{}(?<!\.{0})"
 
 
 class Api(Struct, frozen=True):
@@ -23,43 +22,54 @@ class Api(Struct, frozen=True):
 def spell(
     codebase: Codebase, place: NodePath, module: str, member: str, *, is_second: bool = False, at_top: bool = False
 ) -> Api:
-    """Without a member, the module itself.
+    """Returns the name for a module's member, or for the module itself if the member is empty.
 
-    `is_second` is for Temporal's API beside Mistral's, which has first call on the name `workflow`. With `at_top`, the
-    name also has to work above the place's class.
+    `is_second` is for Temporal's API beside Mistral's, which keeps the name `workflow`. With `at_top`, the name also
+    has to work above the place's class.
     """
-    syntax, wanted = place.syntax, f"{module}.{member}".rstrip(".")
-    nearby = [each for function in reversed(place.functions) for each in _imports_in(place, function)]
-    above = [each for each in syntax.imports if each.start < place.path[0].start]
-    through_module = []
-    for statement in above if at_top else [*nearby, *syntax.imports]:
-        for alias in statement.aliases:
-            written = alias.renamed or alias.name
-            meaning = codebase.project.catalog.canonical(_meaning(statement, alias))
-            if alias.name == "*" and meaning == f"{MISTRAL}.*" and module == MISTRAL and not place.is_local(member):
-                return Api(member)
-            # `import temporalio` does not load its submodules.
-            is_found = meaning == wanted or (meaning == module and wanted.rpartition(".")[0] != TEMPORAL)
-            if is_found and _is_bound_once(codebase, place, alias):
-                if meaning == wanted:
-                    return Api(written)
-                through_module.append(Api(f"{written}.{member}"))
-    if through_module:
-        return through_module[0]
-    if pasted := _pasted_spelling(codebase, place, wanted):
+    if at_top:
+        imports = [each for each in place.syntax.imports if each.start < place.path[0].start]
+    else:
+        imports = [each for function in reversed(place.functions) for each in _imports_in(place, function)]
+        imports += place.syntax.imports
+    if known := _imported_spelling(codebase, place, imports, module, member):
+        return Api(known)
+    if pasted := _pasted_spelling(codebase, place, f"{module}.{member}".rstrip(".")):
         return Api(pasted)
     name = member or module
+    line = f"from {module} import {member}" if member else f"import {module}"
     is_exposed = module in PREFIXES and _shares_its_names(codebase, place)
     if is_second or is_exposed or _is_taken(codebase, place, name):
         name = f"{PREFIXES.get(module, 'std')}_{name}"
         while _is_taken(codebase, place, name):
             name += "_"
-    line = f"from {module} import {member}" if member else f"import {module}"
-    return Api(name, (line if name == (member or module) else f"{line} as {name}",))
+        line += f" as {name}"
+    return Api(name, (line,))
+
+
+def _imported_spelling(
+    codebase: Codebase, place: NodePath, imports: list[nodes.Import], module: str, member: str
+) -> str | None:
+    """An import of the member itself is preferred to one of its module."""
+    wanted = f"{module}.{member}".rstrip(".")
+    through_module = None
+    for statement in imports:
+        for alias in statement.aliases:
+            written = alias.renamed or alias.name
+            meaning = codebase.project.catalog.canonical(_meaning(statement, alias))
+            if alias.name == "*" and meaning == f"{MISTRAL}.*" and module == MISTRAL and not place.is_local(member):
+                return member
+            # `import temporalio` does not load its submodules.
+            is_found = meaning == wanted or (meaning == module and wanted.rpartition(".")[0] != TEMPORAL)
+            if is_found and _is_bound_once(codebase, place, alias):
+                if meaning == wanted:
+                    return written
+                through_module = through_module or f"{written}.{member}"
+    return through_module
 
 
 def usual_spelling(place: NodePath, module: str, member: str) -> str:
-    """For an example, which is worth no search for other meanings of the name."""
+    """Returns the name for an example in the help, which is worth no search for other meanings of the name."""
     aliases = [
         (_meaning(each, alias), alias.renamed or alias.name) for each in place.syntax.imports for alias in each.aliases
     ]
@@ -105,7 +115,7 @@ def _is_bound_once(codebase: Codebase, place: NodePath, alias: nodes.Alias) -> b
 
     def is_rebound() -> bool:
         others = codebase.mentions(syntax, name, r"(?:global|del) (?:[\w, ]*[ ,])?{}(?![.\[])")
-        in_main = codebase.mentions(syntax, name, r"{}(?:\s*=(?!=)| in\b)")  # which `bindings` leaves out
+        in_main = codebase.mentions(syntax, name, r"{}(?:\s*=(?!=)| in\b)")  # `bindings` omits a script's block.
         return any(isinstance(each.node, nodes.Declare | nodes.Name) for each in others) or any(
             isinstance(each.node, nodes.Name) and not each.functions and isinstance(each.path[0], nodes.If)
             for each in in_main
@@ -116,7 +126,7 @@ def _is_bound_once(codebase: Codebase, place: NodePath, alias: nodes.Alias) -> b
 
 def _is_taken(codebase: Codebase, place: NodePath, name: str) -> bool:
     def find() -> bool:
-        found = codebase.mentions(place.syntax, name, _NOT_AN_ATTRIBUTE.replace("{0}", name))
+        found = codebase.mentions(place.syntax, name, rf"{{}}(?<!\.{name})")
         return any(not isinstance(each.node, nodes.Const | nodes.Import | nodes.Arg) for each in found)
 
     return codebase.once(("taken", place.syntax.path, name), find)

@@ -1,4 +1,4 @@
-"""Edits as data, and how they are applied so that every other byte stays."""
+"""Holds edits as data, and applies them so that every other byte stays."""
 
 import re
 
@@ -17,7 +17,7 @@ class Splice(Struct, frozen=True, order=True):
 
 
 class Replacement(Struct, frozen=True):
-    """What one hazard becomes."""
+    """It holds the edits that fix one hazard."""
 
     syntax: FileSyntax
     splices: tuple[Splice, ...]
@@ -32,7 +32,7 @@ class Replacement(Struct, frozen=True):
 
 
 class Selection:
-    """The replacements of one pass, none of which touches another."""
+    """It holds the replacements of one pass, none of which touches another."""
 
     def __init__(self) -> None:
         self.by_file: dict[FileSyntax, list[Replacement]] = {}
@@ -44,12 +44,12 @@ class Selection:
         offsets = {
             (each.syntax, at) for each in new for splice in each.splices for at in range(splice.start, splice.end + 1)
         }
-        is_in_the_way = any(
+        conflicts = any(
             self.by_file[each.syntax][0].is_exclusive or each.is_exclusive
             for each in new
             if each.syntax in self.by_file
         )
-        if is_in_the_way or not self._taken.isdisjoint(offsets):
+        if conflicts or not self._taken.isdisjoint(offsets):
             return False
         self._taken |= offsets
         self._chosen.update(new)
@@ -65,7 +65,7 @@ def as_edits(syntax: FileSyntax, splices: list[Splice]) -> list[Edit]:
 
 def apply(text: str, edits: list[Edit]) -> str:
     """`text` has the file's own line ends, and new lines get those of their neighbours."""
-    starts = [line.start() for line in _LINE.finditer(text, text.startswith("\ufeff"))]
+    starts = [line.start() for line in _LINE.finditer(text, 1 if text.startswith("\ufeff") else 0)]
     pieces, kept = [], 0
     for edit in sorted(edits):
         start, end = (starts[each.row - 1] + each.column - 1 for each in (edit.start, edit.end))

@@ -1,4 +1,4 @@
-"""What the analysis knows that bears on a fix. One hazard may have evidence from several workflows."""
+"""Holds what the analysis knows that bears on a fix. One hazard may have evidence from several workflows."""
 
 from typing import Literal
 
@@ -7,7 +7,7 @@ from msgspec import Struct
 from determinism_lint.fixes.conditions import Doubt
 
 Need = Literal["naive", "aware", "wall", "local"]
-"""Of a datetime: that it stays naive; that it becomes aware; its hours show; it meets a local time that stays one."""
+"""A datetime must stay naive, must become aware, shows its hours, or is combined with an unchanged local time."""
 Zone = Literal["none", "utc", "some", "named", "unknown"]
 
 
@@ -19,7 +19,7 @@ class Spot(Struct, frozen=True, order=True, array_like=True, gc=False):
 
 class ClassSpot(Spot, frozen=True):
     is_workflow: bool
-    """False for a class that only runs beside workflows, such as an interceptor."""
+    """It is false for a class that only runs beside workflows, such as an interceptor."""
 
 
 class Evidence(Struct, array_like=True):
@@ -28,17 +28,17 @@ class Evidence(Struct, array_like=True):
     subject: str
     sdk: str
     home: str
-    """The file of the workflow."""
+    """This is the workflow's file."""
     doubts: frozenset[Doubt]
     stops_every_run: bool = False
     """The sandbox refuses the call and nothing catches that, unless the rest of the project lifts the sandbox."""
     zone: Zone = "none"
-    """What a clock is given."""
+    """This is the time zone that a clock is called with."""
     needs: frozenset[Need] = frozenset()
     is_in_queries_only: bool = False
     ties: Spot | None = None
-    """Stands for the clock reads that must be as aware as this one."""
+    """This call represents the clock calls that must become aware together with this one."""
     meets: Spot | None = None
-    """Stands for those that it is compared or combined with."""
+    """This call represents the clock calls whose values are compared or combined with this one's."""
     calls: tuple[Spot, ...] = ()
-    """For I/O in a helper: the calls in the workflow class that lead to it."""
+    """For I/O in a helper, these calls in the workflow class lead to it."""

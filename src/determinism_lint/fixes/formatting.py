@@ -7,7 +7,7 @@ import sysconfig
 
 
 def as_formatted_as(before: str, after: str, path: str) -> str:
-    """`after`, formatted if ruff is installed and would leave `before` as it is."""
+    """Returns `after`, formatted if ruff is installed and would leave `before` as it is."""
     ruff = shutil.which("ruff", path=os.pathsep.join([os.environ.get("PATH", ""), sysconfig.get_path("scripts")]))
     if ruff and _formatted(ruff, before, path) == before:
         return _formatted(ruff, after, path) or after

@@ -12,7 +12,7 @@ from determinism_lint.fixes.refusals import Refusals
 from determinism_lint.flow.program import Program, explore, facts_of
 from determinism_lint.ir.files import Code, Site
 from determinism_lint.resolve.domain.abstract_values import GIVEN, NONE, library_names
-from determinism_lint.resolve.domain.contexts import Context, Function
+from determinism_lint.resolve.domain.contexts import Context, Function, Point
 from determinism_lint.resolve.domain.facts import CallEdge, Gap
 from determinism_lint.resolve.python import names
 from determinism_lint.rules.advice import MOVABLE
@@ -31,6 +31,10 @@ def spot(site: Site) -> Spot:
     return Spot(site.file.path, site.start, site.end)
 
 
+def _spot_at(point: Point | None) -> Spot | None:
+    return spot(point[0].site(point[1])) if point else None
+
+
 def class_spot(program: Program) -> ClassSpot:
     workflow, scope = program.workflow, program.workflow.root.scope
     site = scope.code.whole_site if workflow.name_site == scope.code.name_site else workflow.name_site
@@ -43,7 +47,7 @@ def evidence(program: Program, hazards: list[Hazard]) -> Iterator[Evidence]:
 
 
 class _Facts:
-    """Each is worked out for the first hazard that needs it."""
+    """It works out each fact for the first hazard that needs it."""
 
     def __init__(self, program: Program) -> None:
         self._program = program
@@ -58,21 +62,22 @@ class _Facts:
         doubts = {doubt for doubt, holds in self._checks(hazard) if holds}
         if code in MOVABLE:
             calls, more = self._reach.judge(*point)
-            found.calls, doubts = tuple(sorted({spot(context.site(at)) for context, at in calls})), doubts | more
+            found.calls = tuple(sorted({spot(context.site(at)) for context, at in calls}))
+            doubts |= more
         elif code == CLOCK:
             readings = self._readings
-            found.ties, found.meets = (
-                spot(each[point][0].site(each[point][1])) if point in each else None
-                for each in (readings.ties, readings.meets)
-            )
-            found.zone, found.needs = _zone(self._uses[*point, hazard.subject]), frozenset(readings.needs[point])
+            found.ties = _spot_at(readings.ties.get(point))
+            found.meets = _spot_at(readings.meets.get(point))
+            found.zone = _zone(self._uses[*point, hazard.subject])
+            found.needs = frozenset(readings.needs[point])
             found.is_in_queries_only = hazard.context in self._in_query and hazard.context not in self._outside_queries
             doubts |= readings.doubts[point]
-        found.doubts = frozenset(doubts | ({Doubt.UNFINISHED} if workflow.is_unfinished else set()))
+        found.doubts = frozenset(doubts)
         return found
 
     def _checks(self, hazard: Hazard) -> Iterator[tuple[Doubt, bool]]:
         code, context, workflow = hazard.code, hazard.context, self._program.workflow
+        yield Doubt.UNFINISHED, workflow.is_unfinished
         yield Doubt.IN_CONVERTER, workflow.root.title == "a payload converter"
         if code in (*MOVABLE, "DET104"):
             yield Doubt.OLD_BRANCH, self._circumstances.patch(hazard) is not None
@@ -109,7 +114,7 @@ class _Facts:
 
     @cached_property
     def _handlers(self) -> set[Context]:
-        """With the methods that the class does not call itself, which may have been registered as handlers."""
+        """It includes the methods that the class does not call itself, which may have been registered as handlers."""
         starts = self._program.workflow.starts
         return {start for start in starts if not any(map(_starts_a_run, start.values[1]))}
 
@@ -132,7 +137,7 @@ class _Facts:
 
     @cached_property
     def _behind_gaps(self) -> set[Context]:
-        """What a call that could not be followed may run too, to go by its name."""
+        """It holds what an unresolved call may run too, judging by the name that it calls."""
         called = {
             context.ops[index].name for context in self._program.reached for _, index, _ in facts_of(context, Gap)
         }
@@ -153,7 +158,7 @@ def _starts_a_run(kind: object) -> bool:
 
 
 def _zone(use: BannedUse) -> Zone:
-    """What a clock is given as its time zone."""
+    """Classifies the time zone that a clock is called with."""
     zone = use.call.arguments.value(0, "tz") if use.call else NONE
     if not zone or zone == NONE:
         return "unknown" if use.call and use.call.arguments.is_open else "none"

@@ -29,7 +29,7 @@ class FixGrader:
     def rewrite(self, evidence: list[Evidence], needs: set[Need]) -> table.Rewritten:
         spot, code = evidence[0].spot, evidence[0].code
         if len({each.subject for each in evidence}) > 1 and code != "DET301":
-            raise NoFixError("it is a different function for different callers")
+            raise NoFixError("this line calls a different function for different callers")
         void = ABOUT_EARLIER_RUNS if self.stops_every_run(evidence) else frozenset()
         doubts = admitted({doubt for each in evidence for doubt in each.doubts} - void)
         place = NodePath.at(self.codebase.syntax(spot.path), spot.start, spot.end)
@@ -50,12 +50,12 @@ class FixGrader:
         if audience.outsider:
             situation.is_guarded = True
             replacement = table.rewrite(code, situation)[0]
-        if not doubts:  # the searches go on only until the first doubt
+        if not doubts:  # The searches go on only until the first doubt.
             doubts.update(filter(None, [next(self._doubts(situation, audience, replacement), None)]))
         return replacement, doubts
 
     def stops_every_run(self, evidence: list[Evidence]) -> bool:
-        """Whether the sandbox surely refuses the call in all its workflows, so that no run has passed it."""
+        """Tells whether the sandbox surely refuses the call in all its workflows, so that no run has passed it."""
         if not all(each.stops_every_run for each in evidence):
             return False
         spot = evidence[0].spot
@@ -76,10 +76,10 @@ class FixGrader:
             yield Doubt.STAR_IMPORT
         # A guard keeps the old call for a test that runs no worker, unless that test fakes the guard's API too.
         faked = partial(surroundings.is_faked, codebase)
-        words, is_clock = frozenset({name, subject.rpartition(".")[2]}), "time" in subject
+        words = frozenset({name, subject.rpartition(".")[2]})
         guard = frozenset({"in_workflow", situation.api(TEMPORAL, "in_workflow").name} if situation.is_guarded else ())
         for workflow in audience.workflows:
-            if faked(workflow, words, is_clock, situation.is_guarded) or faked(workflow, guard, False, False):
+            if faked(workflow, words, "time" in subject, situation.is_guarded) or faked(workflow, guard, False, False):
                 yield Doubt.FAKED
         packages = {line.split()[1].partition(".")[0] for line in replacement.imports}
         if not all(surroundings.may_load(codebase, place.syntax, package) for package in packages):
@@ -106,7 +106,7 @@ class FixGrader:
 def sdk_of(evidence: list[Evidence]) -> str:
     sdks = {each.sdk for each in evidence}
     if "mistralai_workflows" in sdks:
-        raise NoFixError("`mistralai_workflows` 2.x has no such API")
+        raise NoFixError("`mistralai_workflows` 2.x has no replacement for this call")
     if not sdks <= PREFIXES.keys():
-        raise NoFixError("it is not evident which SDK runs this workflow")
-    return sdks.pop() if len(sdks) == 1 else TEMPORAL  # whose API works in Mistral's workflows too
+        raise NoFixError("the linter cannot tell which SDK runs this workflow")
+    return sdks.pop() if len(sdks) == 1 else TEMPORAL  # Temporal's API works in Mistral's workflows too.

@@ -8,12 +8,12 @@ from determinism_lint.findings import Edit, Finding, Position
 from determinism_lint.project.modules import Module, Modules
 from determinism_lint.rules.suppressions import Suppressions, pin
 
-# Other tools' comments that stop working when a line comes between them and their statement.
+# These comments of other tools stop working when a line comes between them and their statement.
 _FOR_NEXT_LINE = re.compile(r"\s*#.*(?:disable-next|next-?line|noinspection|nosemgrep|(?:pyre|lint)-(?:fixme|ignore))")
 
 
 def home(finding: Finding, writable: Container[str], modules: Modules) -> str:
-    """The file that gets the comment: the hazard's, or the workflow's where that one cannot take it."""
+    """Returns the file that gets the comment: the hazard's, or the workflow's where that one cannot take it."""
     path = finding.trace[-1].path
     # No comment is read in a helper that has a syntax error anywhere.
     return path if path in writable and modules.load(path).summary.body else finding.path

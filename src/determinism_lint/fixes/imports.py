@@ -4,7 +4,7 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import tee
+from itertools import takewhile, tee
 
 from determinism_lint.fixes.edits import Replacement, Splice
 from determinism_lint.fixes.usages.codebase import Codebase
@@ -15,7 +15,7 @@ from determinism_lint.syntax import nodes
 from determinism_lint.syntax.nodes import Block
 
 Variable = tuple[nodes.FunctionDef | None, str]
-"""A name, after the function whose local it is."""
+"""It pairs a name with the function whose local it is, or with None for a global."""
 
 
 class Imports:
@@ -28,37 +28,41 @@ class Imports:
 
     def splices(self, replacements: list[Replacement]) -> list[Splice]:
         own = [splice for each in replacements for splice in each.splices]
-        gone = {at for splice in own for at in range(splice.start, splice.end)}
-        new_text = " ".join(splice.content for splice in own)
         unused: dict[nodes.Import, list[nodes.Alias]] = defaultdict(list)
         notes: set[Splice] = set()
-        for variable, place in self._variables_in(own).items():
-            name = variable[1]
-            is_carried = variable[0] is not None and re.search(rf"import .*\b{name}\b", new_text)  # into an activity
-            if (re.search(rf"(?<![.\w]){name}\b", new_text) and not is_carried) or not gone.issuperset(
-                self._uses_of(variable)
-            ):
+        for (function, name), statement, alias in self._left_unused(own):
+            if function is None and self._is_used_elsewhere(name):
+                notes.add(self._note_on(alias))
+            else:
+                unused[statement].append(alias)
+        removals = sorted({each for statement in unused for each in self._remove(statement, unused)})
+        needed = {line for each in replacements for line in each.imports}
+        additions, lines = [], []
+        for line in sorted(needed, key=lambda each: (each.startswith("from "), each)):
+            if joined := self._joined(line, own + removals):
+                additions.append(joined)
+            else:
+                lines.append(line)
+        return [*notes, *additions, *(self._with_additions(removals, lines) if lines else self._tidied(removals))]
+
+    def _left_unused(self, splices: list[Splice]) -> Iterator[tuple[Variable, nodes.Import, nodes.Alias]]:
+        """Yields the imports whose last uses the splices remove."""
+        gone = {at for splice in splices for at in range(splice.start, splice.end)}
+        new_text = " ".join(splice.content for splice in splices)
+        for variable, place in self._variables_in(splices).items():
+            function, name = variable
+            moves_into_activity = function is not None and re.search(rf"import .*\b{name}\b", new_text)
+            is_written_again = re.search(rf"(?<![.\w]){name}\b", new_text) and not moves_into_activity
+            if is_written_again or not gone.issuperset(self._uses_of(variable)):
                 continue
             for binding in place.bindings(name) or ():
                 statement, alias = binding.statement, binding.part
-                if not isinstance(statement, nodes.Import) or not isinstance(alias, nodes.Alias):
-                    continue
-                if self._is_meant_to_stay(alias, statement):
-                    continue
-                if variable[0] is None and self._is_used_elsewhere(name):
-                    notes.add(self._note_on(alias))
-                else:
-                    unused[statement].append(alias)
-        removals = sorted({each for statement in unused for each in self._remove(statement, unused)})
-        lines = sorted(
-            {line for each in replacements for line in each.imports}, key=lambda each: (each[0] == "f", each)
-        )
-        additions = []
-        for line in list(lines):
-            if joined := self._joined(line, own + removals):
-                additions.append(joined)
-                lines.remove(line)
-        return [*notes, *additions, *(self._with_additions(removals, lines) if lines else self._tidied(removals))]
+                if (
+                    isinstance(statement, nodes.Import)
+                    and isinstance(alias, nodes.Alias)
+                    and not self._is_meant_to_stay(alias, statement)
+                ):
+                    yield variable, statement, alias
 
     def _variables_in(self, splices: list[Splice]) -> dict[Variable, NodePath]:
         found = {}
@@ -70,7 +74,7 @@ class Imports:
         return found
 
     def _uses_of(self, variable: Variable) -> Iterator[int]:
-        """One by one, since the first that is left decides."""
+        """Yields the uses lazily, since the first one that remains decides."""
         self._uses[variable], uses = tee(self._uses.get(variable) or self._find_uses(variable))
         return uses
 
@@ -107,7 +111,8 @@ class Imports:
     def _note_on(self, alias: nodes.Alias) -> Splice:
         """Keeps other tools from removing an import that another file relies on."""
         end = self._line_end(alias.end)
-        end -= self._text[end - 1] == "\n"
+        if self._text[end - 1] == "\n":
+            end -= 1
         return Splice(end, end, "" if self._text[end - 1] == "\\" else "  # noqa: F401")
 
     def _remove(self, statement: nodes.Import, unused: dict[nodes.Import, list[nodes.Alias]]) -> Iterator[Splice]:
@@ -121,23 +126,27 @@ class Imports:
         parent = place.parent if len(place.path) > 1 else None
         blocks = [getattr(parent, name, ()) for name in ("body", "otherwise", "final")]
         block: Block = next((each for each in blocks if statement in each), ())
-        if isinstance(parent, nodes.ClassDef):  # of which only this member was read
+        if isinstance(parent, nodes.ClassDef):  # Only this member of the class was parsed.
             block, parent = (), None
         leaves_nothing = parent is not None and all(is_emptied(each) for each in block)
         if leaves_nothing and len(place.path) == 2 and self._is_idle_pass_through(parent):
             assert parent is not None
             yield Splice(self._line_start(parent.start), self._line_end(parent.end), "")
             return
+        yield self._without_statement(statement, needs_pass=leaves_nothing and statement is block[0])
+
+    def _without_statement(self, statement: nodes.Import, needs_pass: bool) -> Splice:
+        """The statement's comments stay."""
         start, end = self._line_start(statement.start), self._line_end(statement.end)
         indent, rest = self._text[start : statement.start], self._text[statement.end : end].strip()
         comments = [
             self._text[at : self._line_end(at)].rstrip("\n") for at in self._comments(statement.start, statement.end)
         ]
-        if indent.strip() or rest.startswith(";") or (leaves_nothing and statement is block[0]):
-            above = "".join(f"{each}\n{indent}" for each in comments) if not indent.strip() else ""
-            yield Splice(statement.start, statement.end, f"{above}pass")
-        else:
-            yield Splice(start, end, "".join(f"{indent}{each}\n" for each in [*comments, rest] if each))
+        if indent.strip():
+            return Splice(statement.start, statement.end, "pass")
+        if needs_pass or rest.startswith(";"):
+            return Splice(statement.start, statement.end, "".join(f"{each}\n{indent}" for each in comments) + "pass")
+        return Splice(start, end, "".join(f"{indent}{each}\n" for each in [*comments, rest] if each))
 
     def _is_idle_pass_through(self, parent: nodes.Node | None) -> bool:
         if not isinstance(parent, nodes.With):
@@ -163,48 +172,53 @@ class Imports:
                 yield Splice(alias.start, comma.end() if comma else alias.end, "")
 
     def _with_additions(self, removals: list[Splice], lines: list[str]) -> list[Splice]:
-        """Each goes where a sorter would put it: the standard library first, and the project's own last."""
+        """Adds each line where a sorter would put it: the standard library first, and the project's own last."""
         head = self._head()
         kept = [each for each in head if not any(cut.start <= each.start and each.end <= cut.end for cut in removals)]
         standard = "".join(f"{line}\n" for line in lines if line.split()[1] in sys.stdlib_module_names)
         text = "".join(f"{line}\n" for line in lines if line.split()[1] not in sys.stdlib_module_names)
         imports = [each for each in kept if isinstance(each, nodes.Import) and each.module != "__future__"]
         if standard and imports:
-            own = [each for each in imports if _is_standard(each)]
-            at = self._line_end(own[-1].end) if own else self._syntax.above_comments(imports[0].start)
-            plain, _, named = standard.partition("from ")
-            if own and plain:
-                first = self._line_start(own[0].start)
-                removals, standard = [*removals, Splice(first, first, plain)], f"from {named}" if named else ""
-            removals, standard = [*removals, Splice(at, at, standard + "\n" * (not own))], ""
-        text = "\n".join(filter(None, [standard, text]))
+            removals = [*removals, *self._among_standard(imports, standard)]
+        else:
+            text = "\n".join(filter(None, [standard, text]))
         if not text:
             return removals
-        if not head:
-            first_piece = self._syntax.pieces[0]
-            at, is_import = (
-                self._syntax.above_comments(first_piece.start),
-                self._text.startswith(("import ", "from "), first_piece.start),
-            )
-            return [*self._tidied(removals), Splice(at, at, text + ("\n" if is_import else "\n\n"))]
-        at, last = self._line_end(head[-1].end), kept[-1] if kept else None
-        above = self._text[: self._line_start(head[-1].start)]
-        is_in_place = last is not head[-1] and (not above or above.endswith("\n\n"))
+        if head:
+            return [*removals, self._below(head[-1], kept, text)]
+        first = self._syntax.pieces[0].start
+        at = self._syntax.above_comments(first)
+        gap = "\n" if self._text.startswith(("import ", "from "), first) else "\n\n"
+        return [*self._tidied(removals), Splice(at, at, text + gap)]
+
+    def _among_standard(self, imports: list[nodes.Import], text: str) -> list[Splice]:
+        standard = [each for each in imports if _is_standard(each)]
+        if not standard:
+            at = self._syntax.above_comments(imports[0].start)
+            return [Splice(at, at, f"{text}\n")]
+        first, last = self._line_start(standard[0].start), self._line_end(standard[-1].end)
+        plain, keyword, named = text.partition("from ")
+        splices = [Splice(first, first, plain), Splice(last, last, keyword + named)]
+        return splices if plain else splices[1:]
+
+    def _below(self, statement: nodes.Statement, kept: list[nodes.Statement], text: str) -> Splice:
+        """Puts the text below the last statement of the head, of which only `kept` remains."""
+        at, last = self._line_end(statement.end), kept[-1] if kept else None
+        above = self._text[: self._line_start(statement.start)]
+        is_in_place = last is not statement and (not above or above.endswith("\n\n"))
         needs_gap = not is_in_place and (not isinstance(last, nodes.Import) or _is_standard(last))
-        return [*removals, Splice(at, at, "\n" * needs_gap + text)]
+        return Splice(at, at, f"\n{text}" if needs_gap else text)
 
     def _head(self) -> list[nodes.Statement]:
-        """The docstring, and the imports of libraries that follow it."""
+        """Returns the docstring, and the imports of libraries that follow it."""
         head: list[nodes.Statement] = []
-        for piece in self._syntax.pieces:
-            for each in () if piece.keyword else self._syntax.statements(piece):
+        for piece in takewhile(lambda each: not each.keyword, self._syntax.pieces):
+            for each in self._syntax.statements(piece):
                 is_text = isinstance(each, nodes.Evaluate) and isinstance(each.value, nodes.Const | nodes.Formatted)
                 is_library = isinstance(each, nodes.Import) and not self._codebase.loaded_by(self._syntax, each)
                 if not is_library and (head or not is_text):
                     return head
                 head.append(each)
-            if piece.keyword:
-                break
         return head
 
     def _tidied(self, removals: list[Splice]) -> list[Splice]:

@@ -21,7 +21,7 @@ from determinism_lint.project.settings import Settings
 from determinism_lint.rules.advice import MOVABLE
 
 HazardKey = tuple[Spot, str]
-"""A hazard and its code."""
+"""It pairs a hazard with its code."""
 
 # Each finding of a larger group would repeat all its edits, so only the first carries them.
 LARGEST_REPEATED_GROUP = 32
@@ -32,7 +32,7 @@ _NO_RUN_HAS_PASSED = (
 
 
 class Group(Struct, eq=False):
-    """Replacements that are made together or not at all."""
+    """Its replacements are made together or not at all."""
 
     replacements: tuple[Replacement, ...]
     risky: set[HazardKey]
@@ -64,7 +64,7 @@ class Planner:
         for each in evidence:
             self._evidence[each.spot, each.code].append(each)
         self._io = [each for each in evidence if each.code in MOVABLE]
-        self._judges: dict[Settings, tuple[FixGrader, Mover]] = {}
+        self._graders: dict[Settings, tuple[FixGrader, Mover]] = {}
         self._rewritten: dict[HazardKey, table.Rewritten | NoFixError] = {}
         self._imports: dict[str, Imports] = {}
         self._meeting = _connected(evidence, lambda each: each.meets)
@@ -73,7 +73,7 @@ class Planner:
         self._needs: dict[HazardKey, set[Need]] = {}
 
     def plan(self, spot: Spot, code: str, call_chain: tuple[Spot, ...]) -> FixPlan | None:
-        """None for the rules that never have a fix. `call_chain` starts at the finding's own place."""
+        """Returns None for the rules that never have a fix. `call_chain` starts at the finding's own place."""
         key = spot, code
         if key not in self._evidence:
             return None
@@ -104,7 +104,7 @@ class Planner:
         return Fix(plan.applicability, own.title, syntax.path, group.edits[syntax])
 
     def edits(self, replacements: list[Replacement]) -> list[Edit]:
-        """For replacements in one file."""
+        """Returns the edits for some replacements in one file, with the changes to its imports."""
         syntax = replacements[0].syntax
         if syntax.path not in self._imports:
             codebase = self._tools(syntax.path)[0].codebase
@@ -114,13 +114,14 @@ class Planner:
 
     def _tools(self, path: str) -> tuple[FixGrader, Mover]:
         settings = self._settings_of(path)
-        if settings not in self._judges:
-            judge = FixGrader(Codebase(self._modules, settings), self._classes)
-            self._judges[settings] = judge, Mover(judge, self._io)
-        return self._judges[settings]
+        if settings not in self._graders:
+            grader = FixGrader(Codebase(self._modules, settings), self._classes)
+            self._graders[settings] = grader, Mover(grader, self._io)
+        return self._graders[settings]
 
     def _group(self, key: HazardKey) -> Group | None:
-        keys, follows = self._meeting.get(key, [key]), self._may_stay(key)
+        keys = self._meeting.get(key, [key])
+        follows = self._may_stay(key)
         if (identity := (keys[0], follows)) not in self._groups:
             self._groups[identity] = None
             keys = keys if follows else [each for each in keys if not self._may_stay(each)]
@@ -133,7 +134,7 @@ class Planner:
         return self._groups[identity]
 
     def _may_stay(self, key: HazardKey) -> bool:
-        """A query that keeps the wall clock can still tell the age of a reading of the workflow's."""
+        """A query that keeps the real clock can still tell the age of a time from the workflow's clock."""
         evidence = self._evidence.get(key, ())
         return bool(evidence) and all(e.is_in_queries_only and e.subject not in table.OTHER_EPOCH for e in evidence)
 
@@ -160,7 +161,7 @@ class Planner:
 
 
 def _connected(evidence: list[Evidence], leader: Callable[[Evidence], Spot | None]) -> dict[HazardKey, list[HazardKey]]:
-    """The groups that the workflows found, joined where they overlap."""
+    """Joins the groups that the workflows found wherever they overlap."""
     groups: dict[HazardKey, list[HazardKey]] = {}
     for each in evidence:
         if spot := leader(each):

@@ -1,4 +1,4 @@
-"""The fix table: what each hazard is rewritten to, and what can go wrong with that."""
+"""Says what each hazard is rewritten to, and what can go wrong with that."""
 
 from collections.abc import Callable, Iterator
 from random import Random
@@ -32,10 +32,10 @@ class Situation(Struct):
     subject: str
     zone: Zone
     needs: set[Need]
-    """Of all the readings that have to be as aware as this one."""
+    """These are the needs of all the clock calls that must become aware together with this one."""
     workers_zone: WorkersZone
     api: Callable[[str, str], Api]
-    """Takes an SDK and the member of its `workflow` that is called. The empty name stands for the workflow's SDK."""
+    """It takes an SDK and the member of its `workflow` to call. The empty name stands for the workflow's SDK."""
     is_guarded: bool = False
 
 
@@ -94,7 +94,7 @@ def _uuid(situation: Situation) -> Rewritten:
 
 def _random(situation: Situation) -> Rewritten:
     if situation.subject not in DRAWS:
-        raise NoFixError("only the plain draws of `random` are rewritten; a secret belongs in an activity")
+        raise NoFixError("only functions such as `random.choice` have a replacement; generate secrets in an activity")
     return _swap(situation, _library_call(situation), situation.subject.replace(".", "().")), set()
 
 
@@ -114,7 +114,7 @@ def _wait(situation: Situation) -> Rewritten:
 def _sort(situation: Situation) -> Rewritten:
     place = situation.place
     if not situation.subject.startswith("sortable") or place.bindings("sorted") != []:
-        raise NoFixError("the elements have no evident order of their own")
+        raise NoFixError("the linter cannot tell that the elements can be sorted")
     node = _taken_in_order(place) if situation.subject == "sortable argument" else _iterated(place)
     if node is None:
         raise NoFixError("there is no one sequence here to sort")
@@ -133,7 +133,7 @@ def _iterated(place: NodePath) -> nodes.Node | None:
 
 
 def _taken_in_order(place: NodePath) -> nodes.Node | None:
-    """The argument that is the set, or the `list` that `sorted` can replace."""
+    """Returns the argument that is the set, or the `list` that `sorted` can replace."""
     call = place.node
     if not isinstance(call, nodes.Call) or not call.arguments or call.arguments[0].star or call.arguments[0].keyword:
         return None
@@ -146,9 +146,8 @@ def _number(situation: Situation) -> Rewritten:
     call = situation.place.node
     if not isinstance(call, nodes.Call) or situation.subject != "number":
         raise NoFixError("the value may be used as a generator too")
-    return Replacement(
-        situation.place.syntax, (Splice(call.end, call.end, ".random()"),), (), "Draw a number from it"
-    ), set()
+    splice = Splice(call.end, call.end, ".random()")
+    return Replacement(situation.place.syntax, (splice,), (), "Draw a number from it"), set()
 
 
 def _library_call(situation: Situation) -> nodes.Call:
@@ -156,7 +155,7 @@ def _library_call(situation: Situation) -> nodes.Call:
     if not isinstance(call, nodes.Call) or not situation.place.is_imported(call.function):
         raise NoFixError(Doubt.AS_VALUE)
     if situation.place.has_comment(call.function):
-        raise NoFixError("a comment is in the way")
+        raise NoFixError("the rewrite would delete a comment")
     return call
 
 
@@ -175,14 +174,13 @@ def _swap(
     new = f"{prefix}{api.name}.{member}"
     title = f"Replace with `{new}(){suffix}`"
     if not keeps_arguments and place.has_comment(call):
-        raise NoFixError("a comment is in the way")
+        raise NoFixError("the rewrite would delete a comment")
     if not situation.is_guarded:
-        splices = (
-            [Splice(function.start, function.end, new)]
-            if keeps_arguments
-            else [Splice(call.start, call.end, f"{new}(){suffix}")]
-        )
-        splices += [Splice(call.end, call.end, suffix)] if keeps_arguments and suffix else []
+        if not keeps_arguments:
+            return Replacement(place.syntax, (Splice(call.start, call.end, f"{new}(){suffix}"),), api.imports, title)
+        splices = [Splice(function.start, function.end, new)]
+        if suffix:
+            splices.append(Splice(call.end, call.end, suffix))
         return Replacement(place.syntax, tuple(splices), api.imports, title)
     guard = situation.api(TEMPORAL, "in_workflow")
     choice = f" if {guard.name}.in_workflow() else "
@@ -190,12 +188,12 @@ def _swap(
         splices = [Splice(function.start, function.start, f"({new}{choice}"), Splice(function.end, function.end, ")")]
     else:
         arguments = place.syntax.text[function.end : call.end] if keeps_arguments else "()"
-        is_bare = (
-            isinstance(place.parent, nodes.Assign | nodes.Return | nodes.Evaluate | nodes.Arg)
-            and place.functions[-1].name
-        )
-        splices = [Splice(call.start, call.start, f"{'' if is_bare else '('}{new}{arguments}{suffix}{choice}")]
-        splices += [] if is_bare else [Splice(call.end, call.end, ")")]
+        text = f"{new}{arguments}{suffix}{choice}"
+        stands_alone = isinstance(place.parent, nodes.Assign | nodes.Return | nodes.Evaluate | nodes.Arg)
+        if stands_alone and place.functions[-1].name:
+            splices = [Splice(call.start, call.start, text)]
+        else:
+            splices = [Splice(call.start, call.start, f"({text}"), Splice(call.end, call.end, ")")]
     return Replacement(place.syntax, tuple(splices), api.imports + guard.imports, f"{title} inside a workflow")
 
 

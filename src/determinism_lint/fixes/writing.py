@@ -16,11 +16,11 @@ _CHANGED = "it changed during the run"
 
 
 class RefusedWriteError(Exception):
-    """A file that cannot be rewritten safely. Its text is the reason."""
+    """It is raised for a file that cannot be rewritten safely, and its text is the reason."""
 
 
 def encode(change: Change, original: bytes) -> bytes:
-    """The new text in the original's encoding, with its BOM."""
+    """Returns the new text in the original's encoding, with its BOM."""
     try:
         text, encoding = decode(original)
         if text != change.before:

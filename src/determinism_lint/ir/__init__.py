@@ -1,1 +1,1 @@
-"""Lowers source to graphs of operations, once for each statement and function. It looks up no name."""
+"""These modules lower each statement and function to a graph of operations. They look up no name."""

@@ -6,11 +6,11 @@ from determinism_lint.ir.model import ENTRY, Graph, Op, Opcode, Type
 from determinism_lint.syntax.nodes import Node
 
 DEAD = -1
-"""The block after a jump."""
+"""This stands for the block after a jump, which never runs."""
 
 Variables = dict[str, int]
 ControlPath = tuple[int, Variables]
-"""The block in which a path through the code ends, and its variables."""
+"""It holds the block in which a path through the code ends, and the variables there."""
 
 
 class Builder:
@@ -21,10 +21,10 @@ class Builder:
         self.block = ENTRY
         self.variables: Variables = {}
         self.assignments: list[tuple[str, int, int]] = []
-        """Each name that was bound, with its value and block."""
+        """It lists each name that was bound, with its value and block."""
         self.jumps = 0
         self.free: set[str] = set()
-        """The names that it, or a function in it, reads from outside."""
+        """The code, or a function in it, reads these names from outside."""
         self._constants: dict[tuple[str, object], int] = {}
 
     def emit(
@@ -69,10 +69,11 @@ class Builder:
         return [] if self.block == DEAD else [(self.block, self.variables)]
 
     def meet(self, paths: list[ControlPath], node: Node, outer: int | None = None) -> None:
-        """Goes on where the paths end. `outer` is the block in which they parted, if none was left by a jump."""
+        """Goes on where the paths join. `outer` is the block in which they split, if no jump left any of them."""
         if len(paths) < 2:
             self.block, self.variables = paths[0] if paths else (DEAD, self.variables)
-            self.block = self.block if outer is None or not paths else outer
+            if paths and outer is not None:
+                self.block = outer
             return
         self.block = self.merge([block for block, _ in paths], node) if outer is None else outer
         self.variables = merged = dict(paths[0][1])
@@ -98,7 +99,7 @@ class Builder:
         return value
 
     def _widest(self, versions: list[int], plain: int, outer: int) -> int:
-        """Of one variable that the paths only narrowed, the version from before they parted."""
+        """Returns the version from before the paths split, for a variable that they only narrowed."""
         value = min(versions)
         while value != plain and self.ops[value].block > outer:
             value = self.ops[value].inputs[0]

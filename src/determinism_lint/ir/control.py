@@ -1,4 +1,4 @@
-"""Lowers the statements that steer: branches, loops, jumps, `with` and `try`."""
+"""Lowers the control flow statements: branches, loops, jumps, `with` and `try`."""
 
 from abc import abstractmethod
 from typing import Literal
@@ -167,13 +167,15 @@ class ControlLowering(ExpressionLowering):
             test = self.emit("compare", node.subject, (subject, *map(self.value, case.compared)), case.test)
             if case.test in ("one of", "instance of") and not case.guard:
                 rest = self.emit("branch", node.subject, (test,), number=False)
-            self.block, whole = self.emit("branch", node.subject, (test,), number=True), subject
+            self.block = self.emit("branch", node.subject, (test,), number=True)
+            whole = subject
             if case.test in ("instance of", "match class"):
                 classes = case.compared if case.test == "instance of" else case.compared[:1]
                 whole = self.narrow_to(node.subject, subject, classes, True)
             captured: dict[str, list[tuple[int, int]]] = {}
             for capture, place in zip(case.captures, case.places, strict=True):
-                (options := captured.setdefault(capture.id, [])).append((self._part(whole, place, capture), self.block))
+                options = captured.setdefault(capture.id, [])
+                options.append((self._part(whole, place, capture), self.block))
                 self.assign(capture, self.phi(options, capture))
             if case.guard:
                 self.branch(self.value(case.guard), True, case.guard)
@@ -228,7 +230,7 @@ class ControlLowering(ExpressionLowering):
         return calls
 
     def _at_any_point(self, before: Variables, assigned: int, node: nodes.Node) -> Variables:
-        """What the variables may be, wherever the code since then was left."""
+        """Returns what the variables may be, wherever the code since the assignment `assigned` was left."""
         choices: dict[str, list[tuple[int, int]]] = {}
         for name, value, block in self.assignments[assigned:]:
             choices.setdefault(name, [(before[name], self.block)] if name in before else []).append((value, block))
@@ -237,7 +239,8 @@ class ControlLowering(ExpressionLowering):
     def _run_finally(self, node: nodes.Try, outer: int, before: Variables, assigned: int) -> None:
         block, variables = self.block, self.variables
         self.block = outer
-        self.variables, assigned = self._at_any_point(before, assigned, node), len(self.assignments)
+        self.variables = self._at_any_point(before, assigned, node)
+        assigned = len(self.assignments)
         first = len(self.ops)
         self.run(node.final)
         self.graph.finals += ((first, len(self.ops)),)

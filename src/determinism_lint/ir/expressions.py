@@ -16,9 +16,9 @@ class ExpressionLowering(Builder, ABC):
         super().__init__(graph)
         self.globals: set[str] = set()
         self.outer_names: set[str] = set()
-        """Those that are assigned here, and live in a cell: globals, and variables shared with inner functions."""
+        """These names are assigned here, and live on the heap: globals, and variables shared with inner functions."""
         self.yields = ENTRY
-        """The collection that stands for what a generator gives, and what it returns."""
+        """This collection stands for what a generator yields and returns."""
 
     @abstractmethod
     def function(self, node: nodes.FunctionDef) -> int: ...
@@ -44,7 +44,7 @@ class ExpressionLowering(Builder, ABC):
             self.bind(name, value)
 
     def branch(self, test: int, outcome: bool, condition: nodes.Expression) -> None:
-        """Enters the block that runs where the test comes out this way."""
+        """Enters the block that runs where the test has this outcome."""
         self.block = self.emit("branch", condition, (test,), number=outcome)
         self.variables = dict(self.variables)
         self.narrow(condition, outcome)
@@ -52,8 +52,8 @@ class ExpressionLowering(Builder, ABC):
     def narrow(self, test: nodes.Expression, outcome: bool) -> None:
         if type(test) is nodes.Not:
             self.narrow(test.value, not outcome)
-        elif type(test) is nodes.Logical:
-            for operand in test.operands if outcome == (test.operator == "and") else ():
+        elif type(test) is nodes.Logical and outcome == (test.operator == "and"):
+            for operand in test.operands:
                 self.narrow(operand, outcome)
         elif type(test) is nodes.Compare:
             other = test.operands[1]
@@ -119,7 +119,8 @@ class ExpressionLowering(Builder, ABC):
     def _subscript(self, node: nodes.Subscript) -> int:
         owner = self.value(node.value)
         if type(node.index) is nodes.Display and node.index.kind == "slice":
-            return self.emit("slice", node, (owner, *map(self.value, node.index.items)), "head" * node.index.is_head)
+            bounds = map(self.value, node.index.items)
+            return self.emit("slice", node, (owner, *bounds), "head" if node.index.is_head else "")
         return self.emit("item", node, (owner, self.value(node.index)))
 
     def _call(self, node: nodes.Call) -> int:
@@ -131,11 +132,15 @@ class ExpressionLowering(Builder, ABC):
         labels = tuple([argument.keyword or argument.star for argument in node.arguments])
         call = self.emit("call", node, inputs, method, callee.end, labels)
         # A heap gives its elements in order, however it was filled.
-        is_heap = len(inputs) == 2 and "heapify" in (method, getattr(callee, "id", ""))
-        ranked = node.arguments[0].value if is_heap else owner if method == "sort" else None
-        if type(ranked) is nodes.Name and ranked.id in self.variables:
-            self.bind(ranked.id, self.emit("sorted", node, (inputs[is_heap], call)))
+        if len(inputs) == 2 and "heapify" in (method, getattr(callee, "id", "")):
+            self._note_sorted(node.arguments[0].value, (inputs[1], call), node)
+        elif method == "sort":
+            self._note_sorted(owner, (inputs[0], call), node)
         return call
+
+    def _note_sorted(self, items: nodes.Expression, inputs: tuple[int, int], call: nodes.Call) -> None:
+        if type(items) is nodes.Name and items.id in self.variables:
+            self.bind(items.id, self.emit("sorted", call, inputs))
 
     def _await(self, node: nodes.Await) -> int:
         return self.emit("await", node, (self.value(node.value),))
@@ -223,7 +228,8 @@ class ExpressionLowering(Builder, ABC):
         kind = "iterator" if node.kind == "generator" else node.kind
         result = self.emit("dict", node) if kind == "dict" else self.emit("display", node, (), kind)
         outer, variables, assigned = self.block, self.variables, len(self.assignments)
-        self.variables, outer_names, self.outer_names = dict(variables), self.outer_names, set()
+        self.variables = dict(variables)
+        outer_names, self.outer_names = self.outer_names, set()
         targets = set()
         for clause in node.clauses:
             element = self.enter_loop(clause)

@@ -1,4 +1,4 @@
-"""A file as statements, each parsed and lowered when, and as far as, it is needed."""
+"""Holds a file as statements, each of which is parsed and lowered only when, and as far as, it is needed."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ class Site(Struct, frozen=True, gc=False):
         return self.file.text[self.start : self.end]
 
     def matches(self, pattern: str) -> bool:
-        """As `Unit.matches`, in strings and comments too."""
+        """Searches like `Unit.matches`, but in strings and comments too."""
         self.file.read_set.patterns.add(pattern)
         return re.compile(pattern).search(self.file.text, self.start, self.end) is not None
 
@@ -69,7 +69,7 @@ class File:
         return word in self.text
 
     def mentions(self, mention: Mention) -> list[int]:
-        """Where, in `code`."""
+        """Returns the offsets in `code` at which the mention stands."""
         if mention not in self._mentions:
             self.read_set.mentions.add(mention)
             if (word := mention.word) not in self._occurrences:
@@ -84,11 +84,11 @@ class File:
 
     @cached_property
     def top(self) -> Code:
-        """A place from which the module's names can be looked up."""
+        """The module's names can be looked up from this place."""
         return Code(Graph("statement", 0, 0), self, 0, None)
 
     def lower(self, piece: Piece, text: str) -> tuple[Graph, int]:
-        """With the offset that its positions count from."""
+        """Returns the graph, and the offset that its positions count from."""
         try:
             return lowered_text(self.module, text), piece.start
         except UnreadableSourceError:
@@ -101,7 +101,7 @@ class File:
             return lower(found[:1]) if found else _BROKEN, 0
 
     def check_syntax(self, pattern: str = "") -> None:
-        """Of the unread statements that have the pattern. Python's parser is quick, and LibCST has the last word."""
+        """Checks the unread statements that have the pattern. Python's parser is quick, and LibCST decides."""
         for unit in self.body.unread():
             text = self.text[unit.piece.start : unit.piece.end]
             if pattern and not Site(self, unit.piece.start, unit.piece.end).matches(pattern):
@@ -111,7 +111,7 @@ class File:
 
 
 class Code:
-    """A graph at its place in a file."""
+    """It is a graph at its place in a file."""
 
     __slots__ = ("_body", "_children", "_complete", "base", "file", "graph", "ops", "outer", "unit")
 
@@ -122,7 +122,7 @@ class Code:
         self.base = base
         self.outer = outer
         self.unit = unit
-        """Set where only the head of a definition was read."""
+        """It is set where only the head of a definition was read."""
         self._children: dict[int, Code] = {}
         self._complete: Code | None = None
         self._body: Body | None = None
@@ -151,13 +151,13 @@ class Code:
     def child(self, number: int) -> Code:
         if number not in self._children:
             graph = self.graph.children[number]
-            is_own = self.graph.kind == "statement" and graph.name  # lambdas in defaults and decorators have none
+            is_own = self.graph.kind == "statement" and graph.name  # Lambdas in defaults and decorators have no name.
             self._children[number] = Code(graph, self.file, self.base, self, self.unit if is_own else None)
         return self._children[number]
 
     @property
     def outermost_function(self) -> str:
-        """Its name from the top of the module."""
+        """It is the dotted name, from the top of the module, of the outermost function around the code."""
         names: list[str] = []
         code: Code | None = self
         while code:
@@ -168,13 +168,13 @@ class Code:
 
     @property
     def complete(self) -> Code:
-        """A function with its body."""
+        """It is the function with its body, which is parsed on first use."""
         self.file.read_set.bodies.add(self.outermost_function)
         return self.to_run
 
     @property
     def to_run(self) -> Code:
-        """As `complete`, for making a context: each workflow notes for itself what it ran."""
+        """It is like `complete`, but leaves the read set alone, since each workflow notes for itself what it ran."""
         if self._complete is None:
             self._complete = self
             if unit := self.unit:
@@ -185,12 +185,12 @@ class Code:
 
     @property
     def known_complete(self) -> Code:
-        """As `complete`, but it parses nothing."""
+        """It is like `complete`, but parses nothing."""
         return self._complete or self
 
     @property
     def body(self) -> Body:
-        """Of a class."""
+        """It holds the statements of a class."""
         if self._body is None:
             if self.unit:
                 pieces = members(self.file.code, self.unit.piece)
@@ -201,12 +201,12 @@ class Code:
 
     @property
     def definition(self) -> Code:
-        """Of a statement: its function or class, if it has one."""
+        """It is the function or class that a statement defines, or else the statement itself."""
         return next((self.child(at) for at, graph in enumerate(self.graph.children) if graph.name), self)
 
 
 class Unit:
-    """One statement of a module or a class."""
+    """It is one statement of a module or a class."""
 
     def __init__(self, file: File, piece: Piece, outer: Code | None) -> None:
         self.file = file
@@ -228,7 +228,7 @@ class Unit:
 
     @cached_property
     def code(self) -> Code:
-        """A decorated function may be an activity, and a class has members that nothing uses: those wait."""
+        """It has only the head of a long class or decorated function, since much of those is never reached."""
         piece = self.piece
         is_long = piece.keyword and piece.end - piece.start >= SHORTEST_DIVIDED
         may_wait = is_long and (piece.keyword == "class" or (piece.is_decorated and "workflow." not in self.decorators))
@@ -244,17 +244,17 @@ class Unit:
 
     @property
     def masked(self) -> str:
-        """Of a statement that is no definition. Those are searched with `mentions` and `matches`."""
+        """It is the text without strings and comments. For a definition, use `mentions` or `matches`."""
         return self.file.code[self.piece.start + 1 : self.piece.end + 1]
 
     @property
     def head(self) -> str:
-        """Of a definition: all that comes before its body, without strings."""
+        """It is the text before a definition's body, without strings and comments."""
         return self.file.code[self.piece.start + 1 : head_end(self.file.code, self.piece) + 1]
 
     @property
     def decorators(self) -> str:
-        """As text without strings, by which to choose what to parse."""
+        """It is the text of the decorators without strings, by which to choose what to parse."""
         return self.file.code[self.piece.start + 1 : self.piece.name_start] if self.piece.is_decorated else ""
 
     @property
@@ -266,7 +266,7 @@ class Unit:
         return mention.is_in(self.file.code, self.piece.start + 1, self.piece.end + 1)
 
     def matches(self, pattern: str, past: str = "") -> bool:
-        """Whether its code has the pattern, after the first `past`."""
+        """Tells whether the code has the pattern, after the first `past`."""
         self.file.read_set.patterns.add(pattern)
         code, end = self.file.code, self.piece.end + 1
         start = code.find(past, self.piece.start + 1, end)
@@ -287,12 +287,12 @@ class Body:
 
     @property
     def names(self) -> Collection[str]:
-        """All that it binds, and maybe more."""
+        """It holds all the names that the body binds, and maybe more."""
         self._read_sets.has_listed = True
         return self._by_name
 
     def binding(self, name: str) -> Sequence[Unit]:
-        """The statements that may bind the name."""
+        """Returns the statements that may bind the name."""
         self._read_sets.names.add(name)
         return self._by_name.get(name, ())
 
@@ -320,7 +320,7 @@ class Body:
 
 
 def _spelled(file: File, offset: int) -> str:
-    """Kinds are sorted by their spelling, and text that is put in above them must not change that order."""
+    """Abstract values are sorted by their spelling, and text that is put in above them must not change that order."""
     return f"{file.path}:{offset:08}"
 
 

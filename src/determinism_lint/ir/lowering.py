@@ -13,7 +13,7 @@ from determinism_lint.syntax.nodes import Block
 
 
 def lower(statements: Sequence[nodes.Node]) -> Graph:
-    """They are one statement, or several with semicolons between them."""
+    """Lowers one statement, or several with semicolons between them."""
     return _lower_line(tuple([each for each in statements if isinstance(each, nodes.Statement)])).graph
 
 
@@ -41,7 +41,9 @@ class _Lowering(ControlLowering):
             for each in node.parameters
         ]
         graph = Graph("function", node.start, node.end, node.name, node.name_start, parameters=parameters)
-        graph.returns, graph.is_async, graph.is_abstract = read_type(node.returns), node.is_async, _holds_a_place(node)
+        graph.returns = read_type(node.returns)
+        graph.is_async = node.is_async
+        graph.is_abstract = _is_stub(node)
         graph.decorators = tuple(map(read_decorator, node.decorators))
         inner = _Lowering(graph)
         inner._lower_body(node)
@@ -65,8 +67,8 @@ class _Lowering(ControlLowering):
         results = [(self.yields, ENTRY)] if node.is_generator else self.results
         inputs = tuple([part for result in results for part in result])
         graph.result = self.emit("phi", nodes.name_of(node), inputs, "result", declared=graph.returns)
-        for name, value, _ in self.assignments if graph.children else ():
-            if name in self.free:
+        for name, value, _ in self.assignments:
+            if graph.children and name in self.free:
                 graph.exports.setdefault(name, []).append(value)
         self._note_inspected_parameters()
         self._note_tested_parameters()
@@ -74,16 +76,15 @@ class _Lowering(ControlLowering):
     def _note_inspected_parameters(self) -> None:
         ops, count = self.ops, len(self.graph.parameters)
         for op in ops:
-            is_lookup = op.code == "call" and (op.name == "get" or ops[op.inputs[0]].name == "getattr")
-            for value in op.inputs if op.code == "compare" else op.inputs[1:] if is_lookup or op.code == "item" else ():
-                if value <= count and (op.code != "compare" or _is_choice(ops, op)):
+            for value in _inspected_by(ops, op):
+                if value <= count:
                     self.graph.parameters[value - 1].is_inspected = True
         keys = {key for graph in (self.graph, *self.graph.children) for key in _keys_of_registries(graph.ops)}
-        for parameter in self.graph.parameters if keys else ():
+        for parameter in self.graph.parameters:
             parameter.is_inspected |= parameter.name in keys
 
     def _note_tested_parameters(self) -> None:
-        """One whose default is None is known to be given, or not, without this."""
+        """Notes the parameters whose type is tested. A test for None is left out if the parameter has a default."""
         ops, parameters, tested = self.ops, self.graph.parameters, set()
         for op in ops:
             if op.code == "call" and op.labels and ops[op.inputs[0]].name in ("isinstance", "hasattr", "getattr"):
@@ -122,7 +123,9 @@ class _Lowering(ControlLowering):
 
     def _assign(self, node: nodes.Assign) -> None:
         first, declared = node.targets[0], read_type(node.annotation)
-        declared, field = None if declared and declared.name.endswith("TypeAlias") else declared, None
+        if declared and declared.name.endswith("TypeAlias"):
+            declared = None
+        field = None
         if self.graph.kind == "statement" and type(first) is nodes.Name and (declared or is_field_call(node.value)):
             field = self.graph.declared = read_field(first.id, node, self.value)
         if node.value is None:
@@ -133,7 +136,7 @@ class _Lowering(ControlLowering):
         if declared and type(first) is nodes.Name:
             value = self.emit("declare", first, (value,), declared=declared)
         elif self.graph.kind == "statement" and type(first) is nodes.Name:
-            # Gives each variable of a module or a class a place of its own, and keeps what it would mean as a type.
+            # This gives each variable of a module or a class its own position, and keeps its meaning as a type.
             value = self.emit("declare", first, (value,), "alias", declared=_as_alias(node.value))
         for target in node.targets:
             self.assign(target, value, declared)
@@ -178,7 +181,7 @@ def _as_alias(value: nodes.Expression) -> Type | None:
     return read_type(value) if type(value) in (nodes.Subscript, nodes.Arithmetic) else None
 
 
-def _holds_a_place(node: nodes.FunctionDef) -> bool:
+def _is_stub(node: nodes.FunctionDef) -> bool:
     last = node.body[-1]
     if type(last) is nodes.Simple and last.keyword == "raise":
         return len(node.body) < 3 and any(nodes.dotted(each) == "NotImplementedError" for each in nodes.walk([last]))
@@ -187,6 +190,14 @@ def _holds_a_place(node: nodes.FunctionDef) -> bool:
         or (type(each) is nodes.Evaluate and type(each.value) is nodes.Const)
         for each in node.body
     )
+
+
+def _inspected_by(ops: list[Op], op: Op) -> tuple[int, ...]:
+    """Returns the values that the operation chooses by, or looks something up by."""
+    if op.code == "compare":
+        return op.inputs if _is_choice(ops, op) else ()
+    is_lookup = op.code == "call" and (op.name == "get" or ops[op.inputs[0]].name == "getattr")
+    return op.inputs[1:] if is_lookup or op.code == "item" else ()
 
 
 def _is_choice(ops: list[Op], comparison: Op) -> bool:
@@ -200,5 +211,5 @@ def _is_choice(ops: list[Op], comparison: Op) -> bool:
 
 
 def _keys_of_registries(ops: list[Op]) -> list[str]:
-    """The names under which it puts something into a global."""
+    """Returns the names that serve as keys where the code stores something in a global."""
     return [ops[op.inputs[2]].name for op in ops if op.code == "set-item" and ops[op.inputs[0]].code == "name"]

@@ -1,4 +1,4 @@
-"""The graph of one function or statement: operations in static single assignment form.
+"""Defines the graph of one function or statement, whose operations are in static single assignment form.
 
 An operation is known by its index, which also stands for its value. A block is an operation too: it has a value where
 it can run. Positions count from the start of the text that was lowered, so a graph survives edits around it.
@@ -11,7 +11,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 ENTRY = 0
-"""The block in which a graph starts."""
+"""A graph starts in this block."""
 
 # The inputs follow each name.
 Opcode = Literal[
@@ -61,7 +61,7 @@ BLOCKS = frozenset({"entry", "branch", "loop", "merge", "catch", "survive"})
 
 
 class Type(Struct, frozen=True, array_like=True, cache_hash=True):
-    """An annotation. A union has the name `|`."""
+    """It is an annotation. A union has the name `|`."""
 
     name: str
     arguments: tuple[Type, ...] = ()
@@ -88,7 +88,7 @@ class Parameter(Struct, array_like=True, gc=False):
     kind: Literal["", "keyword", "*", "**"]
     type: Type | None = None
     default: int | None = None
-    """An operation of the graph in which the function is defined."""
+    """It is an operation of the graph in which the function is defined."""
     is_inspected: bool = False
     """The function compares it, or looks something up by it, so its exact text matters."""
 
@@ -96,12 +96,12 @@ class Parameter(Struct, array_like=True, gc=False):
 class Decorator(Struct, array_like=True, gc=False):
     spelling: str
     texts: tuple[str, ...]
-    """Its arguments that are strings."""
+    """These are its arguments that are strings."""
     keywords: tuple[str, ...]
 
 
 class Field(Struct, array_like=True, gc=False):
-    """A declared name of a class or a module. Numbers are operations."""
+    """It is a declared name of a class or a module. The numbers are indexes of operations."""
 
     name: str
     type: Type | None
@@ -121,7 +121,7 @@ class Import(Struct, frozen=True, array_like=True, gc=False):
     """Relative names keep their dots."""
     member: str = ""
     binds_root: bool = False
-    """As `import a.b` does."""
+    """It is true for `import a.b`, which binds `a`."""
 
 
 class LoopStatement(Struct, array_like=True, gc=False):
@@ -146,27 +146,27 @@ class Graph(Struct, array_like=True, eq=False):
     name_start: int = 0
     ops: list[Op] = field(default_factory=list)
     children: list[Graph] = field(default_factory=list)
-    """The functions and classes that it defines; of a class, its statements."""
+    """These are the functions and classes that it defines, or the statements of a class."""
     imports: dict[str, list[Import]] = field(default_factory=dict)
-    """By the name that they bind, or `*`."""
+    """The key is the name that they bind, or `*`."""
     exports: dict[str, list[int]] = field(default_factory=dict)
-    """What a statement binds, or a function's variables that its inner functions read."""
+    """It holds what a statement binds, or the variables of a function that its inner functions read."""
     is_certain: bool = True
-    """Whether a statement binds its names on every path."""
+    """It tells whether a statement binds its names on every path."""
     declared: Field | None = None
     parameters: list[Parameter] = field(default_factory=list)
     returns: Type | None = None
     result: int = ENTRY
     boxed: tuple[str, ...] = ()
-    """Variables that inner functions assign."""
+    """Inner functions assign these variables."""
     decorators: tuple[Decorator, ...] = ()
     is_async: bool = False
     is_abstract: bool = False
-    """Its body only holds a place."""
+    """Its body is a stub, such as `...` or `raise NotImplementedError`."""
     is_stand_in: bool = False
     """It has no source, and makes a call that a library would make."""
     finals: tuple[tuple[int, int], ...] = ()
-    """The operations of each `finally`, as a range."""
+    """Each pair is the range of the operations of a `finally`."""
     tested: tuple[int, ...] = ()
     """It asks for the type of these parameters, as with `isinstance`."""
     loops: tuple[LoopStatement, ...] = ()

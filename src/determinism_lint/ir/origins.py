@@ -1,13 +1,13 @@
-"""Where in its own graph an object came from, for changes that reach it through another name."""
+"""Finds where in its own graph an object came from, for changes that reach it through another name."""
 
 from collections.abc import Iterator
 
 from determinism_lint.ir.model import Op, Type
 
 ELEMENT = "[]"
-"""The place of anything that iterating gives: an element of a list or a set, or a key of a dict."""
+"""This key stands for anything that iterating gives: an element of a list or a set, or a key of a dict."""
 VALUE = "{}"
-"""The place of a value whose key or index is not known."""
+"""This key stands for a value whose key or index is not known."""
 
 Key = str | int
 
@@ -22,28 +22,30 @@ _CHANGING_THE_FIRST = frozenset({
     "heappush", "heappop", "heappushpop", "heapreplace", "heapify", "insort", "insort_left", "insort_right", "shuffle",
     "next", "anext",
 })  # fmt: skip
+# The other inputs of these operations are blocks.
+_VALUE_INPUTS = {"phi": slice(None, None, 2), "either": slice(2)}
 _PASSING = frozenset({"narrow", "declare", "await", "sorted", "enter"})
 
 
 def key_of(op: Op) -> Key:
-    """The place that a key or an index stands for."""
+    """Returns the key that a subscript stands for."""
     if op.code != "constant" or len(op.labels) < 2:
         return VALUE
     return op.name if op.labels[0] == "str" else op.number
 
 
 def called_name(ops: list[Op], call: Op) -> str:
-    """The last part of how its function is spelled."""
+    """Returns the last part of how the call's function is spelled."""
     return call.name or ops[call.inputs[0]].name
 
 
 def is_slice(key: Op) -> bool:
-    """Of the key of an assignment. No list can be one."""
+    """Tells whether the key of an assignment is a slice. It is lowered as a list, which no real key can be."""
     return key.code == "display" and key.name == "list"
 
 
 def parents(ops: list[Op], index: int) -> Iterator[tuple[int, Key | None]]:
-    """The values that this one is (None), or that it lies in."""
+    """Yields each value that this one lies in, with its key there, and each that it is the same as, with None."""
     op = ops[index]
     code = op.code
     if code == "phi":
@@ -65,19 +67,23 @@ def parents(ops: list[Op], index: int) -> Iterator[tuple[int, Key | None]]:
 
 
 def _behind_views(ops: list[Op], iterable: int, is_pair: bool) -> Iterator[tuple[int, Key]]:
-    """The collection whose own elements a loop gets, or the second of whose pairs, through calls such as `sorted`."""
+    """Yields the collection whose elements a loop gets through calls such as `sorted` or `values`.
+
+    With `is_pair`, it asks about the second of each pair, as `items` and `enumerate` give them.
+    """
     op = ops[iterable]
     function = ops[op.inputs[0]].name if op.code == "call" and not op.name and op.labels[:1] == ("",) else ""
     if op.code == "call" and op.name == ("items" if is_pair else "values"):
         yield op.inputs[0], VALUE
     elif function in ("list", "tuple", "sorted", "reversed") or (is_pair and function == "enumerate"):
         is_pair &= function != "enumerate"
-        yield from () if is_pair else [(op.inputs[1], ELEMENT)]
+        if not is_pair:
+            yield op.inputs[1], ELEMENT
         yield from _behind_views(ops, op.inputs[1], is_pair)
 
 
 def contents(ops: list[Op], op: Op) -> Iterator[tuple[int, Key]]:
-    """The values that a display puts together, each with its place."""
+    """Yields the values that a collection literal puts together, each with its key."""
     if op.code == "dict":
         yield from ((value, key_of(ops[key])) for key, value in zip(op.inputs[::2], op.inputs[1::2], strict=True))
     elif op.code == "display" and "*" not in op.labels:
@@ -85,7 +91,7 @@ def contents(ops: list[Op], op: Op) -> Iterator[tuple[int, Key]]:
 
 
 def lineage(ops: list[Op], index: int) -> set[int]:
-    """The value, and all that it came from or lies in."""
+    """Returns the value, and all that it came from or lies in."""
     found, pending = {index}, [index]
     while pending:
         new = {parent for parent, _ in parents(ops, pending.pop())} - found
@@ -95,18 +101,18 @@ def lineage(ops: list[Op], index: int) -> set[int]:
 
 
 def dependencies(ops: list[Op], indexes: tuple[int, ...]) -> set[int]:
-    """The values, and all that they are computed from."""
+    """Returns the values, and all that they are computed from."""
     found, pending = set(indexes), list(indexes)
     while pending:
         op = ops[pending.pop()]
-        new = set(op.inputs[::2] if op.code == "phi" else op.inputs[:2] if op.code == "either" else op.inputs) - found
+        new = set(op.inputs[_VALUE_INPUTS.get(op.code, slice(None))]) - found
         found |= new
         pending += new
     return found
 
 
 def is_inside(ops: list[Op], block: int, outer: int) -> bool:
-    """Whether a block runs only as a part of another."""
+    """Tells whether a block runs only as a part of another."""
     while block > outer:
         op = ops[block]
         block = op.inputs[0] if op.code == "merge" else op.block
@@ -114,7 +120,7 @@ def is_inside(ops: list[Op], block: int, outer: int) -> bool:
 
 
 def changed_by(ops: list[Op], op: Op) -> int | None:
-    """The object that an operation changes, if it is a collection or has no such method of its own."""
+    """Returns the object that an operation changes, if that is a collection or has no such method of its own."""
     if op.code in ("set-attribute", "set-item", "delete") or (op.code == "binary" and op.number):
         return op.inputs[0]
     if op.code == "call" and op.name in MUTATING:
@@ -126,7 +132,7 @@ def changed_by(ops: list[Op], op: Op) -> int | None:
 
 
 def spelling(ops: list[Op], index: int) -> str:
-    """The dotted name that is read or assigned, or nothing where it does not start with a global."""
+    """Returns the dotted name that is read or assigned, or nothing where it does not start with a global."""
     op = ops[index]
     if op.code in ("attribute", "set-attribute") and (owner := spelling(ops, op.inputs[0])):
         return f"{owner}.{op.name}"
@@ -134,7 +140,7 @@ def spelling(ops: list[Op], index: int) -> str:
 
 
 def type_written_at(ops: list[Op], index: int) -> Type:
-    """An expression, read as an annotation."""
+    """Reads an expression as an annotation."""
     op = ops[index]
     if op.code == "binary":
         return Type("|", tuple([type_written_at(ops, each) for each in op.inputs]))
@@ -146,7 +152,10 @@ def type_written_at(ops: list[Op], index: int) -> Type:
 
 
 def alike_calls(ops: list[Op], most_positions: int) -> dict[int, int]:
-    """The calls that are written at the same place of one list's elements, each with the first of them."""
+    """Maps each call in a list's elements to the first that is written at the same place of an element.
+
+    In `[Step(wait(1)), Step(wait(2))]`, the second `Step` maps to the first, and so does the second `wait`.
+    """
     firsts: dict[object, int] = {}
     found = {}
     for at, op in enumerate(ops):
@@ -161,5 +170,5 @@ def alike_calls(ops: list[Op], most_positions: int) -> dict[int, int]:
 
 
 def is_loop_head(ops: list[Op], block: int) -> bool:
-    """Any other merge joins several blocks that come before it."""
+    """Tells whether the block starts a loop. Any other merge joins several blocks that come before it."""
     return ops[block].code == "merge" and sum(each < block for each in ops[block].inputs) == 1

@@ -1,4 +1,4 @@
-"""What the analysis has asked about a file. An edit that none of it can notice changes no result."""
+"""Records what the analysis has asked about a file. An edit that touches none of it changes no result."""
 
 import re
 from collections.abc import Iterator
@@ -12,14 +12,14 @@ _compiled = cache(re.compile)
 
 
 class Mention(Struct, frozen=True, array_like=True, gc=False):
-    """A word in code, with the patterns of what comes after it and, on its line, before it."""
+    """It is a word in code, with the patterns of what comes after it and, on its line, before it."""
 
     word: str
     after: str = r"\b"
     before: str = ".*"
 
     def fits(self, code: str, at: int) -> bool:
-        """Of a place at which the word is."""
+        """Tells whether the patterns match around an offset at which the word stands."""
         is_followed = _compiled(self.after).match(code, at + len(self.word))
         return bool(is_followed and _compiled(self.before).fullmatch(code, code.rfind("\n", 0, at) + 1, at))
 
@@ -28,7 +28,7 @@ class Mention(Struct, frozen=True, array_like=True, gc=False):
 
 
 def occurrences(word: str, code: str, start: int, end: int) -> Iterator[int]:
-    """Where a name starts with the word."""
+    """Yields the offsets at which a name starts with the word."""
     at = start - 1
     while (at := code.find(word, at + 1, end)) >= 0:
         if not _WORD.match(code, at - 1, at):
@@ -37,11 +37,11 @@ def occurrences(word: str, code: str, start: int, end: int) -> Iterator[int]:
 
 class ReadSet(Struct, array_like=True):
     names: set[str] = set()
-    """Those whose binding was looked for at the top of the module."""
+    """The analysis looked these names up at the top of the module."""
     has_listed: bool = False
     """It went through all the statements there."""
     bodies: set[str] = set()
-    """The functions whose bodies it read, by their names from the top of the module."""
+    """It read the bodies of these functions, which are named from the top of the module."""
     mentions: set[Mention] = set()
     patterns: set[str] = set()
     """It searched statements for these, and for the mentions."""

@@ -1,6 +1,6 @@
 """Keeps a result across the edits that cannot change it, and moves its places along.
 
-Such an edit is to code that the analysis did not look at, or leaves the shape of the code as it was.
+Such an edit is to code that the analysis did not read, or leaves the shape of the code as it was: see `ir/shapes.py`.
 """
 
 import os
@@ -47,7 +47,7 @@ class Relocation:
         self._edits: dict[tuple[str, str], _Edit | None] = {}
 
     def relocated(self, path: str, outcome: Outcome) -> Outcome | None:
-        """None where the workflows have to be analysed again."""
+        """Returns the outcome at its new positions, or None where the workflows have to be analysed again."""
         workspace = self._modules.workspace
         changed = workspace.changed(outcome.answers)
         is_whole = outcome.batch in self._batches and all(each.finding.code != "DET901" for each in outcome.candidates)
@@ -55,7 +55,8 @@ class Relocation:
             return None
         differences = {}
         for question in changed:
-            edit = self._edit(edited := question[1:], outcome.answers[question])
+            edited = question[1:]
+            edit = self._edit(edited, outcome.answers[question])
             own = ReadSet(bodies=outcome.ran.get(edited, set()), patterns={TELLING})
             if edit is None or edit.matters_to(self._read_sets.get(edited, own) | own):
                 return None
@@ -82,7 +83,7 @@ class Relocation:
         return self._batches[0]
 
     def remember_texts(self, outcomes: list[Outcome]) -> None:
-        """Of the files that these rest on, for the comparison after the next edit."""
+        """Stores the texts of the files that the outcomes rest on, for the comparison after the next edit."""
         answers = [each for outcome in outcomes for each in outcome.answers.items()]
         digests = {question[1:]: answer for question, answer in answers if question[0] == "c"}
         known = self._cache.read("texts", dict[str, str]) or {}
@@ -103,7 +104,7 @@ class Relocation:
 
 
 class _Edit:
-    """All that has changed in one file."""
+    """It holds all that has changed in one file."""
 
     def __init__(self, module: Module, old: Source) -> None:
         self._module = module
@@ -140,7 +141,9 @@ class _Edit:
 
 
 def _is_seen(change: ChangedStatements, read_set: ReadSet) -> bool:
-    if change.function in read_set.bodies if change.function else read_set.has_listed or change.names & read_set.names:
+    if change.function and change.function in read_set.bodies:
+        return True
+    if not change.function and (read_set.has_listed or change.names & read_set.names):
         return True
     passages = change.before, change.after
     return any(
@@ -182,7 +185,7 @@ class _Mover:
         return replace(spot, start=start, end=end)
 
     def _finding(self, old: Finding, new: Finding) -> Finding:
-        """Its message may give the hazard's line."""
+        """Moves a finding, whose message may give the hazard's line."""
         row = re.compile(rf"(?<=\.py:){old.trace[-1].start.row}(?=\); [^;]*$)")
         placed: Finding = self._placed(replace(new, message=row.sub(str(new.trace[-1].start.row), new.message)))
         return placed
@@ -201,6 +204,6 @@ class _Mover:
 
 
 def _quoting(candidate: Candidate) -> tuple[Step, ...]:
-    """The steps whose messages may quote their source."""
+    """Returns the steps whose messages may quote their source."""
     finding = candidate.finding
     return *finding.trace[1 - len(candidate.call_chain) :], *([finding.consequence] if finding.consequence else ())

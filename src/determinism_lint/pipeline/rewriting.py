@@ -19,7 +19,7 @@ MAX_PASSES = 100
 
 
 class _Draft:
-    """The files as they are after the edits so far."""
+    """It holds the files as they are after the edits so far."""
 
     def __init__(self, job: Job, on_progress: Progress | None) -> None:
         self._job = job
@@ -91,7 +91,7 @@ def _one_pass(reporter: Reporter, unsafe: bool) -> tuple[dict[str, list[Edit]], 
     resolved = []
     taken: dict[Group, bool] = {}
     planned = [reporter.plan(candidate) for candidate in reporter.active()]
-    # The widest first: I/O that moves to an activity takes along all that is in it.
+    # The widest goes first, since I/O that moves to an activity takes along all that is in it.
     planned.sort(key=lambda each: -each[0].own.width if each[0] and each[0].own else 0)
     for plan, finding in planned:
         if not plan or not plan.own or not plan.group or (plan.applicability == "unsafe" and not unsafe):

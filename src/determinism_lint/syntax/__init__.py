@@ -1,1 +1,1 @@
-"""LibCST trees, turned into plain summaries that can be cached."""
+"""These modules turn LibCST trees into plain summaries that can be cached."""

@@ -1,4 +1,4 @@
-"""Which statements bind which names in a module, a class or a function that is not being run."""
+"""Finds which statements bind which names in a module, a class or a function."""
 
 from msgspec import Struct
 
@@ -12,7 +12,7 @@ _ACCESSORS = frozenset({"setter", "deleter", "register"})
 class NameBinding(Struct, eq=False):
     statement: nodes.Statement
     part: nodes.Node
-    """The name or alias that is bound, or the definition itself."""
+    """It is the name or alias that is bound, or the definition itself."""
     is_certain: bool
 
 
@@ -44,7 +44,7 @@ def bound_name(alias: nodes.Alias) -> str:
 
 
 def defined_name(definition: nodes.FunctionDef | nodes.ClassDef) -> str:
-    """A property's setter and its kin get names of their own, such as `total.setter`."""
+    """Accessors, such as a property's setter, get names of their own, such as `total.setter`."""
     spellings = [nodes.dotted(each.function if type(each) is nodes.Call else each) for each in definition.decorators]
     accessors = [f"{definition.name}.{each}" for each in _ACCESSORS] if spellings else []
     return next((each for each in spellings if each and each in accessors), definition.name)
@@ -63,7 +63,7 @@ def is_main_guard(test: nodes.Expression) -> bool:
 
 
 def imports_sdk(body: Block) -> bool:
-    """That import works wherever a workflow runs."""
+    """Tells whether the block imports an SDK, which succeeds wherever a workflow runs."""
     imports = (statement for statement in body if isinstance(statement, nodes.Import))
     return any((each.module or each.aliases[0].name).startswith(SDK_IMPORTS) for each in imports)
 

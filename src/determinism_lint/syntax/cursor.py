@@ -11,7 +11,7 @@ class Cursor:
         self.comments: list[int] = []
 
     def take(self, token: str) -> int:
-        """Move past the next `token` outside comments, and return where it starts."""
+        """Moves past the next `token` outside comments, and returns where it starts."""
         text, base = self._text, self._base
         position = self.offset - base
         start = text.index(token, position)
@@ -24,7 +24,7 @@ class Cursor:
         return base + start
 
     def take_word(self, word: str) -> int:
-        """As `take`, but never inside a longer word, such as `i` in `if`."""
+        """Works like `take`, but never inside a longer word, such as `i` in `if`."""
         text, base = self._text, self._base
         while True:
             start = self.take(word)

@@ -11,22 +11,22 @@ from determinism_lint.syntax.skim import Piece, head_end, members, possible_name
 
 
 class Passage(Struct, frozen=True):
-    """A statement in one version; empty where that has none."""
+    """It is a statement in one version, and is empty where that version has none."""
 
     text: str
     code: str
-    """Masked."""
+    """It is the text with strings and comments masked."""
     head: int = 0
-    """How much of its start is the same in both versions."""
+    """This many characters at its start are the same in both versions."""
 
 
 class ChangedStatements(Struct, frozen=True):
     before: Passage
     after: Passage
     function: str = ""
-    """Its name from the top of the module, where only the body of a function differs."""
+    """If only the body of a function differs, this is its name from the top of the module."""
     names: frozenset[str] = frozenset()
-    """Otherwise, the module's names whose bindings may differ."""
+    """Otherwise, the bindings of these names of the module may differ."""
 
 
 class Differences:
@@ -34,13 +34,13 @@ class Differences:
         self.old, self.new = old, new
         self.changes: list[ChangedStatements] = []
         self._kept: list[tuple[int, int, int]] = []
-        """The stretches of the old text that the new one has too, and how far each has moved."""
+        """These are the stretches of the old text that the new one has too, and how far each has moved."""
         self.class_ends: dict[int, int] = {}
-        """From old to new, of the classes whose members differ."""
+        """It maps the old end to the new one, for each class whose members differ."""
         self._compare(skim(old.code), skim(new.code), ())
 
     def moved(self, start: int, end: int, *, as_a_whole: bool = False) -> tuple[int, int] | None:
-        """None where it begins or ends on a changed line. `as_a_whole` allows none between them either."""
+        """Returns a span's new offsets, or None if an end of it, or with `as_a_whole` any line, has changed."""
         first, last = self._stretch_at(start), self._stretch_at(max(end - 1, start))
         if first is None or last is None or (as_a_whole and first != last):
             return None
@@ -83,7 +83,7 @@ class Differences:
             self._keep_ends(old.start, new.start, before.text, after.text)
 
     def _keep_ends(self, old_start: int, new_start: int, before: str, after: str) -> None:
-        """The lines that are the same at the start and at the end."""
+        """Notes the lines that are the same at the start and at the end."""
         olds, news = before.split("\n"), after.split("\n")
         first = _same_count(olds, news)
         last = _same_count(olds[first:][::-1], news[first:][::-1])
@@ -94,7 +94,7 @@ class Differences:
 
 
 def _head(source: Source, piece: Piece) -> str:
-    """Of any statement but a definition, all of it."""
+    """Returns the head of a definition, or all of any other statement."""
     return source.text[piece.start : head_end(source.code, piece) if piece.keyword else piece.end]
 
 

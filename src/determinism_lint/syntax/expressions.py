@@ -42,7 +42,7 @@ class ExpressionReader:
         self.take = self.cursor.take
         self.take_word = self.cursor.take_word
         self.function = FunctionFacts()
-        self.outer_start = 0  # of the last expression, with its parentheses
+        self.outer_start = 0  # The last expression starts here, with its parentheses.
         self.in_annotation = False
 
     def expression(self, node: Any) -> nodes.Expression:
@@ -89,7 +89,9 @@ class ExpressionReader:
         result = []
         for argument in arguments:
             keyword = argument.keyword.value if argument.keyword else None
-            start = self.take_word(keyword) if keyword else self.take(argument.star) if argument.star else None
+            start = self.take(argument.star) if argument.star else None
+            if keyword:
+                start = self.take_word(keyword)
             value = self.expression(argument.value)
             start = self.outer_start if start is None else start
             result.append(nodes.Arg(start, self.cursor.offset, value, keyword, argument.star))
@@ -114,7 +116,7 @@ class ExpressionReader:
         return tuple(result)
 
     def enter_function(self, parameters: tuple[nodes.Parameter, ...]) -> FunctionFacts:
-        """Start a new scope, and return the outer one."""
+        """Starts a new scope, and returns the outer one."""
         outer = self.function
         self.function = FunctionFacts([parameter.name for parameter in parameters])
         return outer

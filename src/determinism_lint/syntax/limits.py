@@ -4,7 +4,7 @@ from determinism_lint.errors import UnreadableSourceError
 from determinism_lint.syntax.masking import STRING_OR_COMMENT
 
 MAX_CHARACTERS = 5_000_000
-MAX_BRACKETS = 200  # Python's own limit
+MAX_BRACKETS = 200  # This is Python's own limit.
 MAX_OPERATORS = 5_000
 MAX_ELIFS = 20_000
 
@@ -28,7 +28,8 @@ def check_limits(text: str) -> None:
         elif character == "\r":
             row += 1
         elif character in "([{":
-            outer_operators.append(operators := operators + 1)
+            operators += 1
+            outer_operators.append(operators)
             if len(outer_operators) > MAX_BRACKETS:
                 raise UnreadableSourceError(f"brackets are nested more than {MAX_BRACKETS} deep", row)
         elif character in ")]}":
@@ -42,7 +43,7 @@ def check_limits(text: str) -> None:
 
 
 def _punctuation(text: str) -> str:
-    """One character for each operator, bracket and string. A line end that continues the line is a CR."""
+    """Keeps one character for each operator, bracket and string. A line end that continues the line is a CR."""
     text = STRING_OR_COMMENT.sub(lambda match: "" if match[0][0] == "#" else "$" + "\r" * match[0].count("\n"), text)
     for word in _NESTING_WORDS:
         text = text.replace(word, "\r" if word == "\\\n" else "|")

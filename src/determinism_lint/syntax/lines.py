@@ -1,4 +1,4 @@
-"""Where a file's comments and statements start, found without parsing it."""
+"""Finds where a file's comments and statements start, without parsing it."""
 
 import re
 
@@ -12,7 +12,7 @@ def comment_starts(text: str) -> list[int]:
 
 
 def statement_starts(code: str) -> list[int]:
-    """Of each statement, decorator and clause that is the first on its line. `code` is masked."""
+    """Returns the start of each statement, decorator and clause that opens its line. `code` is masked."""
     starts, depth, continues = [], 0, False
     for line in _LINE.finditer(code):
         content = line[0].strip()

@@ -1,4 +1,4 @@
-"""Finds strings and comments without parsing, for the quick looks that decide what to parse."""
+"""Finds strings and comments without parsing, for the quick searches that decide what to parse."""
 
 import re
 from functools import lru_cache
@@ -10,7 +10,7 @@ STRING_OR_COMMENT = re.compile(
 )
 
 
-@lru_cache(maxsize=4)  # the text before an edit was the text after the last one
+@lru_cache(maxsize=4)  # The text before an edit was the text after the last one.
 def masked(text: str) -> str:
-    """Text of the same length, with spaces for comments and dollar signs for strings."""
+    """Returns text of the same length, with spaces for comments and dollar signs for strings."""
     return STRING_OR_COMMENT.sub(lambda match: (" " if match[0][0] == "#" else "$") * len(match[0]), text)

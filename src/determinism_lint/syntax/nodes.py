@@ -1,4 +1,4 @@
-"""The summary of one file: a small syntax tree that holds what the analysis reads and nothing else.
+"""Defines the summary of one file: a small syntax tree that holds what the analysis reads and nothing else.
 
 `start` and `end` are offsets into `Source.text`. Chains that are deep in LibCST (`elif`, `a + b + c`) are flat here.
 """
@@ -68,7 +68,7 @@ class Logical(Node):
 
 
 class Arithmetic(Node):
-    """Arithmetic from left to right. Operators have the names of their special methods; one operand is unary."""
+    """It is computed from left to right. Operators have the names of their special methods; one operand is unary."""
 
     operators: tuple[str, ...]
     operands: tuple[Expression, ...]
@@ -93,7 +93,7 @@ class Display(Node):
     kind: Literal["list", "tuple", "set", "slice"]
     items: tuple[Expression, ...]
     is_head: bool = False
-    """Of a slice: it has only an end."""
+    """It is true for a slice that has only an end."""
 
 
 class DictDisplay(Node):
@@ -138,7 +138,7 @@ class Parameter(Node):
 
 
 class FunctionDef(Node):
-    """A `def`, or a lambda, which has no name."""
+    """It is a `def`, or a lambda, which has no name."""
 
     name: str
     name_start: int
@@ -146,7 +146,7 @@ class FunctionDef(Node):
     body: Block
     local_names: tuple[str, ...]
     rebound: tuple[str, ...]
-    """The names that it, or a function in it, declares `nonlocal`."""
+    """It, or a function in it, declares these names `nonlocal`."""
     is_generator: bool
     is_async: bool = False
     decorators: tuple[Expression, ...] = ()
@@ -200,7 +200,7 @@ class Alias(Node):
 
 class Import(Node):
     module: str | None
-    """None in a plain `import`. Relative names keep their dots."""
+    """It is None in a plain `import`. Relative names keep their dots."""
     aliases: tuple[Alias, ...]
 
 
@@ -219,7 +219,7 @@ class While(Node):
     body: Block
     otherwise: Block
     assigned: tuple[str, ...]
-    """The names that a turn of the loop may bind."""
+    """An iteration may bind these names."""
 
 
 class For(Node):
@@ -256,7 +256,7 @@ class Try(Node):
 
 
 PatternPath = tuple[tuple[Literal["item", "attribute", "rest"], str | int | float | None], ...]
-"""The steps from the subject of a `match` to a part of it, each with its key where that is written out."""
+"""It lists the steps from the subject of a `match` to a part of it, each with its key where that is written out."""
 
 
 class Case(Node):
@@ -267,7 +267,7 @@ class Case(Node):
     test: Literal["one of", "instance of", "match class", "match"] = "match"
     """It matches just what equals, or is an instance of, one of `compared`; or at most instances of the first."""
     places: tuple[PatternPath, ...] = ()
-    """Of the captures."""
+    """These tell which part of the subject each capture gets."""
 
 
 class Match(Node):
@@ -278,7 +278,7 @@ class Match(Node):
 class Summary(Struct, array_like=True, eq=False):
     body: Block
     comments: tuple[int, ...]
-    """Where each comment starts."""
+    """The comments start at these offsets."""
 
 
 Expression = (
@@ -293,7 +293,7 @@ Block = tuple[Statement, ...]
 
 
 def name_of(definition: FunctionDef | ClassDef) -> Name:
-    """The place to show for a definition."""
+    """Returns the place to show for a definition."""
     return Name(definition.name_start, definition.name_start + len(definition.name or "lambda"), definition.name)
 
 
@@ -313,7 +313,7 @@ def walk(roots: Iterable[Node]) -> Iterator[Node]:
 
 
 def enclosing(summary: Summary, start: int, end: int) -> list[Node]:
-    """The nodes that hold the stretch, outermost first."""
+    """Returns the nodes that hold the stretch, outermost first."""
     path: list[Node] = []
     fields: tuple[object, ...] = (summary.body,)
     while found := next(
@@ -325,7 +325,7 @@ def enclosing(summary: Summary, start: int, end: int) -> list[Node]:
 
 
 def _near(field: object, offset: int) -> Iterable[Node]:
-    """The nodes of a field that may hold the offset. A block can be long, and is in order."""
+    """Returns the nodes of a field that may hold the offset. A block can be long, and is in order."""
     if type(field) is not tuple:
         return (field,) if isinstance(field, Node) else ()
     if field and isinstance(field[0], Statement):
@@ -335,7 +335,7 @@ def _near(field: object, offset: int) -> Iterable[Node]:
 
 
 def blocks(statement: Node) -> tuple[Block, ...]:
-    """The blocks of a compound statement that belong to the same scope."""
+    """Returns the blocks of a compound statement that belong to the same scope."""
     if isinstance(statement, If):
         return *(branch.body for branch in statement.branches), statement.otherwise
     if isinstance(statement, While | For):
@@ -350,7 +350,7 @@ def blocks(statement: Node) -> tuple[Block, ...]:
 
 
 def dotted(node: Node | None) -> str | None:
-    """`a.b.c` as text, or None for any other expression."""
+    """Returns `a.b.c` as text, or None for any other expression."""
     suffix = ""
     while type(node) is Attribute:
         suffix = f".{node.name}{suffix}"
@@ -359,6 +359,8 @@ def dotted(node: Node | None) -> str | None:
 
 
 def caught(handler: ExceptHandler) -> tuple[str, ...]:
-    """The last name of each error."""
-    errors = handler.type.items if type(handler.type) is Display else (handler.type,) if handler.type else ()
+    """Returns the last name of each error that the handler catches."""
+    if handler.type is None:
+        return ()
+    errors = handler.type.items if type(handler.type) is Display else (handler.type,)
     return tuple([(dotted(each) or "").rpartition(".")[2] for each in errors])

@@ -1,4 +1,4 @@
-"""Text to summary. Only a run that has to parse imports this module."""
+"""Parses text into a summary. Only a run that has to parse imports this module."""
 
 import ast
 import re

@@ -15,25 +15,27 @@ _BRACKET_OR_COLON = re.compile(r"[()\[\]{}:]")
 
 
 class Piece(Struct, gc=False):
-    """One statement, from the start of its first line."""
+    """It is one statement, from the start of its first line."""
 
     start: int
     end: int
     keyword: str = ""
-    """`def` or `class` for a definition."""
+    """It is `def` or `class` for a definition."""
     name: str = ""
     name_start: int = 0
     is_decorated: bool = False
 
 
-@lru_cache(maxsize=16)  # an edit is skimmed to compare it, to analyse it, and to compare the next with it
+@lru_cache(maxsize=16)  # A text is skimmed to compare it, to analyse it, and to compare the next with it.
 def skim(code: str, start: int = 0, end: int | None = None) -> list[Piece]:
-    """The statements on the lines that begin in the range. `code` is masked, and has a line feed put in front."""
+    """Returns the statements that begin in the range. `code` is masked, and has a line feed put in front."""
     end = len(code) if end is None else end
     first = _FIRST_LINE.search(code, start, end)
+    if not first:
+        return []
     pieces: list[Piece] = []
     depth, position, brackets = 0, start, code[start:end].translate(_ONE_KIND_OF_BRACKET)
-    for line in _line_at(len(first[1])).finditer(code, start, end) if first else ():
+    for line in _line_at(len(first[1])).finditer(code, start, end):
         stretch = position - start, line.start() - start
         depth += brackets.count("(", *stretch) - brackets.count(")", *stretch)
         position, word = line.start(), line.end() - 1
@@ -42,17 +44,15 @@ def skim(code: str, start: int = 0, end: int | None = None) -> list[Piece]:
         if not (pieces and pieces[-1].is_decorated and not pieces[-1].keyword):
             pieces.append(Piece(position, position, is_decorated=code[word] == "@"))
         if definition := _DEFINITION.match(code, word):
-            pieces[-1].keyword, pieces[-1].name, pieces[-1].name_start = (
-                *definition.group(1, 2),
-                definition.start(2) - 1,
-            )
+            pieces[-1].keyword, pieces[-1].name = definition.group(1, 2)
+            pieces[-1].name_start = definition.start(2) - 1
     for piece, limit in zip(pieces, [*(each.start for each in pieces[1:]), end], strict=False):
         piece.end = piece.start + len(code[piece.start + 1 : limit].rstrip())
     return pieces
 
 
 def head_end(code: str, piece: Piece) -> int:
-    """Where the colon that opens a definition's body ends."""
+    """Returns where the colon that opens a definition's body ends."""
     depth = 0
     for token in _BRACKET_OR_COLON.finditer(code, piece.name_start + 1, piece.end + 1):
         if token[0] == ":" and depth == 0:
@@ -62,7 +62,7 @@ def head_end(code: str, piece: Piece) -> int:
 
 
 def members(code: str, piece: Piece) -> list[Piece]:
-    """Of a class. One whose body is on the line of its head has none that could be parsed apart."""
+    """Returns a class's statements. A body on the line of the head has none that could be parsed apart."""
     end = head_end(code, piece)
     return skim(code, end, piece.end + 1) if ends_line(code, end) else []
 
@@ -72,7 +72,7 @@ def ends_line(code: str, offset: int) -> bool:
 
 
 def possible_names(code: str, piece: Piece) -> set[str]:
-    """All that it binds, and maybe more."""
+    """Returns all the names that the statement binds, and maybe more."""
     if piece.keyword:
         return {piece.name}
     text = code[piece.start + 1 : piece.end + 1]

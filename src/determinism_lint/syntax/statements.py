@@ -103,12 +103,14 @@ class StatementReader(ExpressionReader):
         for name in names:
             self.take_word(name)
         self.function.declared.update(names)
-        self.function.rebound += names if keyword == "nonlocal" else ()
+        if keyword == "nonlocal":
+            self.function.rebound += names
         return nodes.Declare(start, self.cursor.offset, keyword, names)
 
     def _import(self, node: Any) -> nodes.Statement:
         is_from = type(node).__name__.endswith("From")
-        start = self.take("lazy" if type(node).__name__.startswith("Lazy") else "from" if is_from else "import")
+        keyword = "from" if is_from else "import"
+        start = self.take("lazy" if type(node).__name__.startswith("Lazy") else keyword)
         module = None
         if is_from:
             module = "." * len(node.relative) + (nodes.dotted(self.optional(node.module)) or "")
@@ -129,7 +131,7 @@ class StatementReader(ExpressionReader):
         return alias
 
     def _definition_head(self, keyword: str, node: cst.FunctionDef | cst.ClassDef) -> tuple[int, int, Any]:
-        """Where the definition starts, where its name starts, and its decorators."""
+        """Returns where the definition starts, where its name starts, and its decorators."""
         starts, decorators = [], []
         for decorator in node.decorators:
             starts.append(self._header("@"))
@@ -232,7 +234,7 @@ class StatementReader(ExpressionReader):
     def _pattern(
         self, node: Any, place: nodes.PatternPath, compared: list[nodes.Expression]
     ) -> Iterator[tuple[nodes.Name, nodes.PatternPath]]:
-        """Its captures. `compared` receives its values, keys and classes."""
+        """Yields a pattern's captures. `compared` receives its values, keys and classes."""
         if isinstance(node, cst.MatchValue | cst.MatchSingleton):
             compared.append(self.expression(node.value))
         elif isinstance(node, cst.MatchOr):

@@ -21,16 +21,16 @@ from determinism_lint.rules.advice import ENVIRONMENT, FILES, names_a_secret
 from determinism_lint.syntax import nodes
 
 Move = tuple[str, tuple[Replacement, ...]]
-"""The help, and the replacements unless it is declined."""
+"""It holds the help, and the replacements unless the move is declined."""
 
 LONGEST_EXAMPLE = 12
 _VERBS = {FILES: "access", "DET202": "fetch", "DET203": "query", ENVIRONMENT: "read", "DET205": "run"}
 
 
 class Mover:
-    def __init__(self, judge: FixGrader, evidence: list[Evidence]) -> None:
-        self._callers = judge.callers
-        self._codebase = judge.codebase
+    def __init__(self, grader: FixGrader, evidence: list[Evidence]) -> None:
+        self._callers = grader.callers
+        self._codebase = grader.codebase
         self._moves: dict[Spot, Move] = {}
         self._names: set[str] = set()
         self._behind: dict[Spot, list[Evidence]] = defaultdict(list)
@@ -43,27 +43,23 @@ class Mover:
         spots = {spot for each in evidence for spot in each.calls or (each.spot,)}
         spot = finding if finding in spots else min(spots)
         behind = self._behind[spot]
-        if any(Doubt.NOT_SELF_CONTAINED in each.doubts for each in behind):  # so it is shown where it is written
-            spot, behind = (
-                evidence[0].spot,
-                [replace(each, calls=(), doubts=frozenset({Doubt.NOT_SELF_CONTAINED})) for each in evidence],
-            )
+        # A helper that cannot move as a whole gets its example where the I/O is written.
+        if any(Doubt.NOT_SELF_CONTAINED in each.doubts for each in behind):
+            spot = evidence[0].spot
+            behind = [replace(each, calls=(), doubts=frozenset({Doubt.NOT_SELF_CONTAINED})) for each in evidence]
         if spot not in self._moves:
             self._moves[spot] = self._move(spot, behind)
         return self._moves[spot]
 
     def _move(self, spot: Spot, evidence: list[Evidence]) -> Move:
-        place = NodePath.at(self._codebase.syntax(spot.path), spot.start, spot.end)
-        doubts = {doubt for each in evidence for doubt in each.doubts}
+        place = self._place(spot)
         if not place.functions or not isinstance(place.node, nodes.Expression):
             return f"There is no fix, because {Doubt.CANNOT_AWAIT.value}.", ()
-        is_call = any(each.calls for each in evidence)
-        helpers = self._codebase.definitions(place, place.node.function) if isinstance(place.node, nodes.Call) else []
-        helper = next((each for each in helpers if isinstance(each.node, nodes.FunctionDef)), None) if is_call else None
-        region = Region(self._codebase, place, helper)
-        doubts |= region.doubts | ({Doubt.CANNOT_AWAIT} if is_call and not helper else set())
+        region = self._region(place, is_in_helper=any(each.calls for each in evidence))
+        doubts = region.doubts.union(*[each.doubts for each in evidence])
         gives_a_secret = self._gives_a_secret(region, evidence)
-        doubts |= {Doubt.SECRET} if gives_a_secret else set()
+        if gives_a_secret:
+            doubts.add(Doubt.SECRET)
         name = _name(region, evidence[0].code, gives_a_secret)
         is_declined = any(each.bars_the_fix for each in doubts)
         name = name if is_declined else self._unused(place, name)
@@ -91,14 +87,22 @@ class Mover:
         )
         return _unsafe_help(writer, region, name, listed), (moved, *listed)
 
+    def _region(self, place: NodePath, is_in_helper: bool) -> Region:
+        helper = None
+        if is_in_helper and isinstance(place.node, nodes.Call):
+            called = self._codebase.definitions(place, place.node.function)
+            helper = next((each for each in called if isinstance(each.node, nodes.FunctionDef)), None)
+        region = Region(self._codebase, place, helper)
+        if is_in_helper and not helper:
+            region.doubts.add(Doubt.CANNOT_AWAIT)
+        return region
+
     def _edits(self, region: Region, writer: Writer, evidence: list[Evidence], api: str) -> tuple[Splice, ...]:
         syntax, node = region.place.syntax, region.place.node
         at = syntax.above_comments(region.place.path[0].start)
         # The sandbox loads the standard library's modules, and fails on most others.
         foreign = {each.subject.partition(".")[0] for each in evidence} - sys.stdlib_module_names
-        written = [
-            NodePath.at(syntax, each.spot.start, each.spot.end) for each in evidence if each.spot.path == syntax.path
-        ]
+        written = [self._place(each.spot) for each in evidence if each.spot.path == syntax.path]
         names = {each.id for place in written for each in nodes.walk([place.node]) if isinstance(each, nodes.Name)}
         passed = [each for each in region.globals | names if foreign and self._is_foreign(region, each, foreign)]
         return (
@@ -108,7 +112,7 @@ class Mover:
         )
 
     def _is_foreign(self, region: Region, name: str, packages: set[str]) -> bool:
-        """Whether its import loads one of the packages, or the helper that does."""
+        """Tells whether the name's import loads one of the packages, or the helper that does."""
         syntax = region.place.syntax
         statements = [each.statement for each in syntax.bindings(name) if isinstance(each.statement, nodes.Import)]
         return any(
@@ -129,7 +133,7 @@ class Mover:
         if region.helper and names_a_secret(name_of(region.helper.node)):
             return True
         if any(each.code not in (FILES, ENVIRONMENT) for each in evidence):
-            return False  # the secret goes with its use
+            return False  # The secret moves together with its use.
         places = [region.place]
         if region.helper:
             places += [_statement_around(self._place(each.spot)) for each in evidence]
@@ -148,7 +152,8 @@ class Mover:
         while name in self._names or any(
             any(each.offsets(name)) for each in self._codebase.files_with(place.syntax, name)
         ):
-            name = f"{stem}_{(count := count + 1)}"
+            count += 1
+            name = f"{stem}_{count}"
         self._names.add(name)
         return name
 
@@ -170,7 +175,9 @@ def _name(region: Region, code: str, is_secret: bool) -> str:
     place = region.place
     keys = [each.value for each in nodes.walk([place.node]) if isinstance(each, nodes.Const)]
     noun = str(keys[-1]) if keys and code == ENVIRONMENT else region.target or f"for {place.functions[0].name}"
-    verb = "use" if is_secret else "read" if code == FILES and region.result != "None" else _VERBS[code]
+    verb = "read" if code == FILES and region.result != "None" else _VERBS[code]
+    if is_secret:
+        verb = "use"
     return re.sub(r"[^a-z0-9]+", "_", f"{verb}_{noun}".lower()).strip("_")
 
 

@@ -1,4 +1,4 @@
-"""The smallest piece of a workflow's method that holds some I/O and the whole life of its handles."""
+"""Finds the smallest piece of a workflow's method that holds some I/O and the whole life of its file handles."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ class Region:
         self.globals: set[str] = set()
         self.local_imports: dict[str, None] = {}
         self.output = ""
-        """Of a block: the variable that later code reads, or `return`."""
+        """For a `with` block, this is the variable that later code reads, or `return`."""
         self.result: str | None = None
         self.place = self._around(place)
         if isinstance(self.place.node, nodes.With):
@@ -51,15 +51,14 @@ class Region:
 
     @property
     def target(self) -> str:
-        """The name that its value gets, if any."""
-        statement = self.place.parent
-        return (
-            name_of(statement.targets[0]) if isinstance(statement, nodes.Assign) else self.output.replace("return", "")
-        )
+        """It is the name that the region's value is assigned to, if any."""
+        if isinstance(self.place.parent, nodes.Assign):
+            return name_of(self.place.parent.targets[0])
+        return self.output.replace("return", "")
 
     @property
     def uses_a_live_object(self) -> bool:
-        """Such as a client, which an activity would have to make for itself."""
+        """Tells whether it calls an object such as a client, which an activity would have to make for itself."""
         places = [self.place.of(use) for each in self.inputs.values() if not each.type for use in each.uses]
         return any(isinstance(each.parent, nodes.Attribute) and each.up.is_called for each in places)
 
@@ -67,7 +66,8 @@ class Region:
         if self.helper:
             self.result = declared_result(self.helper)
             is_async = isinstance(self.helper.node, nodes.FunctionDef) and self.helper.node.is_async
-            self.doubts |= {Doubt.CANNOT_AWAIT} if is_async != isinstance(place.parent, nodes.Await) else set()
+            if is_async != isinstance(place.parent, nodes.Await):
+                self.doubts.add(Doubt.CANNOT_AWAIT)
             return place.up if isinstance(place.parent, nodes.Await) else place
         while place.is_called or not (result := type_of(self._codebase, place, place.node)):
             parent, call = place.parent, place.receiving_call
@@ -82,7 +82,7 @@ class Region:
                 return place.up.up if isinstance(parent, nodes.WithItem) else place
         self.result = result
         if isinstance(place.parent, nodes.Assign | nodes.AugmentedAssign) and place.parent.value is not place.node:
-            self.doubts.add(Doubt.NOT_SELF_CONTAINED)  # it is assigned to
+            self.doubts.add(Doubt.NOT_SELF_CONTAINED)  # The region is the target of the assignment.
         return place
 
     def _read_block(self, block: nodes.With) -> None:
@@ -116,8 +116,10 @@ class Region:
         for name in (each for each in names if each.id not in own):
             place = self.place.of(name)
             bindings = place.bindings(name.id)
+            if bindings is None and not self.place.is_local(name.id):
+                continue  # The variable is a comprehension's own.
             if not self.place.is_local(name.id):
-                self._read_global(place) if bindings is not None else None  # else a comprehension's own variable
+                self._read_global(place)
             elif bindings and all(isinstance(each.statement, nodes.Import) for each in bindings):
                 self.local_imports[place.syntax.text_of(bindings[0].statement)] = None
             else:

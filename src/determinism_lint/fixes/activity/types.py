@@ -1,4 +1,4 @@
-"""The evident type of a value, where it is one that both SDKs carry to an activity and back unchanged."""
+"""Infers the type of a value, where it is one that both SDKs carry to an activity and back unchanged."""
 
 import re
 
@@ -12,7 +12,7 @@ _OF_CALLS = {
     **dict.fromkeys(["read_text", "getcwd", "gethostname", "getoutput", "getuser", "str"], "str"),
     **dict.fromkeys(["exists", "is_file", "is_dir", "isfile", "isdir", "bool"], "bool"),
     **dict.fromkeys(["getsize", "getpid", "system", "int", "len"], "int"),
-    **dict.fromkeys(["listdir"], "list[str]"),
+    "listdir": "list[str]",
     **dict.fromkeys(["json", "load", "loads"], JSON),
     "float": "float",
 }
@@ -51,7 +51,7 @@ def declared_result(definition: NodePath) -> str | None:
 
 
 def _of_result(codebase: Codebase, place: NodePath, call: nodes.Node) -> str | None:
-    """Of a function of the project, or of an activity."""
+    """Returns the declared result of a function of the project, or of an activity."""
     if not isinstance(call, nodes.Call):
         return None
     is_command = call.arguments and "returns-result" in codebase.roles(place, call)
@@ -63,7 +63,7 @@ def _of_call(codebase: Codebase, place: NodePath, call: nodes.Call, seen: tuple[
     name, libraries = name_of(call), codebase.libraries(place, call)
     if libraries in (["os.getenv"], ["os.environ.get"]):
         default = type_of(codebase, place, call.arguments[1].value, seen) if call.arguments[1:] else "None"
-        return "str" if default == "str" else f"str | {default}" if default else None
+        return default if default in ("str", None) else f"str | {default}"
     if isinstance(call.function, nodes.Attribute):
         owner = call.function.value
         if name in _OF_TEXT_FILES:
@@ -83,8 +83,9 @@ def _is_text_file(place: NodePath, node: nodes.Node) -> bool:
         return False
     is_method = isinstance(node.function, nodes.Attribute) and isinstance(node.function.value, nodes.Call)
     if not is_method and not isinstance(node.function, nodes.Name):
-        return False  # gzip.open and its kin give bytes
-    modes = [each.value for each in node.arguments[not is_method :] if each.keyword in (None, "mode")][:1]
+        return False  # Functions such as `gzip.open` give bytes.
+    options = node.arguments if is_method else node.arguments[1:]
+    modes = [each.value for each in options if each.keyword in (None, "mode")][:1]
     return all(isinstance(each, nodes.Const) and "b" not in str(each.value) for each in modes)
 
 

@@ -1,4 +1,4 @@
-"""What a new activity needs besides its code: a worker that lists it, and imports that the sandbox lets through."""
+"""Gives a new activity a worker that lists it, and imports that the sandbox lets through."""
 
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
@@ -14,7 +14,7 @@ from determinism_lint.syntax import nodes
 
 
 def registrations(codebase: Codebase, family: Family, name: str) -> Iterator[Replacement]:
-    """For each Temporal worker that lists the workflow."""
+    """Yields a replacement for each Temporal worker that lists the workflow."""
     if family.handed_on:
         raise NoFixError(Doubt.NO_WORKER)
     seen: set[tuple[str, int]] = set()
@@ -25,18 +25,17 @@ def registrations(codebase: Codebase, family: Family, name: str) -> Iterator[Rep
         if call and is_worker and place.of(call).key not in seen:
             seen.add(place.of(call).key)
             spelling, imports = _reached(codebase, place, family.members[0].syntax, name)
-            splices = (
-                *_listed(call, place.outside_displays.parent, spelling),
-                *imports * (place.syntax not in imported),
-            )
+            splices = _listed(call, place.outside_displays.parent, spelling)
+            if place.syntax not in imported:
+                splices += imports
             imported.add(place.syntax)
-            yield Replacement(place.syntax, splices, (), "List the activity", is_exclusive=True)
+            yield Replacement(place.syntax, tuple(splices), (), "List the activity", is_exclusive=True)
     if not seen:
         raise NoFixError(Doubt.NO_WORKER)
 
 
 def _reached(codebase: Codebase, place: NodePath, home: FileSyntax, name: str) -> tuple[str, list[Splice]]:
-    """The activity's name in a worker's file, which gets it the way that it gets the class."""
+    """Returns the activity's name in a worker's file, which imports it as it imports the class."""
     if place.syntax is home:
         return name, []
     if isinstance(place.node, nodes.Attribute) and codebase.is_module(place, place.node.value, home):

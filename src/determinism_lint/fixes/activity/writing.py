@@ -9,7 +9,7 @@ from determinism_lint.fixes.api_names import MISTRAL, TEMPORAL
 from determinism_lint.syntax import nodes
 
 Spell = Callable[[str, str], str]
-"""Gives the file's name for a module's member."""
+"""It returns the file's name for a module's member."""
 _SPANS_LINES = re.compile(r"\"{3}|'{3}|\\\n")
 
 
@@ -26,17 +26,19 @@ class Writer:
         self._step = "\t" if line.startswith("\t") else "    "
 
     def activity(self, sketch: str = "") -> str:
-        """With one attempt, since the old code made one. A `sketch` is a last line for the author to fill in."""
+        """Writes an activity with one attempt, as the old code made. A `sketch` is a line for the user to fill in."""
         region, node = self._region, self._region.place.node
         parameters = ", ".join(f"{each.name}: {self._type(each.type)}" for each in region.inputs.values())
         lines, code = [*region.local_imports], self._moved_text()
         if isinstance(node, nodes.With):
-            lines += [code, *([f"return {region.output}"] if region.output not in ("", "return") else [])]
+            lines.append(code)
+            if region.output not in ("", "return"):
+                lines.append(f"return {region.output}")
         elif sketch:
             lines += [f"{region.target or 'value'} = {code}", f"...  # {sketch}"]
         else:
             is_awaited = any(isinstance(each, nodes.Await) for each in nodes.walk([node]))
-            if self._may_block and not is_awaited:  # it would stall all the worker's other tasks
+            if self._may_block and not is_awaited:  # It would stall all the worker's other tasks.
                 code = f"await {self._spell('asyncio', '')}.to_thread(lambda: {code})"
             lines.append(code if region.result == "None" else f"return {code}")
         result = self._type(None if sketch else region.result)
@@ -61,12 +63,13 @@ class Writer:
         )
 
     def statement(self, margin: str = "") -> str:
-        """The call, with what becomes of its result."""
-        lead = "return " if self._region.output == "return" else f"{self._region.target} = " * bool(self._region.target)
-        return lead + self.call(margin)
+        """Writes the call, with what becomes of its result."""
+        if self._region.output == "return":
+            return f"return {self.call(margin)}"
+        return f"{self._region.target} = {self.call(margin)}" if self._region.target else self.call(margin)
 
     def in_place(self) -> str:
-        """What stands where the region stood."""
+        """Writes what replaces the region."""
         place = self._region.place
         if isinstance(place.node, nodes.With):
             return self.statement(self._margin)
@@ -86,7 +89,8 @@ class Writer:
         if written not in (None, JSON):
             return str(written)
         # Under a bare `Any`, Mistral turns a None into an empty dict.
-        return self._spell("typing", "Any") + " | None" * (written == JSON and self._sdk == MISTRAL)
+        name = self._spell("typing", "Any")
+        return f"{name} | None" if written == JSON and self._sdk == MISTRAL else name
 
     def _moved_text(self) -> str:
         node = self._region.place.node
@@ -100,7 +104,7 @@ class Writer:
         return f"({text})" if re.search(r"\n\s*[.+]", text) or not text.endswith(")") else text
 
     def _new_margins(self) -> Iterator[tuple[int, int, str]]:
-        """The lines of a string, and those of a value that gives way to a name, stay as they are."""
+        """Yields the changes of indentation. The lines of a string, or of a value that a name replaces, get none."""
         node, text = self._region.place.node, self._syntax.text
         strings = [each for each in nodes.walk([node]) if isinstance(each, nodes.Const | nodes.Formatted)]
         kept: list[nodes.Node] = [each for each in strings if _SPANS_LINES.search(text, each.start, each.end)]

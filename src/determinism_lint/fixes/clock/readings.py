@@ -134,7 +134,8 @@ class Readings:
         found = [_at(state) for state in self._slice.states if state.context in opened] if opened else []
         stored = [use for use in self._slice.uses if use.edge.location and is_workflow(use.edge.location[0])]
         fine = [use for use in stored if use.state.label not in (form.COARSE, form.DAY, form.PROSE)]
-        return found + fine if fine and self._program.gather(_opening_the_workflow) else found
+        is_opened = bool(fine) and bool(self._program.gather(_opening_the_workflow))
+        return found + fine if is_opened else found
 
     def _leading_to(self, uses: Iterable[Use]) -> list[Point]:
         return [(state.context, state.index) for state in self._slice.reaching(uses) if state in self._starts]

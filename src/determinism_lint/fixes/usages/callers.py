@@ -1,4 +1,4 @@
-"""Tells who may run the code at a place. Each use of each function on the way there has to be explained."""
+"""Finds who may run the code at a place. Each use of each function that leads there has to be explained."""
 
 import os
 import re
@@ -16,7 +16,7 @@ from determinism_lint.resolve.solver.project import stem_of
 from determinism_lint.syntax import nodes
 
 Outsider = Literal["by-hand", "anyone"]
-"""Code that runs a workflow's method without a worker, as tests do; and any other code that is not a workflow's."""
+"""The first runs a workflow's method without a worker, as tests do. The second is any other code outside workflows."""
 User = NodePath | Outsider | Family
 
 PACKAGING_FILES = ("pyproject.toml", "setup.cfg", "setup.py")
@@ -27,13 +27,12 @@ _CALLING_AT_ONCE = frozenset({
     "wait_condition", "sorted", "sort", "min", "max", "map", "filter", "reduce", "sub", "add_done_callback",
     "call_soon", "call_later", "set_signal_handler", "set_query_handler", "set_update_handler",
 })  # fmt: skip
-_AS_ATTRIBUTE = r"{}(?<=\.{0})"
 
 
 class Audience(Struct):
     outsider: Outsider | None = None
     workflows: list[NodePath] = []
-    """The classes whose code leads there, as far as the search went."""
+    """These classes have code that leads there, as far as the search went."""
 
 
 class Callers:
@@ -85,9 +84,7 @@ class Callers:
         family = self.family(place.of(owner)) if isinstance(owner, nodes.ClassDef) and function.name else None
         roles = [self._codebase.roles(place, each) for each in function.decorators]
         if family and any(map(self.is_workflow, family.members)):
-            is_activity = any("activity" in name_of(each) for each in function.decorators)
-            is_activity |= any("activity" in each for each in roles)
-            if is_activity or function.name == "__del__":
+            if _is_activity(function, roles) or function.name == "__del__":
                 yield "anyone"
             yield from self._of_workflow_method(place, family, set().union(*roles))
         elif not function.name:
@@ -96,7 +93,7 @@ class Callers:
             own.isdisjoint(_PLAIN_ROLES) and name_of(each) not in _PLAIN_DECORATORS
             for each, own in zip(function.decorators, roles, strict=True)
         ):
-            yield "anyone"  # a decorator may hand it to a framework, which calls it by no name
+            yield "anyone"  # A decorator may hand it to a framework, which calls it by no name.
         elif family:
             yield from self._of_object(family)
         elif owner:
@@ -150,8 +147,9 @@ class Callers:
                 if isinstance(each.node, nodes.Attribute) and _is_own(each.node.value):
                     yield each if "property" in roles else self._use_of_method(each)
             yield from self._computed_lookups(relative)
-        is_handler = not roles.isdisjoint(("entry", "handler", "query"))
-        for each in family.references(rf"{{}}\.{name}\b" + r"\(" * is_handler):
+        # The SDK is given a handler as a value, so only a call of one counts.
+        ending = r"\b" if roles.isdisjoint(("entry", "handler", "query")) else r"\("
+        for each in family.references(rf"{{}}\.{name}{ending}"):
             yield self._from_outside(each)
         if "entry" in roles or name == "__init__":
             yield from map(self._from_outside, family.run_by_mistral())
@@ -168,7 +166,7 @@ class Callers:
         return "by-hand" if is_followed else user
 
     def _from_outside(self, place: NodePath) -> User:
-        """Of a use of a workflow class, which only that of another workflow runs on a worker."""
+        """Judges a use of a workflow class, which runs on a worker only if it is in another workflow."""
         classes = [place.of(each) for each in place.path if isinstance(each, nodes.ClassDef)]
         is_inside = classes and any(map(self.is_workflow, self.family(classes[-1]).members))
         return place if is_inside and place.functions else "by-hand"
@@ -181,7 +179,7 @@ class Callers:
         return iter(self._codebase.once(("lookups", relative.key), find))
 
     def _is_used_by_hand(self, family: Family, name: str, roles: set[str]) -> bool:
-        """An object can travel, so any use of the name counts that is not evidently another object's."""
+        """An object can travel, so any use of the name counts unless it is known to be on another object."""
         assert family.builder
         home = family.builder.syntax
         if self._codebase.once(("getattr", home.path), lambda: _looks_up_by_name(self._codebase, home)):
@@ -215,7 +213,7 @@ class Callers:
         return bool(calls)
 
     def _may_be_run(self, family: Family, handed_on: NodePath, name: str, is_entry: bool) -> bool:
-        """Of a class in a variable, a table or a parameter: whether code that can get at it builds what is in one."""
+        """Tells whether code that can reach a class in a variable, a table or a parameter may run this method."""
         home, statement = handed_on.syntax, next(each for each in handed_on.path if not nodes.blocks(each))
         holders = [name_of(each) for each in getattr(statement, "targets", [statement])]
         call = handed_on.outside_displays.receiving_call
@@ -231,17 +229,27 @@ class Callers:
         for syntax in dict.fromkeys([home, *files]):
             if any(any(syntax.offsets(each, r"{}(?:\[.*\])?\(")) for each in variables if each):
                 return True
-            for each in self._codebase.mentions(syntax, name, _attribute(name) + r"\("):
-                calls = _calls_behind(each, each.node.value) if isinstance(each.node, nodes.Attribute) else []
-                if any(call and self._is_variable(each, call.function) for call in calls):
-                    return True
-            for each in self._codebase.mentions(syntax, "execute_workflow", r"{}\(") if is_entry else ():
-                start = each.parent
-                if isinstance(start, nodes.Call) and start.arguments and family.is_mistral_start(each, start):
-                    is_chosen = self._is_variable(each, start.arguments[0].value)
-                    if is_chosen and self._from_outside(each) == "by-hand":
-                        return True
+            if self._calls_on_any_class(syntax, name) or (is_entry and self._starts_any_class(syntax, family)):
+                return True
         return name == "__init__" and self._codebase.is_test(home)
+
+    def _calls_on_any_class(self, syntax: FileSyntax, method: str) -> bool:
+        """Looks for code such as `chosen().method()`, where `chosen` is a variable."""
+        for each in self._codebase.mentions(syntax, method, _attribute(method) + r"\("):
+            calls = _calls_behind(each, each.node.value) if isinstance(each.node, nodes.Attribute) else []
+            if any(call and self._is_variable(each, call.function) for call in calls):
+                return True
+        return False
+
+    def _starts_any_class(self, syntax: FileSyntax, family: Family) -> bool:
+        """Looks for Mistral's `execute_workflow(chosen)` outside a workflow, where `chosen` is a variable."""
+        for each in self._codebase.mentions(syntax, "execute_workflow", r"{}\("):
+            start = each.parent
+            if isinstance(start, nodes.Call) and start.arguments and family.is_mistral_start(each, start):
+                is_chosen = self._is_variable(each, start.arguments[0].value)
+                if is_chosen and self._from_outside(each) == "by-hand":
+                    return True
+        return False
 
     def _is_variable(self, place: NodePath, node: nodes.Node) -> bool:
         is_fixed = self._codebase.definitions(place, node) or self._codebase.libraries(place, node)
@@ -263,7 +271,7 @@ class Callers:
         return place if targets and is_on_self else "anyone"
 
     def _is_exposed(self, home: FileSyntax, name: str) -> bool:
-        """As a script or a plugin of the package, or to code that looks its module's names up."""
+        """Tells whether a global is a script or a plugin of the package, or may be looked up by a computed name."""
         workspace, folder, root = self._codebase.workspace, home.path, self._codebase.root(home)
         entry = re.compile(rf"\b{re.escape(stem_of(home.path))}\s*:\s*{name}\b".encode(errors="replace"))
         while folder != root and folder != (folder := os.path.dirname(folder)):
@@ -272,8 +280,12 @@ class Callers:
         return self._codebase.opened_up(home) is not None
 
 
+def _is_activity(function: nodes.FunctionDef, roles: list[set[str]]) -> bool:
+    return any("activity" in each for each in [*map(name_of, function.decorators), *roles])
+
+
 def _attribute(name: str) -> str:
-    return _AS_ATTRIBUTE.replace("{0}", name)
+    return rf"{{}}(?<=\.{name})"
 
 
 def _is_own(receiver: nodes.Node) -> bool:
@@ -281,7 +293,7 @@ def _is_own(receiver: nodes.Node) -> bool:
 
 
 def _names_a_global(string: NodePath, name: str) -> bool:
-    """In a doctest, in `__all__`, as a dotted path, or for `getattr` and its kin."""
+    """Tells whether the string names it in a doctest, in `__all__`, as a dotted path, or for `getattr`."""
     statement, call = string.outside_displays.parent, string.receiving_call
     targets = [*getattr(statement, "targets", ()), getattr(statement, "target", statement)]
     is_path = re.search(rf"[.:]{name}\b", string.text) is not None
@@ -296,7 +308,7 @@ def _looks_up_by_name(codebase: Codebase, syntax: FileSyntax) -> bool:
 
 
 def _calls_behind(place: NodePath, receiver: nodes.Node) -> list[nodes.Call | None]:
-    """The calls whose result an expression is. None stands for any other origin."""
+    """Returns the calls whose result the expression may be. None stands for any other origin."""
     if not isinstance(receiver, nodes.Name):
         return [receiver if isinstance(receiver, nodes.Call) else None]
     found: list[nodes.Call | None] = []

@@ -1,4 +1,4 @@
-"""The whole project as fixes see it: what a name means at a place, and where a definition is used.
+"""Tells the fixes what a name means at a place, and where in the whole project a definition is used.
 
 A search of the text only chooses what to parse.
 """
@@ -55,12 +55,12 @@ class Codebase:
             try:
                 self._known[key] = find()
             except BaseException:
-                self._searches.clear()  # one that was cut off must not pass for a finished one
+                self._searches.clear()  # A search that was cut off must not pass for a finished one.
                 raise
         return self._known[key]  # type: ignore[return-value]
 
     def shared(self, key: object, search: Iterator[Found]) -> Iterator[Found]:
-        """The results of the first search with this key, which goes on only as far as anyone reads."""
+        """Returns the results of the first search with this key, which goes on only as far as anyone reads."""
         self._searches[key], own = tee(self._searches.get(key, search))
         return own
 
@@ -71,10 +71,10 @@ class Codebase:
         return is_test(syntax.path, self.root(syntax))
 
     def files_with(self, home: FileSyntax, *texts: str) -> Iterator[FileSyntax]:
-        """Those that hold all the texts. The file itself is first, and then come the tests, which settle most."""
+        """Yields the files that hold all the texts: first `home`, and then the tests, which settle most questions."""
         paths = self.workspace.files_with(self.root(home), texts[0])
         for path in dict.fromkeys([home.path, *sorted(paths, key=lambda each: "test" not in each)]):
-            unchecked = texts[path != home.path :]
+            unchecked = texts if path == home.path else texts[1:]
             if all(not text.isascii() or text.encode() in self.workspace.data(path) for text in unchecked):
                 yield self.syntax(path)
 
@@ -84,7 +84,7 @@ class Codebase:
         return (NodePath.at(syntax, at, at + len(word)) for at in syntax.offsets(word, pattern, within))
 
     def meanings(self, place: NodePath, node: nodes.Node) -> list[Target]:
-        """Of a dotted name, as far as modules and libraries lead. A local variable has none."""
+        """Resolves a dotted name, as far as modules and libraries lead. A local variable has no meaning."""
         dotted, first = nodes.dotted(node), root_of(node)
         if dotted is None:
             return []
@@ -102,7 +102,7 @@ class Codebase:
         return targets
 
     def libraries(self, place: NodePath, node: nodes.Node) -> list[str]:
-        """The catalog's names for an expression, or for what it calls."""
+        """Returns the catalog's names for an expression, or for what it calls."""
         found = self.meanings(place, node.function if isinstance(node, nodes.Call) else node)
         return [each.name for each in found if isinstance(each, Library)]
 
@@ -110,7 +110,7 @@ class Codebase:
         return {role for name in self.libraries(place, node) for role in self.project.catalog.roles(name)}
 
     def definitions(self, place: NodePath, node: nodes.Node) -> list[NodePath]:
-        """The project's functions and classes that a name stands for."""
+        """Returns the project's functions and classes that a name stands for."""
         bindings = [each for each in self.meanings(place, node) if isinstance(each, Binding)]
         sites = [each.code.site(each.index) for each in bindings if each.index is not None and not each.is_variable]
         places = [NodePath.at(self.syntax(site.file.path), site.start, site.end) for site in sites]
@@ -127,28 +127,32 @@ class Codebase:
         return definitions.of_import(self._heap, self._heap.module(syntax.file), written)
 
     def references(self, home: FileSyntax, name: str, pattern: str = ANYWHERE, also: str = "") -> Iterator[NodePath]:
-        """The expressions that mean a global of `home`, and the strings that may. Files without `also` are skipped."""
+        """Yields the expressions that mean a global of `home`, and the strings that may, in files with `also`."""
         for word in self.once((home.path, name), lambda: self._names_of(home, name)):
             possible = (each for each in self.files_with(home, word, also) if _may_name_a_global(each.text, word))
             others = (each for each in self.shared((self.root(home), word, also), possible) if each is not home)
-            for syntax in chain([home] * (word in home.text and also in home.text), others):
+            first = [home] if word in home.text and also in home.text else []
+            for syntax in chain(first, others):
                 for place in self.mentions(syntax, word, pattern):
                     if isinstance(place.node, nodes.Const) or self._is(home, name, self.meanings(place, place.node)):
                         yield place
 
     def importers(self, module: FileSyntax, also: str = "import") -> Iterator[NodePath]:
-        """The import statements that load it, in the files that hold `also`."""
+        """Yields the import statements that load the module, in the files that hold `also`."""
         for syntax in self.files_with(module, stem_of(module.path), also):
-            for place in self.mentions(syntax, stem_of(module.path), _IN_IMPORT) if syntax is not module else ():
+            if syntax is module:
+                continue
+            for place in self.mentions(syntax, stem_of(module.path), _IN_IMPORT):
                 place = place.up if isinstance(place.node, nodes.Alias) else place
                 if isinstance(place.node, nodes.Import) and module.path in self.loaded_by(syntax, place.node):
                     yield place
 
     def loaded_by(self, syntax: FileSyntax, statement: nodes.Import) -> set[str]:
-        """The project's files that an import names, with their packages."""
+        """Returns the project's files that an import names, with their packages."""
         base = statement.module
         names = [ModuleName.parse(base or alias.name, syntax.path) for alias in statement.aliases]
-        names += [names[0].child(alias.name) for alias in statement.aliases] if base else []
+        if base:
+            names += [names[0].child(alias.name) for alias in statement.aliases]
         found = {
             self.project.imports.find(ModuleName(".".join(parts[:count]), name.folder, name.relative))
             for name in names
@@ -158,7 +162,7 @@ class Codebase:
         return {path for path in found if path}
 
     def opened_up(self, module: FileSyntax) -> NodePath | None:
-        """A place at which its globals are within reach by a computed name."""
+        """Returns a place at which the module's globals may be looked up by a computed name."""
         return self.once(("opened up", module.path), lambda: next(self._openings(module), None))
 
     def _openings(self, module: FileSyntax) -> Iterator[NodePath]:
@@ -177,14 +181,14 @@ class Codebase:
         if isinstance(place.node, nodes.Const):
             return call is not None and name_of(call).endswith(("import_module", "__import__"))
         if call and any(isinstance(each.value, nodes.Const) for each in call.arguments[1:2]):
-            return False  # the name is written out, and is found as a string
+            return False  # The name is written out, and is found as a string.
         return self.is_module(place, place.node, module)
 
     def _names(self, syntax: FileSyntax, word: str) -> Iterator[NodePath]:
         return (each for each in self.mentions(syntax, word, r"{}(?:\(|\])") if isinstance(each.node, nodes.Name))
 
     def _names_of(self, home: FileSyntax, name: str) -> list[str]:
-        """Its own, and those that imports give it."""
+        """Returns a global's own name, and those that imports give it."""
         found = [name]
         for word in found:
             renamed = (each for file in self.files_with(home, word) for each in self.mentions(file, word, _RENAMED))
@@ -192,7 +196,8 @@ class Codebase:
                 alias, statement = place.node, place.parent
                 if isinstance(alias, nodes.Alias) and isinstance(statement, nodes.Import) and alias.renamed:
                     is_same = self._is(home, name, self.imported(place.syntax, statement, alias))
-                    found += [alias.renamed] if is_same and alias.renamed not in found else []
+                    if is_same and alias.renamed not in found:
+                        found.append(alias.renamed)
         return found
 
     def _is(self, home: FileSyntax, name: str, targets: list[Target]) -> bool:
@@ -211,6 +216,6 @@ class Codebase:
 
 
 def _may_name_a_global(text: str, word: str) -> bool:
-    """One of another file. A common word is in the prose of many files, which need not be masked for that."""
+    """Tells whether the word may name a global of another file. It spares masking the files that have it in prose."""
     uses = Mention(word, *_QUALIFIED), Mention(word, *_IMPORTED)
     return any(use.is_in(text, 0, len(text)) for use in uses) or _STAR_IMPORT.search(text) is not None

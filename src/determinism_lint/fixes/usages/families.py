@@ -1,4 +1,4 @@
-"""A class with its subclasses, and how the project gets hold of their objects."""
+"""Finds a class's subclasses, and how the project gets hold of their objects."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -31,12 +31,12 @@ class Family:
 
     @cached_property
     def relatives(self) -> list[NodePath]:
-        """With the bases of each: all the classes whose `self` may be one of these objects."""
+        """Lists the members with their bases, which are all the classes whose `self` may be one of these objects."""
         found = {each.key: each for each in self.members}
         pending = list(self.members)
         while pending:
             place = pending.pop()
-            for base in place.node.arguments if isinstance(place.node, nodes.ClassDef) else ():
+            for base in getattr(place.node, "arguments", ()):
                 written = base.value.value if isinstance(base.value, nodes.Subscript) else base.value
                 new = [each for each in self._codebase.definitions(place, written) if each.key not in found]
                 found.update((each.key, each) for each in new)
@@ -48,7 +48,7 @@ class Family:
 
     @cached_property
     def builder(self) -> NodePath | None:
-        """A place that makes an object by hand."""
+        """It is a place that makes an object without a worker."""
         for member in self.members:
             for place in self._codebase.mentions(member.syntax, "cls", r"{}\(", member.node):
                 return place
@@ -59,13 +59,13 @@ class Family:
 
     @cached_property
     def handed_on(self) -> list[NodePath]:
-        """Where a class goes into a variable or to a function, other than the SDK's, so that anyone may build it."""
-        named = [place for place in self.references(_HANDED_ON) if not self._stays_in_sight(place)]
+        """Lists where a class goes into a variable or to a function outside the SDK, so that anyone may build it."""
+        named = [place for place in self.references(_HANDED_ON) if not self._is_only_inspected(place)]
         looked_up = self.references(_LOOKED_UP, "getattr")
         return [*named, *looked_up, *filter(None, [self._codebase.opened_up(each.syntax) for each in self.members])]
 
     def run_by_mistral(self) -> Iterator[NodePath]:
-        """The calls of `execute_workflow`, which outside a workflow runs one in its own process."""
+        """Yields the calls of `execute_workflow`, which outside a workflow runs one in its own process."""
         for place in self.references(_ARGUMENT, "execute_workflow"):
             if place.receiving_call and self.is_mistral_start(place, place.receiving_call):
                 yield place.of(place.receiving_call)
@@ -74,12 +74,12 @@ class Family:
         names = self._codebase.libraries(place, call)
         return any(name.startswith("mistralai") and name.endswith(".execute_workflow") for name in names)
 
-    def _stays_in_sight(self, place: NodePath) -> bool:
+    def _is_only_inspected(self, place: NodePath) -> bool:
         if isinstance(place.node, nodes.Const) or place.is_in_annotation:
             return True
         outer = place.outside_displays
         if (call := outer.receiving_call) is None:
-            return isinstance(outer.parent, nodes.Arg | nodes.Compare)  # a base, or `is`
+            return isinstance(outer.parent, nodes.Arg | nodes.Compare)  # It is a base class, or is compared.
         is_sdk = any(name.startswith(SDK_IMPORTS) for name in self._codebase.libraries(place, call))
         return is_sdk or name_of(call) in _INSPECTING
 

@@ -1,4 +1,4 @@
-"""A file's syntax, of which only the statements that a fix asks about are parsed."""
+"""Gives a file's syntax, of which only the statements that a fix asks about are parsed."""
 
 import ast
 import re
@@ -40,7 +40,7 @@ class FileSyntax:
         return [unit.piece for unit in self.file.body.units]
 
     def statements(self, piece: Piece, offset: int = 0) -> Block:
-        """Of a class, only the head and the member at the offset."""
+        """Parses a piece. For a class, it parses only the head and the member at the offset."""
         if piece.start not in self._members:
             self._members[piece.start] = members(self.file.code, piece) if piece.keyword == "class" else []
         if not self._members[piece.start]:
@@ -56,13 +56,13 @@ class FileSyntax:
 
     @cached_property
     def plain_statements(self) -> Block:
-        """All but the definitions, up to the first class."""
+        """Lists the statements before the first class that are not definitions."""
         first = next((at for at, piece in enumerate(self.pieces) if piece.keyword == "class"), len(self.pieces))
         return tuple([each for piece in self.pieces[:first] if not piece.keyword for each in self.statements(piece)])
 
     @cached_property
     def imports(self) -> list[nodes.Import]:
-        """Those that run when the module is imported, in order."""
+        """Lists the imports that run when the module is imported, in order."""
         units = [unit for unit in self.file.body.units if not unit.piece.keyword and unit.mentions("import")]
         found = nodes.walk([each for unit in units for each in self.statements(unit.piece)])
         return sorted([each for each in found if isinstance(each, nodes.Import)], key=lambda each: each.start)
@@ -89,7 +89,7 @@ class FileSyntax:
         return [each for each in self.imports if each.aliases[0].name == "*"] if self.file.body.binding("*") else []
 
     def offsets(self, word: str, pattern: str = ANYWHERE, within: nodes.Node | None = None) -> Iterator[int]:
-        """Where to parse for a word: not in comments or prose. `pattern` has `{}` for it."""
+        """Yields where the word stands outside comments and prose. `pattern` has `{}` in its place."""
         if word not in self.text:
             return
         search = re.compile(pattern.replace("{}", rf"(?P<word>{word})\b(?<!\w{word})"))
@@ -100,17 +100,19 @@ class FileSyntax:
                 yield at
 
     def is_example(self, offset: int) -> bool:
-        """Whether it is on a line of a doctest."""
+        """Tells whether the offset is on a line of a doctest."""
         line = self.text[self.line_start(offset) : offset]
         return self.file.code[offset + 1] == "$" and line.lstrip("\"' \t").startswith((">>> ", "... "))
 
     def comments(self, start: int, end: int) -> list[int]:
-        """Where each starts."""
+        """Returns where each comment in the range starts."""
         found = []
         while (start := self.text.find("#", start, end)) >= 0:
-            is_comment = self.file.code[start + 1] == " "
-            found += [start] if is_comment else []
-            start = self.line_end(start) if is_comment else start + 1
+            if self.file.code[start + 1] == " ":
+                found.append(start)
+                start = self.line_end(start)
+            else:
+                start += 1
         return found
 
     def text_of(self, node: nodes.Node) -> str:
@@ -139,7 +141,7 @@ class FileSyntax:
         return at or start
 
     def _may_be_code(self, offset: int) -> bool:
-        """Of a word in a string: it is in a field of an f-string, or the string may be a name or a type."""
+        """Tells whether a word in a string is in a field of an f-string, or the string may be a name or a type."""
         code, start = self.file.code, offset
         while code[start] == "$":
             start -= 1
@@ -153,7 +155,7 @@ class FileSyntax:
             try:
                 body = self.module.statements(self.text[start:end] + filler)
                 self._parsed[start, end] = _shifted(body, start)
-            except UnreadableSourceError:  # the file is broken, or the skim misjudged where the statement ends
+            except UnreadableSourceError:  # The file is broken, or the skim misjudged where the statement ends.
                 path = nodes.enclosing(self.module.summary, end - 1, end)
                 found = [each for each in path if each.start >= start and isinstance(each, nodes.Statement)]
                 self._parsed[start, end] = tuple(found[:1])

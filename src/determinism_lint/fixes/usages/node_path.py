@@ -1,4 +1,4 @@
-"""A node's surroundings in its file, and what binds a name there."""
+"""Gives the nodes around a node, and tells what binds a name there."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ class NodePath:
         self.functions = [
             each for each in path[:-1] if isinstance(each, nodes.FunctionDef) and each.body[0].start <= self.node.start
         ]
-        """Those in whose body it is, outermost first."""
+        """The node is in the bodies of these functions, outermost first."""
 
     @staticmethod
     def at(syntax: FileSyntax, start: int, end: int) -> NodePath:
@@ -26,7 +26,7 @@ class NodePath:
 
     @property
     def key(self) -> tuple[str, int]:
-        """Of a definition."""
+        """It identifies a definition."""
         return self.syntax.path, self.node.start
 
     @property
@@ -38,7 +38,7 @@ class NodePath:
         return NodePath(self.syntax, self.path[:-1])
 
     def of(self, node: nodes.Node) -> NodePath:
-        """The place of another node of the file."""
+        """Returns the path to another node of the file."""
         if node in self.path:
             return NodePath(self.syntax, self.path[: self.path.index(node) + 1])
         return NodePath.at(self.syntax, node.start, node.end)
@@ -49,13 +49,13 @@ class NodePath:
 
     @property
     def receiving_call(self) -> nodes.Call | None:
-        """The call whose argument it is."""
+        """It is the call whose argument the node is."""
         call = self.path[-3] if isinstance(self.parent, nodes.Arg) else None
         return call if isinstance(call, nodes.Call) else None
 
     @property
     def outside_displays(self) -> NodePath:
-        """The outermost list, tuple, set or dict that it is written in, or itself."""
+        """It is the outermost list, tuple, set or dict that the node is written in, or the node itself."""
         place = self
         while isinstance(place.parent, nodes.Display | nodes.DictDisplay | nodes.Starred):
             place = place.up
@@ -70,7 +70,7 @@ class NodePath:
         return self.bindings(name) is None or any(name in function.local_names for function in self.functions)
 
     def bindings(self, name: str) -> list[NameBinding] | None:
-        """Those of the nearest scope that has the name. None where it is a parameter or a comprehension's variable."""
+        """Returns the name's bindings in its nearest scope, or None for a parameter or a comprehension's variable."""
         clauses = [clause for node in self.path if isinstance(node, nodes.Comprehension) for clause in node.clauses]
         if any(each.id == name for clause in clauses for each in target_names(clause.target)):
             return None
@@ -81,7 +81,7 @@ class NodePath:
         return self.syntax.bindings(name)
 
     def is_imported(self, expression: nodes.Expression) -> bool:
-        """Whether this is a library's own name, and not a variable that holds its function for now."""
+        """Tells whether this is a library's own name, and not a variable that holds its function for now."""
         bindings = self.bindings(root_of(expression))
         is_import = bindings is not None and all(isinstance(each.statement, nodes.Import) for each in bindings)
         return is_import and nodes.dotted(expression) is not None
@@ -95,6 +95,6 @@ def root_of(node: nodes.Node) -> str:
 
 
 def name_of(node: nodes.Node) -> str:
-    """The last name of an expression, of what it calls, or of a definition."""
+    """Returns the last name of an expression, of what it calls, or of a definition."""
     node = node.function if isinstance(node, nodes.Call) else node
     return node.id if isinstance(node, nodes.Name) else getattr(node, "name", "")

@@ -1,4 +1,4 @@
-"""Looks in the rest of the project for ways in which a call of a sandboxed Mistral workflow may escape the sandbox."""
+"""Looks in the rest of the project for anything that lets a call of a sandboxed Mistral workflow escape the sandbox."""
 
 import sys
 
@@ -20,7 +20,7 @@ def may_escape_sandbox(codebase: Codebase, call: NodePath, home: FileSyntax) -> 
 
 
 def _names_standard_library(call: NodePath) -> bool:
-    """A name that comes by way of another module is not watched if that module is passed through."""
+    """A name that comes from another module is not watched if that module is passed through."""
     if not isinstance(call.node, nodes.Call):
         return False
     bindings = call.bindings(root_of(call.node.function))

@@ -1,4 +1,4 @@
-"""What the rest of the project does that a fix could upset: seeds, faked clocks, and the order of imports."""
+"""Finds what a fix could upset in the rest of the project: seeds, faked clocks, and the order of imports."""
 
 import os
 from collections.abc import Iterator
@@ -33,7 +33,7 @@ def seeds(codebase: Codebase, home: FileSyntax) -> bool:
 def is_faked(
     codebase: Codebase, workflow: NodePath, words: frozenset[str], is_clock: bool, on_worker_only: bool
 ) -> bool:
-    """Whether a test of the workflow patches one of the names, or freezes the clock."""
+    """Tells whether a test of the workflow patches one of the names, or freezes the clock."""
 
     def find() -> bool:
         return any(
@@ -75,7 +75,7 @@ def _patches(codebase: Codebase, syntax: FileSyntax, words: frozenset[str]) -> b
 
 
 def may_load(codebase: Codebase, module: FileSyntax, package: str) -> bool:
-    """Whether the module can import the SDK at its top without loading it anywhere new, or any earlier."""
+    """Tells whether the module can import the SDK at its top without loading it anywhere new, or any earlier."""
     return codebase.once(("loads", module.path, package), lambda: _may_load(codebase, module, package, set()))
 
 
@@ -100,7 +100,7 @@ def _may_load(codebase: Codebase, module: FileSyntax, package: str, seen: set[st
 
 
 def is_used_elsewhere(codebase: Codebase, module: FileSyntax, name: str) -> bool:
-    """Whether another file takes this name from the module, or patches it there."""
+    """Tells whether another file takes this name from the module, or patches it there."""
     stem = stem_of(module.path)
     for syntax in codebase.files_with(module, stem, name):
         if syntax is not module and any(True for _ in syntax.offsets(stem, rf"{{}}(?:\.|,\s*[\"']){name}\b")):
@@ -117,7 +117,9 @@ def is_used_elsewhere(codebase: Codebase, module: FileSyntax, name: str) -> bool
 def _sdk_import(module: FileSyntax, package: str) -> nodes.Import | None:
     """Mistral's SDK loads Temporal's."""
     wanted = (package, "mistralai") if package == "temporalio" else (package,)
-    for statement in module.imports if any(each in module.text for each in wanted) else ():
+    if not any(each in module.text for each in wanted):
+        return None
+    for statement in module.imports:
         if (statement.module or statement.aliases[0].name).startswith(wanted):
             path = module.enclosing(statement.start, statement.end)
             if not any(isinstance(each, nodes.If | nodes.Try | nodes.FunctionDef) for each in path):
@@ -126,7 +128,7 @@ def _sdk_import(module: FileSyntax, package: str) -> nodes.Import | None:
 
 
 def _sets_up(statement: nodes.Node) -> bool:
-    """As `load_dotenv()` and `os.environ[name] = value` do, and the block that makes a file a script."""
+    """Tells whether the statement has an effect, as `load_dotenv()` and `os.environ[name] = value` have."""
     if isinstance(statement, nodes.Evaluate):
         return isinstance(statement.value, nodes.Call)
     if isinstance(statement, nodes.Assign):
