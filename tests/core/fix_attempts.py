@@ -285,12 +285,12 @@ CALLERS = {
     ),
 }
 TIME = {
-    "ids_in_a_list": Attempt(Doubt.MUST_DIFFER, "return [str(int(time.time() * 1000)) for _ in 'ab' if work()]"),
+    "ids_in_a_list": Attempt(Doubt.AS_NAME, "return [str(int(time.time() * 1000)) for _ in 'ab' if work()]"),
     "ids_by_strftime": Attempt(
-        Doubt.MUST_DIFFER, "return [await echo(f()), f()]", top="def f():\n    return datetime.now().strftime('%S%f')"
+        Doubt.AS_NAME, "return [await echo(f()), f()]", top="def f():\n    return datetime.now().strftime('%S%f')"
     ),
-    "set_of_a_list": Attempt(Doubt.MUST_DIFFER, "return len(set([time.time() for _ in 'ab' if work()]))"),
-    "dict_of_pairs": Attempt(Doubt.MUST_DIFFER, "return len(dict([(time.time(), n) for n in 'ab' if work()]))"),
+    "set_of_a_list": Attempt(Doubt.AS_KEY, "return len(set([time.time() for _ in 'ab' if work()]))"),
+    "dict_of_pairs": Attempt(Doubt.AS_KEY, "return len(dict([(time.time(), n) for n in 'ab' if work()]))"),
     "endless_generator": Attempt(
         Doubt.MAY_SPIN,
         "end = time.time() + 0.02\nreturn any(time.time() > end for _ in count())",
@@ -324,22 +324,22 @@ TIME = {
         members="def took(self):\n    return time.time() - self.start",
     ),
     "formatted_through_self": Attempt(Doubt.DYNAMIC, "self.at = datetime.now()\nreturn '+' in '{0.at}'.format(self)"),
-    "set_of_stamps": Attempt(Doubt.MUST_DIFFER, "return len({datetime.now(UTC).isoformat() for _ in 'ab' if work()})"),
+    "set_of_stamps": Attempt(Doubt.AS_KEY, "return len({datetime.now(UTC).isoformat() for _ in 'ab' if work()})"),
     "milliseconds_as_keys": Attempt(
-        Doubt.MUST_DIFFER,
+        Doubt.AS_KEY,
         "seen = {}\nfor n in 'ab':\n    seen.setdefault(int(time.time() * 1e6), work())\nreturn len(seen)",
     ),
     "names_from_a_helper": Attempt(
-        Doubt.MUST_DIFFER,
+        Doubt.AS_NAME,
         "first, _, second = name(), work(), name()\nreturn len(set(await asyncio.gather(echo(first), echo(second))))",
         top="def name():\n    return 'file-' + str(time.time())",
     ),
     "latest_entry": Attempt(
-        Doubt.MUST_DIFFER,
+        Doubt.AS_ORDER,
         "rows = [{'at': time.time(), 'n': n} for n in (1, 2) if work()]\nreturn max(rows, key=lambda r: r['at'])['n']",
     ),
     "newest_first": Attempt(
-        Doubt.MUST_DIFFER,
+        Doubt.AS_ORDER,
         """
         self.rows = [(time.time(), n) for n in 'ba' if work()]
         self.rows.sort()
@@ -347,7 +347,7 @@ TIME = {
         """,
     ),
     "priority_queue": Attempt(
-        Doubt.MUST_DIFFER,
+        Doubt.AS_ORDER,
         """
         jobs = asyncio.PriorityQueue()
         for n in range(3):
@@ -364,7 +364,7 @@ TIME = {
         """,
     ),
     "heap": Attempt(
-        Doubt.MUST_DIFFER,
+        Doubt.AS_ORDER,
         "heap = []\nfor n in range(3):\n    heapq.heappush(heap, (time.time(), {'n': work()}))\nreturn len(heap)",
         top="import heapq",
     ),

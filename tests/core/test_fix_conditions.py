@@ -33,6 +33,17 @@ def test_the_manual_lists_every_condition():
     assert [doubt.name for doubt in Doubt if doubt.value[1:] not in page] == []
 
 
+@pytest.mark.parametrize(
+    ("first", "doubt"),
+    [("time.time()  # noqa: DET101", Doubt.MEETS_UNFIXED), ("time.time(); seen = {start: 1}", Doubt.MEETS_UNSAFE)],
+)
+def test_the_help_names_the_other_clock_call_that_holds_a_fix_back(first, doubt, tmp_path):
+    text = flow(f"start = {first}\nawait workflow.sleep(1)\nreturn time.time() - start", "import time")
+    write(tmp_path, {"flow.py": text})
+    row = text[: text.index("start =")].count("\n") + 1
+    assert f"{doubt.value} (flow.py:{row})." in lint(tmp_path).findings[-1].help
+
+
 MORNING = flow("return datetime.datetime.now().hour < 12, random.random() > 0.5", "import datetime, random")
 
 

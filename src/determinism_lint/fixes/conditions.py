@@ -1,4 +1,4 @@
-"""The conditions for a fix. A fix is safe only where none of these doubts is left; docs/fixes.md lists them all.
+"""Lists the doubts that make a fix unsafe, or rule it out. docs/fixes.md explains each.
 
 The checks that raise them list what is known to be harmless, so whatever they do not know is a doubt too.
 """
@@ -8,53 +8,57 @@ from enum import Enum
 
 
 class Doubt(Enum):
-    """The value ends the sentence "The fix is unsafe, because", or for the first ones "There is no fix, because"."""
+    """Each value completes "There is no fix, because" or, from `NEW_COMMAND` on, "The fix is unsafe, because"."""
 
-    IN_THREAD = "it runs in another thread, where the workflow API raises"
-    IN_CONVERTER = "a converter also runs where the workflow API raises"
-    AT_IMPORT = "it is written outside any function, so other code may run it too"
-    CACHED = "the value is cached, so other runs would get the one of this run"
-    AS_VALUE = "the function is passed around as a value, and other callers may rely on that"
-    ACTS_IN_QUERY = "a query or validator reaches it, and those may neither draw nor start a timer"
-    SPINS = "it ends a loop that never suspends, and workflow time stands still there"
-    MEETS_IMPORT = "it meets a reading that was taken at import"
-    MEETS_UNFIXED = "it meets a reading that is silenced or has no fix"
-    MEETS_LOCAL = "it meets another local time or leaves the workflow, and the workers' `timezone` is not UTC"
+    IN_THREAD = "the call runs in another thread, where the `workflow` functions raise an error"
+    IN_CONVERTER = "the call is in a payload converter, which also runs where the `workflow` functions raise an error"
+    AT_IMPORT = "the call is outside any function, so it also runs when other code imports the module"
+    CACHED = "the value is cached, so other runs would get the value from this run"
+    AS_VALUE = "the function is stored or passed as a value, so the linter cannot tell who else calls it"
+    ACTS_IN_QUERY = "a query or an update validator runs it, and those may neither make random values nor start a timer"
+    SPINS = "the time ends a loop that never suspends, and `workflow.now()` would never advance in that loop"
+    MEETS_IMPORT = "the time is compared or combined with one that was read when a module was imported"
+    MEETS_UNFIXED = "the time is compared or combined with that of another clock call, which is silenced or has no fix"
+    MEETS_LOCAL = (
+        "the time is combined with a local time or leaves the workflow, and your `timezone` setting is not UTC"
+    )
     SANDBOX_ZONE = "the sandbox rejects `astimezone` with a `ZoneInfo`, unless a passed-through module builds it"
-    SEEDED = "the workflow seeds `random`; use a `random.Random(seed)` of its own"
-    OLD_BRANCH = "it is the old code behind a `patched` gate, which open runs still need"
-    SECRET = "what goes into or comes out of an activity is kept in the history as plain text"
-    NOT_SELF_CONTAINED = "the code around it also uses the workflow's state or API"
-    CANNOT_AWAIT = "it is not in an `async` method of the workflow, or in a helper that one calls by name"
-    IN_HANDLER = "a signal, update or query handler reaches it, and a new `await` there lets other code in"
-    CAUGHT = "a handler waits for its exception, and would not match an `ActivityError`"
-    NOT_SERIALISABLE = "a value that goes in or comes out is not evidently one that serialises"
-    NO_WORKER = "it is not evident which `Worker` has to list the activity"
+    SEEDED = "the workflow seeds `random`, which `workflow.random()` would ignore; use a `random.Random(seed)`"
+    OLD_BRANCH = "this is the old branch of a `workflow.patched()` test, which open runs still need"
+    SECRET = "the value looks like a secret, and the history keeps an activity's input and result as plain text"
+    NOT_SELF_CONTAINED = "the code around the I/O uses the workflow's state or API, which an activity cannot reach"
+    CANNOT_AWAIT = "the I/O is neither in an `async` method of the workflow, nor in a function that one calls directly"
+    IN_HANDLER = "a signal, update or query handler runs it, and other code could run during a new `await` there"
+    CAUGHT = "an `except` or a `suppress` expects its exception, and would not match an `ActivityError`"
+    NOT_SERIALISABLE = "the linter cannot tell that the activity's arguments and result could be serialised"
+    NO_WORKER = "the linter cannot tell which `Worker` has to list the new activity"
 
-    NEW_COMMAND = "a run that is open has no such command in its history"
-    OTHER_ORDER = "open runs may have taken another order, and the code gets a list in place of a set"
-    UNORDERED = "the elements may not be comparable, and open runs may have taken another order"
-    OTHER_ORIGIN = "workflow time has another origin, and stands still between suspensions"
-    OTHER_UUID = "the new ID is of version 4, and holds no time"
-    UNFINISHED = "the workflow reaches more code than could be followed to the end"
-    STANDS_IN_QUERY = "a query reads it, and there the workflow's clock stands at the last task"
-    MAY_SPIN = "it may end a loop that does not suspend on every turn, and workflow time stands still there"
-    MUST_DIFFER = "it serves as a key, a name or an order, and all readings in one task are equal"
-    MAY_BE_ZERO = "the elapsed time is zero within one task, and its use may not allow that"
-    UNKNOWN_USE = "the value goes where it could not be followed"
-    DYNAMIC = "the value may be reached by a computed name, as with `setattr`, `vars` or `locals`"
-    UNKNOWN_ZONE = 'the value shows the workers\' time zone, which is unknown; if it is UTC, set `timezone = "UTC"`'
-    SHOWS_ZONE = "the value shows the host's zone, and the workers' `timezone` is not UTC"
-    MAYBE_NO_ZONE = "the zone may be None, which gives a naive value today and an aware one afterwards"
-    NAIVE_AND_AWARE = "some uses need an aware value and others a naive one"
-    SHIFTS_DRAWS = "the workflow may already draw or start a child without an id, and a new draw shifts those"
-    SHARED = "other code than workflows may run it, so the old call stays for use outside a workflow"
-    UNSEEN_WORKFLOW = "a workflow outside the checked files uses it too"
-    SEEDED_ELSEWHERE = "the project seeds `random`, and the workflow's generator ignores that seed"
-    FAKED = "a test freezes or patches what it calls"
-    STAR_IMPORT = "an `import *` may bind its name to something else"
-    LOADS_SDK = "its module would import the SDK, which some importer lacks or has to set up first"
-    MEETS_UNSAFE = "it meets a reading whose fix is unsafe or in another file"
+    NEW_COMMAND = "it adds a timer or an activity that open runs do not have in their histories"
+    OTHER_ORDER = "open runs may have used another order, and the code gets a list in place of a set"
+    UNORDERED = "the elements may not be comparable, and open runs may have used another order"
+    OTHER_ORIGIN = "`workflow.now()` counts from another starting point, and advances only while the workflow waits"
+    OTHER_UUID = "the new ID is a version 4 UUID, which holds no timestamp"
+    UNFINISHED = "the workflow runs too much code for the linter to check every use of the value"
+    STANDS_IN_QUERY = "a query reads the time, and `workflow.now()` does not advance in a query"
+    MAY_SPIN = "the time may end a loop that does not wait in every iteration, and `workflow.now()` would not advance"
+    AS_KEY = "the time is a dict key or a set member, and `workflow.now()` repeats itself until the workflow waits"
+    AS_NAME = "the time is part of a name or an ID, and `workflow.now()` repeats itself until the workflow waits"
+    AS_ORDER = "the time decides which comes first, and `workflow.now()` repeats itself until the workflow waits"
+    MAY_BE_ZERO = "the elapsed time becomes zero unless the workflow waits in between, and the code may not expect that"
+    UNKNOWN_USE = "the time is passed to code that the linter cannot follow, which may need the real clock"
+    DYNAMIC = "the time may be read through `getattr`, `vars`, `locals` or the like, where the linter cannot follow it"
+    UNKNOWN_ZONE = 'it changes local time to UTC; if your workers run in UTC, set `timezone = "UTC"`'
+    SHOWS_ZONE = "it changes local time to UTC, and your `timezone` setting says that the two differ"
+    MAYBE_NO_ZONE = "the `tz` argument may be None, which gives a naive datetime now and an aware one after the fix"
+    NAIVE_AND_AWARE = "some uses of the time need an aware datetime, and others a naive one"
+    SHIFTS_DRAWS = "the workflow may already use its random generator, and one more use changes the values of open runs"
+    SHARED = "code outside workflows may run it too, so the fix keeps the old call behind `in_workflow()`"
+    UNSEEN_WORKFLOW = "a workflow outside the checked files runs it too; check the whole project"
+    SEEDED_ELSEWHERE = "the project seeds `random`, and `workflow.random()` ignores that seed"
+    FAKED = "a test freezes the clock or patches this function, which would no longer affect the workflow"
+    STAR_IMPORT = "an `import *` may have replaced the function with another of the same name"
+    LOADS_SDK = "this module would import the SDK, which code that imports the module may lack or have to set up first"
+    MEETS_UNSAFE = "the time is compared or combined with that of another call, whose fix is unsafe or in another file"
 
     def __lt__(self, other: "Doubt") -> bool:
         return _RANKS[self] < _RANKS[other]
@@ -79,7 +83,7 @@ class NoFixError(Exception):
 
 
 def admitted(doubts: Iterable[Doubt]) -> set[Doubt]:
-    """The doubts, if they only make a fix unsafe."""
+    """Returns the doubts if they only make a fix unsafe, and raises `NoFixError` otherwise."""
     found = set(doubts)
     if found and min(found).bars_the_fix:
         raise NoFixError(min(found))

@@ -1,5 +1,6 @@
 """Decides, for each hazard, whether it gets a safe fix, an unsafe one or none."""
 
+import os
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Literal
@@ -35,7 +36,7 @@ class Group(Struct, eq=False):
     """Its replacements are made together or not at all."""
 
     replacements: tuple[Replacement, ...]
-    risky: set[HazardKey]
+    risky: list[HazardKey]
     paths: set[str]
     edits: dict[FileSyntax, tuple[Edit, ...]] = {}
 
@@ -69,7 +70,7 @@ class Planner:
         self._imports: dict[str, Imports] = {}
         self._meeting = _connected(evidence, lambda each: each.meets)
         self._tied = _connected(evidence, lambda each: each.ties)
-        self._groups: dict[tuple[HazardKey, bool], Group | None] = {}
+        self._groups: dict[tuple[HazardKey, bool], Group | Spot] = {}
         self._needs: dict[HazardKey, set[Need]] = {}
 
     def plan(self, spot: Spot, code: str, call_chain: tuple[Spot, ...]) -> FixPlan | None:
@@ -79,18 +80,19 @@ class Planner:
             return None
         if code in MOVABLE:
             explanation, moved = self._tools(spot.path)[1].move(self._evidence[key], call_chain[0])
-            group = Group(moved, {key}, {each.syntax.path for each in moved})
+            group = Group(moved, [key], {each.syntax.path for each in moved})
             return FixPlan("unsafe", explanation, moved[0], group) if moved else FixPlan("unsafe", explanation)
         own = self._rewrite(key)
         if isinstance(own, NoFixError):
             return FixPlan("unsafe", f"There is no fix, because {own}.")
-        joint, doubts = self._group(key), set(own[1])
-        if joint is None:
-            return FixPlan("unsafe", f"There is no fix, because {Doubt.MEETS_UNFIXED.value}.")
+        joint = self._group(key)
+        if isinstance(joint, Spot):
+            return FixPlan("unsafe", f"There is no fix, because {Doubt.MEETS_UNFIXED.value} ({self._line(joint)}).")
+        if own[1]:
+            return FixPlan("unsafe", f"The fix is unsafe, because {min(own[1]).value}.", own[0], joint)
         if joint.risky or len(joint.paths) > 1:
-            doubts.add(Doubt.MEETS_UNSAFE)
-        if doubts:
-            return FixPlan("unsafe", f"The fix is unsafe, because {min(doubts).value}.", own[0], joint)
+            where = self._line(joint.risky[0][0]) if joint.risky else os.path.basename(min(joint.paths - {spot.path}))
+            return FixPlan("unsafe", f"The fix is unsafe, because {Doubt.MEETS_UNSAFE.value} ({where}).", own[0], joint)
         is_refused = self._tools(spot.path)[0].stops_every_run(self._evidence[key])
         return FixPlan("safe", _NO_RUN_HAS_PASSED if is_refused else "", own[0], joint)
 
@@ -119,17 +121,23 @@ class Planner:
             self._graders[settings] = grader, Mover(grader, self._io)
         return self._graders[settings]
 
-    def _group(self, key: HazardKey) -> Group | None:
+    def _line(self, spot: Spot) -> str:
+        return f"{os.path.basename(spot.path)}:{self._modules.load(spot.path).source.row(spot.start)}"
+
+    def _group(self, key: HazardKey) -> Group | Spot:
+        """Returns the replacements that go with this hazard's, or the first call among them that cannot be fixed."""
         keys = self._meeting.get(key, [key])
         follows = self._may_stay(key)
-        if (identity := (keys[0], follows)) not in self._groups:
-            self._groups[identity] = None
+        identity = keys[0], follows
+        if identity not in self._groups:
             keys = keys if follows else [each for each in keys if not self._may_stay(each)]
             results = {each: self._rewrite(each) for each in keys if each in self._reported or each == key}
             rewritten = {each: result for each, result in results.items() if not isinstance(result, NoFixError)}
-            if len(rewritten) == len(keys):
+            if unfixed := [each[0] for each in keys if each not in rewritten]:
+                self._groups[identity] = unfixed[0]
+            else:
                 replacements = tuple([each[0] for each in rewritten.values()])
-                risky = {each for each, result in rewritten.items() if result[1]}
+                risky = [each for each, result in rewritten.items() if result[1]]
                 self._groups[identity] = Group(replacements, risky, {each[0].path for each in keys})
         return self._groups[identity]
 

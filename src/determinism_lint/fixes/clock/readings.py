@@ -60,8 +60,8 @@ class Readings:
         for uses in self._meetings.values():
             sides = {use.edge.option for use in uses if use.edge.kind == "compared" and use.state.label in _UNSHIFTED}
             if len(sides) > 1:
-                doubts[Doubt.MUST_DIFFER] += uses
-        doubts[Doubt.MUST_DIFFER] += [_at(state) for state in self._slice.states if state.label == form.RANK]
+                doubts[Doubt.AS_ORDER] += uses
+        doubts[Doubt.AS_ORDER] += [_at(state) for state in self._slice.states if state.label == form.RANK]
         still, waited = self._intervals()
         doubts[Doubt.MAY_BE_ZERO] += still
         # The length of a wait is as good a number as it was, wherever it goes.
@@ -90,7 +90,7 @@ class Readings:
         naming = self._leading_to(use for use in uses if use.state.label == form.NAME and _is_exit(use))
         for point in naming:
             if len(naming) > 1 or repetition(*point):
-                self.doubts[point].add(Doubt.MUST_DIFFER)
+                self.doubts[point].add(Doubt.AS_NAME)
 
     def _judge_the_unfollowed(self) -> None:
         """A reading that was not followed to its end may have any use, and may meet or equal any other."""

@@ -42,10 +42,13 @@ def doubts(use: Use) -> Iterator[Doubt]:
         edge.kind == "mapped" and state.path[:1] == (ELEMENT,)  # A dict is made of pairs.
     )
     is_id = edge.kind == "command" and _ID_OPTION.fullmatch(str(edge.option))
-    if state.label != form.ELAPSED and (is_key or is_id or _orders(edge)):
-        yield Doubt.MUST_DIFFER
-    if state.label == form.ELAPSED and not state.path and _needs_more_than_zero(edge):
-        yield Doubt.MAY_BE_ZERO
+    if state.label == form.ELAPSED:
+        if not state.path and _needs_more_than_zero(edge):
+            yield Doubt.MAY_BE_ZERO
+    elif is_key or is_id:
+        yield Doubt.AS_KEY if is_key else Doubt.AS_NAME
+    elif _orders(edge):
+        yield Doubt.AS_ORDER
     if state.label != form.PROSE and _is_unknown(edge):
         yield Doubt.UNKNOWN_USE
 
