@@ -88,11 +88,13 @@ def test_layout_changes_no_verdict_on_an_edit(name, tmp_path, monkeypatch):
     assert {each["code"] for each in json.loads(done.stdout)} == ({edit.code} if edit.code else set())
 
 
-def with_one_token_changed(text, chance):
+def with_one_token_changed(text, chance, prefers_strings):
     """Yields valid programs in a seeded order. A space counts as a token inside a string."""
     code, words = masked(text), sorted(set(re.findall(r"\w+", text)))
     tokens = [each for each in TOKEN.finditer(text, max(text.find("\nclass "), 0)) if code[each.start()] != " "]
     chance.shuffle(tokens)
+    if prefers_strings:
+        tokens.sort(key=lambda each: (code[each.start()] != "$", each[0].isalnum()))
     for token in tokens:
         changed = text[: token.start()] + (OPPOSITES.get(token[0]) or chance.choice(words)) + text[token.end() :]
         try:
@@ -108,9 +110,10 @@ def test_the_cache_changes_nothing_after_a_change_of_one_token(name, tmp_path):
     files = sorted({Path(each.path) for each in lint(tmp_path, *paths, use_cache=True).findings}) or [
         max(tmp_path.rglob("*.py"), key=lambda path: path.stat().st_size)
     ]
-    for _ in range(1 if name in FOLDERS else 3):
+    for prefers_strings in (True, False, False):
         path = chance.choice(files)
-        path.write_text(next(with_one_token_changed(path.read_text(encoding="utf-8"), chance)), encoding="utf-8")
+        changed = next(with_one_token_changed(path.read_text(encoding="utf-8"), chance, prefers_strings))
+        path.write_text(changed, encoding="utf-8")
         assert lint(tmp_path, *paths, use_cache=True) == lint(tmp_path, *paths)
 
 

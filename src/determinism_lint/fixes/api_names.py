@@ -56,7 +56,7 @@ def _imported_spelling(
     for statement in imports:
         for alias in statement.aliases:
             written = alias.renamed or alias.name
-            meaning = codebase.project.catalog.canonical(_meaning(statement, alias))
+            meaning = codebase.project.catalog.canonical(imported_name(statement, alias))
             if alias.name == "*" and meaning == f"{MISTRAL}.*" and module == MISTRAL and not place.is_local(member):
                 return member
             # `import temporalio` does not load its submodules.
@@ -71,7 +71,9 @@ def _imported_spelling(
 def usual_spelling(place: NodePath, module: str, member: str) -> str:
     """Returns the name for an example in the help, which is worth no search for other meanings of the name."""
     aliases = [
-        (_meaning(each, alias), alias.renamed or alias.name) for each in place.syntax.imports for alias in each.aliases
+        (imported_name(each, alias), alias.renamed or alias.name)
+        for each in place.syntax.imports
+        for alias in each.aliases
     ]
     direct = [written for meaning, written in aliases if meaning == f"{module}.{member}".rstrip(".")]
     through = [f"{written}.{member}" for meaning, written in aliases if meaning == module != TEMPORAL]
@@ -105,12 +107,14 @@ def _is_bound_once(codebase: Codebase, place: NodePath, alias: nodes.Alias) -> b
     if not any(each.part is alias and each.is_certain for each in bindings):
         return False
     # `import a.b` and `import a.c` bind one module, but two other imports of a name may not agree.
-    if len({_meaning(each.statement, each.part).partition(".")[0] for each in bindings}) > 1:
+    if len({imported_name(each.statement, each.part).partition(".")[0] for each in bindings}) > 1:
         return False
     if place.is_local(name):
         return True
     stars = [
-        each for each in syntax.stars if each.start > alias.start and not _meaning(each, alias).startswith(SDK_IMPORTS)
+        each
+        for each in syntax.stars
+        if each.start > alias.start and not imported_name(each, alias).startswith(SDK_IMPORTS)
     ]
 
     def is_rebound() -> bool:
@@ -144,7 +148,8 @@ def _shares_its_names(codebase: Codebase, place: NodePath) -> bool:
     return is_package or bool(syntax.stars) or codebase.once(("starred", syntax.path), is_starred)
 
 
-def _meaning(statement: nodes.Statement, alias: nodes.Node) -> str:
+def imported_name(statement: nodes.Statement, alias: nodes.Node) -> str:
+    """Returns `a.b` for `from a import b as c`, and nothing for a statement that is no import."""
     if not isinstance(statement, nodes.Import) or not isinstance(alias, nodes.Alias):
         return ""
     return f"{statement.module}.{alias.name}" if statement.module else alias.name

@@ -76,7 +76,8 @@ class _Facts:
         return found
 
     def _checks(self, hazard: Hazard) -> Iterator[tuple[Doubt, bool]]:
-        code, context, workflow = hazard.code, hazard.context, self._program.workflow
+        code, context = hazard.code, hazard.context
+        workflow = self._program.workflow
         yield Doubt.UNFINISHED, workflow.is_unfinished
         yield Doubt.IN_CONVERTER, workflow.root.title == "a payload converter"
         if code in (*MOVABLE, "DET104"):

@@ -170,7 +170,8 @@ def _swap(
     sdk: str = "",
 ) -> Replacement:
     """Calls a member of the SDK's API in place of the function. Arguments are left alone, with all that is in them."""
-    place, function, api = situation.place, call.function, situation.api(sdk, member.partition("(")[0])
+    place, function = situation.place, call.function
+    api = situation.api(sdk, member.partition("(")[0])
     new = f"{prefix}{api.name}.{member}"
     title = f"Replace with `{new}(){suffix}`"
     if not keeps_arguments and place.has_comment(call):

@@ -85,7 +85,8 @@ class _Lowering(ControlLowering):
 
     def _note_tested_parameters(self) -> None:
         """Notes the parameters whose type is tested. A test for None is left out if the parameter has a default."""
-        ops, parameters, tested = self.ops, self.graph.parameters, set()
+        ops, parameters = self.ops, self.graph.parameters
+        tested = set()
         for op in ops:
             if op.code == "call" and op.labels and ops[op.inputs[0]].name in ("isinstance", "hasattr", "getattr"):
                 tested.add(self._unnarrowed(op.inputs[1]))

@@ -1,6 +1,6 @@
 """Finds where in its own graph an object came from, for changes that reach it through another name."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from determinism_lint.ir.model import Op, Type
 
@@ -92,20 +92,18 @@ def contents(ops: list[Op], op: Op) -> Iterator[tuple[int, Key]]:
 
 def lineage(ops: list[Op], index: int) -> set[int]:
     """Returns the value, and all that it came from or lies in."""
-    found, pending = {index}, [index]
-    while pending:
-        new = {parent for parent, _ in parents(ops, pending.pop())} - found
-        found |= new
-        pending += new
-    return found
+    return _closure([index], lambda each: {parent for parent, _ in parents(ops, each)})
 
 
 def dependencies(ops: list[Op], indexes: tuple[int, ...]) -> set[int]:
     """Returns the values, and all that they are computed from."""
-    found, pending = set(indexes), list(indexes)
+    return _closure([*indexes], lambda each: set(ops[each].inputs[_VALUE_INPUTS.get(ops[each].code, slice(None))]))
+
+
+def _closure(pending: list[int], step: Callable[[int], set[int]]) -> set[int]:
+    found = set(pending)
     while pending:
-        op = ops[pending.pop()]
-        new = set(op.inputs[_VALUE_INPUTS.get(op.code, slice(None))]) - found
+        new = step(pending.pop()) - found
         found |= new
         pending += new
     return found

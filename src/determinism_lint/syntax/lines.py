@@ -13,7 +13,8 @@ def comment_starts(text: str) -> list[int]:
 
 def statement_starts(code: str) -> list[int]:
     """Returns the start of each statement, decorator and clause that opens its line. `code` is masked."""
-    starts, depth, continues = [], 0, False
+    starts = []
+    depth, continues = 0, False
     for line in _LINE.finditer(code):
         content = line[0].strip()
         if content and depth <= 0 and not continues:

@@ -34,7 +34,8 @@ def skim(code: str, start: int = 0, end: int | None = None) -> list[Piece]:
     if not first:
         return []
     pieces: list[Piece] = []
-    depth, position, brackets = 0, start, code[start:end].translate(_ONE_KIND_OF_BRACKET)
+    depth, position = 0, start
+    brackets = code[start:end].translate(_ONE_KIND_OF_BRACKET)
     for line in _line_at(len(first[1])).finditer(code, start, end):
         stretch = position - start, line.start() - start
         depth += brackets.count("(", *stretch) - brackets.count(")", *stretch)

@@ -34,7 +34,8 @@ class Reach:
 
     def _calls_into(self, helper: Context) -> list[tuple[Context, int, CallEdge]]:
         if helper not in self._entries:
-            found, contexts, seen = [], [helper], {helper}
+            found = []
+            contexts, seen = [helper], {helper}
             for call in (call for context in contexts for call in self._program.callers.get(context, ())):
                 if call[0].scope in self._own:
                     found.append(call)

@@ -107,7 +107,7 @@ class Region:
 
     def _is_used_outside(self, block: nodes.With, name: str) -> bool:
         uses = self._uses_of(name)
-        return any(not _holds(block, each.node) for each in uses) and not all(map(_is_a_new_handle, uses))
+        return any(block not in each.path for each in uses) and not all(map(_is_a_new_handle, uses))
 
     def _read_names(self) -> None:
         region = self.place.node
@@ -154,10 +154,6 @@ class Region:
         path, functions = self.place.path, self.place.functions
         is_method = len(functions) == 1 and functions[0].is_async and isinstance(path[0], nodes.ClassDef)
         return is_method and not any(getattr(each, "kind", "") == "generator" for each in path[:-1])
-
-
-def _holds(outer: nodes.Node, inner: nodes.Node) -> bool:
-    return outer.start <= inner.start < outer.end
 
 
 def _is_a_new_handle(use: NodePath) -> bool:

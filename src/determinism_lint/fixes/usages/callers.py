@@ -54,7 +54,9 @@ class Callers:
         return self._was_analysed(place) or any("define" in self._codebase.roles(place, each) for each in decorators)
 
     def _audience(self, start: NodePath) -> Audience:
-        found, seen, workflows = Audience(), set(), {}
+        found = Audience()
+        seen = set()
+        workflows = {}
         pending: list[Iterator[User]] = [iter([start])]
         while pending and found.outsider != "anyone":
             user = next(pending[-1], None)
@@ -70,8 +72,8 @@ class Callers:
                 found.outsider = known.outsider or found.outsider
                 workflows.update({each.key: each for each in known.workflows})
             elif (function := user.of(user.functions[-1])).key not in seen:
-                seen.add(key := function.key)
-                pending.append(self._codebase.shared(("users", key), self._users_of(function)))
+                seen.add(function.key)
+                pending.append(self._codebase.shared(("users", function.key), self._users_of(function)))
         found.workflows = list(workflows.values())
         return found
 
@@ -103,7 +105,8 @@ class Callers:
             yield from self._of_global(place)
 
     def _of_global(self, place: NodePath) -> Iterator[User]:
-        home, name, is_used = place.syntax, name_of(place.node), False
+        home, name = place.syntax, name_of(place.node)
+        is_used = False
         for each in self._codebase.references(home, name):
             if not isinstance(each.node, nodes.Const):
                 is_used = True
@@ -272,10 +275,10 @@ class Callers:
 
     def _is_exposed(self, home: FileSyntax, name: str) -> bool:
         """Tells whether a global is a script or a plugin of the package, or may be looked up by a computed name."""
-        workspace, folder, root = self._codebase.workspace, home.path, self._codebase.root(home)
+        folder, root = home.path, self._codebase.root(home)
         entry = re.compile(rf"\b{re.escape(stem_of(home.path))}\s*:\s*{name}\b".encode(errors="replace"))
         while folder != root and folder != (folder := os.path.dirname(folder)):
-            if any(entry.search(workspace.data(os.path.join(folder, file))) for file in PACKAGING_FILES):
+            if any(entry.search(self._codebase.workspace.data(os.path.join(folder, file))) for file in PACKAGING_FILES):
                 return True
         return self._codebase.opened_up(home) is not None
 

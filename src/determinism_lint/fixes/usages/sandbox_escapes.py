@@ -2,6 +2,7 @@
 
 import sys
 
+from determinism_lint.fixes.api_names import imported_name
 from determinism_lint.fixes.usages.codebase import Codebase
 from determinism_lint.fixes.usages.file_syntax import FileSyntax
 from determinism_lint.fixes.usages.node_path import NodePath, name_of, root_of
@@ -26,13 +27,7 @@ def _names_standard_library(call: NodePath) -> bool:
     bindings = call.bindings(root_of(call.node.function))
     if not bindings:
         return bindings is not None and not call.syntax.stars
-    return all(_imported_package(each.statement, each.part) in sys.stdlib_module_names for each in bindings)
-
-
-def _imported_package(statement: nodes.Node, alias: nodes.Node) -> str:
-    if not isinstance(statement, nodes.Import) or not isinstance(alias, nodes.Alias):
-        return ""
-    return (statement.module or alias.name).partition(".")[0]
+    return {imported_name(each.statement, each.part).partition(".")[0] for each in bindings} <= sys.stdlib_module_names
 
 
 def _may_lift(codebase: Codebase, home: FileSyntax) -> bool:
