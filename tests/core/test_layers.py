@@ -108,6 +108,26 @@ def test_no_folder_holds_more_than_twenty_modules():
     assert max(Counter(path.parent for path in source_files()).values()) <= 20
 
 
+def attributes_used(path):
+    return {node.attr for node in ast.walk(ast.parse(path.read_text("utf-8"))) if isinstance(node, ast.Attribute)}
+
+
+def files_using(attributes, *patterns):
+    paths = [path for pattern in patterns for path in LINTER.glob(pattern)]
+    assert len(paths) > 30
+    return sorted(path.relative_to(LINTER).as_posix() for path in paths if attributes & attributes_used(path))
+
+
+def test_rules_and_fixes_know_no_layout_of_an_operation():
+    assert files_using({"inputs", "number", "labels"}, "rules/**/*.py", "fixes/**/*.py") == []
+
+
+def test_source_text_is_only_quoted():
+    judging = ["resolve/**/*.py", "flow/*.py", "rules/**/*.py", "fixes/clock/*.py", "fixes/activity/reach.py"]
+    judging += ["fixes/gathering.py", "fixes/draws.py", "fixes/refusals.py", "breaking/symbolic/*.py"]
+    assert files_using({"text"}, *judging) == []
+
+
 @pytest.mark.parametrize("layer", LAYERS[: LAYERS.index("rules")])
 def test_no_code_of_a_rule_is_written_below_the_rules(layer):
     texts = {path.name: path.read_text(encoding="utf-8") for path in (LINTER / layer).rglob("*.py")}

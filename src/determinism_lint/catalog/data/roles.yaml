@@ -137,3 +137,13 @@ roles:
   plain-base:
     - "{builtins.object,abc.ABC}"
     - typing{,_extensions}.{Generic,Protocol}
+  starts-task:
+    - asyncio.{create_task,ensure_future}
+    - asyncio.TaskGroup().create_task
+    - asyncio.{get_event_loop,get_running_loop}().{create_task,call_soon}
+  local-when-naive: ["datetime.datetime().{timestamp,astimezone}"]
+  in-memory-file: ["{io.{StringIO,BytesIO},zipfile.ZipFile}()"]
+  unordered-completion: ["asyncio{,.tasks}.as_completed"]
+  lists-elements: ["{builtins.{list,tuple,str},itertools.chain}"]
+  keeps-no-time: [builtins, datetime, json, copy, dataclasses, typing, decimal, collections, hashlib, base64, uuid,
+    asyncio]

@@ -44,7 +44,7 @@ roles:
     - httpx.{stream,Client,AsyncClient}
     - requests.Session().{get,post,put,patch,delete,head,options,request}
     - httpx.{Client,AsyncClient}().{get,post,put,patch,delete,head,options,request,stream,send}
-
-    # The workflow's event loop lacks these.
+  refused-when-passed-through: [builtins.open]
+  loop-refuses:
     - asyncio.{to_thread,create_subprocess_exec,create_subprocess_shell,open_connection,open_unix_connection}
     - asyncio.get_event_loop().{run_in_executor,subprocess_exec,subprocess_shell,create_connection,getaddrinfo}

@@ -147,3 +147,7 @@ roles:
     - "{temporalio,mistralai.workflows,mistralai_workflows,determinism_runtime}.workflow.wait_condition"
     - asyncio.{Event().{set,wait},Semaphore().{acquire,release},Queue().get}
   asks-for-patch: [temporalio.workflow.patched]
+  reaches-other-workflow:
+    - temporalio.workflow.{get_external_workflow_handle,get_external_workflow_handle_for}().{signal,cancel}
+  sdk-helpers: [mistralai.workflows, mistralai_workflows, temporalio.contrib, agents]
+  sdk-package: [temporalio, mistralai, determinism_runtime]

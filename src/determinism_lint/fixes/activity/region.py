@@ -29,7 +29,7 @@ class Region:
         self._codebase = codebase
         self.helper = helper
         self.doubts: set[Doubt] = set()
-        self.inputs: dict[str, Input] = {}
+        self.parameters: dict[str, Input] = {}
         self.globals: set[str] = set()
         self.local_imports: dict[str, None] = {}
         self.output = ""
@@ -41,11 +41,11 @@ class Region:
         elif isinstance(self.place.parent, nodes.Evaluate):
             self.result = "None"
         self._read_names()
-        is_typed = self.result is not None and all(each.type for each in self.inputs.values())
+        is_typed = self.result is not None and all(each.type for each in self.parameters.values())
         checks = {
             Doubt.NOT_SERIALISABLE: not is_typed,
             Doubt.CANNOT_AWAIT: not self._can_await(),
-            Doubt.SECRET: any(map(names_a_secret, [*self.inputs, self.target])),
+            Doubt.SECRET: any(map(names_a_secret, [*self.parameters, self.target])),
         }
         self.doubts.update(doubt for doubt, holds in checks.items() if holds)
 
@@ -59,7 +59,7 @@ class Region:
     @property
     def uses_a_live_object(self) -> bool:
         """Tells whether it calls an object such as a client, which an activity would have to make for itself."""
-        places = [self.place.of(use) for each in self.inputs.values() if not each.type for use in each.uses]
+        places = [self.place.of(use) for each in self.parameters.values() if not each.type for use in each.uses]
         return any(isinstance(each.parent, nodes.Attribute) and each.up.is_called for each in places)
 
     def _around(self, place: NodePath) -> NodePath:
@@ -127,7 +127,7 @@ class Region:
 
     def _read_input(self, place: NodePath) -> None:
         name, argument = name_of(place.node).lstrip("_"), place.text
-        found = self.inputs.setdefault(name, Input(name, argument, type_of(self._codebase, place, place.node), []))
+        found = self.parameters.setdefault(name, Input(name, argument, type_of(self._codebase, place, place.node), []))
         found.uses.append(place.node)
         is_hiding = name != argument and (self.place.is_local(name) or name in self.globals)
         if place.is_called or name_of(place.parent) in MUTATING or found.argument != argument or is_hiding:

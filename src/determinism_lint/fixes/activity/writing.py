@@ -28,7 +28,7 @@ class Writer:
     def activity(self, sketch: str = "") -> str:
         """Writes an activity with one attempt, as the old code made. A `sketch` is a line for the user to fill in."""
         region, node = self._region, self._region.place.node
-        parameters = ", ".join(f"{each.name}: {self._type(each.type)}" for each in region.inputs.values())
+        parameters = ", ".join(f"{each.name}: {self._type(each.type)}" for each in region.parameters.values())
         lines, code = [*region.local_imports], self._moved_text()
         if isinstance(node, nodes.With):
             lines.append(code)
@@ -47,7 +47,7 @@ class Writer:
 
     def call(self, margin: str = "") -> str:
         """`margin` is the indentation of the line that it stands on."""
-        arguments = [each.argument for each in self._region.inputs.values()]
+        arguments = [each.argument for each in self._region.parameters.values()]
         if self._sdk != TEMPORAL:
             return f"await {self._name}({', '.join(arguments)})"
         options = [
@@ -95,7 +95,7 @@ class Writer:
     def _moved_text(self) -> str:
         node = self._region.place.node
         text = self._syntax.text_of(node)
-        edits = [(use.start, use.end, each.name) for each in self._region.inputs.values() for use in each.uses]
+        edits = [(use.start, use.end, each.name) for each in self._region.parameters.values() for use in each.uses]
         for start, end, new in sorted([*edits, *self._new_margins()], reverse=True):
             text = text[: start - node.start] + new + text[end - node.start :]
         if isinstance(node, nodes.With) or "\n" not in text:
@@ -108,7 +108,7 @@ class Writer:
         node, text = self._region.place.node, self._syntax.text
         strings = [each for each in nodes.walk([node]) if isinstance(each, nodes.Const | nodes.Formatted)]
         kept: list[nodes.Node] = [each for each in strings if _SPANS_LINES.search(text, each.start, each.end)]
-        kept += [use for each in self._region.inputs.values() for use in each.uses]
+        kept += [use for each in self._region.parameters.values() for use in each.uses]
         for margin in re.compile(rf"(?<=\n)\f*{self._margin}").finditer(text, node.start, node.end):
             if not any(each.start < margin.start() < each.end for each in kept):
                 yield *margin.span(), self._step

@@ -27,7 +27,7 @@ class Circumstances:
         """Assumes the default restrictions, since what a worker changes about them is out of sight."""
         program = self._program
         roles = program.catalog.roles(hazard.subject)
-        if hazard.code >= "DET3" or "sandbox-refuses" not in roles:
+        if hazard.code >= "DET3" or roles.isdisjoint(("sandbox-refuses", "loop-refuses")):
             return False
         if "loop-refuses" in roles:
             return True
