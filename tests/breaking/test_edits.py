@@ -78,3 +78,30 @@ def test_the_unsafe_fix_gates_an_edit(name, sdk, line_end, write, breaking, tmp_
 def test_no_fix_is_offered_that_would_break_the_code(before, after, write, findings):
     write({"../old/flow.py": module(before), "flow.py": module(after)})
     assert [each["fix"] for each in findings(AGAINST)] == [None]
+
+
+@pytest.mark.parametrize("stale", [module(AB), "# Moved.\n" + module(AB)], ids=["unchanged", "changed"])
+def test_a_new_class_with_the_name_of_a_workflow_is_compared_with_it(stale, write, findings):
+    write({"../old/flow.py": module(AB), "flow.py": stale, "orders.py": module(AB)})
+    assert findings(AGAINST) == []
+    write({"orders.py": module(AB).replace("do(a)", "do(c)")})
+    assert [(each["code"], each["filename"].endswith("orders.py")) for each in findings(AGAINST)] == [("DET501", True)]
+
+
+def test_a_half_staged_rename_is_compared(commit, write, git, codes):
+    commit({"flow.py": module(AB)})
+    write({"flow.py": None, "orders.py": module(AB).replace("do(a)", "do(c)")})
+    git("add", "orders.py")
+    assert codes("--pre-commit") == ["DET501"]
+
+
+@pytest.mark.parametrize(
+    "others",
+    [{"second.py": module(AB)}, {"pyproject.toml": "", "new/pyproject.toml": ""}],
+    ids=["the name was already shared", "it is in another project"],
+)
+def test_a_new_class_may_reuse_a_name_that_identifies_no_single_workflow(others, write, codes):
+    for name, text in {"flow.py": module(AB), **others}.items():
+        write({name: text, f"../old/{name}": text})
+    write({"new/orders.py": module(AB).replace("do(a)", "do(c)")})
+    assert codes(AGAINST) == []

@@ -23,6 +23,9 @@ from determinism_lint.project.settings import SettingsFinder
 from determinism_lint.project.store import Store
 from determinism_lint.project.workspace import Workspace
 
+_Pair = tuple[StoredGraph, StoredGraph | None]
+"""A pair holds a workflow's old and new revision. The new one is None if the workflow is gone."""
+
 
 def compare_revisions(
     files: Collection[str],
@@ -87,11 +90,15 @@ class _Comparer:
         self._unreadable: list[str] = []
         """The changed files whose workflows are out of sight now."""
         self._read: set[str] = set()
-        """The files that the workflows rest on."""
+        """These are the files that the workflows rest on."""
+        self._count = 0
+        """This counts the workflows of the new revision in the wanted files."""
 
     def run(self) -> Report:
-        before, after, count = self._changed_workflows()
-        for old, new in _paired(before, after):
+        before, after, unchanged = self._workflows()
+        pairs = list(_paired(before, after))
+        added = [each for each in after if not any(each is new for _, new in pairs)]
+        for old, new in (*pairs, *self._copies(added, [*before, *unchanged])):
             if old.place.path in self._wanted or (new and new.place.path in self._wanted):
                 self._compare(old, new)
         self._store.save([self._store.take_news()], self._job.workspace)
@@ -101,13 +108,14 @@ class _Comparer:
             f"{os.path.relpath(path)} is no part of {self._revision.name}, and is taken as unchanged"
             for path in unknown
         ]
-        return Report(self._findings.in_order(), count, len(self._wanted), warnings=tuple(warnings))
+        return Report(self._findings.in_order(), self._count, len(self._wanted), warnings=tuple(warnings))
 
-    def _changed_workflows(self) -> tuple[list[StoredGraph], list[StoredGraph], int]:
-        """Those of each revision whose files or helpers differ, and how many the working tree has in all."""
-        job, count = self._job, 0
+    def _workflows(self) -> tuple[list[StoredGraph], list[StoredGraph], list[StoredGraph]]:
+        """Returns the old and the new workflows whose files or helpers differ, and then the unchanged workflows."""
+        job = self._job
         before: list[StoredGraph] = []
         after: list[StoredGraph] = []
+        unchanged: list[StoredGraph] = []
         stored = job.cache.read("triage", TriageResults) or {}
         known = dict(stored)
         # The workflows of tests have no open runs.
@@ -118,18 +126,32 @@ class _Comparer:
         for path in paths:
             new = self._new.of_file(path) if path in definers else None
             if new and path in self._wanted:
-                count += len(new.workflows)
+                self._count += len(new.workflows)
                 self._check_known(path, new)
             if new and not new.is_fault and self._old.workspace.still_holds(new.answers):
+                unchanged += new.workflows
                 continue
-            old = self._old.of_file(path) if self._old.may_define_workflow(path, known) else None
-            if new and not self._is_readable(path, new):
+            if new and self._is_readable(path, new):
+                after += new.workflows
+            else:
                 new = None
-            if old and not self._was_readable(path, old, new):
-                old = None
-            before += old.workflows if old else []
-            after += new.workflows if new else []
-        return before, after, count
+            if self._old.may_define_workflow(path, known):
+                old = self._old.of_file(path)
+                if self._was_readable(path, old, new):
+                    before += old.workflows
+        return before, after, unchanged
+
+    def _copies(self, added: list[StoredGraph], earlier: list[StoredGraph]) -> Iterator[_Pair]:
+        """Pairs each added workflow with the one that had its name, since a worker may now register either class.
+
+        A project that already had several workflows of one name keeps them apart in some other way.
+        """
+        settings = self._job.settings
+        for new in added:
+            namesakes = [each for each in earlier if each.name == new.name]
+            namesakes = [each for each in namesakes if settings[each.place.path].root == settings[new.place.path].root]
+            if len(namesakes) == 1:
+                yield namesakes[0], new
 
     def _check_known(self, path: str, new: FileGraphs) -> None:
         """A workflow whose file the earlier revision cannot have would be compared with itself."""
@@ -220,7 +242,7 @@ def _nearest_first(edits: list[EditedLines], place: SourceRange) -> list[EditedL
     return sorted(edits, key=lambda edit: (edit[0].path != place.path, abs(edit[0].start - place.start)))
 
 
-def _paired(before: list[StoredGraph], after: list[StoredGraph]) -> Iterator[tuple[StoredGraph, StoredGraph | None]]:
+def _paired(before: list[StoredGraph], after: list[StoredGraph]) -> Iterator[_Pair]:
     """By name. Where several have one name, those that stayed in their file come first."""
     named: dict[str, list[StoredGraph]] = {}
     for each in after:
