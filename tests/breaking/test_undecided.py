@@ -281,3 +281,45 @@ def test_an_unreadable_file_elsewhere_does_not_hide_a_lost_workflow(write, findi
     write({"../old/a/flow.py": module(AB), "../old/b/flow.py": other, "a/flow.py": "", "b/flow.py": other + "("})
     assert {each["code"] for each in findings(AGAINST, "a")} == {"DET508"}
     assert any("whether the workflow `order` is renamed or removed" in each["message"] for each in findings(AGAINST))
+
+
+RUN_STEPS = "\n---\nfor step in STEPS:\n    await do(step)\nawait do(d)"
+APPENDED = "STEPS = []\nSTEPS.append(a)\nSTEPS.append(b)"
+REGISTERED = "STEPS = []\ndef register(step):\n    STEPS.append(step)\nregister('a')"
+
+
+@pytest.mark.parametrize(
+    ("text", "old", "new", "line"),
+    [
+        (APPENDED + RUN_STEPS, "append(a)", "append(c)", "STEPS.append(c)"),
+        (APPENDED + RUN_STEPS, "STEPS.append(a)\n", "", "STEPS.append(b)"),
+        (APPENDED + RUN_STEPS, "(a)\nSTEPS.append(b)", "(b)\nSTEPS.append(a)", "STEPS.append(b)"),
+        (APPENDED + RUN_STEPS, "STEPS = []", "STEPS = [c]", "STEPS = [c]"),
+        ("STEPS = []" + RUN_STEPS, "[]", "[]\nSTEPS.append(c)", "STEPS.append(c)"),
+        ("STEPS = ['a']\nSTEPS += ['b']" + RUN_STEPS, "['b']", "['c']", "STEPS += ['c']"),
+        (REGISTERED + RUN_STEPS, "register('a')", "register('c')", "register('c')"),
+        ("BY_SIZE = {}\nBY_SIZE[1] = 'a'\n---\nawait do(BY_SIZE[n])", "= 'a'", "= 'c'", "BY_SIZE[1] = 'c'"),
+        ("ONE, TWO = 'a', 'b'\n---\nawait do(ONE)", "'a', 'b'", "'c', 'b'", "ONE, TWO = 'c', 'b'"),
+        (
+            "class Plan:\n    steps = []\nPlan.steps.append('a')" + RUN_STEPS.replace("STEPS", "Plan.steps"),
+            "append('a')",
+            "append('c')",
+            "Plan.steps.append('c')",
+        ),
+    ],
+)
+def test_an_edit_to_what_fills_a_deciding_global_is_reported(text, old, new, line, reported):
+    assert reported(module(text), module(text.replace(old, new))) == [("DET508", line)]
+    assert reported(module(text), module("# The steps.\nOTHER = []\nOTHER.append(1)\n" + text)) == []
+
+
+def test_a_global_that_another_file_fills_is_reported_there(write, findings):
+    flow = module("import plan\n---\nfor step in plan.STEPS:\n    await do(step)")
+    plan = "STEPS = []\nSTEPS.append('{}')\n"
+    write({"../old/flow.py": flow, "flow.py": flow, "../old/plan.py": plan.format("a"), "plan.py": plan.format("c")})
+    assert places(findings(AGAINST)) == [("DET508", "plan.py", 2)]
+
+
+def test_a_filled_global_that_decides_nothing_may_change(reported):
+    text = APPENDED + "\n---\nawait do(a, arg=STEPS)\nawait do(d)"
+    assert reported(module(text), module(text.replace("append(a)", "append(c)"))) == []

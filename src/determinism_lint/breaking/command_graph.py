@@ -121,6 +121,8 @@ class CommandGraph(Struct, array_like=True):
     reached: list[Reached] = field(default_factory=list)
     unseen: list[Reached] = field(default_factory=list)
     """The part of that which computes something that the steps rest on, and was too large to follow."""
+    opaque_globals: dict[str, list[Reached]] = field(default_factory=dict)
+    """For each global that the steps rest on and whose value is unknown, this is the code that sets or fills it."""
     libraries: list[str] = field(default_factory=list)
     """The names of all that it calls outside the project."""
     obstacle: str = ""

@@ -98,6 +98,11 @@ class _Outliner:
         for (_, name), writers in unfolder.scope.unseen_writes.items():
             unseen += writers if name in state else []
         outline.unseen = reached_by(Program(self._workflow, unseen))
+        setters: dict[str, list[Context]] = {}
+        for term in self._numbers:
+            for name, context in unfolder.opaque_globals.get(term, ()):
+                setters.setdefault(name, []).append(context)
+        outline.opaque_globals = {name: reached_by(Program(self._workflow, own)) for name, own in setters.items()}
 
     def _add_handlers(self, outline: CommandGraph, starts: list[tuple[Context, CallEdge, Function]]) -> None:
         """The entry point goes on from the constructor. It comes last, when it is known what the others write."""

@@ -209,8 +209,8 @@ class _Comparer:
         if obstacle := new.obstacle or old.obstacle:
             when = "" if new.obstacle else f" at {self._revision.name}"
             doubts = [*doubts, undecided(f"`{new.name}`{when} {obstacle}")]
-        elif unseen := edits_between(old.unseen, new.unseen, self._modules):
-            findings.add_doubt(undecided("this code decides commands, and is too large to follow"), unseen, new)
+        else:
+            self._report_unfollowed_edits(old, new)
         edits = self._edits(old, new) if doubts else []
         if edits and new.unreadable:
             findings.add_unreadable(new.unreadable, new.place.path)
@@ -221,6 +221,15 @@ class _Comparer:
                 findings.add_doubt(doubt, _nearest_first(edits, place), new)
             elif not any(overlap(place, each) for each in silenced):
                 findings.add_doubt(doubt, [[place]], new)
+
+    def _report_unfollowed_edits(self, old: CommandGraph, new: CommandGraph) -> None:
+        """Reports the edits of code that decides commands and that symbolic execution has left out."""
+        edits = edits_between(old.unseen, new.unseen, self._modules)
+        self._findings.add_doubt(undecided("this code decides commands, and is too large to follow"), edits, new)
+        for name in sorted(old.opaque_globals.keys() & new.opaque_globals.keys()):
+            edits = edits_between(old.opaque_globals[name], new.opaque_globals[name], self._modules, new.place)
+            doubt = undecided(f"`{name}` decides commands, and the code that gives it its value has changed")
+            self._findings.add_doubt(doubt, edits, new)
 
     def _edits(self, old: CommandGraph, new: CommandGraph) -> list[EditedLines]:
         edits = edits_between(old.reached, new.reached, self._modules, new.place)

@@ -95,7 +95,9 @@ class _Reader:
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
             owner, position, is_inside = f"{owner}.{node.name}", "", False
         elif not is_inside and row in self._heads:
-            owner += "." + next((each.id for each in ast.walk(node) if isinstance(each, ast.Name)), "")
+            # The leftmost name groups the statements that set or fill one global, so that their order counts.
+            names = [(each.lineno, each.col_offset, each.id) for each in ast.walk(node) if isinstance(each, ast.Name)]
+            owner += "." + (min(names)[2] if names else "")
         if is_inside or row in self._heads:
             self._found[owner].append(_Statement(position + ast.dump(node), self._line(row)))
         for name, block in blocks.items():

@@ -39,6 +39,8 @@ class Values(Paths, ABC):
         """By that handler, so far."""
         self.classes: dict[Term, ClassScope] = {}
         self.definitions: dict[Term, Function | Class] = {}
+        self.opaque_globals: dict[Term, list[tuple[str, Context]]] = {}
+        """Each term stands for globals of unknown value, and has their names with the code that sets or fills them."""
         self._numbered: dict[Hashable, int] = {}
         self._globals: dict[tuple[Context, int], Term] = {}
         self.itself = self.new_object(self.workflow.instance)
@@ -139,41 +141,70 @@ class Values(Paths, ABC):
         return owner or self.here, name
 
     def _name(self, written: nodes.Name) -> Term:
-        local = self.path.values.get(self._variable(written.id))
-        return local or self._outside(self.here.operation("name", written), NONE) or hidden(written.id)
+        if local := self.path.values.get(self._variable(written.id)):
+            return local
+        index = self.here.operation("name", written)
+        value = self._outside(index, NONE) or hidden(written.id)
+        if value.form == "hidden":
+            self._note_opaque(value, written.id, index)
+        return value
+
+    def _note_opaque(self, term: Term, name: str, index: int | None) -> None:
+        for fact in self.here.facts(index):
+            if isinstance(fact, Link | SetUp) and fact.context.phase != "run":
+                self.opaque_globals.setdefault(term, []).append((name, fact.context))
+
+    def _is_set_up(self, index: int | None) -> bool:
+        return any(type(fact) is SetUp for fact in self.here.facts(index))
 
     def _outside(self, index: int | None, receiver: Term) -> Term | None:
-        facts = self.here.facts(index)
-        if index is None or any(type(fact) is SetUp for fact in facts):
+        """Returns the value of a global or of a class's member, if a single statement decides it."""
+        if index is None or self._is_set_up(index):
             return None
-        links = [fact for fact in facts if type(fact) is Link and not fact.is_copy]
+        links = [fact for fact in self.here.facts(index) if type(fact) is Link and not fact.is_copy]
         found = self.reference(self.here.context.values[index], receiver)
         if found or len(links) != 1:
             return found
         found = self.value_at(links[0].context, links[0].source)
-        return None if found.form in ("list", "dict") and not found.parts else found  # it is filled elsewhere
+        # An empty collection is there to be filled elsewhere.
+        return None if found.form in ("list", "dict") and not found.parts else found
 
     def _attribute(self, written: nodes.Attribute) -> Term:
-        owner, name, context = self.value(written.value), written.name, self.here.context
+        owner, name = self.value(written.value), written.name
         index = self.here.operation("attribute", written)
         if edges := [fact for fact in self.here.facts(index) if type(fact) is CallEdge and not fact.field]:
             return self.read_property(edges[0], owner, written) if len(edges) == 1 else hidden(name)
-        cell, inherited = StoreKey(owner, name), self._outside(index, owner) or self._of_class(owner, name)
-        own = self.path.values.get(cell, inherited)
-        for kind in ordered(context.values[context.ops[index].inputs[0]]) if index is not None else ():
-            if type(kind) is Class and classes.has_role(context, kind.scope, "enumeration"):
-                return own if own and own.form == "constant" else constant(name)
+        inherited = self._outside(index, owner)
+        if not inherited and not self._is_set_up(index):
+            inherited = self._of_class(owner, name)
+        key = StoreKey(owner, name)
+        own = self.path.values.get(key, inherited)
+        if index is not None and self._is_read_from_enumeration(index):
+            return own if own and own.form == "constant" else constant(name)
         if own and own.form == "function":
             return own
-        writers = list(self.writers.get(cell, ()))
-        is_foreign = self.handler and owner.form == "object" and cell not in self.written
-        is_of_class = any(type(fact) is Link for fact in self.here.facts(index))
-        is_unseen = owner in self.classes and (self.classes[owner].name, name) in self.scope.unseen_writes
-        if is_unseen or (is_foreign and not is_of_class):
-            writers.append(ANY_HANDLER)
         unassigned = inherited or (hidden(name) if owner.form == "object" else terms.attribute(owner, name))
+        if not inherited or inherited.form == "hidden":
+            self._note_opaque(unassigned, name, index)
         own = terms.replaced(own, UNSET, unassigned) if own else unassigned
-        return node("shared", name, own, *map(constant, writers)) if writers and cell not in self.written else own
+        writers = self._other_writers(key, index)
+        return node("shared", name, own, *map(constant, writers)) if writers else own
+
+    def _is_read_from_enumeration(self, index: int) -> bool:
+        context = self.here.context
+        owners = ordered(context.values[context.ops[index].inputs[0]])
+        return any(type(each) is Class and classes.has_role(context, each.scope, "enumeration") for each in owners)
+
+    def _other_writers(self, key: StoreKey, index: int | None) -> list[str]:
+        """Lists the handlers that may have changed an attribute before this code reads it."""
+        if key in self.written:
+            return []
+        owner, writers = key.owner, list(self.writers.get(key, ()))
+        is_of_class = any(type(fact) is Link for fact in self.here.facts(index))
+        is_unseen = owner in self.classes and (self.classes[owner].name, key.name) in self.scope.unseen_writes
+        if is_unseen or (self.handler and owner.form == "object" and not is_of_class):
+            writers.append(ANY_HANDLER)
+        return writers
 
     def _of_class(self, owner: Term, name: str) -> Term | None:
         """The solver forgets a class's value once the instance is assigned one."""
