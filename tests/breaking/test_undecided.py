@@ -175,7 +175,8 @@ def test_a_method_that_is_handed_to_a_library_is_reached(limit, reported):
 
 def test_an_import_that_names_another_library_is_an_edit(limit, reported):
     text = LARGE.replace("LIMIT = 3", "from asyncio import sleep\nLIMIT = 3").replace("do(d)", "sleep(1)")
-    assert reported(text, text.replace("from asyncio", "from temporalio.workflow")) == [("DET508", "class Order:")]
+    edited = text.replace("from asyncio", "from temporalio.workflow")
+    assert reported(text, edited) == [("DET508", "from temporalio.workflow import sleep")]
 
 
 def test_the_text_does_where_this_python_cannot_parse_it(limit, reported, monkeypatch):
@@ -323,3 +324,37 @@ def test_a_global_that_another_file_fills_is_reported_there(write, findings):
 def test_a_filled_global_that_decides_nothing_may_change(reported):
     text = APPENDED + "\n---\nawait do(a, arg=STEPS)\nawait do(d)"
     assert reported(module(text), module(text.replace("append(a)", "append(c)"))) == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("await asyncio.gather(plugins.one())", "await asyncio.gather(plugins.one(), plugins.two())"),
+        ("await asyncio.gather(do(c))", "await asyncio.gather(do(c), *[plugins.one(k) for k in range(n)])"),
+        ("pass", "asyncio.create_task(plugins.one())"),
+        ("pass", "start()"),
+        ("pass", "async with plugins.lock(): pass"),
+        ("pass", "async for _ in plugins.stream(): pass"),
+        ("asyncio.create_task(plugins.one())", "asyncio.create_task(plugins.two())"),
+    ],
+)
+def test_an_unresolved_call_is_reported_however_it_is_awaited(old, new, reported):
+    text = "import plugins\ndef start():\n    asyncio.create_task(plugins.one())\n---\n{}\n" + AB
+    assert reported(module(text.format(old)), module(text.format(new))) == [("DET508", new)]
+    assert reported(module(text.format(new)), module(text.format("unused = 1\n" + new))) == []
+
+
+@pytest.mark.parametrize("new", ["from plugins import two as step", "from others import one as step"])
+def test_an_import_that_gives_an_awaited_name_another_meaning_is_reported(new, reported):
+    text = "{}\n---\nawait step()\n" + AB
+    assert reported(module(text.format("from plugins import one as step")), module(text.format(new))) == [
+        ("DET508", new)
+    ]
+
+
+@pytest.mark.parametrize(
+    "new", ["work = plugins.one()\nawait work", "await one()", "plugins.note()\nawait plugins.one()"]
+)
+def test_an_unresolved_call_may_be_respelled(new, reported):
+    text = "import plugins\nfrom plugins import one\n---\n{}\n" + AB
+    assert reported(module(text.format("await plugins.one()")), module(text.format(new))) == []

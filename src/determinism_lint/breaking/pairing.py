@@ -8,7 +8,7 @@ from determinism_lint.breaking.breakages import Breakage
 from determinism_lint.breaking.command_graph import CommandGraph, SourceRange
 from determinism_lint.breaking.findings import Findings, error_in, stand_in, undecided
 from determinism_lint.breaking.revisions.choosing import Revisions
-from determinism_lint.breaking.revisions.edited_code import EditedLines, edits_between
+from determinism_lint.breaking.revisions.edited_code import EditedLines, edits_between, imports_of
 from determinism_lint.breaking.revisions.overlay import Overlay
 from determinism_lint.breaking.stored_graphs import FileGraphs, StoredGraph, StoredGraphs, files_read
 from determinism_lint.breaking.wording import UNDECIDED
@@ -233,8 +233,10 @@ class _Comparer:
 
     def _edits(self, old: CommandGraph, new: CommandGraph) -> list[EditedLines]:
         edits = edits_between(old.reached, new.reached, self._modules, new.place)
-        if not edits and old.libraries != new.libraries:  # only an import is edited
-            return [[new.place]]
+        if not edits and old.libraries != new.libraries:
+            # No statement that runs is edited, so an import has come to mean something else.
+            names = set(new.libraries).difference(old.libraries)
+            return imports_of(names, new.reached, self._new.modules) or [[new.place]]
         return edits
 
     def _report_loss(self, old: CommandGraph) -> None:

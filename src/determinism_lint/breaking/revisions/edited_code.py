@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from determinism_lint.breaking.command_graph import Reached, SourceRange
 from determinism_lint.findings import Position
 from determinism_lint.project.modules import Module, Modules
+from determinism_lint.syntax import nodes
 
 EditedLines = list[SourceRange]
 """The lines of the working tree on which some adjacent statements start."""
@@ -42,6 +43,20 @@ def edits_between(
     # Code that is newly reached may be old, so it is blamed only if nothing else can be.
     edits = [[each.place for each in after[name]] for name in after if name not in before]
     return edits or ([[home]] if before.keys() - after.keys() else [])
+
+
+def imports_of(names: Collection[str], reached: Collection[Reached], modules: Modules) -> list[EditedLines]:
+    """Finds the statements of the reached files that import one of these dotted names, or a module that holds one."""
+    found = []
+    for path in sorted({each.place.path for each in reached}):
+        for node in nodes.walk(modules.load(path).summary.body):
+            if type(node) is nodes.Import:
+                imported = tuple(
+                    f"{node.module}.{each.name}." if node.module else f"{each.name}." for each in node.aliases
+                )
+                if any(f"{name}.".startswith(imported) for name in names):
+                    found.append([SourceRange(path, node.start, node.end)])
+    return found
 
 
 def _differences(old: list[_Statement], new: list[_Statement]) -> Iterator[EditedLines]:

@@ -34,7 +34,8 @@ class EvaluatedCall:
 
     def __init__(self, written: nodes.Call, here: Invocation, index: int, owner: Term, given: list[Term]) -> None:
         self.written, self.here, self.index = written, here, index
-        self.op = here.context.ops[index]
+        self.op, self.facts = here.context.ops[index], here.facts(index)
+        self.library = next((fact.name for fact in self.facts if type(fact) is LibraryCall), "")
         self.owner = owner
         """What is called, or the object whose method is."""
         self.given = given
@@ -62,6 +63,8 @@ class Calls(Control):
         self.large: set[object] = set()
         """The large functions that this handler has unfolded."""
         self._on_yield: dict[Invocation, Callable[[Term], None]] = {}
+        self.latest_gap: CommandStep | None = None
+        """This step stands for the latest unresolved call whose result something will await."""
 
     @abstractmethod
     def sdk_call(self, call: EvaluatedCall, name: str, issued: str) -> Term: ...
@@ -74,41 +77,51 @@ class Calls(Control):
 
     def call(self, written: nodes.Call) -> Term:
         here, callee = self.here, written.function
-        index = here.operation("call", written)
-        owner = self.value(callee.value if type(callee) is nodes.Attribute else callee) if index else NONE
+        index, owner = here.operation("call", written), NONE
+        if index:
+            owner = self.value(callee.value if type(callee) is nodes.Attribute else callee)
         given = [self.value(each.value) for each in written.arguments]
-        if index is None or not self.path.ends:  # a log line
+        # A log line has no operation.
+        if index is None or not self.path.ends:
             return NONE
-        if not here.context.values[
-            here.context.ops[index].block
-        ]:  # the solver holds it for dead, and knows nothing of it
+        # The solver knows nothing of a block that it takes for dead.
+        if not here.context.values[here.context.ops[index].block]:
             if here.is_acting:
                 self.lead_to(CUT)
             return hidden("dead")
-        call, facts = EvaluatedCall(written, here, index, owner, given), here.facts(index)
+        call = EvaluatedCall(written, here, index, owner, given)
         for kind in abstract_values.ordered(here.context.values[index]):
             if type(kind) is Instance and kind.site == here.context.origin(index) and call.op.name[:6] != "model_":
                 return self._construct(call, kind)
-        library = next((fact.name for fact in facts if type(fact) is LibraryCall), "")
-        if issued := issued_by(here.context, library) if library else "":
-            return self.sdk_call(call, library, issued)
+        if call.library and (issued := issued_by(here.context, call.library)):
+            return self.sdk_call(call, call.library, issued)
+        return self._ordinary_call(call)
+
+    def _ordinary_call(self, call: EvaluatedCall) -> Term:
+        """Executes a call that builds no object and is not the SDK's."""
+        written, facts = call.written, call.facts
         edges = [fact for fact in facts if type(fact) is CallEdge and not fact.callee.code.graph.is_stand_in]
-        if library == "builtins.map" and len(edges) == 1 and len(given) == 2:
+        if call.library == "builtins.map" and len(edges) == 1 and len(call.given) == 2:
             return self._mapped(call, edges[0])
         targets: list[CallEdge | Scheduled] = [each for each in edges if each.how == "call"]
-        if targets := targets + [fact for fact in facts if type(fact) is Scheduled]:
-            callable_ = self.path.values.get((owner, call.op.name), NONE) if call.op.name else owner
+        targets += [fact for fact in facts if type(fact) is Scheduled]
+        if targets:
+            callable_ = self.path.values.get((call.owner, call.op.name), NONE) if call.op.name else call.owner
             return self.by_case(callable_ if targets[1:] else NONE, written, partial(self._dispatch, call, targets))
         for edge in edges:
             if edge.how == "callback" and edge.callee in self.scope.acting:
                 self.spawn(self.invoke(edge, self.bind(edge, call), written), written, has_company=False)
-        if any(type(fact) is Gap for fact in facts) and call.op.name not in MUTATING:
-            return node(
-                "hidden",
-                f"call {call.name}",
-                *[self.spawn(each, written, has_company=False) for each in given if each.is_work],
-            )
-        return self._library(call, library) if library or not call.op.name else self._method(call)
+        return self._external_call(call)
+
+    def _external_call(self, call: EvaluatedCall) -> Term:
+        if not any(type(fact) is Gap for fact in call.facts) or call.op.name in MUTATING:
+            return self._library(call, call.library) if call.library or not call.op.name else self._method(call)
+        # The full name shows where an import has come to mean another function.
+        name = call.library or call.name
+        tasks = [self.spawn(each, call.written, has_company=False) for each in call.given if each.is_work]
+        if (call.here.context, call.index) in self.scope.awaited_gaps:
+            self.latest_gap = self.emit("gap", call.written, constant(name))
+        return node("hidden", f"call {name}", *tasks)
 
     def coroutine(self, work: Callable[[], Term], place: nodes.Node, name: str = "") -> Term:
         """With a name, it is a gap unless it is run."""
@@ -264,7 +277,7 @@ class Calls(Control):
                 self.change(argument.value, None)
 
     def _construct(self, call: EvaluatedCall, instance: Instance) -> Term:
-        edges = [each for each in call.here.facts(call.index) if type(each) is CallEdge]
+        edges = [each for each in call.facts if type(each) is CallEdge]
         constructor = next((each for each in edges if each.callee.code.graph.name == "__init__"), None)
         if constructor or not instance.scope.is_record:
             made = self.new_object(instance)

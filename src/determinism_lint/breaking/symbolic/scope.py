@@ -1,5 +1,6 @@
 """Chooses the functions to unfold: all that act, and the small ones among the rest."""
 
+from determinism_lint.flow.awaited import awaited_gaps
 from determinism_lint.flow.program import Program, Reaching, facts_of, worked_out
 from determinism_lint.ir.origins import MUTATING
 from determinism_lint.resolve.domain.contexts import Context, Instance
@@ -18,7 +19,9 @@ def issued_by(context: Context, name: str) -> str:
 
 class ExecutionScope:
     def __init__(self, program: Program) -> None:
+        self.awaited_gaps = set(awaited_gaps(program))
         acts = [(context, 0) for context in program.reached if worked_out(context, _acts, _acts)]
+        acts += [(context, 0) for context, _ in self.awaited_gaps if context in program.reached]
         self.acting = set(Reaching(program, acts).points)
         # What starts a workflow is unfolded whatever its size.
         self._sizes = {

@@ -128,10 +128,8 @@ class Sdk(Tasks):
         return is_limited
 
     def _wait(self, call: EvaluatedCall, _: str, __: str) -> Term:
-        written, edge = (
-            call.written,
-            next((each for each in call.here.facts(call.index) if type(each) is CallEdge), None),
-        )
+        written = call.written
+        edge = next((each for each in call.facts if type(each) is CallEdge), None)
 
         def condition() -> Term:
             held = terms.truth(self.invoke(edge, self.bind(edge, call), written)) if edge else FALSE

@@ -86,6 +86,9 @@ class Tasks(Calls):
 
     def awaited(self, term: Term, place: nodes.Node) -> Term:
         if term.form == "hidden" and str(term.label).startswith("call "):
+            # A call that is awaited at once needs only one gap.
+            if self.latest_gap and self.latest_gap is self.steps[-1]:
+                self.latest_gap.kind = ""
             self.emit("gap", place, constant(str(term.label).removeprefix("call ")))
             self.pause(place)
         elif term.form == "call" and self._current:
