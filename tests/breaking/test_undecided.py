@@ -300,7 +300,7 @@ REGISTERED = "STEPS = []\ndef register(step):\n    STEPS.append(step)\nregister(
         ("STEPS = ['a']\nSTEPS += ['b']" + RUN_STEPS, "['b']", "['c']", "STEPS += ['c']"),
         (REGISTERED + RUN_STEPS, "register('a')", "register('c')", "register('c')"),
         ("BY_SIZE = {}\nBY_SIZE[1] = 'a'\n---\nawait do(BY_SIZE[n])", "= 'a'", "= 'c'", "BY_SIZE[1] = 'c'"),
-        ("ONE, TWO = 'a', 'b'\n---\nawait do(ONE)", "'a', 'b'", "'c', 'b'", "ONE, TWO = 'c', 'b'"),
+        ("STEPS = ['a']\nif enum.FAST:\n    STEPS = ['b']" + RUN_STEPS, "['b']", "['c']", "STEPS = ['c']"),
         (
             "class Plan:\n    steps = []\nPlan.steps.append('a')" + RUN_STEPS.replace("STEPS", "Plan.steps"),
             "append('a')",
@@ -358,3 +358,24 @@ def test_an_import_that_gives_an_awaited_name_another_meaning_is_reported(new, r
 def test_an_unresolved_call_may_be_respelled(new, reported):
     text = "import plugins\nfrom plugins import one\n---\n{}\n" + AB
     assert reported(module(text.format("await plugins.one()")), module(text.format(new))) == []
+
+
+SUMMED = "total = 0\n" + "".join(f"if flags[{at}]:\n    total += {at + 11}\n" for at in range(8))
+MATCHED = "match flags[0]:\n" + "".join(f"    case {at}:\n        total = {at + 11}\n" for at in range(14))
+
+
+@pytest.mark.parametrize(
+    ("lead", "old", "new"),
+    [
+        (SUMMED, "total += 11", "total += 100"),
+        (SUMMED, "total = 0", "total = 100"),
+        (SUMMED, "if flags[3]:", "if not flags[3]:"),
+        (MATCHED, "total = 12", "total = 100"),
+    ],
+    ids=["a summand", "the start", "a condition", "one of many cases"],
+)
+def test_an_edit_that_feeds_a_value_with_too_many_cases_is_reported(lead, old, new, reported):
+    text = module("(flags: list)\nnote = 1\n" + lead + branch("total > 20"))
+    assert reported(text, text.replace(old, new)) == [("DET508", new)]
+    assert reported(text, text.replace("note = 1", "note = 2")) == []
+    assert reported(text, text.replace("total", "score")) == []

@@ -92,8 +92,6 @@ class _Outliner:
         unseen = [
             context for term, contexts in unfolder.cut_short.items() if term in self._numbers for context in contexts
         ]
-        # The steps of a function that issues commands are compared, even if one of its values is not.
-        unseen = [context for context in unseen if context not in unfolder.scope.acting]
         state = {term.label for term in self._numbers if term.form == "shared"}
         for (_, name), writers in unfolder.scope.unseen_writes.items():
             unseen += writers if name in state else []

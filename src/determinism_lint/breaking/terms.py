@@ -28,11 +28,12 @@ class Clarity(IntEnum):
 _RECORDED = frozenset(
     {"constant", "input", "result", "attribute", "element", "turn", "offset", "fails", "patched", "choice", "test"}
 )
-_HIDDEN = frozenset({"hidden", "state", "shared", "key", "raises"})
+_HIDDEN = frozenset({"hidden", "sealed", "state", "shared", "key", "raises"})
 NUMBERED = frozenset({"object", "function", "coroutine", "task", "manager", "draw"})
 """Their label only tells them apart within one revision."""
 _PRESENT = (NUMBERED - {"draw"}) | {"record"}
 _CONTAINERS = _PRESENT | {"list", "dict", "shared"}
+_UNSPLIT = _CONTAINERS | {"sealed"}
 _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {"add": operator.add, "sub": operator.sub, "mul": operator.mul}
 COMPARISONS: dict[Label, Callable[[Any, Any], Any]] = {"<": operator.lt, ">": operator.gt, "==": operator.eq}
 _SAME_LENGTH = frozenset({"sorted", "reversed", "list", "tuple", "enumerate", ".items", ".keys", ".values", ".copy"})
@@ -46,8 +47,8 @@ class Term:
         self.form, self.label, self.parts = form, label, parts
         own = Clarity.RECORDED if form in _RECORDED else Clarity.HIDDEN if form in _HIDDEN else Clarity.COMPUTED
         self.clarity: Clarity = max([own, *[each.clarity for each in parts]])
-        self.is_work: bool = form in ("coroutine", "task") or any(each.is_work for each in parts)
-        splits = (each.split for each in parts if each.split and form not in _CONTAINERS)
+        self.is_work: bool = form in ("coroutine", "task") or (form != "sealed" and any(each.is_work for each in parts))
+        splits = (each.split for each in parts if each.split and form not in _UNSPLIT)
         self.split: Term | None = parts[0] if form == "choice" else next(splits, None)
         """The condition of the first choice in it."""
         self.choices: int = (form == "choice") + sum([each.choices for each in parts]) if self.split else 0

@@ -65,8 +65,19 @@ class Paths:
         """The terms that stand for a value which was too large to follow, with the functions that compute it."""
 
     def too_large(self, label: str, context: Context, *given: Term) -> Term:
-        self.cut_short.setdefault(term := terms.node("hidden", label, *given), set()).add(context)
+        term = terms.node("hidden", label, *given)
+        self.cut_short.setdefault(term, set()).add(context)
         return term
+
+    def _sealed(self, value: Term, label: str) -> Term:
+        """Returns a term for a value with too many cases, which the comparison then does not split into them.
+
+        In a function that issues commands the term keeps the value as its part, so it changes just when what feeds it
+        does. In any other function, every edit counts.
+        """
+        if self.here.is_acting:
+            return terms.node("sealed", "", value)
+        return self.too_large(label, self.here.context)
 
     def begin(self, values: dict[Hashable, Term]) -> CommandStep:
         """Returns a step whose successor is the first one."""
@@ -79,7 +90,7 @@ class Paths:
         place = source.place(node, None if kind in ("test", "await") else self.here.caller)
         step = CommandStep(kind, place, source.shown(node), self.here.context.code.graph.name)
         if kind in ("test", "wait") and term.choices > MOST_CHOICES:
-            term = terms.truth(self.too_large(step.text, self.here.context))
+            term = terms.truth(self._sealed(term, step.text))
         if self.path.ends:
             self.lead_to(len(self.steps))
             self.steps.append(step)
@@ -167,23 +178,31 @@ class Paths:
         return self.path.values.pop(VALUE, NONE)
 
     def _join(self, other: SymbolicPath, is_crowd: bool) -> None:
+        """Merges another path into the current one."""
         path, shared = self.path, 0
         while shared < min(len(path.taken), len(other.taken)) and path.taken[shared] is other.taken[shared]:
             shared += 1
         ours, theirs = path.taken[shared:], other.taken[shared:]
         are_opposite = bool(ours and theirs) and terms.negated(ours[0]) is theirs[0]
-        test = theirs[0] if are_opposite else _all_of(theirs)
-        differing = [key for key, value in other.values.items() if path.values.get(key) is not value]
-        for key in (*differing, *path.values.keys() - other.values.keys()):
-            first, second = other.values.get(key), path.values.get(key)
-            if first and second and is_crowd and not (first.is_work or second.is_work):
-                path.values[key] = self.too_large(f"merged in {self.here.context.code.graph.name}", self.here.context)
-            else:
-                missing = UNSET if type(key) is StoreKey else terms.EMPTY if key in _LISTS else first or second or NONE
-                path.values[key] = terms.choice(test, first or missing, second or missing)
-        is_whole = is_crowd or (are_opposite and len(ours) == len(theirs) == 1)
-        path.taken = path.taken[:shared] + (() if is_whole else (terms.either(_all_of(theirs), _all_of(ours)),))
+        self._join_values(other, theirs[0] if are_opposite else _all_of(theirs), is_crowd)
+        path.taken = path.taken[:shared]
+        if not (is_crowd or (are_opposite and len(ours) == len(theirs) == 1)):
+            path.taken += (terms.either(_all_of(theirs), _all_of(ours)),)
         path.ends += other.ends
+
+    def _join_values(self, other: SymbolicPath, test: Term, is_crowd: bool) -> None:
+        """Gives each variable the other path's value where the test holds."""
+        values = self.path.values
+        differing = [key for key, value in other.values.items() if values.get(key) is not value]
+        for key in (*differing, *values.keys() - other.values.keys()):
+            first, second = other.values.get(key), values.get(key)
+            if type(key) is StoreKey:
+                missing = UNSET
+            else:
+                missing = terms.EMPTY if key in _LISTS else first or second or NONE
+            values[key] = terms.choice(test, first or missing, second or missing)
+            if first and second and is_crowd and not (first.is_work or second.is_work):
+                values[key] = self._sealed(values[key], f"merged in {self.here.context.code.graph.name}")
 
 
 def _all_of(tests: tuple[Term, ...]) -> Term:
