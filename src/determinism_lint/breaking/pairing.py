@@ -9,7 +9,7 @@ from determinism_lint.breaking.command_graph import CommandGraph, SourceRange
 from determinism_lint.breaking.findings import Findings, error_in, stand_in, undecided
 from determinism_lint.breaking.revisions.choosing import Revisions
 from determinism_lint.breaking.revisions.edited_code import EditedLines, edits_between, imports_of
-from determinism_lint.breaking.revisions.overlay import Overlay
+from determinism_lint.breaking.revisions.overlay import MARKER, Overlay, ancestors
 from determinism_lint.breaking.stored_graphs import FileGraphs, StoredGraph, StoredGraphs, files_read
 from determinism_lint.breaking.wording import UNDECIDED
 from determinism_lint.errors import FileChangedError
@@ -146,12 +146,15 @@ class _Comparer:
 
         A project that already had several workflows of one name keeps them apart in some other way.
         """
-        settings = self._job.settings
         for new in added:
             namesakes = [each for each in earlier if each.name == new.name]
-            namesakes = [each for each in namesakes if settings[each.place.path].root == settings[new.place.path].root]
+            namesakes = [each for each in namesakes if self._project_of(each) == self._project_of(new)]
             if len(namesakes) == 1:
                 yield namesakes[0], new
+
+    def _project_of(self, workflow: StoredGraph) -> str:
+        folders = ancestors(workflow.place.path)
+        return next((each for each in folders if self._new.workspace.is_file(os.path.join(each, MARKER))), "")
 
     def _check_known(self, path: str, new: FileGraphs) -> None:
         """A workflow whose file the earlier revision cannot have would be compared with itself."""
