@@ -8,7 +8,7 @@ from determinism_lint.breaking.breakages import Breakage
 from determinism_lint.breaking.command_graph import CommandGraph, SourceRange
 from determinism_lint.breaking.findings import Findings, error_in, stand_in, undecided
 from determinism_lint.breaking.revisions.choosing import Revisions
-from determinism_lint.breaking.revisions.edited_code import EditedLines, edits_between, imports_of
+from determinism_lint.breaking.revisions.edited_code import EditedLines, edits_between, new_imports
 from determinism_lint.breaking.revisions.overlay import MARKER, Overlay, ancestors
 from determinism_lint.breaking.stored_graphs import FileGraphs, StoredGraph, StoredGraphs, files_read
 from determinism_lint.breaking.wording import UNDECIDED
@@ -238,8 +238,7 @@ class _Comparer:
         edits = edits_between(old.reached, new.reached, self._modules, new.place)
         if not edits and old.libraries != new.libraries:
             # No statement that runs is edited, so an import has come to mean something else.
-            names = set(new.libraries).difference(old.libraries)
-            return imports_of(names, new.reached, self._new.modules) or [[new.place]]
+            return new_imports(new.reached, self._modules) or [[new.place]]
         return edits
 
     def _report_loss(self, old: CommandGraph) -> None:

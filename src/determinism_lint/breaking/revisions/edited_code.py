@@ -45,18 +45,26 @@ def edits_between(
     return edits or ([[home]] if before.keys() - after.keys() else [])
 
 
-def imports_of(names: Collection[str], reached: Collection[Reached], modules: Modules) -> list[EditedLines]:
-    """Finds the statements of the reached files that import one of these dotted names, or a module that holds one."""
+def new_imports(reached: Collection[Reached], modules: tuple[Modules, Modules]) -> list[EditedLines]:
+    """Finds the imports of the reached files that give a name another meaning than it had."""
     found = []
     for path in sorted({each.place.path for each in reached}):
-        for node in nodes.walk(modules.load(path).summary.body):
-            if type(node) is nodes.Import:
-                imported = tuple(
-                    f"{node.module}.{each.name}." if node.module else f"{each.name}." for each in node.aliases
-                )
-                if any(f"{name}.".startswith(imported) for name in names):
-                    found.append([SourceRange(path, node.start, node.end)])
+        if modules[0].workspace.digest(path) != modules[1].workspace.digest(path):
+            before, after = [_imports(each.load(path)) for each in modules]
+            for name, (origin, place) in after.items():
+                if name in before and before[name][0] != origin:
+                    found.append([place])
     return found
+
+
+def _imports(module: Module) -> dict[str, tuple[str, SourceRange]]:
+    """Maps each imported name to what it stands for, and to its statement."""
+    statements = [each for each in nodes.walk(module.summary.body) if type(each) is nodes.Import]
+    return {
+        alias.renamed or alias.name: (f"{each.module}.{alias.name}", SourceRange(module.path, each.start, each.end))
+        for each in statements
+        for alias in each.aliases
+    }
 
 
 def _differences(old: list[_Statement], new: list[_Statement]) -> Iterator[EditedLines]:
