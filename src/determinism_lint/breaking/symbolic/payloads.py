@@ -1,13 +1,13 @@
 """Reads what a workflow and its activities expect of their payloads."""
 
-import re
 from collections.abc import Callable
 
 from determinism_lint.breaking.command_graph import PayloadModel, Shape, Slot
 from determinism_lint.breaking.symbolic.calls import Calls
+from determinism_lint.breaking.symbolic.model_settings import ModelSettings, has_validator, literal_strings
 from determinism_lint.breaking.symbolic.sources import place_of
 from determinism_lint.breaking.terms import Term
-from determinism_lint.ir.files import Code
+from determinism_lint.ir.files import Code, Site
 from determinism_lint.ir.model import Type
 from determinism_lint.resolve.domain.abstract_values import ordered
 from determinism_lint.resolve.domain.contexts import Class, ClassScope, Function
@@ -18,13 +18,6 @@ ANY = (Shape("any"),)
 _SCALARS = ("str", "int", "float", "bool", "None")
 _LISTS = ("list", "List", "Sequence", "set", "Set", "frozenset")
 _MAPPINGS = ("dict", "Dict", "Mapping")
-_MEMBER = re.compile(r"""^[ \t]+(\w+)[ \t]*=[ \t]*(?:["']([^"'\n]*)["'])?""", re.MULTILINE)
-_LITERAL = re.compile(r"Literal\[([^\]]*)")
-_QUOTED = re.compile(r"""["']([^"'\n]*)["']""")
-_FORBIDS = re.compile(r"""extra["']?\s*[=:]\s*(?:["']|Extra\.)forbid""")
-_ADAPTS = re.compile(
-    r"""model_validator\(\s*mode\s*=\s*["'](?:before|wrap)|pre\s*=\s*True|def _missing_|AliasChoices"""
-)
 
 
 class Payloads:
@@ -51,46 +44,61 @@ class Payloads:
             model.slots[parameter.name if self._by_name else f"{key} {at}"] = slot
         return key, list(model.slots)
 
-    def shapes(self, annotation: Type | None, place: Code, text: str = "") -> tuple[Shape, ...]:
-        """`text` is the source that holds the annotation."""
+    def shapes(self, annotation: Type | None, place: Code, field: Site | None = None) -> tuple[Shape, ...]:
+        """Returns the types that an annotation admits. `field` is its statement, if it declares a model's field."""
         if annotation is None:
             return ANY
         name, arguments = annotation.name.rpartition(".")[2], annotation.arguments
         if name in ("|", "Union", "Optional"):
-            members = [each for argument in arguments for each in self.shapes(argument, place, text)]
-            return (*members, *[Shape("None")] * (name == "Optional"))
-        if name == "Annotated" and arguments:
-            return ANY if "Validator" in text else self.shapes(arguments[0], place, text)
-        if name == "Literal" and (choices := _QUOTED.findall(" ".join(_LITERAL.findall(text)))):
-            return (Shape("choice", choices=tuple(choices)),)
+            members = tuple(each for argument in arguments for each in self.shapes(argument, place, field))
+            return (*members, Shape("None")) if name == "Optional" else members
+        if name in ("Annotated", "Literal"):
+            return self._of_special_form(name, arguments, place, field)
         if name in (*_LISTS, *_MAPPINGS):
-            inner = self.shapes(arguments[-1], place, text) if arguments else ANY
+            inner = self.shapes(arguments[-1], place, field) if arguments else ANY
             return (Shape("list" if name in _LISTS else "dict", inner=inner),)
         if name in _SCALARS:
             return (Shape(name),)
         meant = list(ordered(names.spelled(self._unfolder.reader, place, annotation.name)))
         return self._of_class(meant[0].scope) if len(meant) == 1 and type(meant[0]) is Class else ANY
 
+    def _of_special_form(
+        self, name: str, arguments: tuple[Type, ...], place: Code, field: Site | None
+    ) -> tuple[Shape, ...]:
+        """Reads `Annotated` or `Literal`, whose values the graph does not keep, from the field's statement."""
+        statement = self._unfolder.sources.statement(field)[1] if field else None
+        if name == "Literal":
+            choices = literal_strings(statement) if statement else []
+            return (Shape("choice", choices=tuple(choices)),) if choices else ANY
+        if not arguments or (statement and has_validator(statement)):
+            return ANY
+        return self.shapes(arguments[0], place, field)
+
     def _of_class(self, scope: ClassScope) -> tuple[Shape, ...]:
         is_pydantic = any(base.startswith("pydantic") for base in scope.library_bases)
         key = f"{scope.file.path} {scope.name} {'pydantic' if is_pydantic else ''}"
         if key in self.models:
             return (Shape("model", key),)
-        text = "\n".join([each.code.whole_site.text for each in scope.order])
-        if classes.has_role(self._unfolder.reader, scope, "enumeration") and not _ADAPTS.search(text):
-            members = _MEMBER.findall(text)
-            is_text = all(value for _, value in members)
-            return (Shape("choice" if is_text else "any", choices=tuple([value or name for name, value in members])),)
-        if not scope.is_record or any("RootModel" in base for base in scope.library_bases):
+        reader = self._unfolder.reader
+        is_enumeration = classes.has_role(reader, scope, "enumeration")
+        is_model = scope.is_record and not any("RootModel" in base for base in scope.library_bases)
+        if not (is_enumeration or is_model):
             return ANY
-        forbids = bool(_FORBIDS.search(text)) or (self._by_name and not is_pydantic)
-        adapts = scope.has_unknown_base or bool(_ADAPTS.search(text))
+        settings = ModelSettings(scope, reader.heap, self._unfolder.sources, is_enumeration=is_enumeration)
+        if is_enumeration:
+            choices = tuple(value or name for name, value in settings.members.items())
+            shape = Shape("choice" if all(settings.members.values()) else "any", choices=choices)
+            return ANY if settings.adapts else (shape,)
+        forbids = settings.forbids_extras or (self._by_name and not is_pydantic)
+        adapts = scope.has_unknown_base or settings.adapts
         model = self.models[key] = PayloadModel(place_of(scope.code.name_site), scope.name, {}, forbids, adapts)
         for name, member in records.fields(scope).items():
             if not name.startswith("_") and member.field.type:
-                site, default = member.code.whole_site, self._unfolder.default_of(member)
-                is_converted = member.field.validators or re.search(rf"""validator\([^)]*["']{name}["']""", text)
-                shapes = ANY if is_converted else self.shapes(member.field.type, member.code, site.text)
-                number = None if default is None else self._number(default)
-                model.slots[name] = Slot(place_of(site), name, shapes, number, member.field.aliases)
+                model.slots[name] = self._slot(member, is_validated=name in settings.validated)
         return (Shape("model", key),)
+
+    def _slot(self, member: records.Member, *, is_validated: bool) -> Slot:
+        field, site, default = member.field, member.code.whole_site, self._unfolder.default_of(member)
+        shapes = ANY if is_validated or field.validators else self.shapes(field.type, member.code, site)
+        number = None if default is None else self._number(default)
+        return Slot(place_of(site), field.name, shapes, number, field.aliases)

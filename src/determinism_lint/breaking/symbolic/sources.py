@@ -33,6 +33,7 @@ class ParsedText:
 class ParsedTexts:
     def __init__(self) -> None:
         self._parsed: dict[Site, ParsedText] = {}
+        self._statements: dict[Site, ParsedText] = {}
         self._indexes: dict[Code, dict[tuple[str, int, int], int]] = {}
 
     def expression(self, site: Site) -> tuple[ParsedText, nodes.Expression]:
@@ -42,18 +43,19 @@ class ParsedTexts:
         assert isinstance(statement, nodes.Evaluate)
         return self._parsed[site], statement.value
 
-    def function(self, code: Code) -> tuple[ParsedText, nodes.FunctionDef]:
-        site = code.whole_site
-        if not code.graph.name:
-            source, found = self.expression(site)
-            assert isinstance(found, nodes.FunctionDef)
-            return source, found
-        if site not in self._parsed:
+    def statement(self, site: Site) -> tuple[ParsedText, nodes.Statement]:
+        """Parses the statement from the start of its line, so that its body keeps its indentation."""
+        if site not in self._statements:
             start = site.file.text.rfind("\n", 0, site.start) + 1
-            self._parsed[site] = ParsedText(site.file, start, site.file.text[start : site.end])
-        statement = self._parsed[site].statement
-        assert isinstance(statement, nodes.FunctionDef)
-        return self._parsed[site], statement
+            if site.file.text[start : site.start].strip():
+                start = site.start
+            self._statements[site] = ParsedText(site.file, start, site.file.text[start : site.end])
+        return self._statements[site], self._statements[site].statement
+
+    def function(self, code: Code) -> tuple[ParsedText, nodes.FunctionDef]:
+        source, found = self.statement(code.whole_site) if code.graph.name else self.expression(code.whole_site)
+        assert isinstance(found, nodes.FunctionDef)
+        return source, found
 
     def operations(self, code: Code) -> dict[tuple[str, int, int], int]:
         """By their kind and their place in the file."""
