@@ -379,3 +379,12 @@ def test_an_edit_that_feeds_a_value_with_too_many_cases_is_reported(lead, old, n
     assert reported(text, text.replace(old, new)) == [("DET508", new)]
     assert reported(text, text.replace("note = 1", "note = 2")) == []
     assert reported(text, text.replace("total", "score")) == []
+
+
+def test_a_gated_retry_does_not_feed_a_value_with_too_many_cases(reported):
+    retry = "try:\n        await do(c)\n    except ActivityError:\n        if not (n and workflow.patched('again')):\n"
+    retry += "            raise\n        await do(c)"
+    text = "async def call(n):\n    {}\n---\n(flags: list)\n"
+    text += "try:\n    await call(flags)\n    more = 1\nexcept ActivityError:\n    more = 2\n"
+    text += SUMMED + branch("total > more")
+    assert reported(module(text.format("await do(c)")), module(text.format(retry))) == []

@@ -81,20 +81,35 @@ class Sides:
         return read[number]
 
     def _for_old_runs(self, side: Side, term: Term, read: dict[int, Term]) -> Term:
+        """Settles what an open run cannot have: a new patch, a new signal, a new field or a new choice."""
         name, is_new = str(term.label), side is self.new
-        if term.form == "patched":
-            identity = term.parts[0].label
-            return TRUE if identity in self.settled else FALSE if identity in self.new_patches else term
-        if term.form == "shared":
-            is_written = not self._writers.isdisjoint(each.label for each in term.parts[1:])
-            return node("state", self._renamed.get(name, name) if is_new else name) if is_written else term.parts[0]
-        if term.form == "attribute" and is_new and name in self._fitting.added and term not in self.old.known:
+        match term.form:
+            case "patched" if term.parts[0].label in self.settled:
+                return TRUE
+            case "patched" if term.parts[0].label in self.new_patches:
+                return FALSE
+            case "shared" if self._writers.isdisjoint(each.label for each in term.parts[1:]):
+                return term.parts[0]
+            case "shared":
+                return node("state", self._renamed.get(name, name) if is_new else name)
+            case "sealed":
+                # Any edit of error handling reshapes the path conditions in it, even one that a patch gates.
+                return terms.without_failures(term)
+            case "attribute":
+                return self._field_for_old_runs(side, term, read)
+            case "test" if is_new and term.label == "==" and term not in self.old.known:
+                return FALSE if term.parts[1].label in self._fitting.new_choices else term
+        return term
+
+    def _field_for_old_runs(self, side: Side, term: Term, read: dict[int, Term]) -> Term:
+        """Puts the default in the place of a field that old payloads lack, or may lack."""
+        name, is_new = str(term.label), side is self.new
+        if is_new and name in self._fitting.added and term not in self.old.known:
             if name not in self._old_fields or not term.split:
                 return self._term(side, self._fitting.added[name], read)
-        elif term.form == "attribute" and name in self._flipped and _is_input(term):
-            return terms.choice(node("fails", "left out", term), self._flipped[name][is_new], term)
-        if term.form == "test" and is_new and term.label == "==" and term not in self.old.known:
-            return FALSE if term.parts[1].label in self._fitting.new_choices else term
+        elif name in self._flipped and _is_input(term):
+            before, after = self._flipped[name]
+            return terms.choice(node("fails", "left out", term), after if is_new else before, term)
         return term
 
     def _renamed_state(self) -> dict[str, str]:

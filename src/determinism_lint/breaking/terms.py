@@ -284,6 +284,14 @@ def picked(term: Term, test: Term, outcome: bool) -> Term:
 
 
 @cache
+def without_failures(term: Term) -> Term:
+    """Returns what the term is in a run in which no command fails and no code raises."""
+    if term.form == "raises" or (term.form == "fails" and not term.label):
+        return FALSE
+    return make(term.form, term.label, [without_failures(each) for each in term.parts]) if term.parts else term
+
+
+@cache
 def replaced(term: Term, old: Term, new: Term) -> Term:
     """Among the outcomes of its choices."""
     if term.form == "choice":
