@@ -105,3 +105,37 @@ def test_a_new_class_may_reuse_a_name_that_identifies_no_single_workflow(others,
         write({name: text, f"../old/{name}": text})
     write({"new/orders.py": module(AB).replace("do(a)", "do(c)")})
     assert codes(AGAINST) == []
+
+
+LONG = "x" * 300
+CHILD = "await workflow.execute_child_workflow(Child.run, id={})\nawait do(b)"
+
+
+@pytest.mark.parametrize(
+    ("text", "old", "new"),
+    [
+        (CHILD, "f'x-{n}-y'", "(f'x-'  # it's {the} lead\n    f'{(n)}' \"-y\")"),
+        (CHILD, f"'{LONG}'", f'"{LONG}"'),
+        ("if str(n)[{}] == 'x':\n    await do(a)\nawait do(b)", "1::2", "(1) : :  # odd: yes\n    2"),
+    ],
+    ids=["an f-string", "a long string", "a slice"],
+)
+def test_comments_and_layout_change_no_value(text, old, new, write, codes):
+    write({"../old/flow.py": module(text.format(old)), "flow.py": module(text.format(new))})
+    assert codes(AGAINST) == []
+
+
+@pytest.mark.parametrize(("old", "new"), [("1:", ":1"), (":1", "::1")])
+def test_the_place_of_a_bound_in_a_slice_counts(old, new, write, codes):
+    text = "if str(n)[{}] == 'x':\n    await do(a)\nawait do(b)"
+    write({"../old/flow.py": module(text.format(old)), "flow.py": module(text.format(new))})
+    assert codes(AGAINST) == ["DET508"]
+
+
+def test_a_fix_gates_no_statement_whose_layout_alone_has_changed(write, findings):
+    before = "if n:\n    await do(a)\n    await do(b)\nelse:\n    pass\nawait do(d)"
+    after = "if (n):  # Any.\n    await do((a))\n    await do(c)\n    await do(b)\nelse:\n    pass\nawait do(d,)"
+    write({"../old/flow.py": module(before), "flow.py": module(after)})
+    [finding] = findings(AGAINST)
+    [edit] = finding["fix"]["edits"]
+    assert edit["content"].split() == ["if", 'workflow.patched("run-c"):', "await", "do(c)"]

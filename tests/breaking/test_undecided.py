@@ -1,7 +1,6 @@
 """DET508: a changed workflow is either compared to its end, or reported."""
 
 import os
-from types import SimpleNamespace
 
 import pytest
 from edits import AB, branch, module
@@ -180,7 +179,7 @@ def test_an_import_that_names_another_library_is_an_edit(limit, reported):
 
 
 def test_the_text_does_where_this_python_cannot_parse_it(limit, reported, monkeypatch):
-    monkeypatch.setattr(edited_code, "ast", SimpleNamespace(parse=lambda _: compile("(", "", "exec")))
+    monkeypatch.setattr(edited_code, "parsed", lambda _: None)
     assert reported(LARGE, LARGE.replace("day > LIMIT", "day < LIMIT")) == [("DET508", "return day < LIMIT")]
     assert reported(LARGE, LARGE.replace("await do(c)", "# The third.\n        await do(c)")) == []
 

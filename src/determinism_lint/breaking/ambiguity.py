@@ -68,7 +68,7 @@ class Ambiguity:
 
     def are_alike(self, old: CommandStep, ours: Term, new: CommandStep, theirs: Term) -> bool:
         """Whether a test is written as before, and only what feeds it from afar is no longer known to be the same."""
-        if old.text != new.text or "constant" in (ours.form, theirs.form) or subject_of(ours) is subject_of(theirs):
+        if old.syntax != new.syntax or "constant" in (ours.form, theirs.form) or subject_of(ours) is subject_of(theirs):
             return False
         pairs = (subject_of(ours), self._sides.new), (subject_of(theirs), self._sides.old)
         return any(subject.clarity is Clarity.HIDDEN and subject not in other.known for subject, other in pairs)

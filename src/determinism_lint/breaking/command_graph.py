@@ -12,6 +12,8 @@ ENDINGS = ("end", "failure", "continuation", "blocked", "cut")
 END, FAILURE, CONTINUATION, BLOCKED, CUT = range(len(ENDINGS))
 ANY_HANDLER = "*"
 """Among the writers of some state: code that was not unfolded."""
+EXCEPT = "except "
+"""The `syntax` of an `except` clause starts with this."""
 
 Order = Literal["serial", "overlapped", "in a task"]
 
@@ -44,7 +46,9 @@ class CommandStep(Struct, array_like=True, eq=False, gc=False):
     """A command; an ending; `test`, `wait`, `await`, `draw`, or a `gap`, which may hide commands."""
     place: SourceRange = NOWHERE
     text: str = ""
-    """Its source, shortened."""
+    """This is the step's source, shortened for messages. No verdict rests on it."""
+    syntax: str = ""
+    """Steps that are written alike share this key, whatever their comments and layout."""
     function: str = ""
     term: int = 0
     """The name or the condition."""

@@ -150,7 +150,8 @@ class _Judge:
         is_added = len(theirs) >= len(ours)
         more, fewer = (theirs, ours) if is_added else (ours, theirs)
         step = next(
-            (each for each in more if each.text not in [own.text for own in fewer]), more[0] if more else divergence.new
+            (each for each in more if each.syntax not in [own.syntax for own in fewer]),
+            more[0] if more else divergence.new,
         )
         places = (None, step.place) if is_added else (step.place, None)
         return found(
@@ -224,7 +225,7 @@ def _changed_test(own: dict[Term, CommandStep], others: dict[Term, CommandStep],
     steps = [(atom, step) for atom, step in reversed(own.items()) if atom.form != "fails" or atom.label]
     unknown = [step for atom, step in steps if atom not in others and atom not in other.known]
     flipped = [step for atom, step in steps if atom.form == "fails"]
-    written = [step for _, step in steps if step.text not in other.tests and not step.text.startswith("asyncio.")]
+    written = [step for _, step in steps if step.syntax not in other.tests and not step.text.startswith("asyncio.")]
     return next(iter(unknown + flipped + written), None)
 
 

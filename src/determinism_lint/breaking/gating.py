@@ -7,6 +7,7 @@ from itertools import count
 
 from determinism_lint.breaking.breakages import Breakage
 from determinism_lint.breaking.command_graph import SourceRange
+from determinism_lint.breaking.layout import normal_form
 from determinism_lint.findings import Fix
 from determinism_lint.fixes.edits import Replacement, Splice, as_edits
 from determinism_lint.fixes.imports import Imports
@@ -47,7 +48,7 @@ class _Gate:
         self._old, self._new, self._function, self._api = old, new, function, api
 
     def fix(self, old: Statements, new: Statements, breakage: Breakage) -> Fix | None:
-        ours, theirs = [self._old.text_of(each) for each in old], [self._new.text_of(each) for each in new]
+        ours, theirs = [_syntax(self._old, each) for each in old], [_syntax(self._new, each) for each in new]
         first = _shared(ours, theirs)
         last = _shared(ours[first:][::-1], theirs[first:][::-1])
         removed, added = old[first : len(old) - last], new[first : len(new) - last]
@@ -76,7 +77,7 @@ class _Gate:
 
     def _only_changed_block(self, old: nodes.Statement, new: nodes.Statement) -> tuple[Statements, Statements] | None:
         for ours, theirs in zip(nodes.blocks(old), nodes.blocks(new), strict=False):
-            if ours and theirs and _around(self._old, old, ours) == _around(self._new, new, theirs):
+            if ours and theirs and _syntax(self._old, old, ours) == _syntax(self._new, new, theirs):
                 return ours, theirs
         return None
 
@@ -90,7 +91,7 @@ class _Gate:
             if type(each) is nodes.Attribute and nodes.dotted(each.value) == "self"
         }
         if not _names(removed) <= known or not all(
-            re.search(rf"\b{each}\b", self._new.source.text) for each in methods
+            re.search(rf"\b{each}\b", self._new.source.code) for each in methods
         ):
             return False
         end = added[-1].end if added else function.end
@@ -121,7 +122,7 @@ class _Gate:
         outline = self._codebase.syntax(module.path)
         if root != "temporalio" and root not in module.bindings:
             return None
-        if root == "temporalio" and not re.search(r"^import temporalio\.workflow$", module.source.text, re.MULTILINE):
+        if root == "temporalio" and not _imports_patch_api(module):
             addition = Replacement(outline, (), ("import temporalio.workflow",), "")
             splices += Imports(self._codebase, outline).splices([addition])
         return Fix("unsafe", f"Put the edit behind `{call}`", module.path, tuple(as_edits(outline, splices)))
@@ -147,8 +148,21 @@ def _holds(block: Statements, module: Module, place: SourceRange | None) -> bool
     return any(block[0].start <= each.start and each.end <= block[-1].end for each in call_chain)
 
 
-def _around(module: Module, statement: nodes.Statement, block: Statements) -> tuple[str, str]:
-    return module.source.text[statement.start : block[0].start], module.source.text[block[-1].end : statement.end]
+def _syntax(module: Module, statement: nodes.Statement, without: Statements = ()) -> str:
+    """Returns the statement's normal form, with `pass` in the place of one of its blocks if that is given."""
+    text = module.source.text
+    line = text[text.rfind("\n", 0, statement.start) + 1 : statement.start]
+    indent = line[: len(line) - len(line.lstrip())]
+    if without:
+        return normal_form(
+            f"{indent}{text[statement.start : without[0].start]}pass{text[without[-1].end : statement.end]}"
+        )
+    return normal_form(indent + module.text_of(statement))
+
+
+def _imports_patch_api(module: Module) -> bool:
+    imports = [each for each in module.summary.body if type(each) is nodes.Import and not each.module]
+    return any(alias.name == "temporalio.workflow" and not alias.renamed for each in imports for alias in each.aliases)
 
 
 def _line_end(text: str, offset: int) -> int:

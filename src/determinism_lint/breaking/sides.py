@@ -41,7 +41,7 @@ class Side:
 
     @cached_property
     def tests(self) -> set[str]:
-        return {step.text for step in self.steps if step.kind == "test"}
+        return {step.syntax for step in self.steps if step.kind == "test"}
 
     def _reached(self, pending: list[int]) -> set[int]:
         found: set[int] = set()

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from determinism_lint.breaking.ambiguity import Ambiguity, Tests, doubt_of_error, doubt_of_value, is_same_call
 from determinism_lint.breaking.assumptions import Assumptions, are_consistent, decide, resolved
-from determinism_lint.breaking.command_graph import COMMANDS, CommandStep, HandlerGraph
+from determinism_lint.breaking.command_graph import COMMANDS, EXCEPT, CommandStep, HandlerGraph
 from determinism_lint.breaking.sides import Side, Sides
 from determinism_lint.breaking.terms import NONE, TRUE, Label, Term, node
 
@@ -222,7 +222,9 @@ class Walk:
         history = move.state.history._replace(unawaited=None) if old.kind == "wait" else move.state.history
         is_same = ours and theirs and sides.old.terms[old.term] is sides.new.terms[new.term]
         is_tangled = len(move.state.assumed) >= MOST_ASSUMED
-        is_same = is_same or (len(move.state.assumed) >= MOST_ASSUMED // 2 and old.text == new.text and ours is theirs)
+        is_same = is_same or (
+            len(move.state.assumed) >= MOST_ASSUMED // 2 and old.syntax == new.syntax and ours is theirs
+        )
         if ours and theirs and (is_same or self._ambiguity.are_alike(old, ours, new, theirs)):
             if not is_same:
                 self._part("commands", move, old, new, doubt_of_value(new))
@@ -239,8 +241,8 @@ class Walk:
             is_extra = (
                 ours
                 and theirs
-                and (old.text in self._ahead(new) or theirs not in sides.old.known)
-                and old.text != new.text
+                and (old.syntax in self._ahead(new) or theirs not in sides.old.known)
+                and old.syntax != new.syntax
             )
             self._assume(move, (theirs if is_extra else ours or theirs) or NONE)
 
@@ -248,7 +250,7 @@ class Walk:
         """The tests of the new code from this one to the next commands."""
         if test not in self._tests_ahead:
             following = [self._new.steps[at] for at in (test.then, test.otherwise)]
-            self._tests_ahead[test] = {test.text}.union(
+            self._tests_ahead[test] = {test.syntax}.union(
                 *[self._ahead(each) for each in following if each.kind in TESTS]
             )
         return self._tests_ahead[test]
@@ -304,7 +306,7 @@ class Walk:
             ours, theirs = move.lone_tests()
             if any(each.kind == "wait" for each in ours) and not any(each.kind == "wait" for each in theirs):
                 self._part("marker", move, old, new)
-        if assumed and (old.function, old.text) != (new.function, new.text) and (doubt := self._doubt(move)):
+        if assumed and (old.function, old.syntax) != (new.function, new.syntax) and (doubt := self._doubt(move)):
             return self._part("commands", move, old, new, doubt)  # the two may only look alike
         markers = (
             history.markers | {name.label} if old.kind in MARKERS and name.label in self._watched else history.markers
@@ -330,7 +332,7 @@ class Walk:
             only = side if step.kind in COMMANDS and side.command(step) not in other.sites else only
         lone = move.lone_tests()
         for (side, step, _), tests in zip(pairs, lone, strict=True):
-            guesses = [each for each in tests if each.is_guessed and not each.text.startswith("except")]
+            guesses = [each for each in tests if each.is_guessed and not each.syntax.startswith(EXCEPT)]
             if guesses and (step.kind == "failure" or step.handles_error) and only is not side:
                 return doubt_of_error(guesses[-1])
         return self._ambiguity.about(*lone, self._fixed + move.state.assumed, only)

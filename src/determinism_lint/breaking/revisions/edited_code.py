@@ -1,13 +1,14 @@
 """Finds the edited statements in the code that a workflow reaches. Comments, docstrings and layout do not count."""
 
 import ast
-import warnings
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
 from determinism_lint.breaking.command_graph import Reached, SourceRange
+from determinism_lint.breaking.layout import parsed
 from determinism_lint.findings import Position
 from determinism_lint.project.modules import Module, Modules
 from determinism_lint.syntax import nodes
@@ -94,13 +95,13 @@ class _Reader:
             self._heads = self._bodies = set(range(len(self._source.lines) + 1))
 
     def read(self) -> None:
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                tree = ast.parse(self._source.text)
-            for statement in tree.body:
-                self._visit(statement, "", "", is_inside=False)
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            self._read_lines()
+        if tree := parsed(self._source.text):
+            # An expression may be too deep to print.
+            with suppress(RecursionError):
+                for statement in tree.body:
+                    self._visit(statement, "", "", is_inside=False)
+                return
+        self._read_lines()
 
     def _read_lines(self) -> None:
         """The syntax may be newer than this Python, and then the text has to do."""

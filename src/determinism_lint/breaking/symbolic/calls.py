@@ -13,7 +13,7 @@ from determinism_lint.breaking.symbolic.scope import issued_by
 from determinism_lint.breaking.symbolic.sources import Invocation, digest
 from determinism_lint.breaking.terms import EMPTY, FALSE, NONE, TRUE, Term, constant, hidden, node
 from determinism_lint.ir.files import Code
-from determinism_lint.ir.origins import MUTATING
+from determinism_lint.ir.origins import MUTATING, spelling
 from determinism_lint.resolve.domain import abstract_values
 from determinism_lint.resolve.domain.contexts import Context, Function, Instance
 from determinism_lint.resolve.domain.facts import CallEdge, Gap, LibraryCall, Scheduled
@@ -195,7 +195,7 @@ class Calls(Control):
     def default_of(self, member: records.Member) -> Term | None:
         field, statement = member.field, member.statement(self.reader)
         if field.factory is not None:
-            is_empty = member.code.site(field.factory).text in ("list", "dict", "set", "tuple")
+            is_empty = spelling(member.code.ops, field.factory) in ("list", "dict", "set", "tuple")
             return EMPTY if is_empty else hidden(field.name)
         if field.default is None or member.code.ops[field.default].labels == ("ellipsis",):
             return None

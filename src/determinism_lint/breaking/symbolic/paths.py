@@ -88,9 +88,9 @@ class Paths:
     def emit(self, kind: str, node: nodes.Node, term: Term = NONE, detail: Term = NONE) -> CommandStep:
         source = self.here.source
         place = source.place(node, None if kind in ("test", "await") else self.here.caller)
-        step = CommandStep(kind, place, source.shown(node), self.here.context.code.graph.name)
+        step = CommandStep(kind, place, source.shown(node), source.syntax(node), self.here.context.code.graph.name)
         if kind in ("test", "wait") and term.choices > MOST_CHOICES:
-            term = terms.truth(self._sealed(term, step.text))
+            term = terms.truth(self._sealed(term, step.syntax))
         if self.path.ends:
             self.lead_to(len(self.steps))
             self.steps.append(step)

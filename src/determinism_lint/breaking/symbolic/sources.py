@@ -3,7 +3,8 @@
 from functools import cached_property
 from hashlib import blake2b
 
-from determinism_lint.breaking.command_graph import SourceRange
+from determinism_lint.breaking.command_graph import EXCEPT, SourceRange
+from determinism_lint.breaking.layout import normal_form
 from determinism_lint.ir.files import Code, File, Site
 from determinism_lint.resolve.domain.contexts import Context, Fact
 from determinism_lint.syntax import nodes
@@ -17,6 +18,7 @@ class ParsedText:
     def __init__(self, file: File, base: int, text: str) -> None:
         self.file, self.base = file, base
         self.statement = file.module.statements(text)[0]
+        self._syntax: dict[nodes.Node, str] = {}
 
     def place(self, node: nodes.Node, caller: SourceRange | None = None) -> SourceRange:
         return SourceRange(self.file.path, self.base + node.start, self.base + node.end, caller)
@@ -24,10 +26,24 @@ class ParsedText:
     def text(self, start: int, end: int) -> str:
         return self.file.text[self.base + start : self.base + end]
 
+    def code(self, start: int, end: int) -> str:
+        """Returns the text with its strings and comments blanked out."""
+        return self.file.code[self.base + start + 1 : self.base + end + 1]
+
     def shown(self, node: nodes.Node) -> str:
-        """Without what a formatter changes."""
+        """Returns the node's text on one short line, for a message."""
         text = " ".join(self.text(node.start, node.end).split()).replace("( ", "(").replace(", )", ")")
         return text if len(text) <= SHOWN_LENGTH else text[: SHOWN_LENGTH - 3] + "..."
+
+    def syntax(self, node: nodes.Node) -> str:
+        """Returns a short key that two nodes share if they differ at most in comments, brackets and layout."""
+        if type(node) is nodes.ExceptHandler:
+            return EXCEPT + " ".join(nodes.caught(node))
+        if type(node) is nodes.FunctionDef:
+            return f"def {node.name}"
+        if node not in self._syntax:
+            self._syntax[node] = _hashed(normal_form(f"({self.text(node.start, node.end)})"))
+        return self._syntax[node]
 
 
 class ParsedTexts:
@@ -95,4 +111,8 @@ def place_of(site: Site) -> SourceRange:
 def digest(code: Code) -> str:
     """Of a function's operations, whatever its layout."""
     shape = [(op.code, op.inputs, op.name, op.number if op.code == "constant" else 0) for op in code.ops]
-    return blake2b(ascii(shape).encode(), digest_size=4).hexdigest()
+    return _hashed(shape)
+
+
+def _hashed(value: object) -> str:
+    return blake2b(ascii(value).encode(), digest_size=4).hexdigest()

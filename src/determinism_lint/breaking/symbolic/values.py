@@ -1,14 +1,13 @@
 """Unfolds expressions and assignments."""
 
-import re
 from abc import ABC, abstractmethod
-from ast import literal_eval
+from ast import Constant
 from collections.abc import Callable, Hashable
-from contextlib import suppress
 from typing import Any, ClassVar
 
 from determinism_lint.breaking import terms
 from determinism_lint.breaking.command_graph import ANY_HANDLER
+from determinism_lint.breaking.layout import parsed_expression, text_between_fields
 from determinism_lint.breaking.symbolic.paths import UNSET, Paths, StoreKey
 from determinism_lint.breaking.symbolic.scope import ExecutionScope
 from determinism_lint.breaking.symbolic.sources import Invocation, ParsedTexts
@@ -21,8 +20,6 @@ from determinism_lint.resolve.python import classes, definitions
 from determinism_lint.syntax import nodes
 
 _NEGATIONS = {"!=": "==", "is not": "==", ">=": "<", "<=": ">", "not in": "in"}
-# In the text between the parts of an f-string: what closes or opens a part, and the quotes of joined strings.
-_NOT_TEXT = re.compile(r"""\A[rRfF]{0,2}['"]+|['"]+\Z|['"]+\s+[rRfF]{0,2}['"]+|\{\s*\Z""")
 
 
 class Values(Paths, ABC):
@@ -217,17 +214,21 @@ class Values(Paths, ABC):
     def _constant(self, written: nodes.Const) -> Term:
         if written.type == "None" or (written.value is not None and written.type != "float"):
             return constant(written.value)
+        # The syntax tree keeps no long string, float or large number.
         text = self.here.source.text(written.start, written.end)
-        with suppress(ValueError, SyntaxError):
-            if written.type in ("int", "float") and isinstance(number := literal_eval(text), int | float):
-                return constant(number if abs(number) < 2**62 else float(min(number, 10**300)))
-        return constant(text)
+        literal = parsed_expression(text)
+        value = literal.value if isinstance(literal, Constant) else text
+        if isinstance(value, int | float):
+            return constant(value if abs(value) < 2**62 else float(min(value, 10**300)))
+        return constant(value if isinstance(value, str) else repr(value))
 
     def _subscript(self, written: nodes.Subscript) -> Term:
         owner, index = self.value(written.value), written.index
         if type(index) is nodes.Display and index.kind == "slice":
-            colons = re.sub("[^:]+", "x", self.here.source.text(index.start, written.end - 1).strip())
-            return node("slice", colons, owner, *map(self.value, index.items))
+            # The colons before each bound tell `xs[n:]` from `xs[:n]`.
+            gaps = zip((written.value, *index.items), index.items, strict=False)
+            colons = [self.here.source.code(before.end, bound.start).count(":") for before, bound in gaps]
+            return node("slice", str(colons), owner, *map(self.value, index.items))
         return terms.element(owner, self.value(index))
 
     def _logical(self, written: nodes.Logical, first: int = 0) -> Term:
@@ -279,13 +280,14 @@ class Values(Paths, ABC):
         return node("dict", "", *parts) if is_known else hidden("table")
 
     def _formatted(self, written: nodes.Formatted) -> Term:
-        parts: list[Term] = []
-        at = written.start
-        for part in (*written.parts, None):
-            between = self.here.source.text(at, part.start if part else written.end)
-            between = between.partition("}")[2] if parts else between
-            parts += [constant(_NOT_TEXT.sub("", between)), self.value(part) if part else constant("")]
-            at = part.end if part else at
+        string = parsed_expression(self.here.source.text(written.start, written.end))
+        pieces = text_between_fields(string) if string else []
+        values = [self.value(part) for part in written.parts]
+        if len(pieces) != len(values) + 1:
+            return node("hidden", self.here.source.syntax(written), *values)
+        parts = [constant(pieces[0])]
+        for value, piece in zip(values, pieces[1:], strict=True):
+            parts += [value, constant(piece)]
         return terms.text(*parts)
 
     def _walrus(self, written: nodes.Walrus) -> Term:
