@@ -387,3 +387,9 @@ def test_a_gated_retry_does_not_feed_a_value_with_too_many_cases(reported):
     text += "try:\n    await call(flags)\n    more = 1\nexcept ActivityError:\n    more = 2\n"
     text += SUMMED + branch("total > more")
     assert reported(module(text.format("await do(c)")), module(text.format(retry))) == []
+
+
+def test_a_new_command_in_a_late_turn_of_a_loop_is_reported(reported):
+    text = "for turn in range(n):\n{}    await do(a)\nawait do(b)"
+    late = "    if turn == 5:\n        await do(c)\n"
+    assert reported(module(text.format("")), module(text.format(late))) == [("DET508", "await do(c)")]

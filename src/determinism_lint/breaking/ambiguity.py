@@ -53,9 +53,9 @@ class Ambiguity:
         for own, others, other in ((ours, theirs, sides.new), (theirs, ours, sides.old)):
             lone = [(subject, step) for subject, step in own.items() if subject not in others]
             foreign.append([(each, step) for each, step in lone if each not in other.known and only is not other])
-            for subject, _ in lone:
+            for subject, step in lone:
                 if subject is TURN and decide(terms.compared("<", TURN, terms.constant(2)), assumed) is FALSE:
-                    return ARTEFACT
+                    return f"`{step.text}` decides commands in a late turn of a loop" if only else ARTEFACT
                 if subject.form == "raises":
                     return ARTEFACT
         is_respelled = all(foreign) and not _only_constants_differ(foreign[0][-1][0], foreign[1][-1][0])
