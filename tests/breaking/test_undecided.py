@@ -392,4 +392,4 @@ def test_a_gated_retry_does_not_feed_a_value_with_too_many_cases(reported):
 def test_a_new_command_in_a_late_turn_of_a_loop_is_reported(reported):
     text = "for turn in range(n):\n{}    await do(a)\nawait do(b)"
     late = "    if turn == 5:\n        await do(c)\n"
-    assert reported(module(text.format("")), module(text.format(late))) == [("DET508", "await do(c)")]
+    assert reported(module(text.format("")), module(text.format(late))) == [("DET508", "if turn == 5:")]

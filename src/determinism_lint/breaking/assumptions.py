@@ -78,7 +78,8 @@ def _samples(atoms: list[Term]) -> list[object]:
     step = 1 if all(isinstance(each, int) for each in numbers) else 1e-6
     around = [each + shift for each in (*numbers, 0) for shift in (-step, 0, step)]
     if subject is TURN or subject.form == "length":
-        return [each for each in (*around, 1, 2) if each >= (subject is TURN)]
+        least = 1 if subject is TURN else 0
+        return [each for each in (*around, 1, 2) if each >= least]
     if numbers:
         return [*around, *[each for each in constants if not isinstance(each, int | float)]]
     if any(isinstance(each, bool) for each in constants):

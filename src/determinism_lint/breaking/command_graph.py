@@ -62,6 +62,9 @@ class CommandStep(Struct, array_like=True, eq=False, gc=False):
     """A test for an error that may never happen: one in a helper, or a guard against None."""
     handles_error: bool = False
 
+    def successor(self, outcome: bool) -> int:
+        return self.then if outcome else self.otherwise
+
 
 class Shape(Struct, frozen=True, array_like=True):
     """One of the types that a payload may have."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import count, takewhile, zip_longest
+from itertools import zip_longest
 from math import inf
 
 from determinism_lint.breaking.ambiguity import ARTEFACT, atoms
@@ -20,7 +20,7 @@ from determinism_lint.breaking.command_graph import (
 from determinism_lint.breaking.fitting import Fitting
 from determinism_lint.breaking.sides import Side, Sides
 from determinism_lint.breaking.terms import TRUE, Term, text_of
-from determinism_lint.breaking.walk import MARKERS, TESTS, Divergence, TooManyPathsError, Transition, Walk
+from determinism_lint.breaking.walk import MARKERS, TESTS, Divergence, TooManyPathsError, Walk
 
 ROWS_AROUND = 2
 MOST_NAMED = 3
@@ -31,6 +31,8 @@ _ENDINGS = {
     "blocked": "a wait",
     "await": "a wait",
 }
+_PatchFault = tuple[str, str, CommandStep | None]
+"""A fault has the kind of breakage, the patch's id, and the step of the new code to report."""
 
 
 def compare(old: CommandGraph, new: CommandGraph) -> Iterator[Breakage]:
@@ -86,53 +88,61 @@ class _Judge:
         self._sides, self._old, self._new = sides, old, new
 
     def verdict(self, divergence: Divergence) -> Breakage | None:
-        old, new, sides = divergence.old, divergence.new, self._sides
+        old, new = divergence.old, divergence.new
         if divergence.doubt:
             return None if divergence.doubt == ARTEFACT else self._undecided(divergence)
-        ours, theirs = divergence.move.lone_tests()
         if old.kind == "local activity" and new.kind == "end" and self._is_last(old):
             return None
-        earlier = [
-            each.old for each in divergence.move.backwards() if each.old and each.new and each.old.kind in COMMANDS
-        ]
-        shared = [(_described(sides.old, each),) * 2 for each in reversed(earlier[:ROWS_AROUND])]
+        found = self._described_breakage(divergence)
+        if divergence.how == "id":
+            return found("changed id")
+        if divergence.how == "order":
+            return found("overlapped" if new.order == "overlapped" else "serialised")
+        if divergence.how in ("timer", "draw"):
+            return self._shifted(divergence, found)
+        if patch := self._misplaced_marker(divergence) or self._new_gate(divergence) or self._deployed_gate(divergence):
+            kind, identity, step = patch
+            return found(kind, subject=identity, new_place=step and step.place)
+        return self._changed_commands(divergence, found)
+
+    def _described_breakage(self, divergence: Divergence) -> partial[Breakage]:
+        """Fills in the words, the places and the table of a breakage, which then lacks only its kind."""
+        old, new, sides = divergence.old, divergence.new, self._sides
+        earlier = [each.old for each in divergence.move.backwards() if each.old and each.is_shared_command]
+        shared = [_described(sides.old, each) for each in reversed(earlier[:ROWS_AROUND])]
         rest = zip_longest(
             self._onward(sides.old, self._old, old, divergence),
             self._onward(sides.new, self._new, new, divergence),
             fillvalue="",
         )
-        rows = (*[(left, right) for left, right in shared], *rest)
-        found = partial(
-            Breakage, old=_described(sides.old, old), new=_described(sides.new, new), rows=rows, difference=len(shared)
-        )
-        at_new = partial(
-            found,
+        return partial(
+            Breakage,
+            old=_described(sides.old, old),
+            new=_described(sides.new, new),
             old_place=None if old.kind in ENDINGS else old.place,
             new_place=None if new.kind in ENDINGS else new.place,
+            rows=(*[(each, each) for each in shared], *rest),
+            difference=len(shared),
         )
-        if divergence.how == "id":
-            return at_new("changed id")
-        if divergence.how == "order":
-            return at_new("overlapped" if new.order == "overlapped" else "serialised")
-        if divergence.how in ("timer", "draw"):
-            return self._shifted(divergence, found)
-        if patch := self._patch_at_fault(divergence):
-            kind, identity, step = patch
-            return at_new(kind, subject=identity, new_place=step and step.place)
+
+    def _changed_commands(self, divergence: Divergence, found: partial[Breakage]) -> Breakage:
+        """Names the edit that best explains why the revisions are at different commands."""
+        old, new, sides = divergence.old, divergence.new, self._sides
+        ours, theirs = divergence.move.lone_tests()
         if new.kind in ("blocked", "await"):
             wait = next((each for each in reversed(theirs) if each.kind == "wait"), new)
             if wait.kind != "blocked" and not (old.kind == "timer" and self._is_gone(old)):
-                return at_new("added wait", new_place=wait.place, subject=wait.text)
-        if self._is_gone(old) and not self._is_novel(new):
-            return at_new("removed", new_place=None)
+                return found("added wait", new_place=wait.place, subject=wait.text)
         if self._is_novel(new):
-            return at_new("replaced" if self._is_gone(old) else "added")
+            return found("replaced" if self._is_gone(old) else "added")
+        if self._is_gone(old):
+            return found("removed", new_place=None)
         before, after = atoms(sides.old, ours, divergence.assumed), atoms(sides.new, theirs, divergence.assumed)
         if test := _changed_test(after, before, sides.old):
-            return at_new("changed condition", new_place=test.place, subject=test.text)
+            return found("changed condition", new_place=test.place, subject=test.text)
         if test := _changed_test(before, after, sides.new):
-            return at_new("changed condition", old_place=test.place, new_place=None, subject=test.text)
-        return at_new("removed" if new.kind in ENDINGS else "reordered")
+            return found("changed condition", old_place=test.place, new_place=None, subject=test.text)
+        return found("removed" if new.kind in ENDINGS else "reordered")
 
     def _undecided(self, divergence: Divergence) -> Breakage:
         old, new, sides = divergence.old, divergence.new, self._sides
@@ -149,47 +159,52 @@ class _Judge:
         theirs = [each.new for each in moves if each.new and not each.old and each.new.kind == kind]
         is_added = len(theirs) >= len(ours)
         more, fewer = (theirs, ours) if is_added else (ours, theirs)
-        step = next(
-            (each for each in more if each.syntax not in [own.syntax for own in fewer]),
-            more[0] if more else divergence.new,
-        )
-        places = (None, step.place) if is_added else (step.place, None)
+        matched = {each.syntax for each in fewer}
+        step = [*[each for each in more if each.syntax not in matched], *more, divergence.new][0]
         return found(
             "shifted timer" if kind == "timer" else "shifted draw",
-            old_place=places[0],
-            new_place=places[1],
+            old_place=None if is_added else step.place,
+            new_place=step.place if is_added else None,
             subject=divergence.new.text,
         )
 
-    def _patch_at_fault(self, divergence: Divergence) -> tuple[str, str, CommandStep | None] | None:
+    def _misplaced_marker(self, divergence: Divergence) -> _PatchFault | None:
+        """Finds a patch whose marker only one revision has at the divergence."""
         sides, old, new = self._sides, divergence.old, divergence.new
-        for side, step in ((sides.old, old), (sides.new, new)):
-            if step.kind in MARKERS and not (side is sides.old and self._is_novel(new) and new.kind not in MARKERS):
-                identity = side.terms[step.term]
-                calls = [
-                    each for each in self._new.steps if each.kind in MARKERS and sides.new.terms[each.term] is identity
-                ]
-                is_added = side is sides.new and self._is_novel(new)
-                kind = "reused patch" if is_added else "moved patch" if calls else "lost patch"
-                return kind, str(identity.label), new if side is sides.new else calls[-1] if calls else None
-        if old.kind in MARKERS and self._is_gone(old) and sides.old.terms[old.term].label not in sides.new.deprecations:
-            return "lost patch", str(sides.old.terms[old.term].label), None
-        for move in takewhile(partial(_is_near, count()), divergence.move.backwards()):
+        if old.kind in MARKERS:
+            identity = sides.old.terms[old.term]
+            name = str(identity.label)
+            if new.kind in MARKERS or not self._is_novel(new):
+                markers = [each for each in self._new.steps if each.kind in MARKERS]
+                calls = [each for each in markers if sides.new.terms[each.term] is identity]
+                return ("moved patch", name, calls[-1]) if calls else ("lost patch", name, None)
+            if self._is_gone(old) and identity.label not in sides.new.deprecations:
+                return "lost patch", name, None
+        elif new.kind in MARKERS:
+            return "reused patch" if self._is_novel(new) else "moved patch", str(sides.new.terms[new.term].label), new
+        return None
+
+    def _new_gate(self, divergence: Divergence) -> _PatchFault | None:
+        """Finds a new patch that lies at most one shared command before the divergence."""
+        commands, sides = 0, self._sides
+        for move in divergence.move.backwards():
+            if move.is_shared_command:
+                commands += 1
+            if commands > 1:
+                break
             if move.new and move.new.kind == "patch" and sides.new.terms[move.new.term].label in sides.new_patches:
                 return "ungated path", str(sides.new.terms[move.new.term].label), move.new
-        return self._deployed_gate(divergence)
+        return None
 
-    def _deployed_gate(self, divergence: Divergence) -> tuple[str, str, CommandStep | None] | None:
-        """A patch that both revisions have, in whose true branch they part."""
+    def _deployed_gate(self, divergence: Divergence) -> _PatchFault | None:
+        """Finds a patch that both revisions have, and in whose true branch they diverge."""
         moves, old, new = divergence.move.since_command(), divergence.old, divergence.new
         marker = moves[0].earlier.new if moves and moves[0].earlier else None
         test = next((each for each in moves if each.old and each.new), None)
         if not (marker and marker.kind == "patch" and test and test.old and test.new):
             return None
-        is_inside = old not in _reachable(self._old, test.old.otherwise) or new not in _reachable(
-            self._new, test.new.otherwise
-        )
-        if not is_inside or not test.new.place.start <= marker.place.start < test.new.place.end:
+        ours, theirs = _reachable(self._old, test.old.otherwise), _reachable(self._new, test.new.otherwise)
+        if (old in ours and new in theirs) or not test.new.place.start <= marker.place.start < test.new.place.end:
             return None
         is_removal = new.kind in ENDINGS or self._is_gone(old)
         return "reused patch", str(self._sides.new.terms[marker.term].label), None if is_removal else new
@@ -214,7 +229,7 @@ class _Judge:
             while outcome.form != "constant":
                 assumed = (*divergence.assumed, (outcome, outcome.form not in ("fails", "raises")))
                 divergence, outcome = divergence._replace(assumed=assumed), decide(side.terms[step.term], assumed)
-            step = handler.steps[step.then if outcome is TRUE else step.otherwise]
+            step = handler.steps[step.successor(outcome is TRUE)]
             if step.kind in COMMANDS or step.kind in ("end", "continuation"):
                 found.append(_described(side, step))
         return found
@@ -250,11 +265,6 @@ def _commands_from(side: Side, handler: HandlerGraph, first: CommandStep) -> lis
         steps += [each for each in following if each not in seen]
         seen.update(following)
     return found
-
-
-def _is_near(commands: Iterator[int], move: Transition) -> bool:
-    """On the way back, up to the second shared command."""
-    return not (move.old and move.new and move.old.kind in COMMANDS and next(commands))
 
 
 def _described(side: Side, step: CommandStep) -> str:

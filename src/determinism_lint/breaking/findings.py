@@ -60,13 +60,8 @@ class Findings:
         if breakage.kind in GATED_KINDS:
             from determinism_lint.breaking.gating import gate
 
-            fix = gate(
-                breakage,
-                self._old.modules,
-                self._new.modules,
-                patch_api(workflow.sdk, workflow.api),
-                self._job.settings[workflow.place.path],
-            )
+            api, settings = patch_api(workflow.sdk, workflow.api), self._job.settings[workflow.place.path]
+            fix = gate(breakage, self._old.modules, self._new.modules, api, settings)
         self._findings[key] = Finding(code, message, edit.path, edit.start, edit.end, trace, help_text, fix)
         return True
 
@@ -74,7 +69,8 @@ class Findings:
         settings = self._job.settings.get(home) or self._job.finder.for_path(home)
         if not all(code in settings.codes_for(path) for path in (home, place.path)):
             return True
-        for each in (place, new.place) if new else (place,):
+        places = [place, new.place] if new else [place]
+        for each in places:
             comments = Suppressions(self._new.modules.load(each.path))
             # A bare `noqa` was not written with open runs in mind.
             if any(own.codes for own in (*comments.covering(code, each.start, each.end), *comments.file_wide(code))):

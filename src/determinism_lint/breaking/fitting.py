@@ -29,8 +29,8 @@ class Fitting:
 
     def _parameters(self, old: PayloadModel, new: PayloadModel, activity: str) -> None:
         """An activity that is already scheduled keeps its arguments, and is retried for ever."""
-        for name, slot in new.slots.items() if not new.adapts else ():
-            if name not in old.slots and slot.default is None:
+        for name, slot in new.slots.items():
+            if name not in old.slots and slot.default is None and not new.adapts:
                 self._report(f"a scheduled `{activity}`", f"it lacks `{slot.title}`, which has no default", slot.place)
 
     def _models(self, old_key: str, new_key: str, title: str, is_input: bool) -> None:
@@ -67,27 +67,32 @@ class Fitting:
     def _shapes(self, old: tuple[Shape, ...], new: tuple[Shape, ...], title: str, is_input: bool) -> str:
         """What is wrong with the types themselves. The faults of models are reported at their fields."""
         before, after = [{choice for each in shapes for choice in each.choices} for shapes in (old, new)]
-        self.new_choices |= after - before if before else set()
+        if before:
+            self.new_choices |= after - before
         for shape in old:
             alike = [each for each in new if each.name == shape.name]
-            names = {(shape.name, each.name) for each in new}
-            if "any" in {part for pair in names for part in pair} or names & (_DECODABLE | _MAYBE_DECODABLE):
+            if any(_may_decode(shape, each) for each in new):
                 continue
             if not alike:
-                return (
-                    f"may hold {'None' if shape.name == 'None' else 'a ' + shape.name}, which its type no longer admits"
-                )
+                held = "None" if shape.name == "None" else f"a {shape.name}"
+                return f"may hold {held}, which its type no longer admits"
             if lost := [each for each in shape.choices if each not in after]:
                 return f"may hold {lost[0]!r}, which its type no longer admits"
             if shape.model:
-                namesakes = [
-                    each for each in alike if self._new.models[each.model].title == self._old.models[shape.model].title
-                ]
-                for each in namesakes[:1] or (alike if len(alike) == 1 else ()):
-                    self._models(shape.model, each.model, title, is_input)
+                self._successor_model(shape.model, [each.model for each in alike], title, is_input)
             elif len(alike) == 1 and (problem := self._shapes(shape.inner, alike[0].inner, title, is_input)):
                 return problem
         return ""
 
+    def _successor_model(self, old: str, options: list[str], title: str, is_input: bool) -> None:
+        """Compares a model with the one of its name among the new options, or else with the only one."""
+        namesakes = [each for each in options if self._new.models[each].title == self._old.models[old].title]
+        if namesakes or len(options) == 1:
+            self._models(old, (namesakes or options)[0], title, is_input)
+
     def _report(self, title: str, problem: str, place: SourceRange) -> None:
         self.breakages.append(Breakage("unfit payload", title, problem, new_place=place))
+
+
+def _may_decode(old: Shape, new: Shape) -> bool:
+    return "any" in (old.name, new.name) or (old.name, new.name) in _DECODABLE | _MAYBE_DECODABLE

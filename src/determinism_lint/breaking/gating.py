@@ -3,7 +3,7 @@
 import builtins
 import re
 from collections.abc import Iterator, Sequence
-from itertools import count
+from itertools import chain, count
 
 from determinism_lint.breaking.breakages import Breakage
 from determinism_lint.breaking.command_graph import SourceRange
@@ -24,21 +24,20 @@ _QUOTED = re.compile(r"`([^`]*)`")
 
 def gate(breakage: Breakage, before: Modules, after: Modules, api: str, settings: Settings) -> Fix | None:
     """None unless the edit is one short run of whole statements, and the old ones would still work."""
-    call_chains = (breakage.new_place, after), (breakage.old_place, before)
-    for place, modules in ((each, modules) for last, modules in call_chains if last for each in last.call_chain()):
-        if after.workspace.is_file(place.path) and before.workspace.is_file(place.path):
+    for last, modules in ((breakage.new_place, after), (breakage.old_place, before)):
+        if last is None:
+            continue
+        for place in last.call_chain():
+            if not (after.workspace.is_file(place.path) and before.workspace.is_file(place.path)):
+                continue
             old, new = before.load(place.path), after.load(place.path)
             path = nodes.enclosing(modules.load(place.path).summary, place.start, place.end)
             names = [each.name for each in path if isinstance(each, nodes.ClassDef | nodes.FunctionDef) and each.name]
             ours, theirs = _definition(old, names), _definition(new, names)
-            if (
-                ours
-                and theirs
-                and (
-                    fix := _Gate(old, new, theirs, api, Codebase(after, settings)).fix(ours.body, theirs.body, breakage)
-                )
-            ):
-                return fix
+            if ours and theirs:
+                gate = _Gate(old, new, theirs, api, Codebase(after, settings))
+                if fix := gate.fix(ours.body, theirs.body, breakage):
+                    return fix
     return None
 
 
@@ -55,11 +54,8 @@ class _Gate:
         if len(removed) == len(added) == 1 and (inner := self._only_changed_block(removed[0], added[0])):
             return self.fix(*inner, breakage)
         is_meant = _holds(added, self._new, breakage.new_place) or _holds(removed, self._old, breakage.old_place)
-        if (
-            not is_meant
-            or max(len(removed), len(added)) > MOST_STATEMENTS
-            or not self._can_stand_together(removed, added)
-        ):
+        is_short = max(len(removed), len(added)) <= MOST_STATEMENTS
+        if not (is_meant and is_short and self._can_stand_together(removed, added)):
             return None
         # With nothing added, the old statements go before the next one, or after the last.
         neighbour, text = new[min(first, len(new) - 1)], self._new.source.text
@@ -85,36 +81,25 @@ class _Gate:
         """Whether the old statements find their names, and the code after them finds its variables on both paths."""
         function, bound = self._function, set(_assigned(removed))
         known = {*self._new.bindings, *function.local_names, *vars(builtins), *bound}
-        methods = {
-            each.name
-            for each in nodes.walk(removed)
-            if type(each) is nodes.Attribute and nodes.dotted(each.value) == "self"
-        }
-        if not _names(removed) <= known or not all(
-            re.search(rf"\b{each}\b", self._new.source.code) for each in methods
-        ):
+        attributes = [each for each in nodes.walk(removed) if type(each) is nodes.Attribute]
+        members = {each.name for each in attributes if nodes.dotted(each.value) == "self"}
+        if not _names(removed) <= known or not members <= set(re.findall(r"\w+", self._new.source.code)):
             return False
-        end = added[-1].end if added else function.end
-        earlier = {
-            *[each.name for each in function.parameters],
-            *_assigned(
-                [
-                    each
-                    for each in nodes.walk(function.body)
-                    if isinstance(each, nodes.Assign) and added and each.end <= added[0].start
-                ]
-            ),
-        }
-        later = {each.id for each in nodes.walk(function.body) if type(each) is nodes.Name and each.start >= end}
-        return later.isdisjoint(set(_assigned(added)) - bound - earlier)
+        if not added:
+            return True
+        inside = list(nodes.walk(function.body))
+        earlier = [each for each in inside if isinstance(each, nodes.Assign) and each.end <= added[0].start]
+        bound.update(_assigned(earlier), [each.name for each in function.parameters])
+        later = {each.id for each in inside if type(each) is nodes.Name and each.start >= added[-1].end}
+        return later.isdisjoint(set(_assigned(added)) - bound)
 
     def _identity(self, breakage: Breakage) -> str:
-        is_removal = breakage.kind == "removed"
-        named = _QUOTED.search(breakage.old if is_removal else breakage.new)
-        words = re.findall(
-            r"[A-Za-z0-9]+", f"{self._function.name} {'drop' * is_removal} {named[1] if named else 'wait'}"
-        )
-        options = ("-".join([*words[:6], *[str(number)] * (number > 1)]).lower() for number in count(1))
+        """Makes up a patch id that the file does not have, such as `run-drop-charge`."""
+        verb, command = ("drop", breakage.old) if breakage.kind == "removed" else ("", breakage.new)
+        named = _QUOTED.search(command)
+        words = re.findall(r"[A-Za-z0-9]+", f"{self._function.name} {verb} {named[1] if named else 'wait'}")
+        stem = "-".join(words[:6]).lower()
+        options = chain([stem], (f"{stem}-{number}" for number in count(2)))
         return next(each for each in options if each not in self._new.source.text)
 
     def _with_import(self, splice: Splice, call: str) -> Fix | None:
@@ -144,8 +129,8 @@ def _shared(ours: list[str], theirs: list[str]) -> int:
 
 
 def _holds(block: Statements, module: Module, place: SourceRange | None) -> bool:
-    call_chain = [each for each in place.call_chain() if each.path == module.path] if place and block else []
-    return any(block[0].start <= each.start and each.end <= block[-1].end for each in call_chain)
+    places = [each for each in place.call_chain() if each.path == module.path] if place and block else []
+    return any(block[0].start <= each.start and each.end <= block[-1].end for each in places)
 
 
 def _syntax(module: Module, statement: nodes.Statement, without: Statements = ()) -> str:

@@ -130,22 +130,11 @@ class _Outliner:
             outline.state.setdefault(name, []).extend(writers)
 
     def _handled_by(self, function: Function) -> Iterator[tuple[str, str]]:
-        unfolder, context = self._unfolder, function.outer
+        """Yields the kind and the name of each signal or update that the function handles."""
+        unfolder = self._unfolder
         if "handler" not in function.roles and not function.code.graph.decorators:
             return
-        definition = (
-            next(
-                (
-                    at
-                    for at, op in enumerate(context.ops)
-                    if op.code == "function" and context.site(at) == function.code.name_site
-                ),
-                0,
-            )
-            if context
-            else 0
-        )
-        for decorator, options in unfolder.options(context, definition) if context else ():
+        for _, decorator, options in unfolder.decorators(function):
             if (kind := decorator.rpartition(".workflow.")[2]) in ("signal", "update"):
                 name = terms.text_of(unfolder.name_of(function))
                 if name and "dynamic" not in options:

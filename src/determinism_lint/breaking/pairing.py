@@ -193,7 +193,8 @@ class _Comparer:
         if after is None:
             self._report_loss(old)
             return
-        new, verdicts = after.outline(), []
+        new = after.outline()
+        verdicts = []
         if before.data != after.data and old.handlers and new.handlers:
             from determinism_lint.breaking.compare import compare  # most commits touch no workflow
 

@@ -29,6 +29,7 @@ _RECORDED = frozenset(
     {"constant", "input", "result", "attribute", "element", "turn", "offset", "fails", "patched", "choice", "test"}
 )
 _HIDDEN = frozenset({"hidden", "sealed", "state", "shared", "key", "raises"})
+_CLARITY = dict.fromkeys(_RECORDED, Clarity.RECORDED) | dict.fromkeys(_HIDDEN, Clarity.HIDDEN)
 NUMBERED = frozenset({"object", "function", "coroutine", "task", "manager", "draw"})
 """Their label only tells them apart within one revision."""
 _PRESENT = (NUMBERED - {"draw"}) | {"record"}
@@ -45,13 +46,14 @@ class Term:
 
     def __init__(self, form: str, label: Label, parts: tuple[Term, ...]) -> None:
         self.form, self.label, self.parts = form, label, parts
-        own = Clarity.RECORDED if form in _RECORDED else Clarity.HIDDEN if form in _HIDDEN else Clarity.COMPUTED
-        self.clarity: Clarity = max([own, *[each.clarity for each in parts]])
+        self.clarity: Clarity = max([_CLARITY.get(form, Clarity.COMPUTED), *[each.clarity for each in parts]])
         self.is_work: bool = form in ("coroutine", "task") or (form != "sealed" and any(each.is_work for each in parts))
         splits = (each.split for each in parts if each.split and form not in _UNSPLIT)
         self.split: Term | None = parts[0] if form == "choice" else next(splits, None)
         """The condition of the first choice in it."""
-        self.choices: int = (form == "choice") + sum([each.choices for each in parts]) if self.split else 0
+        self.choices: int = sum([each.choices for each in parts]) if self.split else 0
+        if form == "choice":
+            self.choices += 1
 
     def __repr__(self) -> str:
         return repr(self.label) if self.form == "constant" else f"{self.form}:{self.label}{self.parts or ''}"
@@ -175,17 +177,21 @@ def compared(how: str, left: Term, right: Term) -> Term:
         return FALSE
     if left.form == "constant" or left is EMPTY:
         return compared(flipped, right, left) if left is not right else constant(how == "==")
+    if right.form == "constant":
+        return _compared_with_constant(how, left, right)
+    if right is EMPTY and how == "==":
+        return negated(truth(left))
+    return node("relation", "<", right, left) if how == ">" else node("relation", how, left, right)
+
+
+def _compared_with_constant(how: str, left: Term, right: Term) -> Term:
     if left.form == "offset" and is_number(right):
         return compared(how, left.parts[0], computed("sub", right, constant(left.label)))
     if right is NONE and left.form in _CONTAINERS - {"shared"}:
         return FALSE
-    if left.form == "length" and right.form == "constant" and (how, right.label) in ((">", 0), ("==", 0), ("<", 1)):
+    if left.form == "length" and (how, right.label) in ((">", 0), ("==", 0), ("<", 1)):
         return truth(left) if how == ">" else negated(truth(left))
-    if right is EMPTY and how == "==":
-        return negated(truth(left))
-    if right.form == "constant":
-        return node("test", how, left, right)
-    return node("relation", "<", right, left) if how == ">" else node("relation", how, left, right)
+    return node("test", how, left, right)
 
 
 def contained(element: Term, collection: Term) -> Term:
@@ -279,7 +285,9 @@ def picked(term: Term, test: Term, outcome: bool) -> Term:
     if term.split is None:
         return term
     if term.form == "choice":
-        return picked(term.parts[2 - outcome], test, outcome) if term.parts[0] is test else term
+        condition, then, otherwise = term.parts
+        arm = then if outcome else otherwise
+        return picked(arm, test, outcome) if condition is test else term
     return make(term.form, term.label, [picked(each, test, outcome) for each in term.parts])
 
 

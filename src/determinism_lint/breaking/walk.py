@@ -56,6 +56,10 @@ class Transition(NamedTuple):
     """The step that each side has just passed."""
     new: CommandStep | None = None
 
+    @property
+    def is_shared_command(self) -> bool:
+        return bool(self.old and self.new and self.old.kind in COMMANDS)
+
     def backwards(self) -> Iterator[Transition]:
         move: Transition | None = self
         while move:
@@ -65,7 +69,7 @@ class Transition(NamedTuple):
     def since_command(self) -> list[Transition]:
         found = []
         for move in self.backwards():
-            if move.old and move.new and move.old.kind in COMMANDS:
+            if move.is_shared_command:
                 break
             found.append(move)
         return found[::-1]
@@ -163,20 +167,24 @@ class Walk:
         return self._divergences
 
     def _advance(self, move: Transition) -> None:
-        state, sides = move.state, self._sides
-        old, new = self._old.steps[state.old], self._new.steps[state.new]
+        old, new = self._old.steps[move.state.old], self._new.steps[move.state.new]
         is_over = old.kind in ("failure", "continuation", "blocked", "cut") or new.kind == "cut"
         if is_over or (old.kind == "end" and self._old.kind == "entry point"):
             return
-        if old.kind in ("await", "draw", *MARKERS) and self._passes(move, old, sides.old, new):
+        if old.kind in ("await", "draw", *MARKERS) and self._passes(move, old, self._sides.old, new):
             return
-        if new.kind in ("draw", *MARKERS) and self._passes(move, new, sides.new, old):
+        if new.kind in ("draw", *MARKERS) and self._passes(move, new, self._sides.new, old):
             return
+        self._match(move, old, new)
+
+    def _match(self, move: Transition, old: CommandStep, new: CommandStep) -> None:
+        """Goes on from two steps, neither of which can simply be skipped."""
+        history = move.state.history
         if old.kind in TESTS or new.kind in TESTS:
             self._test(move, old, new)
         elif new.kind == "await":
             is_late = old.kind in COMMANDS and old.order == "serial"
-            if is_late and state.history.unawaited is sides.new.terms[new.term]:
+            if is_late and history.unawaited is self._sides.new.terms[new.term]:
                 self._part("commands", move, old, new)
             else:
                 self._go(move, None, new)
@@ -185,7 +193,7 @@ class Walk:
         elif new.kind == "timer" and self._is_added_timeout(old, new):
             if self._has_busy_handlers:
                 self._part("timer", move, old, new)
-            self._go(move, None, new, history=state.history._replace(has_extra_timer=True))
+            self._go(move, None, new, history=history._replace(has_extra_timer=True))
         elif old.kind in COMMANDS or new.kind in COMMANDS or "gap" in (old.kind, new.kind):
             self._compare(move, old, new)
 
@@ -220,31 +228,32 @@ class Walk:
         ours = self._decide(move, sides.old.terms[old.term]) if old.kind in TESTS else None
         theirs = self._decide(move, sides.new.terms[new.term]) if new.kind in TESTS else None
         history = move.state.history._replace(unawaited=None) if old.kind == "wait" else move.state.history
-        is_same = ours and theirs and sides.old.terms[old.term] is sides.new.terms[new.term]
-        is_tangled = len(move.state.assumed) >= MOST_ASSUMED
-        is_same = is_same or (
-            len(move.state.assumed) >= MOST_ASSUMED // 2 and old.syntax == new.syntax and ours is theirs
-        )
-        if ours and theirs and (is_same or self._ambiguity.are_alike(old, ours, new, theirs)):
-            if not is_same:
-                self._part("commands", move, old, new, doubt_of_value(new))
-            for outcome in (ours is TRUE,) if ours.form == "constant" else (True, False):
+        if ours and theirs and self._pass_together(move, old, ours, new, theirs):
+            for outcome in _outcomes(ours):
                 self._go(move, old, new, outcome, history=history)
         elif theirs and theirs.form == "constant":
             self._go(move, None, new, theirs is TRUE)
         elif ours and ours.form == "constant":
             self._go(move, old, None, ours is TRUE, history=history)
-        elif is_tangled:
+        elif len(move.state.assumed) >= MOST_ASSUMED:
             self._part("commands", move, old, new, _TANGLED)
-        else:
+        elif ours and theirs and old.syntax != new.syntax:
             # A test that the other side lacks comes first, so that the two may fall into step again.
-            is_extra = (
-                ours
-                and theirs
-                and (old.syntax in self._ahead(new) or theirs not in sides.old.known)
-                and old.syntax != new.syntax
-            )
-            self._assume(move, (theirs if is_extra else ours or theirs) or NONE)
+            is_extra = old.syntax in self._ahead(new) or theirs not in sides.old.known
+            self._assume(move, theirs if is_extra else ours)
+        else:
+            self._assume(move, ours or theirs or NONE)
+
+    def _pass_together(self, move: Transition, old: CommandStep, ours: Term, new: CommandStep, theirs: Term) -> bool:
+        """Tells whether two tests are taken to come out alike, and notes a doubt where that is not certain."""
+        if self._sides.old.terms[old.term] is self._sides.new.terms[new.term]:
+            return True
+        if len(move.state.assumed) >= MOST_ASSUMED // 2 and old.syntax == new.syntax and ours is theirs:
+            return True
+        are_alike = self._ambiguity.are_alike(old, ours, new, theirs)
+        if are_alike:
+            self._part("commands", move, old, new, doubt_of_value(new))
+        return are_alike
 
     def _ahead(self, test: CommandStep) -> set[str]:
         """The tests of the new code from this one to the next commands."""
@@ -276,7 +285,7 @@ class Walk:
         return old.kind != "timer" or condition in self._untimed
 
     def _compare(self, move: Transition, old: CommandStep, new: CommandStep) -> None:
-        sides, history, assumed = self._sides, move.state.history, self._fixed + move.state.assumed
+        sides, assumed = self._sides, self._fixed + move.state.assumed
         name, other = resolved(sides.old.terms[old.term], assumed), resolved(sides.new.terms[new.term], assumed)
         is_same_kind = old.kind == new.kind or (old.kind in MARKERS and new.kind in MARKERS)
         if old.kind == new.kind == "gap" and is_same_call(name, other):
@@ -289,15 +298,19 @@ class Walk:
                 return self._part("commands", move, old, new)
             self._part("commands", move, old, new, f"the name in `{new.text}` is computed in another way")
         if old.kind in ("activity", "local activity", "child"):
-            before, after = (
-                resolved(sides.old.terms[old.detail], assumed),
-                resolved(sides.new.terms[new.detail], assumed),
-            )
-            if before is not after:
-                is_plain = self._ambiguity.differ(before, after)
-                self._part(
-                    "id", move, old, new, "" if is_plain else f"the id in `{new.text}` is computed in another way"
-                )
+            self._compare_ids(move, old, new, assumed)
+        return self._pass_command(move, old, new, name)
+
+    def _compare_ids(self, move: Transition, old: CommandStep, new: CommandStep, assumed: Assumptions) -> None:
+        before = resolved(self._sides.old.terms[old.detail], assumed)
+        after = resolved(self._sides.new.terms[new.detail], assumed)
+        if before is not after:
+            is_certain = self._ambiguity.differ(before, after)
+            self._part("id", move, old, new, "" if is_certain else f"the id in `{new.text}` is computed in another way")
+
+    def _pass_command(self, move: Transition, old: CommandStep, new: CommandStep, name: Term) -> None:
+        """Moves both sides past a command of the same kind and name, unless it comes at another time."""
+        sides, history = self._sides, move.state.history
         if {old.order, new.order} == {"serial", "overlapped"}:
             return self._part("order", move, old, new)
         if old.kind == "timer" and history.has_extra_timer:
@@ -306,20 +319,22 @@ class Walk:
             ours, theirs = move.lone_tests()
             if any(each.kind == "wait" for each in ours) and not any(each.kind == "wait" for each in theirs):
                 self._part("marker", move, old, new)
-        if assumed and (old.function, old.syntax) != (new.function, new.syntax) and (doubt := self._doubt(move)):
-            return self._part("commands", move, old, new, doubt)  # the two may only look alike
-        markers = (
-            history.markers | {name.label} if old.kind in MARKERS and name.label in self._watched else history.markers
-        )
-        return self._go(move, old, new, history=history._replace(unawaited=name, markers=markers))
+        # Commands from different places may only look alike.
+        is_elsewhere = (old.function, old.syntax) != (new.function, new.syntax)
+        if (self._fixed or move.state.assumed) and is_elsewhere and (doubt := self._doubt(move)):
+            return self._part("commands", move, old, new, doubt)
+        if old.kind in MARKERS and name.label in self._watched:
+            history = history._replace(markers=history.markers | {name.label})
+        return self._go(move, old, new, history=history._replace(unawaited=name))
 
     def _pass_gap(self, move: Transition, old: CommandStep, new: CommandStep) -> None:
         """The walk goes on, so that a later edit still shows when this one has been found safe."""
         ours, theirs = [each if each.kind == "gap" else None for each in (old, new)]
         doubt = f"`{(theirs or old).text}` cannot be followed here"
         self._part("commands", move, old, new, doubt)
-        self._has_met_gap, history = True, move.state.history
+        self._has_met_gap = True
         if self._passes_gaps:
+            history = move.state.history
             self._go(move, ours, theirs, history=history._replace(doubt=history.doubt or doubt))
 
     def _doubt(self, move: Transition) -> str:
@@ -329,7 +344,8 @@ class Walk:
             (sides.new, self._new.steps[move.state.new], sides.old),
         )
         for side, step, other in pairs:
-            only = side if step.kind in COMMANDS and side.command(step) not in other.sites else only
+            if step.kind in COMMANDS and side.command(step) not in other.sites:
+                only = side
         lone = move.lone_tests()
         for (side, step, _), tests in zip(pairs, lone, strict=True):
             guesses = [each for each in tests if each.is_guessed and not each.syntax.startswith(EXCEPT)]
@@ -360,8 +376,8 @@ class Walk:
         history: CommonPast | None = None,
     ) -> None:
         state = move.state
-        at_old = (old.then if outcome else old.otherwise) if old else state.old
-        at_new = (new.then if outcome else new.otherwise) if new else state.new
+        at_old = old.successor(outcome) if old else state.old
+        at_new = new.successor(outcome) if new else state.new
         assumed = () if old and new and old.kind in COMMANDS else state.assumed
         self._add(Transition(WalkState(at_old, at_new, assumed, history or state.history), move, old, new))
 
@@ -369,3 +385,7 @@ class Walk:
         if move.state not in self._seen:
             self._seen.add(move.state)
             self._queue.append(move)
+
+
+def _outcomes(test: Term) -> tuple[bool, ...]:
+    return (test is TRUE,) if test.form == "constant" else (True, False)

@@ -12,14 +12,14 @@ Hunk = tuple[bool, range, range]
 
 class ChangedLines:
     def __init__(self, old: Modules, new: Modules) -> None:
-        self._modules = old, new
+        self._old, self._new = old, new
         self._stretches: dict[str, list[Hunk]] = {}
 
     def edited(self, place: SourceRange, *, is_new: bool = True) -> SourceRange:
         """The place, or if its lines are as they were, the nearest call of it that is not."""
         call_chain = place.call_chain()
         for each in call_chain:
-            source = self._modules[is_new].load(each.path).source
+            source = (self._new if is_new else self._old).load(each.path).source
             first, last = source.row(each.start), source.row(each.end)
             rows = [new if is_new else old for is_changed, old, new in self._of(each.path) if is_changed]
             if any(own and own.start <= last and first < own.stop for own in rows):
@@ -29,7 +29,7 @@ class ChangedLines:
     def successor(self, old: SourceRange) -> SourceRange:
         """The line that stands where some old code stood."""
         old = self.edited(old, is_new=False)
-        row = self._modules[0].load(old.path).source.row(old.start)
+        row = self._old.load(old.path).source.row(old.start)
         _, ours, theirs = next(each for each in self._of(old.path) if row in each[1])
         return self._line(old.path, min(theirs.start + row - ours.start, max(theirs.start, theirs.stop - 1)))
 
@@ -40,12 +40,12 @@ class ChangedLines:
         """Whether two places of the working tree share a line."""
         if one.path != other.path:
             return False
-        row = self._modules[1].load(one.path).source.row
+        row = self._new.load(one.path).source.row
         return row(one.start) <= row(other.end) and row(other.start) <= row(one.end)
 
     def _line(self, path: str, row: int) -> SourceRange:
         """Or the last before it that is not blank."""
-        after = self._modules[1].load(path).source
+        after = self._new.load(path).source
         row = min(row, len(after.lines))
         while row > 1 and not after.lines[row - 1].strip():
             row -= 1
@@ -54,7 +54,7 @@ class ChangedLines:
 
     def _of(self, path: str) -> list[Hunk]:
         if path not in self._stretches:
-            old, new = [[line.strip() for line in each.load(path).source.lines] for each in self._modules]
+            old, new = [[line.strip() for line in each.load(path).source.lines] for each in (self._old, self._new)]
             self._stretches[path] = [
                 (kind != "equal", range(first + 1, last + 1), range(start + 1, end + 1))
                 for kind, first, last, start, end in SequenceMatcher(None, old, new).get_opcodes()

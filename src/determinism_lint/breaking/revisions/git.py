@@ -51,7 +51,7 @@ class Repository:
             unsure.update(self._names("diff-files", "-z", "--name-only", "--ignore-submodules"))
         unsure -= sparse
         revision.paths.update(map(self._path, entries))
-        for name in [*self._untracked(), *index.keys() - entries.keys()]:
+        for name in [*self._listed("--others", "--exclude-standard"), *index.keys() - entries.keys()]:
             path = self._path(name)
             # Git does not list the files of a repository inside this one.
             is_repository = os.path.isdir(path) and not os.path.islink(path)
@@ -65,7 +65,7 @@ class Repository:
     def _index(self) -> tuple[TreeEntries, set[str], set[str]]:
         """With the names that git is told not to look at, and those of them that are not checked out."""
         entries, unsure, sparse = {}, set(), set()
-        for row in [] if self._is_bare else self._names("ls-files", "-z", "--stage", "-v"):
+        for row in self._listed("--stage", "-v"):
             head, _, name = row.partition("\t")
             tag, mode, identity, _ = head.split()
             entries[name] = mode, identity
@@ -75,8 +75,8 @@ class Repository:
                 sparse.add(name)
         return entries, unsure, sparse
 
-    def _untracked(self) -> list[str]:
-        return [] if self._is_bare else self._names("ls-files", "-z", "--others", "--exclude-standard")
+    def _listed(self, *options: str) -> list[str]:
+        return [] if self._is_bare else self._names("ls-files", "-z", *options)
 
     def _entries(self, tree: str) -> TreeEntries:
         rows = [row.partition("\t") for row in self._names("ls-tree", "-r", "-z", "--full-tree", tree)]

@@ -176,7 +176,9 @@ class Calls(Control):
                 value = terms.computed("add", arguments.get(parameter, EMPTY), terms.listed([(TRUE, value)]))
             elif kind == "**":
                 value = node("dict", "", *arguments.get(parameter, EMPTY).parts, constant(key), value)
-            arguments.setdefault(parameter, value) if kind in ("", "keyword") else arguments.update({parameter: value})
+            else:
+                value = arguments.get(parameter, value)
+            arguments[parameter] = value
         return arguments
 
     def read_property(self, edge: CallEdge, owner: Term, place: nodes.Node) -> Term:
@@ -210,7 +212,8 @@ class Calls(Control):
         source, written = self.sources.function(context.code)
         caller, since, first = self.here, len(self.exits), len(self.steps)
         here = self.here = Invocation(context, source, self.sources, self._latest.get(context.outer or context))
-        here.is_acting, self._latest[context] = context in self.scope.acting, here
+        here.is_acting = context in self.scope.acting
+        self._latest[context] = here
         here.caller = caller.source.place(place, caller.caller) if self._running else None
         for at, parameter in enumerate(written.parameters, 1):
             default = context.code.graph.parameters[at - 1].default
@@ -311,7 +314,14 @@ class Calls(Control):
             return constant(known == abstract_values.TRUE)
         if name in _AS_GIVEN and not call.keywords:
             return given[0] if given else call.owner
-        match name.removeprefix("builtins."), given:
+        if modelled := self._builtin(call, name.removeprefix("builtins.")):
+            return modelled
+        if call.op.name and call.owner.form != "constant":
+            return self._method(call)
+        return node("call", name.removeprefix("builtins.") or call.name, *call.given)
+
+    def _builtin(self, call: EvaluatedCall, name: str) -> Term | None:
+        match name, call.positional:
             case "len", [value]:
                 return terms.length(value)
             case "bool", [value]:
@@ -322,11 +332,8 @@ class Calls(Control):
                 return value
             case "list" | "tuple" | "set" | "collections.deque", []:
                 return EMPTY
-            case "any", [value] if value.form == "list":
-                return terms.any_of(terms.both(guard, terms.truth(each)) for guard, each in terms.items(value))
-            case "all", [value] if value.form == "list":
-                failing = [terms.choice(terms.truth(each), FALSE, guard) for guard, each in terms.items(value)]
-                return terms.negated(terms.any_of(failing))
+            case ("any" | "all") as quantifier, [value] if value.form == "list":
+                return _quantified(quantifier, terms.items(value))
             case "isinstance", [value, classes]:
                 return is_instance(value, classes)
             case "getattr", [value, field, *_] if terms.text_of(field):
@@ -335,9 +342,7 @@ class Calls(Control):
                 return self.path.values.get((call.here, call.here.context.ops[1].name), NONE)
             case "typing.cast", [_, value]:
                 return value
-        if call.op.name and call.owner.form != "constant":
-            return self._method(call)
-        return node("call", name.removeprefix("builtins.") or call.name, *call.given)
+        return None
 
     def _method(self, call: EvaluatedCall) -> Term:
         assert isinstance(call.written.function, nodes.Attribute)
@@ -352,6 +357,12 @@ class Calls(Control):
         elif name == "format" and (template := terms.text_of(owner)):
             return _formatted(template, call)
         return node("call", f".{name}", owner, *call.given)
+
+
+def _quantified(quantifier: str, items: list[terms.Item]) -> Term:
+    if quantifier == "any":
+        return terms.any_of(terms.both(guard, terms.truth(each)) for guard, each in items)
+    return terms.negated(terms.any_of(terms.choice(terms.truth(each), FALSE, guard) for guard, each in items))
 
 
 def _plain(context: Context, arguments: BoundTerms) -> list[Term]:
@@ -370,8 +381,8 @@ def _formatted(template: str, call: EvaluatedCall) -> Term:
         for text, field, _, _ in Formatter().parse(template):
             parts.append(constant(text))
             if field is not None:
-                position = int(field) if field.isdecimal() else None if field else next(positions)
-                parts.append(call.get(position, field) or hidden(field))
+                position = int(field) if field.isdecimal() else None
+                parts.append(call.get(position if field else next(positions), field) or hidden(field))
     except ValueError:
         return hidden("text")
     return terms.text(*parts)

@@ -84,8 +84,8 @@ class Control(Values):
     def finally_(self, work: Work, final: Work) -> None:
         since = len(self.exits)
         _, raising = self.attempt(work)
-        call_chains = dict.fromkeys((each.kind, each.owner) for each in self.exits[since:] if each.kind != "stall")
-        leaving = [(kind, owner, self.take(since, kind, owner)) for kind, owner in call_chains]
+        kinds = dict.fromkeys((each.kind, each.owner) for each in self.exits[since:] if each.kind != "stall")
+        leaving = [(kind, owner, self.take(since, kind, owner)) for kind, owner in kinds]
         final()
         path = self.path
         for kind, owner, paths in leaving:
@@ -109,9 +109,8 @@ class Control(Values):
         def turns() -> None:
             if known.form in ("list", "dict"):
                 for at, (guard, value) in enumerate(terms.items(known)):
-                    guard, value = (
-                        (guard, value) if known.form == "list" else (TRUE, terms.listed([(TRUE, guard), (TRUE, value)]))
-                    )
+                    if known.form == "dict":
+                        guard, value = TRUE, terms.listed([(TRUE, guard), (TRUE, value)])
                     self.when(guard, place, partial(turn, constant(at), value))
             else:
                 self._repeat(lambda number: _has_element(known, number), turn, place)
@@ -126,9 +125,8 @@ class Control(Values):
             if element:
                 self.assign(written.clauses[at - 1].target, element)
                 for condition in written.clauses[at - 1].conditions:
-                    self.when(
-                        terms.negated(self.test(condition)), condition, lambda: self.leave("continue", self._loop)
-                    )
+                    fails = terms.negated(self.test(condition))
+                    self.when(fails, condition, lambda: self.leave("continue", self._loop))
             if at < len(written.clauses):
                 iterable = written.clauses[at].iterable
                 self.for_each(self.value(iterable), iterable, partial(clause, at + 1))
@@ -136,11 +134,9 @@ class Control(Values):
                 self.append(key, self.value(written.element))
 
         clause(0)
-        for name in (
-            each.id for own in written.clauses for each in nodes.walk([own.target]) if type(each) is nodes.Name
-        ):
-            if (self.here, name) in before:
-                self.path.values[self.here, name] = before[self.here, name]
+        for each in nodes.walk(own.target for own in written.clauses):
+            if type(each) is nodes.Name and (self.here, each.id) in before:
+                self.path.values[self.here, each.id] = before[self.here, each.id]
         result = self.path.values.pop(key, EMPTY)
         return node("hidden", "table", result) if written.kind == "dict" else result
 
@@ -196,8 +192,9 @@ class Control(Values):
             lambda: self._repeat(lambda _: self.test(written.test), turn, written.test),
             lambda: self.run(written.otherwise),
         )
-        for name in written.assigned if self.acts == acts else ():  # its other turns were skipped
-            self.path.values[self.here, name] = hidden("repeated")
+        # The other turns of a loop without commands were skipped, so what they assign is unknown.
+        if self.acts == acts:
+            self.path.values.update({(self.here, name): hidden("repeated") for name in written.assigned})
 
     def _if(self, written: nodes.If, first: int = 0) -> None:
         if first == len(written.branches):
@@ -278,9 +275,9 @@ class Control(Values):
             verdicts = {_catches(names, each) for each in options}
             test = verdicts.pop() if len(verdicts) == 1 else None
             other = self.fork(test or node("raises", " ".join(names)), handler, is_guessed=True)
-            own += [self.path] if self.path.ends else []
-            others += [other] if other.ends else []
-        return own, others
+            own.append(self.path)
+            others.append(other)
+        return [each for each in own if each.ends], [each for each in others if each.ends]
 
     def _with(self, written: nodes.With, first: int = 0) -> None:
         def body(entered: Term) -> None:
@@ -318,9 +315,8 @@ class Control(Values):
                 self.assign(target, value)
 
     def _augmented(self, written: nodes.AugmentedAssign) -> None:
-        self.assign(
-            written.target, terms.computed(written.operator, self.value(written.target), self.value(written.value))
-        )
+        value = terms.computed(written.operator, self.value(written.target), self.value(written.value))
+        self.assign(written.target, value)
 
     def _return(self, written: nodes.Return) -> None:
         self.leave("return", self.here, self.value(written.value) if written.value else NONE)
@@ -362,12 +358,10 @@ def _catches(names: tuple[str, ...], raised: Term) -> Term | None:
 def _has_element(collection: Term, number: Term) -> Term:
     if collection.form == "call" and collection.label == "range" and 0 < len(collection.parts) < 3:
         return terms.compared("<", _element(collection, number, None), collection.parts[-1])
-    if collection.form == "call" and collection.label in ("zip", "range") and collection.parts:
-        return (
-            _has_element(collection.parts[0], number)
-            if collection.label == "zip"
-            else terms.truth(node("more", "", collection, number))
-        )
+    if collection.form == "call" and collection.label == "zip" and collection.parts:
+        return _has_element(collection.parts[0], number)
+    if collection.form == "call" and collection.label == "range" and collection.parts:
+        return terms.truth(node("more", "", collection, number))
     return terms.compared("<", number, terms.length(collection))
 
 
@@ -381,5 +375,5 @@ def _element(collection: Term, number: Term, known: Term | None) -> Term:
     if name in ("list", "tuple", ".copy"):
         return _element(parts[0], number, known)
     if known and "dict" in (collection.form, *[each.form for each in parts[:1] if name]):
-        return known if name == ".items" else terms.element(known, constant(int(name == ".values")))
+        return known if name == ".items" else terms.element(known, _ONE if name == ".values" else ZERO)
     return known if known and not name else terms.element(collection, number)

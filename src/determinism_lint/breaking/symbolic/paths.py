@@ -96,7 +96,8 @@ class Paths:
             self.steps.append(step)
             self.terms_of[step] = term, detail
             self.path.ends = [(step, True)]
-            self.acts += kind != "test"
+            if kind != "test":
+                self.acts += 1
             self.work += max(len(self.path.values), LEAST_WORK)
             if self.work > MOST_WORK:
                 raise TooLargeError
@@ -137,7 +138,9 @@ class Paths:
         first = (then() if self.path.ends else None) or NONE
         path, self.path = self.path, other
         second = (otherwise() if other.ends else None) or NONE
-        result = terms.choice(test, first, second) if path.ends and self.path.ends else first if path.ends else second
+        result = first if path.ends else second
+        if path.ends and self.path.ends:
+            result = terms.choice(test, first, second)
         self.meet([path, self.path])
         return result
 
@@ -196,10 +199,9 @@ class Paths:
         differing = [key for key, value in other.values.items() if values.get(key) is not value]
         for key in (*differing, *values.keys() - other.values.keys()):
             first, second = other.values.get(key), values.get(key)
-            if type(key) is StoreKey:
-                missing = UNSET
-            else:
-                missing = terms.EMPTY if key in _LISTS else first or second or NONE
+            missing = UNSET if type(key) is StoreKey else first or second or NONE
+            if key in _LISTS:
+                missing = terms.EMPTY
             values[key] = terms.choice(test, first or missing, second or missing)
             if first and second and is_crowd and not (first.is_work or second.is_work):
                 values[key] = self._sealed(values[key], f"merged in {self.here.context.code.graph.name}")

@@ -1,6 +1,6 @@
 """Unfolds the calls that the catalog gives an `issues` role."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, ClassVar
 
@@ -37,30 +37,28 @@ class Sdk(Tasks):
 
         return self.coroutine(run, call.written, str(name.label))
 
-    def options(self, context: Context, definition: int) -> list[tuple[str, dict[str, int]]]:
-        """The decorators of a definition: each one's name in the catalog, and its arguments by keyword."""
-        found = []
+    def decorators(self, definition: Function | Class) -> Iterator[tuple[Context, str, dict[str, int]]]:
+        """Yields each decorator's context, its name in the catalog, and its arguments' operations by keyword."""
+        defined = definition if isinstance(definition, Function) else definition.scope
+        context, start = defined.outer, defined.code.name_site.start
+        if context is None:
+            return
+        decorated = None
         for at, op in enumerate(context.ops):
-            if op.code == "decorate" and op.inputs[1] == definition:
-                made, definition = context.ops[op.inputs[0]], at
+            if op.code in ("function", "class") and context.site(at).start == start:
+                decorated = at
+            elif op.code == "decorate" and op.inputs[1] == decorated:
+                decorated, made = at, context.ops[op.inputs[0]]
                 name = "".join(library_names(context.values[op.inputs[0]])[:1]).removesuffix("()")
-                is_named_first = name.endswith((".define", ".signal", ".update"))
-                labels = [label or "name" * (is_named_first and not at) for at, label in enumerate(made.labels)]
-                found.append((name, dict(zip(labels, made.inputs[1:], strict=True)) if made.code == "call" else {}))
-        return found
+                labels = list(made.labels)
+                if labels[:1] == [""] and name.endswith((".define", ".signal", ".update")):
+                    labels[0] = "name"
+                yield context, name, dict(zip(labels, made.inputs[1:], strict=True)) if made.code == "call" else {}
 
     def option(self, definition: Function | Class, keyword: str) -> Term | None:
-        code, context = (
-            (definition.code, definition.outer)
-            if isinstance(definition, Function)
-            else (definition.scope.code, definition.scope.outer)
-        )
-        start = code.name_site.start
-        for at, op in enumerate(context.ops) if context else ():
-            if op.code in ("function", "class") and context and context.site(at).start == start:
-                given = [own[keyword] for _, own in self.options(context, at) if keyword in own]
-                return self.value_at(context, given[-1]) if given else None
-        return None
+        """Returns the value of a keyword in the decorators of a definition."""
+        given = [(context, own[keyword]) for context, _, own in self.decorators(definition) if keyword in own]
+        return self.value_at(*given[-1]) if given else None
 
     def name_of(self, definition: Function | Class) -> Term:
         given = self.option(definition, "name")
@@ -210,19 +208,17 @@ class Sdk(Tasks):
         members = terms.EMPTY
         for argument, value in zip(call.written.arguments, call.given, strict=True):
             if not argument.keyword:
-                is_many = argument.star or kind == "race"
-                members = terms.computed(
-                    "add", members, terms.unwrapped(value) if is_many else terms.listed([(TRUE, value)])
-                )
+                added = terms.unwrapped(value) if argument.star or kind == "race" else terms.listed([(TRUE, value)])
+                members = terms.computed("add", members, added)
         tasks = self.spawn(members, call.written, has_company=len(members.parts) > 2)
         raises = kind == "gathering" and call.get(None, "return_exceptions") in (None, FALSE)
 
         def run() -> Term:
             self.pause(call.written)
             results = self.each_work(tasks, call.written, partial(self.join, call.written, raises))
-            return (
-                results if raises else node("hidden", "outcomes") if kind == "race" else node("call", "sorted", results)
-            )
+            if kind == "race":
+                return hidden("outcomes")
+            return results if raises else node("call", "sorted", results)
 
         return tasks if call.name.endswith("as_completed") else self.coroutine(run, call.written)
 

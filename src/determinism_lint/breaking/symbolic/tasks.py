@@ -60,8 +60,10 @@ class Tasks(Calls):
             return work
         if work.form == "choice":
             return self.by_case(work, place, lambda each: self.each_work(each, place, act))
+        if work.form in ("coroutine", "task"):
+            return act(work) or NONE
         if work.form != "list":
-            return (act(work) or NONE) if work.form in ("coroutine", "task") else hidden("work")
+            return hidden("work")
         results = []
         for guard, each in terms.items(work):
             result = self.when(guard, place, partial(self.each_work, each, place, act))
@@ -72,7 +74,8 @@ class Tasks(Calls):
         def make(each: Term) -> Term:
             if each.form == "task":
                 return each
-            task, is_one_of_many = node("task", next(self.numbers)), has_company or self.loop_depth or self._in_group
+            task = node("task", next(self.numbers))
+            is_one_of_many = has_company or self.loop_depth or self._in_group
             self._made[task] = SymbolicTask(each, "overlapped" if is_one_of_many else "in a task")
             self.append(UNSTARTED, task)
             if self._in_group:

@@ -90,10 +90,8 @@ class Values(Paths, ABC):
             return constant(kind.name)
         if not isinstance(kind, Function | Class):
             return None
-        code = kind.code if isinstance(kind, Function) else kind.scope.code
-        number = self._numbered.setdefault(
-            (code, kind.outer if isinstance(kind, Function) else None), next(self.numbers)
-        )
+        code, outer = (kind.code, kind.outer) if isinstance(kind, Function) else (kind.scope.code, None)
+        number = self._numbered.setdefault((code, outer), next(self.numbers))
         term = node("function", number, constant(code.graph.name), receiver)
         self.definitions[term] = kind
         return term
@@ -206,7 +204,9 @@ class Values(Paths, ABC):
     def _of_class(self, owner: Term, name: str) -> Term | None:
         """The solver forgets a class's value once the instance is assigned one."""
         scope = classes.owner_of(self.reader, self.classes[owner], name) if owner.form == "object" else None
-        for target in definitions.of_member(self.reader.heap, scope, name) if scope else ():
+        if scope is None:
+            return None
+        for target in definitions.of_member(self.reader.heap, scope, name):
             if isinstance(target, definitions.Binding) and target.index and target.is_variable:
                 return self.value_at(self.reader.heap.enter(target.statement), target.index)
         return None
@@ -265,17 +265,13 @@ class Values(Paths, ABC):
         result = EMPTY
         for item in written.items:
             value = self.value(item)
-            result = terms.computed(
-                "add", result, value if type(item) is nodes.Starred else terms.listed([(TRUE, value)])
-            )
+            added = value if type(item) is nodes.Starred else terms.listed([(TRUE, value)])
+            result = terms.computed("add", result, added)
         return result if len(written.items) <= terms.LONGEST_TABLE else hidden("table")
 
     def _dict(self, written: nodes.DictDisplay) -> Term:
-        parts = [
-            self.value(part) if part else NONE
-            for pair in zip(written.keys, written.values, strict=True)
-            for part in pair
-        ]
+        pairs = zip(written.keys, written.values, strict=True)
+        parts = [self.value(part) if part else NONE for pair in pairs for part in pair]
         is_known = None not in written.keys and len(written.keys) <= terms.LONGEST_TABLE
         return node("dict", "", *parts) if is_known else hidden("table")
 
