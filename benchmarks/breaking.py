@@ -20,7 +20,7 @@ ROUNDS = 3
 
 
 def seconds(command: list[str], folder: Path) -> float:
-    """Of processor time, which other work on the machine moves least. Both commands use one core."""
+    """Returns the command's processor time, which other work on the machine moves least. Both use one core."""
     start = sum(os.times()[2:4])
     done = subprocess.run(command, cwd=folder, capture_output=True, check=False)
     assert done.returncode in (0, 1) or command is TEMPORALINT, done.stderr

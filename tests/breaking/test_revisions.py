@@ -137,8 +137,10 @@ def test_runs_that_are_pinned_to_their_build_cannot_break(commit, write, codes):
 
 
 def test_each_version_of_a_file_is_analysed_once(commit, write, codes, monkeypatch):
-    read, outlines = [], reading.Reader.outlines
-    monkeypatch.setattr(reading.Reader, "outlines", lambda *given: read.append(Path(given[1]).name) or outlines(*given))
+    read, build = [], reading.Reader.command_graphs
+    monkeypatch.setattr(
+        reading.Reader, "command_graphs", lambda *given: read.append(Path(given[1]).name) or build(*given)
+    )
     commit({"flow.py": OLD, "other.py": OLD.replace('"order"', '"other"')})
     write({"flow.py": NEW})
     assert (codes(), codes()) == (["DET501"], ["DET501"])

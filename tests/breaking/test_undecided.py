@@ -116,11 +116,11 @@ await do(d)"""
 )
 
 
-@pytest.fixture(params=["unfolding", "walk"])
+@pytest.fixture(params=["execution", "walk"])
 def limit(request, monkeypatch, write):
     """Lowers one limit, so that the workflow above is too large."""
     write({"../old/steps.py": HELPER, "steps.py": HELPER})
-    if request.param == "unfolding":
+    if request.param == "execution":
         monkeypatch.setattr(paths, "MOST_WORK", 3 * paths.LEAST_WORK)
     else:
         monkeypatch.setattr(walk, "MOST_MOVES", 3)
@@ -223,7 +223,7 @@ STAGE = "async def stage(k):\n" + "    if k:\n        await do(a)\n" * 40
     ],
     ids=["a large helper", "its argument", "many returns", "an attribute that it sets", "a large helper's second call"],
 )
-def test_an_edit_to_what_is_too_large_to_unfold_is_reported(text, old, new, line, reported):
+def test_an_edit_to_what_is_too_large_to_execute_is_reported(text, old, new, line, reported):
     assert reported(module(text), module(text.replace(old, new))) == [("DET508", line)]
 
 

@@ -1,1 +1,1 @@
-"""What a workflow puts into its history, and whether another revision of it can replay that."""
+"""This package works out what a workflow puts into its history, and whether another revision can replay that."""

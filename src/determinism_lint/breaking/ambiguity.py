@@ -1,4 +1,4 @@
-"""Tells a changed meaning from what may be only another spelling, or a blind spot of the unfolding."""
+"""Tells a changed meaning from what may be only another spelling, or a blind spot of symbolic execution."""
 
 from determinism_lint.breaking import terms
 from determinism_lint.breaking.assumptions import Assumptions, decide, subject_of
@@ -8,11 +8,12 @@ from determinism_lint.breaking.terms import FALSE, NONE, TURN, Clarity, Term
 
 Tests = list[CommandStep]
 ARTEFACT = "-"
-"""A doubt not worth telling: only one side has skipped turns of a loop, or has guessed that its code raises."""
+"""This doubt is not reported, since safe edits cause it: only one side has skipped turns of a loop, or has guessed
+that its code raises."""
 
 
 def atoms(side: Side, tests: Tests, assumed: Assumptions) -> dict[Term, CommandStep]:
-    """Those on which the tests' outcomes rested."""
+    """Maps each atom on which the tests' outcomes rested to its test."""
     found: dict[Term, CommandStep] = {}
     for step in tests:
         consulted: dict[Term, None] = {}
@@ -30,7 +31,7 @@ def doubt_of_value(test: CommandStep) -> str:
 
 
 def is_same_call(old: Term, new: Term) -> bool:
-    """Of a function that was not unfolded again. A parameter that only one revision has is compared where it was."""
+    """Compares two calls that were not executed again. A parameter that only one revision has is left out."""
     given = {each.label: each for each in old.parts}
     return old.label == new.label and all(given.get(each.label, each) is each for each in new.parts)
 
@@ -40,9 +41,9 @@ class Ambiguity:
         self._sides = sides
 
     def about(self, old: Tests, new: Tests, assumed: Assumptions, only: Side | None = None) -> str:
-        """Why the outcomes of these tests prove no difference; empty where they do.
+        """Says why the outcomes of these tests prove no difference, or returns an empty string where they do.
 
-        With `only`, that side is at a command which the other has nowhere, so the other's way is of no account.
+        With `only`, that side is at a command which the other has nowhere, so the other's path does not matter.
         """
         sides = self._sides
         ours, theirs = [
@@ -67,7 +68,7 @@ class Ambiguity:
         return ""
 
     def are_alike(self, old: CommandStep, ours: Term, new: CommandStep, theirs: Term) -> bool:
-        """Whether a test is written as before, and only what feeds it from afar is no longer known to be the same."""
+        """Tells whether a test is written as before, while what feeds it is no longer known to be the same."""
         if old.syntax != new.syntax or "constant" in (ours.form, theirs.form) or subject_of(ours) is subject_of(theirs):
             return False
         pairs = (subject_of(ours), self._sides.new), (subject_of(theirs), self._sides.old)
@@ -75,7 +76,7 @@ class Ambiguity:
 
     @staticmethod
     def differ(old: Term, new: Term) -> bool:
-        """Whether two names or ids are evidently not the same."""
+        """Tells whether two names or ids certainly differ."""
         if old.split or new.split:
             return False
         if NONE in (old, new):

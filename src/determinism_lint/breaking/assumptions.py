@@ -1,4 +1,4 @@
-"""Decides tests under what a path has assumed. An atom is a test that no other test settles."""
+"""Decides tests under a path condition, which assumes the outcomes of atoms: tests that have no choice inside."""
 
 from functools import cache
 
@@ -14,7 +14,7 @@ def subject_of(atom: Term) -> Term:
 
 
 def decide(test: Term, assumed: Assumptions, consulted: dict[Term, None] | None = None) -> Term:
-    """TRUE, FALSE, or an atom on which that depends. `consulted` receives the atoms that were looked up."""
+    """Returns TRUE, FALSE, or an atom on which that depends. `consulted` receives the atoms that were looked up."""
     known: dict[Term, Term] = {}
 
     def outcome(term: Term) -> Term:
@@ -43,7 +43,7 @@ def decide(test: Term, assumed: Assumptions, consulted: dict[Term, None] | None 
 
 
 def resolved(term: Term, assumed: Assumptions) -> Term:
-    """With those of its choices made that the assumptions settle."""
+    """Returns the term with those of its choices made that the assumptions settle."""
     while term.split and (first := decide(term.split, assumed)).form == "constant":
         term = terms.picked(term, term.split, first is TRUE)
     return term
@@ -72,7 +72,7 @@ def _settled(atom: Term, assumed: Assumptions) -> Term:
 
 
 def _samples(atoms: list[Term]) -> list[object]:
-    """Values of their subject, among which is one for each way in which they can come out."""
+    """Returns values for the atoms' subject, among which is one for each way in which they can come out."""
     subject, constants = atoms[0].parts[0], [each.parts[1].label for each in atoms if each.parts[1:]]
     numbers = [each for each in constants if isinstance(each, int | float) and not isinstance(each, bool)]
     step = 1 if all(isinstance(each, int) for each in numbers) else 1e-6
@@ -84,7 +84,7 @@ def _samples(atoms: list[Term]) -> list[object]:
         return [*around, *[each for each in constants if not isinstance(each, int | float)]]
     if any(isinstance(each, bool) for each in constants):
         return [True, False, *constants]
-    # Whoever asks now for None and now for truth holds them for one question.
+    # Code that tests a value now for None and now for truth is taken to mean the same by both.
     return [None, object(), *constants]
 
 

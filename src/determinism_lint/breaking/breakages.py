@@ -1,4 +1,4 @@
-"""The ways in which an edit breaks open runs."""
+"""A breakage is one way in which an edit breaks open runs."""
 
 from typing import Literal
 
@@ -21,14 +21,14 @@ BreakageKind = Literal[
 class Breakage(Struct, frozen=True):
     kind: BreakageKind
     old: str
-    """What an open run has recorded, in words."""
+    """This says in words what an open run has recorded."""
     new: str
     old_place: SourceRange | None = None
     new_place: SourceRange | None = None
-    """Without one, the edit is where `old_place` was."""
+    """If this is None, the edit is where `old_place` was."""
     rows: tuple[tuple[str, str], ...] = ()
-    """The old and the new commands around the first difference."""
+    """The rows hold the old and the new commands around the divergence."""
     difference: int = 0
-    """The row in which they part."""
+    """This is the index of the first row whose commands differ."""
     subject: str = ""
-    """The patch, the condition or the payload that is at fault, or what hides the answer."""
+    """This names the patch, the condition or the payload that is at fault, or says what hides the answer."""

@@ -1,4 +1,7 @@
-"""The outline of a workflow: all of it that a history depends on, as plain data. Terms are numbers in its table."""
+"""A command graph holds all of a workflow that its history depends on, as plain data.
+
+Its steps refer to terms by their numbers in the graph's table.
+"""
 
 from typing import Literal
 
@@ -8,10 +11,10 @@ from determinism_lint.breaking.terms import Label
 
 COMMANDS = frozenset({"activity", "local activity", "child", "timer", "upsert", "call", "patch", "deprecation"})
 ENDINGS = ("end", "failure", "continuation", "blocked", "cut")
-"""Every list of steps starts with these. After a `cut` the code goes on, and the outline does not."""
+"""Every list of steps starts with these. After a `cut` the code goes on, but the graph does not."""
 END, FAILURE, CONTINUATION, BLOCKED, CUT = range(len(ENDINGS))
 ANY_HANDLER = "*"
-"""Among the writers of some state: code that was not unfolded."""
+"""Among the writers of an attribute, this stands for code that symbolic execution has left out."""
 EXCEPT = "except "
 """The `syntax` of an `except` clause starts with this."""
 
@@ -23,10 +26,10 @@ class SourceRange(Struct, frozen=True, array_like=True, gc=False):
     start: int
     end: int
     caller: "SourceRange | None" = None
-    """The call that led to a command. An edit may be there, when a helper issues many kinds of command."""
+    """This call led to the command. An edit may be there, when a helper issues many kinds of command."""
 
     def call_chain(self) -> "list[SourceRange]":
-        """This place and its callers, each by itself."""
+        """Lists this place and then the calls that led to it, innermost first."""
         return [SourceRange(self.path, self.start, self.end), *(self.caller.call_chain() if self.caller else ())]
 
 
@@ -34,16 +37,16 @@ NOWHERE = SourceRange("", 0, 0)
 
 
 class Reached(Struct, frozen=True, array_like=True, gc=False):
-    """A function or a class from its name on, another statement of a module or a class, or a whole file."""
+    """This is code that a workflow reaches: a definition from its name on, another statement, or a whole file."""
 
     place: SourceRange
     has_body: bool
-    """Otherwise only its decorators and its signature or bases count, as for an activity."""
+    """If this is false, only the decorators and the signature or bases count, as for an activity."""
 
 
 class CommandStep(Struct, array_like=True, eq=False, gc=False):
     kind: str
-    """A command; an ending; `test`, `wait`, `await`, `draw`, or a `gap`, which may hide commands."""
+    """The kind is a command, an ending, `test`, `wait`, `await`, `draw`, or a `gap`, which may hide commands."""
     place: SourceRange = NOWHERE
     text: str = ""
     """This is the step's source, shortened for messages. No verdict rests on it."""
@@ -51,15 +54,15 @@ class CommandStep(Struct, array_like=True, eq=False, gc=False):
     """Steps that are written alike share this key, whatever their comments and layout."""
     function: str = ""
     term: int = 0
-    """The name or the condition."""
+    """This is the name of a command, or the condition of a test."""
     detail: int = 0
-    """The id of an activity or a child; the condition whose wait a timer limits."""
+    """This is the id of an activity or a child, or the condition of the wait that a timer limits."""
     then: int = CUT
     otherwise: int = CUT
     order: Order = "serial"
-    """Of a command that follows another in a task: whether other tasks evidently run beside it."""
+    """For a command that follows another in a task, this tells whether other tasks certainly run beside it."""
     is_guessed: bool = False
-    """A test for an error that may never happen: one in a helper, or a guard against None."""
+    """The test is for an error that may never happen, such as one in a helper or a guard against None."""
     handles_error: bool = False
 
     def successor(self, outcome: bool) -> int:
@@ -67,17 +70,17 @@ class CommandStep(Struct, array_like=True, eq=False, gc=False):
 
 
 class Shape(Struct, frozen=True, array_like=True):
-    """One of the types that a payload may have."""
+    """A shape is one of the types that a payload may have."""
 
     name: str
-    """`model`, `choice`, `list`, `dict`, `None`, a scalar, or `any`."""
+    """The name is `model`, `choice`, `list`, `dict`, `None`, that of a scalar type, or `any`."""
     model: str = ""
     inner: tuple["Shape", ...] = ()
     choices: tuple[str, ...] = ()
 
 
 class Slot(Struct, array_like=True):
-    """A field or a parameter."""
+    """A slot is a field of a model, or a parameter."""
 
     place: SourceRange
     title: str
@@ -92,17 +95,17 @@ class PayloadModel(Struct, array_like=True):
     slots: dict[str, Slot] = field(default_factory=dict)
     forbids_extras: bool = False
     adapts: bool = False
-    """Its own code sees the raw data first, or it has fields that are out of sight."""
+    """The model's own code sees the raw data first, or it inherits fields from a class that cannot be read."""
     is_positional: bool = False
 
 
 class HandlerGraph(Struct, array_like=True):
     kind: str
-    """`entry point`, `signal` or `update`."""
+    """The kind is `entry point`, `signal` or `update`."""
     name: str
     place: SourceRange
     takes: str
-    """The model of its input."""
+    """This is the key of its input's model."""
     steps: list[CommandStep]
     start: int
 
@@ -114,25 +117,25 @@ class CommandGraph(Struct, array_like=True):
     api: str
     is_pinned: bool = False
     handlers: dict[str, HandlerGraph] = field(default_factory=dict)
-    """By kind and name."""
+    """A key is a kind and a name, such as `signal approve`."""
     registered: list[str] = field(default_factory=list)
-    """The names of handlers that are set while it runs; `ANY_HANDLER` for one that takes every name."""
+    """These handlers are set while the workflow runs. `ANY_HANDLER` stands for one that takes every name."""
     state: dict[str, list[str]] = field(default_factory=dict)
-    """The attributes that handlers write, with those handlers."""
+    """This maps each attribute that handlers write to those handlers."""
     results: dict[str, tuple[Shape, ...]] = field(default_factory=dict)
-    """By activity or child."""
+    """This maps the name of each activity and child to the types of its result."""
     arguments: dict[str, str] = field(default_factory=dict)
-    """By activity, the model of its parameters."""
+    """This maps the name of each activity to the model of its parameters."""
     models: dict[str, PayloadModel] = field(default_factory=dict)
     terms: list[tuple[str, Label, list[int]]] = field(default_factory=list)
     reached: list[Reached] = field(default_factory=list)
     unseen: list[Reached] = field(default_factory=list)
-    """The part of that which computes something that the steps rest on, and was too large to follow."""
+    """This reached code computes something that the steps rest on, and was too large to follow."""
     opaque_globals: dict[str, list[Reached]] = field(default_factory=dict)
     """For each global that the steps rest on and whose value is unknown, this is the code that sets or fills it."""
     libraries: list[str] = field(default_factory=list)
-    """The names of all that it calls outside the project."""
+    """These are the names of all that the workflow calls outside the project."""
     obstacle: str = ""
-    """Why its steps are missing, or stop short of the end."""
+    """This says why the steps are missing, or stop short of the end."""
     unreadable: str = ""
-    """The file that is the obstacle, if one is."""
+    """This is the path of the file that does not parse, if that is the obstacle."""

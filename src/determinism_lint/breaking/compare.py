@@ -1,4 +1,4 @@
-"""Compares two outlines of one workflow, and names each way in which the new one breaks runs of the old."""
+"""Compares two command graphs of one workflow, and names each way in which the new one breaks runs of the old."""
 
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -53,19 +53,19 @@ def compare(old: CommandGraph, new: CommandGraph) -> Iterator[Breakage]:
             yield Breakage("undecided", "", "", subject=f"`{new.name}` has too many paths to compare")
 
 
-def commands_near(outline: CommandGraph, edit: SourceRange) -> str:
-    """In words, those that follow an edit in its file, or else the first that the workflow issues."""
-    steps = [step for handler in outline.handlers.values() for step in reversed(handler.steps) if step.kind in COMMANDS]
+def commands_near(graph: CommandGraph, edit: SourceRange) -> str:
+    """Names the commands that follow an edit in its file, or else the first that the workflow issues."""
+    steps = [step for handler in graph.handlers.values() for step in reversed(handler.steps) if step.kind in COMMANDS]
 
     def distance(step: CommandStep) -> float:
         ends = [each.end for each in step.place.call_chain() if each.path == edit.path and each.end > edit.start]
         return min(ends, default=inf)
 
-    return _listed(_named(outline, step) for step in sorted(steps, key=distance))
+    return _listed(_named(graph, step) for step in sorted(steps, key=distance))
 
 
-def _named(outline: CommandGraph, step: CommandStep) -> str:
-    form, label, _ = outline.terms[step.term]
+def _named(graph: CommandGraph, step: CommandStep) -> str:
+    form, label, _ = graph.terms[step.term]
     return _worded(step, label if form == "constant" and isinstance(label, str) else "")
 
 
@@ -75,11 +75,11 @@ def _listed(commands: Iterable[str]) -> str:
 
 
 def _is_missed(sides: Sides, key: str, handler: HandlerGraph) -> bool:
-    old, registered = sides.old, sides.new.outline.registered
+    old, registered = sides.old, sides.new.graph.registered
     if handler.name in registered or ANY_HANDLER in registered:
         return False
     deciding = {label for form, label, _ in old.rows(old.deciding) if form == "shared"}
-    is_felt = any(key in writers and name in deciding for name, writers in old.outline.state.items())
+    is_felt = any(key in writers and name in deciding for name, writers in old.graph.state.items())
     return handler.kind == "update" or is_felt or any(step.kind in COMMANDS for step in handler.steps)
 
 
@@ -153,7 +153,7 @@ class _Judge:
         return Breakage("undecided", at_stake, "", old.place, near, subject=divergence.doubt)
 
     def _shifted(self, divergence: Divergence, found: partial[Breakage]) -> Breakage:
-        """The edit is at the timer or the draw that only one side has."""
+        """Reports the timer or the random draw that only one side has."""
         moves, kind = list(divergence.move.backwards()), divergence.how
         ours = [each.old for each in moves if each.old and not each.new and each.old.kind == kind]
         theirs = [each.new for each in moves if each.new and not each.old and each.new.kind == kind]
@@ -222,7 +222,7 @@ class _Judge:
         return self._old.kind == "entry point" and not any(each.kind in COMMANDS for each in following)
 
     def _onward(self, side: Side, handler: HandlerGraph, step: CommandStep, divergence: Divergence) -> list[str]:
-        """From the parting on, along a path on which nothing fails."""
+        """Describes the steps from the divergence on, along a path on which nothing fails."""
         found = [_described(side, step)]
         while len(found) <= ROWS_AROUND and step.kind not in ENDINGS:
             outcome = decide(side.terms[step.term], divergence.assumed) if step.kind in TESTS else TRUE
@@ -236,7 +236,7 @@ class _Judge:
 
 
 def _changed_test(own: dict[Term, CommandStep], others: dict[Term, CommandStep], other: Side) -> CommandStep | None:
-    """Of the tests that led one side to the parting, the last that the other revision does not have."""
+    """Returns the last test on one side's path to the divergence that the other revision does not have."""
     steps = [(atom, step) for atom, step in reversed(own.items()) if atom.form != "fails" or atom.label]
     unknown = [step for atom, step in steps if atom not in others and atom not in other.known]
     flipped = [step for atom, step in steps if atom.form == "fails"]
@@ -254,7 +254,7 @@ def _reachable(handler: HandlerGraph, start: int) -> set[CommandStep]:
 
 
 def _commands_from(side: Side, handler: HandlerGraph, first: CommandStep) -> list[str]:
-    """The nearest, on any path."""
+    """Describes the nearest commands on any path from a step."""
     found, steps, seen = [], [first], {first}
     for step in steps:
         if step.kind in COMMANDS:

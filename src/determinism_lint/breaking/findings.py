@@ -18,14 +18,14 @@ class Findings:
         self._job, self._old, self._new = job, old, new
         self.lines = ChangedLines(old.modules, new.modules)
         self.unchecked: set[str] = set()
-        """The files whose workflows a finding already says to be out of sight."""
+        """A finding already says that the workflows of these files could not be compared."""
         self._findings: dict[object, Finding] = {}
 
     def in_order(self) -> tuple[Finding, ...]:
         return tuple(sorted(self._findings.values(), key=lambda each: (each.path, each.start, each.code)))
 
     def add_unreadable(self, path: str, home: str, error: tuple[str, Position] | None = None) -> None:
-        """`home` is the file whose workflows need it."""
+        """Reports a file that does not parse. `home` is the file whose workflows need it."""
         reason, at = error or error_in(self._new, path)
         if all("DET901" in self._job.finder.for_path(home).codes_for(each) for each in (home, path)):
             help_text = "The workflows that need it stay uncompared until it can be read."
@@ -36,7 +36,7 @@ class Findings:
         self.unchecked.add(home)
 
     def add_doubt(self, doubt: Breakage, edits: list[EditedLines], new: CommandGraph) -> None:
-        """At the first edit that is not silenced, so that a comment on one edit does not excuse the next."""
+        """Reports at the first edit that is not silenced, so that a comment on one edit does not excuse the next."""
         from determinism_lint.breaking.compare import commands_near
 
         for place, *_ in edits:
@@ -46,7 +46,7 @@ class Findings:
                 return
 
     def add(self, breakage: Breakage, place: SourceRange, old: CommandGraph, new: CommandGraph | None) -> bool:
-        """Returns whether the report has it now."""
+        """Adds a finding unless it is silenced, and returns whether the report has it now."""
         workflow = new or old
         code, message, help_text = worded(breakage, workflow.sdk, workflow.api)
         if self._is_silenced(code, place, workflow.place.path, new):
@@ -78,7 +78,7 @@ class Findings:
         return False
 
     def place_of(self, verdict: Breakage, new: CommandGraph | None) -> SourceRange:
-        """In the working tree."""
+        """Returns the place in the new revision at which to report."""
         old = verdict.old_place
         if verdict.new_place:
             return self.lines.edited(verdict.new_place)
@@ -97,11 +97,12 @@ def undecided(reason: str) -> Breakage:
 
 
 def stand_in(path: str) -> CommandGraph:
-    """For the workflows of a file, where they are not known."""
+    """Returns an empty graph that stands for the unknown workflows of a file."""
     return CommandGraph("", SourceRange(path, 0, 0), "temporalio", "")
 
 
-def error_in(outlines: StoredGraphs, path: str) -> tuple[str, Position]:
-    module = outlines.modules.load(path)
-    error = module.summary and module.error  # an outline from the cache has parsed nothing
+def error_in(graphs: StoredGraphs, path: str) -> tuple[str, Position]:
+    module = graphs.modules.load(path)
+    # A graph from the cache has parsed nothing, and the error is only known after parsing.
+    error = module.summary and module.error
     return (error.reason, Position(error.row, error.column)) if error else ("it does not parse", Position(1, 1))

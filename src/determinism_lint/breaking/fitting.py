@@ -1,4 +1,4 @@
-"""Holds what the new revision expects of payloads against those that the old one recorded."""
+"""Checks that the payloads which the old revision recorded fit the types of the new one."""
 
 from determinism_lint.breaking.breakages import Breakage
 from determinism_lint.breaking.command_graph import CommandGraph, PayloadModel, Shape, Slot, SourceRange
@@ -13,9 +13,9 @@ class Fitting:
         self._old, self._new = old, new
         self.breakages: list[Breakage] = []
         self.added: dict[str, int] = {}
-        """The fields that old payloads lack, with their defaults."""
+        """This maps the fields that old payloads lack to their defaults."""
         self.defaults: dict[str, list[tuple[int, int]]] = {}
-        """The old and the new defaults of what a caller may have left out."""
+        """These are the old and the new defaults of what a caller may have left out."""
         self.new_choices: set[str] = set()
         self._seen: set[tuple[str, str, bool]] = set()
         for key, handler in old.handlers.items():
@@ -28,7 +28,7 @@ class Fitting:
             self._parameters(old.models[old.arguments[name]], new.models[new.arguments[name]], name)
 
     def _parameters(self, old: PayloadModel, new: PayloadModel, activity: str) -> None:
-        """An activity that is already scheduled keeps its arguments, and is retried for ever."""
+        """Reports a new required parameter, since a scheduled activity keeps its arguments and is retried for ever."""
         for name, slot in new.slots.items():
             if name not in old.slots and slot.default is None and not new.adapts:
                 self._report(f"a scheduled `{activity}`", f"it lacks `{slot.title}`, which has no default", slot.place)
@@ -65,7 +65,7 @@ class Fitting:
             self._report(title, f"`{new.title}` of `{model.title}` {problem}", new.place)
 
     def _shapes(self, old: tuple[Shape, ...], new: tuple[Shape, ...], title: str, is_input: bool) -> str:
-        """What is wrong with the types themselves. The faults of models are reported at their fields."""
+        """Says what is wrong with the types themselves. The faults of models are reported at their fields."""
         before, after = [{choice for each in shapes for choice in each.choices} for shapes in (old, new)]
         if before:
             self.new_choices |= after - before

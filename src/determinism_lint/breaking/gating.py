@@ -1,4 +1,4 @@
-"""The fix that puts a run of edited statements behind `patched`, with the old ones in its `else`."""
+"""Writes the fix that puts a run of edited statements behind `patched`, with the old ones in its `else`."""
 
 import builtins
 import re
@@ -23,7 +23,7 @@ _QUOTED = re.compile(r"`([^`]*)`")
 
 
 def gate(breakage: Breakage, before: Modules, after: Modules, api: str, settings: Settings) -> Fix | None:
-    """None unless the edit is one short run of whole statements, and the old ones would still work."""
+    """Returns None unless the edit is one short run of whole statements, and the old ones would still work."""
     for last, modules in ((breakage.new_place, after), (breakage.old_place, before)):
         if last is None:
             continue
@@ -78,7 +78,7 @@ class _Gate:
         return None
 
     def _can_stand_together(self, removed: Statements, added: Statements) -> bool:
-        """Whether the old statements find their names, and the code after them finds its variables on both paths."""
+        """Tells whether the old statements find their names, and the later code finds its variables on both paths."""
         function, bound = self._function, set(_assigned(removed))
         known = {*self._new.bindings, *function.local_names, *vars(builtins), *bound}
         attributes = [each for each in nodes.walk(removed) if type(each) is nodes.Attribute]
@@ -104,13 +104,13 @@ class _Gate:
 
     def _with_import(self, splice: Splice, call: str) -> Fix | None:
         module, root, splices = self._new, self._api.partition(".")[0], [splice]
-        outline = self._codebase.syntax(module.path)
+        syntax = self._codebase.syntax(module.path)
         if root != "temporalio" and root not in module.bindings:
             return None
         if root == "temporalio" and not _imports_patch_api(module):
-            addition = Replacement(outline, (), ("import temporalio.workflow",), "")
-            splices += Imports(self._codebase, outline).splices([addition])
-        return Fix("unsafe", f"Put the edit behind `{call}`", module.path, tuple(as_edits(outline, splices)))
+            addition = Replacement(syntax, (), ("import temporalio.workflow",), "")
+            splices += Imports(self._codebase, syntax).splices([addition])
+        return Fix("unsafe", f"Put the edit behind `{call}`", module.path, tuple(as_edits(syntax, splices)))
 
 
 def _definition(module: Module, names: list[str]) -> nodes.FunctionDef | None:
@@ -155,7 +155,7 @@ def _line_end(text: str, offset: int) -> int:
 
 
 def _body(module: Module, block: Statements, indent: str) -> str | None:
-    """The statements, one level below the indent. None where that would change them."""
+    """Returns the statements one level below the indent, or None where indenting would change them."""
     if not block:
         return ""
     text = module.source.text

@@ -74,7 +74,7 @@ def gate_edits(
 
 
 def _decided(report: Report) -> int:
-    """The others do not count, because a finding hides those of its workflow until it is fixed."""
+    """Counts all findings but DET508, which may only show once another finding of its workflow is fixed."""
     return sum(each.code != UNDECIDED for each in report.findings)
 
 
@@ -88,7 +88,7 @@ class _Comparer:
         self._modules = self._old.modules, self._new.modules
         self._findings = Findings(job, self._old, self._new)
         self._unreadable: list[str] = []
-        """The changed files whose workflows are out of sight now."""
+        """These changed files no longer parse, so their workflows are unknown."""
         self._read: set[str] = set()
         """These are the files that the workflows rest on."""
         self._count = 0
@@ -157,14 +157,14 @@ class _Comparer:
         return next((each for each in folders if self._new.workspace.is_file(os.path.join(each, MARKER))), "")
 
     def _check_known(self, path: str, new: FileGraphs) -> None:
-        """A workflow whose file the earlier revision cannot have would be compared with itself."""
+        """Reports a file that the old revision cannot have, since its workflows would be compared with themselves."""
         if self._revision.knows(path):
             self._read.update(each for each in files_read(new.answers) if "site-packages" not in each.split(os.sep))
             return
         reason = f"{self._revision.name} has no text of this file, which git ignores or which lies outside the project"
-        for outline in [each.outline() for each in new.workflows]:
-            if not outline.is_pinned:
-                self._findings.add_doubt(undecided(reason), [[outline.place]], outline)
+        for graph in [each.decoded() for each in new.workflows]:
+            if not graph.is_pinned:
+                self._findings.add_doubt(undecided(reason), [[graph.place]], graph)
 
     def _is_readable(self, path: str, new: FileGraphs) -> bool:
         broken = [path] if new.error else list(filter(self._is_changed, new.unreadable))
@@ -178,25 +178,26 @@ class _Comparer:
         if broken and path in self._wanted and path not in self._unreadable:
             error, at = old.error or error_in(self._old, broken)
             reason = f"{os.path.basename(broken)} cannot be read at {self._revision.name} (line {at.row}: {error})"
-            outlines = [each.outline() for each in new.workflows] if new else []
-            for outline in outlines or [stand_in(path)]:
-                self._findings.add_doubt(undecided(reason), [[self._findings.lines.first_edit(broken)]], outline)
+            graphs = [each.decoded() for each in new.workflows] if new else []
+            for graph in graphs or [stand_in(path)]:
+                self._findings.add_doubt(undecided(reason), [[self._findings.lines.first_edit(broken)]], graph)
         return not broken
 
     def _is_changed(self, path: str) -> bool:
         return self._old.workspace.digest(path) != self._new.workspace.digest(path)
 
     def _compare(self, before: StoredGraph, after: StoredGraph | None) -> None:
-        old = before.outline()
+        old = before.decoded()
         if old.is_pinned:
             return
         if after is None:
             self._report_loss(old)
             return
-        new = after.outline()
+        new = after.decoded()
         verdicts = []
         if before.data != after.data and old.handlers and new.handlers:
-            from determinism_lint.breaking.compare import compare  # most commits touch no workflow
+            # Most commits touch no workflow, so this code is loaded late.
+            from determinism_lint.breaking.compare import compare
 
             verdicts = list(compare(old, new))
         doubts = [each for each in verdicts if each.kind == "undecided"]
@@ -257,7 +258,7 @@ def _nearest_first(edits: list[EditedLines], place: SourceRange) -> list[EditedL
 
 
 def _paired(before: list[StoredGraph], after: list[StoredGraph]) -> Iterator[_Pair]:
-    """By name. Where several have one name, those that stayed in their file come first."""
+    """Pairs workflows by name. Where several have one name, those that stayed in their file come first."""
     named: dict[str, list[StoredGraph]] = {}
     for each in after:
         named.setdefault(each.name, []).append(each)

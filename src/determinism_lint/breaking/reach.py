@@ -12,7 +12,7 @@ from determinism_lint.resolve.entries.workflows import Workflow
 
 
 def running(workflow: Workflow, starts: list[Context]) -> Program:
-    """The solver also starts each method that nothing calls. Here one counts only if it is handed on as a value."""
+    """Returns the code that can run. A method that nothing calls counts only if it is handed on as a value."""
     while True:
         program = Program(workflow, starts)
         handed_on = set(program.gather(_functions))
@@ -25,7 +25,7 @@ def running(workflow: Workflow, starts: list[Context]) -> Program:
 def reached_by(program: Program, more: Iterable[Reached] = ()) -> list[Reached]:
     contexts = [*program.reached, *program.outside]
     found = {each for context in contexts for each in worked_out(context, _reached_in, _reached_in)}.union(more)
-    if program.workflow.is_unfinished:  # so it may reach more of these files
+    if program.workflow.is_unfinished:  # The workflow may reach more of these files.
         found = {_whole(context.code.file) for context in (*contexts, *program.workflow.contexts)}
     return sorted(found, key=lambda each: (each.place.path, each.place.start, each.place.end, each.has_body))
 
@@ -56,7 +56,7 @@ def _definitions(code: Code) -> Iterator[Reached]:
     if code.graph.is_stand_in:
         return
     if code.graph.kind == "function":
-        if code.graph.name:  # a lambda is part of the statement that holds it
+        if code.graph.name:  # A lambda is part of the statement that holds it.
             yield Reached(SourceRange(code.file.path, code.name_site.start, code.whole_site.end), has_body=True)
     elif code.definition is not code and code.graph.is_certain:
         yield Reached(place_of(code.definition.name_site), has_body=False)

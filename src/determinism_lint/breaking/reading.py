@@ -1,9 +1,9 @@
-"""Solves the workflows of a file, and outlines each while it is valid."""
+"""Solves the workflows of a file, and builds each one's command graph before the next is solved."""
 
 from collections.abc import Iterator
 
 from determinism_lint.breaking.command_graph import CommandGraph
-from determinism_lint.breaking.graph_builder import outline_of
+from determinism_lint.breaking.graph_builder import command_graph_of
 from determinism_lint.breaking.symbolic.sources import ParsedTexts
 from determinism_lint.project.modules import Modules
 from determinism_lint.project.settings import Settings
@@ -18,13 +18,11 @@ class Reader:
         self._modules, self._sources = modules, ParsedTexts()
         self._context_caches: dict[Settings, ContextCache] = {}
 
-    def outlines(self, path: str, settings: Settings) -> Iterator[CommandGraph]:
-        """The workspace notes all that they rest on."""
+    def command_graphs(self, path: str, settings: Settings) -> Iterator[CommandGraph]:
+        """Yields the graphs, while the workspace notes every file that they rest on."""
         if settings not in self._context_caches:
             self._context_caches[settings] = new_context_cache(Project(self._modules, settings))
         context_cache = self._context_caches[settings]
-        outlines = (
-            outline_of(workflow, self._sources)
-            for workflow in solve_workflows(context_cache, context_cache.project.file(path))
-        )
-        yield from filter(None, outlines)
+        for workflow in solve_workflows(context_cache, context_cache.project.file(path)):
+            if graph := command_graph_of(workflow, self._sources):
+                yield graph

@@ -12,30 +12,29 @@ Row = tuple[str, Label, list[int]]
 
 
 class Side:
-    def __init__(self, outline: CommandGraph) -> None:
-        self.outline = outline
-        self.steps = [step for handler in outline.handlers.values() for step in handler.steps]
+    def __init__(self, graph: CommandGraph) -> None:
+        self.graph = graph
+        self.steps = [step for handler in graph.handlers.values() for step in handler.steps]
         self.terms: list[Term] = []
         self.known: set[Term] = set()
         self.deciding = self._reached([step.term for step in self.steps if step.kind in ("test", "wait")])
-        """The numbers of the terms that a test depends on."""
+        """These are the numbers of the terms that a test depends on."""
         self.in_ids = self._reached([step.detail for step in self.steps if step.kind in ("activity", "child")])
         self.patches, self.deprecations = [
-            {outline.terms[step.term][1] for step in self.steps if step.kind == kind}
-            for kind in ("patch", "deprecation")
+            {graph.terms[step.term][1] for step in self.steps if step.kind == kind} for kind in ("patch", "deprecation")
         ]
-        self.gating = {outline.terms[parts[0]][1] for form, _, parts in self.rows(self.deciding) if form == "patched"}
-        self.state = {str(label): None for form, label, _ in outline.terms if form == "shared"}
+        self.gating = {graph.terms[parts[0]][1] for form, _, parts in self.rows(self.deciding) if form == "patched"}
+        self.state = {str(label): None for form, label, _ in graph.terms if form == "shared"}
 
     def rows(self, numbers: set[int]) -> list[Row]:
-        return [self.outline.terms[each] for each in numbers]
+        return [self.graph.terms[each] for each in numbers]
 
     def command(self, step: CommandStep) -> tuple[str, Term]:
         return step.kind, self.terms[step.term]
 
     @cached_property
     def sites(self) -> Counter[tuple[str, Term]]:
-        """How many places issue each command."""
+        """Counts the places that issue each command."""
         found = {(self.command(step), step.place) for step in self.steps if step.kind in COMMANDS}
         return Counter(command for command, _ in found)
 
@@ -48,7 +47,7 @@ class Side:
         while pending:
             if (number := pending.pop()) not in found:
                 found.add(number)
-                pending += self.outline.terms[number][2]
+                pending += self.graph.terms[number][2]
         return found
 
 
@@ -68,12 +67,12 @@ class Sides:
         self._old_fields = {label for form, label, _ in old.terms if form == "attribute"}
         for side in (self.old, self.new):
             read: dict[int, Term] = {}
-            side.terms = [self._term(side, number, read) for number in range(len(side.outline.terms))]
-            side.known = {*terms.within(side.terms), *[node("state", name) for name in side.outline.state]}
+            side.terms = [self._term(side, number, read) for number in range(len(side.graph.terms))]
+            side.known = {*terms.within(side.terms), *[node("state", name) for name in side.graph.state]}
 
     def _term(self, side: Side, number: int, read: dict[int, Term]) -> Term:
         if number not in read:
-            form, label, numbers = side.outline.terms[number]
+            form, label, numbers = side.graph.terms[number]
             read[number] = terms.hidden("cycle")
             parts = [self._term(side, each, read) for each in numbers]
             term = terms.make(form, "" if form in NUMBERED else label, parts)
@@ -113,8 +112,8 @@ class Sides:
         return term
 
     def _renamed_state(self) -> dict[str, str]:
-        """An attribute that is new stands for one that is gone, if the same handlers write them."""
-        old, new = self.old.outline.state, self.new.outline.state
+        """Maps each new attribute to one that is gone, if the same handlers write them."""
+        old, new = self.old.graph.state, self.new.graph.state
         gone, found = [name for name in {**old, **self.old.state} if name not in new and name not in self.new.state], {}
         for name in (each for each in {**new, **self.new.state} if each not in old and each not in self.old.state):
             writers = self._writers.intersection(new.get(name, ()))

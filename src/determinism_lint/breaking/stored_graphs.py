@@ -1,4 +1,4 @@
-"""The outlines of the workflows in one revision's files, from the cache where they still hold."""
+"""Gives the command graphs of the workflows in one revision's files, from the cache where they still hold."""
 
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -18,23 +18,23 @@ from determinism_lint.project.workspace import Answers, Workspace
 if TYPE_CHECKING:
     from determinism_lint.breaking.reading import Reader
 
-# The last commit, the working tree, and the tree at the last attempt to commit.
+# The cache keeps the last commit, the working tree, and the tree at the last attempt to commit.
 KEPT_VERSIONS = 3
 
 
 class StoredGraph(Struct, array_like=True):
-    """An outline, which is decoded only if it is compared."""
+    """Holds an encoded command graph, which is decoded only if it is compared."""
 
     name: str
     place: SourceRange
     data: bytes
 
-    def outline(self) -> CommandGraph:
+    def decoded(self) -> CommandGraph:
         return msgspec.msgpack.decode(self.data, type=CommandGraph)
 
 
 class FileGraphs(Struct, array_like=True):
-    """What one file defines."""
+    """Holds the workflows that one file defines, and the answers about files that they rest on."""
 
     settings: str
     answers: Answers
@@ -43,7 +43,7 @@ class FileGraphs(Struct, array_like=True):
     is_fault: bool = False
     """The error is the linter's own, so the answers are not all that the file rests on."""
     unreadable: list[str] = []
-    """The other files that it needs and that do not parse. They may hide a workflow, or some of its handlers."""
+    """These other files are needed and do not parse. They may hide a workflow, or some of its handlers."""
 
 
 def files_read(answers: Answers) -> list[str]:
@@ -57,7 +57,7 @@ class StoredGraphs:
         self._triage = Triage(job, workspace)
 
     def may_define_workflow(self, path: str, known: TriageResults) -> bool:
-        """`known` holds earlier verdicts, and receives this one."""
+        """Looks the answer up in `known`, or works it out and adds it there."""
         if not self._triage.holds(path, known):
             if not self.workspace.is_file(path):
                 return False
@@ -66,21 +66,21 @@ class StoredGraphs:
 
     def of_file(self, path: str) -> FileGraphs:
         cache, identity = self._job.cache, self._job.settings_identity(path)
-        versions = cache.read(f"outlines {path}", list[FileGraphs]) or []
+        versions = cache.read(f"command graphs {path}", list[FileGraphs]) or []
         for version in versions:
             if version.settings == identity and self.workspace.still_holds(version.answers):
                 return version
         version = self._read(path, identity)
         if not version.is_fault:
-            cache.write(f"outlines {path}", [version, *versions[: KEPT_VERSIONS - 1]])
+            cache.write(f"command graphs {path}", [version, *versions[: KEPT_VERSIONS - 1]])
         return version
 
     def _read(self, path: str, identity: str) -> FileGraphs:
         with self.workspace.recording() as answers:
             version = FileGraphs(identity, answers, [])
             try:
-                for outline in self._reader.outlines(path, self._job.settings[path]):
-                    version.workflows.append(StoredGraph(outline.name, outline.place, msgspec.msgpack.encode(outline)))
+                for graph in self._reader.command_graphs(path, self._job.settings[path]):
+                    version.workflows.append(StoredGraph(graph.name, graph.place, msgspec.msgpack.encode(graph)))
                 if error := self.modules.load(path).error:
                     version.error = error.reason, Position(error.row, error.column)
                 others = [each for each in files_read(answers) if each != path]
@@ -94,6 +94,7 @@ class StoredGraphs:
 
     @cached_property
     def _reader(self) -> "Reader":
-        from determinism_lint.breaking.reading import Reader  # most commits need no analysis
+        # Most commits need no analysis, so its code is loaded late.
+        from determinism_lint.breaking.reading import Reader
 
         return Reader(self.modules)

@@ -1,7 +1,8 @@
-"""A term says where a value comes from, in words that no renaming or moving of code changes.
+"""A term is a symbolic value: it says where a value comes from, in a form that no renaming or moving of code changes.
 
-Equal terms are one object. Two values may share a term, such as all results of one activity. That hides some paths
-from the comparison, and invents none.
+For example, `order.total > 100` is a `test` of an `attribute` of the `input`, whatever the parameter is called. Equal
+terms are one object. Two values may share a term, such as all results of one activity. That hides some paths from the
+comparison, and invents none.
 """
 
 from __future__ import annotations
@@ -16,10 +17,10 @@ Label = str | int | float | bool | None
 
 
 class Clarity(IntEnum):
-    """How much it means that the other revision lacks a term."""
+    """Says how much it proves that the other revision lacks a term."""
 
     RECORDED = 0
-    """A part of a payload, as it is."""
+    """The value is a part of a payload as it is, so another term means another value."""
     COMPUTED = 1
     """Another spelling may give the same."""
     HIDDEN = 2
@@ -31,7 +32,7 @@ _RECORDED = frozenset(
 _HIDDEN = frozenset({"hidden", "sealed", "state", "shared", "key", "raises"})
 _CLARITY = dict.fromkeys(_RECORDED, Clarity.RECORDED) | dict.fromkeys(_HIDDEN, Clarity.HIDDEN)
 NUMBERED = frozenset({"object", "function", "coroutine", "task", "manager", "draw"})
-"""Their label only tells them apart within one revision."""
+"""The label of these forms only tells them apart within one revision."""
 _PRESENT = (NUMBERED - {"draw"}) | {"record"}
 _CONTAINERS = _PRESENT | {"list", "dict", "shared"}
 _UNSPLIT = _CONTAINERS | {"sealed"}
@@ -50,7 +51,7 @@ class Term:
         self.is_work: bool = form in ("coroutine", "task") or (form != "sealed" and any(each.is_work for each in parts))
         splits = (each.split for each in parts if each.split and form not in _UNSPLIT)
         self.split: Term | None = parts[0] if form == "choice" else next(splits, None)
-        """The condition of the first choice in it."""
+        """This is the condition of the first choice in the term."""
         self.choices: int = sum([each.choices for each in parts]) if self.split else 0
         if form == "choice":
             self.choices += 1
@@ -74,9 +75,9 @@ def hidden(why: str) -> Term:
 
 TRUE, FALSE, NONE, ZERO, EMPTY = constant(True), constant(False), constant(None), constant(0), node("list", "")
 TURN = node("turn", "")
-"""The number of any turn of a loop but the first."""
+"""This stands for the number of any turn of a loop but the first."""
 Item = tuple[Term, Term]
-"""Whether a list has an element, and that element."""
+"""An item is the condition under which a list has an element, and that element."""
 
 
 def choice(test: Term, then: Term, otherwise: Term) -> Term:
@@ -92,7 +93,7 @@ def choice(test: Term, then: Term, otherwise: Term) -> Term:
 
 
 def _merged(test: Term, ours: list[Item], theirs: list[Item]) -> Iterator[Item]:
-    """An element of both lists stands once."""
+    """Yields the items of one list or the other, as the test decides. An element of both stands once."""
     for guard, value in ours:
         at = next((at for at, (_, other) in enumerate(theirs) if other is value), None)
         yield from ((choice(test, FALSE, own), other) for own, other in theirs[: at or 0])
@@ -103,7 +104,7 @@ def _merged(test: Term, ours: list[Item], theirs: list[Item]) -> Iterator[Item]:
 
 @cache
 def cases(term: Term) -> dict[Term, Term]:
-    """What a choice may give, each with its condition."""
+    """Maps each value that a choice may give to its condition."""
     if term.form != "choice":
         return {term: TRUE}
     test, then, otherwise = term.parts[0], cases(term.parts[1]), cases(term.parts[2])
@@ -131,12 +132,12 @@ def listed(elements: Iterable[Item]) -> Term:
 
 
 def items(term: Term) -> list[Item]:
-    """Of a list; or the keys and values of a dict or a record."""
+    """Returns the items of a list, or the keys and values of a dict or a record."""
     return list(zip(term.parts[::2], term.parts[1::2], strict=True))
 
 
 def unwrapped(term: Term) -> Term:
-    """The collection whose length it has."""
+    """Strips the calls that keep a collection's length, so that `sorted(xs)` gives `xs`."""
     while term.form == "call" and term.label in _SAME_LENGTH and term.parts:
         term = term.parts[0]
     return term
@@ -168,7 +169,7 @@ def is_number(term: Term) -> bool:
 
 
 def compared(how: str, left: Term, right: Term) -> Term:
-    """`how` is `<`, `>` or `==`. A comparison with a constant is a `test`, whose first part is its subject."""
+    """Compares by `<`, `>` or `==`. A comparison with a constant is a `test`, whose first part is its subject."""
     flipped = {"<": ">", ">": "<"}.get(how, how)
     if left.form == right.form == "constant":
         is_defined = how == "==" or (is_number(left) and is_number(right))
@@ -235,7 +236,7 @@ def text_of(term: Term) -> str | None:
 
 
 def attribute(owner: Term, name: str) -> Term:
-    if owner.form == "constant" and name == "value":  # an enumeration's member stands for its value
+    if owner.form == "constant" and name == "value":  # An enumeration's member stands for its value.
         return owner
     found = dict(items(owner)).get(constant(name)) if owner.form == "record" else None
     return found or node("attribute", name, owner)
@@ -256,7 +257,7 @@ def element(owner: Term, key: Term, missing: Term | None = None) -> Term:
 
 
 def make(form: str, label: Label, parts: list[Term]) -> Term:
-    """As `node`, but it works out what other parts now settle."""
+    """Builds a term as `node` does, and simplifies it as far as its parts allow."""
     match form, parts:
         case "choice", [test, then, otherwise]:
             return choice(truth(test), then, otherwise)
@@ -281,7 +282,7 @@ def make(form: str, label: Label, parts: list[Term]) -> Term:
 
 @cache
 def picked(term: Term, test: Term, outcome: bool) -> Term:
-    """With the choices that depend on the test made."""
+    """Returns the term as it is when the test has this outcome."""
     if term.split is None:
         return term
     if term.form == "choice":
@@ -301,14 +302,14 @@ def without_failures(term: Term) -> Term:
 
 @cache
 def replaced(term: Term, old: Term, new: Term) -> Term:
-    """Among the outcomes of its choices."""
+    """Replaces one of the values that the term's choices may give."""
     if term.form == "choice":
         return choice(term.parts[0], *[replaced(each, old, new) for each in term.parts[1:]])
     return new if term is old else term
 
 
 def within(roots: Iterable[Term], seen: dict[Term, int] | None = None) -> Iterator[Term]:
-    """Each term once, after its parts. `seen` receives their numbers in that order."""
+    """Yields each term once, after its parts. `seen` receives their numbers in that order."""
     seen = {} if seen is None else seen
     for root in roots:
         pending = [root]

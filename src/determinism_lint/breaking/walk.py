@@ -1,7 +1,7 @@
-"""Walks the old and the new steps of one handler side by side, and finds where they part.
+"""Walks the old and the new steps of one handler side by side, and finds where they diverge.
 
-A walk forgets its assumptions at each shared command, which keeps it about linear. So it may take a path that no run
-can. Each parting is therefore walked to again, with the assumptions that led to it fixed from the start.
+A walk forgets its path condition at each shared command, which keeps it about linear. So it may take a path that no run
+can. Each divergence is therefore walked to again, with the assumptions that led to it fixed from the start.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ from determinism_lint.breaking.terms import NONE, TRUE, Label, Term, node
 
 MOST_MOVES = 200_000
 MOST_ASSUMED = 12
-"""Between two commands."""
+"""A path condition holds at most so many assumptions between two commands."""
 MOST_ROUNDS = 4
 TESTS, MARKERS = ("test", "wait"), ("patch", "deprecation")
 _TANGLED = "too many conditions have changed around here"
@@ -29,31 +29,31 @@ class TooManyPathsError(Exception):
 
 
 class CommonPast(NamedTuple):
-    """What matters later of the commands so far."""
+    """Holds what matters later about the commands that both sides have passed."""
 
     unawaited: Term | None = None
-    """The last command, unless the old code has waited since."""
+    """This names the last command, unless the old code has waited since."""
     extra_draws: int = 0
     has_extra_timer: bool = False
     markers: frozenset[Label] = frozenset()
     doubt: str = ""
-    """Set past a gap that only one side has, since the two may be out of step from there on."""
+    """This is set past a gap that only one side has, since the two may be out of step from there on."""
 
 
 class WalkState(NamedTuple):
     old: int
     new: int
     assumed: Assumptions
-    history: CommonPast
+    past: CommonPast
 
 
 class Transition(NamedTuple):
-    """A state, and the way to it."""
+    """A transition, or move, leads to a state. The earlier moves make up the path to it."""
 
     state: WalkState
     earlier: Transition | None
     old: CommandStep | None = None
-    """The step that each side has just passed."""
+    """The old side has just passed this step, if any. `new` is the same for the new side."""
     new: CommandStep | None = None
 
     @property
@@ -75,7 +75,7 @@ class Transition(NamedTuple):
         return found[::-1]
 
     def lone_tests(self) -> tuple[Tests, Tests]:
-        """Those that one side has passed without the other, since the last shared command."""
+        """Lists, for each side, the tests that it has passed without the other since the last shared command."""
         moves = self.since_command()
         old = [each.old for each in moves if each.old and not each.new and each.old.kind in TESTS]
         return old, [each.new for each in moves if each.new and not each.old and each.new.kind in TESTS]
@@ -83,7 +83,7 @@ class Transition(NamedTuple):
 
 class Divergence(NamedTuple):
     how: str
-    """`commands`, `id`, `order`, `timer`, `draw` or `marker`."""
+    """This says what differs: `commands`, `id`, `order`, `timer`, `draw` or `marker`."""
     move: Transition
     old: CommandStep
     new: CommandStep
@@ -96,7 +96,7 @@ class Walk:
         self._sides, self._old, self._new = sides, old, new
         self._ambiguity = Ambiguity(sides)
         self._watched: set[Label] = set()
-        """The patches for which it matters whether a call is the first."""
+        """For these patches it matters whether a call is the first."""
         self._fixed: Assumptions = ()
         self._moves = 0
         self._has_met_gap = self._passes_gaps = False
@@ -108,7 +108,7 @@ class Walk:
         self._untimed -= {sides.old.terms[step.detail] for step in old.steps if step.kind == "timer"}
         self._has_busy_handlers = any(
             step.kind in COMMANDS
-            for each in sides.old.outline.handlers.values()
+            for each in sides.old.graph.handlers.values()
             if each is not old
             for step in each.steps
         )
@@ -118,14 +118,14 @@ class Walk:
         # Past a gap there are only doubts, so those paths get the moves that are left.
         if self._has_met_gap:
             self._passes_gaps = True
-            yield from (each for each in self._confirmed_divergences() if each.move.state.history.doubt)
+            yield from (each for each in self._confirmed_divergences() if each.move.state.past.doubt)
 
     def _confirmed_divergences(self) -> Iterator[Divergence]:
         watched = -1
         while watched != len(self._watched):
-            watched, suspects = len(self._watched), self._explore(())
+            watched, candidates = len(self._watched), self._explore(())
         by_places: dict[object, list[Divergence]] = {}
-        for each in sorted(suspects, key=lambda each: bool(each.doubt)):
+        for each in sorted(candidates, key=lambda each: bool(each.doubt)):
             key = each.old.place, each.old.kind, each.new.place, each.new.kind, bool(each.doubt)
             by_places.setdefault(key, []).append(each)
         # Each pair of places gets its first try before any gets another, in case the moves run out.
@@ -179,30 +179,30 @@ class Walk:
 
     def _match(self, move: Transition, old: CommandStep, new: CommandStep) -> None:
         """Goes on from two steps, neither of which can simply be skipped."""
-        history = move.state.history
+        past = move.state.past
         if old.kind in TESTS or new.kind in TESTS:
             self._test(move, old, new)
         elif new.kind == "await":
             is_late = old.kind in COMMANDS and old.order == "serial"
-            if is_late and history.unawaited is self._sides.new.terms[new.term]:
-                self._part("commands", move, old, new)
+            if is_late and past.unawaited is self._sides.new.terms[new.term]:
+                self._diverge("commands", move, old, new)
             else:
                 self._go(move, None, new)
         elif old.kind == "draw" or new.kind == "draw":
             self._draw(move, old, new)
         elif new.kind == "timer" and self._is_added_timeout(old, new):
             if self._has_busy_handlers:
-                self._part("timer", move, old, new)
-            self._go(move, None, new, history=history._replace(has_extra_timer=True))
+                self._diverge("timer", move, old, new)
+            self._go(move, None, new, past=past._replace(has_extra_timer=True))
         elif old.kind in COMMANDS or new.kind in COMMANDS or "gap" in (old.kind, new.kind):
             self._compare(move, old, new)
 
     def _passes(self, move: Transition, step: CommandStep, side: Side, other: CommandStep) -> bool:
         """Moves one side on, if the history has nothing to match this step."""
-        sides, history, is_old = self._sides, move.state.history, side is self._sides.old
+        sides, past, is_old = self._sides, move.state.past, side is self._sides.old
         steps = (step, None) if is_old else (None, step)
         if step.kind == "await":
-            self._go(move, step, other if other.kind == "await" else None, history=history._replace(unawaited=None))
+            self._go(move, step, other if other.kind == "await" else None, past=past._replace(unawaited=None))
         elif step.kind == "draw":
             if side.terms[step.detail] is TRUE or step.term in side.deciding or step.term in side.in_ids:
                 return False
@@ -211,7 +211,7 @@ class Walk:
             identity, theirs = side.terms[step.term], sides.new if is_old else sides.old
             is_unmatched = identity.label not in theirs.patches and identity.label not in theirs.deprecations
             outcome = TRUE if identity.label in sides.settled else self._decide(move, node("patched", "", identity))
-            if identity.label in history.markers or (is_unmatched and (not is_old or step.kind == "deprecation")):
+            if identity.label in past.markers or (is_unmatched and (not is_old or step.kind == "deprecation")):
                 self._go(move, *steps)
             elif outcome is TRUE:
                 return False
@@ -227,16 +227,16 @@ class Walk:
         sides = self._sides
         ours = self._decide(move, sides.old.terms[old.term]) if old.kind in TESTS else None
         theirs = self._decide(move, sides.new.terms[new.term]) if new.kind in TESTS else None
-        history = move.state.history._replace(unawaited=None) if old.kind == "wait" else move.state.history
+        past = move.state.past._replace(unawaited=None) if old.kind == "wait" else move.state.past
         if ours and theirs and self._pass_together(move, old, ours, new, theirs):
             for outcome in _outcomes(ours):
-                self._go(move, old, new, outcome, history=history)
+                self._go(move, old, new, outcome, past=past)
         elif theirs and theirs.form == "constant":
             self._go(move, None, new, theirs is TRUE)
         elif ours and ours.form == "constant":
-            self._go(move, old, None, ours is TRUE, history=history)
+            self._go(move, old, None, ours is TRUE, past=past)
         elif len(move.state.assumed) >= MOST_ASSUMED:
-            self._part("commands", move, old, new, _TANGLED)
+            self._diverge("commands", move, old, new, _TANGLED)
         elif ours and theirs and old.syntax != new.syntax:
             # A test that the other side lacks comes first, so that the two may fall into step again.
             is_extra = old.syntax in self._ahead(new) or theirs not in sides.old.known
@@ -252,11 +252,11 @@ class Walk:
             return True
         are_alike = self._ambiguity.are_alike(old, ours, new, theirs)
         if are_alike:
-            self._part("commands", move, old, new, doubt_of_value(new))
+            self._diverge("commands", move, old, new, doubt_of_value(new))
         return are_alike
 
     def _ahead(self, test: CommandStep) -> set[str]:
-        """The tests of the new code from this one to the next commands."""
+        """Returns the syntax of the new code's tests from this one to the next commands."""
         if test not in self._tests_ahead:
             following = [self._new.steps[at] for at in (test.then, test.otherwise)]
             self._tests_ahead[test] = {test.syntax}.union(
@@ -265,20 +265,20 @@ class Walk:
         return self._tests_ahead[test]
 
     def _draw(self, move: Transition, old: CommandStep, new: CommandStep) -> None:
-        """One whose value decides a command."""
-        if old.kind == new.kind and move.state.history.extra_draws:
-            self._part("draw", move, old, new)
+        """Compares a random draw whose value decides a command."""
+        if old.kind == new.kind and move.state.past.extra_draws:
+            self._diverge("draw", move, old, new)
         elif old.kind == new.kind:
             self._go(move, old, new)
         else:
             self._pass_draw(move, *((old, None) if old.kind == "draw" else (None, new)))
 
     def _pass_draw(self, move: Transition, old: CommandStep | None, new: CommandStep | None) -> None:
-        history = move.state.history
-        self._go(move, old, new, history=history._replace(extra_draws=history.extra_draws + (1 if new else -1)))
+        past = move.state.past
+        self._go(move, old, new, past=past._replace(extra_draws=past.extra_draws + (1 if new else -1)))
 
     def _is_added_timeout(self, old: CommandStep, new: CommandStep) -> bool:
-        """Such a timer is cancelled unsent, once the wait ends."""
+        """Tells whether a timer is a new timeout of an old wait. Such a timer is cancelled unsent, once the wait ends."""
         condition = self._sides.new.terms[new.detail]
         if condition is NONE or (old.kind == "timer" and self._sides.old.terms[old.detail] is condition):
             return False
@@ -295,8 +295,8 @@ class Walk:
             if "gap" in (old.kind, new.kind):
                 return self._pass_gap(move, old, new)
             if not is_same_kind or self._ambiguity.differ(name, other):
-                return self._part("commands", move, old, new)
-            self._part("commands", move, old, new, f"the name in `{new.text}` is computed in another way")
+                return self._diverge("commands", move, old, new)
+            self._diverge("commands", move, old, new, f"the name in `{new.text}` is computed in another way")
         if old.kind in ("activity", "local activity", "child"):
             self._compare_ids(move, old, new, assumed)
         return self._pass_command(move, old, new, name)
@@ -306,36 +306,37 @@ class Walk:
         after = resolved(self._sides.new.terms[new.detail], assumed)
         if before is not after:
             is_certain = self._ambiguity.differ(before, after)
-            self._part("id", move, old, new, "" if is_certain else f"the id in `{new.text}` is computed in another way")
+            doubt = "" if is_certain else f"the id in `{new.text}` is computed in another way"
+            self._diverge("id", move, old, new, doubt)
 
     def _pass_command(self, move: Transition, old: CommandStep, new: CommandStep, name: Term) -> None:
         """Moves both sides past a command of the same kind and name, unless it comes at another time."""
-        sides, history = self._sides, move.state.history
+        sides, past = self._sides, move.state.past
         if {old.order, new.order} == {"serial", "overlapped"}:
-            return self._part("order", move, old, new)
-        if old.kind == "timer" and history.has_extra_timer:
-            return self._part("timer", move, old, new)
+            return self._diverge("order", move, old, new)
+        if old.kind == "timer" and past.has_extra_timer:
+            return self._diverge("timer", move, old, new)
         if old.kind in MARKERS and name.label not in sides.settled - sides.old.patches:
             ours, theirs = move.lone_tests()
             if any(each.kind == "wait" for each in ours) and not any(each.kind == "wait" for each in theirs):
-                self._part("marker", move, old, new)
+                self._diverge("marker", move, old, new)
         # Commands from different places may only look alike.
         is_elsewhere = (old.function, old.syntax) != (new.function, new.syntax)
         if (self._fixed or move.state.assumed) and is_elsewhere and (doubt := self._doubt(move)):
-            return self._part("commands", move, old, new, doubt)
+            return self._diverge("commands", move, old, new, doubt)
         if old.kind in MARKERS and name.label in self._watched:
-            history = history._replace(markers=history.markers | {name.label})
-        return self._go(move, old, new, history=history._replace(unawaited=name))
+            past = past._replace(markers=past.markers | {name.label})
+        return self._go(move, old, new, past=past._replace(unawaited=name))
 
     def _pass_gap(self, move: Transition, old: CommandStep, new: CommandStep) -> None:
-        """The walk goes on, so that a later edit still shows when this one has been found safe."""
+        """Notes a doubt and goes on, so that a later edit still shows when this one has been found safe."""
         ours, theirs = [each if each.kind == "gap" else None for each in (old, new)]
         doubt = f"`{(theirs or old).text}` cannot be followed here"
-        self._part("commands", move, old, new, doubt)
+        self._diverge("commands", move, old, new, doubt)
         self._has_met_gap = True
         if self._passes_gaps:
-            history = move.state.history
-            self._go(move, ours, theirs, history=history._replace(doubt=history.doubt or doubt))
+            past = move.state.past
+            self._go(move, ours, theirs, past=past._replace(doubt=past.doubt or doubt))
 
     def _doubt(self, move: Transition) -> str:
         sides, only = self._sides, None
@@ -353,8 +354,8 @@ class Walk:
                 return doubt_of_error(guesses[-1])
         return self._ambiguity.about(*lone, self._fixed + move.state.assumed, only)
 
-    def _part(self, how: str, move: Transition, old: CommandStep, new: CommandStep, doubt: str = "") -> None:
-        doubt = doubt or move.state.history.doubt or self._doubt(move)
+    def _diverge(self, how: str, move: Transition, old: CommandStep, new: CommandStep, doubt: str = "") -> None:
+        doubt = doubt or move.state.past.doubt or self._doubt(move)
         self._divergences.append(Divergence(how, move, old, new, self._fixed + move.state.assumed, doubt))
 
     def _decide(self, move: Transition, test: Term) -> Term:
@@ -373,13 +374,13 @@ class Walk:
         old: CommandStep | None,
         new: CommandStep | None,
         outcome: bool = True,
-        history: CommonPast | None = None,
+        past: CommonPast | None = None,
     ) -> None:
         state = move.state
         at_old = old.successor(outcome) if old else state.old
         at_new = new.successor(outcome) if new else state.new
         assumed = () if old and new and old.kind in COMMANDS else state.assumed
-        self._add(Transition(WalkState(at_old, at_new, assumed, history or state.history), move, old, new))
+        self._add(Transition(WalkState(at_old, at_new, assumed, past or state.past), move, old, new))
 
     def _add(self, move: Transition) -> None:
         if move.state not in self._seen:

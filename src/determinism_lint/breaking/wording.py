@@ -1,4 +1,4 @@
-"""DET501 to DET508: the code and the words for each way in which an edit breaks open runs."""
+"""Gives each way in which an edit breaks open runs its code, from DET501 to DET508, and its words."""
 
 from typing import NamedTuple
 
@@ -10,11 +10,11 @@ UNDECIDED = "DET508"
 class _Wording(NamedTuple):
     code: str
     problem: str
-    way_out: str
+    remedy: str
 
 
 _GATE = 'Keep the old code for open runs: `if {patched}("a-new-id"):` the new code, `else:` the old.'
-_PARTING = "open runs recorded {old} where the new code has {new}"
+_DIVERGENCE = "open runs recorded {old} where the new code has {new}"
 _WORDINGS: dict[BreakageKind, _Wording] = {
     "added": _Wording("DET501", "{new} is added where open runs recorded {old}", _GATE),
     "removed": _Wording("DET501", "{old} is removed: open runs recorded it where the new code has {new}", _GATE),
@@ -23,12 +23,12 @@ _WORDINGS: dict[BreakageKind, _Wording] = {
         "{old}, which open runs recorded, is replaced by {new}",
         _GATE + " If only a function was renamed, keep its old name with `name=`.",
     ),
-    "reordered": _Wording("DET501", "the order of commands changed: " + _PARTING, _GATE),
+    "reordered": _Wording("DET501", "the order of commands changed: " + _DIVERGENCE, _GATE),
     "changed id": _Wording("DET501", "the id of {new} is not the one that open runs recorded", _GATE),
     "shifted timer": _Wording(
         "DET501", "this new timeout starts a timer that open runs did not record, and commands follow it", _GATE
     ),
-    "changed condition": _Wording("DET502", "`{subject}` decides differently: " + _PARTING, _GATE),
+    "changed condition": _Wording("DET502", "`{subject}` decides differently: " + _DIVERGENCE, _GATE),
     "added wait": _Wording("DET503", "the new code waits here, where open runs went on to {old}", _GATE),
     "overlapped": _Wording(
         "DET503", "{new} now overlaps with other tasks, and open runs recorded them one after another", _GATE
@@ -56,17 +56,17 @@ _WORDINGS: dict[BreakageKind, _Wording] = {
     ),
     "ungated path": _Wording(
         "DET507",
-        "the path without the patch `{subject}` is not the old code: " + _PARTING,
+        "the path without the patch `{subject}` is not the old code: " + _DIVERGENCE,
         "`{patched}` is false in open runs, so that path must issue the old commands, in their order.",
     ),
     "reused patch": _Wording(
         "DET507",
-        "the patch `{subject}` is already deployed, so it does not gate this edit: " + _PARTING,
+        "the patch `{subject}` is already deployed, so it does not gate this edit: " + _DIVERGENCE,
         'Put a new id in front: `if {patched}("a-new-id"):` the new code, `elif` the old patch.',
     ),
     "moved patch": _Wording(
         "DET507",
-        "the patch `{subject}` has moved: " + _PARTING,
+        "the patch `{subject}` has moved: " + _DIVERGENCE,
         "Its marker is a command. Leave the first call for this id where it was, and keep the result in a variable.",
     ),
     "lost patch": _Wording(
@@ -86,7 +86,7 @@ _WORDINGS: dict[BreakageKind, _Wording] = {
     ),
 }
 GATED_KINDS = frozenset({"added", "removed", "replaced", "reordered", "changed id", "added wait"})
-"""Those for which wrapping the edited statements is all that it takes."""
+"""For these kinds, wrapping the edited statements is all that it takes."""
 
 
 def patch_api(sdk: str, api: str) -> str:
@@ -95,13 +95,13 @@ def patch_api(sdk: str, api: str) -> str:
 
 
 def worded(breakage: Breakage, sdk: str, api: str) -> tuple[str, str, str]:
-    """The code, the message and the help."""
+    """Returns the code, the message and the help."""
     wording, home = _WORDINGS[breakage.kind], patch_api(sdk, api)
     words = {"old": breakage.old, "new": breakage.new, "subject": breakage.subject, "api": api or "workflow"}
     words |= {"patched": f"{home}.patched", "patched_home": home, "define": "defn" if sdk == "temporalio" else "define"}
     condition = "the edit is safe, or no run is open" if wording.code == UNDECIDED else "no such run is open"
     silence = f"If {condition}, say so with `# determinism: ignore[{wording.code}]`."
-    lines = [*_side_by_side(breakage), wording.way_out.format_map(words), silence]
+    lines = [*_side_by_side(breakage), wording.remedy.format_map(words), silence]
     return wording.code, wording.problem.format_map(words), "\n".join(lines)
 
 

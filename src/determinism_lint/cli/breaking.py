@@ -1,4 +1,4 @@
-"""`determinism-lint breaking`."""
+"""This module defines the command `determinism-lint breaking`."""
 
 import gc
 import os
@@ -86,7 +86,7 @@ def breaking(
         _closing_line(report, revisions.old.name) if revisions else "There is no commit yet, so no run can be open."
     )
     show_lines(notes, err=output_format not in TEXT_FORMATS)
-    gc.freeze()  # spares Python a last walk over everything as it exits
+    gc.freeze()  # This spares Python a last walk over everything as it exits.
     sys.exit(1 if findings and not exit_zero else 0)
 
 
@@ -101,11 +101,11 @@ def _require_submodules(revisions: Revisions, finder: SettingsFinder) -> None:
 
 
 def _files(paths: Sequence[str], revisions: Revisions, finder: SettingsFinder, *, as_hook: bool) -> list[str]:
-    """With those that a revision has and a search of the disk misses: they are gone, or git ignores them now."""
+    """Lists the files to compare, also those that only a revision has: they are gone, or git ignores them now."""
     present, recorded = [], set()
     for given in paths:
         if os.path.exists(given) and not revisions.old.python_files(os.path.abspath(given)):
-            given = os.path.realpath(given)  # it may lead through a link that git does not have
+            given = os.path.realpath(given)  # It may lead through a link that git does not have.
         own = [path for each in revisions if each for path in each.python_files(os.path.abspath(given))]
         recorded.update(own)
         if os.path.exists(given) or not own:
@@ -123,7 +123,7 @@ def _files(paths: Sequence[str], revisions: Revisions, finder: SettingsFinder, *
 
 
 def _compared_texts(report: Report, new: Revision | None) -> dict[str, str]:
-    """Of the files that findings point into, since the disk may have other texts."""
+    """Returns the compared texts of the files that findings point into, since the disk may have other texts."""
     texts: dict[str, str] = {}
     if new:
         paths = {each.path for each in report.findings} | {step.path for each in report.findings for step in each.trace}

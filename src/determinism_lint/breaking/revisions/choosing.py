@@ -17,7 +17,7 @@ class Revisions(NamedTuple):
 
 
 def read_revisions(against: str | None, *, as_hook: bool) -> Revisions | None:
-    """None before the first commit."""
+    """Returns None before the first commit."""
     if not as_hook:
         old = _read_revision(against or "HEAD")
         return Revisions(old) if old else None
@@ -44,7 +44,7 @@ def read_revisions(against: str | None, *, as_hook: bool) -> Revisions | None:
 
 
 def _read_revision(against: str) -> Revision | None:
-    """A folder stands for the working folder; a revision of the same name comes first."""
+    """Reads a git revision, or a copy of the working folder. Where a name could be both, the revision wins."""
     is_folder = os.path.isdir(against)
     if is_folder and (os.path.isabs(against) or against.startswith(os.curdir) or against.endswith(("/", os.sep))):
         return _of_folder(against)

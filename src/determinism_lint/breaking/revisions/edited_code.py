@@ -14,13 +14,13 @@ from determinism_lint.project.modules import Module, Modules
 from determinism_lint.syntax import nodes
 
 EditedLines = list[SourceRange]
-"""The lines of the working tree on which some adjacent statements start."""
+"""An edit is given by the lines of the new revision on which some adjacent statements start."""
 _BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
 
 
 class _Statement(NamedTuple):
     meaning: str
-    """It leaves out the statements inside."""
+    """This is the statement's syntax tree as text, without the statements inside."""
     place: SourceRange
 
 
@@ -33,7 +33,10 @@ def edits_between(
     modules: tuple[Modules, Modules],
     home: SourceRange | None = None,
 ) -> list[EditedLines]:
-    """With `home`, definitions that only one revision reaches count too, and that place stands for one that is gone."""
+    """Finds the edits of the definitions that both revisions reach.
+
+    With `home`, those that only one revision reaches count too, and that place stands for one that is gone.
+    """
     paths = {each.place.path for each in (*old, *new)}
     touched = {path for path in paths if modules[0].workspace.digest(path) != modules[1].workspace.digest(path)}
     touched |= {each.place.path for each in set(old) ^ set(new)}
@@ -78,7 +81,7 @@ def _differences(old: list[_Statement], new: list[_Statement]) -> Iterator[Edite
 
 
 def _definitions(reached: Collection[Reached], paths: set[str], modules: Modules) -> Definitions:
-    """By their names alone, so that a move is no edit."""
+    """Lists the statements of each definition under its name alone, so that a move is no edit."""
     found: Definitions = defaultdict(list)
     for path in sorted(paths):
         if own := [each for each in reached if each.place.path == path]:
@@ -104,7 +107,7 @@ class _Reader:
         self._read_lines()
 
     def _read_lines(self) -> None:
-        """The syntax may be newer than this Python, and then the text has to do."""
+        """Compares by lines instead, for syntax that is newer than this Python."""
         spans = [(self._source.row(each.place.start), self._source.row(each.place.end)) for each in self._reached]
         for row in sorted({row for first, last in spans for row in range(first, last + 1)}):
             line = self._source.lines[row - 1]

@@ -9,7 +9,7 @@ from determinism_lint.errors import UsageError
 from determinism_lint.project.discovery import project_files
 
 TreeEntries = dict[str, tuple[str, str]]
-"""The mode and the object of each name."""
+"""This maps each name to its mode and its object."""
 _LINK, _SUBMODULE = "120000", "160000"
 # A hook's variables are about the outer repository, and hold paths from the folder in which it started.
 _PLACES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
@@ -40,7 +40,7 @@ class Repository:
         return os.fsdecode(self.run(*arguments, may_fail=may_fail)).rstrip("\n")
 
     def tree(self, name: str) -> str:
-        """Empty if git does not know the name."""
+        """Returns the id of a revision's tree, or an empty string if git does not know the name."""
         return self.line("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{tree}}", may_fail=True)
 
     def read(self, tree: str | None, revision: Revision, *, keeps_edits: bool = False) -> None:
@@ -63,7 +63,7 @@ class Repository:
                 self._read_submodule(name, commit, tree, revision, is_changed=name in changed)
 
     def _index(self) -> tuple[TreeEntries, set[str], set[str]]:
-        """With the names that git is told not to look at, and those of them that are not checked out."""
+        """Returns the entries, the names that git is told not to look at, and those of them not checked out."""
         entries, unsure, sparse = {}, set(), set()
         for row in self._listed("--stage", "-v"):
             head, _, name = row.partition("\t")
@@ -97,7 +97,7 @@ class Repository:
                 revision.files[path] = cache(partial(self.run, "cat-file", "--filters", f"--path={name}", identity))
 
     def _converted(self, names: list[str]) -> set[str]:
-        """Those that a checkout changes in more than their line ends."""
+        """Returns the files that a checkout changes in more than their line ends."""
         given = os.fsencode("\0".join(names))
         rows = (
             self._names("check-attr", "-z", "--stdin", "filter", "working-tree-encoding", given=given) if names else []
@@ -122,7 +122,7 @@ class Repository:
         if os.path.exists(os.path.join(path, ".git")):
             inner: Repository | None = Repository(path, {})
         elif not is_changed:
-            return  # it is not checked out, and both revisions record the same commit
+            return  # It is not checked out, and both revisions record the same commit.
         else:
             inner = self._removed_submodule(name, tree) if tree else None
         if inner and inner.tree(commit):
@@ -131,9 +131,9 @@ class Repository:
             revision.unavailable[path] = commit
 
     def _removed_submodule(self, name: str, tree: str) -> "Repository | None":
-        """Git keeps its repository, under the name that `.gitmodules` gave it."""
+        """Finds the repository that git keeps for a removed submodule, under the name that `.gitmodules` gave it."""
         if self.line("ls-files", "--stage", "--", name).startswith(_SUBMODULE):
-            return None  # it is not removed, and its new commit is not checked out
+            return None  # It is not removed, and its new commit is not checked out.
         for row in self._names("config", "-z", "--blob", f"{tree}:.gitmodules", "--list", may_fail=True):
             key, _, value = row.partition("\n")
             if key.endswith(".path") and value == name:

@@ -8,12 +8,12 @@ from determinism_lint.project.cache import Cache
 from determinism_lint.project.workspace import Workspace, _hash
 
 MARKER = "pyproject.toml"
-# As on Linux. Only a loop needs more.
+# Linux has the same limit. Only a loop of links needs more.
 MOST_LINKS = 40
 
 
 def is_source(path: str) -> bool:
-    """Other files, such as catalogs, are settings, and the working tree's apply to both revisions."""
+    """Tells whether a file belongs to a revision. For others, such as catalogs, the working tree's text applies."""
     return path.endswith((".py", MARKER))
 
 
@@ -22,24 +22,24 @@ def inside(folder: str, path: str) -> bool:
 
 
 class Revision:
-    """Its paths are absolute, and lead through no link."""
+    """Holds how one revision differs from the working tree. Its paths are absolute, and lead through no link."""
 
     def __init__(self, name: str, folder: str = "") -> None:
         self.name = name
         self.folder = folder
-        """The copy of the working folder that it is, if any."""
+        """If the revision is a copy of the working folder, this is that copy."""
         self.paths: set[str] = set()
-        """All of its files."""
+        """These are all of its files."""
         self.files: dict[str, Callable[[], bytes] | None] = {}
-        """Those that may differ from the working tree's, with a way to read each. None stands for one that it lacks."""
+        """These files may differ from the working tree's. Each has a reader, or None if the revision lacks it."""
         self.links: dict[str, str] = {}
-        """Those of them that are links, with their targets."""
+        """This maps those of `files` that are links to their targets."""
         self.unavailable: dict[str, str] = {}
-        """The submodules that cannot be read, each with its commit."""
+        """This maps each submodule that cannot be read to its commit."""
         self._resolved: dict[str, str] = {}
 
     def resolve(self, path: str, depth: int = 0) -> str:
-        """As `os.path.realpath`, by this revision's links."""
+        """Resolves a path as `os.path.realpath` does, by this revision's links."""
         if path not in self._resolved:
             parent, name = os.path.split(path)
             found = os.path.normpath(os.path.join(self.resolve(parent, depth), name)) if name else path
@@ -52,13 +52,13 @@ class Revision:
         return self._resolved[path]
 
     def locate(self, path: str) -> str:
-        """Where a file's text is: among `files`, or else on the disk."""
+        """Returns the path under which a file's text is found: among `files`, or else on the disk."""
         if self.folder and os.path.isfile(copy := self._in_copy(path)):
             return os.path.realpath(copy)
         return self.resolve(path)
 
     def knows(self, path: str) -> bool:
-        """Whether it has the file, or is known to lack it."""
+        """Tells whether the revision has the file, or is known to lack it."""
         found = self.locate(path)
         return found in self.paths or found in self.files or bool(self.folder and os.path.isfile(self._in_copy(path)))
 
@@ -66,7 +66,7 @@ class Revision:
         return self.folder + path.removeprefix(os.getcwd()) if inside(os.getcwd(), path) else ""
 
     def python_files(self, root: str, depth: int = 0) -> list[str]:
-        """Those at or below a path, spelled through it. Of the links below it, only those that changed are entered."""
+        """Lists the files at or below a path, spelled through it. Only the changed links below it are entered."""
         real = self.resolve(root)
         if real in self.paths:
             return [root] if root.endswith(".py") else []
@@ -77,7 +77,7 @@ class Revision:
         return sorted(found)
 
     def distinct(self, paths: Iterable[str]) -> list[str]:
-        """Without those that are only another way to a file which is listed, in this revision and on the disk."""
+        """Drops each path that only leads to a file which is already listed, in this revision and on the disk."""
         disk, found, gone = Revision(""), dict[tuple[str, str], str](), dict[str, str]()
         for path in paths:
             if os.path.exists(path):
@@ -89,7 +89,7 @@ class Revision:
 
     @cached_property
     def folders(self) -> set[str]:
-        """Those that the working tree may lack."""
+        """Returns the folders that the working tree may lack."""
         return {each for path, read in self.files.items() if read for each in ancestors(path)}
 
 
@@ -99,7 +99,7 @@ class Overlay(Workspace):
         self._revision, self._files, self._current = revision, revision.files, current
 
     def _locate(self, path: str) -> str | None:
-        """The file on the disk that has the same text, unless the revision has its own."""
+        """Returns the file on the disk that has the same text, or None if the revision has its own."""
         found = self._revision.locate(path) if is_source(path) else path
         return None if found in self._files and is_source(path) else found
 

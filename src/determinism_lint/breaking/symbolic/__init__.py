@@ -1,1 +1,4 @@
-"""Unfolds a solved workflow into steps. Each module adds one layer to the same class, as in `graph`."""
+"""This package executes a solved workflow symbolically, and records its commands and tests as steps.
+
+Each module adds one layer to the same class: `Paths`, `Values`, `Control`, `Calls`, `Tasks` and last `Sdk`.
+"""

@@ -1,4 +1,4 @@
-"""Unfolds calls of the project's own code, and of the built-ins whose meaning a refactoring relies on."""
+"""Executes calls of the project's own code, and of the built-ins whose meaning a refactoring relies on."""
 
 from abc import abstractmethod
 from collections.abc import Callable
@@ -22,22 +22,22 @@ from determinism_lint.resolve.python.definitions import qualified_names
 from determinism_lint.syntax import nodes
 
 BoundTerms = dict[int, Term]
-"""By the operation of their parameter."""
-# Calls multiply, so a function with more steps is unfolded once for each set of constants that it is given.
+"""This maps the operation of each parameter to its argument."""
+# Calls multiply, so a function with more steps is executed once for each set of constants that it is given.
 LARGEST_REPEATED = 80
 _NOT_GIVEN = {"*": EMPTY, "**": node("dict", "")}
 _AS_GIVEN = ("copy.copy", "copy.deepcopy", "asyncio.shield", "builtins.iter")
 
 
 class EvaluatedCall:
-    """A call whose arguments have been evaluated."""
+    """Holds a call whose arguments have been evaluated."""
 
     def __init__(self, written: nodes.Call, here: Invocation, index: int, owner: Term, given: list[Term]) -> None:
         self.written, self.here, self.index = written, here, index
         self.op, self.facts = here.context.ops[index], here.facts(index)
         self.library = next((fact.name for fact in self.facts if type(fact) is LibraryCall), "")
         self.owner = owner
-        """What is called, or the object whose method is."""
+        """This is what is called, or the object whose method is."""
         self.given = given
         pairs = list(zip(written.arguments, given, strict=True))
         self.positional = [value for each, value in pairs if not each.keyword and not each.star]
@@ -56,12 +56,12 @@ class EvaluatedCall:
 class Calls(Control):
     def prepare(self) -> None:
         self.coroutines: dict[Term, tuple[Callable[[], Term], CommandStep | None]] = {}
-        """What awaiting each does, and the gap that stands where it is made until something is seen to run it."""
+        """Each coroutine has what awaiting it does, and a gap that stands where it is made until something runs it."""
         self.generators: dict[Term, Callable[[Callable[[Term], None]], object]] = {}
         self._latest: dict[Context, Invocation] = {}
         self._running: list[Context] = []
         self.large: set[object] = set()
-        """The large functions that this handler has unfolded."""
+        """This handler has already executed these large functions."""
         self._on_yield: dict[Invocation, Callable[[Term], None]] = {}
         self.latest_gap: CommandStep | None = None
         """This step stands for the latest unresolved call whose result something will await."""
@@ -124,7 +124,7 @@ class Calls(Control):
         return node("hidden", f"call {name}", *tasks)
 
     def coroutine(self, work: Callable[[], Term], place: nodes.Node, name: str = "") -> Term:
-        """With a name, it is a gap unless it is run."""
+        """Makes a coroutine that does the work when it is awaited. With a name, it is a gap unless it is run."""
         term, here = node("coroutine", next(self.numbers)), self.here
 
         def run() -> Term:
@@ -138,7 +138,7 @@ class Calls(Control):
 
     def invoke(self, edge: CallEdge, arguments: BoundTerms, place: nodes.Node) -> Term:
         context, graph = edge.callee, edge.callee.code.graph
-        if not self.scope.unfolds(context):
+        if not self.scope.executes(context):
             is_predicate = graph.returns is not None and graph.returns.name == "bool"
             return self.too_large(
                 graph.name + (digest(context.code) if is_predicate else ""), context, *_plain(context, arguments)
@@ -146,11 +146,11 @@ class Calls(Control):
         is_generator = self.sources.function(context.code)[1].is_generator
         if is_generator and any("contextmanager" in each.spelling for each in graph.decorators):
             term = node("manager", next(self.numbers))
-            self.generators[term] = partial(self._unfold, context, arguments, place)
+            self.generators[term] = partial(self._execute, context, arguments, place)
             return term
         if graph.is_async and not is_generator:
-            return self.coroutine(partial(self._unfold, context, arguments, place), place, graph.name)
-        return self._unfold(context, arguments, place)
+            return self.coroutine(partial(self._execute, context, arguments, place), place, graph.name)
+        return self._execute(context, arguments, place)
 
     def bind(self, edge: CallEdge, call: EvaluatedCall | None, owner: Term | None = None) -> BoundTerms:
         context = edge.callee
@@ -203,7 +203,7 @@ class Calls(Control):
             return None
         return self.value_at(statement, field.default)
 
-    def _unfold(
+    def _execute(
         self, context: Context, arguments: BoundTerms, place: nodes.Node, on_yield: Callable[[Term], None] | None = None
     ) -> Term:
         key = context.code, *[(at, each) for at, each in arguments.items() if each.form in ("constant", "function")]
@@ -236,7 +236,7 @@ class Calls(Control):
         return result
 
     def _stand_in(self, context: Context, arguments: BoundTerms, place: nodes.Node) -> Term:
-        """For a function that has been unfolded often enough, or that leads back to itself."""
+        """Stands in for a call of a recursive function, or of a large one that has been executed before."""
         name = context.code.graph.name
         if context in self.scope.acting:
             self.emit("gap", place, node("call", name, *_plain(context, arguments)))
@@ -260,17 +260,17 @@ class Calls(Control):
                 path.values.pop((callee, name), None)
 
     def _dispatch(self, call: EvaluatedCall, targets: list[CallEdge | Scheduled], callable_: Term) -> Term:
-        """To the function that the term stands for, or else to each that the solver found."""
+        """Calls the function that the term stands for, or else each one that the solver found."""
         meant = self.definitions.get(callable_)
         known = [each for each in targets if type(meant) is Function and _code(each) is meant.code.known_complete]
         first, *others = known[:1] or targets
         if others:
             test = terms.truth(hidden(f"calls {qualified_names(_code(first))[-1]}"))
             one, rest = partial(self._dispatch, call, [first], NONE), partial(self._dispatch, call, others, NONE)
-            return self.either_way(test, call.written, one, rest)
+            return self.branch(test, call.written, one, rest)
         if isinstance(first, Scheduled):
             return self.scheduled(call, first.function)
-        if not self.scope.unfolds(first.callee):
+        if not self.scope.executes(first.callee):
             self._forget_collections(call)
         return self.invoke(first, self.bind(first, call), call.written)
 
@@ -366,7 +366,7 @@ def _quantified(quantifier: str, items: list[terms.Item]) -> Term:
 
 
 def _plain(context: Context, arguments: BoundTerms) -> list[Term]:
-    """The arguments that are constants or parts of a payload, each under the name of its parameter."""
+    """Returns the arguments that are constants or parts of a payload, each under the name of its parameter."""
     plain = {at: each for at, each in arguments.items() if each.clarity is terms.Clarity.RECORDED and not each.split}
     return [node("argument", context.ops[at].name, each) for at, each in sorted(plain.items())]
 

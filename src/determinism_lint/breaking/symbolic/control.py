@@ -1,4 +1,4 @@
-"""Unfolds statements. A loop becomes its first turn and one later turn, so the steps have no cycle."""
+"""Executes statements symbolically. A loop becomes its first turn and one later turn, so the steps have no cycle."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Hashable, Sequence
@@ -21,18 +21,18 @@ _ONE = constant(1)
 
 
 def error(*names: str) -> Term:
-    """An exception, by the names of its class and of that one's bases."""
+    """Returns the term of an exception, given the names of its class and of that one's bases."""
     bases = ("FailureError", "TemporalError") if set(names) & set(_SDK_ERRORS) else ()
     return node("error", "", *map(constant, (*names, *bases)))
 
 
 class Control(Values):
     catching = 0
-    """How many blocks around this place would see an exception."""
+    """This counts the blocks around the current place that would see an exception."""
     handling = 0
-    """How many run because of one."""
+    """This counts those that run because of an exception."""
     tasks = 0
-    """How many tasks this place is in."""
+    """This counts the tasks that the current place is in."""
     loop_depth = 0
     _loop: object = None
     _handled = error()
@@ -58,7 +58,7 @@ class Control(Values):
             self.stop_unless(terms.negated(test), place, FAILURE)
 
     def stall_unless(self, test: Term, place: nodes.Node, ending: int, kind: str = "test") -> None:
-        """A task that gets no further does not hold up the code that made it."""
+        """Ends the path where the test fails. In a task, the code that made the task still goes on."""
         if not self.tasks:
             return self.stop_unless(test, place, ending, kind)
         other = self.fork(test, place, kind)
@@ -68,7 +68,7 @@ class Control(Values):
         return None
 
     def attempt(self, work: Work) -> tuple[Term, list[SymbolicPath]]:
-        """The work's result, and the paths on which it raises."""
+        """Returns the work's result, and the paths on which it raises."""
         since = len(self.exits)
         self.catching += 1
         result = work() or NONE
@@ -171,7 +171,7 @@ class Control(Values):
         self.meet([*ended, self.path])
 
     def _count_turns(self, before: dict[Hashable, Term]) -> None:
-        """What the first turn has counted up by one has been counted up by each turn before the later one."""
+        """Makes each variable that the first turn has raised by one a counter of turns."""
         for key, value in self.path.values.items() - before.items():
             if key in before and terms.is_number(value) and value is terms.computed("add", before[key], _ONE):
                 self.path.values[key] = terms.computed("add", TURN, before[key])
@@ -202,7 +202,7 @@ class Control(Values):
         branch = written.branches[first]
         rest = partial(self._if, written, first + 1)
         test, count = self.test(branch.test), len(self.steps)
-        self.either_way(test, branch.test, lambda: self.run(branch.body), rest)
+        self.branch(test, branch.test, lambda: self.run(branch.body), rest)
         if _is_guard_against_none(branch) and test.form != "constant" and len(self.steps) > count:
             self.steps[count].is_guessed = True
         return None
@@ -234,7 +234,7 @@ class Control(Values):
     def excepting(
         self, body: Work, handlers: Sequence[nodes.ExceptHandler], otherwise: Sequence[nodes.Statement] = ()
     ) -> None:
-        before = SymbolicPath([], self.path.taken, dict(self.path.values))
+        before = SymbolicPath([], self.path.condition, dict(self.path.values))
         first = self.emit("test", handlers[0], TRUE) if handlers else None
         _, raising = self.attempt(body)
         self.run(otherwise)
@@ -246,7 +246,7 @@ class Control(Values):
                 # Nothing in sight raises what it catches, so it is entered from the top of the block.
                 test = node("raises", " ".join(caught) + f" in {first.function}")
                 self.terms_of[first], first.is_guessed = (terms.negated(test), NONE), True
-                self.path, first = SymbolicPath([(first, False)], (*before.taken, test), dict(before.values)), None
+                self.path, first = SymbolicPath([(first, False)], (*before.condition, test), dict(before.values)), None
             elif not own:
                 continue
             if handler.target:
@@ -267,7 +267,7 @@ class Control(Values):
     def _divided(
         self, raising: list[SymbolicPath], handler: nodes.ExceptHandler
     ) -> tuple[list[SymbolicPath], list[SymbolicPath]]:
-        """The paths whose exception the handler catches, and the others."""
+        """Returns the paths whose exception the handler catches, and the others."""
         own, others, names = [], [], nodes.caught(handler)
         for self.path in raising:
             raised = self.path.values[VALUE]
@@ -342,14 +342,14 @@ def is_instance(subject: Term, classes: Term) -> Term:
 
 
 def _is_guard_against_none(branch: nodes.Branch) -> bool:
-    """Such a test is mostly there for a type checker."""
+    """Recognises `if x is None: raise`, which is mostly there for a type checker."""
     last, test = branch.body[-1], branch.test
     is_for_none = type(test) is nodes.Compare and test.operators == ("is",)
     return is_for_none and type(last) is nodes.Simple and last.keyword == "raise"
 
 
 def _catches(names: tuple[str, ...], raised: Term) -> Term | None:
-    """None where nothing tells."""
+    """Tells whether the named classes catch the exception, or returns None where that is unknown."""
     if not names or {"Exception", "BaseException", *[each.label for each in raised.parts]}.intersection(names):
         return TRUE
     return FALSE if raised.parts else None
@@ -366,7 +366,7 @@ def _has_element(collection: Term, number: Term) -> Term:
 
 
 def _element(collection: Term, number: Term, known: Term | None) -> Term:
-    """`known` is that of the unwrapped collection, which for a dict is a key and its value."""
+    """Returns a turn's element. `known` is that of the unwrapped collection: for a dict, a key and its value."""
     name, parts = collection.label if collection.form == "call" and collection.parts else "", collection.parts
     if name == "range" and len(parts) < 3:
         return terms.computed("add", number, parts[0]) if len(parts) == 2 else number

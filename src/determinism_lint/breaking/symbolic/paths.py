@@ -1,4 +1,4 @@
-"""Writes the steps of one handler, while paths part and meet again."""
+"""Writes the steps of one handler, while paths fork and merge again."""
 
 from collections.abc import Callable, Hashable
 from functools import reduce
@@ -18,13 +18,13 @@ from determinism_lint.syntax import nodes
 MOST_WORK, LEAST_WORK = 10_000_000, 150
 # Where more paths meet, a variable that differs among them is not worth its term.
 MOST_PATHS_TOLD_APART = 12
-# A test with more choices is known by its text alone.
+# A test with more choices is compared as a whole, and not case by case.
 MOST_CHOICES = 150
 VALUE = "value"
-"""Among a path's values: what it brings to where it meets others."""
+"""Under this key a path holds the value that it returns or raises, until it merges with others."""
 UNSTARTED, GROUP = _LISTS = "tasks that have not started", "tasks of the group"
 UNSET = terms.hidden("unset")
-"""An attribute on a path that has not assigned it."""
+"""This is the value of an attribute on a path that has not assigned it."""
 
 
 class StoreKey(NamedTuple):
@@ -38,14 +38,15 @@ class TooLargeError(Exception):
 
 class SymbolicPath(Struct):
     ends: list[tuple[CommandStep, bool]]
-    """The steps that wait for a successor, and on which side. A path without any cannot be taken."""
-    taken: tuple[Term, ...]
+    """These steps wait for a successor, each for one outcome. A path without any cannot be taken."""
+    condition: tuple[Term, ...]
+    """These tests hold on the path, and make up its path condition."""
     values: dict[Hashable, Term]
 
 
 class Exit(Struct):
     kind: str
-    """`return`, `break`, `continue`, `raise`, or `stall` for a task that gets no further."""
+    """The kind is `return`, `break`, `continue`, `raise`, or `stall` for a task that gets no further."""
     owner: object
     path: SymbolicPath
 
@@ -59,10 +60,10 @@ class Paths:
         self.steps: list[CommandStep] = []
         self.terms_of: dict[CommandStep, tuple[Term, Term]] = {}
         self.work = self.acts = 0
-        """How many steps are no tests."""
+        """`acts` counts the steps that are no tests."""
         self.numbers = count()
         self.cut_short: dict[Term, set[Context]] = {}
-        """The terms that stand for a value which was too large to follow, with the functions that compute it."""
+        """This maps each term that stands for a value too large to follow to the functions that compute it."""
 
     def too_large(self, label: str, context: Context, *given: Term) -> Term:
         term = terms.node("hidden", label, *given)
@@ -115,14 +116,14 @@ class Paths:
         """Goes on where the test holds, and returns the other path."""
         path = self.path
         if test is TRUE or not path.ends:
-            return SymbolicPath([], path.taken, {})
+            return SymbolicPath([], path.condition, {})
         if test is FALSE:
-            self.path = SymbolicPath([], path.taken, {})
+            self.path = SymbolicPath([], path.condition, {})
             return path
         step = self.emit(kind, node, test)
         step.is_guessed = is_guessed or not self.here.is_acting
-        other = SymbolicPath([(step, False)], (*path.taken, terms.negated(test)), dict(path.values))
-        path.taken += (test,)
+        other = SymbolicPath([(step, False)], (*path.condition, terms.negated(test)), dict(path.values))
+        path.condition += (test,)
         return other
 
     def stop_unless(self, test: Term, node: nodes.Node, ending: int = CUT, kind: str = "test") -> None:
@@ -131,7 +132,7 @@ class Paths:
         elif test is not TRUE:
             self.emit(kind, node, test).otherwise = ending
 
-    def either_way(
+    def branch(
         self, test: Term, node: nodes.Node, then: Callable[[], Term | None], otherwise: Callable[[], Term | None]
     ) -> Term:
         other = self.fork(test, node)
@@ -145,7 +146,7 @@ class Paths:
         return result
 
     def when(self, test: Term, node: nodes.Node, work: Callable[[], Term | None]) -> Term:
-        return self.either_way(test, node, work, lambda: None)
+        return self.branch(test, node, work, lambda: None)
 
     def by_case(self, term: Term, node: nodes.Node, work: Callable[[Term], Term | None]) -> Term:
         """Does the work once for each thing that a choice may give."""
@@ -155,7 +156,7 @@ class Paths:
             case, test = cases[at]
             if at + 1 == len(cases):
                 return work(case) or NONE
-            return self.either_way(test, node, lambda: work(case), lambda: starting_at(at + 1))
+            return self.branch(test, node, lambda: work(case), lambda: starting_at(at + 1))
 
         return starting_at(0)
 
@@ -166,34 +167,37 @@ class Paths:
             self.path = SymbolicPath([], (), {})
 
     def take(self, since: int, kind: str, owner: object = None) -> list[SymbolicPath]:
-        """The paths that have left in this way since there were so many exits."""
+        """Removes and returns the paths that have left in this way since there were so many exits."""
         recent = self.exits[since:]
         self.exits[since:] = [each for each in recent if each.kind != kind or each.owner is not owner]
         return [each.path for each in recent if each.kind == kind and each.owner is owner]
 
     def meet(self, paths: list[SymbolicPath]) -> Term:
-        """Returns what they bring."""
+        """Merges the paths into the current one, and returns the value that they return or raise."""
         paths = [each for each in paths if each.ends]
-        is_crowd = len(paths) > MOST_PATHS_TOLD_APART
+        are_too_many = len(paths) > MOST_PATHS_TOLD_APART
         self.path = paths.pop() if paths else SymbolicPath([], (), {})
         for path in reversed(paths):
-            self._join(path, is_crowd)
+            self._join(path, are_too_many)
         return self.path.values.pop(VALUE, NONE)
 
-    def _join(self, other: SymbolicPath, is_crowd: bool) -> None:
+    def _join(self, other: SymbolicPath, are_too_many: bool) -> None:
         """Merges another path into the current one."""
         path, shared = self.path, 0
-        while shared < min(len(path.taken), len(other.taken)) and path.taken[shared] is other.taken[shared]:
+        while (
+            shared < min(len(path.condition), len(other.condition))
+            and path.condition[shared] is other.condition[shared]
+        ):
             shared += 1
-        ours, theirs = path.taken[shared:], other.taken[shared:]
+        ours, theirs = path.condition[shared:], other.condition[shared:]
         are_opposite = bool(ours and theirs) and terms.negated(ours[0]) is theirs[0]
-        self._join_values(other, theirs[0] if are_opposite else _all_of(theirs), is_crowd)
-        path.taken = path.taken[:shared]
-        if not (is_crowd or (are_opposite and len(ours) == len(theirs) == 1)):
-            path.taken += (terms.either(_all_of(theirs), _all_of(ours)),)
+        self._join_values(other, theirs[0] if are_opposite else _all_of(theirs), are_too_many)
+        path.condition = path.condition[:shared]
+        if not (are_too_many or (are_opposite and len(ours) == len(theirs) == 1)):
+            path.condition += (terms.either(_all_of(theirs), _all_of(ours)),)
         path.ends += other.ends
 
-    def _join_values(self, other: SymbolicPath, test: Term, is_crowd: bool) -> None:
+    def _join_values(self, other: SymbolicPath, test: Term, are_too_many: bool) -> None:
         """Gives each variable the other path's value where the test holds."""
         values = self.path.values
         differing = [key for key, value in other.values.items() if values.get(key) is not value]
@@ -203,7 +207,7 @@ class Paths:
             if key in _LISTS:
                 missing = terms.EMPTY
             values[key] = terms.choice(test, first or missing, second or missing)
-            if first and second and is_crowd and not (first.is_work or second.is_work):
+            if first and second and are_too_many and not (first.is_work or second.is_work):
                 values[key] = self._sealed(values[key], f"merged in {self.here.context.code.graph.name}")
 
 

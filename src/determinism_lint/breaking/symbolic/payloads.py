@@ -21,17 +21,17 @@ _MAPPINGS = ("dict", "Dict", "Mapping")
 
 
 class Payloads:
-    def __init__(self, unfolder: Calls, number: Callable[[Term], int], by_name: bool) -> None:
+    def __init__(self, executor: Calls, number: Callable[[Term], int], by_name: bool) -> None:
         """Mistral passes arguments `by_name`, and Temporal by position."""
         self.models: dict[str, PayloadModel] = {}
-        self._unfolder, self._number, self._by_name = unfolder, number, by_name
+        self._executor, self._number, self._by_name = executor, number, by_name
 
     def signature(self, key: str, function: Function) -> tuple[str, list[str]]:
-        """The model of a function's parameters, and each one's slot in it. A model that is flattened has none."""
+        """Returns the model of a function's parameters, and their slots in it. A lone pydantic model has none."""
         code, outer = function.code, function.outer
         parameters = [each for each in code.graph.parameters if each.name not in ("self", "cls")]
         defaults = [
-            self._unfolder.value_at(outer, each.default) if each.default and outer else None for each in parameters
+            self._executor.value_at(outer, each.default) if each.default and outer else None for each in parameters
         ]
         shapes = [self.shapes(each.type, code) for each in parameters]
         if self._by_name and len(shapes) == 1 and len(shapes[0]) == 1 and shapes[0][0].model.endswith("pydantic"):
@@ -59,14 +59,14 @@ class Payloads:
             return (Shape("list" if name in _LISTS else "dict", inner=inner),)
         if name in _SCALARS:
             return (Shape(name),)
-        meant = list(ordered(names.spelled(self._unfolder.reader, place, annotation.name)))
+        meant = list(ordered(names.spelled(self._executor.reader, place, annotation.name)))
         return self._of_class(meant[0].scope) if len(meant) == 1 and type(meant[0]) is Class else ANY
 
     def _of_special_form(
         self, name: str, arguments: tuple[Type, ...], place: Code, field: Site | None
     ) -> tuple[Shape, ...]:
         """Reads `Annotated` or `Literal`, whose values the graph does not keep, from the field's statement."""
-        statement = self._unfolder.sources.statement(field)[1] if field else None
+        statement = self._executor.sources.statement(field)[1] if field else None
         if name == "Literal":
             choices = literal_strings(statement) if statement else []
             return (Shape("choice", choices=tuple(choices)),) if choices else ANY
@@ -79,12 +79,12 @@ class Payloads:
         key = f"{scope.file.path} {scope.name} {'pydantic' if is_pydantic else ''}"
         if key in self.models:
             return (Shape("model", key),)
-        reader = self._unfolder.reader
+        reader = self._executor.reader
         is_enumeration = classes.has_role(reader, scope, "enumeration")
         is_model = scope.is_record and not any("RootModel" in base for base in scope.library_bases)
         if not (is_enumeration or is_model):
             return ANY
-        settings = ModelSettings(scope, reader.heap, self._unfolder.sources, is_enumeration=is_enumeration)
+        settings = ModelSettings(scope, reader.heap, self._executor.sources, is_enumeration=is_enumeration)
         if is_enumeration:
             choices = tuple(value or name for name, value in settings.members.items())
             shape = Shape("choice" if all(settings.members.values()) else "any", choices=choices)
@@ -98,7 +98,7 @@ class Payloads:
         return (Shape("model", key),)
 
     def _slot(self, member: records.Member, *, is_validated: bool) -> Slot:
-        field, site, default = member.field, member.code.whole_site, self._unfolder.default_of(member)
+        field, site, default = member.field, member.code.whole_site, self._executor.default_of(member)
         shapes = ANY if is_validated or field.validators else self.shapes(field.type, member.code, site)
         number = None if default is None else self._number(default)
         return Slot(place_of(site), field.name, shapes, number, field.aliases)

@@ -1,4 +1,4 @@
-"""Unfolds the calls that the catalog gives an `issues` role."""
+"""Executes the calls that the catalog gives an `issues` role."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -21,7 +21,7 @@ class Sdk(Tasks):
     def prepare(self) -> None:
         super().prepare()
         self.targets: dict[str, tuple[str, Function | Class]] = {}
-        """By their names in a history, the activities and children that it starts, each after its kind."""
+        """This maps the recorded name of each started activity and child to its kind and its definition."""
         self.registered: list[str] = []
         self._is_local = False
 
@@ -83,7 +83,7 @@ class Sdk(Tasks):
         return node("result", "", name)
 
     def _work(self, call: EvaluatedCall, name: str, kind: str) -> Term:
-        """An activity or a child."""
+        """Starts an activity or a child."""
         is_child, written = kind == "child", call.written
         identity = call.get(None, "id", "execution_id") if is_child else call.get(None, "activity_id")
         if identity is None and any(each.star == "**" for each in written.arguments):
@@ -243,7 +243,7 @@ class Sdk(Tasks):
 
 
 def unwrapped(function: Function) -> Function:
-    """The function that a decorator's wrapper stands for, which lends it its name."""
+    """Returns the function that a decorator's wrapper stands for, which lends it its name."""
     context = function.outer
     while context and context.code.graph.kind == "function":
         for kind in (kind for value in context.key.given for kind in ordered(value)):

@@ -1,4 +1,4 @@
-"""The syntax behind a graph. A graph keeps neither the extent of a `try` nor the value of every literal."""
+"""Parses the syntax behind a graph, which keeps neither the extent of a `try` nor the value of every literal."""
 
 from functools import cached_property
 from hashlib import blake2b
@@ -13,7 +13,7 @@ SHOWN_LENGTH = 60
 
 
 class ParsedText:
-    """Some parsed text, whose positions count from `base`."""
+    """Holds one parsed statement, whose positions count from `base`."""
 
     def __init__(self, file: File, base: int, text: str) -> None:
         self.file, self.base = file, base
@@ -74,7 +74,7 @@ class ParsedTexts:
         return source, found
 
     def operations(self, code: Code) -> dict[tuple[str, int, int], int]:
-        """By their kind and their place in the file."""
+        """Maps the kind and the place in the file of each operation to its index."""
         if code not in self._indexes:
             base = code.base
             self._indexes[code] = {(op.code, base + op.start, base + op.end): at for at, op in enumerate(code.ops)}
@@ -82,7 +82,7 @@ class ParsedTexts:
 
 
 class Invocation:
-    """One call of a function, or one evaluation of a global."""
+    """An invocation is one call of a function, or one evaluation of a global."""
 
     def __init__(
         self, context: Context, source: ParsedText, sources: ParsedTexts, outer: "Invocation | None" = None
@@ -91,7 +91,7 @@ class Invocation:
         self._sources = sources
         self.caller: SourceRange | None = None
         self.is_acting = False
-        """It leads to a command, or it awaits."""
+        """The function leads to a command, or it awaits."""
 
     @cached_property
     def _operations(self) -> dict[tuple[str, int, int], int]:
@@ -109,7 +109,7 @@ def place_of(site: Site) -> SourceRange:
 
 
 def digest(code: Code) -> str:
-    """Of a function's operations, whatever its layout."""
+    """Hashes a function's operations, whatever its layout."""
     shape = [(op.code, op.inputs, op.name, op.number if op.code == "constant" else 0) for op in code.ops]
     return _hashed(shape)
 

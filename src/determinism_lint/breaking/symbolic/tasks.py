@@ -1,6 +1,6 @@
-"""Unfolds awaiting, tasks and context managers.
+"""Executes awaiting, tasks and context managers.
 
-A task is unfolded whole where it starts, which is when the code that made it next waits. That keeps the order of the
+A task is executed whole where it starts, which is when the code that made it next waits. That keeps the order of the
 tasks' first commands. Their later ones are marked, since those may overlap.
 """
 
@@ -23,7 +23,7 @@ class SymbolicTask:
     def __init__(self, work: Term, order: Order) -> None:
         self.work, self.order = work, order
         self.awaits: dict[Term, None] = {}
-        """The names of the commands that it waits for."""
+        """These are the names of the commands that the task waits for."""
         self.raised = error()
 
 
@@ -41,7 +41,7 @@ class Tasks(Calls):
             step.order = self._current.order if waited is TRUE else "in a task"
 
     def wait_for(self, name: Term, place: nodes.Node) -> None:
-        """For the command of this name to end."""
+        """Waits for the command of this name to end."""
         self.pause(place)
         if self._current:
             self._current.awaits[name] = None
@@ -54,7 +54,7 @@ class Tasks(Calls):
             self.path.values[HAS_WAITED] = TRUE
 
     def each_work(self, work: Term, place: nodes.Node, act: Callable[[Term], Term | None]) -> Term:
-        """Keeps the shape of lists and choices."""
+        """Applies `act` to each coroutine and task in a value, and keeps the shape of its lists and choices."""
         work = terms.unwrapped(work)
         if not work.is_work:
             return work
@@ -83,7 +83,8 @@ class Tasks(Calls):
             return task
 
         tasks = self.each_work(work, place, make)
-        if self.loop_depth:  # or each later turn and branch would get to start them
+        # Otherwise each later turn and branch would get to start them.
+        if self.loop_depth:
             self._start_all(place)
         return tasks
 

@@ -1,4 +1,4 @@
-"""Unfolds expressions and assignments."""
+"""Executes expressions and assignments symbolically."""
 
 from abc import ABC, abstractmethod
 from ast import Constant
@@ -27,13 +27,13 @@ class Values(Paths, ABC):
         super().__init__()
         self.sources, self.scope = sources, ExecutionScope(program)
         self.workflow = program.workflow
-        first = (self.workflow.starts or self.workflow.contexts)[0]  # the work limit may come before the first start
+        first = (self.workflow.starts or self.workflow.contexts)[0]  # The work limit may come before any start.
         self.reader = first.heap.lookup_context(first)
         self.handler = ""
-        """The signal or update that is being unfolded."""
+        """This names the signal or update that is being executed."""
         self.writers: dict[StoreKey, dict[str, None]] = {}
         self.written: set[StoreKey] = set()
-        """By that handler, so far."""
+        """That handler has assigned these attributes so far."""
         self.classes: dict[Term, ClassScope] = {}
         self.definitions: dict[Term, Function | Class] = {}
         self.opaque_globals: dict[Term, list[tuple[str, Context]]] = {}
@@ -64,7 +64,7 @@ class Values(Paths, ABC):
         return terms.truth(self.value(written))
 
     def value_at(self, context: Context, index: int) -> Term:
-        """Of an expression outside the code that is unfolded: a global, a default or a decorator's argument."""
+        """Evaluates an expression outside the executed functions: a global, a default or a decorator's argument."""
         while context.ops[index].code in ("declare", "narrow"):
             index = context.ops[index].inputs[0]
         op = context.ops[index]
@@ -84,7 +84,7 @@ class Values(Paths, ABC):
         return self._globals[context, index]
 
     def reference(self, kinds: ValueSet, receiver: Term = NONE) -> Term | None:
-        """To a function, a class or a library's name, where the solver knows of just one."""
+        """Returns a term for a function, a class or a library's name, where the solver knows of just one."""
         kind = next(iter(kinds)) if len(kinds) == 1 else None
         if type(kind) is Library and "(" not in kind.name:
             return constant(kind.name)
@@ -105,11 +105,11 @@ class Values(Paths, ABC):
         if type(target) is nodes.Name:
             self.path.values[self._variable(target.id, is_written=True)] = value
         elif type(target) is nodes.Attribute:
-            cell = StoreKey(self.value(target.value), target.name)
-            self.path.values[cell] = value
+            stored = StoreKey(self.value(target.value), target.name)
+            self.path.values[stored] = value
             if self.handler:
-                self.writers.setdefault(cell, {})[self.handler] = None
-                self.written.add(cell)
+                self.writers.setdefault(stored, {})[self.handler] = None
+                self.written.add(stored)
         elif type(target) is nodes.Subscript:
             owner, key = self.value(target.value), self.value(target.index)
             is_table = owner.form == "dict" and key.form == "constant" and len(owner.parts) < terms.LONGEST_TABLE
@@ -202,7 +202,7 @@ class Values(Paths, ABC):
         return writers
 
     def _of_class(self, owner: Term, name: str) -> Term | None:
-        """The solver forgets a class's value once the instance is assigned one."""
+        """Looks up a class's value for an attribute, which the solver forgets once the instance is assigned one."""
         scope = classes.owner_of(self.reader, self.classes[owner], name) if owner.form == "object" else None
         if scope is None:
             return None
@@ -238,11 +238,11 @@ class Values(Paths, ABC):
             return value
         test = terms.truth(value)
         arms = [lambda: self._logical(written, first + 1), lambda: value]
-        return self.either_way(test, operand, *(arms if written.operator == "and" else reversed(arms)))
+        return self.branch(test, operand, *(arms if written.operator == "and" else reversed(arms)))
 
     def _conditional(self, written: nodes.Conditional) -> Term:
         then, otherwise = lambda: self.value(written.then), lambda: self.value(written.otherwise)
-        return self.either_way(self.test(written.test), written.test, then, otherwise)
+        return self.branch(self.test(written.test), written.test, then, otherwise)
 
     def _operation(self, written: nodes.Arithmetic) -> Term:
         value = self.value(written.operands[0])
