@@ -278,7 +278,7 @@ class Walk:
         self._go(move, old, new, past=past._replace(extra_draws=past.extra_draws + (1 if new else -1)))
 
     def _is_added_timeout(self, old: CommandStep, new: CommandStep) -> bool:
-        """Tells whether a timer is a new timeout of an old wait. Such a timer is cancelled unsent, once the wait ends."""
+        """Tells whether a timer is a new timeout of an old wait, which is cancelled unsent once the wait ends."""
         condition = self._sides.new.terms[new.detail]
         if condition is NONE or (old.kind == "timer" and self._sides.old.terms[old.detail] is condition):
             return False

@@ -1,79 +1,61 @@
 name: changed-commands
 summary: An edit adds, removes, replaces or reorders a command that open runs have passed.
 why: |
-  A replay matches the recorded commands against those of the code, in order: activities, local activities, children,
-  timers and upserts. It compares their kind, name and id. At the first mismatch the run is stuck. Mistral's `task`,
-  `set_state` and `add_search_keys` are commands too.
+  Suppose that a run has recorded the activities `charge` and `ship`, and you deploy code that calls `screen` between
+  them. When a worker replays that run, the code asks for `screen` where the history has `ship`, and the run is stuck.
+
+  A command is a request that the history records: an activity, a local activity, a child workflow, a timer, or an
+  upsert of search attributes or the memo. Mistral's `task`, `set_state` and `add_search_keys` are commands too. A
+  replay compares their order, kind, name and id.
 quiet: |
-  Refactoring, other arguments and options, commands after the last one, branches that only new input can take, and
-  edits behind a new `patched`.
+  Refactoring that keeps the commands, and changes to their arguments and options. Also commands that you add after the
+  last one, in a branch that only new input can take, or under a new `workflow.patched`.
 before: |
-  from mistralai.workflows import activity, workflow
+  from datetime import timedelta
+
+  from temporalio import workflow
+
+  TIMEOUT = timedelta(minutes=1)
 
 
-  @activity()
-  async def charge(order: str) -> None: ...
-
-
-  @activity()
-  async def ship(order: str) -> None: ...
-
-
-  @workflow.define(name="order")
+  @workflow.defn
   class Order:
-      @workflow.entrypoint
+      @workflow.run
       async def run(self, order: str) -> None:
-          await charge(order)
-          await ship(order)
+          await workflow.execute_activity("charge", order, start_to_close_timeout=TIMEOUT)
+          await workflow.execute_activity("ship", order, start_to_close_timeout=TIMEOUT)
 example: |
-  from mistralai.workflows import activity, workflow
+  from datetime import timedelta
+
+  from temporalio import workflow
+
+  TIMEOUT = timedelta(minutes=1)
 
 
-  @activity()
-  async def charge(order: str) -> None: ...
-
-
-  @activity()
-  async def ship(order: str) -> None: ...
-
-
-  @activity()
-  async def screen(order: str) -> None: ...
-
-
-  @workflow.define(name="order")
+  @workflow.defn
   class Order:
-      @workflow.entrypoint
+      @workflow.run
       async def run(self, order: str) -> None:
-          await charge(order)
-          await screen(order)
-          await ship(order)
+          await workflow.execute_activity("charge", order, start_to_close_timeout=TIMEOUT)
+          await workflow.execute_activity("screen", order, start_to_close_timeout=TIMEOUT)
+          await workflow.execute_activity("ship", order, start_to_close_timeout=TIMEOUT)
 replacement: |
-  from mistralai.workflows import activity, workflow
-  from temporalio.workflow import patched
+  from datetime import timedelta
+
+  from temporalio import workflow
+
+  TIMEOUT = timedelta(minutes=1)
 
 
-  @activity()
-  async def charge(order: str) -> None: ...
-
-
-  @activity()
-  async def ship(order: str) -> None: ...
-
-
-  @activity()
-  async def screen(order: str) -> None: ...
-
-
-  @workflow.define(name="order")
+  @workflow.defn
   class Order:
-      @workflow.entrypoint
+      @workflow.run
       async def run(self, order: str) -> None:
-          await charge(order)
-          if patched("screen"):
-              await screen(order)
-          await ship(order)
+          await workflow.execute_activity("charge", order, start_to_close_timeout=TIMEOUT)
+          if workflow.patched("screen"):
+              await workflow.execute_activity("screen", order, start_to_close_timeout=TIMEOUT)
+          await workflow.execute_activity("ship", order, start_to_close_timeout=TIMEOUT)
 fix-safety: |
-  Where the edit is a short run of whole statements, an unsafe fix puts it behind `patched`, with the old statements in
-  the `else`. It is unsafe because the id must never have been deployed, and because the old statements need their
-  activities.
+  If the edit is at most four whole statements, an unsafe fix puts them under `if workflow.patched(...)`, and the old
+  statements under its `else`. It is unsafe for two reasons: the patch id must never have been deployed, and the worker
+  must still have the activities that the old statements call.

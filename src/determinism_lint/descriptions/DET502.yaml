@@ -1,68 +1,58 @@
 name: changed-condition
 summary: An edit changes a condition or a bound that decides which commands run.
 why: |
-  A run that took one branch replays into the other, and meets a command that its history lacks. The edit may be far
-  from the test: in a constant, or in the default of an input that the caller left out.
+  Suppose that you lower a limit from 100 to 50. An open run with a total of 80 has skipped `charge`. Its replay now
+  takes the other branch, and asks for an activity that its history lacks.
+
+  The edit may be far from the `if`: in a constant, or in the default of an input that the caller left out.
 quiet: |
-  Conditions that decide no command, inverted tests with swapped branches, guard clauses, and a `for` that becomes the
-  same `while`. A test whose value cannot be followed is listed in the summary instead.
+  Conditions that decide no command, and rewrites that keep the meaning: an inverted test with swapped branches, an
+  early `return` in the place of an `else`, or a `for` that becomes the same `while`. A condition whose old and new
+  value cannot be compared gets DET508 instead.
 before: |
-  from mistralai.workflows import activity, workflow
+  from datetime import timedelta
+
+  from temporalio import workflow
+
+  TIMEOUT = timedelta(minutes=1)
 
 
-  @activity()
-  async def charge(order: str) -> None: ...
-
-
-  @activity()
-  async def ship(order: str) -> None: ...
-
-
-  @workflow.define(name="order")
+  @workflow.defn
   class Order:
-      @workflow.entrypoint
+      @workflow.run
       async def run(self, order: str, total: int) -> None:
           if total > 100:
-              await charge(order)
-          await ship(order)
+              await workflow.execute_activity("charge", order, start_to_close_timeout=TIMEOUT)
+          await workflow.execute_activity("ship", order, start_to_close_timeout=TIMEOUT)
 example: |
-  from mistralai.workflows import activity, workflow
+  from datetime import timedelta
+
+  from temporalio import workflow
+
+  TIMEOUT = timedelta(minutes=1)
 
 
-  @activity()
-  async def charge(order: str) -> None: ...
-
-
-  @activity()
-  async def ship(order: str) -> None: ...
-
-
-  @workflow.define(name="order")
+  @workflow.defn
   class Order:
-      @workflow.entrypoint
+      @workflow.run
       async def run(self, order: str, total: int) -> None:
           if total > 50:
-              await charge(order)
-          await ship(order)
+              await workflow.execute_activity("charge", order, start_to_close_timeout=TIMEOUT)
+          await workflow.execute_activity("ship", order, start_to_close_timeout=TIMEOUT)
 replacement: |
-  from mistralai.workflows import activity, workflow
-  from temporalio.workflow import patched
+  from datetime import timedelta
+
+  from temporalio import workflow
+
+  TIMEOUT = timedelta(minutes=1)
 
 
-  @activity()
-  async def charge(order: str) -> None: ...
-
-
-  @activity()
-  async def ship(order: str) -> None: ...
-
-
-  @workflow.define(name="order")
+  @workflow.defn
   class Order:
-      @workflow.entrypoint
+      @workflow.run
       async def run(self, order: str, total: int) -> None:
-          if total > (50 if patched("lower-limit") else 100):
-              await charge(order)
-          await ship(order)
+          if total > (50 if workflow.patched("lower-limit") else 100):
+              await workflow.execute_activity("charge", order, start_to_close_timeout=TIMEOUT)
+          await workflow.execute_activity("ship", order, start_to_close_timeout=TIMEOUT)
 fix-safety: |
-  No fix: gate the new value by hand.
+  There is no fix. Choose between the old and the new value with `workflow.patched`, as the replacement does.

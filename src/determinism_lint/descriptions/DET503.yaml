@@ -1,82 +1,73 @@
 name: changed-waiting
 summary: An edit makes the code wait where open runs went on, or changes which tasks overlap.
 why: |
-  A command may come earlier than it was recorded, but not later. A new wait, or a `gather` that becomes a loop, holds
-  back a command that the history already has. Tasks with several commands each record them in another order than a loop
-  does.
+  Suppose that you make the workflow wait for a signal before `ship`. An open run has already recorded `ship`, without
+  that signal. Its replay stops at the wait, and never asks for the activity that the history has.
+
+  In a replay, a command may come earlier than it was recorded, but not later. So a `gather` that becomes a loop breaks
+  runs too. A loop that becomes a `gather` does so if each task has several commands, since they then come in another
+  order.
 quiet: |
-  A removed wait, a wait that a new signal can also end, and single activities that are now gathered.
+  A wait that you remove, a wait that a new signal can also end, and single activities that ran one after another and
+  are now gathered.
 before: |
-  from mistralai.workflows import activity, workflow
+  from datetime import timedelta
+
+  from temporalio import workflow
+
+  TIMEOUT = timedelta(minutes=1)
 
 
-  @activity()
-  async def charge(order: str) -> None: ...
-
-
-  @activity()
-  async def ship(order: str) -> None: ...
-
-
-  @workflow.define(name="order")
+  @workflow.defn
   class Order:
-      @workflow.entrypoint
+      @workflow.run
       async def run(self, order: str) -> None:
-          await charge(order)
-          await ship(order)
+          await workflow.execute_activity("charge", order, start_to_close_timeout=TIMEOUT)
+          await workflow.execute_activity("ship", order, start_to_close_timeout=TIMEOUT)
 example: |
-  from mistralai.workflows import activity, workflow
+  from datetime import timedelta
+
+  from temporalio import workflow
+
+  TIMEOUT = timedelta(minutes=1)
 
 
-  @activity()
-  async def charge(order: str) -> None: ...
-
-
-  @activity()
-  async def ship(order: str) -> None: ...
-
-
-  @workflow.define(name="order")
+  @workflow.defn
   class Order:
       approved = False
 
-      @workflow.signal()
-      async def approve(self) -> None:
+      @workflow.signal
+      def approve(self) -> None:
           self.approved = True
 
-      @workflow.entrypoint
+      @workflow.run
       async def run(self, order: str) -> None:
-          await charge(order)
+          await workflow.execute_activity("charge", order, start_to_close_timeout=TIMEOUT)
           await workflow.wait_condition(lambda: self.approved)
-          await ship(order)
+          await workflow.execute_activity("ship", order, start_to_close_timeout=TIMEOUT)
 replacement: |
-  from mistralai.workflows import activity, workflow
-  from temporalio.workflow import patched
+  from datetime import timedelta
+
+  from temporalio import workflow
+
+  TIMEOUT = timedelta(minutes=1)
 
 
-  @activity()
-  async def charge(order: str) -> None: ...
-
-
-  @activity()
-  async def ship(order: str) -> None: ...
-
-
-  @workflow.define(name="order")
+  @workflow.defn
   class Order:
       approved = False
 
-      @workflow.signal()
-      async def approve(self) -> None:
+      @workflow.signal
+      def approve(self) -> None:
           self.approved = True
 
-      @workflow.entrypoint
+      @workflow.run
       async def run(self, order: str) -> None:
-          await charge(order)
-          if patched("approval"):
+          await workflow.execute_activity("charge", order, start_to_close_timeout=TIMEOUT)
+          if workflow.patched("approval"):
               await workflow.wait_condition(lambda: self.approved)
-          await ship(order)
+          await workflow.execute_activity("ship", order, start_to_close_timeout=TIMEOUT)
 fix-safety: |
-  Where the edit is a short run of whole statements, an unsafe fix puts it behind `patched`, with the old statements in
-  the `else`. It is unsafe because the id must never have been deployed, and because the old statements need their
-  activities.
+  If the edit is at most four whole statements, an unsafe fix puts them under `if workflow.patched(...)`, and the old
+  statements under its `else`. It is unsafe for two reasons: the patch id must never have been deployed, and the worker
+  must still have the activities that the old statements call.

@@ -1,71 +1,56 @@
 name: shifted-draw
 summary: An edit adds or removes a random draw before one that decides a command.
 why: |
-  `workflow.uuid4()` and `workflow.random()` share one seeded stream, and a child without an id takes its id from there.
-  One more draw before it gives it another id than the history has. A branch on a random value can flip in the same way.
+  Suppose that you call `workflow.uuid4()` before a child workflow that has no `id`. The SDK takes that child's id from
+  the same seeded random generator. Your call uses up the value that the child got, so on replay it has another id than
+  the history has.
+
+  `workflow.random()` shares that generator too, so a branch on a random value can flip in the same way.
 quiet: |
-  Draws after the last such place, and children whose id does not come from the stream.
+  Random values that are drawn after the last such child or branch, and children whose `id` is not random.
 before: |
-  from mistralai.workflows import activity, workflow
+  from datetime import timedelta
+
+  from temporalio import workflow
+
+  TIMEOUT = timedelta(minutes=1)
 
 
-  @activity()
-  async def ship(order: str) -> None: ...
-
-
-  @workflow.define(name="parcel")
-  class Parcel:
-      @workflow.entrypoint
-      async def run(self) -> None: ...
-
-
-  @workflow.define(name="order")
+  @workflow.defn
   class Order:
-      @workflow.entrypoint
+      @workflow.run
       async def run(self, order: str) -> None:
-          await workflow.execute_workflow(Parcel, None)
-          await ship(order)
+          await workflow.execute_child_workflow("Parcel", order)
+          await workflow.execute_activity("ship", order, start_to_close_timeout=TIMEOUT)
 example: |
-  from mistralai.workflows import activity, workflow
+  from datetime import timedelta
+
+  from temporalio import workflow
+
+  TIMEOUT = timedelta(minutes=1)
 
 
-  @activity()
-  async def ship(order: str) -> None: ...
-
-
-  @workflow.define(name="parcel")
-  class Parcel:
-      @workflow.entrypoint
-      async def run(self) -> None: ...
-
-
-  @workflow.define(name="order")
+  @workflow.defn
   class Order:
-      @workflow.entrypoint
+      @workflow.run
       async def run(self, order: str) -> None:
-          label = workflow.uuid4()
-          await workflow.execute_workflow(Parcel, None)
-          await ship(str(label))
+          label = str(workflow.uuid4())
+          await workflow.execute_child_workflow("Parcel", order)
+          await workflow.execute_activity("ship", label, start_to_close_timeout=TIMEOUT)
 replacement: |
-  from mistralai.workflows import activity, workflow
+  from datetime import timedelta
+
+  from temporalio import workflow
+
+  TIMEOUT = timedelta(minutes=1)
 
 
-  @activity()
-  async def ship(order: str) -> None: ...
-
-
-  @workflow.define(name="parcel")
-  class Parcel:
-      @workflow.entrypoint
-      async def run(self) -> None: ...
-
-
-  @workflow.define(name="order")
+  @workflow.defn
   class Order:
-      @workflow.entrypoint
+      @workflow.run
       async def run(self, order: str) -> None:
-          await workflow.execute_workflow(Parcel, None)
-          label = workflow.uuid4()
-          await ship(str(label))
+          await workflow.execute_child_workflow("Parcel", order)
+          label = str(workflow.uuid4())
+          await workflow.execute_activity("ship", label, start_to_close_timeout=TIMEOUT)
 fix-safety: |
-  No fix: move the draw, or gate it by hand.
+  There is no fix. Draw the value later, as the replacement does, or put the call under `workflow.patched`.

@@ -1,70 +1,73 @@
 name: lost-name
 summary: An edit renames or removes a workflow, a signal or an update.
 why: |
-  A history holds these by name. Without its workflow a run fails every task, and without its update it cannot replay. A
-  recorded signal is dropped in silence, so the run diverges or waits for ever.
+  Suppose that you rename the signal `approve` to `accept`. An open run has recorded `approve`, which now reaches no
+  handler. Its replay takes another path, or waits for ever.
+
+  A history holds workflows and updates by name too. A run whose workflow is gone fails every workflow task, and a run
+  whose update is gone cannot replay.
 quiet: |
-  A new Python name that keeps the old `name=`, a move to another file or a base class, and the removal of a signal on
-  which no command and no wait depends.
+  A new Python name with the old one in `name=`, a move to another file or to a base class, and the removal of a signal
+  on which no command and no wait depends.
 before: |
-  from mistralai.workflows import activity, workflow
+  from datetime import timedelta
+
+  from temporalio import workflow
+
+  TIMEOUT = timedelta(minutes=1)
 
 
-  @activity()
-  async def ship(order: str) -> None: ...
-
-
-  @workflow.define(name="order")
+  @workflow.defn
   class Order:
       approved = False
 
-      @workflow.signal()
-      async def approve(self) -> None:
+      @workflow.signal
+      def approve(self) -> None:
           self.approved = True
 
-      @workflow.entrypoint
+      @workflow.run
       async def run(self, order: str) -> None:
           await workflow.wait_condition(lambda: self.approved)
-          await ship(order)
+          await workflow.execute_activity("ship", order, start_to_close_timeout=TIMEOUT)
 example: |
-  from mistralai.workflows import activity, workflow
+  from datetime import timedelta
+
+  from temporalio import workflow
+
+  TIMEOUT = timedelta(minutes=1)
 
 
-  @activity()
-  async def ship(order: str) -> None: ...
-
-
-  @workflow.define(name="order")
+  @workflow.defn
   class Order:
       approved = False
 
-      @workflow.signal()
-      async def accept(self) -> None:
+      @workflow.signal
+      def accept(self) -> None:
           self.approved = True
 
-      @workflow.entrypoint
+      @workflow.run
       async def run(self, order: str) -> None:
           await workflow.wait_condition(lambda: self.approved)
-          await ship(order)
+          await workflow.execute_activity("ship", order, start_to_close_timeout=TIMEOUT)
 replacement: |
-  from mistralai.workflows import activity, workflow
+  from datetime import timedelta
+
+  from temporalio import workflow
+
+  TIMEOUT = timedelta(minutes=1)
 
 
-  @activity()
-  async def ship(order: str) -> None: ...
-
-
-  @workflow.define(name="order")
+  @workflow.defn
   class Order:
       approved = False
 
       @workflow.signal(name="approve")
-      async def accept(self) -> None:
+      def accept(self) -> None:
           self.approved = True
 
-      @workflow.entrypoint
+      @workflow.run
       async def run(self, order: str) -> None:
           await workflow.wait_condition(lambda: self.approved)
-          await ship(order)
+          await workflow.execute_activity("ship", order, start_to_close_timeout=TIMEOUT)
 fix-safety: |
-  No fix: keep the old name.
+  There is no fix. Keep the old name with `name=`, as the replacement does.

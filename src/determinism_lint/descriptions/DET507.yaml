@@ -1,69 +1,60 @@
 name: misused-patch
 summary: "`patched` does not keep the old code for open runs, or its marker is renamed, moved or removed."
 why: |
-  `patched(id)` is false in a run that has passed the call without a marker, so the false path must be the old code. In
-  other runs it records a marker, which is a command with a place. Once an id is deployed, its true path is frozen too.
-  Before the call goes, `deprecate_patch` must stand in its place until the runs with the marker have ended.
+  Suppose that you delete `if workflow.patched("charge-first")` and keep its body. Open runs have recorded a marker for
+  that id, and their replay fails when the code no longer asks for it. `workflow.deprecate_patch` must stand in the
+  call's place until those runs have ended.
+
+  The marker is a command, so it must also keep its id and its place among the other commands. In a run that passed the
+  place before the patch existed, `patched` returns false, so that branch must be the old code. Once an id is deployed,
+  runs record the true branch, and an edit of that branch needs a new id.
 quiet: |
-  A result that is kept in a variable or on `self`, or used inside `and` and `or`; later calls for the same id; and
-  dropping the old path. Two revisions cannot show whether runs from before a patch are still open.
+  A result of `patched` that is kept in a variable or on `self`, or used inside `and` and `or`, and later calls for the
+  same id. Also the removal of the false branch, since the code cannot show whether runs from before the patch are still
+  open.
 before: |
-  from mistralai.workflows import activity, workflow
-  from temporalio.workflow import patched
+  from datetime import timedelta
+
+  from temporalio import workflow
+
+  TIMEOUT = timedelta(minutes=1)
 
 
-  @activity()
-  async def charge(order: str) -> None: ...
-
-
-  @activity()
-  async def ship(order: str) -> None: ...
-
-
-  @workflow.define(name="order")
+  @workflow.defn
   class Order:
-      @workflow.entrypoint
+      @workflow.run
       async def run(self, order: str) -> None:
-          if patched("charge-first"):
-              await charge(order)
-          await ship(order)
+          if workflow.patched("charge-first"):
+              await workflow.execute_activity("charge", order, start_to_close_timeout=TIMEOUT)
+          await workflow.execute_activity("ship", order, start_to_close_timeout=TIMEOUT)
 example: |
-  from mistralai.workflows import activity, workflow
+  from datetime import timedelta
+
+  from temporalio import workflow
+
+  TIMEOUT = timedelta(minutes=1)
 
 
-  @activity()
-  async def charge(order: str) -> None: ...
-
-
-  @activity()
-  async def ship(order: str) -> None: ...
-
-
-  @workflow.define(name="order")
+  @workflow.defn
   class Order:
-      @workflow.entrypoint
+      @workflow.run
       async def run(self, order: str) -> None:
-          await charge(order)
-          await ship(order)
+          await workflow.execute_activity("charge", order, start_to_close_timeout=TIMEOUT)
+          await workflow.execute_activity("ship", order, start_to_close_timeout=TIMEOUT)
 replacement: |
-  from mistralai.workflows import activity, workflow
-  from temporalio.workflow import deprecate_patch
+  from datetime import timedelta
+
+  from temporalio import workflow
+
+  TIMEOUT = timedelta(minutes=1)
 
 
-  @activity()
-  async def charge(order: str) -> None: ...
-
-
-  @activity()
-  async def ship(order: str) -> None: ...
-
-
-  @workflow.define(name="order")
+  @workflow.defn
   class Order:
-      @workflow.entrypoint
+      @workflow.run
       async def run(self, order: str) -> None:
-          deprecate_patch("charge-first")
-          await charge(order)
-          await ship(order)
+          workflow.deprecate_patch("charge-first")
+          await workflow.execute_activity("charge", order, start_to_close_timeout=TIMEOUT)
+          await workflow.execute_activity("ship", order, start_to_close_timeout=TIMEOUT)
 fix-safety: |
-  No fix.
+  There is no fix, because only you know which runs are still open.
