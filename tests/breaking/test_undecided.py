@@ -393,3 +393,11 @@ def test_a_new_command_in_a_late_turn_of_a_loop_is_reported(reported):
     text = "for turn in range(n):\n{}    await do(a)\nawait do(b)"
     late = "    if turn == 5:\n        await do(c)\n"
     assert reported(module(text.format("")), module(text.format(late))) == [("DET508", "if turn == 5:")]
+
+
+def test_a_gated_case_does_not_feed_a_value_with_too_many_cases(reported):
+    text = "(flags: list)\n{}" + MATCHED + branch("total > 20")
+    gated = text.format("new = workflow.patched('p')\n").replace(
+        "case 3:", "case 99 if new:\n        total = 0\n    case 3:"
+    )
+    assert reported(module(text.format("")), module(gated)) == []

@@ -93,7 +93,7 @@ class Sides:
                 return node("state", self._renamed.get(name, name) if is_new else name)
             case "sealed":
                 # Any edit of error handling reshapes the path conditions in it, even one that a patch gates.
-                return terms.without_failures(term)
+                return node("sealed", "", terms.without_failures(term))
             case "attribute":
                 return self._field_for_old_runs(side, term, read)
             case "test" if is_new and term.label == "==" and term not in self.old.known:

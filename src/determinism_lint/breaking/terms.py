@@ -294,7 +294,9 @@ def picked(term: Term, test: Term, outcome: bool) -> Term:
 
 @cache
 def without_failures(term: Term) -> Term:
-    """Returns what the term is in a run in which no command fails and no code raises."""
+    """Returns what the term is if no command fails and no code raises. Seals go too, so that equal arms can merge."""
+    if term.form == "sealed":
+        return without_failures(term.parts[0])
     if term.form == "raises" or (term.form == "fails" and not term.label):
         return FALSE
     return make(term.form, term.label, [without_failures(each) for each in term.parts]) if term.parts else term
