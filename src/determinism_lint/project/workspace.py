@@ -197,7 +197,7 @@ class Workspace:
         if path not in self._contents:
             content = self._read(path)
             # The digest came from a stamp, perhaps long before this reading.
-            if (promised := self._answers.get("c" + path)) and promised != _hash(content):
+            if (promised := self._answers.get("c" + path)) and promised != digest_of(content):
                 raise FileChangedError(path)
             self._contents[path] = content
         return self._contents[path]
@@ -213,16 +213,16 @@ class Workspace:
 
     def _digest(self, path: str) -> str:
         if path in self.buffers:
-            return _hash(self._content(path))
+            return digest_of(self._content(path))
         try:
             status = os.stat(path)
         except OSError:
-            return _hash(self._content(path))
+            return digest_of(self._content(path))
         known = self.stamps.get(path)
         identity = status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
         if known and (known.modified, known.changed, known.size, known.inode) == identity:
             return known.digest
-        digest = _hash(content := self._content(path))
+        digest = digest_of(content := self._content(path))
         if isinstance(content, bytes) and max(identity[:2]) < self._settled_before:
             self.stamps[path] = Stamp(*identity, digest)
             self.has_new_stamps = True
@@ -268,5 +268,5 @@ class Workspace:
         return "\0".join(project_files(root))
 
 
-def _hash(content: bytes | OSError) -> str:
+def digest_of(content: bytes | OSError) -> str:
     return f"error{content.errno}" if isinstance(content, OSError) else sha256(content).hexdigest()[:32]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
 from determinism_lint.project.cache import Cache
-from determinism_lint.project.workspace import Workspace, _hash
+from determinism_lint.project.workspace import Workspace, digest_of
 
 MARKER = "pyproject.toml"
 # Linux has the same limit. Only a loop of links needs more.
@@ -111,7 +111,7 @@ class Overlay(Workspace):
 
     def _digest(self, path: str) -> str:
         same = self._locate(path)
-        return self._current.digest(same) if same else _hash(self._content(path))
+        return self._current.digest(same) if same else digest_of(self._content(path))
 
     def _kind(self, path: str) -> str:
         found = self._revision.locate(path)
