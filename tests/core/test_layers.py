@@ -122,10 +122,19 @@ def test_rules_and_fixes_know_no_layout_of_an_operation():
     assert files_using({"inputs", "number", "labels"}, "rules/**/*.py", "fixes/**/*.py") == []
 
 
-def test_source_text_is_only_quoted():
+def test_source_text_is_only_parsed_or_quoted():
     judging = ["resolve/**/*.py", "flow/*.py", "rules/**/*.py", "fixes/clock/*.py", "fixes/activity/reach.py"]
     judging += ["fixes/gathering.py", "fixes/draws.py", "fixes/refusals.py", "breaking/symbolic/*.py"]
-    assert files_using({"text"}, *judging) == []
+    reasons = {
+        "breaking/symbolic/calls.py": "It makes a term for a string, with `terms.text`.",
+        "breaking/symbolic/sources.py": "It hands text to the parser.",
+        "breaking/symbolic/values.py": "It hands literals to the parser.",
+        "resolve/search.py": "It chooses what to parse.",
+        "rules/hazard.py": "It quotes code in a message.",
+        "rules/impact/circumstances.py": "It quotes the id of a patch.",
+        "rules/suppressions.py": "It reads the comments that silence a finding.",
+    }
+    assert files_using({"text"}, *judging) == sorted(reasons)
 
 
 @pytest.mark.parametrize("layer", LAYERS[: LAYERS.index("rules")])

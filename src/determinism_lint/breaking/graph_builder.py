@@ -20,9 +20,9 @@ from determinism_lint.breaking.symbolic.sdk import Sdk, unwrapped
 from determinism_lint.breaking.symbolic.sources import Invocation, ParsedTexts, place_of
 from determinism_lint.breaking.terms import NONE, TRUE, Term, node
 from determinism_lint.flow.program import Program, facts_of
-from determinism_lint.resolve.domain.abstract_values import ordered
 from determinism_lint.resolve.domain.contexts import Class, Context, Function
 from determinism_lint.resolve.domain.facts import CallEdge, LibraryCall, Unreadable
+from determinism_lint.resolve.domain.value_sets import ordered
 from determinism_lint.resolve.entries.workflows import Workflow
 
 ENTRY_POINT = "entry point"

@@ -3,9 +3,9 @@
 from determinism_lint.fixes.packages import package_roles
 from determinism_lint.flow.awaited import awaited_gaps
 from determinism_lint.flow.program import Program, facts_of
-from determinism_lint.resolve.domain.abstract_values import GIVEN, STR, text_of, widened
 from determinism_lint.resolve.domain.contexts import Context
 from determinism_lint.resolve.domain.facts import LibraryCall
+from determinism_lint.resolve.domain.value_sets import GIVEN, STR, text_of, widened
 from determinism_lint.resolve.python import names
 
 # Any other helper of an SDK that is waited for may start a child or a task with a default id.

@@ -11,9 +11,9 @@ from determinism_lint.fixes.evidence import ClassSpot, Evidence, Spot, Zone
 from determinism_lint.fixes.refusals import Refusals
 from determinism_lint.flow.program import Program, explore, facts_of
 from determinism_lint.ir.files import Code, Site
-from determinism_lint.resolve.domain.abstract_values import GIVEN, NONE, library_names
 from determinism_lint.resolve.domain.contexts import Context, Function, Point
 from determinism_lint.resolve.domain.facts import CallEdge, Gap
+from determinism_lint.resolve.domain.value_sets import GIVEN, NONE, library_names
 from determinism_lint.resolve.python import names
 from determinism_lint.rules.advice import MOVABLE
 from determinism_lint.rules.banned_name import BannedUse, banned_uses

@@ -5,9 +5,9 @@ from determinism_lint.ir.model import BLOCKS, ENTRY
 from determinism_lint.ir.origins import dependencies
 from determinism_lint.ir.queries import enclosing_blocks, origin
 from determinism_lint.ir.views import Binary, Phi, Wrapper
-from determinism_lint.resolve.domain.abstract_values import BOOL, FALSE, TRUE, truth
 from determinism_lint.resolve.domain.contexts import Context, Point
 from determinism_lint.resolve.domain.facts import CallEdge, LibraryCall
+from determinism_lint.resolve.domain.value_sets import BOOL, FALSE, TRUE, truth
 
 
 def is_in_finally(context: Context, index: int) -> bool:

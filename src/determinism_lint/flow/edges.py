@@ -9,9 +9,10 @@ from determinism_lint.ir.model import BLOCKS, ENTRY, Op, Opcode
 from determinism_lint.ir.origins import ELEMENT, VALUE, changed_by, is_slice
 from determinism_lint.ir.queries import is_augmented, is_local
 from determinism_lint.resolve.domain import containers
-from determinism_lint.resolve.domain.abstract_values import STR, Package, is_plain, widened
+from determinism_lint.resolve.domain.abstract_values import Package
 from determinism_lint.resolve.domain.contexts import Class, Context, Function, Instance
 from determinism_lint.resolve.domain.facts import CallEdge, Write
+from determinism_lint.resolve.domain.value_sets import STR, is_plain, widened
 from determinism_lint.resolve.python.container_ops import fields_at, place_of
 
 # These are the kinds of the edges from the first operand and from the others.

@@ -8,9 +8,10 @@ from determinism_lint.flow.edges_at_methods import from_argument, from_receiver,
 from determinism_lint.ir.model import ENTRY, Op
 from determinism_lint.ir.origins import ELEMENT, VALUE, Key
 from determinism_lint.resolve.domain import containers
-from determinism_lint.resolve.domain.abstract_values import ABSENT, UNKNOWN, Constant, Container, Data, text_of
+from determinism_lint.resolve.domain.abstract_values import Constant, Container, Data
 from determinism_lint.resolve.domain.contexts import Argument, Arguments, Context
 from determinism_lint.resolve.domain.facts import CallEdge, Filled, Gap, LibraryCall, Scheduled, Write
+from determinism_lint.resolve.domain.value_sets import ABSENT, UNKNOWN, text_of
 from determinism_lint.resolve.models.standard_library import MODELS
 
 _OF_BUILTIN_BASES = ("builtins.list().", "builtins.dict().", "builtins.set().")

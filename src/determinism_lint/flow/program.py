@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
-from determinism_lint.resolve.domain.abstract_values import NONE, NOTHING
 from determinism_lint.resolve.domain.contexts import Context, Fact, HeapLocation, Point
 from determinism_lint.resolve.domain.facts import CallEdge, LibraryCall, Link, Read, Scheduled, SetUp, Write
+from determinism_lint.resolve.domain.value_sets import NONE, NOTHING
 from determinism_lint.resolve.entries.workflows import Workflow
 
 Kind = TypeVar("Kind", bound=Fact)

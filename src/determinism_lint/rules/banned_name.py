@@ -9,9 +9,10 @@ from determinism_lint.flow.conditions import answered_no
 from determinism_lint.flow.program import Program, facts_of
 from determinism_lint.flow.slices import State
 from determinism_lint.resolve.domain import containers
-from determinism_lint.resolve.domain.abstract_values import GIVEN, Library
+from determinism_lint.resolve.domain.abstract_values import Library
 from determinism_lint.resolve.domain.contexts import Context
 from determinism_lint.resolve.domain.facts import LibraryCall, LibraryRead
+from determinism_lint.resolve.domain.value_sets import GIVEN
 from determinism_lint.resolve.models import conditions
 from determinism_lint.rules.hazard import Hazard, short_name
 from determinism_lint.rules.impact.tracking import ANY, PRESENT, changed_arguments

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from determinism_lint.flow.edge_kinds import FlowEdge
 from determinism_lint.flow.program import Program
 from determinism_lint.flow.slices import Slice, State, TaintPolicy, Use
-from determinism_lint.resolve.domain.abstract_values import GIVEN
+from determinism_lint.resolve.domain.value_sets import GIVEN
 from determinism_lint.rules.hazard import Hazard
 
 _TAKING_NUMBERS = ("math.", "datetime.timedelta", "asyncio.sleep")

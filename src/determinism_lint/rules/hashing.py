@@ -3,22 +3,11 @@
 from determinism_lint.ir.queries import origin
 from determinism_lint.ir.views import Call, Wrapper
 from determinism_lint.resolve.domain import containers
-from determinism_lint.resolve.domain.abstract_values import (
-    ABSENT,
-    NUMBERS,
-    UNSET,
-    AbstractValue,
-    Constant,
-    Container,
-    Library,
-    ValueSet,
-    one,
-    text_of,
-    union,
-)
+from determinism_lint.resolve.domain.abstract_values import AbstractValue, Constant, Container, Library, ValueSet
 from determinism_lint.resolve.domain.annotations import declared
 from determinism_lint.resolve.domain.contexts import ClassScope, Context, Instance
 from determinism_lint.resolve.domain.facts import LibraryCall
+from determinism_lint.resolve.domain.value_sets import ABSENT, NUMBERS, UNSET, one, text_of, union
 from determinism_lint.resolve.entries import activities
 from determinism_lint.resolve.models import records
 from determinism_lint.resolve.python import classes, names

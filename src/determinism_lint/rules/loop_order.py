@@ -10,9 +10,9 @@ from determinism_lint.ir.origins import dependencies, is_inside, lineage
 from determinism_lint.ir.queries import is_augmented, is_local, worked_on
 from determinism_lint.ir.views import LoopBody, Phi
 from determinism_lint.resolve.domain import containers
-from determinism_lint.resolve.domain.abstract_values import STR
 from determinism_lint.resolve.domain.contexts import Context
 from determinism_lint.resolve.domain.facts import CallEdge
+from determinism_lint.resolve.domain.value_sets import STR
 
 # These label a sequence in the order of a set, a dict whose keys are in it, and a value that such an order chose.
 ORDER, KEY_ORDER, PICKED = "order", "key order", "picked"

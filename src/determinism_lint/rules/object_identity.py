@@ -9,9 +9,10 @@ from determinism_lint.flow.program import Program, facts_of
 from determinism_lint.flow.slices import Slice, State, TaintPolicy
 from determinism_lint.ir.queries import call_at
 from determinism_lint.ir.views import Call
-from determinism_lint.resolve.domain.abstract_values import BARE_OBJECT, GIVEN, ValueSet, is_plain, text_of
+from determinism_lint.resolve.domain.abstract_values import ValueSet
 from determinism_lint.resolve.domain.contexts import Context, Function, Instance
 from determinism_lint.resolve.domain.facts import LibraryCall
+from determinism_lint.resolve.domain.value_sets import BARE_OBJECT, GIVEN, is_plain, text_of
 from determinism_lint.resolve.python import classes
 from determinism_lint.rules.hashing import has_stable_hash
 from determinism_lint.rules.hazard import Hazard, quoted

@@ -13,21 +13,16 @@ from determinism_lint.ir.shapes import needed_in
 from determinism_lint.ir.views import Assignment, Call, DictLiteral
 from determinism_lint.resolve.domain import containers
 from determinism_lint.resolve.domain.abstract_values import (
-    ABSENT,
-    FOREIGN,
-    SCALARS,
-    UNSET,
     AbstractValue,
     Constant,
     Container,
     Library,
     Package,
     ValueSet,
-    one,
-    union,
 )
 from determinism_lint.resolve.domain.contexts import Class, Context, Function, HeapLocation, Instance, Point
 from determinism_lint.resolve.domain.facts import LibraryCall, Link, Read, Write
+from determinism_lint.resolve.domain.value_sets import ABSENT, FOREIGN, SCALARS, UNSET, one, union
 from determinism_lint.resolve.python import classes
 from determinism_lint.resolve.python.container_ops import place_of
 

@@ -1,9 +1,9 @@
 """Some objects draw at random only until a method seeds them."""
 
 from determinism_lint.flow.program import Program
-from determinism_lint.resolve.domain.abstract_values import NONE, NOTHING
 from determinism_lint.resolve.domain.contexts import Point
 from determinism_lint.resolve.domain.facts import LibraryCall
+from determinism_lint.resolve.domain.value_sets import NONE, NOTHING
 from determinism_lint.rules.objects import method_calls
 
 

@@ -15,9 +15,10 @@ from determinism_lint.ir.origins import ELEMENT, is_inside, key_of
 from determinism_lint.ir.queries import call_at, is_augmented, returned_values, same_place
 from determinism_lint.ir.views import Binary, Call, CollectionLiteral, Definition, Sorted, View, Wrapper, view
 from determinism_lint.resolve.domain import containers
-from determinism_lint.resolve.domain.abstract_values import ABSENT, STR, VAGUE, Container, ValueSet, library_names
+from determinism_lint.resolve.domain.abstract_values import Container, ValueSet
 from determinism_lint.resolve.domain.contexts import Argument, Context
 from determinism_lint.resolve.domain.facts import LibraryCall
+from determinism_lint.resolve.domain.value_sets import ABSENT, STR, VAGUE, library_names
 from determinism_lint.resolve.models.standard_library import Waited
 from determinism_lint.resolve.python.container_ops import ONLY_ONE
 from determinism_lint.rules.hashing import has_stable_hash, is_of_recorded_numbers

@@ -8,9 +8,10 @@ from determinism_lint.flow.program import Program, facts_of
 from determinism_lint.flow.slices import Slice, State, Use
 from determinism_lint.ir.origins import changed_by, lineage
 from determinism_lint.ir.queries import assigned_value, worked_on
-from determinism_lint.resolve.domain.abstract_values import ValueSet, library_names
+from determinism_lint.resolve.domain.abstract_values import ValueSet
 from determinism_lint.resolve.domain.contexts import Context, Function, HeapLocation, Point, Scope
 from determinism_lint.resolve.domain.facts import CallEdge, Link, Read, SetUp, Write
+from determinism_lint.resolve.domain.value_sets import library_names
 from determinism_lint.rules.banned_name import banned_uses
 from determinism_lint.rules.hazard import Hazard, quoted
 from determinism_lint.rules.memoisation import is_log_once, is_memoisation

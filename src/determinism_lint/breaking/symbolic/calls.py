@@ -14,7 +14,7 @@ from determinism_lint.breaking.symbolic.sources import Invocation, digest
 from determinism_lint.breaking.terms import EMPTY, FALSE, NONE, TRUE, Term, constant, hidden, node
 from determinism_lint.ir.files import Code
 from determinism_lint.ir.origins import MUTATING, spelling
-from determinism_lint.resolve.domain import abstract_values
+from determinism_lint.resolve.domain import value_sets
 from determinism_lint.resolve.domain.contexts import Context, Function, Instance
 from determinism_lint.resolve.domain.facts import CallEdge, Gap, LibraryCall, Scheduled
 from determinism_lint.resolve.models import records
@@ -90,7 +90,7 @@ class Calls(Control):
                 self.lead_to(CUT)
             return hidden("dead")
         call = EvaluatedCall(written, here, index, owner, given)
-        for kind in abstract_values.ordered(here.context.values[index]):
+        for kind in value_sets.ordered(here.context.values[index]):
             if type(kind) is Instance and kind.site == here.context.origin(index) and call.op.name[:6] != "model_":
                 return self._construct(call, kind)
         if call.library and (issued := issued_by(here.context, call.library)):
@@ -310,8 +310,8 @@ class Calls(Control):
 
     def _library(self, call: EvaluatedCall, name: str) -> Term:
         known, given = call.here.context.values[call.index], call.positional
-        if known in (abstract_values.TRUE, abstract_values.FALSE) and not name.startswith("builtins."):
-            return constant(known == abstract_values.TRUE)
+        if known in (value_sets.TRUE, value_sets.FALSE) and not name.startswith("builtins."):
+            return constant(known == value_sets.TRUE)
         if name in _AS_GIVEN and not call.keywords:
             return given[0] if given else call.owner
         if modelled := self._builtin(call, name.removeprefix("builtins.")):

@@ -9,8 +9,8 @@ from determinism_lint.breaking.symbolic.sources import place_of
 from determinism_lint.breaking.terms import Term
 from determinism_lint.ir.files import Code, Site
 from determinism_lint.ir.model import Type
-from determinism_lint.resolve.domain.abstract_values import ordered
 from determinism_lint.resolve.domain.contexts import Class, ClassScope, Function
+from determinism_lint.resolve.domain.value_sets import ordered
 from determinism_lint.resolve.models import records
 from determinism_lint.resolve.python import classes, names
 

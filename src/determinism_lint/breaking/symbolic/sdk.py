@@ -10,9 +10,9 @@ from determinism_lint.breaking.symbolic.calls import EvaluatedCall
 from determinism_lint.breaking.symbolic.control import error
 from determinism_lint.breaking.symbolic.tasks import Tasks
 from determinism_lint.breaking.terms import FALSE, NONE, TRUE, Term, constant, hidden, node
-from determinism_lint.resolve.domain.abstract_values import library_names, ordered
 from determinism_lint.resolve.domain.contexts import Class, ClassScope, Context, Function
 from determinism_lint.resolve.domain.facts import CallEdge
+from determinism_lint.resolve.domain.value_sets import library_names, ordered
 
 _TIMER, _TIMED_OUT = constant(""), error("TimeoutError")
 

@@ -13,9 +13,10 @@ from determinism_lint.breaking.symbolic.scope import ExecutionScope
 from determinism_lint.breaking.symbolic.sources import Invocation, ParsedTexts
 from determinism_lint.breaking.terms import EMPTY, FALSE, NONE, TRUE, Term, constant, hidden, node
 from determinism_lint.flow.program import Program
-from determinism_lint.resolve.domain.abstract_values import Library, ValueSet, ordered
+from determinism_lint.resolve.domain.abstract_values import Library, ValueSet
 from determinism_lint.resolve.domain.contexts import Class, ClassScope, Context, Function, Instance
 from determinism_lint.resolve.domain.facts import CallEdge, Link, SetUp
+from determinism_lint.resolve.domain.value_sets import ordered
 from determinism_lint.resolve.python import classes, definitions
 from determinism_lint.syntax import nodes
 

@@ -17,9 +17,9 @@ from determinism_lint.flow.edges import is_workflow
 from determinism_lint.flow.program import Program, facts_of
 from determinism_lint.flow.slices import Slice, State, Use
 from determinism_lint.ir.views import Call
-from determinism_lint.resolve.domain.abstract_values import text_of
 from determinism_lint.resolve.domain.contexts import Context, Fact, Point
 from determinism_lint.resolve.domain.facts import CallEdge, Filled, LibraryCall
+from determinism_lint.resolve.domain.value_sets import text_of
 from determinism_lint.rules.banned_name import BannedUse
 
 _BY_NAME = ("builtins.getattr", "builtins.setattr", "builtins.object.__setattr__")

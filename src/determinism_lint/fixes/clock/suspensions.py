@@ -11,9 +11,9 @@ from determinism_lint.flow.program import Program, facts_of
 from determinism_lint.ir.model import ENTRY, LoopStatement
 from determinism_lint.ir.views import Call, LoopBody, Merge, Phi, Wrapper
 from determinism_lint.resolve.domain import containers
-from determinism_lint.resolve.domain.abstract_values import ZERO
 from determinism_lint.resolve.domain.contexts import Argument, Context
 from determinism_lint.resolve.domain.facts import CallEdge, LibraryCall, Link, Scheduled
+from determinism_lint.resolve.domain.value_sets import ZERO
 
 Suspends = Literal["never", "maybe", "always"]
 _ENDLESS = ("count", "cycle", "repeat", "iter")

@@ -17,9 +17,10 @@ from determinism_lint.ir.model import Type
 from determinism_lint.ir.origins import ELEMENT, VALUE
 from determinism_lint.ir.queries import origin
 from determinism_lint.ir.views import Call, Scalar, Sorted, view
-from determinism_lint.resolve.domain.abstract_values import ABSENT, ZERO, ValueSet
+from determinism_lint.resolve.domain.abstract_values import ValueSet
 from determinism_lint.resolve.domain.contexts import Context, HeapLocation, Instance
 from determinism_lint.resolve.domain.facts import CallEdge
+from determinism_lint.resolve.domain.value_sets import ABSENT, ZERO
 from determinism_lint.resolve.models import records, times
 
 LEAVING = ("command", "result", "effect", "gap")

@@ -9,16 +9,9 @@ from determinism_lint.flow.program import Program
 from determinism_lint.flow.slices import State, TaintPolicy
 from determinism_lint.ir.model import BLOCKS
 from determinism_lint.ir.views import Call, FString
-from determinism_lint.resolve.domain.abstract_values import (
-    NONE,
-    NUMBERS,
-    Constant,
-    ValueSet,
-    library_names,
-    text_of,
-    widened,
-)
-from determinism_lint.resolve.domain.abstract_values import STR as TEXT
+from determinism_lint.resolve.domain.abstract_values import Constant, ValueSet
+from determinism_lint.resolve.domain.value_sets import NONE, NUMBERS, library_names, text_of, widened
+from determinism_lint.resolve.domain.value_sets import STR as TEXT
 from determinism_lint.resolve.models import times
 
 MOMENT, SHIFTED_MOMENT, SECONDS, SHIFTED_SECONDS = "moment", "shifted moment", "seconds", "shifted seconds"

@@ -5,6 +5,15 @@ from determinism_lint.ir.model import Type
 from determinism_lint.ir.origins import ELEMENT, VALUE
 from determinism_lint.resolve.domain import containers
 from determinism_lint.resolve.domain.abstract_values import (
+    AbstractValue,
+    Collection,
+    Container,
+    Library,
+    Typed,
+    ValueSet,
+)
+from determinism_lint.resolve.domain.memos import memoised
+from determinism_lint.resolve.domain.value_sets import (
     ABSENT,
     EMPTY_TUPLE,
     FOREIGN,
@@ -15,17 +24,10 @@ from determinism_lint.resolve.domain.abstract_values import (
     UNKNOWN,
     UNSET,
     VAGUE,
-    AbstractValue,
-    Collection,
-    Container,
-    Library,
-    Typed,
-    ValueSet,
     is_plain,
     one,
     union,
 )
-from determinism_lint.resolve.domain.memos import memoised
 
 COLLECTIONS: dict[str, Collection] = {
     **dict.fromkeys(["set", "Set", "frozenset", "FrozenSet", "AbstractSet", "MutableSet"], "set"),

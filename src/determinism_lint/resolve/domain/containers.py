@@ -4,6 +4,16 @@ from collections.abc import Hashable
 
 from determinism_lint.ir.origins import ELEMENT, VALUE, Key
 from determinism_lint.resolve.domain.abstract_values import (
+    AbstractValue,
+    Collection,
+    Constant,
+    Container,
+    Data,
+    Library,
+    ValueSet,
+)
+from determinism_lint.resolve.domain.memos import memoised
+from determinism_lint.resolve.domain.value_sets import (
     ABSENT,
     FOREIGN,
     FOREIGN_KIND,
@@ -15,20 +25,12 @@ from determinism_lint.resolve.domain.abstract_values import (
     UNKNOWN_KIND,
     UNSET,
     UNSET_KIND,
-    AbstractValue,
-    Collection,
-    Constant,
-    Container,
-    Data,
-    Library,
-    ValueSet,
     is_plain,
     one,
     passed,
     union,
     widened,
 )
-from determinism_lint.resolve.domain.memos import memoised
 
 DEEPEST = 3
 DEEPEST_SET = 5

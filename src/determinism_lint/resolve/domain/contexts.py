@@ -19,9 +19,10 @@ from determinism_lint.ir.model import Op, Opcode
 from determinism_lint.ir.origins import Key, alike_calls
 from determinism_lint.ir.views import View, view
 from determinism_lint.project.workspace import Answers, Memo
-from determinism_lint.resolve.domain.abstract_values import NOTHING, AbstractValue, ValueSet
+from determinism_lint.resolve.domain.abstract_values import AbstractValue, ValueSet
 from determinism_lint.resolve.domain.containers import MOST_POSITIONS
 from determinism_lint.resolve.domain.memos import memoised
+from determinism_lint.resolve.domain.value_sets import NOTHING
 from determinism_lint.resolve.solver.project import Project
 
 Phase = Literal["run", "import", "set-up", "types"]

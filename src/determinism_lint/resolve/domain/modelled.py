@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 
-from determinism_lint.resolve.domain.abstract_values import FOREIGN, AbstractValue, ValueSet
+from determinism_lint.resolve.domain.abstract_values import AbstractValue, ValueSet
 from determinism_lint.resolve.domain.contexts import Arguments, Context, Function
+from determinism_lint.resolve.domain.value_sets import FOREIGN
 
 CallValue = Callable[[Context, ValueSet, Arguments], ValueSet]
 

@@ -3,8 +3,8 @@
 from functools import partial
 
 from determinism_lint.ir.files import File
-from determinism_lint.resolve.domain.abstract_values import of_type
 from determinism_lint.resolve.domain.contexts import Context, ContextKey, Function, Heap
+from determinism_lint.resolve.domain.value_sets import of_type
 from determinism_lint.resolve.python import definitions
 from determinism_lint.resolve.python.decorators import activity_name
 from determinism_lint.resolve.solver.project import by_distance

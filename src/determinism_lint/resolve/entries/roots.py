@@ -9,9 +9,10 @@ from determinism_lint.catalog.lookup import ROOT_ROLE
 from determinism_lint.ir.files import Code, File, Unit
 from determinism_lint.ir.origins import called_name, dependencies
 from determinism_lint.ir.read_set import Mention
-from determinism_lint.resolve.domain.abstract_values import UNKNOWN, Library, of_type, union
+from determinism_lint.resolve.domain.abstract_values import Library
 from determinism_lint.resolve.domain.contexts import Class, ClassScope, Context, ContextKey, Heap, OpSubset, roles_of
 from determinism_lint.resolve.domain.facts import CallEdge, Defined, Sandbox
+from determinism_lint.resolve.domain.value_sets import UNKNOWN, of_type, union
 from determinism_lint.resolve.entries import generated
 from determinism_lint.resolve.python import classes, decorators, definitions, names
 from determinism_lint.resolve.python.definitions import Binding

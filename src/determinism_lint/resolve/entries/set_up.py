@@ -13,18 +13,7 @@ from determinism_lint.ir.model import ENTRY, Op, Parameter, Type
 from determinism_lint.ir.origins import MUTATING, changed_by, dependencies, lineage, spelling
 from determinism_lint.ir.read_set import Mention
 from determinism_lint.resolve.domain import containers
-from determinism_lint.resolve.domain.abstract_values import (
-    FALSE,
-    NONE,
-    UNKNOWN,
-    UNSET,
-    ZERO,
-    Container,
-    Library,
-    Typed,
-    ValueSet,
-    one,
-)
+from determinism_lint.resolve.domain.abstract_values import Container, Library, Typed, ValueSet
 from determinism_lint.resolve.domain.contexts import (
     SUBCLASS_HOOK,
     Class,
@@ -38,6 +27,7 @@ from determinism_lint.resolve.domain.contexts import (
     Phase,
 )
 from determinism_lint.resolve.domain.facts import SetUp
+from determinism_lint.resolve.domain.value_sets import FALSE, NONE, UNKNOWN, UNSET, ZERO, one
 from determinism_lint.resolve.python import definitions
 from determinism_lint.resolve.python.definitions import Binding
 from determinism_lint.resolve.search import assignments_to, codes_in, codes_with, is_self, statements_with

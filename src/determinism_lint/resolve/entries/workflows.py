@@ -6,9 +6,10 @@ from itertools import count
 from msgspec import Struct
 
 from determinism_lint.ir.files import Code, File, Site, Unit
-from determinism_lint.resolve.domain.abstract_values import MAY_BE_LEFT_OUT, TRUE, UNKNOWN, ValueSet, of_type, one
+from determinism_lint.resolve.domain.abstract_values import ValueSet
 from determinism_lint.resolve.domain.annotations import declared
 from determinism_lint.resolve.domain.contexts import Context, ContextKey, Function, Instance, roles_of
+from determinism_lint.resolve.domain.value_sets import MAY_BE_LEFT_OUT, TRUE, UNKNOWN, of_type, one
 from determinism_lint.resolve.entries import roots
 from determinism_lint.resolve.entries.roots import Root
 from determinism_lint.resolve.models.libraries import QUERIES, SANDBOX_OFF

@@ -3,11 +3,12 @@
 from msgspec.structs import replace
 
 from determinism_lint.ir.origins import type_written_at
-from determinism_lint.resolve.domain.abstract_values import FOREIGN, UNKNOWN, ValueSet, depth_of, one, ordered, union
+from determinism_lint.resolve.domain.abstract_values import ValueSet, depth_of
 from determinism_lint.resolve.domain.annotations import declared
 from determinism_lint.resolve.domain.contexts import Argument, Arguments, Class, Context, Instance
 from determinism_lint.resolve.domain.facts import LibraryCall
 from determinism_lint.resolve.domain.modelled import CallValue, Modelled
+from determinism_lint.resolve.domain.value_sets import FOREIGN, UNKNOWN, one, ordered, union
 from determinism_lint.resolve.models import records
 from determinism_lint.resolve.python import attributes, names
 

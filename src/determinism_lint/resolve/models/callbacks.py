@@ -6,20 +6,17 @@ The functions travel as `Callbacks` in the object's points-to set.
 from determinism_lint.ir.origins import VALUE, dependencies
 from determinism_lint.resolve.domain import containers
 from determinism_lint.resolve.domain.abstract_values import (
-    NOTHING,
     AbstractValue,
     Callbacks,
     Container,
     Library,
     Partial,
     ValueSet,
-    is_plain,
-    text_of,
-    union,
 )
 from determinism_lint.resolve.domain.contexts import Argument, Arguments, Context, Function, Instance
 from determinism_lint.resolve.domain.facts import Link
 from determinism_lint.resolve.domain.modelled import CallValue
+from determinism_lint.resolve.domain.value_sets import NOTHING, is_plain, text_of, union
 from determinism_lint.resolve.entries import set_up
 from determinism_lint.resolve.python import changes, classes, functions
 

@@ -3,8 +3,8 @@
 import re
 
 from determinism_lint.catalog import Ban
-from determinism_lint.resolve.domain.abstract_values import GIVEN, NONE, one, text_of
 from determinism_lint.resolve.domain.contexts import Argument, Arguments
+from determinism_lint.resolve.domain.value_sets import GIVEN, NONE, one, text_of
 
 
 def are_met(row: Ban, arguments: Arguments, is_sure: bool = False) -> bool:

@@ -1,7 +1,8 @@
 """Models copies with changes. A copy shares its original's abstract value, whose fields may then be old or new."""
 
-from determinism_lint.resolve.domain.abstract_values import ValueSet, is_plain, of_type, widened
+from determinism_lint.resolve.domain.abstract_values import ValueSet
 from determinism_lint.resolve.domain.contexts import Argument, Arguments, Context, Instance
+from determinism_lint.resolve.domain.value_sets import is_plain, of_type, widened
 from determinism_lint.resolve.models import records
 from determinism_lint.resolve.pruning import constant_fields
 from determinism_lint.resolve.python import container_ops, names

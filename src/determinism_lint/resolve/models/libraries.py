@@ -4,7 +4,13 @@ from msgspec.structs import replace
 
 from determinism_lint.catalog import Catalog
 from determinism_lint.resolve.domain import containers
-from determinism_lint.resolve.domain.abstract_values import (
+from determinism_lint.resolve.domain.abstract_values import Callbacks, Library, ValueSet
+from determinism_lint.resolve.domain.annotations import declared
+from determinism_lint.resolve.domain.contexts import Argument, Arguments, Class, Context, Function
+from determinism_lint.resolve.domain.facts import CallManner, Gap, LibraryCall, Sandbox, Write
+from determinism_lint.resolve.domain.memos import memoised
+from determinism_lint.resolve.domain.modelled import CallValue
+from determinism_lint.resolve.domain.value_sets import (
     BOOL,
     FALSE,
     FOREIGN,
@@ -14,9 +20,6 @@ from determinism_lint.resolve.domain.abstract_values import (
     SCALARS,
     TRUE,
     UNKNOWN,
-    Callbacks,
-    Library,
-    ValueSet,
     is_plain,
     library_names,
     of_type,
@@ -26,11 +29,6 @@ from determinism_lint.resolve.domain.abstract_values import (
     union,
     widened,
 )
-from determinism_lint.resolve.domain.annotations import declared
-from determinism_lint.resolve.domain.contexts import Argument, Arguments, Class, Context, Function
-from determinism_lint.resolve.domain.facts import CallManner, Gap, LibraryCall, Sandbox, Write
-from determinism_lint.resolve.domain.memos import memoised
-from determinism_lint.resolve.domain.modelled import CallValue
 from determinism_lint.resolve.models import adapters, callbacks, conditions, protocols, records, retries, times
 from determinism_lint.resolve.models.model_call import ModelCall
 from determinism_lint.resolve.models.standard_library import MODELS, awaited

@@ -4,9 +4,10 @@ from msgspec import Struct
 
 from determinism_lint.ir.origins import ELEMENT
 from determinism_lint.resolve.domain import containers
-from determinism_lint.resolve.domain.abstract_values import ABSENT, NOTHING, UNKNOWN, ValueSet
+from determinism_lint.resolve.domain.abstract_values import ValueSet
 from determinism_lint.resolve.domain.contexts import Argument, Arguments, Context
 from determinism_lint.resolve.domain.modelled import CallValue
+from determinism_lint.resolve.domain.value_sets import ABSENT, NOTHING, UNKNOWN
 from determinism_lint.resolve.python import container_ops
 
 

@@ -2,22 +2,12 @@
 
 from determinism_lint.ir.origins import VALUE
 from determinism_lint.resolve.domain import containers
-from determinism_lint.resolve.domain.abstract_values import (
-    NOTHING,
-    UNKNOWN,
-    Container,
-    Partial,
-    ValueSet,
-    is_plain,
-    of_type,
-    one,
-    text_of,
-    union,
-)
+from determinism_lint.resolve.domain.abstract_values import Container, Partial, ValueSet
 from determinism_lint.resolve.domain.contexts import Argument, Arguments, Class, Context, Function, Instance
 from determinism_lint.resolve.domain.facts import LibraryCall
 from determinism_lint.resolve.domain.memos import memoised
 from determinism_lint.resolve.domain.modelled import CallValue, Modelled
+from determinism_lint.resolve.domain.value_sets import NOTHING, UNKNOWN, is_plain, of_type, one, text_of, union
 from determinism_lint.resolve.models.model_call import ModelCall
 from determinism_lint.resolve.python import attributes, classes, functions, names
 

@@ -6,27 +6,7 @@ from msgspec.structs import replace
 from determinism_lint.ir.files import Code, File, Unit
 from determinism_lint.ir.model import ENTRY, Decorator, Field, Graph, Op, Type
 from determinism_lint.resolve.domain import containers
-from determinism_lint.resolve.domain.abstract_values import (
-    MAYBE_NONE,
-    NONE,
-    NOTHING,
-    UNKNOWN,
-    UNSET,
-    Collection,
-    Container,
-    Library,
-    ValueSet,
-    as_option,
-    is_choice,
-    is_plain,
-    of_type,
-    one,
-    ordered,
-    passed,
-    text_of,
-    union,
-    widened,
-)
+from determinism_lint.resolve.domain.abstract_values import Collection, Container, Library, ValueSet
 from determinism_lint.resolve.domain.annotations import annotated, declared
 from determinism_lint.resolve.domain.contexts import (
     Argument,
@@ -39,6 +19,23 @@ from determinism_lint.resolve.domain.contexts import (
 )
 from determinism_lint.resolve.domain.facts import CallEdge, Filled
 from determinism_lint.resolve.domain.memos import memoised
+from determinism_lint.resolve.domain.value_sets import (
+    MAYBE_NONE,
+    NONE,
+    NOTHING,
+    UNKNOWN,
+    UNSET,
+    as_option,
+    is_choice,
+    is_plain,
+    of_type,
+    one,
+    ordered,
+    passed,
+    text_of,
+    union,
+    widened,
+)
 from determinism_lint.resolve.models import model_config
 from determinism_lint.resolve.pruning import constant_fields
 from determinism_lint.resolve.python import classes, functions, names

@@ -7,25 +7,7 @@ from determinism_lint.ir.model import ENTRY
 from determinism_lint.ir.origins import ELEMENT, VALUE
 from determinism_lint.project.imports import ModuleName
 from determinism_lint.resolve.domain import containers
-from determinism_lint.resolve.domain.abstract_values import (
-    BOOL,
-    GIVEN,
-    MAYBE_NONE,
-    NOTHING,
-    TRUE,
-    UNKNOWN,
-    UNSET,
-    AbstractValue,
-    Library,
-    Package,
-    ValueSet,
-    of_type,
-    one,
-    ordered,
-    text_of,
-    union,
-    widened,
-)
+from determinism_lint.resolve.domain.abstract_values import AbstractValue, Library, Package, ValueSet
 from determinism_lint.resolve.domain.contexts import (
     Argument,
     Arguments,
@@ -38,6 +20,21 @@ from determinism_lint.resolve.domain.contexts import (
     roles_of,
 )
 from determinism_lint.resolve.domain.facts import Gap
+from determinism_lint.resolve.domain.value_sets import (
+    BOOL,
+    GIVEN,
+    MAYBE_NONE,
+    NOTHING,
+    TRUE,
+    UNKNOWN,
+    UNSET,
+    of_type,
+    one,
+    ordered,
+    text_of,
+    union,
+    widened,
+)
 from determinism_lint.resolve.models.model_call import ModelCall
 from determinism_lint.resolve.pruning import exact_types
 from determinism_lint.resolve.python import attributes, classes, definitions, functions, names

@@ -3,19 +3,10 @@
 from msgspec.structs import replace
 
 from determinism_lint.ir.files import Site
-from determinism_lint.resolve.domain.abstract_values import (
-    FOREIGN,
-    UNKNOWN,
-    Library,
-    Partial,
-    ValueSet,
-    depth_of,
-    is_plain,
-    of_type,
-    one,
-)
+from determinism_lint.resolve.domain.abstract_values import Library, Partial, ValueSet, depth_of
 from determinism_lint.resolve.domain.contexts import Argument, Arguments, Context, Function
 from determinism_lint.resolve.domain.modelled import CallValue, Modelled
+from determinism_lint.resolve.domain.value_sets import FOREIGN, UNKNOWN, is_plain, of_type, one
 from determinism_lint.resolve.python import functions, wrappers
 
 

@@ -8,7 +8,9 @@ from msgspec import Struct
 from determinism_lint.ir.files import Code
 from determinism_lint.ir.origins import ELEMENT, VALUE
 from determinism_lint.resolve.domain import containers
-from determinism_lint.resolve.domain.abstract_values import (
+from determinism_lint.resolve.domain.abstract_values import Collection, Library, Partial, ValueSet, depth_of
+from determinism_lint.resolve.domain.contexts import Argument, Arguments
+from determinism_lint.resolve.domain.value_sets import (
     ABSENT,
     BOOL,
     FLOAT,
@@ -19,12 +21,7 @@ from determinism_lint.resolve.domain.abstract_values import (
     STR,
     UNKNOWN,
     UNSET,
-    Collection,
-    Library,
-    Partial,
-    ValueSet,
     as_value,
-    depth_of,
     library_names,
     one,
     passed,
@@ -33,7 +30,6 @@ from determinism_lint.resolve.domain.abstract_values import (
     union,
     widened,
 )
-from determinism_lint.resolve.domain.contexts import Argument, Arguments
 from determinism_lint.resolve.models import callbacks, copies, protocols, reflection
 from determinism_lint.resolve.models.model_call import ModelCall
 from determinism_lint.resolve.pruning import constant_fields, exact_types

@@ -2,8 +2,9 @@
 
 import re
 
-from determinism_lint.resolve.domain.abstract_values import ABSENT, NONE, Library, ValueSet, library_names, one, text_of
+from determinism_lint.resolve.domain.abstract_values import Library, ValueSet
 from determinism_lint.resolve.domain.contexts import Arguments
+from determinism_lint.resolve.domain.value_sets import ABSENT, NONE, library_names, one, text_of
 
 DATETIME = "datetime.datetime()"
 DURATION = "datetime.timedelta()"

@@ -7,9 +7,10 @@ from determinism_lint.ir.files import Code
 from determinism_lint.ir.model import ENTRY
 from determinism_lint.ir.origins import VALUE, called_name
 from determinism_lint.ir.read_set import Mention
-from determinism_lint.resolve.domain.abstract_values import GIVEN, MAYBE_NONE, VAGUE, ValueSet, widened
+from determinism_lint.resolve.domain.abstract_values import ValueSet
 from determinism_lint.resolve.domain.contexts import Argument, ClassScope, Context, HeapLocation, Instance
 from determinism_lint.resolve.domain.memos import memoised
+from determinism_lint.resolve.domain.value_sets import GIVEN, MAYBE_NONE, VAGUE, widened
 from determinism_lint.resolve.python import definitions
 from determinism_lint.resolve.search import ASSIGNED, assignments_to, codes_in, is_self
 

@@ -1,19 +1,11 @@
 """Decides `isinstance` from a points-to set, to rule out a branch. An answer of None means "it may be either"."""
 
 from determinism_lint.resolve.domain import containers
-from determinism_lint.resolve.domain.abstract_values import (
-    GIVEN,
-    AbstractValue,
-    Constant,
-    Container,
-    Data,
-    Library,
-    ValueSet,
-    agreed,
-)
+from determinism_lint.resolve.domain.abstract_values import AbstractValue, Constant, Container, Data, Library, ValueSet
 from determinism_lint.resolve.domain.annotations import declared
 from determinism_lint.resolve.domain.contexts import Class, ClassScope, Context, Function, Instance
 from determinism_lint.resolve.domain.facts import LibraryCall
+from determinism_lint.resolve.domain.value_sets import GIVEN, agreed
 
 _OWN = "own"
 # These make their result, where other functions may give back a part of an argument.

@@ -7,26 +7,12 @@ from msgspec.structs import replace
 from determinism_lint.ir.model import Op
 from determinism_lint.ir.origins import VALUE
 from determinism_lint.resolve.domain.abstract_values import (
-    ABSENT,
-    BOOL,
-    FOREIGN,
-    NONE,
-    NOTHING,
-    STR,
-    UNKNOWN,
-    UNKNOWN_KIND,
-    UNSET,
     AbstractValue,
     Callbacks,
     Constant,
     Library,
     Package,
     ValueSet,
-    is_plain,
-    of_type,
-    one,
-    ordered,
-    union,
 )
 from determinism_lint.resolve.domain.annotations import annotated, declared, refined
 from determinism_lint.resolve.domain.contexts import (
@@ -41,6 +27,22 @@ from determinism_lint.resolve.domain.contexts import (
 )
 from determinism_lint.resolve.domain.facts import Read
 from determinism_lint.resolve.domain.modelled import Modelled
+from determinism_lint.resolve.domain.value_sets import (
+    ABSENT,
+    BOOL,
+    FOREIGN,
+    NONE,
+    NOTHING,
+    STR,
+    UNKNOWN,
+    UNKNOWN_KIND,
+    UNSET,
+    is_plain,
+    of_type,
+    one,
+    ordered,
+    union,
+)
 from determinism_lint.resolve.models import records
 from determinism_lint.resolve.pruning import constant_fields
 from determinism_lint.resolve.python import classes, definitions, functions, names

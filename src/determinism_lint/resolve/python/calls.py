@@ -3,13 +3,6 @@
 from determinism_lint.ir.model import ENTRY, Op
 from determinism_lint.resolve.domain import containers
 from determinism_lint.resolve.domain.abstract_values import (
-    ABSENT,
-    FOREIGN,
-    MAYBE_NONE,
-    NOTHING,
-    STR,
-    UNKNOWN,
-    UNSET,
     AbstractValue,
     Constant,
     Container,
@@ -18,17 +11,26 @@ from determinism_lint.resolve.domain.abstract_values import (
     Partial,
     ValueSet,
     depth_of,
-    is_plain,
-    of_type,
-    one,
-    ordered,
-    union,
 )
 from determinism_lint.resolve.domain.annotations import declared
 from determinism_lint.resolve.domain.contexts import Argument, Arguments, Class, ClassScope, Context, Function, Instance
 from determinism_lint.resolve.domain.facts import Filled, Gap, LibraryCall, Scheduled
 from determinism_lint.resolve.domain.memos import memoised
 from determinism_lint.resolve.domain.modelled import Modelled
+from determinism_lint.resolve.domain.value_sets import (
+    ABSENT,
+    FOREIGN,
+    MAYBE_NONE,
+    NOTHING,
+    STR,
+    UNKNOWN,
+    UNSET,
+    is_plain,
+    of_type,
+    one,
+    ordered,
+    union,
+)
 from determinism_lint.resolve.models import callbacks, copies, libraries, protocols, records
 from determinism_lint.resolve.models.model_call import ModelCall
 from determinism_lint.resolve.models.standard_library import TEXT_METHODS

@@ -7,19 +7,10 @@ from determinism_lint.ir.files import Code, Unit
 from determinism_lint.ir.model import Op
 from determinism_lint.ir.origins import VALUE
 from determinism_lint.ir.read_set import Mention
-from determinism_lint.resolve.domain.abstract_values import (
-    NOTHING,
-    AbstractValue,
-    Library,
-    ValueSet,
-    is_plain,
-    of_type,
-    one,
-    ordered,
-    union,
-)
+from determinism_lint.resolve.domain.abstract_values import AbstractValue, Library, ValueSet
 from determinism_lint.resolve.domain.contexts import Class, ClassScope, Context, Function, Instance
 from determinism_lint.resolve.domain.memos import memoised
+from determinism_lint.resolve.domain.value_sets import NOTHING, is_plain, of_type, one, ordered, union
 from determinism_lint.resolve.entries import set_up
 from determinism_lint.resolve.python import definitions, names
 

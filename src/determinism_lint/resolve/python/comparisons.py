@@ -3,6 +3,18 @@
 from determinism_lint.ir.model import Op
 from determinism_lint.resolve.domain import containers
 from determinism_lint.resolve.domain.abstract_values import (
+    AbstractValue,
+    Collection,
+    Constant,
+    Container,
+    Library,
+    Package,
+    ValueSet,
+)
+from determinism_lint.resolve.domain.annotations import declared
+from determinism_lint.resolve.domain.contexts import Class, Context, Function, Instance
+from determinism_lint.resolve.domain.memos import memoised
+from determinism_lint.resolve.domain.value_sets import (
     ABSENT,
     BARE_OBJECT,
     BOOL,
@@ -17,13 +29,6 @@ from determinism_lint.resolve.domain.abstract_values import (
     UNSET,
     VAGUE,
     ZERO,
-    AbstractValue,
-    Collection,
-    Constant,
-    Container,
-    Library,
-    Package,
-    ValueSet,
     agreed,
     as_value,
     has_annotations,
@@ -33,9 +38,6 @@ from determinism_lint.resolve.domain.abstract_values import (
     truth,
     widened,
 )
-from determinism_lint.resolve.domain.annotations import declared
-from determinism_lint.resolve.domain.contexts import Class, Context, Function, Instance
-from determinism_lint.resolve.domain.memos import memoised
 from determinism_lint.resolve.pruning import exact_types
 from determinism_lint.resolve.python import functions, names
 

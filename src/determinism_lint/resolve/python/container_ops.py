@@ -5,7 +5,11 @@ from typing import cast
 from determinism_lint.ir.model import Op
 from determinism_lint.ir.origins import APPENDING, ELEMENT, EXTENDING, MUTATING, VALUE, Key, is_slice, key_of
 from determinism_lint.resolve.domain import containers
-from determinism_lint.resolve.domain.abstract_values import (
+from determinism_lint.resolve.domain.abstract_values import Collection, Container, Library, ValueSet
+from determinism_lint.resolve.domain.contexts import Argument, Arguments, Class, Context, Instance
+from determinism_lint.resolve.domain.facts import LibraryCall
+from determinism_lint.resolve.domain.modelled import Modelled
+from determinism_lint.resolve.domain.value_sets import (
     ABSENT,
     BOOL,
     EMPTY_TUPLE,
@@ -19,10 +23,6 @@ from determinism_lint.resolve.domain.abstract_values import (
     STR,
     UNKNOWN,
     UNSET,
-    Collection,
-    Container,
-    Library,
-    ValueSet,
     is_plain,
     of_type,
     one,
@@ -31,9 +31,6 @@ from determinism_lint.resolve.domain.abstract_values import (
     union,
     widened,
 )
-from determinism_lint.resolve.domain.contexts import Argument, Arguments, Class, Context, Instance
-from determinism_lint.resolve.domain.facts import LibraryCall
-from determinism_lint.resolve.domain.modelled import Modelled
 from determinism_lint.resolve.models import callbacks, records
 from determinism_lint.resolve.python import attributes, changes, classes, definitions, functions, names
 from determinism_lint.resolve.python.definitions import Binding

@@ -7,9 +7,10 @@ from determinism_lint.ir.files import Code
 from determinism_lint.ir.model import Import, Op
 from determinism_lint.ir.origins import MUTATING, called_name
 from determinism_lint.ir.queries import origin
-from determinism_lint.resolve.domain.abstract_values import AbstractValue, Library, Partial, ValueSet, of_type, ordered
+from determinism_lint.resolve.domain.abstract_values import AbstractValue, Library, Partial, ValueSet
 from determinism_lint.resolve.domain.contexts import Class, ClassScope, Context, Function, Instance
 from determinism_lint.resolve.domain.facts import Defined, Sandbox
+from determinism_lint.resolve.domain.value_sets import of_type, ordered
 from determinism_lint.resolve.entries import generated
 from determinism_lint.resolve.python import definitions, names
 from determinism_lint.resolve.search import codes_in

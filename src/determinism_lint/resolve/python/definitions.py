@@ -14,8 +14,9 @@ from determinism_lint.ir.files import Code, File
 from determinism_lint.ir.model import Import, Op
 from determinism_lint.ir.origins import spelling as spelling_of
 from determinism_lint.project.imports import ModuleName
-from determinism_lint.resolve.domain.abstract_values import UNKNOWN_KIND, AbstractValue, Data, Library, Package
+from determinism_lint.resolve.domain.abstract_values import AbstractValue, Data, Library, Package
 from determinism_lint.resolve.domain.contexts import ContextKey, Heap, Scope
+from determinism_lint.resolve.domain.value_sets import UNKNOWN_KIND
 
 Found = TypeVar("Found")
 

@@ -4,30 +4,7 @@ from determinism_lint.ir.files import Code, Site
 from determinism_lint.ir.model import ENTRY, Graph, Op, Parameter
 from determinism_lint.ir.origins import ELEMENT, VALUE, Key
 from determinism_lint.resolve.domain import containers
-from determinism_lint.resolve.domain.abstract_values import (
-    FOREIGN,
-    GIVEN,
-    INT,
-    MAY_BE_LEFT_OUT,
-    MAYBE_NONE,
-    NONE,
-    NONES,
-    NOT_ZERO,
-    NOTHING,
-    STR,
-    UNKNOWN,
-    UNSET,
-    Constant,
-    Library,
-    ValueSet,
-    is_plain,
-    of_type,
-    one,
-    passed,
-    text_of,
-    union,
-    widened,
-)
+from determinism_lint.resolve.domain.abstract_values import Constant, Library, ValueSet
 from determinism_lint.resolve.domain.annotations import annotated
 from determinism_lint.resolve.domain.contexts import (
     Argument,
@@ -41,6 +18,27 @@ from determinism_lint.resolve.domain.contexts import (
 )
 from determinism_lint.resolve.domain.facts import CallEdge, CallManner, Unreadable
 from determinism_lint.resolve.domain.memos import memoised
+from determinism_lint.resolve.domain.value_sets import (
+    FOREIGN,
+    GIVEN,
+    INT,
+    MAY_BE_LEFT_OUT,
+    MAYBE_NONE,
+    NONE,
+    NONES,
+    NOT_ZERO,
+    NOTHING,
+    STR,
+    UNKNOWN,
+    UNSET,
+    is_plain,
+    of_type,
+    one,
+    passed,
+    text_of,
+    union,
+    widened,
+)
 from determinism_lint.resolve.pruning import constant_arguments, exact_types
 from determinism_lint.resolve.python import changes, classes, names
 

@@ -3,24 +3,7 @@
 from determinism_lint.catalog import Catalog
 from determinism_lint.ir.files import Code, File
 from determinism_lint.ir.model import Op
-from determinism_lint.resolve.domain.abstract_values import (
-    FOREIGN,
-    NOTHING,
-    UNKNOWN,
-    UNSET,
-    AbstractValue,
-    Library,
-    Typed,
-    ValueSet,
-    as_global,
-    as_option,
-    has_annotations,
-    of_type,
-    one,
-    ordered,
-    union,
-    widened,
-)
+from determinism_lint.resolve.domain.abstract_values import AbstractValue, Library, Typed, ValueSet
 from determinism_lint.resolve.domain.annotations import annotated, declared
 from determinism_lint.resolve.domain.contexts import (
     Argument,
@@ -34,6 +17,20 @@ from determinism_lint.resolve.domain.contexts import (
 )
 from determinism_lint.resolve.domain.facts import LibraryRead, Link, Read, Unreadable, Write
 from determinism_lint.resolve.domain.memos import memoised
+from determinism_lint.resolve.domain.value_sets import (
+    FOREIGN,
+    NOTHING,
+    UNKNOWN,
+    UNSET,
+    as_global,
+    as_option,
+    has_annotations,
+    of_type,
+    one,
+    ordered,
+    union,
+    widened,
+)
 from determinism_lint.resolve.entries import set_up
 from determinism_lint.resolve.python import definitions
 from determinism_lint.resolve.python.definitions import Binding, Target

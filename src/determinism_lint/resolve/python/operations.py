@@ -3,27 +3,7 @@
 from determinism_lint.ir.files import Code
 from determinism_lint.ir.model import BLOCKS, ENTRY, Op
 from determinism_lint.resolve.domain import containers, memos
-from determinism_lint.resolve.domain.abstract_values import (
-    EMPTY_TUPLE,
-    FOREIGN,
-    MAYBE_NONE,
-    NONE,
-    NOTHING,
-    SCALARS,
-    STR,
-    TRUE,
-    UNKNOWN,
-    UNSET,
-    ZERO,
-    Constant,
-    ValueSet,
-    as_value,
-    is_plain,
-    of_type,
-    one,
-    passed,
-    truth,
-)
+from determinism_lint.resolve.domain.abstract_values import Constant, ValueSet
 from determinism_lint.resolve.domain.annotations import annotated
 from determinism_lint.resolve.domain.contexts import (
     Arguments,
@@ -35,6 +15,25 @@ from determinism_lint.resolve.domain.contexts import (
     OpSubset,
 )
 from determinism_lint.resolve.domain.facts import CallEdge, Gap, LibraryCall
+from determinism_lint.resolve.domain.value_sets import (
+    EMPTY_TUPLE,
+    FOREIGN,
+    MAYBE_NONE,
+    NONE,
+    NOTHING,
+    SCALARS,
+    STR,
+    TRUE,
+    UNKNOWN,
+    UNSET,
+    ZERO,
+    as_value,
+    is_plain,
+    of_type,
+    one,
+    passed,
+    truth,
+)
 from determinism_lint.resolve.entries import generated
 from determinism_lint.resolve.models import libraries, records, standard_library
 from determinism_lint.resolve.python import (

@@ -2,7 +2,9 @@
 
 from determinism_lint.ir.model import Op
 from determinism_lint.resolve.domain import containers
-from determinism_lint.resolve.domain.abstract_values import (
+from determinism_lint.resolve.domain.abstract_values import Library, ValueSet
+from determinism_lint.resolve.domain.contexts import Class, Context
+from determinism_lint.resolve.domain.value_sets import (
     ABSENT,
     INT,
     NOTHING,
@@ -11,14 +13,11 @@ from determinism_lint.resolve.domain.abstract_values import (
     UNKNOWN,
     UNSET,
     VAGUE,
-    Library,
-    ValueSet,
     is_plain,
     library_names,
     one,
     widened,
 )
-from determinism_lint.resolve.domain.contexts import Class, Context
 from determinism_lint.resolve.models import times
 from determinism_lint.resolve.python import changes, container_ops, functions, names
 

@@ -3,18 +3,11 @@
 from msgspec.structs import replace
 
 from determinism_lint.resolve.domain import containers
-from determinism_lint.resolve.domain.abstract_values import (
-    AbstractValue,
-    Partial,
-    ValueSet,
-    depth_of,
-    of_type,
-    one,
-    ordered,
-)
+from determinism_lint.resolve.domain.abstract_values import AbstractValue, Partial, ValueSet, depth_of
 from determinism_lint.resolve.domain.contexts import Context, Function, HeapLocation, Instance
 from determinism_lint.resolve.domain.facts import CallEdge
 from determinism_lint.resolve.domain.modelled import Modelled
+from determinism_lint.resolve.domain.value_sets import of_type, one, ordered
 from determinism_lint.resolve.python import classes, functions
 
 SURROUNDED = "surrounded"

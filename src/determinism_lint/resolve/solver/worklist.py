@@ -16,7 +16,7 @@ from msgspec.structs import replace
 
 from determinism_lint.ir.files import Code, File
 from determinism_lint.ir.model import ENTRY
-from determinism_lint.resolve.domain.abstract_values import NOTHING, ValueSet, beside, depth_of
+from determinism_lint.resolve.domain.abstract_values import ValueSet, depth_of
 from determinism_lint.resolve.domain.contexts import (
     Context,
     ContextKey,
@@ -27,6 +27,7 @@ from determinism_lint.resolve.domain.contexts import (
     Scope,
 )
 from determinism_lint.resolve.domain.facts import CallEdge
+from determinism_lint.resolve.domain.value_sets import NOTHING, beside
 from determinism_lint.resolve.solver.context_cache import ContextCache
 
 # The largest workflows that were measured take a tenth of this.

@@ -4,9 +4,9 @@ from collections.abc import Hashable
 
 from determinism_lint.findings import Impact
 from determinism_lint.flow.slices import Use
-from determinism_lint.resolve.domain.abstract_values import ordered, text_of
 from determinism_lint.resolve.domain.contexts import Class, ClassScope, Function, Point
 from determinism_lint.resolve.domain.facts import Gap, LibraryCall, Scheduled
+from determinism_lint.resolve.domain.value_sets import ordered, text_of
 from determinism_lint.resolve.python.decorators import activity_name
 from determinism_lint.rules.hazard import callee_site, quoted
 from determinism_lint.rules.loop_order import ORDER

@@ -19,10 +19,10 @@ from determinism_lint.ir.files import Site
 from determinism_lint.ir.model import BLOCKS
 from determinism_lint.ir.origins import ELEMENT, VALUE
 from determinism_lint.ir.queries import call_at, worked_on
-from determinism_lint.resolve.domain.abstract_values import UNKNOWN
 from determinism_lint.resolve.domain.containers import holds
 from determinism_lint.resolve.domain.contexts import Context, Point
 from determinism_lint.resolve.domain.facts import CallEdge, Scheduled
+from determinism_lint.resolve.domain.value_sets import UNKNOWN
 from determinism_lint.rules.hazard import Hazard
 from determinism_lint.rules.impact.consequences import is_timer, issued, worded
 
