@@ -10,6 +10,7 @@ import difflib
 import hashlib
 import json
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -51,7 +52,7 @@ def without_words(text: str, run: Run) -> str:
     if "json" in run.arguments and text.startswith("["):
         findings, _ = json.JSONDecoder(object_hook=_without_message).raw_decode(text)
         return json.dumps(findings, indent=2)
-    return text
+    return re.sub(r"(?m)^Checked \d.*", "", text)
 
 
 def _without_message(fields: dict[str, Any]) -> dict[str, Any]:
@@ -83,7 +84,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("folders", nargs="*", type=absolute, help="projects to check; by default the fixtures")
     parser.add_argument("--edits", nargs="+", type=absolute, default=[], help="folders of NAME/before and NAME/after")
     parser.add_argument("--only", nargs="+", choices=CHECKS, default=list(CHECKS), help="the answers to compare")
-    parser.add_argument("--ignore-wording", action="store_true", help="leave the messages out of the findings")
+    parser.add_argument("--ignore-wording", action="store_true", help="leave out the messages and the closing line")
     parser.add_argument("--keep", type=absolute, help="a folder that keeps the answers of OLD for the next time")
     return parser.parse_args()
 

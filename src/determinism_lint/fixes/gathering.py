@@ -72,13 +72,14 @@ class _Facts:
             found.needs = frozenset(readings.needs[point])
             found.is_in_queries_only = hazard.context in self._in_query and hazard.context not in self._outside_queries
             doubts |= readings.doubts[point]
+        if workflow.is_unfinished:  # This comes last, since following the value may be what hits the limit.
+            doubts.add(Doubt.UNFINISHED)
         found.doubts = frozenset(doubts)
         return found
 
     def _checks(self, hazard: Hazard) -> Iterator[tuple[Doubt, bool]]:
         code, context = hazard.code, hazard.context
         workflow = self._program.workflow
-        yield Doubt.UNFINISHED, workflow.is_unfinished
         yield Doubt.IN_CONVERTER, workflow.root.title == "a payload converter"
         if code in (*MOVABLE, "DET104"):
             yield Doubt.OLD_BRANCH, self._circumstances.patch(hazard) is not None
