@@ -21,7 +21,7 @@ from determinism_lint.project.settings import SettingsFinder
 from determinism_lint.project.store import Store
 from determinism_lint.resolve.domain.abstract_values import AbstractValue, Constant, Container, Data, Library, Typed
 from determinism_lint.resolve.domain.contexts import Class, Context, Fact, Function, Instance
-from determinism_lint.resolve.domain.facts import CallEdge, Gap, LibraryCall, Read, Scheduled, Write
+from determinism_lint.resolve.domain.facts import CallEdge, Gap, LibraryCall, Link, Read, Scheduled, SetUp, Write
 from determinism_lint.resolve.entries.workflows import solve_workflows
 
 
@@ -56,6 +56,10 @@ def fact_text(fact: Fact) -> str:
             return f"schedules {fact.function.code.graph.name}"
         case Gap():
             return f"gap: {fact.reason}"
+        case Link():
+            return "comes from a global or an outer function"
+        case SetUp():
+            return f"set-up code changes {fact.name}"
         case Read() | Write():
             return f"{type(fact).__name__.lower()}s {fact.location[1]}"
     return type(fact).__name__
@@ -88,11 +92,14 @@ def show(path: str, function: str) -> bool:
     job = Job([path], SettingsFinder(), {}, use_cache=False)
     context_cache = Analyser(Modules(job.workspace, Store(job.syntax_cache))).context_cache(job.settings[path])
     is_reached = False
-    for workflow in solve_workflows(context_cache, context_cache.project.file(path)):
+    file = context_cache.project.file(path)
+    for workflow in solve_workflows(context_cache, file):
         for context in Program(workflow).reached:
             if context.code.graph.name == function:
                 is_reached = True
                 print(f"{function}, in the workflow {workflow.root.scope.name}:", *lines_of(context), sep="\n")
+    if error := file.module.error:
+        sys.exit(f"{path}:{error.row}: {error.reason}")
     return is_reached
 
 
@@ -101,7 +108,9 @@ def main() -> None:
     parser.add_argument("file", type=os.path.abspath)
     parser.add_argument("function")
     options = parser.parse_args()
-    if not deep_stack.call(lambda: show(options.file, options.function)):
+    if not os.path.isfile(options.file):
+        parser.error(f"{options.file} is no file")
+    if not deep_stack.call(lambda: show(options.file, options.function.rpartition(".")[2])):
         sys.exit(f"No workflow in {options.file} reaches a function named {options.function}.")
 
 
