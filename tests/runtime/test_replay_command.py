@@ -67,7 +67,7 @@ def test_files_saved_on_windows_and_several_histories(folder):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("missing.py", "missing.py is not a file"),
+        ("missing.py", "missing.py is neither a file nor a folder"),
         ("flow.py other.py", "other.py is a second"),
         ("flow.py:Nope", "has no workflow Nope; it has: Flow"),
         ("broken.py", "cannot load broken.py: SyntaxError"),

@@ -112,7 +112,7 @@ def history_files(paths: Sequence[str | Path]) -> dict[str, bytes]:
 
 def _validate(path: Path, save: str | Path | None, histories: Sequence[str | Path]) -> None:
     if not path.is_file():
-        raise EngineError(f"{path} is not a file")
+        raise EngineError(f"{path} is neither a file nor a folder")
     if any("\ud800" <= char <= "\udfff" for char in os.path.abspath(path)):
         raise EngineError(f"the name of {path} is not UTF-8, and no history can hold it")
     if save and histories:
