@@ -262,3 +262,57 @@ def test_a_subclass_is_found_however_its_bases_are_laid_out(bases, tmp_path):
         "live.py": f"import time\nfrom stores import Store\nclass Live({bases}):\n    stamp = lambda _: time.time()\n",
     }
     assert found(tmp_path, files) == ["DET101"]
+
+
+CLOCK_HOOK = "import time\ndef stamp():\n    return time.time()\nHOOKS = {}\nLISTED = []\n"
+PAUSE = """
+import random
+class Pause:
+    jitter = False
+    def seconds(self):
+        return random.random() if self.jitter else 1
+PAUSE = Pause()
+"""
+
+
+@pytest.mark.parametrize(
+    ("head", "use", "plain", "laid_out"),
+    [
+        (CLOCK_HOOK, "HOOKS['a']()", "HOOKS['a'] = stamp", "HOOKS[\n    'a'\n] = stamp"),
+        (CLOCK_HOOK, "LISTED[0]()", "LISTED.append(stamp)", "(\n    LISTED\n    .append (stamp)\n)"),
+        (PAUSE, "PAUSE.seconds()", "PAUSE.jitter = True", "PAUSE.jitter, PAUSE.most = True, 3"),
+        (PAUSE, "PAUSE.seconds()", "PAUSE.jitter = True", "(PAUSE.jitter) \\\n    = True"),
+    ],
+)
+def test_a_change_of_a_global_is_found_in_any_layout(head, use, plain, laid_out, tmp_path):
+    for change in (plain, laid_out):
+        write(tmp_path, {"flow.py": flow(f"return {use}", head + change)})
+        assert len(codes(lint(tmp_path, use_cache=True))) == len(codes(lint(tmp_path))) == 1
+
+
+@pytest.mark.parametrize(
+    "factory", ["def make (cls):\n    return workflow.defn(cls)", "def make(cls):\n    return (workflow).defn(cls)"]
+)
+def test_a_factory_is_found_in_any_layout(factory, tmp_path):
+    job = "import time\nfrom kit import make\nclass Job:\n    async def run(self):\n        time.time()\nmake(Job)\n"
+    assert found(tmp_path, {"kit.py": f"from temporalio import workflow\n{factory}\n", "job.py": job}) == ["DET101"]
+
+
+def test_an_overload_is_found_under_a_decorator_in_brackets(tmp_path):
+    members = """
+    @functools.singledispatchmethod
+    def show(self, value):
+        return value
+
+    @(show.register(int))
+    def _(self, value):
+        return time.time()
+"""
+    head = f"import functools, time\nclass Shower:{members}"
+    assert found(tmp_path, {"flow.py": flow("return Shower().show(arg)", head)}) == ["DET101"]
+
+
+def test_a_seed_is_found_with_a_space_before_its_bracket(tmp_path):
+    draw = flow("return random.random()", "import random")
+    write(tmp_path, {"flow.py": draw, "main.py": "import random as chance\nchance.seed (1)\n"})
+    assert lint(tmp_path).findings[0].fix.applicability == "unsafe"

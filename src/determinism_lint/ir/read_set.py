@@ -51,6 +51,7 @@ class ReadSet(Struct, array_like=True):
     def __or__(self, other: "ReadSet") -> "ReadSet":
         return ReadSet(*[own | theirs for own, theirs in zip(astuple(self), astuple(other), strict=True)])
 
-    def patterns_in(self, text: str, code: str, start: int) -> set[str]:
-        """`code` is the text, masked."""
-        return {own for own in self.patterns if any(_compiled(own).search(each, start) for each in (text, code))}
+    def searches_in(self, text: str, code: str, start: int) -> set[str | Mention]:
+        """Returns the patterns and mentions that are found. `code` is the text without its comments and strings."""
+        found = {own for own in self.patterns if any(_compiled(own).search(each, start) for each in (text, code))}
+        return {*found, *(mention for mention in self.mentions if mention.is_in(code, start, len(code)))}

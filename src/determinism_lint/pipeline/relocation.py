@@ -116,8 +116,9 @@ class _Edit:
         if any(map(self._differs_in, read_set.words)):
             return True
         for change in self.differences.changes:
+            # A search that now finds another statement may change the answer, even if no graph has changed.
             before, after = (
-                read_set.patterns_in(each.text, each.code, each.head) for each in (change.before, change.after)
+                read_set.searches_in(each.text, each.code, each.head) for each in (change.before, change.after)
             )
             if before != after or not self._is_harmless(change, bool(before) or _is_seen(change, read_set)):
                 return True
@@ -141,14 +142,9 @@ class _Edit:
 
 
 def _is_seen(change: ChangedStatements, read_set: ReadSet) -> bool:
-    if change.function and change.function in read_set.bodies:
-        return True
-    if not change.function and (read_set.has_listed or change.names & read_set.names):
-        return True
-    passages = change.before, change.after
-    return any(
-        mention.is_in(each.code, each.head, len(each.code)) for each in passages for mention in read_set.mentions
-    )
+    if change.function:
+        return change.function in read_set.bodies
+    return read_set.has_listed or bool(change.names & read_set.names)
 
 
 class _Mover:

@@ -7,7 +7,10 @@ from determinism_lint.ir.queries import origin
 from determinism_lint.ir.read_set import Mention
 from determinism_lint.syntax.skim import Piece
 
-ASSIGNED = r"\s*(?::.*)?[|&^]?=(?!=)"
+LAYOUT = r"[\s)\\]*"
+"""This matches what may stand between a name and the next token that matters."""
+ASSIGNED = rf"{LAYOUT}(?:[:,].*)?[|&^]?=(?!=)"
+"""This matches what follows the target of an assignment, also one with an annotation or in a tuple."""
 
 
 def statements_with(file: File, *mentions: Mention) -> Iterator[Unit]:
@@ -61,5 +64,5 @@ def is_self(code: Code, index: int, name: str = "self") -> bool:
 
 def assignments_to(file: File, attribute: str) -> Iterator[tuple[Code, int]]:
     """Yields the owner of each assignment to an attribute of that name, as an operation of a graph."""
-    for code in codes_with(file, Mention(attribute, ASSIGNED, r".*\.")):
+    for code in codes_with(file, Mention(attribute, ASSIGNED, r".*\.\s*")):
         yield from ((code, op.inputs[0]) for op in code.ops if op.code == "set-attribute" and op.name == attribute)

@@ -19,7 +19,7 @@ def seeds(codebase: Codebase, home: FileSyntax) -> bool:
     def find() -> bool:
         for word in ("seed", "setstate"):
             for syntax in codebase.files_with(home, word, "random"):
-                for place in codebase.mentions(syntax, word, r"{}(?:\(|\s+as\b|(?<=random\.seed))"):
+                for place in codebase.mentions(syntax, word, r"{}(?:[\s)\\]*\(|\s+as\b|(?<=random\.seed))"):
                     statement = place.parent
                     if isinstance(statement, nodes.Import) and statement.module == "random":
                         return True

@@ -50,7 +50,7 @@ def _generator_of(base: ClassScope) -> Literal["hook", "factory", ""]:
     if not base.subclass_hooks:
         return ""
     factories = _factories_beside(base)
-    calling = [HOOKED, *[rf"{unit.piece.name}\(" for unit in factories]]
+    calling = [HOOKED, *[rf"{unit.piece.name}[\s)]*\(" for unit in factories]]
     if any(unit.matches(pattern) for unit in base.body.units for pattern in calling):
         return "hook"
     for code in (code for unit in factories for code in codes_in(unit.code)):

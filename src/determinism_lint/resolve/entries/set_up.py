@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from determinism_lint.ir.files import Code, File
 from determinism_lint.ir.model import ENTRY, Op, Parameter, Type
-from determinism_lint.ir.origins import MUTATING, changed_by, dependencies, lineage, spelling
+from determinism_lint.ir.origins import changed_by, dependencies, lineage, spelling
 from determinism_lint.ir.read_set import Mention
 from determinism_lint.resolve.domain import containers
 from determinism_lint.resolve.domain.abstract_values import Container, Library, Typed, ValueSet
@@ -30,21 +30,23 @@ from determinism_lint.resolve.domain.facts import SetUp
 from determinism_lint.resolve.domain.value_sets import FALSE, NONE, UNKNOWN, UNSET, ZERO, one
 from determinism_lint.resolve.python import definitions
 from determinism_lint.resolve.python.definitions import Binding
-from determinism_lint.resolve.search import assignments_to, codes_in, codes_with, is_self, statements_with
+from determinism_lint.resolve.search import (
+    ASSIGNED,
+    LAYOUT,
+    assignments_to,
+    codes_in,
+    codes_with,
+    is_self,
+    statements_with,
+)
 from determinism_lint.resolve.solver.project import by_distance
 
 _EMPTY = NONE | FALSE | ZERO
-# These only choose what to parse.
-_PART = r"(?:\[.*\]|\.\w+)"
-_CHANGE = rf"{_PART}+\s*=(?!=)|{_PART}*(?:\s*[-+|]=|\.(?:{'|'.join(sorted(MUTATING))}|set)\()"
-_LEAD = r"(?:\s*(?:if|elif|else|for|while|try|with|def|async)\b.*:|.*;)?\s*"
-_CHANGED = rf"{_LEAD}[\w.\s]*|.*=\s+[\w.]*"
-_METHOD = r"(?:\.\w+)+\(|\.\w+\s+(?:async )?def"
-_STATEMENT = rf"{_LEAD}@?[\w.]*"
-_ASSIGNMENT = r"\s*=(?!=)"
-_OWNER = r".*\."
+# These only choose what to parse. A global may change where it or a part of it is assigned, called or a decorator.
+_PARTS = rf"(?:{LAYOUT}\.\s*\w+)*"
+_MAY_CHANGE = rf"{_PARTS}(?:{ASSIGNED}|{LAYOUT}(?:[(\[]|[-+]=|[@#]|(?:async|def|class)\s))"
 _GLOBAL = r".*\bglobal .*"
-_CALL = r"[(\n]"
+_CALL = rf"{LAYOUT}[(\r\n]"
 _NO_DEFINITION = r"(?!.*\b(?:def|import) ).*"
 
 
@@ -93,8 +95,8 @@ def prepare_overloads(context: Context, binding: Binding, value: ValueSet) -> No
     if binding.scope.outer is None:
         prepare(context, binding, value)
     elif context.phase == "run":
-        for unit in binding.scope.body.units:
-            if f"@{binding.name}.register" in unit.decorators:
+        for unit in binding.scope.body.mentioning(Mention(binding.name)):
+            if any(each.spelling == f"{binding.name}.register" for each in unit.definition.graph.decorators):
                 context.heap.read(context, context.heap.enter(replace(binding.statement, code=unit.code)), ENTRY)
 
 
@@ -144,13 +146,10 @@ class _Search:
 
     def run(self, asker: File) -> list[_Writer]:
         name = self._binding.name
-        uses = [Mention(name, _CHANGE, _CHANGED), Mention(name, _ASSIGNMENT, _OWNER)]
-        if self._is_object:
-            uses.append(Mention(name, _METHOD, _STATEMENT))
-        starts_line = rf"(?:(?<=[ :;] {name})|(?<=[\n\t@.]{name}))"
-        after = starts_line + f"(?:{'|'.join([each.after for each in uses])})"
-        for file in self._files(name, after, asker):
-            mentions = [*uses, Mention(name, before=_GLOBAL)] if file is self._home else uses
+        for file in self._files(name, _MAY_CHANGE, asker):
+            mentions = [Mention(name, _MAY_CHANGE)]
+            if file is self._home:
+                mentions.append(Mention(name, before=_GLOBAL))
             for unit in statements_with(file, *mentions):
                 may_have_run = self._is_late or unit.piece.is_decorated or not unit.piece.keyword
                 if not may_have_run or unit.code is self._binding.code:
@@ -217,7 +216,7 @@ class _Search:
         for binding in definitions.of_global(self._heap, self._heap.module(code.file), name):
             if isinstance(binding, Binding) and binding not in self._followed:
                 self._followed.add(binding)
-                for file in dict.fromkeys([code.file, *self._files(name, r"[(\r\n]", asker)]):
+                for file in dict.fromkeys([code.file, *self._files(name, _CALL, asker)]):
                     for caller in _calling(file, name):
                         callees = enumerate([definitions.callee_spelling(caller, op) for op in caller.ops])
                         uses = [at for at, dotted in callees if self._means(caller, dotted, binding)]

@@ -85,7 +85,7 @@ def _is_assigned(context: Context, scope: ClassScope, name: str, is_of_class: bo
         if not is_of_class and any(op.code == "set-attribute" and op.name == name for op in ops):
             return True
         word = re.escape(name)
-        on_other = rf"{word}(?<=\.{word})(?<!self\.{word})\s*[|&^]?=(?!=)"
+        on_other = rf"{word}(?<=\.{word})(?<!self\.{word}){ASSIGNED}"
         files = context.heap.project.files_matching(scope.file, f".{name}", on_other)
         return any(not is_self(*owner) for file in files for owner in assignments_to(file, name))
 

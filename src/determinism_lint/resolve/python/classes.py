@@ -13,10 +13,11 @@ from determinism_lint.resolve.domain.memos import memoised
 from determinism_lint.resolve.domain.value_sets import NOTHING, is_plain, of_type, one, ordered, union
 from determinism_lint.resolve.entries import set_up
 from determinism_lint.resolve.python import definitions, names
+from determinism_lint.resolve.search import ASSIGNED, LAYOUT
 
 DEEPEST = 6
 _PLAIN_DECORATORS = ("dataclass", "defn", "define")
-_ASSIGNING = r"\.\w+\s*=(?!=)"
+_ASSIGNING = rf"{LAYOUT}\.\s*\w+{ASSIGNED}"
 _AMONG_BASES = r"\s*[,)\[]"
 
 
