@@ -395,6 +395,49 @@ def test_a_new_command_in_a_late_turn_of_a_loop_is_reported(reported):
     assert reported(module(text.format("")), module(text.format(late))) == [("DET508", "if turn == 5:")]
 
 
+LOOPS = ["for i in range(10):", "for i in range(n):", "for i, x in enumerate(n):", "i = 0\nwhile True:\n    i += 1"]
+
+
+@pytest.mark.parametrize("loop", LOOPS)
+@pytest.mark.parametrize("after", ["", "await do(b)"])
+@pytest.mark.parametrize("test", ["i == 2", "i == 5", "i % 4 == 3"])
+def test_a_command_at_the_end_of_a_late_turn_is_reported(loop, after, test, reported):
+    plain = module(f"{loop}\n    await do(a)\n{after}")
+    longer = module(f"{loop}\n    await do(a)\n    if {test}:\n        await do(c)\n{after}")
+    for edit in ((plain, longer), (longer, plain)):
+        codes = {code for code, _ in reported(*edit)}
+        assert codes and codes <= {"DET501", "DET502", "DET508"}
+
+
+@pytest.mark.parametrize("action", ["await do(b)", "await workflow.sleep(1)", "break"])
+@pytest.mark.parametrize("body", ["{}    await do(a)\n", "    await do(a)\n{}"])
+@pytest.mark.parametrize("turn", [1, 5])
+def test_a_late_turn_is_reported_wherever_its_test_stands(action, body, turn, reported):
+    text = f"for i in range(10):\n{body}await do(b)"
+    assert reported(module(text.format("")), module(text.format(f"    if i == {turn}:\n        {action}\n")))
+
+
+def test_a_command_that_is_added_under_an_old_test_of_the_turn_is_reported(reported):
+    text = "for i in range(10):\n    await do(a)\n    if i == 5:\n        await do(b)"
+    assert reported(module(text), module(text + "\n        await do(c)")) == [("DET508", "await do(c)")]
+
+
+@pytest.mark.parametrize(
+    "after",
+    [
+        "for i in range(4):\n    await do(a)\n    if i == 3:\n        await do(c)",
+        "for i in range(4):\n    await do(a)\n    if i == 2 and workflow.patched('p'):\n        await do(c)",
+        "for i in range(4):\n    await do(a)\n    if i == 2:\n"
+        "        if workflow.patched('p'):\n            await do(c)",
+        "await do(a)\nfor i in range(3):\n    await do(a)",
+        "i = 0\nwhile True:\n    await do(a)\n    i += 1\n    if i >= 4:\n        break",
+        "await do(a)\n" * 4 + "await do(c)",
+    ],
+)
+def test_a_safe_edit_of_late_turns_is_not_reported(after, reported):
+    assert reported(module("for i in range(4):\n    await do(a)"), module(after)) == []
+
+
 def test_a_gated_case_does_not_feed_a_value_with_too_many_cases(reported):
     text = "(flags: list)\n{}" + MATCHED + branch("total > 20")
     gated = text.format("new = workflow.patched('p')\n").replace(

@@ -56,7 +56,7 @@ class Ambiguity:
             foreign.append([(each, step) for each, step in lone if each not in other.known and only is not other])
             for subject, step in lone:
                 if subject is TURN and decide(terms.compared("<", TURN, terms.constant(2)), assumed) is FALSE:
-                    return f"`{step.text}` decides commands in a late turn of a loop" if only else ARTEFACT
+                    return self.about_late_turn(old, new, assumed, step if only else None)
                 if subject.form == "raises":
                     return ARTEFACT
         is_respelled = all(foreign) and not _only_constants_differ(foreign[0][-1][0], foreign[1][-1][0])
@@ -66,6 +66,14 @@ class Ambiguity:
             if subject.clarity is Clarity.HIDDEN or (is_respelled and subject.clarity is Clarity.COMPUTED):
                 return doubt_of_value(step)
         return ""
+
+    def about_late_turn(self, old: Tests, new: Tests, assumed: Assumptions, suspect: CommandStep | None) -> str:
+        """Blames an edited test of the turn's number, or else the suspect. A loop's own test may only be respelled."""
+        for side, tests, other in ((self._sides.old, old, self._sides.new), (self._sides.new, new, self._sides.old)):
+            for atom, step in atoms(side, tests, assumed).items():
+                if atom not in other.known and not step.is_loop_test and TURN in terms.within([atom]):
+                    suspect = step
+        return f"`{suspect.text}` decides commands in a late turn of a loop" if suspect else ARTEFACT
 
     def are_alike(self, old: CommandStep, ours: Term, new: CommandStep, theirs: Term) -> bool:
         """Tells whether a test is written as before, while what feeds it is no longer known to be the same."""

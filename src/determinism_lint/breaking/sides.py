@@ -70,6 +70,13 @@ class Sides:
             side.terms = [self._term(side, number, read) for number in range(len(side.graph.terms))]
             side.known = {*terms.within(side.terms), *[node("state", name) for name in side.graph.state]}
 
+    def unique_command(self, old: CommandStep, new: CommandStep) -> tuple[Side | None, CommandStep | None]:
+        """Returns the side and the step of a command that the other revision has nowhere."""
+        for side, step, other in ((self.new, new, self.old), (self.old, old, self.new)):
+            if step.kind in COMMANDS and side.command(step) not in other.sites:
+                return side, step
+        return None, None
+
     def _term(self, side: Side, number: int, read: dict[int, Term]) -> Term:
         if number not in read:
             form, label, numbers = side.graph.terms[number]

@@ -168,7 +168,7 @@ class Walk:
 
     def _advance(self, move: Transition) -> None:
         old, new = self._old.steps[move.state.old], self._new.steps[move.state.new]
-        is_over = old.kind in ("failure", "continuation", "blocked", "cut") or new.kind == "cut"
+        is_over = old.kind in ("failure", "continuation", "blocked") or old.kind == new.kind == "cut"
         if is_over or (old.kind == "end" and self._old.kind == "entry point"):
             return
         if old.kind in ("await", "draw", *MARKERS) and self._passes(move, old, self._sides.old, new):
@@ -194,6 +194,10 @@ class Walk:
             if self._has_busy_handlers:
                 self._diverge("timer", move, old, new)
             self._go(move, None, new, past=past._replace(has_extra_timer=True))
+        elif "cut" in (old.kind, new.kind):
+            _, suspect = self._sides.unique_command(old, new)
+            doubt = self._ambiguity.about_late_turn(*move.lone_tests(), self._fixed + move.state.assumed, suspect)
+            self._diverge("commands", move, old, new, doubt)
         elif old.kind in COMMANDS or new.kind in COMMANDS or "gap" in (old.kind, new.kind):
             self._compare(move, old, new)
 
@@ -250,8 +254,7 @@ class Walk:
             return True
         if len(move.state.assumed) >= MOST_ASSUMED // 2 and old.syntax == new.syntax and ours is theirs:
             return True
-        are_alike = self._ambiguity.are_alike(old, ours, new, theirs)
-        if are_alike:
+        if are_alike := self._ambiguity.are_alike(old, ours, new, theirs):
             self._diverge("commands", move, old, new, doubt_of_value(new))
         return are_alike
 
@@ -339,16 +342,10 @@ class Walk:
             self._go(move, ours, theirs, past=past._replace(doubt=past.doubt or doubt))
 
     def _doubt(self, move: Transition) -> str:
-        sides, only = self._sides, None
-        pairs = (
-            (sides.old, self._old.steps[move.state.old], sides.new),
-            (sides.new, self._new.steps[move.state.new], sides.old),
-        )
-        for side, step, other in pairs:
-            if step.kind in COMMANDS and side.command(step) not in other.sites:
-                only = side
-        lone = move.lone_tests()
-        for (side, step, _), tests in zip(pairs, lone, strict=True):
+        sides, lone = self._sides, move.lone_tests()
+        old, new = self._old.steps[move.state.old], self._new.steps[move.state.new]
+        only, _ = sides.unique_command(old, new)
+        for side, step, tests in zip((sides.old, sides.new), (old, new), lone, strict=True):
             guesses = [each for each in tests if each.is_guessed and not each.syntax.startswith(EXCEPT)]
             if guesses and (step.kind == "failure" or step.handles_error) and only is not side:
                 return doubt_of_error(guesses[-1])
