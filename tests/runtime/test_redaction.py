@@ -221,6 +221,16 @@ def test_an_error_shows_the_sentence_that_a_module_raises_and_not_its_constants(
     assert not literals_in(result.stderr)
 
 
+def test_a_number_in_the_names_of_a_library_does_not_make_that_number_public(folder):
+    packages = folder / "base/lib/python{}.{}/site-packages".format(*sys.version_info)
+    packages.mkdir(parents=True)
+    (packages / "standards.py").write_text(f"ISO_{PIN} = None\n")
+    (folder / "key").write_text(str(PIN))
+    environment = os.environ | {"PYTHONUSERBASE": str(folder / "base"), "PYTHONPATH": str(packages)}
+    path = write_workflow(folder, "raise RuntimeError(f'refused {KEY}')", FROM_FILE + "import standards")
+    assert "refused <hidden 1>" in run_cli("replay", path, env=environment).stderr
+
+
 @pytest.mark.parametrize(
     ("text", "shown"),
     [

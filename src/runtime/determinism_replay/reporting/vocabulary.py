@@ -53,6 +53,8 @@ class Vocabulary:
         """Tells whether error messages may hold this word, because Python, an SDK or a loaded module uses it."""
         if word in self.for_values or word in self._published:
             return True
+        if word.isdigit():  # The name `ISO_8859` in a library does not make 8859 harmless.
+            return False
         # Parsing is slow, so only the files that mention the word are parsed.
         paths = (path for path in self._sources if word in _words_of_file(path))
         return any(word in _identifiers(path) or word in _raised_words(path) for path in paths)
