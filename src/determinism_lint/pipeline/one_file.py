@@ -84,7 +84,7 @@ class Analyser:
         return [(-1, whole), *portions]
 
 
-class _Gravity(NamedTuple):
+class _Assessment(NamedTuple):
     impact: Impact
     consequence: Step | None
     is_refused: bool
@@ -110,10 +110,10 @@ class _WorkflowCheck:
         circumstances = Circumstances(program)
         for hazard, verdict in zip(hazards, judge(program, hazards), strict=True):
             consequence = step(verdict.site, verdict.message) if verdict.site else None
-            gravity = _Gravity(
+            assessment = _Assessment(
                 verdict.impact, consequence, circumstances.is_refused(hazard), circumstances.patch(hazard)
             )
-            outcome.candidates += [self._candidate(hazard, gravity, *trace) for trace in tracer.traces(hazard)]
+            outcome.candidates += [self._candidate(hazard, assessment, *trace) for trace in tracer.traces(hazard)]
         outcome.unresolved += [
             step(site, f"cannot follow a value into {quoted(site)}: {_TOO_NESTED}")
             for site in program.workflow.given_up.values()
@@ -133,7 +133,7 @@ class _WorkflowCheck:
             )
         return outcome
 
-    def _candidate(self, hazard: Hazard, gravity: _Gravity, place: Site, steps: tuple[Step, ...]) -> Candidate:
+    def _candidate(self, hazard: Hazard, assessment: _Assessment, place: Site, steps: tuple[Step, ...]) -> Candidate:
         workflow = self._program.workflow
         home = place.file
         api = workflow.api or "workflow"
@@ -147,8 +147,8 @@ class _WorkflowCheck:
             home.module.source.position(place.end),
             steps,
             advice(way_out),
-            others=((workflow.root.scope.name, gravity.impact),),
-            **gravity._asdict(),
+            others=((workflow.root.scope.name, assessment.impact),),
+            **assessment._asdict(),
         )
         call_chain = [place, *(site for site, _ in hazard.via), hazard.site]
         return self._comments.candidate(finding, [(at.file.module, at.start, at.end) for at in call_chain])

@@ -21,7 +21,7 @@ from determinism_lint.pipeline.merging import united
 from determinism_lint.pipeline.outcome import Candidate, Outcome
 from determinism_lint.pipeline.silencing import Comments
 from determinism_lint.project.cache import Cache
-from determinism_lint.project.factories import TELLING
+from determinism_lint.project.factories import AFFECTS_FACTORIES
 from determinism_lint.project.modules import Module, Modules
 from determinism_lint.source import Source
 from determinism_lint.syntax.differences import ChangedStatements, Differences
@@ -57,7 +57,7 @@ class Relocation:
         for question in changed:
             edited = question[1:]
             edit = self._edit(edited, outcome.answers[question])
-            own = ReadSet(bodies=outcome.ran.get(edited, set()), patterns={TELLING})
+            own = ReadSet(bodies=outcome.ran.get(edited, set()), patterns={AFFECTS_FACTORIES})
             if edit is None or edit.matters_to(self._read_sets.get(edited, own) | own):
                 return None
             differences[edited] = edit.differences

@@ -9,7 +9,7 @@ from determinism_lint.syntax.masking import masked
 HOOKED = r"workflow[\s)]*\.\s*def(?:n|ine)\b"
 # It starts with a literal, which makes the search many times faster.
 _IN_A_FUNCTION = r"orkflow(?:[\s)]*\.\s*def(?<!\n@workflow\.def)(?:n|ine)\b|(?:In|Out)boundInterceptor\s*[,)#])"
-TELLING = f"{HOOKED}|boundInterceptor"
+AFFECTS_FACTORIES = f"{HOOKED}|boundInterceptor"
 """An edit of a statement that does not match this pattern cannot change what `factories` returns."""
 _DEFINITION = re.compile(r"^(?:def (?!test|_)(\w+)\s*\([^)]|class (\w+)\s*\([^)]*boundInterceptor\b|\w)", re.MULTILINE)
 
