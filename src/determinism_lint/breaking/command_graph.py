@@ -65,6 +65,7 @@ class CommandStep(Struct, array_like=True, eq=False, gc=False):
     """The test is for an error that may never happen, such as one in a helper or a guard against None."""
     handles_error: bool = False
     is_loop_test: bool = False
+    """The test is the one by which a `for` or a `while` decides on another turn."""
 
     def successor(self, outcome: bool) -> int:
         return self.then if outcome else self.otherwise

@@ -168,8 +168,10 @@ class Control(Values):
         self.loop_depth -= 1
         if self.acts != acts:
             self.stall_unless(terms.negated(goes_on(terms.computed("add", number, _ONE))), place, CUT)
-        for step, _ in [end for path in (*ended, self.path) for end in path.ends]:
-            step.is_loop_test |= step.syntax == self.here.source.syntax(place)
+        loop_test = self.here.source.syntax(place)
+        for path in (*ended, self.path):
+            for step, _ in path.ends:
+                step.is_loop_test |= step.syntax == loop_test
         self.meet([*ended, self.path])
 
     def _count_turns(self, before: dict[Hashable, Term]) -> None:
