@@ -7,7 +7,7 @@ from determinism_lint.flow.edges_at_calls import by_facts, in_call
 from determinism_lint.flow.program import has_fact
 from determinism_lint.ir.model import BLOCKS, ENTRY, Op, Opcode
 from determinism_lint.ir.origins import ELEMENT, VALUE, changed_by, is_slice
-from determinism_lint.ir.queries import is_augmented, is_local
+from determinism_lint.ir.queries import is_local
 from determinism_lint.resolve.domain import containers
 from determinism_lint.resolve.domain.abstract_values import Package
 from determinism_lint.resolve.domain.contexts import Class, Context, Function, Instance
@@ -89,7 +89,7 @@ def _in_operation(context: Context, position: int, at: int, op: Op) -> FlowEdge 
             return FlowEdge("log" if op.code == "log" else "raised", context, at)
         case "binary":
             kind = _arithmetic(context, at, op)
-            if kind not in ("arithmetic", "text") and is_augmented(op) and position:
+            if kind not in ("arithmetic", "text") and op.is_augmented and position:
                 return FlowEdge(kind, context, at, op.inputs[0], is_change=True)
         case "compare" if op.name in ("in", "not in"):
             kind = "searched" if position else "contained"

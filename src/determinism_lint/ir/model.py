@@ -80,6 +80,11 @@ class Op(Struct, array_like=True, gc=False):
     literals: tuple[str, ...] = ()
     """These are the pieces of text in an f-string, or the digits of a float."""
 
+    @property
+    def is_augmented(self) -> bool:
+        """It tells `left += right` from `left + right`."""
+        return self.code == "binary" and bool(self.number)
+
 
 class Parameter(Struct, array_like=True, gc=False):
     """Its operation follows the entry and the earlier parameters."""

@@ -52,7 +52,7 @@ def parents(ops: list[Op], index: int) -> Iterator[tuple[int, Key | None]]:
         yield from ((each, None) for each in op.inputs[::2])
     elif code == "either":
         yield from ((each, None) for each in op.inputs[:2])
-    elif code in _PASSING or (code == "binary" and op.number):
+    elif code in _PASSING or op.is_augmented:
         yield op.inputs[0], None
     elif code == "attribute":
         yield op.inputs[0], None if op.name == "__dict__" else op.name
@@ -109,17 +109,22 @@ def _closure(pending: list[int], step: Callable[[int], set[int]]) -> set[int]:
     return found
 
 
+def parent_block(ops: list[Op], block: int) -> int:
+    """Returns the block that leads to this one. Where paths meet, that is the first of them."""
+    op = ops[block]
+    return op.inputs[0] if op.code == "merge" else op.block
+
+
 def is_inside(ops: list[Op], block: int, outer: int) -> bool:
     """Tells whether a block runs only as a part of another."""
     while block > outer:
-        op = ops[block]
-        block = op.inputs[0] if op.code == "merge" else op.block
+        block = parent_block(ops, block)
     return block == outer
 
 
 def changed_by(ops: list[Op], op: Op) -> int | None:
     """Returns the object that an operation changes, if that is a collection or has no such method of its own."""
-    if op.code in ("set-attribute", "set-item", "delete") or (op.code == "binary" and op.number):
+    if op.code in ("set-attribute", "set-item", "delete") or op.is_augmented:
         return op.inputs[0]
     if op.code == "call" and op.name in MUTATING:
         return op.inputs[0]

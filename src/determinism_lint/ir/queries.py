@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator
 
 from determinism_lint.ir.model import ENTRY, Graph, Op
-from determinism_lint.ir.origins import lineage
+from determinism_lint.ir.origins import lineage, parent_block
 from determinism_lint.ir.views import Assignment, Call
 
 
@@ -15,14 +15,10 @@ def origin(ops: list[Op], index: int) -> int:
 
 
 def enclosing_blocks(ops: list[Op], block: int) -> Iterator[int]:
-    """Yields the block and those that it runs in, innermost first, without the entry.
-
-    Where paths meet, it goes on along the first of them.
-    """
+    """Yields the block and those that it runs in, innermost first, without the entry."""
     while block != ENTRY:
         yield block
-        op = ops[block]
-        block = op.inputs[0] if op.code == "merge" else op.block
+        block = parent_block(ops, block)
 
 
 def place(ops: list[Op], index: int) -> Hashable:
@@ -50,11 +46,6 @@ def call_at(ops: list[Op], index: int) -> Call | None:
 def assigned_value(ops: list[Op], index: int) -> int | None:
     """Returns the value that an operation assigns to an attribute, an item or a global."""
     return Assignment(ops, index).value if ops[index].code.startswith("set-") else None
-
-
-def is_augmented(op: Op) -> bool:
-    """Tells whether an operation is like `x += value`."""
-    return op.code == "binary" and bool(op.number)
 
 
 def is_local(ops: list[Op], index: int) -> bool:

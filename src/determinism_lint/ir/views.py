@@ -156,11 +156,6 @@ class Binary(View):
         """It is None only in the test of a `case` that compares with nothing."""
         return self.op.inputs[1] if len(self.op.inputs) > 1 else None
 
-    @property
-    def is_augmented(self) -> bool:
-        """It tells `left += right` from `left + right`."""
-        return self.op.code == "binary" and bool(self.op.number)
-
 
 class CollectionLiteral(View):
     """It is a list, a tuple or a set that is written out."""

@@ -7,7 +7,7 @@ from determinism_lint.flow.edges_at_methods import ADDING_IN_ORDER, LOOKING_UP
 from determinism_lint.flow.program import has_fact
 from determinism_lint.ir.model import ENTRY
 from determinism_lint.ir.origins import dependencies, is_inside, lineage
-from determinism_lint.ir.queries import is_augmented, is_local, worked_on
+from determinism_lint.ir.queries import is_local, worked_on
 from determinism_lint.ir.views import LoopBody, Phi
 from determinism_lint.resolve.domain import containers
 from determinism_lint.resolve.domain.contexts import Context
@@ -33,7 +33,7 @@ def left_by_loop(context: Context, loop: int) -> Iterator[FlowEdge]:
             filled = worked_on(ops, at)
             if _is_common_to_turns(context, filled, loop) and (label == ORDER or is_local(ops, filled)):
                 yield _edge(context, at, filled, label, is_change=True)
-        elif is_augmented(op) and context.values[at] == STR:
+        elif op.is_augmented and context.values[at] == STR:
             yield _edge(context, at, at, PICKED)
         yield from _left_by_methods(context, at, loop)
 
@@ -72,7 +72,7 @@ def _filling(context: Context, at: int) -> str | None:
     """Returns the label of the collection that an operation adds to, if that keeps an order."""
     op = context.ops[at]
     is_added = op.code in ("append", "set-item") or (op.code == "call" and op.name in ADDING_IN_ORDER)
-    if not is_added and not (is_augmented(op) and containers.containers_in(context.values[at])):
+    if not is_added and not (op.is_augmented and containers.containers_in(context.values[at])):
         return None
     owner = context.values[worked_on(context.ops, at)]
     if not context.values[op.block] or containers.holds(owner, "set") or has_fact(context, at, CallEdge):

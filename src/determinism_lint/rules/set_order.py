@@ -12,7 +12,7 @@ from determinism_lint.flow.program import Program, facts_of, worked_out
 from determinism_lint.flow.slices import Slice, State, TaintPolicy, Use
 from determinism_lint.ir.model import BLOCKS, ENTRY
 from determinism_lint.ir.origins import ELEMENT, is_inside, key_of
-from determinism_lint.ir.queries import call_at, is_augmented, returned_values, same_place
+from determinism_lint.ir.queries import call_at, returned_values, same_place
 from determinism_lint.ir.views import Binary, Call, CollectionLiteral, Definition, Sorted, View, Wrapper, view
 from determinism_lint.resolve.domain import containers
 from determinism_lint.resolve.domain.abstract_values import Container, ValueSet
@@ -145,7 +145,7 @@ def _is_spread(user: View, operand: int) -> bool:
     """Tells whether a set is used as in `f(*items)`, `[*items]` or `others += items`."""
     if isinstance(user, Call):
         return user.argument(0) != operand and operand in user.starred
-    return operand in user.starred if isinstance(user, CollectionLiteral) else is_augmented(user.op)
+    return operand in user.starred if isinstance(user, CollectionLiteral) else user.op.is_augmented
 
 
 def _sources(context: Context) -> list[State]:

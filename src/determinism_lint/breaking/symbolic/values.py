@@ -71,7 +71,7 @@ class Values(Paths, ABC):
         op = context.ops[index]
         if op.code == "constant" and (op.labels[0] == "None" or op.labels in (("str", "known"), ("int", "known"))):
             return constant({"None": None, "str": op.name}.get(op.labels[0], op.number))
-        is_statement = (op.code == "binary" and op.number) or (op.code == "constant" and op.labels == ("unknown",))
+        is_statement = op.is_augmented or (op.code == "constant" and op.labels == ("unknown",))
         if is_statement or op.code in ("parameter", "phi", "unpack", "each", "enter", "function", "class", "decorate"):
             return self.reference(context.values[index]) or hidden(op.name)
         if (context, index) not in self._globals:

@@ -216,7 +216,7 @@ def _is_augmented(context: Context) -> bool:
     """Tells whether the read is that of `self.items += [1]`, which changes the class's list first."""
     users = [context.ops[each] for each in context.plan.users[context.index]]
     is_own = ("own", context.index) not in context.notes
-    return not is_own and any(op.code == "binary" and op.number for op in users)
+    return not is_own and any(op.is_augmented for op in users)
 
 
 def _initialise(context: Context, instance: Instance) -> None:
